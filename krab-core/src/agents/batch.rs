@@ -1,0 +1,166 @@
+//! The buffers that one task fills with births and deaths, without meeting any other task.
+
+use std::any::{Any, TypeId};
+use std::sync::Arc;
+
+use super::id::AgentId;
+use super::kind::{Components, Kind};
+use crate::context::Context;
+use crate::data::Hasher;
+use crate::error::{fail, short_name};
+
+/// What a birth costs besides the newborn: its parent's id, its own, and two records for sorting.
+const BYTES_PER_BIRTH: usize = 8 + 8 + 2 * 16;
+
+/// Who filled a set of buffers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// A pass over this kind. Every newborn has a parent.
+    Pass { kind: usize },
+    /// The model itself.
+    Spawner,
+}
+
+/// Buffers with newborns in them.
+pub(crate) struct Pending {
+    pub(crate) origin: Origin,
+    pub(crate) batches: Vec<Batch>,
+}
+
+/// One task's births and deaths. It keeps its capacity from step to step.
+#[repr(align(128))]
+pub struct Batch {
+    /// The parent of each birth, in the order of the calls, whatever the newborn's kind.
+    pub(crate) parents: Vec<AgentId>,
+    litters: Vec<(TypeId, Box<dyn AnyLitter>)>,
+    /// Rows of agents that called `die`.
+    pub(crate) deaths: Vec<u32>,
+    pub(crate) doomed: Vec<AgentId>,
+    /// Where this batch's births start among all of the step's.
+    pub(crate) first_birth: usize,
+    claimed_bytes: usize,
+    context: Arc<Context>,
+}
+
+/// Newborns of one kind. Each has a ticket: its place in [`Batch::parents`] or, if it has no
+/// parent, among the step's parentless.
+#[repr(align(128))]
+pub(crate) struct Litter<K>(pub(crate) Vec<(u32, K)>);
+
+pub(crate) trait AnyLitter: Any + Send + Sync {
+    fn kind(&self) -> TypeId;
+    fn kind_name(&self) -> String;
+    fn len(&self) -> usize;
+    /// The wrapping sum of each newborn's hash, begun with what `owner` makes of its ticket.
+    fn hash(&mut self, owner: &dyn Fn(u32) -> u64) -> u64;
+}
+
+impl<K: Kind> AnyLitter for Litter<K> {
+    fn kind(&self) -> TypeId {
+        TypeId::of::<K>()
+    }
+
+    fn kind_name(&self) -> String {
+        short_name::<K>()
+    }
+
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn hash(&mut self, owner: &dyn Fn(u32) -> u64) -> u64 {
+        let mut sum = 0u64;
+        let hash_one = |(ticket, newborn): (u32, K)| {
+            let (mut hasher, components) = (Hasher::new(owner(ticket)), newborn.into_components());
+            components.add_to(&mut hasher);
+            sum = sum.wrapping_add(hasher.finish());
+            (ticket, K::from_components(components))
+        };
+        self.0 = std::mem::take(&mut self.0).into_iter().map(hash_one).collect();
+        sum
+    }
+}
+
+impl Batch {
+    pub(crate) fn new(context: Arc<Context>) -> Self {
+        Self {
+            parents: Vec::new(),
+            litters: Vec::new(),
+            deaths: Vec::new(),
+            doomed: Vec::new(),
+            first_birth: 0,
+            claimed_bytes: 0,
+            context,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn add_birth<K: Kind>(&mut self, parent: AgentId, newborn: K) {
+        if self.parents.len() == self.parents.capacity() {
+            self.grow_births(size_of::<(u32, K)>());
+        }
+        let ticket = self.parents.len() as u32;
+        self.parents.push(parent);
+        self.litter().push((ticket, newborn));
+    }
+
+    /// Growth goes through the budget, so that a pass that breeds without end fails in good order.
+    #[cold]
+    fn grow_births(&mut self, newborn_bytes: usize) {
+        let more = self.parents.capacity().max(4);
+        self.claim(more, BYTES_PER_BIRTH + newborn_bytes);
+        self.parents.reserve_exact(more);
+    }
+
+    pub(crate) fn claim(&mut self, births: usize, bytes_each: usize) {
+        let what = || "the newborns of this step".to_owned();
+        self.context.memory.claim(births, bytes_each, what).unwrap_or_else(|error| fail(error));
+        self.claimed_bytes += births * bytes_each;
+    }
+
+    pub(crate) fn litter_len<K: Kind>(&self) -> usize {
+        self.litters().find(|litter| litter.kind() == TypeId::of::<K>()).map_or(0, AnyLitter::len)
+    }
+
+    /// The parents, and the newborns of kind `K`.
+    #[inline]
+    pub(crate) fn parents_and_litter<K: Kind>(&mut self) -> (&[AgentId], &mut Vec<(u32, K)>) {
+        let found = self.litters.iter().position(|(kind, _)| *kind == TypeId::of::<K>());
+        let place = found.unwrap_or_else(|| self.add_litter::<K>());
+        let litter: &mut dyn Any = &mut *self.litters[place].1;
+        (&self.parents, &mut litter.downcast_mut::<Litter<K>>().expect("it is filed by kind").0)
+    }
+
+    #[inline]
+    pub(crate) fn litter<K: Kind>(&mut self) -> &mut Vec<(u32, K)> {
+        self.parents_and_litter().1
+    }
+
+    #[cold]
+    fn add_litter<K: Kind>(&mut self) -> usize {
+        self.litters.push((TypeId::of::<K>(), Box::new(Litter::<K>(Vec::new()))));
+        self.litters.len() - 1
+    }
+
+    /// The litters that hold someone.
+    pub(crate) fn litters(&self) -> impl Iterator<Item = &dyn AnyLitter> {
+        self.litters.iter().map(|(_, litter)| &**litter).filter(|litter| litter.len() > 0)
+    }
+
+    pub(crate) fn has_newborns(&self) -> bool {
+        self.litters().next().is_some()
+    }
+
+    /// A hash of the newborns and their parents that ignores their order.
+    pub(crate) fn hash(&mut self) -> u64 {
+        let parents = &self.parents;
+        let owner = |ticket: u32| parents.get(ticket as usize).map_or(ticket.into(), |id| id.0);
+        self.litters.iter_mut().map(|(_, litter)| litter.hash(&owner)).fold(0, u64::wrapping_add)
+    }
+}
+
+impl Drop for Batch {
+    fn drop(&mut self) {
+        self.context.memory.release(self.claimed_bytes);
+    }
+}

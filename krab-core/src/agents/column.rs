@@ -1,0 +1,114 @@
+//! Whole columns of a bevy table, for the work between phases: hashing and moving rows.
+#![expect(unsafe_code, reason = "bevy hands out table columns only as cells")]
+
+use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
+
+use bevy_ecs::component::{Component, ComponentId};
+use bevy_ecs::storage::TableId;
+use bevy_ecs::world::World;
+use rayon::prelude::*;
+
+use super::fetch::ColumnPtr;
+use crate::data::{Data, Hasher};
+use crate::parallel::{CHUNK, each_task};
+use crate::radix::Keyed;
+
+/// What can be done to a component's column without knowing its type.
+pub struct Column {
+    pub(crate) id: ComponentId,
+    pub(crate) bytes: usize,
+    /// Adds the values from a row onward to one hasher each.
+    pub(crate) hash: fn(&World, TableId, usize, &mut [Hasher]),
+    pub(crate) swap: fn(&mut World, TableId, &[(u32, u32)]),
+    pub(crate) gather: unsafe fn(&mut World, TableId, &[Keyed<u32, u32>], &mut GatherSpace),
+}
+
+/// Where a column's values wait while they change rows.
+pub(crate) type GatherSpace = Vec<MaybeUninit<u8>>;
+
+impl Column {
+    pub(crate) fn of<C: Component + Data>(world: &mut World) -> Self {
+        Self {
+            id: world.register_component::<C>(),
+            bytes: size_of::<C>(),
+            hash: |world, table, first, hashers| {
+                let values = &values::<C>(world, table)[first..];
+                hashers.iter_mut().zip(values).for_each(|(hasher, value)| hasher.add(value));
+            },
+            swap: |world, table, pairs| {
+                let values = values_mut::<C>(world, table);
+                pairs.iter().for_each(|&(a, b)| values.swap(a as usize, b as usize));
+            },
+            gather: gather::<C>,
+        }
+    }
+}
+
+fn cells<C: Component>(world: &World, table: TableId) -> &[UnsafeCell<C>] {
+    let table = &world.storages().tables[table];
+    // SAFETY: the id is `C`'s own.
+    let cells = world.component_id::<C>().and_then(|id| unsafe { table.get_data_slice_for(id) });
+    cells.unwrap_or_default()
+}
+
+/// The table's values of `C`; none if it has no such column.
+pub(crate) fn values<C: Component>(world: &World, table: TableId) -> &[C] {
+    let cells = cells::<C>(world, table);
+    // SAFETY: a cell has the layout of its content, and nothing writes while the world is shared.
+    unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
+}
+
+fn values_mut<C: Component>(world: &mut World, table: TableId) -> &mut [C] {
+    let cells = cells::<C>(world, table);
+    // SAFETY: cells may be written through, and the world is borrowed exclusively meanwhile.
+    unsafe { std::slice::from_raw_parts_mut(UnsafeCell::raw_get(cells.as_ptr()), cells.len()) }
+}
+
+/// Moves the value in row `order[i].value` to row `i`.
+///
+/// # Safety
+/// The values of `order` must be the rows of the table, each once.
+unsafe fn gather<C: Component>(
+    world: &mut World,
+    table: TableId,
+    order: &[Keyed<u32, u32>],
+    space: &mut GatherSpace,
+) {
+    let values = values_mut::<C>(world, table);
+    assert_eq!(values.len(), order.len());
+    let bytes = size_of::<C>();
+    if bytes == 0 {
+        return;
+    }
+    space.resize(space.len().max(size_of_val(values)), MaybeUninit::uninit());
+    let source = ColumnPtr::new(values.as_mut_ptr());
+    let chunks = (order.par_chunks(4 * CHUNK), space.par_chunks_mut(4 * CHUNK * bytes));
+    each_task("sort", chunks, |_, (order, space)| {
+        let waiting = space.as_mut_ptr().cast::<C>();
+        for (i, from) in order.iter().enumerate() {
+            // SAFETY: the caller vouches for the row, and `space` has room for this chunk. The
+            // copy is only bytes: the column still owns the value, also if a panic ends here.
+            unsafe { waiting.add(i).write_unaligned(source.at(from.value as usize).read()) };
+        }
+    });
+    // Unwinding now would leave some values in two rows. Only a tracing subscriber could panic.
+    let abort_on_unwind = AbortOnDrop;
+    let chunks = (values.par_chunks_mut(4 * CHUNK), space.par_chunks(4 * CHUNK * bytes));
+    each_task("sort", chunks, |_, (values, space)| {
+        // SAFETY: these bytes were written above. As `order` is a permutation, each value ends up
+        // in exactly one row, so none is dropped twice or never.
+        unsafe {
+            space.as_ptr().copy_to_nonoverlapping(values.as_mut_ptr().cast(), size_of_val(values))
+        };
+    });
+    std::mem::forget(abort_on_unwind);
+}
+
+struct AbortOnDrop;
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        std::process::abort();
+    }
+}

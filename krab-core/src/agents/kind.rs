@@ -1,0 +1,91 @@
+//! Kinds of agent.
+
+use std::marker::PhantomData;
+
+use bevy_ecs::bundle::{Bundle, NoBundleEffect};
+use bevy_ecs::world::World;
+
+use super::column::Column;
+use super::fetch::Fetch;
+use crate::data::{Component, Hasher};
+
+/// A kind of agent: a struct that lists the components each one has. Derive it.
+///
+/// The type names the kind, as in `Agents<Sheep, _>`, and a value of it is a newborn.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Component)]
+/// struct Energy(f32);
+///
+/// #[derive(Kind)]
+/// struct Sheep(Cell, Energy);
+///
+/// fn populate(mut spawner: Spawner) {
+///     spawner.spawn_n(10, |_| Sheep(Cell::new(0, 0), Energy(4.0)));
+/// }
+///
+/// let sim = Model::new("meadow", |sim, _: &NoParams| {
+///     sim.agents::<Sheep>("sheep").setup("populate", populate);
+/// })
+/// .build()?;
+/// assert_eq!(sim.population::<Sheep>(), 10);
+/// # Ok::<(), krab::Error>(())
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kind of agent",
+    note = "a kind is a struct of components: `#[derive(Kind)] struct Sheep(Cell, Energy);`"
+)]
+pub trait Kind: Sized + Send + Sync + 'static {
+    /// Its components as a tuple. Code that serves several kinds can require one such tuple.
+    type Components: Components;
+
+    /// A newborn with these components.
+    fn from_components(components: Self::Components) -> Self;
+
+    /// The components of this newborn.
+    fn into_components(self) -> Self::Components;
+}
+
+/// Marks the agents of kind `K`, for a raw `Query<_, With<Is<K>>>`.
+#[derive(bevy_ecs::component::Component)]
+#[component(immutable)]
+pub struct Is<K: Kind>(PhantomData<K>);
+
+impl<K: Kind> Is<K> {
+    pub(crate) const MARK: Self = Self(PhantomData);
+}
+
+/// A tuple of components.
+pub trait Components: Bundle<Effect: NoBundleEffect> {
+    /// Mutable access to each.
+    type Slots: Fetch;
+
+    fn columns(world: &mut World) -> Vec<Column>;
+    fn overwrite(self, slots: <Self::Slots as Fetch>::Item<'_>);
+    fn add_to(&self, hasher: &mut Hasher);
+}
+
+macro_rules! components {
+    ($($part:ident $i:tt)*) => {
+        #[allow(unused_variables, reason = "the empty tuple uses none")]
+        impl<$($part: Component),*> Components for ($($part,)*) {
+            type Slots = ($(&'static mut $part,)*);
+
+            fn columns(world: &mut World) -> Vec<Column> {
+                vec![$(Column::of::<$part>(world)),*]
+            }
+
+            #[inline]
+            fn overwrite(self, slots: <Self::Slots as Fetch>::Item<'_>) {
+                $(*slots.$i = self.$i;)*
+            }
+
+            fn add_to(&self, hasher: &mut Hasher) {
+                $(hasher.add(&self.$i);)*
+            }
+        }
+    };
+}
+
+for_each_tuple!(components);

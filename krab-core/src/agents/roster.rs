@@ -1,0 +1,189 @@
+//! The framework's books on one kind: where its rows are, and which of them are dead.
+
+use std::any::TypeId;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use bevy_ecs::archetype::{Archetype, ArchetypeId};
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::resource::IS_RESOURCE;
+use bevy_ecs::storage::TableId;
+use bevy_ecs::world::World;
+
+use super::batch::Batch;
+use super::census::Turnover;
+use super::column::Column;
+use super::id::AgentId;
+use super::id_index::IdIndex;
+use super::kind::{Components, Is, Kind};
+use crate::error::{Error, ErrorKind};
+use crate::memory::Memory;
+use crate::parallel::CHUNK;
+
+/// The most agents of one kind. Rows are 32-bit numbers, of which bags keep two bits for themselves.
+pub const MAX_AGENTS: usize = 1_000_000_000;
+
+/// What bevy spends on an entity, and what we spend on sorting it, finding it and marking it dead.
+const BYTES_PER_ROW: usize = 48 + 36;
+/// bevy keeps two change ticks beside every value.
+const BYTES_PER_VALUE: usize = 8;
+
+/// One of a kind's tables. A kind's rows are numbered through its tables, each from a new chunk.
+#[derive(Clone, Copy)]
+pub(crate) struct Span {
+    pub(crate) table: TableId,
+    pub(crate) start: usize,
+    pub(crate) len: usize,
+}
+
+pub(crate) struct Roster {
+    pub(crate) name: String,
+    pub(crate) kind: TypeId,
+    pub(crate) marker: ComponentId,
+    pub(crate) id_column: Column,
+    pub(crate) columns: Vec<Column>,
+    /// Where the agents are that have the kind's own components and no others.
+    home: ArchetypeId,
+    /// The home table, then those of agents that have gained or lost a component.
+    pub(crate) spans: Vec<Span>,
+    /// Counts the times rows have changed hands.
+    pub(crate) layout: u64,
+    pub(crate) dead: Vec<AtomicBool>,
+    pub(crate) dead_count: AtomicUsize,
+    pub(crate) id_index: IdIndex,
+    /// Empty buffers for this kind's passes.
+    pub(crate) spare_batches: Mutex<Vec<Vec<Batch>>>,
+    pub(crate) bytes_per_agent: usize,
+    /// Newborns that wait for the end of the step.
+    pub(crate) expected: AtomicUsize,
+    /// How many agents memory has been claimed for. Tables never shrink.
+    room: AtomicUsize,
+    pub(crate) this_step: Turnover,
+    pub(crate) last_step: Turnover,
+}
+
+impl Roster {
+    pub(crate) fn new<K: Kind>(name: &str, world: &mut World) -> Self {
+        // Creates the home table.
+        world.spawn_batch(std::iter::empty::<(AgentId, Is<K>, K::Components)>());
+        let marker = world.register_component::<Is<K>>();
+        let (id_column, columns) = (Column::of::<AgentId>(world), K::Components::columns(world));
+        let home = world.archetypes().iter().find(|archetype| archetype.contains(marker));
+        let home = home.expect("spawning a batch creates its archetype");
+        let values: usize = columns.iter().map(|column| column.bytes + BYTES_PER_VALUE).sum();
+        Self {
+            name: name.to_owned(),
+            kind: TypeId::of::<K>(),
+            marker,
+            id_column,
+            columns,
+            home: home.id(),
+            spans: vec![Span { table: home.table_id(), start: 0, len: 0 }],
+            layout: 0,
+            dead: Vec::new(),
+            dead_count: AtomicUsize::new(0),
+            id_index: IdIndex::default(),
+            spare_batches: Mutex::default(),
+            bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + 2 * BYTES_PER_VALUE + values,
+            expected: AtomicUsize::new(0),
+            room: AtomicUsize::new(0),
+            this_step: Turnover::default(),
+            last_step: Turnover::default(),
+        }
+    }
+
+    pub(crate) fn home(&self) -> Span {
+        self.spans[0]
+    }
+
+    pub(crate) fn home_columns(&self) -> impl Iterator<Item = &Column> {
+        std::iter::once(&self.id_column).chain(&self.columns)
+    }
+
+    /// Whether the home table's columns are all there is to its agents. A sparse-set component
+    /// belongs to an entity, and would stay behind if the values of its row moved.
+    pub(crate) fn rows_can_move(&self, world: &World) -> bool {
+        world.archetypes()[self.home].len() as usize == self.home().len
+    }
+
+    /// One past the last row.
+    pub(crate) fn row_count(&self) -> usize {
+        self.spans.last().map_or(0, |span| span.start + span.len)
+    }
+
+    /// The living and those who died in this step.
+    pub(crate) fn occupied(&self) -> usize {
+        self.spans.iter().map(|span| span.len).sum()
+    }
+
+    pub(crate) fn living(&self) -> usize {
+        self.occupied().saturating_sub(self.dead_count.load(Relaxed))
+    }
+
+    /// Marks a row dead, and says whether it was alive.
+    pub(crate) fn kill(&self, row: usize) -> bool {
+        let was_alive = !self.dead[row].swap(true, Relaxed);
+        self.dead_count.fetch_add(was_alive.into(), Relaxed);
+        was_alive
+    }
+
+    /// Calls `visit` with each dead row of a chunk, in ascending order.
+    #[inline]
+    pub(crate) fn each_dead_in_chunk(&self, chunk: usize, mut visit: impl FnMut(usize)) {
+        let marks = &self.dead[chunk * CHUNK..self.dead.len().min((chunk + 1) * CHUNK)];
+        // Gathered in words first, as a branch on each mark would often be mispredicted.
+        for (first, marks) in (chunk * CHUNK..).step_by(64).zip(marks.chunks(64)) {
+            let mut dead =
+                marks.iter().rfold(0, |bits, mark| 2 * bits + u64::from(mark.load(Relaxed)));
+            while dead != 0 {
+                visit(first + dead.trailing_zeros() as usize);
+                dead &= dead - 1;
+            }
+        }
+    }
+
+    /// Books `newborns` more for the end of the step, if there is room for them.
+    pub(crate) fn expect_births(&self, newborns: usize, memory: &Memory) -> Result<(), Error> {
+        let waiting = self.expected.fetch_add(newborns, Relaxed);
+        let population = (self.living() + waiting).saturating_add(newborns);
+        let what = || format!("{population} {}", self.name);
+        if population > MAX_AGENTS {
+            let message =
+                format!("{} are over the limit of {MAX_AGENTS} to a kind; use fewer", what());
+            return Err(Error::new(ErrorKind::Capacity, message));
+        }
+        let room = self.room.fetch_max(population, Relaxed);
+        memory.claim(population.saturating_sub(room), self.bytes_per_agent, what)
+    }
+
+    /// Looks for tables that adding or removing components has made. `rivals` mark the other kinds.
+    pub(crate) fn find_tables(&mut self, world: &World, rivals: &[ComponentId]) {
+        let ours = |archetype: &&Archetype| {
+            archetype.contains(self.marker)
+                && archetype.contains(self.id_column.id)
+                && !archetype.contains(IS_RESOURCE)
+                && !rivals.iter().any(|&rival| archetype.contains(rival))
+        };
+        let tables: Vec<_> =
+            world.archetypes().iter().filter(ours).map(Archetype::table_id).collect();
+        for table in tables {
+            if self.spans.iter().all(|span| span.table != table) {
+                self.spans.push(Span { table, start: 0, len: 0 });
+            }
+        }
+    }
+
+    /// Numbers the rows afresh. No row may be marked dead.
+    pub(crate) fn renumber(&mut self, world: &World) {
+        let mut end: usize = 0;
+        for span in &mut self.spans {
+            span.start = end.next_multiple_of(CHUNK);
+            span.len = world.storages().tables[span.table].entity_count() as usize;
+            end = span.start + span.len;
+        }
+        self.dead.resize_with(end, AtomicBool::default);
+        *self.dead_count.get_mut() = 0;
+        self.id_index.reset();
+        self.layout += 1;
+    }
+}

@@ -1,0 +1,224 @@
+//! Reads a kind's agents by row or by chunk, across all of its tables.
+#![expect(unsafe_code, reason = "columns are read through pointers")]
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use bevy_ecs::component::Component;
+use bevy_ecs::storage::TableId;
+use bevy_ecs::world::World;
+use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
+
+use super::fetch::{ColumnPtr, Fetch, Use};
+use super::id::AgentId;
+use super::id_index::IdTable;
+use super::roster::{Roster, Span};
+use crate::error::{Error, fail};
+use crate::parallel::{CHUNK, each_task};
+
+/// A kind's agents with the components `D`. While it is shared, nobody writes those.
+pub struct Rows<'w, D: Fetch> {
+    pub(crate) roster: &'w Roster,
+    world: UnsafeWorldCell<'w>,
+    uses: Arc<[Use]>,
+    home: Segment<'w, D>,
+    others: Vec<Segment<'w, D>>,
+}
+
+/// The rows in one table.
+pub(crate) struct Segment<'w, D: Fetch> {
+    start: usize,
+    table: TableId,
+    pub(crate) ids: &'w [AgentId],
+    pub(crate) dead: &'w [AtomicBool],
+    /// `None` if the table lacks a component.
+    pub(crate) columns: Option<D::Columns>,
+}
+
+impl<'w> Rows<'w, ()> {
+    /// The rows without any component.
+    pub(crate) fn bare(roster: &'w Roster, world: &'w World) -> Self {
+        // SAFETY: it uses no column but the ids, which nothing writes while the world is shared.
+        unsafe { Self::new(roster, world.as_unsafe_world_cell_readonly(), Arc::default()) }
+    }
+}
+
+impl<'w, D: Fetch> Rows<'w, D> {
+    /// # Safety
+    /// `roster` and `uses`, which is `D`'s list, were made for `world`. For all of `'w`
+    /// the tables keep their rows, nothing writes their ids, and the access in `uses` is ours.
+    pub(crate) unsafe fn new(
+        roster: &'w Roster,
+        world: UnsafeWorldCell<'w>,
+        uses: Arc<[Use]>,
+    ) -> Self {
+        // SAFETY: only the columns that the caller vouches for are touched.
+        let tables = &unsafe { world.storages() }.tables;
+        let segment = |span: &Span| {
+            let table = &tables[span.table];
+            if table.entity_count() as usize != span.len {
+                fail(Error::model(
+                    "it uses agents after changing entities by hand; do the two in separate phases",
+                ));
+            }
+            // SAFETY: the roster has this world's id of `AgentId`.
+            let ids = unsafe { ColumnPtr::<AgentId>::find(table, roster.id_column.id) };
+            let ids = ids.expect("a roster lists only tables with ids").at(0);
+            Segment {
+                start: span.start,
+                table: span.table,
+                // SAFETY: the column has that length, and the caller rules out writes.
+                ids: unsafe { std::slice::from_raw_parts(ids, span.len) },
+                dead: &roster.dead[span.start..][..span.len],
+                // SAFETY: the caller vouches for `uses`.
+                columns: unsafe { D::columns(table, &mut uses.iter()) },
+            }
+        };
+        let others = roster.spans[1..].iter().map(segment).collect();
+        Self { roster, world, home: segment(&roster.home()), others, uses }
+    }
+
+    /// The name the kind was declared with.
+    pub fn kind_name(&self) -> &'w str {
+        &self.roster.name
+    }
+
+    /// One past the last row. Some rows below it may be dead or unused.
+    pub fn row_count(&self) -> usize {
+        self.roster.row_count()
+    }
+
+    /// How many chunks the rows make.
+    pub fn chunk_count(&self) -> usize {
+        self.row_count().div_ceil(CHUNK)
+    }
+
+    /// The table that has `row`, and the row's place in it, which is within its length.
+    #[inline(always)]
+    pub(crate) fn locate(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
+        if row < self.home.ids.len() { Some((&self.home, row)) } else { self.locate_abroad(row) }
+    }
+
+    #[cold]
+    fn locate_abroad(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
+        let has_row =
+            |segment: &&Segment<'w, D>| row.wrapping_sub(segment.start) < segment.ids.len();
+        self.others.iter().find(has_row).map(|segment| (segment, row - segment.start))
+    }
+
+    /// The columns of a row that is alive and has them, its place in them, and its id.
+    #[inline(always)]
+    pub(crate) fn living(&self, row: usize) -> Option<(D::Columns, usize, AgentId)> {
+        let (segment, place) = self.locate(row)?;
+        let columns = segment.columns.filter(|_| !segment.dead[place].load(Relaxed))?;
+        Some((columns, place, segment.ids[place]))
+    }
+
+    /// The chunk's columns if it has them, its first place in them, and its ids and marks.
+    #[inline]
+    pub(crate) fn chunk(
+        &self,
+        chunk: usize,
+    ) -> Option<(D::Columns, usize, &'w [AgentId], &'w [AtomicBool])> {
+        let (segment, first) = self.locate(chunk * CHUNK)?;
+        let places = first..segment.ids.len().min(first + CHUNK);
+        Some((segment.columns?, first, &segment.ids[places.clone()], &segment.dead[places]))
+    }
+
+    /// The id in `row`, dead or alive.
+    #[inline(always)]
+    pub fn id(&self, row: usize) -> Option<AgentId> {
+        self.locate(row).map(|(segment, place)| segment.ids[place])
+    }
+
+    /// Whether the agent in `row` has died in this step.
+    #[inline(always)]
+    pub fn is_dead(&self, row: usize) -> bool {
+        self.roster.dead[row].load(Relaxed)
+    }
+
+    /// The agent in `row`, if it is alive and has the components.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Option<(AgentId, D::Read<'_>)> {
+        let (columns, place, id) = self.living(row)?;
+        // SAFETY: the place is in the table. Writing takes a `Visitor`, which borrows us mutably.
+        Some((id, unsafe { D::read(columns, place) }))
+    }
+
+    /// Calls `visit` with the place in the chunk, the id and the components of each living agent.
+    #[inline(always)]
+    pub fn each_in_chunk<'a>(
+        &'a self,
+        chunk: usize,
+        mut visit: impl FnMut(usize, AgentId, D::Read<'a>),
+    ) {
+        let Some((columns, first, ids, dead)) = self.chunk(chunk) else { return };
+        for (offset, (&id, dead)) in ids.iter().zip(dead).enumerate() {
+            if !dead.load(Relaxed) {
+                // SAFETY: as in `get`.
+                visit(offset, id, unsafe { D::read(columns, first + offset) });
+            }
+        }
+    }
+
+    /// Calls `visit` with each row of the chunk whose agent has died in this step.
+    #[inline]
+    pub fn each_dead_in_chunk(&self, chunk: usize, visit: impl FnMut(usize)) {
+        self.roster.each_dead_in_chunk(chunk, visit);
+    }
+
+    /// Whether `D` includes the component `C`.
+    pub fn includes<C: Component>(&self) -> bool {
+        self.uses.iter().any(|used| used.type_id == TypeId::of::<C>())
+    }
+
+    /// One chunk of a component that `D` includes, with the dead. Empty where agents lack it.
+    pub fn chunk_of<C: Component>(&self, chunk: usize) -> &[C] {
+        let found = || {
+            let used = self.uses.iter().find(|used| used.type_id == TypeId::of::<C>())?;
+            let (segment, first) = self.locate(chunk * CHUNK)?;
+            // SAFETY: the column is among our uses, and the use was made for the type `C`.
+            let column = unsafe {
+                ColumnPtr::<C>::find(&self.world.storages().tables[segment.table], used.id)
+            }?;
+            let len = (segment.ids.len() - first).min(CHUNK);
+            // SAFETY: the rows are in the table, and we may read the column, as in `get`.
+            Some(unsafe { std::slice::from_raw_parts(column.at(first), len) })
+        };
+        found().unwrap_or_default()
+    }
+
+    /// The row of `id`, dead or alive.
+    #[inline]
+    pub(crate) fn find(&self, id: AgentId) -> Option<usize> {
+        // A pass may be the first to ask. Fanning out here could steal a task of that same pass,
+        // which would then wait for us.
+        let fill =
+            |table: &IdTable| (0..self.chunk_count()).for_each(|c| self.index_chunk(c, table));
+        let table = self.roster.id_index.table(self.roster.occupied(), fill);
+        table.candidates(id).find(|&row| self.id(row) == Some(id))
+    }
+
+    /// Gets ready for [`find`](Self::find). Not for use inside a pass.
+    pub(crate) fn index_in_parallel(&self) {
+        self.roster.id_index.table(self.roster.occupied(), |table| {
+            each_task("index", 0..self.chunk_count(), |_, chunk| self.index_chunk(chunk, table));
+        });
+    }
+
+    fn index_chunk(&self, chunk: usize, table: &IdTable) {
+        let rows = chunk * CHUNK..(chunk + 1) * CHUNK;
+        rows.map_while(|row| Some((self.id(row)?, row)))
+            .for_each(|(id, row)| table.insert(id, row));
+    }
+
+    /// How many are alive and have the components.
+    pub(crate) fn len(&self) -> usize {
+        let lacking =
+            std::iter::once(&self.home).chain(&self.others).filter(|s| s.columns.is_none());
+        let passed_over =
+            lacking.flat_map(|segment| segment.dead).filter(|dead| !dead.load(Relaxed));
+        self.roster.living() - passed_over.count()
+    }
+}

@@ -1,0 +1,85 @@
+//! Births that have no parent: the first population, immigrants.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy_ecs::system::{Res, SystemParam};
+
+use super::batch::{Origin, Pending};
+use super::kind::Kind;
+use super::population::{Books, Population};
+use crate::error::fail;
+use crate::parallel::{CHUNK, each_task, lock};
+use crate::random::Stream;
+
+/// Creates agents of any kind. A phase asks for it as a parameter.
+///
+/// They join the world at the end of the step, or of the set-up phase. Their ids follow those of
+/// the newborns that have parents, in the order of the calls.
+#[derive(SystemParam)]
+pub struct Spawner<'w> {
+    books: Res<'w, Books>,
+}
+
+/// One of the agents that [`Spawner::spawn_n`] creates.
+pub struct Newcomer {
+    index: usize,
+    rng: Stream,
+}
+
+impl Newcomer {
+    /// Which of the `n` it is, from 0. Ids are given in this order.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// Its own random stream.
+    #[inline(always)]
+    pub fn rng(&mut self) -> &mut Stream {
+        &mut self.rng
+    }
+}
+
+impl Spawner<'_> {
+    /// Creates `n` agents in parallel. Counts as a pass.
+    pub fn spawn_n<K: Kind>(&mut self, n: usize, create: impl Fn(&mut Newcomer) -> K + Sync) {
+        let population = self.books.get();
+        let key = population.context.next_pass();
+        let first_ticket = book::<K>(population, n);
+        let chunks = n.div_ceil(CHUNK);
+        let mut batches = population.take_batches(Origin::Spawner, chunks);
+        each_task("pass", &mut batches[..chunks], |chunk, batch| {
+            let indices = chunk * CHUNK..n.min((chunk + 1) * CHUNK);
+            let room = batch.litter::<K>().capacity();
+            batch.claim(indices.len().saturating_sub(room), size_of::<(u32, K)>());
+            batch.litter().extend(indices.map(|index| {
+                let mut newcomer = Newcomer { index, rng: key.stream(index as u64) };
+                ((first_ticket + index) as u32, create(&mut newcomer))
+            }));
+        });
+        population.hand_in(Origin::Spawner, batches);
+    }
+
+    /// Creates one agent.
+    pub fn spawn<K: Kind>(&mut self, newborn: K) {
+        let population = self.books.get();
+        population.context.require_phase();
+        let ticket = book::<K>(population, 1) as u32;
+        let mut pending = lock(&population.pending);
+        let open = pending.pop_if(|last| last.origin == Origin::Spawner);
+        let origin = Origin::Spawner;
+        let mut open =
+            open.unwrap_or_else(|| Pending { origin, batches: population.take_batches(origin, 1) });
+        open.batches[0].litter().push((ticket, newborn));
+        pending.push(open);
+    }
+}
+
+/// Makes room for `n` newborns and gives the first of their tickets.
+fn book<K: Kind>(population: &Population, n: usize) -> usize {
+    let memory = &population.context.memory;
+    let room = population
+        .declared::<K>()
+        .and_then(|kind| population.rosters[kind].expect_births(n, memory));
+    room.unwrap_or_else(|error| fail(error));
+    population.parentless.fetch_add(n, Relaxed)
+}

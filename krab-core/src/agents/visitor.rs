@@ -1,0 +1,146 @@
+//! A pass: the one time at which many threads change agents at once.
+#![expect(unsafe_code, reason = "tasks change rows of shared columns")]
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use super::batch::{Batch, Origin};
+use super::fetch::Fetch;
+use super::id::AgentId;
+use super::kind::Kind;
+use super::me::Me;
+use super::param::Agents;
+use super::rows::Rows;
+use crate::error::fail;
+use crate::parallel::{CHUNK, each_task, lock};
+use crate::random::Key;
+use crate::sum::{Summable, sum_tasks};
+
+/// Gives the tasks of a pass their agents. Each task must keep to rows of its own.
+pub struct Visitor<'a, D: Fetch> {
+    rows: &'a Rows<'a, D>,
+    key: Key,
+}
+
+/// Runs `work` as one pass over `agents`, with a buffer for each of `tasks`.
+pub fn pass<K: Kind, D: Fetch, T>(
+    agents: &mut Agents<'_, K, D>,
+    tasks: usize,
+    work: impl FnOnce(&Visitor<'_, D>, &mut [Batch]) -> T,
+) -> T {
+    let (population, origin) = (agents.population, Origin::Pass { kind: agents.kind });
+    let visitor = Visitor { rows: &agents.rows, key: population.context.next_pass() };
+    let mut batches = population.take_batches(origin, tasks);
+    let outcome = work(&visitor, &mut batches[..tasks]);
+
+    let (roster, filled) = (agents.rows.roster, &mut batches[..tasks]);
+    let deaths = filled.iter().map(|batch| batch.deaths.len()).sum();
+    roster.dead_count.fetch_add(deaths, Relaxed);
+    let mark = |batch: &mut Batch| {
+        batch.deaths.drain(..).for_each(|row| roster.dead[row as usize].store(true, Relaxed));
+    };
+    if deaths > 2 * CHUNK {
+        each_task("settle", filled.par_chunks_mut(8), |_, batches| {
+            batches.iter_mut().for_each(mark)
+        });
+    } else {
+        filled.iter_mut().for_each(mark);
+    }
+    for batch in filled.iter_mut().filter(|batch| !batch.doomed.is_empty()) {
+        lock(&population.doomed).append(&mut batch.doomed);
+    }
+    if filled.iter().any(|batch| !batch.parents.is_empty()) {
+        population.expect_births(filled).unwrap_or_else(|error| fail(error));
+    }
+    population.hand_in(origin, batches);
+    outcome
+}
+
+/// A pass in which each task takes one chunk.
+#[inline]
+pub(crate) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
+    agents: &mut Agents<'_, K, D>,
+    act: impl Fn(&mut Me<'_>, D::Item<'_>) -> T + Sync,
+) -> T::Total {
+    let chunks = agents.rows.chunk_count();
+    pass(agents, chunks, |visitor, batches| {
+        sum_tasks::<_, T>("pass", batches, |chunk, batch, sum| {
+            // SAFETY: no other task has this chunk.
+            unsafe {
+                visitor.visit_chunk(chunk, batch, |_| true, |_, me, item| act(me, item).add_to(sum))
+            };
+        })
+    })
+}
+
+impl<'a, D: Fetch> Visitor<'a, D> {
+    #[inline(always)]
+    fn me<'b>(&'b self, id: AgentId, row: usize, batch: &'b mut Batch) -> Me<'b> {
+        let (rng, roster) = (self.key.stream(id.0), self.rows.roster);
+        Me { id, row: row as u32, rng, dying: false, batch, roster }
+    }
+
+    /// The id in `row`, if that agent is alive and has the components.
+    #[inline(always)]
+    pub fn id(&self, row: usize) -> Option<AgentId> {
+        self.rows.living(row).map(|(_, _, id)| id)
+    }
+
+    /// The agent in `row`, if it is alive and has the components.
+    ///
+    /// # Safety
+    /// No other task of the pass touches this row, and this one has not visited it yet.
+    #[inline(always)]
+    pub unsafe fn visit<'b>(
+        &'b self,
+        row: usize,
+        batch: &'b mut Batch,
+    ) -> Option<(Me<'b>, D::Item<'b>)> {
+        let (columns, place, id) = self.rows.living(row)?;
+        // SAFETY: the pass borrows the agents mutably, and the caller has the row to itself.
+        Some((self.me(id, row, batch), unsafe { D::item(columns, place) }))
+    }
+
+    /// Reads the agent in `row` without giving it a turn.
+    ///
+    /// # Safety
+    /// Nobody visits this row while the result lives.
+    #[inline(always)]
+    pub unsafe fn peek(&self, row: usize) -> Option<(AgentId, D::Read<'_>)> {
+        self.rows.get(row)
+    }
+
+    /// Visits the living agents of a chunk whose places in it are `wanted`.
+    ///
+    /// # Safety
+    /// As for [`visit`](Self::visit), for each of those rows.
+    #[inline(always)]
+    pub unsafe fn visit_chunk(
+        &self,
+        chunk: usize,
+        batch: &mut Batch,
+        wanted: impl Fn(usize) -> bool,
+        mut act: impl FnMut(usize, &mut Me<'_>, D::Item<'_>),
+    ) {
+        let Some((columns, first, ids, dead)) = self.rows.chunk(chunk) else { return };
+        let visitor = Self { ..*self };
+        for (offset, (&id, dead)) in ids.iter().zip(dead).enumerate() {
+            if !dead.load(Relaxed) && wanted(offset) {
+                let mut me = visitor.me(id, chunk * CHUNK + offset, batch);
+                // SAFETY: as in `visit`.
+                act(offset, &mut me, unsafe { D::item(columns, first + offset) });
+            }
+        }
+    }
+}
+
+/// Changes one agent outside a pass.
+pub(crate) fn visit_one<'a, K: Kind, D: Fetch>(
+    agents: &'a mut Agents<'_, K, D>,
+    row: usize,
+) -> Option<D::Item<'a>> {
+    let (columns, place, _) = agents.rows.living(row)?;
+    // SAFETY: the place is in the table, and the agents stay borrowed mutably.
+    Some(unsafe { D::item(columns, place) })
+}

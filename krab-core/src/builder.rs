@@ -1,0 +1,288 @@
+//! Where a model declares its kinds, resources, phases and metrics.
+
+use std::any::Any;
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
+
+use bevy_ecs::component::{Immutable, Mutable};
+use bevy_ecs::resource::Resource;
+use bevy_ecs::system::{BoxedSystem, IntoSystem};
+use bevy_ecs::world::World;
+
+use crate::agents::census::Census;
+use crate::agents::column::Column;
+use crate::agents::id::AgentId;
+use crate::agents::kind::Kind;
+use crate::agents::population::Population;
+use crate::agents::roster::Roster;
+use crate::context::{Clock, Context, Size};
+use crate::data::{Component, Data, Hasher};
+use crate::error::{Error, fail, short_name};
+use crate::metric::Metric;
+use crate::model_rng::ModelStream;
+use crate::schedule::{IndexPlan, PhasePlan, Placement};
+use crate::settle::{Nursery, Reorderer, Settler};
+use crate::simulation::SETTLE;
+use crate::state::Resources;
+
+/// What a model's build function declares everything on. See [`Model`](crate::Model).
+///
+/// Names are made of letters, digits, `_` and `-`. A wrong declaration makes
+/// [`Model::build`](crate::Model::build) return an error.
+pub struct Builder {
+    pub(crate) world: World,
+    pub(crate) context: Arc<Context>,
+    pub(crate) setups: Vec<PhasePlan>,
+    pub(crate) phases: Vec<PhasePlan>,
+    pub(crate) indexes: Vec<IndexPlan>,
+    pub(crate) metrics: Vec<(String, BoxedSystem<(), Metric>)>,
+    pub(crate) stop_conditions: Vec<BoxedSystem<(), bool>>,
+    pub(crate) resources: Resources,
+    pub(crate) settler: Settler,
+    pub(crate) reorderer: Reorderer,
+}
+
+impl Builder {
+    pub(crate) fn new(context: Context, size: Size) -> Self {
+        let (mut world, context) = (World::new(), Arc::new(context));
+        Population::install(&mut world, context.clone());
+        world.insert_resource(Clock(context.clone()));
+        world.insert_resource(size);
+        world.init_resource::<ModelStream>();
+        Self {
+            world,
+            context,
+            setups: Vec::new(),
+            phases: Vec::new(),
+            indexes: Vec::new(),
+            metrics: Vec::new(),
+            stop_conditions: Vec::new(),
+            resources: Resources::default(),
+            settler: Settler::default(),
+            reorderer: Reorderer::default(),
+        }
+    }
+
+    /// The sizes this run was asked for.
+    pub fn size(&self) -> Size {
+        *self.world.resource()
+    }
+
+    /// Refuses the run with `message` unless `holds`: for checking parameters against each other.
+    pub fn require(&mut self, holds: bool, message: &str) -> &mut Self {
+        if holds { self } else { fail(Error::input(message)) }
+    }
+
+    /// Declares a kind of agent, and a metric of the same name that counts them.
+    pub fn agents<K: Kind>(&mut self, name: &str) -> &mut Self {
+        if Population::of(&self.world).declared::<K>().is_ok() {
+            declared_twice::<K>();
+        }
+        Population::edit(&mut self.world, |population, world| {
+            population.rosters.push(Roster::new::<K>(name, world));
+        });
+        self.settler.nurseries.push(Box::new(Nursery::<K>::new(&mut self.world)));
+        self.metric(name, |census: Census<K>| census.population())
+    }
+
+    /// Calls `hook` on each newborn `K` as it joins the world, with its id and its parent's.
+    pub fn on_birth<K: Kind>(
+        &mut self,
+        hook: impl Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync + 'static,
+    ) -> &mut Self {
+        let kind = self.kind::<K>();
+        let nursery: &mut dyn Any = &mut *self.settler.nurseries[kind];
+        nursery
+            .downcast_mut::<Nursery<K>>()
+            .expect("it is filed by kind")
+            .hooks
+            .push(Box::new(hook));
+        self
+    }
+
+    /// Declares a component that agents of any kind may gain and lose.
+    pub fn optional<C: Component>(&mut self, name: &str) -> &mut Self {
+        let taken = Population::of(&self.world).optional.iter().map(|(name, _)| name);
+        check_name("optional component", name, taken);
+        Population::edit(&mut self.world, |population, world| {
+            population.optional.push((name.to_owned(), Column::of::<C>(world)));
+        });
+        self
+    }
+
+    /// Declares a piece of model-wide state, which phases use as `Res<R>` or `ResMut<R>`.
+    pub fn resource<R: Resource<Mutability = Mutable> + Data>(
+        &mut self,
+        name: &str,
+        value: R,
+    ) -> &mut Self {
+        self.state(name, value, |value| Hasher::of(0, value))
+    }
+
+    /// Declares something that phases read as `Res<R>` and that never changes. It is not state.
+    pub fn constant<R: Resource<Mutability = Immutable>>(&mut self, value: R) -> &mut Self {
+        self.insert(value)
+    }
+
+    /// Adds a phase that runs once, before the first step. Its newborns join before the next one.
+    pub fn setup<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
+        let plan = self.plan(name, Box::new(IntoSystem::into_system(system)));
+        self.setups.push(plan);
+        self
+    }
+
+    /// Adds a phase to the step: a function whose parameters say what it uses.
+    ///
+    /// Phases run one at a time, in the order written. The name is the phase's zone in Tracy, its
+    /// row in `--profile` and the key of its random draws.
+    pub fn phase<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> PhaseOptions<'_> {
+        let plan = self.plan(name, Box::new(IntoSystem::into_system(system)));
+        self.phases.push(plan);
+        PhaseOptions { phase: self.phases.len() - 1, builder: self }
+    }
+
+    /// Adds a metric: a function that only reads, and returns a number. It runs only when asked for.
+    pub fn metric<T: Into<Metric> + 'static, M>(
+        &mut self,
+        name: &str,
+        system: impl IntoSystem<(), T, M>,
+    ) -> &mut Self {
+        check_name("kind or metric", name, self.metrics.iter().map(|(name, _)| name));
+        let system = IntoSystem::into_system(system.map(|value: T| value.into()));
+        self.metrics.push((name.to_owned(), Box::new(system)));
+        self
+    }
+
+    /// Ends the run once `condition`, which only reads, holds after set-up or after a step.
+    pub fn stop_when<M>(&mut self, condition: impl IntoSystem<(), bool, M>) -> &mut Self {
+        self.stop_conditions.push(Box::new(IntoSystem::into_system(condition)));
+        self
+    }
+
+    fn plan(&self, name: &str, system: BoxedSystem) -> PhasePlan {
+        let taken = self.setups.iter().chain(&self.phases).map(|plan| &plan.name);
+        check_name("phase", name, taken.chain([&SETTLE.to_owned()]));
+        PhasePlan { name: name.to_owned(), system, every: 1, placement: Placement::AsWritten }
+    }
+
+    pub(crate) fn kind<K: Kind>(&self) -> usize {
+        Population::of(&self.world).declared::<K>().unwrap_or_else(|error| fail(error))
+    }
+
+    pub(crate) fn insert<R: Resource>(&mut self, value: R) -> &mut Self {
+        if self.world.contains_resource::<R>() {
+            declared_twice::<R>();
+        }
+        self.world.insert_resource(value);
+        self
+    }
+
+    pub(crate) fn state<R: Resource>(
+        &mut self,
+        name: &str,
+        value: R,
+        hash: fn(&R) -> u64,
+    ) -> &mut Self {
+        check_name("resource or layer", name, self.resources.stateful.iter().map(|(name, _)| name));
+        let hash = move |world: &World| world.get_resource().map_or(0, hash);
+        self.resources.stateful.push((name.to_owned(), Box::new(hash)));
+        self.insert(value)
+    }
+
+    pub(crate) fn index<K: Kind, R: Resource, A, B>(
+        &mut self,
+        what: &str,
+        empty: R,
+        bytes_per_agent: usize,
+        rebuild: impl IntoSystem<(), (), A>,
+        drop_the_dead: impl IntoSystem<(), (), B>,
+    ) -> &mut Self {
+        let kind = self.kind::<K>();
+        let name = Population::edit(&mut self.world, |population, _| {
+            population.rosters[kind].bytes_per_agent += bytes_per_agent;
+            format!("{} {what}", population.rosters[kind].name)
+        });
+        self.indexes.push(IndexPlan {
+            name,
+            kind,
+            resource: self.world.register_component::<R>(),
+            rebuild: Box::new(IntoSystem::into_system(rebuild)),
+            drop_the_dead: Box::new(IntoSystem::into_system(drop_the_dead)),
+        });
+        self.insert(empty)
+    }
+}
+
+fn declared_twice<T>() -> ! {
+    fail(Error::model(format!("`{}` is declared twice; declare it once", short_name::<T>())))
+}
+
+fn check_name<'a>(what: &str, name: &str, mut taken: impl Iterator<Item = &'a String>) {
+    if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-') {
+        fail(Error::model(format!(
+            "`{name}` cannot name a {what}; use letters, digits, `_` and `-`"
+        )));
+    }
+    if taken.any(|other| other == name) {
+        fail(Error::model(format!(
+            "there is already a {what} named `{name}`; give each its own name"
+        )));
+    }
+}
+
+/// When the phase just added runs. It also stands in for the [`Builder`], so calls can be chained.
+pub struct PhaseOptions<'a> {
+    builder: &'a mut Builder,
+    phase: usize,
+}
+
+impl PhaseOptions<'_> {
+    /// Runs it only at steps `n`, `2n`, `3n` and so on.
+    pub fn every(self, n: u64) -> Self {
+        let plan = &mut self.builder.phases[self.phase];
+        if n == 0 {
+            fail(Error::model(format!(
+                "phase `{}` cannot run every 0 steps; give 1 or more",
+                plan.name
+            )));
+        }
+        plan.every = n;
+        self
+    }
+
+    /// Runs it just before the phase of this name, which may be declared later.
+    pub fn before(self, phase: &str) -> Self {
+        self.placed(Placement::Before(phase.to_owned()))
+    }
+
+    /// Runs it just after the phase of this name, which may be declared later.
+    pub fn after(self, phase: &str) -> Self {
+        self.placed(Placement::After(phase.to_owned()))
+    }
+
+    fn placed(self, placement: Placement) -> Self {
+        let plan = &mut self.builder.phases[self.phase];
+        if plan.placement != Placement::AsWritten {
+            fail(Error::model(format!(
+                "phase `{}` is placed twice; keep one `before` or `after`",
+                plan.name
+            )));
+        }
+        plan.placement = placement;
+        self
+    }
+}
+
+impl Deref for PhaseOptions<'_> {
+    type Target = Builder;
+
+    fn deref(&self) -> &Builder {
+        self.builder
+    }
+}
+
+impl DerefMut for PhaseOptions<'_> {
+    fn deref_mut(&mut self) -> &mut Builder {
+        self.builder
+    }
+}

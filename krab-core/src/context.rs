@@ -1,0 +1,104 @@
+//! What every part of one simulation shares: the seed, the present moment and the memory budget.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+
+use krab_macros::Constant;
+
+use crate::error::{Error, fail};
+use crate::memory::Memory;
+use crate::random::{Key, Purpose};
+
+/// The sizes a run was asked for: NUM_AGENTS, DIM_X and `--dim-y`. Read it as `Res<Size>`.
+#[derive(Constant, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Size {
+    /// How many agents the set-up should create.
+    pub agents: usize,
+    /// The world's extent along x.
+    pub width: u32,
+    /// The world's extent along y.
+    pub height: u32,
+}
+
+/// The present moment of a run. Read it as `Res<Clock>`.
+#[derive(Constant)]
+pub struct Clock(pub(crate) Arc<Context>);
+
+impl Clock {
+    /// The step being made, counted from 1; between steps, the last one made; 0 during set-up.
+    pub fn step(&self) -> u64 {
+        self.0.step()
+    }
+}
+
+/// The scheduler writes these between phases, so relaxed atomics are enough.
+pub struct Context {
+    seed: Key,
+    step: AtomicU64,
+    phase: AtomicU64,
+    passes: AtomicU64,
+    observing: AtomicBool,
+    pub(crate) memory: Memory,
+}
+
+impl Context {
+    pub(crate) fn new(seed: u64, memory: Memory) -> Self {
+        Self {
+            seed: Key::new(seed),
+            step: AtomicU64::new(0),
+            phase: AtomicU64::new(0),
+            passes: AtomicU64::new(0),
+            observing: AtomicBool::new(true),
+            memory,
+        }
+    }
+
+    pub(crate) fn step(&self) -> u64 {
+        self.step.load(Relaxed)
+    }
+
+    pub(crate) fn begin_step(&self) {
+        self.step.store(self.step() + 1, Relaxed);
+    }
+
+    pub(crate) fn begin_phase(&self, name: Key) {
+        self.phase.store(self.seed.then(self.step()).then(name.0).0, Relaxed);
+        self.passes.store(0, Relaxed);
+        self.observing.store(false, Relaxed);
+    }
+
+    pub(crate) fn end_phase(&self) {
+        self.observing.store(true, Relaxed);
+    }
+
+    /// Fails unless a phase is running: what only looks at a run must not alter it.
+    pub(crate) fn require_phase(&self) {
+        if self.observing.load(Relaxed) {
+            fail(Error::model(
+                "it starts a pass, draws or kills, which only a phase may do; \
+                 read agents with `iter`, `get`, `count`, `sum` or `mean`",
+            ));
+        }
+    }
+
+    pub(crate) fn key(&self, purpose: Purpose) -> Key {
+        self.require_phase();
+        Key(self.phase.load(Relaxed)).then(purpose as u64)
+    }
+
+    /// Counts a pass of the running phase and gives its key.
+    pub fn next_pass(&self) -> Key {
+        self.key(Purpose::Pass).then(self.passes.fetch_add(1, Relaxed))
+    }
+
+    /// The key of the running phase's lot of this name.
+    pub fn lot(&self, name: &str) -> Key {
+        self.key(Purpose::Lot).then_name(name)
+    }
+
+    /// The simulation's memory budget.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+}

@@ -1,0 +1,78 @@
+//! The heart of the krab simulation framework: agents on `bevy_ecs`, the scheduler, parallel
+//! passes, random streams and spawn buffers.
+//!
+//! Models depend on `krab-sim`, which exports all of this as `krab`.
+
+// The derives name the framework `krab`.
+extern crate self as krab;
+
+/// Calls a macro for each length of tuple from 0 to 12, with a type name and an index per element.
+macro_rules! for_each_tuple {
+    ($each:ident) => {
+        for_each_tuple!($each [] A 0 B 1 C 2 D 3 E 4 F 5 G 6 H 7 I 8 J 9 K 10 L 11);
+    };
+    ($each:ident [$($done:tt)*]) => {
+        $each!($($done)*);
+    };
+    ($each:ident [$($done:tt)*] $name:ident $index:tt $($rest:tt)*) => {
+        $each!($($done)*);
+        for_each_tuple!($each [$($done)* $name $index] $($rest)*);
+    };
+}
+
+mod agents;
+mod builder;
+mod check;
+mod context;
+mod data;
+mod error;
+mod exact_sum;
+#[doc(hidden)]
+pub mod extend;
+mod memory;
+mod metric;
+mod model;
+mod model_rng;
+mod parallel;
+mod params;
+mod pool;
+mod radix;
+mod random;
+mod schedule;
+mod settle;
+mod simulation;
+mod state;
+mod sum;
+
+pub use krab_macros::{Choice, Component, Constant, Data, Kind, Parameters, Resource};
+
+pub use self::agents::census::Census;
+pub use self::agents::fetch::{Carried, Fetch};
+pub use self::agents::id::{AgentId, Lookup, Member};
+pub use self::agents::kind::{Is, Kind};
+pub use self::agents::me::Me;
+pub use self::agents::param::Agents;
+pub use self::agents::past::Past;
+pub use self::agents::roster::MAX_AGENTS;
+pub use self::agents::spawner::{Newcomer, Spawner};
+pub use self::builder::{Builder, PhaseOptions};
+pub use self::check::Check;
+pub use self::context::{Clock, Size};
+pub use self::data::{Component, Data, StateHash};
+pub use self::error::{Error, ErrorKind};
+pub use self::metric::Metric;
+pub use self::model::{MAX_DIM, Model, Settings, VectorWidth};
+pub use self::model_rng::ModelRng;
+pub use self::params::{NoParams, Param, ParamShape, ParamType, ParamValue, Parameters};
+pub use self::pool::MAX_THREADS;
+pub use self::random::Stream;
+pub use self::simulation::Simulation;
+pub use self::sum::{Amount, Summable};
+
+/// What the derives' code refers to.
+#[doc(hidden)]
+pub mod __derive {
+    pub use {bevy_ecs, serde};
+
+    pub use crate::params::limit;
+}

@@ -1,0 +1,107 @@
+//! A bevy system, with its failures turned into errors that say what to do.
+
+use std::time::{Duration, Instant};
+
+use bevy_ecs::system::{BoxedSystem, RunSystemError, SystemAccess, SystemParamValidationError};
+use bevy_ecs::world::World;
+
+use super::index::Index;
+use crate::agents::population::Population;
+use crate::error::{Error, catch};
+
+pub(crate) struct Task<Out: 'static> {
+    system: BoxedSystem<(), Out>,
+    pub(super) access: SystemAccess,
+}
+
+impl<Out> Task<Out> {
+    /// Fails if the system's parameters conflict or name something that is not declared.
+    pub(super) fn new(mut system: BoxedSystem<(), Out>, world: &mut World) -> Result<Self, Error> {
+        let access = catch(|| Ok(system.initialize(world)))?;
+        Ok(Self { system, access })
+    }
+
+    /// `None` if a parameter such as bevy's `If` asked to skip it.
+    pub(super) fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
+        catch(|| match self.system.run_without_applying_deferred((), world) {
+            Ok(out) => Ok(Some(out)),
+            Err(RunSystemError::Skipped(_)) => Ok(None),
+            Err(RunSystemError::Failed(cause)) => Err(match cause.downcast_ref() {
+                Some(invalid) => missing(invalid),
+                None => Error::model(cause.to_string().trim_end()),
+            }),
+        })
+    }
+}
+
+impl Task<()> {
+    /// Runs it, then the kills and the `Commands` it has asked for.
+    pub(super) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
+        if self.access.is_exclusive() {
+            Population::across_raw_changes(world, |world| self.run(world))?;
+        } else {
+            self.run(world)?;
+        }
+        Population::of(world).kill_the_doomed(world);
+        if self.system.has_deferred() {
+            Population::across_raw_changes(world, |world| self.system.apply_deferred(world));
+        }
+        Ok(())
+    }
+}
+
+fn missing(invalid: &SystemParamValidationError) -> Error {
+    Error::model(format!(
+        "`{}` is not available ({}); declare it in the model's build function with \
+         `resource`, `constant`, `grid`, `bag_grid`, `layer`, `plane`, `space` or `double_buffer`",
+        invalid.param.shortname(),
+        invalid.message.to_lowercase(),
+    ))
+}
+
+/// A system that only looks: a metric, a stop condition, an inspection.
+pub(crate) struct Observer<Out: 'static> {
+    task: Task<Out>,
+    needs: Vec<usize>,
+}
+
+impl<Out> Observer<Out> {
+    pub(crate) fn new(
+        system: BoxedSystem<(), Out>,
+        world: &mut World,
+        indexes: &[Index],
+    ) -> Result<Self, Error> {
+        let task = Task::new(system, world)?;
+        if task.access.to_filtered_access_set().combined_access().has_any_write()
+            || task.system.has_deferred()
+        {
+            return Err(Error::model(
+                "it may only read, so that looking never changes a run; ask for `&` and `Res`, and \
+                 leave `&mut`, `ResMut`, `ModelRng` and `Commands` to phases",
+            ));
+        }
+        Ok(Self { needs: Index::read_by(&task, indexes), task })
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        world: &mut World,
+        indexes: &mut [Index],
+    ) -> Result<Option<Out>, Error> {
+        self.needs.iter().try_for_each(|&i| indexes[i].refresh(world))?;
+        self.task.run(world)
+    }
+}
+
+/// Runs `work` in a profiler zone, adds its time to `spent`, and turns its panics into errors.
+pub(crate) fn timed(
+    zone: &str,
+    spent: &mut Duration,
+    work: impl FnOnce() -> Result<(), Error>,
+) -> Result<(), Error> {
+    let _zone = tracing::info_span!(target: "krab", "phase", zone).entered();
+    let start = Instant::now();
+    let outcome = catch(work);
+    *spent += start.elapsed();
+    outcome
+}

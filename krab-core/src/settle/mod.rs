@@ -1,0 +1,65 @@
+//! The end of a step: newborns get ids and rows, and the dead give theirs up.
+
+mod numbering;
+mod recycle;
+mod reorder;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy_ecs::world::World;
+
+use self::numbering::Numbering;
+pub(crate) use self::recycle::{AnyNursery, Nursery};
+pub(crate) use self::reorder::Reorderer;
+use crate::agents::population::Population;
+use crate::error::{Error, catch};
+use crate::parallel::lock;
+
+/// Settles births and deaths, and keeps the scratch space for it between steps.
+#[derive(Default)]
+pub(crate) struct Settler {
+    numbering: Numbering,
+    /// One for each kind, in the order of the rosters.
+    pub(crate) nurseries: Vec<Box<dyn AnyNursery>>,
+}
+
+impl Settler {
+    pub(crate) fn settle(&mut self, world: &mut World) -> Result<(), Error> {
+        // Caught here, so that a birth hook that panics leaves the population in its world.
+        Population::edit(world, |population, world| {
+            catch(|| {
+                let mut pending = std::mem::take(&mut *lock(&population.pending));
+                let parentless = population.parentless.swap(0, Relaxed);
+                let ids = self.numbering.number(&mut pending, parentless, &mut population.next_id);
+                for (nursery, roster) in self.nurseries.iter_mut().zip(&mut population.rosters) {
+                    roster.this_step.births = roster.expected.swap(0, Relaxed);
+                    if roster.this_step.births > 0 || roster.dead_count.load(Relaxed) > 0 {
+                        nursery.settle(world, roster, &mut pending, &ids);
+                        roster.renumber(world);
+                    }
+                    std::mem::swap(&mut roster.this_step, &mut roster.last_step);
+                    roster.this_step.deaths.clear();
+                }
+                // In reverse, so that each pass of the next step gets the buffers it has grown.
+                for mut emptied in pending.drain(..).rev() {
+                    emptied.batches.iter_mut().for_each(|batch| batch.parents.clear());
+                    lock(population.spare_batches(emptied.origin)).push(emptied.batches);
+                }
+                *lock(&population.pending) = pending;
+                // bevy logs each despawn until it is told to forget.
+                world.clear_trackers();
+                Ok(())
+            })
+        })
+    }
+
+    /// Settles a set-up phase, which counts as no step and whose buffers no step will need.
+    pub(crate) fn settle_setup(&mut self, world: &mut World) -> Result<(), Error> {
+        self.settle(world)?;
+        Population::edit(world, |population, _| {
+            lock(&population.spare_spawner_batches).clear();
+            population.rosters.iter_mut().for_each(|roster| roster.last_step = Default::default());
+        });
+        Ok(())
+    }
+}

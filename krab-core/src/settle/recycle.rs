@@ -1,0 +1,193 @@
+//! Puts one kind's newborns in the rows of its dead. Only the net change reaches bevy, where
+//! spawning costs several times as much as overwriting a row, and despawning far more.
+#![expect(unsafe_code, reason = "tasks overwrite rows of shared columns")]
+
+use std::any::Any;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy_ecs::entity::Entity;
+use bevy_ecs::world::World;
+
+use super::numbering::NewIds;
+use crate::agents::batch::{Batch, Pending};
+use crate::agents::fetch::{ColumnPtr, Fetch, Use};
+use crate::agents::id::AgentId;
+use crate::agents::kind::{Components, Is, Kind};
+use crate::agents::roster::Roster;
+use crate::parallel::{CHUNK, Padded, each_task, first_of};
+
+type Slots<K> = <<K as Kind>::Components as Components>::Slots;
+type BirthHook<K> = Box<dyn Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync>;
+
+pub(crate) trait AnyNursery: Any + Send + Sync {
+    /// Leaves no dead rows, no marks on them, and no newborns of this kind in `pending`.
+    fn settle(
+        &mut self,
+        world: &mut World,
+        roster: &Roster,
+        pending: &mut [Pending],
+        ids: &NewIds<'_>,
+    );
+}
+
+pub(crate) struct Nursery<K: Kind> {
+    pub(crate) hooks: Vec<BirthHook<K>>,
+    uses: Vec<Use>,
+    /// The dead rows of each chunk that no newborn has taken yet, in ascending order.
+    holes: Vec<Padded<Vec<u32>>>,
+    /// Pairs of a hole and the living row that will fill it.
+    moves: Vec<(u32, u32)>,
+}
+
+impl<K: Kind> Nursery<K> {
+    pub(crate) fn new(world: &mut World) -> Self {
+        let mut uses = Vec::new();
+        Slots::<K>::uses(world, &mut uses);
+        Self { hooks: Vec::new(), uses, holes: Vec::new(), moves: Vec::new() }
+    }
+}
+
+impl<K: Kind> AnyNursery for Nursery<K> {
+    fn settle(
+        &mut self,
+        world: &mut World,
+        roster: &Roster,
+        pending: &mut [Pending],
+        ids: &NewIds<'_>,
+    ) {
+        let recyclable = if roster.rows_can_move(world) { roster.home().len } else { 0 };
+        let strays = take_dead_entities(world, roster, recyclable);
+        let holes = first_of(&mut self.holes, recyclable.div_ceil(CHUNK));
+        each_task("settle", &mut *holes, |chunk, holes| {
+            roster.each_dead_in_chunk(chunk, |row| {
+                roster.dead[row].store(false, Relaxed);
+                holes.0.push(row as u32);
+            });
+        });
+
+        let midwife = Midwife { hooks: &self.hooks, ids };
+        let rows = HomeRows::<K>::new(world, roster, &self.uses);
+        // First within chunks, in parallel, which also keeps newborns near their parents.
+        for pending in pending.iter_mut() {
+            if pending.batches.iter().all(|batch| batch.litter_len::<K>() == 0) {
+                continue;
+            }
+            each_task("settle", (&mut pending.batches, &mut *holes), |_, (batch, holes)| {
+                let kept = holes.0.len().saturating_sub(batch.litter_len::<K>());
+                let holes = holes.0.drain(kept..);
+                let newborns = midwife.deliver(batch, holes.len());
+                // SAFETY: a hole is a row of the home table, and in one chunk's list only.
+                holes
+                    .zip(newborns)
+                    .for_each(|(row, newborn)| unsafe { rows.overwrite(row, newborn) });
+            });
+        }
+
+        let mut left: usize = batches(pending).map(|batch| batch.litter_len::<K>()).sum();
+        let mut newborns = batches(pending)
+            .filter(|batch| batch.litter_len::<K>() > 0)
+            .flat_map(|batch| midwife.deliver(batch, usize::MAX));
+        let mut holes = holes.iter_mut().flat_map(|holes| holes.0.drain(..));
+        while left > 0
+            && let Some(row) = holes.next()
+        {
+            // SAFETY: a hole is a row of the home table, and no task is running.
+            unsafe { rows.overwrite(row, newborns.next().expect("they were counted")) };
+            left -= 1;
+        }
+
+        let surplus = plan_moves(holes, recyclable, &mut self.moves);
+        let table = roster.home().table;
+        roster.home_columns().for_each(|column| (column.swap)(world, table, &self.moves));
+        for row in (recyclable - surplus..recyclable).rev() {
+            world.despawn(world.storages().tables[table].entities()[row]);
+        }
+        strays.into_iter().for_each(|entity| _ = world.despawn(entity));
+        if left > 0 {
+            // Counting them out tells bevy how much to reserve.
+            let counted = (0..left).map(|_| newborns.next().expect("they were counted"));
+            world.spawn_batch(counted.map(|(id, components)| (id, Is::<K>::MARK, components)));
+        }
+    }
+}
+
+fn batches(pending: &mut [Pending]) -> impl Iterator<Item = &mut Batch> {
+    pending.iter_mut().flat_map(|pending| &mut pending.batches)
+}
+
+/// Unmarks and lists the dead from `first_row` on, whose rows no newborn can take.
+fn take_dead_entities(world: &World, roster: &Roster, first_row: usize) -> Vec<Entity> {
+    let spans = roster.spans.iter().filter(|span| span.start >= first_row);
+    let marked = spans.flat_map(|span| {
+        world.storages().tables[span.table].entities().iter().zip(&roster.dead[span.start..])
+    });
+    marked.filter(|(_, dead)| dead.swap(false, Relaxed)).map(|(&entity, _)| entity).collect()
+}
+
+/// Plans swaps that take the `holes`, which ascend, to the end of `rows` rows. Gives their number.
+fn plan_moves(
+    holes: impl DoubleEndedIterator<Item = u32>,
+    rows: usize,
+    moves: &mut Vec<(u32, u32)>,
+) -> usize {
+    moves.clear();
+    moves.extend(holes.rev().zip((0..rows as u32).rev()));
+    moves.len()
+}
+
+/// Takes newborns from their batches and gives them ids.
+struct Midwife<'a, K> {
+    hooks: &'a [BirthHook<K>],
+    ids: &'a NewIds<'a>,
+}
+
+impl<K: Kind> Midwife<'_, K> {
+    /// The last `most` newborns of the batch.
+    #[inline]
+    fn deliver(
+        &self,
+        batch: &mut Batch,
+        most: usize,
+    ) -> impl Iterator<Item = (AgentId, K::Components)> {
+        let first_birth = batch.first_birth;
+        let (parents, litter) = batch.parents_and_litter::<K>();
+        let newborns = litter.drain(litter.len().saturating_sub(most)..);
+        newborns.map(move |(ticket, mut newborn)| {
+            let (id, parent) = self.ids.of(parents, first_birth, ticket);
+            self.hooks.iter().for_each(|hook| hook(&mut newborn, id, parent));
+            (id, newborn.into_components())
+        })
+    }
+}
+
+/// The columns of the home table, with the world borrowed for as long as they are used.
+struct HomeRows<'w, K: Kind> {
+    ids: ColumnPtr<AgentId>,
+    slots: <Slots<K> as Fetch>::Columns,
+    _world: &'w World,
+}
+
+impl<'w, K: Kind> HomeRows<'w, K> {
+    fn new(world: &'w mut World, roster: &Roster, uses: &[Use]) -> Self {
+        let table = &world.storages().tables[roster.home().table];
+        assert_eq!(table.entity_count() as usize, roster.home().len);
+        // SAFETY: the roster and the uses were made for this kind in this world.
+        let found = unsafe {
+            ColumnPtr::find(table, roster.id_column.id)
+                .zip(Slots::<K>::columns(table, &mut uses.iter()))
+        };
+        let (ids, slots) = found.expect("the home table has all of the kind's columns");
+        Self { ids, slots, _world: world }
+    }
+
+    /// # Safety
+    /// The table has `row`, and no other thread is using it.
+    #[inline]
+    unsafe fn overwrite(&self, row: u32, (id, components): (AgentId, K::Components)) {
+        // SAFETY: the world is borrowed exclusively, and the caller vouches for the row.
+        unsafe {
+            self.ids.at(row as usize).write(id);
+            components.overwrite(Slots::<K>::item(self.slots, row as usize));
+        }
+    }
+}

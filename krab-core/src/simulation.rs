@@ -1,0 +1,287 @@
+//! A built model: step it, and look at it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bevy_ecs::system::IntoSystem;
+use bevy_ecs::world::World;
+
+use crate::agents::kind::Kind;
+use crate::agents::population::Population;
+use crate::builder::Builder;
+use crate::context::Context;
+use crate::data::StateHash;
+use crate::error::{Error, catch, suggest};
+use crate::metric::Metric;
+use crate::pool::Pool;
+use crate::random::Key;
+use crate::schedule::{Index, Observer, Phase, in_running_order, moment, timed};
+use crate::settle::{Reorderer, Settler};
+use crate::state::{self, Resources};
+
+/// What profiles and `--check` call the end of a step.
+pub(crate) const SETTLE: &str = "settle";
+const SORT_ROWS: &str = "sort rows";
+
+/// Agents wander and newborns take any free row, so rows are sorted by place again this often.
+const STEPS_BETWEEN_SORTS: u64 = 12;
+
+/// Is told the name of each phase that has run, and may ask for the state hash.
+pub(crate) type Watcher<'a> =
+    dyn FnMut(&str, &dyn Fn() -> Result<StateHash, Error>) -> Result<(), Error> + Send + 'a;
+
+/// A model that has been set up and can be stepped. [`Model::build`](crate::Model::build) makes one.
+///
+/// After a step has failed, stepping and inspecting give that same error.
+pub struct Simulation {
+    world: World,
+    context: Arc<Context>,
+    pool: Pool,
+    phases: Vec<Phase>,
+    indexes: Vec<Index>,
+    metrics: Vec<(String, Observer<Metric>)>,
+    stop_conditions: Vec<Observer<bool>>,
+    resources: Resources,
+    settler: Settler,
+    reorderer: Reorderer,
+    /// Whether rows are shuffled after each step, where they would now and then be sorted.
+    shuffles: bool,
+    settling: Duration,
+    sorting: Duration,
+    agent_steps: u64,
+    stopped: bool,
+    failure: Option<Error>,
+}
+
+impl Simulation {
+    pub(crate) fn new(
+        builder: Builder,
+        pool: Pool,
+        shuffles: bool,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Self, Error> {
+        let Builder { mut world, context, mut resources, settler, reorderer, .. } = builder;
+        resources.known = world.resource_entities().iter().map(|(id, _)| id).collect();
+        let indexes: Vec<_> = try_map(builder.indexes, |plan| Index::new(plan, &mut world))?;
+        let mut phase = |plan| Phase::new(plan, &mut world, &indexes);
+        let mut setups = try_map(builder.setups, &mut phase)?;
+        let phases = try_map(in_running_order(builder.phases)?, phase)?;
+        let metrics = try_map(builder.metrics, |(name, system)| {
+            let observer = Observer::new(system, &mut world, &indexes);
+            observer
+                .map_err(|error| error.within(format!("metric `{name}`")))
+                .map(|observer| (name, observer))
+        })?;
+        let stop_conditions = try_map(builder.stop_conditions, |system| {
+            Observer::new(system, &mut world, &indexes)
+                .map_err(|error| error.within("the stop condition"))
+        })?;
+        Population::edit(&mut world, |population, _| {
+            population.phase_names = phases.iter().map(|phase| phase.name.clone()).collect();
+        });
+        let mut sim = Self {
+            world,
+            context,
+            pool,
+            phases,
+            indexes,
+            metrics,
+            stop_conditions,
+            resources,
+            settler,
+            reorderer,
+            shuffles,
+            settling: Duration::ZERO,
+            sorting: Duration::ZERO,
+            agent_steps: 0,
+            stopped: false,
+            failure: None,
+        };
+        setups.iter_mut().try_for_each(|setup| sim.set_up(setup, watcher))?;
+        sim.finish_step()?;
+        sim.indexes.iter_mut().for_each(|index| index.spent = Duration::ZERO);
+        (sim.settling, sim.sorting) = Default::default();
+        Ok(sim)
+    }
+
+    /// Makes one step, unless the model has stopped itself.
+    pub fn step(&mut self) -> Result<(), Error> {
+        self.run(1)
+    }
+
+    /// Makes `steps` more steps, or fewer if the model stops itself.
+    pub fn run(&mut self, steps: u64) -> Result<(), Error> {
+        self.run_with(steps, |_| Ok(()))
+    }
+
+    /// Like [`run`](Self::run), and calls `after_step` after each. An error from it ends the run.
+    pub fn run_with(
+        &mut self,
+        steps: u64,
+        mut after_step: impl FnMut(&mut Self) -> Result<(), Error> + Send,
+    ) -> Result<(), Error> {
+        self.in_pool(|sim| {
+            for _ in 0..steps {
+                if sim.stopped {
+                    break;
+                }
+                sim.step_watched(&mut |_, _| Ok(()))?;
+                after_step(sim)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// How many steps have been made.
+    pub fn steps_done(&self) -> u64 {
+        self.context.step()
+    }
+
+    /// Whether a stop condition has ended the run.
+    pub fn is_stopped(&self) -> bool {
+        self.stopped
+    }
+
+    /// The sum, over the steps made, of the agents alive when each began.
+    pub fn agent_steps(&self) -> u64 {
+        self.agent_steps
+    }
+
+    /// How many threads it runs on.
+    pub fn threads(&self) -> usize {
+        self.pool.threads()
+    }
+
+    /// How many agents of kind `K` are alive; 0 if the model has no such kind.
+    pub fn population<K: Kind>(&self) -> usize {
+        let population = Population::of(&self.world);
+        population.declared::<K>().map_or(0, |kind| population.rosters[kind].living())
+    }
+
+    /// Runs a function that takes the same parameters as a phase but only reads, and gives its result.
+    pub fn inspect<T: Send + 'static, M>(
+        &mut self,
+        system: impl IntoSystem<(), T, M>,
+    ) -> Result<T, Error> {
+        let system = Box::new(IntoSystem::into_system(system));
+        self.in_pool(|sim| {
+            let observer = Observer::new(system, &mut sim.world, &sim.indexes);
+            let seen =
+                observer.and_then(|mut observer| observer.run(&mut sim.world, &mut sim.indexes));
+            let seen =
+                seen.and_then(|seen| seen.ok_or_else(|| Error::model("a parameter skipped it")));
+            seen.map_err(|error| error.within(format!("the inspection {}", moment(&sim.context))))
+        })
+    }
+
+    /// Computes the metric of this name.
+    pub fn metric(&mut self, name: &str) -> Result<Metric, Error> {
+        self.in_pool(|sim| {
+            let Some((_, metric)) = sim.metrics.iter_mut().find(|(known, _)| known == name) else {
+                let hint = suggest(name, sim.metrics.iter().map(|(name, _)| name.as_str()));
+                return Err(Error::input(format!("there is no metric `{name}`; {hint}")));
+            };
+            let value = metric.run(&mut sim.world, &mut sim.indexes).map(Metric::from);
+            value.map_err(|error| error.within(format!("metric `{name}` {}", moment(&sim.context))))
+        })
+    }
+
+    /// Computes all metrics, in the order declared.
+    pub fn metrics(&mut self) -> Result<Vec<(String, Metric)>, Error> {
+        let names: Vec<_> = self.metrics.iter().map(|(name, _)| name.clone()).collect();
+        self.in_pool(|sim| try_map(names, |name| sim.metric(&name).map(|value| (name, value))))
+    }
+
+    /// A hash of all state: the step, the agents with their ids, the layers and the resources.
+    pub fn state_hash(&mut self) -> Result<StateHash, Error> {
+        self.in_pool(|sim| catch(|| state::hash(&sim.world, &sim.resources)))
+    }
+
+    /// The time the steps have spent in each phase, and then in the framework's own work.
+    pub fn profile(&self) -> Vec<(String, Duration)> {
+        let phases = self.phases.iter().map(|phase| (phase.name.as_str(), phase.spent));
+        let indexes = self.indexes.iter().map(|index| (index.name.as_str(), index.spent));
+        let upkeep = indexes.chain([(SETTLE, self.settling), (SORT_ROWS, self.sorting)]);
+        let rows = phases.chain(upkeep.filter(|(_, spent)| !spent.is_zero()));
+        rows.map(|(name, spent)| (name.to_owned(), spent)).collect()
+    }
+
+    pub(crate) fn in_pool<T: Send>(
+        &mut self,
+        work: impl FnOnce(&mut Self) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        match &self.failure {
+            Some(failure) => Err(failure.clone()),
+            None => self.pool.clone().enter(|| work(self)),
+        }
+    }
+
+    fn set_up(&mut self, setup: &mut Phase, watcher: &mut Watcher<'_>) -> Result<(), Error> {
+        setup.run(0, &mut self.world, &self.context, &mut self.indexes)?;
+        self.settle(Settler::settle_setup)?;
+        if self.shuffles {
+            self.reorderer.shuffle(&mut self.world, Key::new(0).then_name(&setup.name));
+        }
+        watcher(&setup.name, &|| catch(|| state::hash(&self.world, &self.resources)))
+    }
+
+    pub(crate) fn step_watched(&mut self, watcher: &mut Watcher<'_>) -> Result<(), Error> {
+        self.try_step(watcher).inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    fn try_step(&mut self, watcher: &mut Watcher<'_>) -> Result<(), Error> {
+        self.context.begin_step();
+        let step = self.context.step();
+        self.agent_steps += Population::of(&self.world).living() as u64;
+        let due = self
+            .phases
+            .iter_mut()
+            .enumerate()
+            .filter(|(_, phase)| step.is_multiple_of(phase.every));
+        for (place, phase) in due {
+            phase.run(place, &mut self.world, &self.context, &mut self.indexes)?;
+            watcher(&phase.name, &|| catch(|| state::hash(&self.world, &self.resources)))?;
+        }
+        self.settle(Settler::settle)?;
+        watcher(SETTLE, &|| catch(|| state::hash(&self.world, &self.resources)))?;
+        self.finish_step()
+    }
+
+    fn settle(
+        &mut self,
+        how: fn(&mut Settler, &mut World) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        timed(SETTLE, &mut self.settling, || how(&mut self.settler, &mut self.world)).map_err(
+            |error| error.within(format!("settling births and deaths {}", moment(&self.context))),
+        )
+    }
+
+    fn finish_step(&mut self) -> Result<(), Error> {
+        let step = self.context.step();
+        if self.shuffles {
+            self.reorderer.shuffle(&mut self.world, Key::new(step));
+        } else if step.is_multiple_of(STEPS_BETWEEN_SORTS) {
+            timed(SORT_ROWS, &mut self.sorting, || {
+                self.reorderer.sort_by_place(&mut self.world);
+                Ok(())
+            })?;
+        }
+        for condition in &mut self.stop_conditions {
+            let holds = condition.run(&mut self.world, &mut self.indexes);
+            let place = || format!("the stop condition {}", moment(&self.context));
+            self.stopped |= holds.map_err(|error| error.within(place()))? == Some(true);
+        }
+        for roster in &Population::of(&self.world).rosters {
+            tracing::trace!(target: "krab", plot = roster.name, value = roster.living());
+        }
+        tracing::trace!(target: "krab", frame = step);
+        Ok(())
+    }
+}
+
+fn try_map<A, B>(
+    items: Vec<A>,
+    convert: impl FnMut(A) -> Result<B, Error>,
+) -> Result<Vec<B>, Error> {
+    items.into_iter().map(convert).collect()
+}

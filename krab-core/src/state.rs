@@ -1,0 +1,98 @@
+//! The state hash: all that a run has made, whatever the order of rows.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy_ecs::component::ComponentId;
+use bevy_ecs::resource::IS_RESOURCE;
+use bevy_ecs::world::World;
+
+use crate::agents::column;
+use crate::agents::id::AgentId;
+use crate::agents::population::Population;
+use crate::agents::roster::{Roster, Span};
+use crate::data::{Hasher, StateHash};
+use crate::error::Error;
+use crate::parallel::{CHUNK, lock, reduce_tasks};
+
+/// The resources that a model has declared.
+#[derive(Default)]
+pub(crate) struct Resources {
+    /// Those that are state, by name, with how to hash each.
+    pub(crate) stateful: Vec<(String, Box<dyn Fn(&World) -> u64 + Send + Sync>)>,
+    /// All, with the constants, the indexes and the framework's own.
+    pub(crate) known: Vec<ComponentId>,
+}
+
+pub(crate) fn hash(world: &World, resources: &Resources) -> Result<StateHash, Error> {
+    let population = Population::of(world);
+    refuse_undeclared(world, population, resources)?;
+    let kinds = population.rosters.iter().map(|roster| {
+        let spans = roster.spans.iter().map(|span| hash_rows(world, population, roster, span));
+        Hasher::of(spans.fold(0, u64::wrapping_add), &roster.name)
+    });
+    let shared = resources.stateful.iter().map(|(name, hash)| Hasher::of(hash(world), name));
+    // Between phases, newborns still wait in their buffers.
+    let mut pending = lock(&population.pending);
+    let newborns =
+        pending.iter_mut().flat_map(|pending| &mut pending.batches).map(|batch| batch.hash());
+    let sum = kinds.chain(shared).chain(newborns).fold(0, u64::wrapping_add);
+    Ok(StateHash(Hasher::of(sum, &(population.context.step(), population.next_id))))
+}
+
+fn hash_rows(world: &World, population: &Population, roster: &Roster, span: &Span) -> u64 {
+    let ids = column::values::<AgentId>(world, span.table);
+    let hash_chunk = |_, chunk: usize| {
+        let (table, first) = (&world.storages().tables[span.table], chunk * CHUNK);
+        let mut hashers: Vec<_> =
+            ids[first..].iter().take(CHUNK).map(|id| Hasher::new(id.0)).collect();
+        for column in roster.columns.iter().filter(|column| table.has_column(column.id)) {
+            (column.hash)(world, span.table, first, &mut hashers);
+        }
+        for (name, column) in
+            population.optional.iter().filter(|(_, column)| table.has_column(column.id))
+        {
+            hashers.iter_mut().for_each(|hasher| hasher.add(name));
+            (column.hash)(world, span.table, first, &mut hashers);
+        }
+        let marked = hashers.into_iter().zip(&roster.dead[span.start + first..]);
+        let living = marked.filter(|(_, dead)| !dead.load(Relaxed));
+        living.map(|(hasher, _)| hasher.finish()).fold(0, u64::wrapping_add)
+    };
+    reduce_tasks("hash", 0..span.len.div_ceil(CHUNK), hash_chunk, u64::wrapping_add)
+}
+
+/// What bevy's `Commands` have put in the world unannounced would otherwise be left out in silence.
+fn refuse_undeclared(
+    world: &World,
+    population: &Population,
+    resources: &Resources,
+) -> Result<(), Error> {
+    for archetype in world.archetypes().iter().filter(|archetype| !archetype.is_empty()) {
+        let roster = population.rosters.iter().find(|roster| archetype.contains(roster.marker));
+        let on_agent = |id: ComponentId, roster: &Roster| {
+            let optional = population.optional.iter().map(|(_, column)| column);
+            id == roster.marker
+                || roster.home_columns().chain(optional).any(|column| column.id == id)
+        };
+        let is_resource = archetype.contains(IS_RESOURCE);
+        let declared = |id: ComponentId| match roster {
+            Some(roster) => on_agent(id, roster),
+            None => is_resource && (id == IS_RESOURCE || resources.known.contains(&id)),
+        };
+        if let Some(stray) = archetype.iter_components().find(|&id| !declared(id)) {
+            let name = world.components().get_name(stray).map(|name| name.shortname().to_string());
+            let name = name.unwrap_or_default();
+            let remedy = match roster {
+                Some(_) => format!("declare it with `sim.optional::<{name}>(\"name\")`"),
+                None if is_resource => {
+                    "declare it with `sim.resource` or `sim.constant`".to_owned()
+                }
+                None => "make its entity an agent of a declared kind".to_owned(),
+            };
+            return Err(Error::model(format!(
+                "the state holds a `{name}` that is not declared; {remedy}"
+            )));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,191 @@
+//! Values whose total does not depend on the order in which they are added.
+
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator};
+
+use crate::error::{Error, fail, short_name};
+use crate::exact_sum::ExactSum;
+use crate::parallel::reduce_tasks;
+
+/// What a pass or a `sum` can add up: numbers, `bool` (counted), `()`, and arrays and tuples of these.
+///
+/// Floats are added exactly and rounded once, so the total is the same on any number of threads.
+pub trait Summable: Sized {
+    /// `f64` for floats, `i64` or `u64` for integers, `usize` for `bool`.
+    type Total;
+    #[doc(hidden)]
+    type Sum: Default + Send;
+    #[doc(hidden)]
+    fn add_to(self, sum: &mut Self::Sum);
+    #[doc(hidden)]
+    fn merge(sum: &mut Self::Sum, other: &Self::Sum);
+    #[doc(hidden)]
+    fn total(sum: &Self::Sum) -> Self::Total;
+}
+
+/// A number that agents can add to a shared value.
+pub trait Amount: Copy + Default + Send + Sync + 'static {
+    /// The exact sum of it and `amounts`, rounded once; `None` if that does not fit.
+    #[doc(hidden)]
+    fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self>;
+}
+
+/// Runs the tasks, each adding to a sum of its own, and gives the total.
+pub fn sum_tasks<I, T: Summable>(
+    zone: &'static str,
+    tasks: I,
+    work: impl Fn(usize, I::Item, &mut T::Sum) + Sync,
+) -> T::Total
+where
+    I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+{
+    let run = |index, task| {
+        let mut sum = T::Sum::default();
+        work(index, task, &mut sum);
+        sum
+    };
+    T::total(&reduce_tasks(zone, tasks, run, |mut sum, other| {
+        T::merge(&mut sum, &other);
+        sum
+    }))
+}
+
+macro_rules! integers {
+    ($total:ty: $($integer:ty),*) => {$(
+        impl Summable for $integer {
+            type Total = $total;
+            type Sum = i128;
+
+            #[inline]
+            fn add_to(self, sum: &mut i128) {
+                *sum += self as i128;
+            }
+
+            fn merge(sum: &mut i128, other: &i128) {
+                *sum += other;
+            }
+
+            fn total(sum: &i128) -> $total {
+                <$total>::try_from(*sum).unwrap_or_else(|_| overflow::<$total>(*sum))
+            }
+        }
+    )*};
+}
+
+integers!(u64: u8, u16, u32, u64, usize);
+integers!(i64: i8, i16, i32, i64, isize);
+integers!(usize: bool);
+
+fn overflow<T>(sum: i128) -> T {
+    fail(Error::model(format!("the sum {sum} does not fit {}; add up f64s", short_name::<T>())))
+}
+
+macro_rules! integer_amounts {
+    ($($integer:ty),*) => {$(
+        impl Amount for $integer {
+            #[inline]
+            fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
+                Self::try_from(amounts.fold(self as i128, |sum, amount| sum + amount as i128)).ok()
+            }
+        }
+    )*};
+}
+
+integer_amounts!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+
+macro_rules! floats {
+    ($($float:ty: $round:ident),*) => {$(
+        impl Summable for $float {
+            type Total = f64;
+            type Sum = ExactSum;
+
+            #[inline]
+            fn add_to(self, sum: &mut ExactSum) {
+                sum.add(self.into());
+            }
+
+            fn merge(sum: &mut ExactSum, other: &ExactSum) {
+                sum.merge(other);
+            }
+
+            fn total(sum: &ExactSum) -> f64 {
+                sum.to_f64()
+            }
+        }
+
+        impl Amount for $float {
+            #[inline]
+            fn plus_all(self, mut amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
+                // One addition rounds once by itself.
+                if amounts.len() == 1 {
+                    return amounts.next().map(|amount| self + amount);
+                }
+                let mut sum = ExactSum::default();
+                amounts.chain([self]).for_each(|amount| amount.add_to(&mut sum));
+                Some(sum.$round())
+            }
+        }
+    )*};
+}
+
+floats!(f32: to_f32, f64: to_f64);
+
+impl Summable for () {
+    type Total = ();
+    type Sum = ();
+
+    #[inline]
+    fn add_to(self, (): &mut ()) {}
+    fn merge((): &mut (), (): &()) {}
+    fn total((): &()) {}
+}
+
+macro_rules! tuples {
+    ($(($($part:ident $i:tt),*))*) => {$(
+        impl<$($part: Summable),*> Summable for ($($part,)*) {
+            type Total = ($($part::Total,)*);
+            type Sum = ($($part::Sum,)*);
+
+            #[inline]
+            fn add_to(self, sum: &mut Self::Sum) {
+                $(self.$i.add_to(&mut sum.$i);)*
+            }
+
+            fn merge(sum: &mut Self::Sum, other: &Self::Sum) {
+                $($part::merge(&mut sum.$i, &other.$i);)*
+            }
+
+            fn total(sum: &Self::Sum) -> Self::Total {
+                ($($part::total(&sum.$i),)*)
+            }
+        }
+    )*};
+}
+
+tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
+
+/// An array of sums; arrays of any length have no `Default` of their own.
+pub struct Sums<S, const N: usize>([S; N]);
+
+impl<S: Default, const N: usize> Default for Sums<S, N> {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| S::default()))
+    }
+}
+
+impl<T: Summable, const N: usize> Summable for [T; N] {
+    type Total = [T::Total; N];
+    type Sum = Sums<T::Sum, N>;
+
+    #[inline]
+    fn add_to(self, sums: &mut Self::Sum) {
+        self.into_iter().zip(&mut sums.0).for_each(|(term, sum)| term.add_to(sum));
+    }
+
+    fn merge(sums: &mut Self::Sum, others: &Self::Sum) {
+        sums.0.iter_mut().zip(&others.0).for_each(|(sum, other)| T::merge(sum, other));
+    }
+
+    fn total(sums: &Self::Sum) -> Self::Total {
+        sums.0.each_ref().map(T::total)
+    }
+}

@@ -1,0 +1,78 @@
+//! Lots: a fair order among those who share a cell.
+
+use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use krab_core::extend::{CHUNK, Key, each_task, first_of, lock, row_of, rows, short_name};
+use krab_core::{AgentId, Kind, Me};
+use rayon::prelude::*;
+
+use super::{BagGrid, Bags};
+use crate::declare::misuse;
+
+/// What a row is sorted by, and the row.
+pub(crate) type Ticket = (u64, u32);
+
+/// Lists `rows` in the order of the lot, leaving out those that have no `id`.
+#[inline]
+pub(crate) fn draw(
+    lot: Key,
+    rows: impl Iterator<Item = u32>,
+    id: impl Fn(usize) -> Option<AgentId>,
+    order: &mut Vec<Ticket>,
+) {
+    order.clear();
+    order.extend(rows.filter_map(|row| Some((lot.ticket(id(row as usize)?.get()), row))));
+    order.sort_unstable_by_key(|&(ticket, _)| ticket);
+}
+
+/// Each agent's place among those of its kind in its cell. [`BagGrid::lot`] draws one.
+pub struct Lot<'a, K> {
+    places: Vec<AtomicU32>,
+    bags: &'a Bags,
+    marker: PhantomData<K>,
+}
+
+impl<K: Kind> BagGrid<'_, K> {
+    /// Puts each cell's agents in a random order, in which ids give no advantage.
+    ///
+    /// In one phase and step, lots of the same name give the same order: here, in
+    /// [`pair`](Self::pair) and in [`Layer::claim`](crate::Layer::claim).
+    pub fn lot(&self, name: &str) -> Lot<'_, K> {
+        let bags = self.bags();
+        let lot = bags.context.lot(name);
+        let mut stored = lock(&bags.spare_places).pop().unwrap_or_default();
+        let places = first_of(&mut stored, bags.row_count());
+        each_task("lot", places.par_chunks_mut(8 * CHUNK), |_, places| {
+            places.fill_with(AtomicU32::default)
+        });
+        each_task("lot", 0..bags.chunk_count(), |_, chunk| {
+            let mut order = Vec::new();
+            for crowd in bags.crowds(chunk) {
+                draw(lot, crowd, |row| rows(&self.agents).id(row), &mut order);
+                (0..)
+                    .zip(&order)
+                    .for_each(|(place, &(_, row))| places[row as usize].store(place, Relaxed));
+            }
+        });
+        Lot { places: stored, bags, marker: PhantomData }
+    }
+}
+
+impl<K: Kind> Lot<'_, K> {
+    /// How many in its cell come before `me`, in constant time. The winner has place 0.
+    #[inline]
+    pub fn place(&self, me: &Me<'_>) -> usize {
+        let row = row_of::<K>(me).unwrap_or_else(|| {
+            let (id, kind) = (me.id(), short_name::<K>());
+            misuse(format!("agent {id} is no `{kind}`; draw its lot from its own kind's `BagGrid`"))
+        });
+        self.places[row].load(Relaxed) as usize
+    }
+}
+
+impl<K> Drop for Lot<'_, K> {
+    fn drop(&mut self) {
+        lock(&self.bags.spare_places).push(std::mem::take(&mut self.places));
+    }
+}

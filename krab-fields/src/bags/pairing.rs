@@ -1,0 +1,271 @@
+//! Meetings in which one agent chooses another and both change.
+#![expect(unsafe_code, reason = "a task changes the agents of its own bags, whatever their rows")]
+
+use std::any::TypeId;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use krab_core::extend::{
+    Batch, CHUNK, Padded, Rows, Visitor, each_task, first_of, lock, pass, rows, short_name,
+    sum_tasks,
+};
+use krab_core::{AgentId, Agents, Fetch, Kind, Me, Summable};
+use rayon::prelude::*;
+
+use super::lock::BagLock;
+use super::lot::{Ticket, draw};
+use super::{BagGrid, Bags};
+use crate::Cell;
+use crate::declare::misuse;
+
+/// Those in a chooser's cell whom nobody has taken yet, in the order of the lot.
+pub struct Candidates<'a, D: Fetch> {
+    visitor: &'a Visitor<'a, D>,
+    batch: &'a mut Batch,
+    /// Rows of one bag, alive and not yet visited. No other task has any of them.
+    left: &'a mut [Ticket],
+}
+
+impl<D: Fetch> Candidates<'_, D> {
+    /// How many are left.
+    pub fn len(&self) -> usize {
+        self.left.len()
+    }
+
+    /// Whether all are taken.
+    pub fn is_empty(&self) -> bool {
+        self.left.is_empty()
+    }
+
+    /// Looks at each without taking any.
+    pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
+        // SAFETY: only `take` visits these rows, and it needs `self` mutably.
+        self.left.iter().filter_map(|&(_, row)| unsafe { self.visitor.peek(row as usize) })
+    }
+
+    /// Takes the first, in constant time. Nobody else can choose it in this pairing.
+    #[inline]
+    pub fn take_first(&mut self) -> Option<(Me<'_>, D::Item<'_>)> {
+        self.take(0)
+    }
+
+    /// Takes the first that `test` holds for.
+    pub fn take_where(
+        &mut self,
+        test: impl Fn(D::Read<'_>) -> bool,
+    ) -> Option<(Me<'_>, D::Item<'_>)> {
+        let place = self.iter().position(|(_, item)| test(item))?;
+        self.take(place)
+    }
+
+    /// Takes the one with the highest `score`; the lot breaks ties. It looks at all of them.
+    pub fn take_best<S: PartialOrd>(
+        &mut self,
+        score: impl Fn(D::Read<'_>) -> S,
+    ) -> Option<(Me<'_>, D::Item<'_>)> {
+        let scores = self.iter().map(|(_, item)| score(item)).enumerate();
+        let (place, _) = scores.reduce(|best, next| if next.1 > best.1 { next } else { best })?;
+        self.take(place)
+    }
+
+    #[inline]
+    fn take(&mut self, place: usize) -> Option<(Me<'_>, D::Item<'_>)> {
+        let (_, row) = *self.left.get(place)?;
+        if place > 0 {
+            self.left.copy_within(..place, 1);
+        }
+        self.left.split_off_first_mut();
+        // SAFETY: the row was ours alone and unvisited, and has now left the list.
+        unsafe { self.visitor.visit(row as usize, self.batch) }
+    }
+}
+
+/// The choosers that wait at each bag: a list under a lock, headed at the row of the bag's first member.
+#[derive(Default)]
+pub(super) struct Queues {
+    /// All empty between pairings.
+    heads: Vec<BagLock>,
+    links: Vec<AtomicU32>,
+    tasks: Vec<Padded<Meetings>>,
+}
+
+#[derive(Default)]
+struct Meetings {
+    /// The heads of the queues that this task started, and so serves.
+    queues: Vec<u32>,
+    choosers: Vec<Ticket>,
+    candidates: Vec<Ticket>,
+}
+
+impl<K: Kind> BagGrid<'_, K> {
+    /// Lets each of `choosers` choose among the `others` in its cell. Counts as a pass over each.
+    ///
+    /// In each cell, choosers take turns in the order of the lot, for as long as any candidate is
+    /// left. Cells run in parallel. `choosers` must include their [`Cell`]. Gives the total of what
+    /// `meet` returns.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Component)] struct Energy(f32);
+    /// # #[derive(Kind)] struct Wolf(Cell, Energy);
+    /// # #[derive(Kind)] struct Sheep(Cell, Energy);
+    /// fn hunt(
+    ///     mut wolves: Agents<Wolf, (&Cell, &mut Energy)>,
+    ///     mut sheep: Agents<Sheep, &Energy>,
+    ///     flock: BagGrid<Sheep>,
+    /// ) {
+    ///     flock.pair(&mut wolves, &mut sheep, "hunt", |_, (_, energy), prey| {
+    ///         if let Some((mut fattest, meal)) = prey.take_best(|meal| meal.0) {
+    ///             energy.0 += meal.0;
+    ///             fattest.die();
+    ///         }
+    ///     });
+    /// }
+    /// # let mut sim = Model::new("hunt", |sim, _: &NoParams| {
+    /// #     sim.grid(Edges::Torus).agents::<Wolf>("wolves").agents::<Sheep>("sheep");
+    /// #     sim.bag_grid::<Sheep>().phase("hunt", hunt).setup("populate", |mut s: Spawner| {
+    /// #         s.spawn(Wolf(Cell::new(1, 1), Energy(0.0)));
+    /// #         s.spawn_n(4, |me| Sheep(Cell::new(1, 1), Energy(me.index() as f32)));
+    /// #     });
+    /// # }).build()?;
+    /// # sim.step()?;
+    /// # assert_eq!(sim.inspect(|wolves: Agents<Wolf, &Energy>| wolves.sum(|e| e.0))?, 3.0);
+    /// # assert_eq!(sim.population::<Sheep>(), 3);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    pub fn pair<J: Kind, C: Fetch, D: Fetch, T: Summable>(
+        &self,
+        choosers: &mut Agents<'_, J, C>,
+        others: &mut Agents<'_, K, D>,
+        lot: &str,
+        meet: impl Fn(&mut Me<'_>, C::Item<'_>, &mut Candidates<'_, D>) -> T + Sync,
+    ) -> T::Total {
+        if TypeId::of::<J>() == TypeId::of::<K>() {
+            misuse(format!("`pair` has `{}` on both sides; use `pair_within`", short_name::<K>()));
+        }
+        if !rows(choosers).includes::<Cell>() {
+            misuse(format!(
+                "`pair` needs to know where each `{}` is; add `&Cell` to its `Agents`",
+                short_name::<J>()
+            ));
+        }
+        let bags = self.bags();
+        let lot = bags.context.lot(lot);
+        let mut queues = std::mem::take(&mut *lock(&bags.spare_queues));
+        queues.line_up(bags, rows(choosers));
+
+        let task_count = rows(choosers).chunk_count();
+        let (heads, links, tasks) = (&queues.heads, &queues.links, &mut queues.tasks[..task_count]);
+        let total = pass(choosers, task_count, |choosers, chooser_batches| {
+            pass(others, task_count, |others, other_batches| {
+                let tasks = (tasks, chooser_batches, other_batches).into_par_iter();
+                sum_tasks::<_, T>("pair", tasks, |_, (task, chooser_batch, batch), sum| {
+                    let task = &mut task.0;
+                    for &head in &task.queues {
+                        let queue = &heads[head as usize];
+                        let next = |&row: &u32| links[row as usize].load(Relaxed).checked_sub(1);
+                        let waiting = std::iter::successors(queue.get().checked_sub(1), next);
+                        queue.set(0);
+                        draw(lot, waiting, |row| choosers.id(row), &mut task.choosers);
+                        draw(
+                            lot,
+                            bags.rows_in(bags.cell_of(head)),
+                            |row| others.id(row),
+                            &mut task.candidates,
+                        );
+                        let mut candidates =
+                            Candidates { visitor: others, batch, left: &mut task.candidates };
+                        for &(_, row) in &task.choosers {
+                            if candidates.is_empty() {
+                                break;
+                            }
+                            // SAFETY: a chooser is in one queue, once, and one task serves a queue.
+                            // A bag has one queue, so its candidates are this task's too.
+                            if let Some((mut me, item)) =
+                                unsafe { choosers.visit(row as usize, chooser_batch) }
+                            {
+                                meet(&mut me, item, &mut candidates).add_to(sum);
+                            }
+                        }
+                    }
+                })
+            })
+        });
+        *lock(&bags.spare_queues) = queues;
+        total
+    }
+
+    /// Like [`pair`](Self::pair) within one kind, for mating or trade. Counts as a pass.
+    ///
+    /// In the order of the lot, each agent that has not been taken chooses among those after it.
+    pub fn pair_within<D: Fetch, T: Summable>(
+        &self,
+        agents: &mut Agents<'_, K, D>,
+        lot: &str,
+        meet: impl Fn(&mut Me<'_>, D::Item<'_>, &mut Candidates<'_, D>) -> T + Sync,
+    ) -> T::Total {
+        let bags = self.bags();
+        let lot = bags.context.lot(lot);
+        pass(agents, 2 * bags.chunk_count(), |visitor, batches| {
+            let tasks = batches.split_at_mut(bags.chunk_count());
+            sum_tasks::<_, T>("pair", tasks, |chunk, (chooser_batch, batch), sum| {
+                let mut order = Vec::new();
+                for crowd in bags.crowds(chunk) {
+                    draw(lot, crowd, |row| visitor.id(row), &mut order);
+                    let mut candidates = Candidates { visitor, batch, left: &mut order };
+                    while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
+                        && !candidates.is_empty()
+                    {
+                        // SAFETY: the crowd is this task's alone, and the row has left the list.
+                        if let Some((mut me, item)) =
+                            unsafe { visitor.visit(row as usize, chooser_batch) }
+                        {
+                            meet(&mut me, item, &mut candidates).add_to(sum);
+                        }
+                    }
+                }
+            })
+        })
+    }
+}
+
+impl Queues {
+    /// Puts each chooser whose cell has a candidate in that bag's queue.
+    fn line_up<C: Fetch>(&mut self, bags: &Bags, choosers: &Rows<'_, C>) {
+        let heads = &*first_of(&mut self.heads, bags.row_count());
+        let links = &*first_of(&mut self.links, choosers.row_count());
+        each_task("pair", first_of(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
+            let (grid, cells) = (bags.grid, choosers.chunk_of::<Cell>(chunk));
+            // Without a branch on what each bag holds, the look-ups overlap.
+            let (mut hopeful, mut found) = ([0u16; CHUNK], 0);
+            for (offset, &cell) in cells.iter().enumerate() {
+                hopeful[found % CHUNK] = offset as u16;
+                found +=
+                    usize::from(grid.index(cell).is_none_or(|cell| bags.may_hold_anyone(cell)));
+            }
+            task.0.queues.clear();
+            for offset in hopeful[..found].iter().map(|&offset| usize::from(offset)) {
+                let (row, cell) = (chunk * CHUNK + offset, cells[offset]);
+                let Some((id, _)) = choosers.get(row) else { continue };
+                let outside = || {
+                    misuse(format!(
+                        "agent {id} of {} at {}",
+                        choosers.kind_name(),
+                        grid.outside(cell)
+                    ))
+                };
+                let Some(head) = bags.rows_in(grid.index(cell).unwrap_or_else(outside)).next()
+                else {
+                    continue;
+                };
+                let link = &links[row];
+                let before = heads[head as usize].update(|first| {
+                    link.store(first, Relaxed);
+                    row as u32 + 1
+                });
+                if before == 0 {
+                    task.0.queues.push(head);
+                }
+            }
+        });
+    }
+}

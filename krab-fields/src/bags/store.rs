@@ -1,0 +1,231 @@
+//! How bags are stored, cleared and filled.
+//!
+//! A bag is one word: 0 when empty, the row plus one for a lone agent, or `CROWD` with a place in
+//! the arena, where a count is followed by the rows in order of id. While bags are being filled, a
+//! word heads a list that runs through `links`.
+
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use krab_core::extend::{CHUNK, Context, Padded, Rows, each_task, first_of};
+use rayon::prelude::*;
+
+use super::lock::BagLock;
+use super::lot::Ticket;
+use super::pairing::Queues;
+use crate::declare::misuse;
+use crate::{Cell, Grid};
+
+/// A cell and a link, the arena, and the scratch space of a lot and a pairing.
+pub(super) const BYTES_PER_AGENT: usize = 4 + 4 + 6 + 12;
+
+const EMPTY: u32 = 0;
+const CROWD: u32 = 1 << 31;
+
+/// In `cells`, a row that is in no bag.
+const NOWHERE: u32 = u32::MAX;
+/// In `links`, once bags are filled: whether the row has its bag to itself.
+const ALONE: u32 = EMPTY;
+const NOT_ALONE: u32 = u32::MAX;
+
+pub(crate) struct Bags {
+    pub(crate) grid: Grid,
+    pub(crate) context: Arc<Context>,
+    /// One for each cell, allocated at the first rebuild.
+    words: Vec<BagLock>,
+    /// The rows that the arrays below describe.
+    row_count: usize,
+    cells: Vec<u32>,
+    links: Vec<AtomicU32>,
+    arena: Vec<AtomicU32>,
+    /// For each chunk, the crowds that its task started.
+    crowds: Vec<Padded<Crowds>>,
+    pub(super) spare_places: Mutex<Vec<Vec<AtomicU32>>>,
+    pub(super) spare_queues: Mutex<Queues>,
+}
+
+#[derive(Default)]
+struct Crowds {
+    /// Their cells while bags are being filled, and then their places in the arena.
+    list: Vec<u32>,
+    packed: Vec<u32>,
+    by_id: Vec<Ticket>,
+}
+
+impl Bags {
+    pub(super) fn new(grid: Grid, context: Arc<Context>) -> Self {
+        Self {
+            grid,
+            context,
+            words: Vec::new(),
+            row_count: 0,
+            cells: Vec::new(),
+            links: Vec::new(),
+            arena: Vec::new(),
+            crowds: Vec::new(),
+            spare_places: Mutex::default(),
+            spare_queues: Mutex::default(),
+        }
+    }
+
+    pub(super) fn rebuild(&mut self, rows: &Rows<'_, &Cell>) {
+        if self.words.is_empty() {
+            let what = format!("a bag grid for {}", rows.kind_name());
+            let cells = self.grid.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
+            self.words = (0..cells)
+                .into_par_iter()
+                .with_min_len(1 << 16)
+                .map(|_| BagLock::default())
+                .collect();
+        }
+        self.clear();
+        self.fill(rows);
+        self.pack(rows);
+    }
+
+    /// Visits only the bags in use.
+    fn clear(&mut self) {
+        let words = &self.words[..];
+        each_task("clear", self.cells[..self.row_count].par_chunks(2 * CHUNK), |_, cells| {
+            cells
+                .iter()
+                .filter_map(|&cell| words.get(cell as usize))
+                .for_each(|bag| bag.set(EMPTY));
+        });
+    }
+
+    fn fill(&mut self, rows: &Rows<'_, &Cell>) {
+        self.row_count = rows.row_count();
+        let (grid, words) = (self.grid, &self.words[..]);
+        let links = &*first_of(&mut self.links, self.row_count);
+        let cells = first_of(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
+        let crowds = first_of(&mut self.crowds, rows.chunk_count());
+        each_task("fill", (cells, crowds), |chunk, (cells, crowds)| {
+            cells.fill(NOWHERE);
+            rows.each_in_chunk(chunk, |offset, id, &cell| {
+                let outside = || {
+                    misuse(format!("agent {id} of {} at {}", rows.kind_name(), grid.outside(cell)))
+                };
+                cells[offset] = grid.index(cell).unwrap_or_else(outside) as u32;
+            });
+            crowds.0.list.clear();
+            let first = chunk * CHUNK;
+            for (row, (&cell, link)) in (first as u32..).zip(cells.iter().zip(&links[first..])) {
+                let Some(bag) = words.get(cell as usize) else {
+                    link.store(NOT_ALONE, Relaxed);
+                    continue;
+                };
+                let before = bag.update(|head| {
+                    link.store(head, Relaxed);
+                    row + 1
+                });
+                // Whoever comes second makes it a crowd.
+                if before != EMPTY && links[before as usize - 1].load(Relaxed) == EMPTY {
+                    crowds.0.list.push(cell);
+                }
+            }
+        });
+    }
+
+    /// Sorts each crowd by id, which undoes the order in which tasks took its lock.
+    fn pack(&mut self, rows: &Rows<'_, &Cell>) {
+        let (words, links) = (&self.words[..], &self.links[..]);
+        let arena = &*first_of(&mut self.arena, self.row_count + self.row_count / 2);
+        let arena_used = AtomicUsize::new(0);
+        each_task("pack", &mut self.crowds[..rows.chunk_count()], |_, crowds| {
+            let Crowds { list, packed, by_id } = &mut crowds.0;
+            packed.clear();
+            for &cell in list.iter() {
+                by_id.clear();
+                let mut next = words[cell as usize].get();
+                while let Some(row) = next.checked_sub(1) {
+                    next = links[row as usize].load(Relaxed);
+                    links[row as usize].store(NOT_ALONE, Relaxed);
+                    by_id.push((rows.id(row as usize).expect("the row was just read").get(), row));
+                }
+                by_id.sort_unstable_by_key(|&(id, _)| id);
+                packed.push(by_id.len() as u32);
+                packed.extend(by_id.iter().map(|&(_, row)| row));
+            }
+            let mut place = arena_used.fetch_add(packed.len(), Relaxed);
+            arena[place..]
+                .iter()
+                .zip(packed.iter())
+                .for_each(|(slot, &value)| slot.store(value, Relaxed));
+            for crowd in list {
+                words[*crowd as usize].set(CROWD | place as u32);
+                *crowd = place as u32;
+                place += 1 + arena[place].load(Relaxed) as usize;
+            }
+        });
+    }
+
+    pub(super) fn drop_the_dead(&mut self, rows: &Rows<'_, ()>) {
+        each_task("clear", 0..self.chunk_count(), |_, chunk| {
+            rows.each_dead_in_chunk(chunk, |row| {
+                if self.links[row].load(Relaxed) == ALONE {
+                    self.links[row].store(NOT_ALONE, Relaxed);
+                    self.words[self.cells[row] as usize].set(EMPTY);
+                }
+            });
+            for &place in &self.crowds[chunk].0.list {
+                let (slots, mut kept) = (self.crowd_at(place), 0);
+                for row in slots.iter().map(|slot| slot.load(Relaxed)) {
+                    slots[kept].store(row, Relaxed);
+                    kept += usize::from(!rows.is_dead(row as usize));
+                }
+                self.arena[place as usize].store(kept as u32, Relaxed);
+            }
+        });
+    }
+
+    pub(crate) fn chunk_count(&self) -> usize {
+        self.row_count.div_ceil(CHUNK)
+    }
+
+    pub(super) fn row_count(&self) -> usize {
+        self.row_count
+    }
+
+    #[inline]
+    fn crowd_at(&self, place: u32) -> &[AtomicU32] {
+        let len = self.arena[place as usize].load(Relaxed) as usize;
+        &self.arena[place as usize + 1..][..len]
+    }
+
+    /// Whether anyone may be in the cell of this index: a crowd that has died out still counts.
+    #[inline(always)]
+    pub(super) fn may_hold_anyone(&self, cell: usize) -> bool {
+        self.words[cell].get() != EMPTY
+    }
+
+    /// The rows in the cell of this index, in order of id.
+    #[inline]
+    pub(super) fn rows_in(&self, cell: usize) -> impl ExactSizeIterator<Item = u32> {
+        let word = self.words[cell].get();
+        let crowd = (word & CROWD != 0).then(|| self.crowd_at(word & !CROWD));
+        let len = crowd.map_or(usize::from(word != EMPTY), <[_]>::len);
+        (0..len).map(move |i| crowd.map_or_else(|| word - 1, |crowd| crowd[i].load(Relaxed)))
+    }
+
+    /// The index of the cell whose bag has `row`.
+    #[inline]
+    pub(crate) fn cell_of(&self, row: u32) -> usize {
+        self.cells[row as usize] as usize
+    }
+
+    /// For each row of a chunk: its cell, and a test of whether it has that cell to itself.
+    #[inline]
+    pub(crate) fn loners(&self, chunk: usize) -> (&[u32], impl Fn(usize) -> bool) {
+        let rows = chunk * CHUNK..self.row_count.min((chunk + 1) * CHUNK);
+        let links = &self.links[rows.clone()];
+        (&self.cells[rows], |offset| links[offset].load(Relaxed) == ALONE)
+    }
+
+    /// The rows of each crowd that belongs to this chunk's task. Every crowd belongs to one.
+    #[inline]
+    pub(crate) fn crowds(&self, chunk: usize) -> impl Iterator<Item = impl Iterator<Item = u32>> {
+        let rows = |&place| self.crowd_at(place).iter().map(|slot| slot.load(Relaxed));
+        self.crowds[chunk].0.list.iter().map(rows)
+    }
+}

@@ -1,0 +1,197 @@
+//! A space's copy of its agents, packed into one array in the order (bin, id).
+
+use std::ops::Range;
+
+use krab_core::extend::{
+    CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, cut, each_task, first_of,
+};
+use krab_core::{AgentId, Carried};
+use rayon::prelude::*;
+
+use super::bins::{Bins, Reach};
+use super::{Plane, Point};
+use crate::declare::misuse;
+
+/// With more bins than this to an agent, several share a bucket, so that cost follows the agents.
+const MOST_BUCKETS_PER_AGENT: usize = 4;
+/// Agents to a task of the second stage, on average.
+const BAND_AGENTS: usize = 1024;
+/// Fuller buckets are sorted in n log n.
+const MOST_FOR_INSERTION_SORT: u32 = 24;
+
+/// What neighbours read of an agent.
+#[derive(Clone, Copy)]
+pub(super) struct Entry<C> {
+    pub(super) point: Point,
+    pub(super) carried: C,
+}
+
+/// Who an entry is. The fields are in the order of sorting.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Owner {
+    pub(super) bin: u32,
+    pub(super) id: AgentId,
+    pub(super) row: u32,
+}
+
+pub(super) struct Packed<C> {
+    pub(super) plane: Plane,
+    pub(super) radius: f32,
+    pub(super) bins: Bins,
+    pub(super) reach: Reach,
+    pub(super) entries: Vec<Entry<C>>,
+    pub(super) owners: Vec<Owner>,
+    /// A bin's bucket is its number shifted right by this.
+    bucket_shift: u32,
+    /// Where each bucket starts among the entries.
+    starts: Vec<u32>,
+    by_band: Sorter<u32, u32>,
+}
+
+impl<C: Carried> Packed<C> {
+    pub(super) const BYTES_PER_AGENT: usize =
+        size_of::<Entry<C>>() + size_of::<Owner>() + 4 * MOST_BUCKETS_PER_AGENT + 16;
+
+    pub(super) fn new(plane: Plane, radius: f32) -> Self {
+        let bins = Bins::new(&plane, radius);
+        Self {
+            plane,
+            radius,
+            bins,
+            reach: bins.reach(radius),
+            entries: Vec::new(),
+            owners: Vec::new(),
+            bucket_shift: 0,
+            starts: Vec::new(),
+            by_band: Sorter::default(),
+        }
+    }
+
+    /// A counting sort in two stages, both parallel: into bands of buckets, then within each band.
+    pub(super) fn rebuild(&mut self, rows: &Rows<'_, (&Point, C::Source)>) {
+        let (plane, bins, row_count) = (self.plane, self.bins, rows.row_count());
+        let shift_for = |groups: usize| bits_for(u64::from(bins.count()) / groups.max(1) as u64);
+        let bucket_shift = shift_for(MOST_BUCKETS_PER_AGENT * row_count).min(31);
+        let band_shift = shift_for((row_count / BAND_AGENTS).min(1 << (DIGIT_BITS - 1))).min(31);
+        let band_count = ((bins.count() - 1) >> band_shift) as usize + 1;
+
+        // The dead go to a band of their own, after the last.
+        let nowhere =
+            Keyed { key: u32::try_from(band_count << band_shift).unwrap_or(u32::MAX), value: 0 };
+        each_task(
+            "fill",
+            self.by_band.records(row_count).par_chunks_mut(CHUNK),
+            |chunk, records| {
+                records.fill(nowhere);
+                rows.each_in_chunk(chunk, |offset, id, (&point, _)| {
+                    if !plane.contains(point) {
+                        stray(id, rows.kind_name(), point, &plane);
+                    }
+                    records[offset] =
+                        Keyed { key: bins.of(point), value: (chunk * CHUNK + offset) as u32 };
+                });
+            },
+        );
+        let (records, band_starts) =
+            self.by_band.partition("fill", 0, band_shift, bits_for(band_count as u64));
+        let (band_starts, living) = (&band_starts[..=band_count], band_starts[band_count] as usize);
+
+        let entry = |row: u32| {
+            let (_, (&point, carried)) = rows.get(row as usize).expect("the row was just read");
+            Entry { point, carried: C::copy_from(carried) }
+        };
+        self.entries.resize_with(living, || entry(records[0].value));
+        self.owners.resize_with(living, Owner::default);
+        self.bucket_shift = bucket_shift;
+        let bucket_count = ((bins.count() - 1) >> bucket_shift) as usize + 1;
+        let (end, starts) =
+            first_of(&mut self.starts, bucket_count + 1).split_last_mut().expect("one is spare");
+        *end = living as u32;
+
+        let lengths = || band_starts.windows(2).map(|band| (band[1] - band[0]) as usize);
+        let buckets_per_band = 1 << (band_shift - bucket_shift);
+        let bands = (
+            cut(&mut self.entries, lengths()),
+            cut(&mut self.owners, lengths()),
+            starts.par_chunks_mut(buckets_per_band),
+        );
+        each_task("pack", bands, |band, (entries, owners, starts)| {
+            let records = &records[band_starts[band] as usize..][..owners.len()];
+            let bucket = |bin: u32| (bin >> bucket_shift) as usize - band * buckets_per_band;
+            let id = |row: u32| rows.id(row as usize).expect("the row was just read");
+            sort_band(records, band_starts[band], bucket, id, starts, owners);
+            entries.iter_mut().zip(owners).for_each(|(slot, owner)| *slot = entry(owner.row));
+        });
+    }
+
+    /// Where the entries of a run of bins are.
+    #[inline(always)]
+    pub(super) fn places(&self, bins: Range<u32>) -> Range<usize> {
+        if self.bucket_shift == 0 {
+            self.starts[bins.start as usize] as usize..self.starts[bins.end as usize] as usize
+        } else {
+            self.search(bins.start)..self.search(bins.end)
+        }
+    }
+
+    /// The first entry in `bin` or later, where bins share buckets.
+    fn search(&self, bin: u32) -> usize {
+        if bin == self.bins.count() {
+            return self.owners.len();
+        }
+        let bucket = (bin >> self.bucket_shift) as usize;
+        let (start, end) = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
+        start + self.owners[start..end].partition_point(|owner| owner.bin < bin)
+    }
+}
+
+/// Sorts one band's `records` into `owners`, which begin at `first` among all entries.
+#[inline]
+fn sort_band(
+    records: &[Keyed<u32, u32>],
+    first: u32,
+    bucket: impl Fn(u32) -> usize,
+    id: impl Fn(u32) -> AgentId,
+    starts: &mut [u32],
+    owners: &mut [Owner],
+) {
+    starts.fill(0);
+    records.iter().for_each(|record| starts[bucket(record.key)] += 1);
+    let (mut end, mut fullest) = (first, 0);
+    for start in starts.iter_mut() {
+        fullest = fullest.max(*start);
+        end += *start;
+        *start = end;
+    }
+    // Filling each bucket from its end leaves its start behind.
+    for record in records.iter().rev() {
+        let start = &mut starts[bucket(record.key)];
+        *start -= 1;
+        owners[(*start - first) as usize] =
+            Owner { bin: record.key, id: id(record.value), row: record.value };
+    }
+    let order = |owner: &Owner| u128::from(owner.bin) << 64 | u128::from(owner.id.get());
+    if fullest > MOST_FOR_INSERTION_SORT {
+        return owners.sort_unstable_by_key(order);
+    }
+    for unsorted in 1..owners.len() {
+        let mut place = unsorted;
+        while place > 0 && order(&owners[place]) < order(&owners[place - 1]) {
+            owners.swap(place, place - 1);
+            place -= 1;
+        }
+    }
+}
+
+#[cold]
+fn stray(id: AgentId, kind: &str, point: Point, plane: &Plane) -> ! {
+    let remedy = if point.x.is_nan() || point.y.is_nan() {
+        "look for a division by zero or an overflow in its move"
+    } else {
+        "move agents with `Plane::shift`"
+    };
+    let (min, max) = (plane.min(), plane.max());
+    misuse(format!(
+        "agent {id} of {kind} is at {point}, not on the plane from {min} to {max}; {remedy}"
+    ))
+}

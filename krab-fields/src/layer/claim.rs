@@ -1,0 +1,93 @@
+//! Agents that change the cell they stand on.
+#![expect(unsafe_code, reason = "a task changes the cells and the agents of its own bags")]
+
+use std::cell::UnsafeCell;
+
+use krab_core::extend::{pass, sum_tasks};
+use krab_core::{Agents, Data, Fetch, Kind, Me, Summable};
+
+use super::Layer;
+use crate::BagGrid;
+use crate::bags::draw;
+
+/// A layer's values while tasks change them, each in cells of its own.
+struct SharedValues<'a, T>(&'a [UnsafeCell<T>]);
+
+// SAFETY: a value is reached by one task only, which amounts to sending it there.
+unsafe impl<T: Send> Sync for SharedValues<'_, T> {}
+
+impl<'a, T> SharedValues<'a, T> {
+    fn new(values: &'a mut [T]) -> Self {
+        // SAFETY: a cell has the layout of its content, and the borrow is exclusive.
+        Self(unsafe { &*(std::ptr::from_mut(values) as *const [UnsafeCell<T>]) })
+    }
+}
+
+impl<T: Data> Layer<T> {
+    /// A pass in which each agent may change the value in its own cell.
+    ///
+    /// Those who share a cell take turns in the order of the lot, each seeing what the earlier
+    /// ones left: the first sheep finds grass, the second none. Cells run in parallel. Gives the
+    /// total of what `act` returns.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Component)] struct Energy(u32);
+    /// # #[derive(Kind)] struct Sheep(Cell, Energy);
+    /// # #[derive(Data, Default)] struct Grass(u32);
+    /// fn graze(mut sheep: Agents<Sheep, &mut Energy>, flock: BagGrid<Sheep>, mut grass: ResMut<Layer<Grass>>) {
+    ///     grass.claim(&flock, &mut sheep, "graze", |_, energy, grass| {
+    ///         energy.0 += std::mem::take(&mut grass.0);
+    ///     });
+    /// }
+    /// # let mut sim = Model::new("graze", |sim, _: &NoParams| {
+    /// #     sim.grid(Edges::Torus).agents::<Sheep>("sheep").bag_grid::<Sheep>().layer::<Grass>("grass");
+    /// #     sim.phase("graze", graze).setup("populate", |mut s: Spawner, mut grass: ResMut<Layer<Grass>>| {
+    /// #         grass[Cell::new(1, 1)] = Grass(5);
+    /// #         s.spawn_n(4, |_| Sheep(Cell::new(1, 1), Energy(0)));
+    /// #     });
+    /// # }).build()?;
+    /// # sim.step()?;
+    /// # assert_eq!(sim.inspect(|sheep: Agents<Sheep, &Energy>| sheep.count(|e| e.0 == 5))?, 1);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    #[inline]
+    pub fn claim<K: Kind, D: Fetch, S: Summable>(
+        &mut self,
+        bags: &BagGrid<'_, K>,
+        agents: &mut Agents<'_, K, D>,
+        lot: &str,
+        act: impl Fn(&mut Me<'_>, D::Item<'_>, &mut T) -> S + Sync,
+    ) -> S::Total {
+        let (bags, lot) = (bags.bags(), self.context.lot(lot));
+        let values = &SharedValues::new(&mut self.values);
+        pass(agents, bags.chunk_count(), |visitor, batches| {
+            sum_tasks::<_, S>("claim", batches, |chunk, batch, sum| {
+                let (values, (cells, is_alone)) = (values.0, bags.loners(chunk));
+                // SAFETY: a row that is alone is in no crowd, so only its chunk's task visits it,
+                // and no other row is in its cell.
+                unsafe {
+                    visitor.visit_chunk(chunk, batch, is_alone, |offset, me, item| {
+                        act(me, item, &mut *values[cells[offset] as usize].get()).add_to(sum);
+                    });
+                }
+                let mut order = Vec::new();
+                for crowd in bags.crowds(chunk) {
+                    draw(lot, crowd, |row| visitor.id(row), &mut order);
+                    for &(_, row) in &order {
+                        // SAFETY: the crowd has every row of its cell, once, and is this task's alone.
+                        let (value, turn) = unsafe {
+                            (
+                                &mut *values[bags.cell_of(row)].get(),
+                                visitor.visit(row as usize, batch),
+                            )
+                        };
+                        if let Some((mut me, item)) = turn {
+                            act(&mut me, item, value).add_to(sum);
+                        }
+                    }
+                }
+            })
+        })
+    }
+}

@@ -1,0 +1,172 @@
+//! Dense layers: one value in every cell.
+
+mod claim;
+mod deposit;
+
+use std::any::Any;
+use std::ops::{Index, IndexMut};
+use std::sync::Arc;
+
+use krab_core::extend::{Context, Hasher, context, declare_state, reduce_tasks, sum_tasks};
+use krab_core::{Builder, Data, Stream, Summable};
+use rayon::prelude::*;
+
+pub use self::deposit::Deposits;
+use crate::{Cell, Grid};
+
+/// Cells to a task. A cell is usually much less work than an agent.
+const BLOCK: usize = 1 << 15;
+
+/// A value of type `T` in every cell of the grid, such as grass or a pheromone.
+///
+/// Declare it with [`Fields::layer`](crate::Fields::layer), and use it as `Res<Layer<T>>` or
+/// `ResMut<Layer<T>>`. Agents read it by cell, and change it with [`claim`](Self::claim) or
+/// [`deposit`](Self::deposit).
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Data, Default)]
+/// struct Height(i32);
+///
+/// fn raise(mut land: ResMut<Layer<Height>>) {
+///     land.par_each(|patch, height| height.0 += patch.cell().x);
+/// }
+///
+/// let mut sim = Model::new("slope", |sim, _: &NoParams| {
+///     sim.grid(Edges::Bounded).layer::<Height>("height").phase("raise", raise);
+/// })
+/// .build()?;
+/// sim.run(2)?;
+/// assert_eq!(sim.inspect(|land: Res<Layer<Height>>| land[Cell::new(3, 9)].0)?, 6);
+/// # Ok::<(), krab::Error>(())
+/// ```
+#[derive(bevy_ecs::resource::Resource)]
+pub struct Layer<T: Data> {
+    grid: Grid,
+    context: Arc<Context>,
+    values: Vec<T>,
+    /// The buffers of the last deposit, whose type depends on the amounts.
+    spare_deposits: Option<Box<dyn Any + Send + Sync>>,
+}
+
+/// The cell whose turn it is in a pass over a layer.
+pub struct Patch {
+    cell: Cell,
+    rng: Stream,
+}
+
+impl Patch {
+    /// Where it is.
+    #[inline(always)]
+    pub fn cell(&self) -> Cell {
+        self.cell
+    }
+
+    /// Its own random stream, fresh in every pass.
+    #[inline(always)]
+    pub fn rng(&mut self) -> &mut Stream {
+        &mut self.rng
+    }
+}
+
+pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid: Grid) {
+    let context = context(builder);
+    let cells = grid.claim_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
+    let values = (0..cells).into_par_iter().with_min_len(BLOCK).map(|_| T::default()).collect();
+    declare_state(
+        builder,
+        name,
+        Layer { grid, context, values, spare_deposits: None },
+        Layer::hash,
+    );
+}
+
+impl<T: Data> Layer<T> {
+    /// The value in `cell`; `None` outside the grid.
+    #[inline]
+    pub fn get(&self, cell: Cell) -> Option<&T> {
+        self.values.get(self.grid.index(cell)?)
+    }
+
+    /// Like [`get`](Self::get), for changing it.
+    #[inline]
+    pub fn get_mut(&mut self, cell: Cell) -> Option<&mut T> {
+        self.values.get_mut(self.grid.index(cell)?)
+    }
+
+    /// The cells and their values, row by row.
+    pub fn iter(&self) -> impl Iterator<Item = (Cell, &T)> {
+        let rows = (0..).zip(self.values.chunks(self.grid.width() as usize));
+        rows.flat_map(|(y, row)| (0..).zip(row).map(move |(x, value)| (Cell::new(x, y), value)))
+    }
+
+    /// A pass: calls `act` for every cell, in parallel. Gives the total of what the calls return.
+    #[inline]
+    pub fn par_each<S: Summable>(
+        &mut self,
+        act: impl Fn(&mut Patch, &mut T) -> S + Sync,
+    ) -> S::Total {
+        let (key, width) = (self.context.next_pass(), self.grid.width() as usize);
+        sum_tasks::<_, S>("pass", self.values.par_chunks_mut(BLOCK), |block, mut rest, sum| {
+            let mut index = block * BLOCK;
+            // A row at a time, so that a plain update compiles to a plain loop.
+            while !rest.is_empty() {
+                let (x, y) = (index % width, index / width);
+                let row = rest.split_off_mut(..rest.len().min(width - x)).expect("it fits");
+                for (i, value) in row.iter_mut().enumerate() {
+                    let cell = Cell::new((x + i) as i32, y as i32);
+                    act(&mut Patch { cell, rng: key.stream((index + i) as u64) }, value)
+                        .add_to(sum);
+                }
+                index += row.len();
+            }
+        })
+    }
+
+    /// The total of `term` over all cells, taken in parallel and exactly.
+    pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
+        sum_tasks::<_, S>("sum", self.values.par_chunks(BLOCK), |_, values, sum| {
+            values.iter().for_each(|value| term(value).add_to(sum));
+        })
+    }
+
+    /// How many cells `test` holds for.
+    pub fn count(&self, test: impl Fn(&T) -> bool + Sync) -> usize {
+        self.sum(test)
+    }
+
+    fn hash(&self) -> u64 {
+        let hash_block = |block, values: &[T]| {
+            let cells = ((block * BLOCK) as u64..).zip(values);
+            cells.map(|(index, value)| Hasher::of(index, value)).fold(0, u64::wrapping_add)
+        };
+        reduce_tasks("hash", self.values.par_chunks(BLOCK), hash_block, u64::wrapping_add)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn index_of(&self, cell: Cell) -> usize {
+        let Some(index) = self.grid.index(cell) else { panic!("{}", self.grid.outside(cell)) };
+        index
+    }
+}
+
+/// Panics outside the grid.
+impl<T: Data> Index<Cell> for Layer<T> {
+    type Output = T;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, cell: Cell) -> &T {
+        &self.values[self.index_of(cell)]
+    }
+}
+
+impl<T: Data> IndexMut<Cell> for Layer<T> {
+    #[inline]
+    #[track_caller]
+    fn index_mut(&mut self, cell: Cell) -> &mut T {
+        let index = self.index_of(cell);
+        &mut self.values[index]
+    }
+}

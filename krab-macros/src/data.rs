@@ -1,0 +1,99 @@
+//! Serde's traits for a type whose crate does not depend on serde.
+//!
+//! A derive cannot add attributes to its input, so it declares a twin that carries them and uses
+//! serde's support for remote types.
+
+use proc_macro2::{Group, TokenStream as Tokens, TokenTree};
+use quote::{ToTokens, format_ident, quote};
+use syn::{Attribute, Data, DeriveInput, Fields, Generics, parse_quote};
+
+pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
+    let name = &input.ident;
+    let remote = name.to_string();
+    let generics = storable(&input.generics);
+    let (impl_generics, type_generics, bounds) = generics.split_for_impl();
+    let mut with_lifetime = generics.clone();
+    with_lifetime.params.insert(0, parse_quote!('de));
+    let (de_generics, _, _) = with_lifetime.split_for_impl();
+
+    let mut twin = input.clone();
+    twin.ident = format_ident!("KrabTwin");
+    twin.vis = syn::Visibility::Inherited;
+    twin.generics = generics.clone();
+    keep_serde_attributes(&mut twin)?;
+    let twin = spell_out_self(twin.into_token_stream(), &quote!(#name #type_generics));
+
+    Ok(quote! {
+        const _: () = {
+            use ::krab::__derive::serde;
+
+            #[derive(serde::Serialize, serde::Deserialize)]
+            #[serde(crate = "::krab::__derive::serde", remote = #remote, rename = #remote, bound = "")]
+            #twin
+
+            impl #impl_generics serde::Serialize for #name #type_generics #bounds {
+                #[inline]
+                fn serialize<KrabOut: serde::Serializer>(
+                    &self,
+                    out: KrabOut,
+                ) -> ::core::result::Result<KrabOut::Ok, KrabOut::Error> {
+                    KrabTwin::serialize(self, out)
+                }
+            }
+
+            impl #de_generics serde::Deserialize<'de> for #name #type_generics #bounds {
+                fn deserialize<KrabIn: serde::Deserializer<'de>>(
+                    source: KrabIn,
+                ) -> ::core::result::Result<Self, KrabIn::Error> {
+                    KrabTwin::deserialize(source)
+                }
+            }
+        };
+    })
+}
+
+/// Adds the bound that every type parameter is storable itself.
+pub(crate) fn storable(generics: &Generics) -> Generics {
+    let mut bounded = generics.clone();
+    for parameter in generics.type_params() {
+        let name = &parameter.ident;
+        bounded.make_where_clause().predicates.push(parse_quote!(#name: ::krab::Data));
+    }
+    bounded
+}
+
+/// Drops the attributes that belong to other derives, which the twin does not have.
+fn keep_serde_attributes(twin: &mut DeriveInput) -> syn::Result<()> {
+    let keep = |attributes: &mut Vec<Attribute>| attributes.retain(|a| a.path().is_ident("serde"));
+    let keep_on = |fields: &mut Fields| fields.iter_mut().for_each(|field| keep(&mut field.attrs));
+    keep(&mut twin.attrs);
+    match &mut twin.data {
+        Data::Struct(data) => keep_on(&mut data.fields),
+        Data::Enum(data) => {
+            for variant in &mut data.variants {
+                keep(&mut variant.attrs);
+                keep_on(&mut variant.fields);
+                variant.discriminant = None;
+            }
+        }
+        Data::Union(data) => {
+            let message = "a union cannot be stored; use an enum";
+            return Err(syn::Error::new_spanned(data.union_token, message));
+        }
+    }
+    Ok(())
+}
+
+/// In the twin, `Self` would mean the twin.
+fn spell_out_self(tokens: Tokens, original: &Tokens) -> Tokens {
+    let replace = |token| match token {
+        TokenTree::Ident(word) if word == "Self" => original.clone(),
+        TokenTree::Group(group) => {
+            let mut inner = Group::new(group.delimiter(), spell_out_self(group.stream(), original));
+            inner.set_span(group.span());
+            inner.into_token_stream()
+        }
+        other => other.into_token_stream(),
+    };
+    tokens.into_iter().map(replace).collect()
+}

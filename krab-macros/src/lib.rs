@@ -1,0 +1,63 @@
+//! The derives of the krab simulation framework. Use them through `krab::prelude`.
+//!
+//! The code they write names only `::krab`, so that a model needs no bevy_ecs or serde of its own.
+
+mod data;
+mod ecs;
+mod kind;
+mod params;
+
+use proc_macro::TokenStream;
+use proc_macro2::TokenStream as Tokens;
+use syn::{DeriveInput, parse_macro_input};
+
+type Expansion = fn(&DeriveInput) -> syn::Result<Tokens>;
+
+fn expand(input: TokenStream, parts: &[Expansion]) -> TokenStream {
+    let input = parse_macro_input!(input as DeriveInput);
+    let code: syn::Result<Tokens> = parts.iter().map(|part| part(&input)).collect();
+    code.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a type storable inside a component, a resource or a layer. `#[serde(…)]` attributes apply.
+#[proc_macro_derive(Data, attributes(serde))]
+pub fn derive_data(input: TokenStream) -> TokenStream {
+    expand(input, &[data::serde_impls])
+}
+
+/// Makes a type a part of an agent. Includes `Data`.
+#[proc_macro_derive(Component, attributes(serde))]
+pub fn derive_component(input: TokenStream) -> TokenStream {
+    expand(input, &[data::serde_impls, ecs::component])
+}
+
+/// Makes a type a piece of model-wide state, for `Builder::resource`. Includes `Data`.
+#[proc_macro_derive(Resource, attributes(serde))]
+pub fn derive_resource(input: TokenStream) -> TokenStream {
+    expand(input, &[data::serde_impls, ecs::resource])
+}
+
+/// Makes a type a read-only resource, for `Builder::constant`. It need not be storable.
+#[proc_macro_derive(Constant)]
+pub fn derive_constant(input: TokenStream) -> TokenStream {
+    expand(input, &[ecs::constant])
+}
+
+/// Makes a struct of components a kind of agent.
+#[proc_macro_derive(Kind)]
+pub fn derive_kind(input: TokenStream) -> TokenStream {
+    expand(input, &[kind::kind])
+}
+
+/// Makes a struct a model's parameters: each field has `#[param(default = …, range = …)]`, of
+/// which the range is optional, and a doc comment that becomes its help.
+#[proc_macro_derive(Parameters, attributes(param))]
+pub fn derive_parameters(input: TokenStream) -> TokenStream {
+    expand(input, &[params::parameters, ecs::constant])
+}
+
+/// Makes an enum without fields usable as a parameter. Variants are spelled in snake case.
+#[proc_macro_derive(Choice)]
+pub fn derive_choice(input: TokenStream) -> TokenStream {
+    expand(input, &[params::choice])
+}

@@ -1,0 +1,156 @@
+//! From arguments to a configured model.
+
+use std::path::PathBuf;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use krab_core::{
+    Error, ErrorKind, MAX_AGENTS, MAX_DIM, MAX_THREADS, Model, ParamShape, ParamValue, Parameters,
+    VectorWidth,
+};
+
+use super::params_file;
+
+/// What the user has asked for.
+pub(super) struct Request<P> {
+    pub(super) model: Model<P>,
+    pub(super) check: bool,
+    pub(super) json: bool,
+    pub(super) profile: bool,
+}
+
+const VECTOR_WIDTHS: [(&str, VectorWidth); 4] = [
+    ("scalar", VectorWidth::Scalar),
+    ("128", VectorWidth::Bits128),
+    ("256", VectorWidth::Bits256),
+    ("widest", VectorWidth::Widest),
+];
+
+pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
+    let defaults = model.settings();
+    let threads = defaults.threads.unwrap_or(0) as u64;
+    // Each is a positional and, under the second name, an option.
+    let sizes = [
+        (
+            "NUM_THREADS",
+            "threads",
+            "Threads to run on; 0 means all cores",
+            threads,
+            0,
+            MAX_THREADS as u64,
+        ),
+        (
+            "NUM_AGENTS",
+            "agents",
+            "Agents at the start",
+            defaults.agents as u64,
+            0,
+            MAX_AGENTS as u64,
+        ),
+        ("DIM_X", "dim", "The side of the world", defaults.dim.into(), 1, MAX_DIM.into()),
+        ("STEPS", "steps", "Steps to make", defaults.steps, 0, u64::MAX),
+    ];
+    let option =
+        |name: &'static str, value: &'static str| Arg::new(name).long(name).value_name(value);
+    let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue);
+    let mut command = Command::new(model.name().to_owned())
+        .override_usage(format!(
+            "{} [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]",
+            model.name()
+        ))
+        .args_override_self(true)
+        .after_help(parameter_help(&defaults.params));
+    for (positional, name, help, default, least, most) in sizes {
+        let by_name =
+            option(name, "N").conflicts_with(positional).help(format!("{positional} by name"));
+        command = command
+            .arg(
+                whole_number(Arg::new(positional), least, most)
+                    .help(format!("{help} [default: {default}]")),
+            )
+            .arg(whole_number(by_name, least, most));
+    }
+    command.args([
+        whole_number(option("dim-y", "N"), 1, MAX_DIM.into())
+            .help("The height of an oblong world [default: DIM_X]"),
+        whole_number(option("seed", "N"), 0, u64::MAX)
+            .help(format!("Seeds all draws [default: {}]", defaults.seed)),
+        option("set", "NAME=VALUE")
+            .action(ArgAction::Append)
+            .help("Sets a parameter; wins over --params"),
+        option("params", "FILE.toml")
+            .action(ArgAction::Append)
+            .value_parser(value_parser!(PathBuf))
+            .help("Reads parameters from lines such as `name = 0.5`"),
+        flag("profile").help("Adds a table of time per phase"),
+        flag("check").help(
+            "Runs on one thread and on several, and names the first phase after which they differ",
+        ),
+        flag("json").help("Prints one JSON object in place of the summary"),
+        option("vectors", "WIDTH")
+            .value_parser(VECTOR_WIDTHS.map(|(name, _)| name))
+            .help("Caps the vector instructions of neighbour sums; results stay the same"),
+    ])
+}
+
+fn whole_number(arg: Arg, least: u64, most: u64) -> Arg {
+    let parse = move |text: &str| match ParamShape::Integer(least.into(), most.into()).parse(text) {
+        Some(ParamValue::Integer(number)) => Ok(number as u64),
+        _ => Err(format!("give a whole number from {least} to {most}")),
+    };
+    arg.allow_negative_numbers(true).value_parser(parse)
+}
+
+fn parameter_help<P: Parameters>(defaults: &P) -> String {
+    let describe = |param: &krab_core::Param<P>| {
+        let help = format!("{} Takes {}.", param.help(), param.accepted());
+        format!("\n  {} = {}\n      {}", param.name(), param.value(defaults), help.trim_start())
+    };
+    match P::declared().iter().map(describe).collect::<String>() {
+        none if none.is_empty() => "This model has no parameters.".to_owned(),
+        all => format!("Parameters, with their defaults:{all}"),
+    }
+}
+
+impl<P: Parameters> Request<P> {
+    pub(super) fn new(model: Model<P>, matches: &ArgMatches) -> Result<Self, Error> {
+        let defaults = model.settings().clone();
+        let mut params = defaults.params;
+        for path in matches.get_many::<PathBuf>("params").into_iter().flatten() {
+            params_file::read(path, &mut params)?;
+        }
+        for assignment in matches.get_many::<String>("set").into_iter().flatten() {
+            let (name, value) = assignment.split_once('=').ok_or_else(|| {
+                Error::new(
+                    ErrorKind::Input,
+                    format!("`--set {assignment}` has no value; write `--set NAME=VALUE`"),
+                )
+            })?;
+            params.set(name.trim(), value)?;
+        }
+
+        // The parsers have kept each number within its type.
+        let number =
+            |names: &[&str]| names.iter().find_map(|name| matches.get_one::<u64>(name).copied());
+        let vectors = matches.get_one::<String>("vectors");
+        let width =
+            VECTOR_WIDTHS.iter().find(|(name, _)| vectors.is_some_and(|given| given == name));
+        let mut model = model
+            .params(params)
+            .threads(
+                number(&["NUM_THREADS", "threads"])
+                    .map(|n| n as usize)
+                    .or(defaults.threads)
+                    .unwrap_or(0),
+            )
+            .agents(number(&["NUM_AGENTS", "agents"]).map_or(defaults.agents, |n| n as usize))
+            .dim(number(&["DIM_X", "dim"]).map_or(defaults.dim, |n| n as u32))
+            .steps(number(&["STEPS", "steps"]).unwrap_or(defaults.steps))
+            .seed(number(&["seed"]).unwrap_or(defaults.seed))
+            .vector_width(width.map_or(defaults.vector_width, |&(_, width)| width));
+        if let Some(height) = number(&["dim-y"]) {
+            model = model.dim_y(height as u32);
+        }
+        let flag = |name| matches.get_flag(name);
+        Ok(Self { model, check: flag("check"), json: flag("json"), profile: flag("profile") })
+    }
+}

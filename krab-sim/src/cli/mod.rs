@@ -1,0 +1,119 @@
+//! The command line that every model gets.
+
+mod args;
+mod panics;
+mod params_file;
+mod report;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use krab_core::{Error, ErrorKind, Model, Parameters};
+
+use self::args::Request;
+use self::report::Report;
+
+const FAILED: u8 = 1;
+const BAD_ARGUMENTS: u8 = 2;
+
+/// Why the program ends early, and with which exit code.
+struct Failure {
+    code: u8,
+    message: String,
+}
+
+impl Failure {
+    /// Until the run starts, whatever is not the model's fault is that of the arguments.
+    fn before_the_run(error: Error) -> Self {
+        let code = if error.kind() == ErrorKind::Model { FAILED } else { BAD_ARGUMENTS };
+        Self { code, message: error.to_string() }
+    }
+
+    fn new(cause: impl ToString) -> Self {
+        Self { code: FAILED, message: cause.to_string() }
+    }
+}
+
+/// Runs `model` as the program's arguments say, and prints the results. Return its value from `main`.
+///
+/// ```text
+/// MODEL [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]
+/// ```
+pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
+    let matches = match args::command(&model).try_get_matches() {
+        Ok(matches) => matches,
+        Err(usage) => {
+            _ = usage.print();
+            return ExitCode::from(if usage.use_stderr() { BAD_ARGUMENTS } else { 0 });
+        }
+    };
+    let panics = panics::Watch::start();
+    let request = Request::new(model, &matches).map_err(Failure::before_the_run);
+    #[cfg(feature = "trace_tracy")]
+    let _tracy = request.is_ok().then(crate::Tracy::start);
+    let serve =
+        |request: Request<P>| if request.check { check(&request) } else { simulate(&request) };
+    match request.and_then(serve) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Failure { code, message }) => {
+            _ = writeln!(io::stderr(), "error: {message}{}", panics.note());
+            ExitCode::from(code)
+        }
+    }
+}
+
+fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
+    let model = &request.model;
+    let start = Instant::now();
+    let mut sim = model.build().map_err(Failure::before_the_run)?;
+    let setup = start.elapsed();
+
+    let progress = progress_bar(model.settings().steps);
+    let start = Instant::now();
+    let outcome = sim.run_with(model.settings().steps, |_| {
+        progress.inc(1);
+        Ok(())
+    });
+    let stepping = start.elapsed();
+    drop(progress);
+    outcome.map_err(Failure::new)?;
+
+    let report = Report::new(model, &mut sim, setup, stepping).map_err(Failure::new)?;
+    print(&if request.json { report.json() } else { report.summary(request.profile) })
+}
+
+fn check<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
+    let model = &request.model;
+    // Bad arguments get the exit code they would get without `--check`.
+    model.build().map_err(Failure::before_the_run)?;
+    let check = model.check().map_err(Failure::new)?;
+    let verdict = format!("{}, seed {}: {check}", model.name(), model.settings().seed);
+    if request.json {
+        print(&report::check_json(model, &check))?;
+    }
+    match check.differs_after {
+        Some(_) => Err(Failure::new(verdict)),
+        None if request.json => Ok(()),
+        None => print(&verdict),
+    }
+}
+
+/// It draws on standard error, and only if that is a terminal.
+fn progress_bar(steps: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left");
+    ProgressBar::new(steps)
+        .with_style(style.expect("the template is valid"))
+        .with_finish(ProgressFinish::AndClear)
+}
+
+fn print(text: &str) -> Result<(), Failure> {
+    match writeln!(io::stdout(), "{text}") {
+        // A reader such as `head` has all it wanted.
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::new(format!("cannot write the results to standard output: {cause}")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,144 @@
+//! A finished run, for people and as JSON.
+
+use std::time::Duration;
+
+use krab_core::{Check, Error, Metric, Model, ParamValue, Parameters, Simulation, StateHash};
+use serde_json::{Map, Number, Value, json};
+
+pub(super) struct Report<'a, P> {
+    model: &'a Model<P>,
+    sim: &'a Simulation,
+    setup: Duration,
+    stepping: Duration,
+    state_hash: StateHash,
+    metrics: Vec<(String, Metric)>,
+}
+
+impl<'a, P: Parameters> Report<'a, P> {
+    pub(super) fn new(
+        model: &'a Model<P>,
+        sim: &'a mut Simulation,
+        setup: Duration,
+        stepping: Duration,
+    ) -> Result<Self, Error> {
+        let (state_hash, metrics) = (sim.state_hash()?, sim.metrics()?);
+        Ok(Self { model, sim, setup, stepping, state_hash, metrics })
+    }
+
+    pub(super) fn json(&self) -> String {
+        let settings = self.model.settings();
+        let declared = P::declared();
+        let params = declared
+            .iter()
+            .map(|param| (param.name().to_owned(), param_json(&param.value(&settings.params))));
+        let metrics =
+            self.metrics.iter().map(|(name, metric)| (name.clone(), metric_json(*metric)));
+        let phases =
+            self.sim.profile().into_iter().map(|(name, spent)| (name, spent.as_secs_f64().into()));
+        json!({
+            "model": self.model.name(),
+            "seed": settings.seed,
+            "threads": self.sim.threads(),
+            "steps": self.sim.steps_done(),
+            "agent_steps": self.sim.agent_steps(),
+            "setup_seconds": self.setup.as_secs_f64(),
+            "step_seconds": self.stepping.as_secs_f64(),
+            "state_hash": self.state_hash.to_string(),
+            "params": Map::from_iter(params),
+            "metrics": Map::from_iter(metrics),
+            "phases": Map::from_iter(phases),
+        })
+        .to_string()
+    }
+
+    pub(super) fn summary(&self, with_profile: bool) -> String {
+        let (settings, steps) = (self.model.settings(), self.sim.steps_done());
+        let seconds = self.stepping.as_secs_f64();
+        let rate = |count: u64| rounded(if count == 0 { 0.0 } else { count as f64 / seconds });
+        let mut lines = vec![
+            format!(
+                "{}: {} at the start, {} by {}, seed {}, {}",
+                self.model.name(),
+                counted(settings.agents as u64, "agent"),
+                settings.dim,
+                settings.dim_y.unwrap_or(settings.dim),
+                settings.seed,
+                counted(self.sim.threads() as u64, "thread"),
+            ),
+            format!(
+                "{} in {seconds:.3} s, after {:.3} s of set-up{}",
+                counted(steps, "step"),
+                self.setup.as_secs_f64(),
+                if self.sim.is_stopped() { "; the model stopped itself" } else { "" },
+            ),
+            format!(
+                "{} steps and {} agent-steps per second",
+                rate(steps),
+                rate(self.sim.agent_steps())
+            ),
+            format!("state hash {}", self.state_hash),
+            String::new(),
+        ];
+        lines.extend(table(
+            self.metrics.iter().map(|(name, metric)| (name.clone(), readable(*metric))).collect(),
+        ));
+        if with_profile {
+            let mut rows = vec![("phase".to_owned(), format!("{:>9} {:>7}", "seconds", "share"))];
+            rows.extend(self.sim.profile().into_iter().map(|(name, spent)| {
+                let spent = spent.as_secs_f64();
+                (name, format!("{spent:9.4} {:6.1}%", 100.0 * spent / seconds.max(1e-9)))
+            }));
+            lines.push(String::new());
+            lines.extend(table(rows));
+        }
+        lines.join("\n").trim_end().to_owned()
+    }
+}
+
+pub(super) fn check_json<P: Parameters>(model: &Model<P>, check: &Check) -> String {
+    let (name, seed) = (model.name(), model.settings().seed);
+    let Check { threads, step, differs_after, .. } = check;
+    json!({ "model": name, "seed": seed, "threads": threads, "steps": step, "differs_after": differs_after }).to_string()
+}
+
+fn param_json(value: &ParamValue) -> Value {
+    match value {
+        ParamValue::Flag(flag) => json!(flag),
+        ParamValue::Integer(integer) => json!(Number::from_i128(*integer)),
+        ParamValue::Real(real) => json!(real),
+        ParamValue::List(items) => items.iter().map(param_json).collect(),
+        other => json!(other.to_string()),
+    }
+}
+
+fn metric_json(metric: Metric) -> Value {
+    match metric {
+        Metric::Integer(integer) => json!(Number::from_i128(integer)),
+        other => json!(other.to_f64()),
+    }
+}
+
+fn readable(metric: Metric) -> String {
+    match metric {
+        Metric::Real(real) if real != 0.0 && !(1e-3..1e12).contains(&real.abs()) => {
+            format!("{real:.4e}")
+        }
+        other @ Metric::Real(_) => format!("{other:.4}"),
+        other => other.to_string(),
+    }
+}
+
+fn counted(count: u64, thing: &str) -> String {
+    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
+}
+
+fn rounded(rate: f64) -> String {
+    if rate >= 1e6 { format!("{:.1} million", rate / 1e6) } else { format!("{rate:.1}") }
+}
+
+/// Names flush left, values flush right.
+fn table(rows: Vec<(String, String)>) -> Vec<String> {
+    let left = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    let right = rows.iter().map(|(_, value)| value.len()).max().unwrap_or(0);
+    rows.iter().map(|(name, value)| format!("{name:left$}  {value:>right$}")).collect()
+}

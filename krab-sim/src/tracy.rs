@@ -1,0 +1,118 @@
+//! Sends zones, frames and plots to the Tracy profiler.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use tracing::field::{Field, Visit};
+use tracing::span::{Attributes, Id};
+use tracing::{Event, Metadata, Subscriber};
+use tracing_subscriber::filter::filter_fn;
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+use tracing_subscriber::registry::LookupSpan;
+use tracing_tracy::TracyLayer;
+use tracing_tracy::client::{Client, PlotName, Span};
+
+/// A profiler that is already waiting finds the program within this time.
+const TIME_TO_CONNECT: Duration = Duration::from_secs(1);
+
+/// Streams this process's simulations to Tracy. [`run`](crate::run) starts one by itself.
+///
+/// Keep it until the end of `main`. Dropping it gives a waiting profiler time to connect, and the
+/// process then does not exit before that profiler has all its data.
+#[must_use]
+pub struct Tracy {
+    started: Instant,
+}
+
+impl Tracy {
+    /// Installs the process's `tracing` subscriber, unless it has one already.
+    pub fn start() -> Self {
+        let ours = |metadata: &Metadata<'_>| metadata.target() == "krab";
+        let subscriber = tracing_subscriber::registry()
+            .with(
+                FrameworkLayer { client: Client::start(), plots: Mutex::default() }
+                    .with_filter(filter_fn(ours)),
+            )
+            .with(TracyLayer::default().with_filter(filter_fn(move |metadata| !ours(metadata))));
+        // A program that has a subscriber of its own keeps it.
+        _ = tracing::subscriber::set_global_default(subscriber);
+        Self { started: Instant::now() }
+    }
+}
+
+impl Drop for Tracy {
+    fn drop(&mut self) {
+        while !Client::is_connected() && self.started.elapsed() < TIME_TO_CONNECT {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+    }
+}
+
+/// `tracing` fixes a span's name at compile time, so the framework's spans and events carry the
+/// names of phases and kinds as fields. This layer makes those the names that Tracy shows.
+struct FrameworkLayer {
+    client: Client,
+    plots: Mutex<BTreeMap<String, PlotName>>,
+}
+
+thread_local! {
+    static OPEN_ZONES: RefCell<Vec<Span>> = const { RefCell::new(Vec::new()) };
+}
+
+#[derive(Default)]
+struct Fields {
+    /// A span's `zone`, or an event's `plot`.
+    name: String,
+    value: u64,
+    ends_frame: bool,
+}
+
+impl Visit for Fields {
+    fn record_str(&mut self, _: &Field, name: &str) {
+        name.clone_into(&mut self.name);
+    }
+
+    fn record_u64(&mut self, field: &Field, value: u64) {
+        self.value = value;
+        self.ends_frame = field.name() == "frame";
+    }
+
+    fn record_debug(&mut self, _: &Field, _: &dyn std::fmt::Debug) {}
+}
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for FrameworkLayer {
+    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
+        let mut fields = Fields::default();
+        attributes.record(&mut fields);
+        if let Some(span) = context.span(id) {
+            span.extensions_mut().insert(fields);
+        }
+    }
+
+    fn on_enter(&self, id: &Id, context: Context<'_, S>) {
+        let Some(span) = context.span(id) else { return };
+        let (source, extensions) = (span.metadata(), span.extensions());
+        let name = extensions.get::<Fields>().map(|fields| fields.name.as_str());
+        let (file, line) = (source.file().unwrap_or_default(), source.line().unwrap_or_default());
+        let zone = self.client.clone().span_alloc(name, source.name(), file, line, 0);
+        OPEN_ZONES.with_borrow_mut(|zones| zones.push(zone));
+    }
+
+    fn on_exit(&self, _: &Id, _: Context<'_, S>) {
+        OPEN_ZONES.with_borrow_mut(Vec::pop);
+    }
+
+    fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        let mut fields = Fields::default();
+        event.record(&mut fields);
+        if fields.ends_frame {
+            return self.client.frame_mark();
+        }
+        let mut plots = self.plots.lock().unwrap_or_else(PoisonError::into_inner);
+        let plot =
+            plots.entry(fields.name).or_insert_with_key(|name| PlotName::new_leak(name.clone()));
+        self.client.plot(*plot, fields.value as f64);
+    }
+}
