@@ -25,6 +25,8 @@ pub(crate) fn kind(input: &DeriveInput) -> syn::Result<Tokens> {
     let members: Vec<_> = data.fields.members().collect();
     let values: Vec<_> = (0..types.len()).map(|i| format_ident!("component_{i}")).collect();
     let (impl_generics, type_generics, bounds) = input.generics.split_for_impl();
+    // An empty tuple is left out, which spares users a lint.
+    let tuple = (!values.is_empty()).then(|| quote!((#(#values,)*)));
     Ok(quote! {
         impl #impl_generics ::krab::Kind for #name #type_generics #bounds {
             type Components = (#(#types,)*);
@@ -37,7 +39,7 @@ pub(crate) fn kind(input: &DeriveInput) -> syn::Result<Tokens> {
             #[inline]
             fn into_components(self) -> Self::Components {
                 let Self { #(#members: #values,)* } = self;
-                (#(#values,)*)
+                #tuple
             }
         }
     })

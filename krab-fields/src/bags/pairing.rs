@@ -180,9 +180,8 @@ impl<K: Kind> BagGrid<'_, K> {
                             }
                             // SAFETY: a chooser is in one queue, once, and one task serves a queue.
                             // A bag has one queue, so its candidates are this task's too.
-                            if let Some((mut me, item)) =
-                                unsafe { choosers.visit(row as usize, chooser_batch) }
-                            {
+                            let turn = unsafe { choosers.visit(row as usize, chooser_batch) };
+                            if let Some((mut me, item)) = turn {
                                 meet(&mut me, item, &mut candidates).add_to(sum);
                             }
                         }
@@ -216,9 +215,8 @@ impl<K: Kind> BagGrid<'_, K> {
                         && !candidates.is_empty()
                     {
                         // SAFETY: the crowd is this task's alone, and the row has left the list.
-                        if let Some((mut me, item)) =
-                            unsafe { visitor.visit(row as usize, chooser_batch) }
-                        {
+                        let turn = unsafe { visitor.visit(row as usize, chooser_batch) };
+                        if let Some((mut me, item)) = turn {
                             meet(&mut me, item, &mut candidates).add_to(sum);
                         }
                     }

@@ -99,9 +99,8 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
                         dispatch!(level, _ => packed.sum_group(group.clone(), &terms));
                     for (lane, owner) in packed.owners[group].iter().enumerate().take(LANES) {
                         // SAFETY: a row has one entry, and an entry is in one task's range.
-                        if let Some((mut me, item)) =
-                            unsafe { visitor.visit(owner.row as usize, batch) }
-                        {
+                        let turn = unsafe { visitor.visit(owner.row as usize, batch) };
+                        if let Some((mut me, item)) = turn {
                             let neighbours =
                                 NeighbourSum { count: counts[lane], sum: sums.lane(lane) };
                             act(&mut me, item, neighbours).add_to(total);
