@@ -7,6 +7,7 @@ use bevy_ecs::resource::Resource;
 use bevy_ecs::system::IntoSystem;
 
 pub use crate::agents::batch::Batch;
+pub use crate::agents::dead::set_bits;
 pub use crate::agents::id::member;
 pub use crate::agents::me::row_of;
 pub use crate::agents::param::rows;
@@ -15,7 +16,9 @@ pub use crate::agents::visitor::{Visitor, pass};
 pub use crate::context::Context;
 pub use crate::data::Hasher;
 pub use crate::error::{fail, short_name};
+pub use crate::latency::{LOOKAHEAD, in_stages, prefetch};
 pub use crate::memory::Memory;
+pub use crate::pages::make_room;
 pub use crate::parallel::{CHUNK, Padded, cut, each_task, first_of, lock, reduce_tasks};
 pub use crate::radix::{DIGIT_BITS, Keyed, Sorter, bits_for};
 pub use crate::random::Key;

@@ -29,10 +29,12 @@ mod error;
 mod exact_sum;
 #[doc(hidden)]
 pub mod extend;
+mod latency;
 mod memory;
 mod metric;
 mod model;
 mod model_rng;
+mod pages;
 mod parallel;
 mod params;
 mod pool;

@@ -47,6 +47,7 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The first `len` items of `buffer`, which grows as needed and never shrinks.
 pub fn first_of<T: Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
     if buffer.len() < len {
+        crate::pages::make_room(buffer, len);
         buffer.resize_with(len, T::default);
     }
     &mut buffer[..len]

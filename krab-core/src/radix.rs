@@ -3,6 +3,7 @@
 
 use rayon::prelude::*;
 
+use crate::latency::in_stages;
 use crate::parallel::{CHUNK, each_task, first_of};
 
 /// Bits sorted in one round. Their counters fit the first-level cache.
@@ -82,7 +83,7 @@ impl<K: sealed::RadixKey, V: Copy + Default + Send + Sync> Sorter<K, V> {
         let blocks = (records.par_chunks(block), cursors.par_chunks_mut(digits));
         each_task(zone, blocks, |_, (records, counts)| {
             counts.fill(0);
-            records.iter().for_each(|record| counts[digit(record)] += 1);
+            in_stages(records, digit, |digit| counts[digit] += 1, drop);
         });
 
         self.starts.clear();
@@ -98,13 +99,20 @@ impl<K: sealed::RadixKey, V: Copy + Default + Send + Sync> Sorter<K, V> {
         let sorted = &Scatter(first_of(&mut self.spare, self.len).as_mut_ptr());
         let blocks = (records.par_chunks(block), cursors.par_chunks_mut(digits));
         each_task(zone, blocks, |_, (records, cursors)| {
-            for record in records {
-                let cursor = &mut cursors[digit(record)];
-                // SAFETY: the prefix sum gave each (block, digit) a range of `0..len` of its own,
-                // as long as its count. Keys are plain integers, so the digits are as counted.
-                unsafe { sorted.0.add(*cursor as usize).write(*record) };
-                *cursor += 1;
-            }
+            let advance = |(digit, record): (usize, Keyed<K, V>)| {
+                cursors[digit] += 1;
+                (cursors[digit] as usize - 1, record)
+            };
+            in_stages(
+                records,
+                |record| (digit(record), *record),
+                advance,
+                |(place, record)| {
+                    // SAFETY: the prefix sum gave each (block, digit) a range of `0..len` of its own,
+                    // as long as its count. Keys are plain integers, so the digits are as counted.
+                    unsafe { sorted.0.add(place).write(record) };
+                },
+            );
         });
         std::mem::swap(&mut self.records, &mut self.spare);
         (&self.records[..self.len], &self.starts)

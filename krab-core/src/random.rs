@@ -2,7 +2,7 @@
 
 use std::convert::Infallible;
 
-use rand::TryRng;
+use rand::{Rng, TryRng};
 
 /// 2^64 over the golden ratio. Multiplying by it spreads consecutive integers far apart.
 const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
@@ -52,7 +52,9 @@ impl Key {
     /// The stream of one agent or cell.
     #[inline(always)]
     pub const fn stream(self, drawer: u64) -> Stream {
-        Stream { state: self.then(drawer).0 }
+        // One multiplication here and one in each draw, as agents start many streams and draw
+        // little. The second use of the key keeps keys that are alike from sharing streams.
+        Stream { state: folded_product(self.0 ^ drawer, GOLDEN) ^ mix(self.0) }
     }
 
     /// An agent's ticket in a lot; the lowest comes first. No two agents hold the same.
@@ -68,6 +70,28 @@ impl Key {
 #[derive(Debug)]
 pub struct Stream {
     state: u64,
+}
+
+impl Stream {
+    /// `true` with the chance `p`. It stands in for `rand`'s method of this name, and is quicker.
+    ///
+    /// # Panics
+    /// Unless `p` is from 0 to 1.
+    #[inline(always)]
+    #[track_caller]
+    pub fn random_bool(&mut self, p: f64) -> bool {
+        // The bits of the numbers from +0 to 1 are those up to the bits of 1.
+        if p.to_bits() > 1f64.to_bits() {
+            check_chance(p);
+        }
+        ((self.next_u64() >> 11) as i64 as f64) < p * (1u64 << 53) as f64
+    }
+}
+
+#[cold]
+#[track_caller]
+fn check_chance(p: f64) {
+    assert!(p == 0.0, "a chance cannot be {p}; give one from 0 to 1");
 }
 
 impl TryRng for Stream {

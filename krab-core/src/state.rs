@@ -1,7 +1,5 @@
 //! The state hash: all that a run has made, whatever the order of rows.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::world::World;
@@ -54,9 +52,11 @@ fn hash_rows(world: &World, population: &Population, roster: &Roster, span: &Spa
             hashers.iter_mut().for_each(|hasher| hasher.add(name));
             (column.hash)(world, span.table, first, &mut hashers);
         }
-        let marked = hashers.into_iter().zip(&roster.dead[span.start + first..]);
-        let living = marked.filter(|(_, dead)| !dead.load(Relaxed));
-        living.map(|(hasher, _)| hasher.finish()).fold(0, u64::wrapping_add)
+        let mut sum = 0u64;
+        roster.dead.each_living(span.start / CHUNK + chunk, hashers.len(), |offset| {
+            sum = sum.wrapping_add(hashers[offset].finish());
+        });
+        sum
     };
     reduce_tasks("hash", 0..span.len.div_ceil(CHUNK), hash_chunk, u64::wrapping_add)
 }

@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use krab_core::extend::{Memory, fail};
-use krab_core::{Component, Constant, Error, ErrorKind, MAX_DIM};
+use krab_core::extend::{Memory, fail, make_room};
+use krab_core::{AgentId, Component, Constant, Error, ErrorKind, MAX_DIM};
 use rand::Rng;
+use rayon::prelude::*;
 
 use crate::Edges;
+use crate::declare::misuse;
 
 /// The most cells that a layer or a bag grid can have: a little over 63,000 by 63,000.
 pub const MAX_CELLS: u64 = 4_000_000_000;
@@ -146,6 +148,20 @@ impl Grid {
         self.contains(cell).then(|| cell.y as usize * self.width as usize + cell.x as usize)
     }
 
+    /// The same, and any number for a cell outside.
+    #[inline(always)]
+    pub(crate) fn index_unchecked(&self, cell: Cell) -> u32 {
+        (cell.y as u32).wrapping_mul(self.width).wrapping_add(cell.x as u32)
+    }
+
+    /// Ends the phase if the agent `id` of `kind` is outside.
+    #[inline]
+    pub(crate) fn require_inside(&self, id: AgentId, kind: &str, cell: Cell) {
+        if !self.contains(cell) {
+            misuse(format!("agent {id} of {kind} at {}", self.outside(cell)));
+        }
+    }
+
     /// Claims memory for a dense array, which `what` names, and gives its length.
     pub(crate) fn claim_cells(&self, memory: &Memory, bytes_each: usize, what: &str) -> usize {
         let what = || format!("{what} of {} by {} cells", self.width, self.height);
@@ -167,6 +183,18 @@ impl Grid {
             self.width, self.height
         )
     }
+}
+
+/// A dense array of default values, made on all threads.
+pub(crate) fn filled<T: Default + Send>(len: usize) -> Vec<T> {
+    let mut values = Vec::new();
+    make_room(&mut values, len);
+    (0..len)
+        .into_par_iter()
+        .with_min_len(1 << 16)
+        .map(|_| T::default())
+        .collect_into_vec(&mut values);
+    values
 }
 
 /// A uniform number below `bound`, from the leading `bits`. What is left of them can serve again.

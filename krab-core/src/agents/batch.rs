@@ -1,6 +1,7 @@
 //! The buffers that one task fills with births and deaths, without meeting any other task.
+#![expect(unsafe_code, reason = "a checked downcast costs a virtual call for every birth")]
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::sync::Arc;
 
 use super::id::AgentId;
@@ -47,7 +48,7 @@ pub struct Batch {
 #[repr(align(128))]
 pub(crate) struct Litter<K>(pub(crate) Vec<(u32, K)>);
 
-pub(crate) trait AnyLitter: Any + Send + Sync {
+pub(crate) trait AnyLitter: Send + Sync {
     fn kind(&self) -> TypeId;
     fn kind_name(&self) -> String;
     fn len(&self) -> usize;
@@ -127,8 +128,9 @@ impl Batch {
     pub(crate) fn parents_and_litter<K: Kind>(&mut self) -> (&[AgentId], &mut Vec<(u32, K)>) {
         let found = self.litters.iter().position(|(kind, _)| *kind == TypeId::of::<K>());
         let place = found.unwrap_or_else(|| self.add_litter::<K>());
-        let litter: &mut dyn Any = &mut *self.litters[place].1;
-        (&self.parents, &mut litter.downcast_mut::<Litter<K>>().expect("it is filed by kind").0)
+        let litter = std::ptr::from_mut(&mut *self.litters[place].1).cast::<Litter<K>>();
+        // SAFETY: `add_litter` alone files litters, each under the type id of its kind.
+        (&self.parents, unsafe { &mut (*litter).0 })
     }
 
     #[inline]

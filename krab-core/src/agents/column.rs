@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::fetch::ColumnPtr;
 use crate::data::{Data, Hasher};
+use crate::pages::make_room;
 use crate::parallel::{CHUNK, each_task};
 use crate::radix::Keyed;
 
@@ -81,6 +82,7 @@ unsafe fn gather<C: Component>(
     if bytes == 0 {
         return;
     }
+    make_room(space, size_of_val(values));
     space.resize(space.len().max(size_of_val(values)), MaybeUninit::uninit());
     let source = ColumnPtr::new(values.as_mut_ptr());
     let chunks = (order.par_chunks(4 * CHUNK), space.par_chunks_mut(4 * CHUNK * bytes));

@@ -3,6 +3,7 @@
 pub(crate) mod batch;
 pub(crate) mod census;
 pub(crate) mod column;
+pub(crate) mod dead;
 pub(crate) mod fetch;
 pub(crate) mod id;
 mod id_index;

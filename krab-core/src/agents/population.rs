@@ -1,7 +1,7 @@
 //! All agents of a simulation: the roster of each kind, and the births and deaths that wait.
 
 use std::any::TypeId;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use bevy_ecs::component::ComponentId;
@@ -9,7 +9,7 @@ use bevy_ecs::world::World;
 use rayon::prelude::*;
 
 use super::batch::{Batch, Origin, Pending};
-use super::column::{self, Column};
+use super::column::Column;
 use super::id::AgentId;
 use super::kind::Kind;
 use super::roster::Roster;
@@ -144,7 +144,7 @@ impl Population {
         let rows = Rows::bare(roster, world);
         rows.index_in_parallel();
         each_task("settle", ids.par_chunks(CHUNK), |_, ids| {
-            ids.iter().filter_map(|&id| rows.find(id)).for_each(|row| _ = roster.kill(row));
+            ids.iter().filter_map(|&id| rows.find(id)).for_each(|row| _ = roster.dead.insert(row));
         });
     }
 
@@ -154,10 +154,8 @@ impl Population {
         change: impl FnOnce(&mut World) -> T,
     ) -> T {
         let dead_ids = |roster: &Roster| -> Vec<AgentId> {
-            let marked = roster.spans.iter().flat_map(|span| {
-                column::values::<AgentId>(world, span.table).iter().zip(&roster.dead[span.start..])
-            });
-            marked.filter(|(_, dead)| dead.load(Relaxed)).map(|(&id, _)| id).collect()
+            let rows = Rows::bare(roster, world);
+            roster.dead.among(0..roster.row_count()).filter_map(|row| rows.id(row)).collect()
         };
         let dead: Vec<_> = Self::of(world).rosters.iter().map(dead_ids).collect();
         let outcome = change(world);
@@ -166,7 +164,6 @@ impl Population {
             for (kind, dead) in dead.iter().enumerate() {
                 let rivals = population.rivals(kind);
                 let roster = &mut population.rosters[kind];
-                roster.dead.clear();
                 roster.find_tables(world, &rivals);
                 roster.renumber(world);
                 population.kill_by_id(world, kind, dead);

@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::component::ComponentId;
@@ -13,6 +13,7 @@ use bevy_ecs::world::World;
 use super::batch::Batch;
 use super::census::Turnover;
 use super::column::Column;
+use super::dead::DeadRows;
 use super::id::AgentId;
 use super::id_index::IdIndex;
 use super::kind::{Components, Is, Kind};
@@ -36,6 +37,12 @@ pub(crate) struct Span {
     pub(crate) len: usize,
 }
 
+impl Span {
+    pub(crate) fn rows(self) -> std::ops::Range<usize> {
+        self.start..self.start + self.len
+    }
+}
+
 pub(crate) struct Roster {
     pub(crate) name: String,
     pub(crate) kind: TypeId,
@@ -43,13 +50,12 @@ pub(crate) struct Roster {
     pub(crate) id_column: Column,
     pub(crate) columns: Vec<Column>,
     /// Where the agents are that have the kind's own components and no others.
-    home: ArchetypeId,
+    pub(crate) home_archetype: ArchetypeId,
     /// The home table, then those of agents that have gained or lost a component.
     pub(crate) spans: Vec<Span>,
     /// Counts the times rows have changed hands.
     pub(crate) layout: u64,
-    pub(crate) dead: Vec<AtomicBool>,
-    pub(crate) dead_count: AtomicUsize,
+    pub(crate) dead: DeadRows,
     pub(crate) id_index: IdIndex,
     /// Empty buffers for this kind's passes.
     pub(crate) spare_batches: Mutex<Vec<Vec<Batch>>>,
@@ -77,11 +83,10 @@ impl Roster {
             marker,
             id_column,
             columns,
-            home: home.id(),
+            home_archetype: home.id(),
             spans: vec![Span { table: home.table_id(), start: 0, len: 0 }],
             layout: 0,
-            dead: Vec::new(),
-            dead_count: AtomicUsize::new(0),
+            dead: DeadRows::default(),
             id_index: IdIndex::default(),
             spare_batches: Mutex::default(),
             bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + 2 * BYTES_PER_VALUE + values,
@@ -103,7 +108,7 @@ impl Roster {
     /// Whether the home table's columns are all there is to its agents. A sparse-set component
     /// belongs to an entity, and would stay behind if the values of its row moved.
     pub(crate) fn rows_can_move(&self, world: &World) -> bool {
-        world.archetypes()[self.home].len() as usize == self.home().len
+        world.archetypes()[self.home_archetype].len() as usize == self.home().len
     }
 
     /// One past the last row.
@@ -117,29 +122,7 @@ impl Roster {
     }
 
     pub(crate) fn living(&self) -> usize {
-        self.occupied().saturating_sub(self.dead_count.load(Relaxed))
-    }
-
-    /// Marks a row dead, and says whether it was alive.
-    pub(crate) fn kill(&self, row: usize) -> bool {
-        let was_alive = !self.dead[row].swap(true, Relaxed);
-        self.dead_count.fetch_add(was_alive.into(), Relaxed);
-        was_alive
-    }
-
-    /// Calls `visit` with each dead row of a chunk, in ascending order.
-    #[inline]
-    pub(crate) fn each_dead_in_chunk(&self, chunk: usize, mut visit: impl FnMut(usize)) {
-        let marks = &self.dead[chunk * CHUNK..self.dead.len().min((chunk + 1) * CHUNK)];
-        // Gathered in words first, as a branch on each mark would often be mispredicted.
-        for (first, marks) in (chunk * CHUNK..).step_by(64).zip(marks.chunks(64)) {
-            let mut dead =
-                marks.iter().rfold(0, |bits, mark| 2 * bits + u64::from(mark.load(Relaxed)));
-            while dead != 0 {
-                visit(first + dead.trailing_zeros() as usize);
-                dead &= dead - 1;
-            }
-        }
+        self.occupied().saturating_sub(self.dead.count())
     }
 
     /// Books `newborns` more for the end of the step, if there is room for them.
@@ -173,7 +156,7 @@ impl Roster {
         }
     }
 
-    /// Numbers the rows afresh. No row may be marked dead.
+    /// Numbers the rows afresh, and takes them all for alive.
     pub(crate) fn renumber(&mut self, world: &World) {
         let mut end: usize = 0;
         for span in &mut self.spans {
@@ -181,8 +164,7 @@ impl Roster {
             span.len = world.storages().tables[span.table].entity_count() as usize;
             end = span.start + span.len;
         }
-        self.dead.resize_with(end, AtomicBool::default);
-        *self.dead_count.get_mut() = 0;
+        self.dead.reset(end);
         self.id_index.reset();
         self.layout += 1;
     }

@@ -3,7 +3,6 @@
 
 use std::any::TypeId;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use bevy_ecs::component::Component;
 use bevy_ecs::storage::TableId;
@@ -31,7 +30,6 @@ pub(crate) struct Segment<'w, D: Fetch> {
     start: usize,
     table: TableId,
     pub(crate) ids: &'w [AgentId],
-    pub(crate) dead: &'w [AtomicBool],
     /// `None` if the table lacks a component.
     pub(crate) columns: Option<D::Columns>,
 }
@@ -70,7 +68,6 @@ impl<'w, D: Fetch> Rows<'w, D> {
                 table: span.table,
                 // SAFETY: the column has that length, and the caller rules out writes.
                 ids: unsafe { std::slice::from_raw_parts(ids, span.len) },
-                dead: &roster.dead[span.start..][..span.len],
                 // SAFETY: the caller vouches for `uses`.
                 columns: unsafe { D::columns(table, &mut uses.iter()) },
             }
@@ -111,19 +108,30 @@ impl<'w, D: Fetch> Rows<'w, D> {
     #[inline(always)]
     pub(crate) fn living(&self, row: usize) -> Option<(D::Columns, usize, AgentId)> {
         let (segment, place) = self.locate(row)?;
-        let columns = segment.columns.filter(|_| !segment.dead[place].load(Relaxed))?;
+        let columns = segment.columns.filter(|_| !self.is_dead(row))?;
         Some((columns, place, segment.ids[place]))
     }
 
-    /// The chunk's columns if it has them, its first place in them, and its ids and marks.
-    #[inline]
-    pub(crate) fn chunk(
+    /// Calls `visit` for each living agent of a chunk that has the columns: with those, its place
+    /// in them, its place in the chunk, and its id.
+    #[inline(always)]
+    pub(crate) fn each_living(
         &self,
         chunk: usize,
-    ) -> Option<(D::Columns, usize, &'w [AgentId], &'w [AtomicBool])> {
-        let (segment, first) = self.locate(chunk * CHUNK)?;
-        let places = first..segment.ids.len().min(first + CHUNK);
-        Some((segment.columns?, first, &segment.ids[places.clone()], &segment.dead[places]))
+        mut visit: impl FnMut(D::Columns, usize, usize, AgentId),
+    ) {
+        let Some((segment, first)) = self.locate(chunk * CHUNK) else { return };
+        let Some(columns) = segment.columns else { return };
+        let ids = &segment.ids[first..segment.ids.len().min(first + CHUNK)];
+        self.roster.dead.each_living(
+            chunk,
+            ids.len(),
+            #[inline(always)]
+            |offset| {
+                // SAFETY: the offsets stay below the length given.
+                visit(columns, first + offset, offset, unsafe { *ids.get_unchecked(offset) });
+            },
+        );
     }
 
     /// The id in `row`, dead or alive.
@@ -135,7 +143,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// Whether the agent in `row` has died in this step.
     #[inline(always)]
     pub fn is_dead(&self, row: usize) -> bool {
-        self.roster.dead[row].load(Relaxed)
+        self.roster.dead.contains(row)
     }
 
     /// The agent in `row`, if it is alive and has the components.
@@ -153,19 +161,20 @@ impl<'w, D: Fetch> Rows<'w, D> {
         chunk: usize,
         mut visit: impl FnMut(usize, AgentId, D::Read<'a>),
     ) {
-        let Some((columns, first, ids, dead)) = self.chunk(chunk) else { return };
-        for (offset, (&id, dead)) in ids.iter().zip(dead).enumerate() {
-            if !dead.load(Relaxed) {
+        self.each_living(
+            chunk,
+            #[inline(always)]
+            |columns, place, offset, id| {
                 // SAFETY: as in `get`.
-                visit(offset, id, unsafe { D::read(columns, first + offset) });
-            }
-        }
+                visit(offset, id, unsafe { D::read(columns, place) });
+            },
+        );
     }
 
-    /// Calls `visit` with each row of the chunk whose agent has died in this step.
+    /// The places in the chunk of those who have died in this step.
     #[inline]
-    pub fn each_dead_in_chunk(&self, chunk: usize, visit: impl FnMut(usize)) {
-        self.roster.each_dead_in_chunk(chunk, visit);
+    pub fn dead_in_chunk(&self, chunk: usize) -> impl Iterator<Item = usize> {
+        self.roster.dead.in_chunk(chunk)
     }
 
     /// Whether `D` includes the component `C`.
@@ -217,8 +226,10 @@ impl<'w, D: Fetch> Rows<'w, D> {
     pub(crate) fn len(&self) -> usize {
         let lacking =
             std::iter::once(&self.home).chain(&self.others).filter(|s| s.columns.is_none());
-        let passed_over =
-            lacking.flat_map(|segment| segment.dead).filter(|dead| !dead.load(Relaxed));
-        self.roster.living() - passed_over.count()
+        let living = |segment: &Segment<'w, D>| {
+            let rows = segment.start..segment.start + segment.ids.len();
+            rows.len() - self.roster.dead.among(rows).count()
+        };
+        self.roster.living() - lacking.map(living).sum::<usize>()
     }
 }

@@ -72,7 +72,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// Kills one agent at once, and says whether it was alive.
     pub fn kill(&mut self, agent: impl Lookup<K>) -> bool {
         self.population.context.require_phase();
-        self.row_of(agent).is_some_and(|row| self.rows.roster.kill(row))
+        self.row_of(agent).is_some_and(|row| self.rows.roster.dead.insert(row))
     }
 
     #[inline]

@@ -1,8 +1,6 @@
 //! A pass: the one time at which many threads change agents at once.
 #![expect(unsafe_code, reason = "tasks change rows of shared columns")]
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use rayon::prelude::*;
 
 use super::batch::{Batch, Origin};
@@ -35,10 +33,10 @@ pub fn pass<K: Kind, D: Fetch, T>(
     let outcome = work(&visitor, &mut batches[..tasks]);
 
     let (roster, filled) = (agents.rows.roster, &mut batches[..tasks]);
-    let deaths = filled.iter().map(|batch| batch.deaths.len()).sum();
-    roster.dead_count.fetch_add(deaths, Relaxed);
+    let deaths: usize = filled.iter().map(|batch| batch.deaths.len()).sum();
     let mark = |batch: &mut Batch| {
-        batch.deaths.drain(..).for_each(|row| roster.dead[row as usize].store(true, Relaxed));
+        roster.dead.insert_all(&batch.deaths);
+        batch.deaths.clear();
     };
     if deaths > 2 * CHUNK {
         each_task("settle", filled.par_chunks_mut(8), |_, batches| {
@@ -123,15 +121,18 @@ impl<'a, D: Fetch> Visitor<'a, D> {
         wanted: impl Fn(usize) -> bool,
         mut act: impl FnMut(usize, &mut Me<'_>, D::Item<'_>),
     ) {
-        let Some((columns, first, ids, dead)) = self.rows.chunk(chunk) else { return };
         let visitor = Self { ..*self };
-        for (offset, (&id, dead)) in ids.iter().zip(dead).enumerate() {
-            if !dead.load(Relaxed) && wanted(offset) {
-                let mut me = visitor.me(id, chunk * CHUNK + offset, batch);
-                // SAFETY: as in `visit`.
-                act(offset, &mut me, unsafe { D::item(columns, first + offset) });
-            }
-        }
+        self.rows.each_living(
+            chunk,
+            #[inline(always)]
+            |columns, place, offset, id| {
+                if wanted(offset) {
+                    let mut me = visitor.me(id, chunk * CHUNK + offset, batch);
+                    // SAFETY: as in `visit`.
+                    act(offset, &mut me, unsafe { D::item(columns, place) });
+                }
+            },
+        );
     }
 }
 

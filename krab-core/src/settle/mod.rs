@@ -1,5 +1,6 @@
 //! The end of a step: newborns get ids and rows, and the dead give theirs up.
 
+mod grow;
 mod numbering;
 mod recycle;
 mod reorder;
@@ -33,7 +34,7 @@ impl Settler {
                 let ids = self.numbering.number(&mut pending, parentless, &mut population.next_id);
                 for (nursery, roster) in self.nurseries.iter_mut().zip(&mut population.rosters) {
                     roster.this_step.births = roster.expected.swap(0, Relaxed);
-                    if roster.this_step.births > 0 || roster.dead_count.load(Relaxed) > 0 {
+                    if roster.this_step.births > 0 || roster.dead.count() > 0 {
                         nursery.settle(world, roster, &mut pending, &ids);
                         roster.renumber(world);
                     }

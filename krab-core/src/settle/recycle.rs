@@ -3,24 +3,24 @@
 #![expect(unsafe_code, reason = "tasks overwrite rows of shared columns")]
 
 use std::any::Any;
-use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 
+use super::grow::spawn_rows;
 use super::numbering::NewIds;
 use crate::agents::batch::{Batch, Pending};
 use crate::agents::fetch::{ColumnPtr, Fetch, Use};
 use crate::agents::id::AgentId;
 use crate::agents::kind::{Components, Is, Kind};
-use crate::agents::roster::Roster;
+use crate::agents::roster::{Roster, Span};
 use crate::parallel::{CHUNK, Padded, each_task, first_of};
 
 type Slots<K> = <<K as Kind>::Components as Components>::Slots;
 type BirthHook<K> = Box<dyn Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync>;
 
 pub(crate) trait AnyNursery: Any + Send + Sync {
-    /// Leaves no dead rows, no marks on them, and no newborns of this kind in `pending`.
+    /// Leaves no dead rows, and no newborns of this kind in `pending`.
     fn settle(
         &mut self,
         world: &mut World,
@@ -56,13 +56,13 @@ impl<K: Kind> AnyNursery for Nursery<K> {
         ids: &NewIds<'_>,
     ) {
         let recyclable = if roster.rows_can_move(world) { roster.home().len } else { 0 };
-        let strays = take_dead_entities(world, roster, recyclable);
+        let strays = dead_entities(world, roster, recyclable);
         let holes = first_of(&mut self.holes, recyclable.div_ceil(CHUNK));
         each_task("settle", &mut *holes, |chunk, holes| {
-            roster.each_dead_in_chunk(chunk, |row| {
-                roster.dead[row].store(false, Relaxed);
-                holes.0.push(row as u32);
-            });
+            roster
+                .dead
+                .in_chunk(chunk)
+                .for_each(|offset| holes.0.push((chunk * CHUNK + offset) as u32));
         });
 
         let midwife = Midwife { hooks: &self.hooks, ids };
@@ -103,11 +103,8 @@ impl<K: Kind> AnyNursery for Nursery<K> {
             world.despawn(world.storages().tables[table].entities()[row]);
         }
         strays.into_iter().for_each(|entity| _ = world.despawn(entity));
-        if left > 0 {
-            // Counting them out tells bevy how much to reserve.
-            let counted = (0..left).map(|_| newborns.next().expect("they were counted"));
-            world.spawn_batch(counted.map(|(id, components)| (id, Is::<K>::MARK, components)));
-        }
+        let bundles = newborns.map(|(id, components)| (id, Is::<K>::MARK, components));
+        spawn_rows(world, roster, left, bundles);
     }
 }
 
@@ -115,13 +112,14 @@ fn batches(pending: &mut [Pending]) -> impl Iterator<Item = &mut Batch> {
     pending.iter_mut().flat_map(|pending| &mut pending.batches)
 }
 
-/// Unmarks and lists the dead from `first_row` on, whose rows no newborn can take.
-fn take_dead_entities(world: &World, roster: &Roster, first_row: usize) -> Vec<Entity> {
+/// The dead from `first_row` on, whose rows no newborn can take.
+fn dead_entities(world: &World, roster: &Roster, first_row: usize) -> Vec<Entity> {
     let spans = roster.spans.iter().filter(|span| span.start >= first_row);
-    let marked = spans.flat_map(|span| {
-        world.storages().tables[span.table].entities().iter().zip(&roster.dead[span.start..])
-    });
-    marked.filter(|(_, dead)| dead.swap(false, Relaxed)).map(|(&entity, _)| entity).collect()
+    let dead_in = |span: &Span| {
+        let (entities, start) = (world.storages().tables[span.table].entities(), span.start);
+        roster.dead.among(span.rows()).map(move |row| entities[row - start])
+    };
+    spans.flat_map(dead_in).collect()
 }
 
 /// Plans swaps that take the `holes`, which ascend, to the end of `rows` rows. Gives their number.

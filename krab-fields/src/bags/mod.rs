@@ -15,7 +15,7 @@ pub use self::lot::Lot;
 pub(crate) use self::lot::draw;
 pub use self::pairing::Candidates;
 use self::store::BYTES_PER_AGENT;
-pub(crate) use self::store::Bags;
+pub(crate) use self::store::{Bags, prefetch_ahead};
 use crate::{Cell, Grid};
 
 /// The agents of kind `K` in each cell, as they were when the phase began. A phase asks for it as

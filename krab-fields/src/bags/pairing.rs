@@ -5,8 +5,8 @@ use std::any::TypeId;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use krab_core::extend::{
-    Batch, CHUNK, Padded, Rows, Visitor, each_task, first_of, lock, pass, rows, short_name,
-    sum_tasks,
+    Batch, CHUNK, Padded, Rows, Visitor, each_task, first_of, lock, pass, prefetch, rows, set_bits,
+    short_name, sum_tasks,
 };
 use krab_core::{AgentId, Agents, Fetch, Kind, Me, Summable};
 use rayon::prelude::*;
@@ -233,35 +233,31 @@ impl Queues {
         let links = &*first_of(&mut self.links, choosers.row_count());
         each_task("pair", first_of(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
             let (grid, cells) = (bags.grid, choosers.chunk_of::<Cell>(chunk));
-            // Without a branch on what each bag holds, the look-ups overlap.
-            let (mut hopeful, mut found) = ([0u16; CHUNK], 0);
-            for (offset, &cell) in cells.iter().enumerate() {
-                hopeful[found % CHUNK] = offset as u16;
-                found +=
-                    usize::from(grid.index(cell).is_none_or(|cell| bags.may_hold_anyone(cell)));
+            // First find who has anyone to meet, without a branch on what each bag holds.
+            let Meetings { queues, choosers: hopeful, .. } = &mut task.0;
+            hopeful.clear();
+            let later = cells.chunks(64).skip(1).chain([&[][..]]);
+            for (nth, (some, later)) in cells.chunks(64).zip(later).enumerate() {
+                for offset in set_bits(bags.may_hold_anyone(some, later)).map(|bit| nth * 64 + bit)
+                {
+                    let (row, cell) = (chunk * CHUNK + offset, cells[offset]);
+                    let Some((id, _)) = choosers.get(row) else { continue };
+                    grid.require_inside(id, choosers.kind_name(), cell);
+                    if let Some(head) = bags.rows_in(grid.index_unchecked(cell) as usize).next() {
+                        prefetch(heads, head as usize);
+                        hopeful.push((head.into(), row as u32));
+                    }
+                }
             }
-            task.0.queues.clear();
-            for offset in hopeful[..found].iter().map(|&offset| usize::from(offset)) {
-                let (row, cell) = (chunk * CHUNK + offset, cells[offset]);
-                let Some((id, _)) = choosers.get(row) else { continue };
-                let outside = || {
-                    misuse(format!(
-                        "agent {id} of {} at {}",
-                        choosers.kind_name(),
-                        grid.outside(cell)
-                    ))
-                };
-                let Some(head) = bags.rows_in(grid.index(cell).unwrap_or_else(outside)).next()
-                else {
-                    continue;
-                };
+            queues.clear();
+            for (head, row) in hopeful.iter().map(|&(head, row)| (head as u32, row as usize)) {
                 let link = &links[row];
                 let before = heads[head as usize].update(|first| {
                     link.store(first, Relaxed);
                     row as u32 + 1
                 });
                 if before == 0 {
-                    task.0.queues.push(head);
+                    queues.push(head);
                 }
             }
         });

@@ -7,13 +7,15 @@
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use krab_core::extend::{CHUNK, Context, Padded, Rows, each_task, first_of};
+use krab_core::extend::{
+    CHUNK, Context, LOOKAHEAD, Padded, Rows, each_task, first_of, prefetch, reduce_tasks,
+};
 use rayon::prelude::*;
 
 use super::lock::BagLock;
 use super::lot::Ticket;
 use super::pairing::Queues;
-use crate::declare::misuse;
+use crate::grid::filled;
 use crate::{Cell, Grid};
 
 /// A cell and a link, the arena, and the scratch space of a lot and a pairing.
@@ -72,69 +74,52 @@ impl Bags {
         if self.words.is_empty() {
             let what = format!("a bag grid for {}", rows.kind_name());
             let cells = self.grid.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
-            self.words = (0..cells)
-                .into_par_iter()
-                .with_min_len(1 << 16)
-                .map(|_| BagLock::default())
-                .collect();
+            self.words = filled(cells);
         }
         self.clear();
-        self.fill(rows);
-        self.pack(rows);
+        let arena_len = self.fill(rows);
+        self.pack(rows, arena_len);
     }
 
     /// Visits only the bags in use.
     fn clear(&mut self) {
         let words = &self.words[..];
         each_task("clear", self.cells[..self.row_count].par_chunks(2 * CHUNK), |_, cells| {
-            cells
-                .iter()
-                .filter_map(|&cell| words.get(cell as usize))
-                .for_each(|bag| bag.set(EMPTY));
-        });
-    }
-
-    fn fill(&mut self, rows: &Rows<'_, &Cell>) {
-        self.row_count = rows.row_count();
-        let (grid, words) = (self.grid, &self.words[..]);
-        let links = &*first_of(&mut self.links, self.row_count);
-        let cells = first_of(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
-        let crowds = first_of(&mut self.crowds, rows.chunk_count());
-        each_task("fill", (cells, crowds), |chunk, (cells, crowds)| {
-            cells.fill(NOWHERE);
-            rows.each_in_chunk(chunk, |offset, id, &cell| {
-                let outside = || {
-                    misuse(format!("agent {id} of {} at {}", rows.kind_name(), grid.outside(cell)))
-                };
-                cells[offset] = grid.index(cell).unwrap_or_else(outside) as u32;
-            });
-            crowds.0.list.clear();
-            let first = chunk * CHUNK;
-            for (row, (&cell, link)) in (first as u32..).zip(cells.iter().zip(&links[first..])) {
-                let Some(bag) = words.get(cell as usize) else {
-                    link.store(NOT_ALONE, Relaxed);
-                    continue;
-                };
-                let before = bag.update(|head| {
-                    link.store(head, Relaxed);
-                    row + 1
-                });
-                // Whoever comes second makes it a crowd.
-                if before != EMPTY && links[before as usize - 1].load(Relaxed) == EMPTY {
-                    crowds.0.list.push(cell);
+            for (i, &cell) in cells.iter().enumerate() {
+                prefetch_ahead(words, cells, i);
+                if let Some(bag) = words.get(cell as usize) {
+                    bag.set(EMPTY);
                 }
             }
         });
     }
 
+    /// Gives the room that the crowds need in the arena.
+    fn fill(&mut self, rows: &Rows<'_, &Cell>) -> usize {
+        self.row_count = rows.row_count();
+        let (grid, words) = (self.grid, &self.words[..]);
+        let links = &*first_of(&mut self.links, self.row_count);
+        let cells = first_of(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
+        let crowds = first_of(&mut self.crowds, rows.chunk_count());
+        let fill_chunk = |chunk, (cells, crowds): (&mut [u32], &mut Padded<Crowds>)| {
+            locate(grid, rows, chunk, cells);
+            link(words, links, chunk * CHUNK, cells, &mut crowds.0.list)
+        };
+        reduce_tasks("fill", (cells, crowds), fill_chunk, |a, b| a + b)
+    }
+
     /// Sorts each crowd by id, which undoes the order in which tasks took its lock.
-    fn pack(&mut self, rows: &Rows<'_, &Cell>) {
+    fn pack(&mut self, rows: &Rows<'_, &Cell>, arena_len: usize) {
+        if arena_len == 0 {
+            return;
+        }
         let (words, links) = (&self.words[..], &self.links[..]);
-        let arena = &*first_of(&mut self.arena, self.row_count + self.row_count / 2);
+        let arena = &*first_of(&mut self.arena, arena_len);
         let arena_used = AtomicUsize::new(0);
         each_task("pack", &mut self.crowds[..rows.chunk_count()], |_, crowds| {
             let Crowds { list, packed, by_id } = &mut crowds.0;
             packed.clear();
+            list.iter().for_each(|&cell| prefetch(words, cell as usize));
             for &cell in list.iter() {
                 by_id.clear();
                 let mut next = words[cell as usize].get();
@@ -162,11 +147,11 @@ impl Bags {
 
     pub(super) fn drop_the_dead(&mut self, rows: &Rows<'_, ()>) {
         each_task("clear", 0..self.chunk_count(), |_, chunk| {
-            rows.each_dead_in_chunk(chunk, |row| {
-                if self.links[row].load(Relaxed) == ALONE {
-                    self.links[row].store(NOT_ALONE, Relaxed);
-                    self.words[self.cells[row] as usize].set(EMPTY);
-                }
+            let dead = || rows.dead_in_chunk(chunk).map(|offset| chunk * CHUNK + offset);
+            dead().for_each(|row| prefetch(&self.words, self.cells[row] as usize));
+            dead().filter(|&row| self.links[row].load(Relaxed) == ALONE).for_each(|row| {
+                self.links[row].store(NOT_ALONE, Relaxed);
+                self.words[self.cells[row] as usize].set(EMPTY);
             });
             for &place in &self.crowds[chunk].0.list {
                 let (slots, mut kept) = (self.crowd_at(place), 0);
@@ -193,10 +178,14 @@ impl Bags {
         &self.arena[place as usize + 1..][..len]
     }
 
-    /// Whether anyone may be in the cell of this index: a crowd that has died out still counts.
-    #[inline(always)]
-    pub(super) fn may_hold_anyone(&self, cell: usize) -> bool {
-        self.words[cell].get() != EMPTY
+    /// A bit for each of up to 64 `cells` in which anyone may be: a crowd that has died out still
+    /// counts, and so does a cell outside the grid. `later` will be asked about next.
+    #[inline]
+    pub(super) fn may_hold_anyone(&self, cells: &[Cell], later: &[Cell]) -> u64 {
+        let (grid, words) = (self.grid, &self.words[..]);
+        later.iter().for_each(|&cell| prefetch(words, grid.index_unchecked(cell) as usize));
+        let in_use = |&cell: &Cell| grid.index(cell).is_none_or(|cell| words[cell].get() != EMPTY);
+        cells.iter().rfold(0, |bits, cell| 2 * bits + u64::from(in_use(cell)))
     }
 
     /// The rows in the cell of this index, in order of id.
@@ -228,4 +217,60 @@ impl Bags {
         let rows = |&place| self.crowd_at(place).iter().map(|slot| slot.load(Relaxed));
         self.crowds[chunk].0.list.iter().map(rows)
     }
+}
+
+/// Asks for the item of `dense` that the loop over `cells`, now at `i`, will soon need.
+#[inline(always)]
+pub(crate) fn prefetch_ahead<T>(dense: &[T], cells: &[u32], i: usize) {
+    if let Some(&cell) = cells.get(i + LOOKAHEAD) {
+        prefetch(dense, cell as usize);
+    }
+}
+
+/// Writes the index of each living agent's cell, and `NOWHERE` for the other rows of the chunk.
+fn locate(grid: Grid, rows: &Rows<'_, &Cell>, chunk: usize, indices: &mut [u32]) {
+    // Without a branch, so that the loop is vectorised.
+    let (cells, mut all_inside) = (rows.chunk_of::<Cell>(chunk), true);
+    for (index, &cell) in indices.iter_mut().zip(cells) {
+        *index = grid.index_unchecked(cell);
+        all_inside &= grid.contains(cell);
+    }
+    indices[cells.len()..].fill(NOWHERE);
+    rows.dead_in_chunk(chunk).for_each(|offset| indices[offset] = NOWHERE);
+    if !all_inside {
+        rows.each_in_chunk(chunk, |_, id, &cell| grid.require_inside(id, rows.kind_name(), cell));
+    }
+}
+
+/// Puts the rows from `first` on in the bags of their `cells`, and lists the `crowds` that this
+/// starts. Gives the room that they add to the arena.
+fn link(
+    words: &[BagLock],
+    links: &[AtomicU32],
+    first: usize,
+    cells: &[u32],
+    crowds: &mut Vec<u32>,
+) -> usize {
+    let mut latecomers = 0;
+    crowds.clear();
+    for (i, (&cell, link)) in cells.iter().zip(&links[first..]).enumerate() {
+        prefetch_ahead(words, cells, i);
+        let Some(bag) = words.get(cell as usize) else {
+            link.store(NOT_ALONE, Relaxed);
+            continue;
+        };
+        let before = bag.update(|head| {
+            link.store(head, Relaxed);
+            (first + i) as u32 + 1
+        });
+        if before != EMPTY {
+            latecomers += 1;
+            // Whoever comes second makes it a crowd.
+            if links[before as usize - 1].load(Relaxed) == EMPTY {
+                crowds.push(cell);
+            }
+        }
+    }
+    // A crowd also holds its count and its first comer.
+    latecomers + 2 * crowds.len()
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use krab_core::extend::{
-    CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, cut, each_task, first_of,
+    CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, cut, each_task, first_of, in_stages,
+    make_room,
 };
 use krab_core::{AgentId, Carried};
 use rayon::prelude::*;
@@ -100,6 +101,8 @@ impl<C: Carried> Packed<C> {
             let (_, (&point, carried)) = rows.get(row as usize).expect("the row was just read");
             Entry { point, carried: C::copy_from(carried) }
         };
+        make_room(&mut self.entries, living);
+        make_room(&mut self.owners, living);
         self.entries.resize_with(living, || entry(records[0].value));
         self.owners.resize_with(living, Owner::default);
         self.bucket_shift = bucket_shift;
@@ -156,7 +159,7 @@ fn sort_band(
     owners: &mut [Owner],
 ) {
     starts.fill(0);
-    records.iter().for_each(|record| starts[bucket(record.key)] += 1);
+    in_stages(records, |record| bucket(record.key), |bucket| starts[bucket] += 1, drop);
     let (mut end, mut fullest) = (first, 0);
     for start in starts.iter_mut() {
         fullest = fullest.max(*start);
@@ -164,12 +167,17 @@ fn sort_band(
         *start = end;
     }
     // Filling each bucket from its end leaves its start behind.
-    for record in records.iter().rev() {
-        let start = &mut starts[bucket(record.key)];
+    let owner = |record: &Keyed<u32, u32>| Owner {
+        bin: record.key,
+        id: id(record.value),
+        row: record.value,
+    };
+    let retreat = |owner: Owner| {
+        let start = &mut starts[bucket(owner.bin)];
         *start -= 1;
-        owners[(*start - first) as usize] =
-            Owner { bin: record.key, id: id(record.value), row: record.value };
-    }
+        (*start - first, owner)
+    };
+    in_stages(records, owner, retreat, |(place, owner)| owners[place as usize] = owner);
     let order = |owner: &Owner| u128::from(owner.bin) << 64 | u128::from(owner.id.get());
     if fullest > MOST_FOR_INSERTION_SORT {
         return owners.sort_unstable_by_key(order);

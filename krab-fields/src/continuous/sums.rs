@@ -11,7 +11,7 @@ use krab_core::extend::{pass, sum_tasks};
 use krab_core::{Agents, Carried, Fetch, Kind, Me, Summable, VectorWidth};
 
 use super::bins::Window;
-use super::lanes::{LANES, all_bits, each_lane};
+use super::lanes::{LANES, each_lane};
 use super::packed::{Entry, Packed};
 use super::{Lanes, Mask, Space, Terms, Vec2};
 
@@ -162,40 +162,101 @@ impl<C: Carried> Packed<C> {
         window: Window,
         terms: &impl Fn(Near<'_, C>) -> T,
     ) -> ([u32; LANES], T) {
-        // Spare lanes repeat the last agent.
         let members = &self.entries[group.clone()];
-        let own = &each_lane!(|i| members[i.min(members.len() - 1)]);
-        let here =
-            Vec2::new(Lanes(each_lane!(|i| own[i].point.x)), Lanes(each_lane!(|i| own[i].point.y)));
-        let radius_squared = self.radius * self.radius;
-        let (mut counts, mut sums) = ([0u32; LANES], T::ZERO);
+        let mut sum = GroupSum::<_, _, WRAPS>::new(self, members);
         for bins in window {
-            let places = self.places(bins);
-            // Zero in the lane whose own entry is being read.
-            let mut to_self = each_lane!(|i| (group.start + i).wrapping_sub(places.start) as u32);
-            for other in &self.entries[places] {
-                let mut offset =
-                    Vec2::<Lanes>::from(Vec2::new(other.point.x, other.point.y)) - here;
-                if WRAPS {
-                    offset = Vec2::new(
-                        shortest(offset.x, self.plane.x.size),
-                        shortest(offset.y, self.plane.y.size),
-                    );
+            let mut places = self.places(bins);
+            // A run that holds the group itself goes in three parts, as only the middle one needs
+            // to keep agents from counting themselves.
+            loop {
+                let holds_group = places.start <= group.start && group.end <= places.end;
+                let end = if holds_group { group.start } else { places.end };
+                sum.add_all(&self.entries[places.start..end], terms);
+                if !holds_group {
+                    break;
                 }
-                let distance_squared = offset.length_squared();
-                let near = distance_squared.le(radius_squared)
-                    & Mask(each_lane!(|i| all_bits(to_self[i] != 0)));
-                to_self = each_lane!(|i| to_self[i].wrapping_sub(1));
-                counts = each_lane!(|i| counts[i].wrapping_sub(near.0[i]));
-                sums.add_where(
-                    near,
-                    terms(Near { offset, distance_squared, carried: &other.carried, own }),
-                );
+                for (member, not_self) in members.iter().zip(&ALL_BUT) {
+                    sum.add(member, sum.measure(member), *not_self, terms);
+                }
+                places.start = group.end;
             }
         }
-        (counts, sums)
+        (sum.counts, sum.sums)
     }
 }
+
+/// The running sums of up to eight agents. `WRAPS` says whether a neighbour may lie across a seam.
+struct GroupSum<C, T, const WRAPS: bool> {
+    own: [Entry<C>; LANES],
+    here: Vec2<Lanes>,
+    plane_size: Vec2,
+    radius_squared: f32,
+    counts: [u32; LANES],
+    sums: T,
+}
+
+impl<C: Carried, T: Terms, const WRAPS: bool> GroupSum<C, T, WRAPS> {
+    #[inline(always)]
+    fn new(packed: &Packed<C>, members: &[Entry<C>]) -> Self {
+        // Spare lanes repeat the last agent.
+        let own = each_lane!(|i| members[i.min(members.len() - 1)]);
+        Self {
+            here: Vec2::new(
+                Lanes(each_lane!(|i| own[i].point.x)),
+                Lanes(each_lane!(|i| own[i].point.y)),
+            ),
+            own,
+            plane_size: Vec2::new(packed.plane.x.size, packed.plane.y.size),
+            radius_squared: packed.radius * packed.radius,
+            counts: [0; LANES],
+            sums: T::ZERO,
+        }
+    }
+
+    /// The offset of `other`, and the square of its distance.
+    #[inline(always)]
+    fn measure(&self, other: &Entry<C>) -> (Vec2<Lanes>, Lanes) {
+        let mut offset = Vec2::<Lanes>::from(Vec2::new(other.point.x, other.point.y)) - self.here;
+        if WRAPS {
+            offset = Vec2::new(
+                shortest(offset.x, self.plane_size.x),
+                shortest(offset.y, self.plane_size.y),
+            );
+        }
+        (offset, offset.length_squared())
+    }
+
+    #[inline(always)]
+    fn add(
+        &mut self,
+        other: &Entry<C>,
+        (offset, distance_squared): (Vec2<Lanes>, Lanes),
+        allowed: Mask,
+        terms: &impl Fn(Near<'_, C>) -> T,
+    ) {
+        let near = distance_squared.le(self.radius_squared) & allowed;
+        self.counts = each_lane!(|i| self.counts[i].wrapping_sub(near.0[i]));
+        let term =
+            terms(Near { offset, distance_squared, carried: &other.carried, own: &self.own });
+        self.sums.add_where(near, term);
+    }
+
+    /// Measures each neighbour one turn early, which shortens the chain of waiting instructions.
+    #[inline(always)]
+    fn add_all(&mut self, others: &[Entry<C>], terms: &impl Fn(Near<'_, C>) -> T) {
+        let Some((last, rest)) = others.split_last() else { return };
+        let mut measured = self.measure(&others[0]);
+        for (other, next) in rest.iter().zip(&others[1..]) {
+            let ready = std::mem::replace(&mut measured, self.measure(next));
+            self.add(other, ready, Mask([!0; LANES]), terms);
+        }
+        self.add(last, measured, Mask([!0; LANES]), terms);
+    }
+}
+
+/// For each lane, the mask of all the others.
+static ALL_BUT: [Mask; LANES] =
+    each_lane!(|lane| Mask(each_lane!(|i| if i == lane { 0 } else { !0 })));
 
 /// `Plane::offset` along one axis of a torus, operation for operation.
 #[inline(always)]

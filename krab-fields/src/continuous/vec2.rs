@@ -1,5 +1,6 @@
 //! Vectors in the plane.
 
+use std::f64::consts::TAU;
 use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 
 use krab_core::Data;
@@ -70,19 +71,33 @@ impl Vec2 {
     /// A vector of length 1, each direction with the same chance.
     #[inline]
     pub fn random_unit(rng: &mut impl Rng) -> Self {
-        // Series in place of `sin` and `cos`, whose last bits differ between platforms.
+        // A direction from the table, turned by less than half the angle to the next.
         let bits = rng.next_u32();
-        let angle = ((bits >> 8) as f32 / (1 << 24) as f32 - 0.5) * std::f32::consts::FRAC_PI_2;
-        let square = angle * angle;
-        let series =
-            |terms: [f32; 4]| 1.0 + terms.iter().rfold(0.0, |sum, term| (sum + term) * square);
-        let sin = angle * series([-1.0 / 6.0, 1.0 / 120.0, -1.0 / 5040.0, 1.0 / 362_880.0]);
-        let cos = series([-1.0 / 2.0, 1.0 / 24.0, -1.0 / 720.0, 1.0 / 40_320.0]);
-        // That covers the quarter around +x. Two more bits pick one of the four.
-        let (x, y) = [(1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0)][bits as usize % 4];
+        let (x, y) = DIRECTIONS[bits as usize % DIRECTIONS.len()];
+        let sin =
+            (bits as i32 >> 8) as f32 * (TAU / DIRECTIONS.len() as f64 / (1 << 24) as f64) as f32;
+        let cos = 1.0 - 0.5 * sin * sin;
         Self::new(x * cos - y * sin, x * sin + y * cos)
     }
 }
+
+/// Evenly spaced unit vectors, from series, as the last bits of `sin` differ between platforms.
+static DIRECTIONS: [(f32, f32); 256] = {
+    let mut directions = [(0.0, 0.0); 256];
+    let mut i = 0;
+    while i < directions.len() {
+        let angle = TAU * i as f64 / directions.len() as f64;
+        let (mut term, mut sum, mut n) = ((1.0, 0.0), (0.0, 0.0), 1.0);
+        while n < 50.0 {
+            sum = (sum.0 + term.0, sum.1 + term.1);
+            term = (-term.1 * angle / n, term.0 * angle / n);
+            n += 1.0;
+        }
+        directions[i] = (sum.0 as f32, sum.1 as f32);
+        i += 1;
+    }
+    directions
+};
 
 /// The same vector in every lane.
 impl From<Vec2> for Vec2<Lanes> {

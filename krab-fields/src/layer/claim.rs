@@ -8,7 +8,7 @@ use krab_core::{Agents, Data, Fetch, Kind, Me, Summable};
 
 use super::Layer;
 use crate::BagGrid;
-use crate::bags::draw;
+use crate::bags::{draw, prefetch_ahead};
 
 /// A layer's values while tasks change them, each in cells of its own.
 struct SharedValues<'a, T>(&'a [UnsafeCell<T>]);
@@ -68,6 +68,7 @@ impl<T: Data> Layer<T> {
                 // and no other row is in its cell.
                 unsafe {
                     visitor.visit_chunk(chunk, batch, is_alone, |offset, me, item| {
+                        prefetch_ahead(values, cells, offset);
                         act(me, item, &mut *values[cells[offset] as usize].get()).add_to(sum);
                     });
                 }

@@ -12,6 +12,7 @@ use krab_core::{Builder, Data, Stream, Summable};
 use rayon::prelude::*;
 
 pub use self::deposit::Deposits;
+use crate::grid::filled;
 use crate::{Cell, Grid};
 
 /// Cells to a task. A cell is usually much less work than an agent.
@@ -72,7 +73,7 @@ impl Patch {
 pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid: Grid) {
     let context = context(builder);
     let cells = grid.claim_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
-    let values = (0..cells).into_par_iter().with_min_len(BLOCK).map(|_| T::default()).collect();
+    let values = filled::<T>(cells);
     declare_state(
         builder,
         name,

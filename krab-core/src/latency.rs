@@ -1,0 +1,42 @@
+//! Ways to keep a loop over scattered places from waiting for memory.
+#![expect(unsafe_code, reason = "the prefetch instruction is an intrinsic")]
+
+/// How many iterations ahead to prefetch: enough to cover a read from main memory.
+pub const LOOKAHEAD: usize = 32;
+
+/// Asks for `items[index]` to be brought into the cache. Any index is harmless.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T], index: usize) {
+    let address = items.as_ptr().wrapping_add(index);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has the instruction, and it never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
+/// Calls `read`, `update` and `write` for each item, each of them for four items before the next.
+///
+/// Where loads may not overtake stores to unknown addresses, as in many virtual machines, a loop
+/// that reads an index and stores through it waits in every iteration. This waits in one of four.
+#[inline(always)]
+pub fn in_stages<T, A, B>(
+    items: &[T],
+    mut read: impl FnMut(&T) -> A,
+    mut update: impl FnMut(A) -> B,
+    mut write: impl FnMut(B),
+) {
+    let (fours, rest) = items.as_chunks();
+    for [a, b, c, d] in fours {
+        let (a, b, c, d) = (read(a), read(b), read(c), read(d));
+        let (a, b, c, d) = (update(a), update(b), update(c), update(d));
+        write(a);
+        write(b);
+        write(c);
+        write(d);
+    }
+    rest.iter().for_each(|item| write(update(read(item))));
+}
