@@ -7,7 +7,7 @@ use krab_macros::Constant;
 
 use crate::error::{Error, fail};
 use crate::memory::Memory;
-use crate::random::{Key, Purpose};
+use crate::random::{Key, Purpose, Streams};
 
 /// The sizes a run was asked for: NUM_AGENTS, DIM_X and `--dim-y`. Read it as `Res<Size>`.
 #[derive(Constant, Clone, Copy, Debug, PartialEq, Eq)]
@@ -87,9 +87,9 @@ impl Context {
         Key(self.phase.load(Relaxed)).then(purpose as u64)
     }
 
-    /// Counts a pass of the running phase and gives its key.
-    pub fn next_pass(&self) -> Key {
-        self.key(Purpose::Pass).then(self.passes.fetch_add(1, Relaxed))
+    /// Counts a pass of the running phase and gives its streams.
+    pub fn next_pass(&self) -> Streams {
+        self.key(Purpose::Pass).then(self.passes.fetch_add(1, Relaxed)).streams()
     }
 
     /// The key of the running phase's lot of this name.

@@ -1,61 +1,77 @@
-//! Gets fresh memory from the operating system on all threads. Left alone, it arrives a page at a
+//! Advice to the operating system on large arrays. Left alone, fresh memory arrives a page at a
 //! time in the one thread that first writes it, which takes longer than the writing.
 #![expect(unsafe_code, reason = "`madvise` is a system call")]
 
+use std::cell::UnsafeCell;
 use std::ops::Range;
 
 use crate::parallel::each_task;
 
-const HUGE_PAGE: usize = 2 << 20;
+/// Bytes to a task, and the fewest that are worth asking for.
+const PIECE: usize = 1 << 18;
 
-/// Prepares the items in `soon`, of an array at `start` with room for `capacity`, to be written.
+/// Prepares the items in `soon`, of an array at `start`, to be written.
 ///
 /// It is only advice, and changes no content. Not for use inside a task.
-pub(crate) fn prepare<T>(start: *const T, capacity: usize, soon: Range<usize>) {
-    prepare_bytes(start.addr(), size_of::<T>(), capacity, soon);
+pub(crate) fn prepare<T>(start: *const T, soon: Range<usize>) {
+    prepare_bytes(start.addr(), size_of::<T>(), soon);
 }
 
 /// The same for items of `size` bytes.
-pub(crate) fn prepare_bytes(start: usize, size: usize, capacity: usize, soon: Range<usize>) {
-    if !cfg!(target_os = "linux") || soon.len() * size < HUGE_PAGE / 8 {
-        return;
-    }
-    // All of the array, as a mapping with mixed advice can no longer grow in place.
-    if capacity * size >= 2 * HUGE_PAGE {
-        advise(start..start + capacity * size, Advice::HugePages);
-    }
+pub(crate) fn prepare_bytes(start: usize, size: usize, soon: Range<usize>) {
     let (first, end) = (start + soon.start * size, start + soon.end * size);
-    let pieces = first / HUGE_PAGE..end.div_ceil(HUGE_PAGE);
-    each_task("allocate", pieces.clone(), |nth, _| {
-        let piece = (pieces.start + nth) * HUGE_PAGE;
-        advise(first.max(piece)..end.min(piece + HUGE_PAGE), Advice::Populate);
-    });
+    if soon.len() * size >= PIECE {
+        each_task("allocate", first / PIECE..end.div_ceil(PIECE), |_, piece| {
+            populate(first.max(piece * PIECE)..end.min((piece + 1) * PIECE));
+        });
+    }
+}
+
+fn populate(bytes: Range<usize>) {
+    // SAFETY: this advice changes neither the content nor the protection of any page.
+    unsafe { advise(bytes, Advice::Populate) };
+}
+
+/// Gives the pages that hold nothing but `numbers` back, after which those read as zero.
+///
+/// # Safety
+/// Nothing else uses the numbers meanwhile, and any bits are valid for them.
+pub(crate) unsafe fn release<T>(numbers: &[UnsafeCell<T>]) {
+    let start = numbers.as_ptr().expose_provenance();
+    // SAFETY: it amounts to a write through the cells, which the caller allows.
+    unsafe { advise(start..start + size_of_val(numbers), Advice::Release) };
 }
 
 enum Advice {
-    HugePages,
     Populate,
+    Release,
 }
 
+/// Advises on the pages that lie wholly in `bytes`. A kernel that does not know the advice
+/// answers with an error, which leaves everything as it was.
+///
+/// # Safety
+/// The effect of the advice on those bytes is harmless.
 #[cfg(target_os = "linux")]
-fn advise(bytes: Range<usize>, advice: Advice) {
+unsafe fn advise(bytes: Range<usize>, advice: Advice) {
     let advice = match advice {
-        Advice::HugePages => libc::MADV_HUGEPAGE,
         Advice::Populate => libc::MADV_POPULATE_WRITE,
+        Advice::Release => libc::MADV_DONTNEED,
     };
-    // SAFETY: neither advice changes the content or the protection of any page. A kernel that does
-    // not know one answers with an error, and the pages then come as they are written.
+    // SAFETY: passed on to the caller.
     unsafe {
-        let first = bytes.start - bytes.start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-        libc::madvise(std::ptr::without_provenance_mut(first), bytes.end - first, advice);
+        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        let first = bytes.start.next_multiple_of(page);
+        let len = bytes.end.saturating_sub(first) / page * page;
+        libc::madvise(std::ptr::with_exposed_provenance_mut(first), len, advice);
     }
 }
 
 #[cfg(not(target_os = "linux"))]
-fn advise(_: Range<usize>, _: Advice) {}
+unsafe fn advise(_: Range<usize>, _: Advice) {}
 
 /// Makes room in `buffer` for `len` items in all, ready to be written.
 pub fn make_room<T>(buffer: &mut Vec<T>, len: usize) {
     buffer.reserve(len.saturating_sub(buffer.len()));
-    prepare(buffer.as_ptr(), buffer.capacity(), buffer.len()..len);
+    prepare(buffer.as_ptr(), buffer.len()..len);
 }

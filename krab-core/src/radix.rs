@@ -11,24 +11,18 @@ pub const DIGIT_BITS: u32 = 11;
 
 /// A record to sort.
 #[derive(Clone, Copy, Default)]
-pub struct Keyed<K, V> {
+pub struct Keyed<V> {
     /// What it is sorted by.
-    pub key: K,
+    pub key: u32,
     /// What comes along.
     pub value: V,
 }
 
-mod sealed {
-    pub trait RadixKey: Copy + Default + Into<u64> + Send + Sync {}
-    impl RadixKey for u32 {}
-    impl RadixKey for u64 {}
-}
-
 /// Fill [`records`](Self::records), then [`sort`](Self::sort) or [`partition`](Self::partition).
 #[derive(Default)]
-pub struct Sorter<K, V> {
-    records: Vec<Keyed<K, V>>,
-    spare: Vec<Keyed<K, V>>,
+pub struct Sorter<V> {
+    records: Vec<Keyed<V>>,
+    spare: Vec<Keyed<V>>,
     len: usize,
     /// For each block of records and each digit: a count, then the next place to write.
     cursors: Vec<u32>,
@@ -41,18 +35,18 @@ struct Scatter<T>(*mut T);
 // SAFETY: sharing it only lets other threads move values into the array.
 unsafe impl<T: Send> Sync for Scatter<T> {}
 
-impl<K: sealed::RadixKey, V: Copy + Default + Send + Sync> Sorter<K, V> {
+impl<V: Copy + Default + Send + Sync> Sorter<V> {
     /// Room for `len` records, holding leftovers that the caller overwrites.
-    pub fn records(&mut self, len: usize) -> &mut [Keyed<K, V>] {
+    pub fn records(&mut self, len: usize) -> &mut [Keyed<V>] {
         assert!(u32::try_from(len).is_ok(), "{len} records are too many to sort");
         self.len = len;
         first_of(&mut self.records, len)
     }
 
     /// Sorts by keys that exceed `least` by a number of at most `bits` bits.
-    pub fn sort(&mut self, zone: &'static str, least: u64, bits: u32) -> &[Keyed<K, V>] {
+    pub fn sort(&mut self, zone: &'static str, least: u32, bits: u32) -> &mut [Keyed<V>] {
         if self.len <= 128 {
-            self.records[..self.len].sort_by_key(|record| record.key.into());
+            self.records[..self.len].sort_by_key(|record| record.key);
         } else if bits > 0 {
             let widest = DIGIT_BITS.min(self.len.ilog2());
             let width = bits.div_ceil(bits.div_ceil(widest));
@@ -60,7 +54,7 @@ impl<K: sealed::RadixKey, V: Copy + Default + Send + Sync> Sorter<K, V> {
                 self.partition(zone, least, shift, width);
             }
         }
-        &self.records[..self.len]
+        &mut self.records[..self.len]
     }
 
     /// Sorts by one digit: the `width` bits of `key - least` from `shift` upward. Also gives where
@@ -68,13 +62,13 @@ impl<K: sealed::RadixKey, V: Copy + Default + Send + Sync> Sorter<K, V> {
     pub fn partition(
         &mut self,
         zone: &'static str,
-        least: u64,
+        least: u32,
         shift: u32,
         width: u32,
-    ) -> (&[Keyed<K, V>], &[u32]) {
+    ) -> (&[Keyed<V>], &[u32]) {
         let digits = 1usize << width;
-        let digit = move |record: &Keyed<K, V>| {
-            (record.key.into().wrapping_sub(least) >> shift) as usize & (digits - 1)
+        let digit = move |record: &Keyed<V>| {
+            (record.key.wrapping_sub(least) >> shift) as usize & (digits - 1)
         };
         let block = self.len.div_ceil(2 * rayon::current_num_threads()).max(2 * CHUNK);
         let records = &self.records[..self.len];
@@ -99,7 +93,7 @@ impl<K: sealed::RadixKey, V: Copy + Default + Send + Sync> Sorter<K, V> {
         let sorted = &Scatter(first_of(&mut self.spare, self.len).as_mut_ptr());
         let blocks = (records.par_chunks(block), cursors.par_chunks_mut(digits));
         each_task(zone, blocks, |_, (records, cursors)| {
-            let advance = |(digit, record): (usize, Keyed<K, V>)| {
+            let advance = |(digit, record): (usize, Keyed<V>)| {
                 cursors[digit] += 1;
                 (cursors[digit] as usize - 1, record)
             };
@@ -133,12 +127,12 @@ mod tests {
 
     #[test]
     fn equals_the_standard_stable_sort() {
-        let mut sorter = Sorter::<u64, u32>::default();
+        let mut sorter = Sorter::<u32>::default();
         for len in [0, 1, 100, 129, 5000, 30_000] {
-            for bits in [0, 1, 7, 11, 12, 23, 53, 64] {
+            for bits in [0, 1, 7, 11, 12, 23, 32] {
                 let mut rng = Key::new(bits.into()).stream(len as u64);
-                let least = if bits < 64 { 12_345 } else { 0 };
-                let mut key = || least + rng.random::<u64>().checked_shr(64 - bits).unwrap_or(0);
+                let least = if bits < 32 { 12_345 } else { 0 };
+                let mut key = || least + rng.random::<u32>().checked_shr(32 - bits).unwrap_or(0);
                 let mut expected: Vec<_> = (0..len as u32).map(|value| (key(), value)).collect();
                 for (record, &(key, value)) in sorter.records(len).iter_mut().zip(&expected) {
                     *record = Keyed { key, value };

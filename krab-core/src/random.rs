@@ -49,18 +49,34 @@ impl Key {
         name.bytes().fold(self.then(name.len() as u64), |key, byte| key.then(byte.into()))
     }
 
-    /// The stream of one agent or cell.
-    #[inline(always)]
-    pub const fn stream(self, drawer: u64) -> Stream {
-        // One multiplication here and one in each draw, as agents start many streams and draw
-        // little. The second use of the key keeps keys that are alike from sharing streams.
-        Stream { state: folded_product(self.0 ^ drawer, GOLDEN) ^ mix(self.0) }
+    /// The streams of all who draw under this key.
+    pub const fn streams(self) -> Streams {
+        Streams(self.0, mix(self.0))
+    }
+
+    /// The stream of one who draws alone.
+    pub(crate) const fn stream(self, drawer: u64) -> Stream {
+        self.streams().of(drawer)
     }
 
     /// An agent's ticket in a lot; the lowest comes first. No two agents hold the same.
     #[inline(always)]
     pub const fn ticket(self, drawer: u64) -> u64 {
         self.then(drawer).0
+    }
+}
+
+/// The key of a pass, made ready for starting many streams.
+#[derive(Clone, Copy)]
+pub struct Streams(u64, u64);
+
+impl Streams {
+    /// The stream of one agent or cell.
+    #[inline(always)]
+    pub const fn of(self, drawer: u64) -> Stream {
+        // One multiplication here and one in each draw, as agents start many streams and draw
+        // little. The second word keeps keys that are alike from sharing streams.
+        Stream { state: folded_product(self.0 ^ drawer, GOLDEN) ^ self.1 }
     }
 }
 

@@ -24,7 +24,7 @@ pub(crate) const SETTLE: &str = "settle";
 const SORT_ROWS: &str = "sort rows";
 
 /// Agents wander and newborns take any free row, so rows are sorted by place again this often.
-const STEPS_BETWEEN_SORTS: u64 = 12;
+const STEPS_BETWEEN_SORTS: u64 = 24;
 
 /// Is told the name of each phase that has run, and may ask for the state hash.
 pub(crate) type Watcher<'a> =

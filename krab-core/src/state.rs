@@ -4,8 +4,6 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::world::World;
 
-use crate::agents::column;
-use crate::agents::id::AgentId;
 use crate::agents::population::Population;
 use crate::agents::roster::{Roster, Span};
 use crate::data::{Hasher, StateHash};
@@ -38,12 +36,10 @@ pub(crate) fn hash(world: &World, resources: &Resources) -> Result<StateHash, Er
 }
 
 fn hash_rows(world: &World, population: &Population, roster: &Roster, span: &Span) -> u64 {
-    let ids = column::values::<AgentId>(world, span.table);
     let hash_chunk = |_, chunk: usize| {
         let (table, first) = (&world.storages().tables[span.table], chunk * CHUNK);
-        let mut hashers: Vec<_> =
-            ids[first..].iter().take(CHUNK).map(|id| Hasher::new(id.0)).collect();
-        for column in roster.columns.iter().filter(|column| table.has_column(column.id)) {
+        let mut hashers = vec![Hasher::new(0); CHUNK.min(span.len - first)];
+        for column in roster.home_columns().filter(|column| table.has_column(column.id)) {
             (column.hash)(world, span.table, first, &mut hashers);
         }
         for (name, column) in
@@ -68,11 +64,11 @@ fn refuse_undeclared(
     resources: &Resources,
 ) -> Result<(), Error> {
     for archetype in world.archetypes().iter().filter(|archetype| !archetype.is_empty()) {
-        let roster = population.rosters.iter().find(|roster| archetype.contains(roster.marker));
+        let roster =
+            population.rosters.iter().find(|roster| archetype.contains(roster.id_column.id));
         let on_agent = |id: ComponentId, roster: &Roster| {
             let optional = population.optional.iter().map(|(_, column)| column);
-            id == roster.marker
-                || roster.home_columns().chain(optional).any(|column| column.id == id)
+            roster.home_columns().chain(optional).any(|column| column.id == id)
         };
         let is_resource = archetype.contains(IS_RESOURCE);
         let declared = |id: ComponentId| match roster {

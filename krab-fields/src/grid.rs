@@ -154,6 +154,12 @@ impl Grid {
         (cell.y as u32).wrapping_mul(self.width).wrapping_add(cell.x as u32)
     }
 
+    /// A key that sorts cells row by row, and spreads them over all of `u32`.
+    pub(crate) fn order(self) -> impl Fn(&Cell) -> u32 {
+        let scale = u64::MAX / self.cell_count();
+        move |&cell| ((self.index(cell).unwrap_or(0) as u64 * scale) >> 32) as u32
+    }
+
     /// Ends the phase if the agent `id` of `kind` is outside.
     #[inline]
     pub(crate) fn require_inside(&self, id: AgentId, kind: &str, cell: Cell) {

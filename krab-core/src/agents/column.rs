@@ -10,6 +10,7 @@ use bevy_ecs::world::World;
 use rayon::prelude::*;
 
 use super::fetch::ColumnPtr;
+use super::kind::{Is, Kind};
 use crate::data::{Data, Hasher};
 use crate::pages::make_room;
 use crate::parallel::{CHUNK, each_task};
@@ -19,24 +20,41 @@ use crate::radix::Keyed;
 pub struct Column {
     pub(crate) id: ComponentId,
     pub(crate) bytes: usize,
-    /// Adds the values from a row onward to one hasher each.
-    pub(crate) hash: fn(&World, TableId, usize, &mut [Hasher]),
+    pub(crate) hash: HashRows,
     pub(crate) swap: fn(&mut World, TableId, &[(u32, u32)]),
-    pub(crate) gather: unsafe fn(&mut World, TableId, &[Keyed<u32, u32>], &mut GatherSpace),
+    pub(crate) gather: unsafe fn(&mut World, TableId, &[Keyed<u32>], &mut GatherSpace),
 }
+
+/// Adds the values from a row onward to one hasher each.
+type HashRows = fn(&World, TableId, usize, &mut [Hasher]);
 
 /// Where a column's values wait while they change rows.
 pub(crate) type GatherSpace = Vec<MaybeUninit<u8>>;
 
 impl Column {
     pub(crate) fn of<C: Component + Data>(world: &mut World) -> Self {
+        Self::with_hash::<C>(world, |world, table, first, hashers| {
+            let values = &values::<C>(world, table)[first..];
+            hashers.iter_mut().zip(values).for_each(|(hasher, value)| hasher.add(value));
+        })
+    }
+
+    /// The column of a kind's ids, with which the hash of each agent starts.
+    pub(crate) fn of_ids<K: Kind>(world: &mut World) -> Self {
+        Self::with_hash::<Is<K>>(world, |world, table, first, hashers| {
+            let agents = &values::<Is<K>>(world, table)[first..];
+            hashers
+                .iter_mut()
+                .zip(agents)
+                .for_each(|(hasher, agent)| *hasher = Hasher::new(agent.id().0));
+        })
+    }
+
+    fn with_hash<C: Component>(world: &mut World, hash: HashRows) -> Self {
         Self {
             id: world.register_component::<C>(),
             bytes: size_of::<C>(),
-            hash: |world, table, first, hashers| {
-                let values = &values::<C>(world, table)[first..];
-                hashers.iter_mut().zip(values).for_each(|(hasher, value)| hasher.add(value));
-            },
+            hash,
             swap: |world, table, pairs| {
                 let values = values_mut::<C>(world, table);
                 pairs.iter().for_each(|&(a, b)| values.swap(a as usize, b as usize));
@@ -73,7 +91,7 @@ fn values_mut<C: Component>(world: &mut World, table: TableId) -> &mut [C] {
 unsafe fn gather<C: Component>(
     world: &mut World,
     table: TableId,
-    order: &[Keyed<u32, u32>],
+    order: &[Keyed<u32>],
     space: &mut GatherSpace,
 ) {
     let values = values_mut::<C>(world, table);

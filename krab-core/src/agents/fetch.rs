@@ -10,6 +10,7 @@ use bevy_ecs::storage::Table;
 use bevy_ecs::world::World;
 
 use crate::error::short_name;
+use crate::latency::prefetch_at;
 
 /// What [`Agents`](crate::Agents) can ask of each agent: `&C`, `&mut C`, an `Option` of either,
 /// or a tuple of these. Agents that lack a component asked for outside an `Option` are passed over.
@@ -30,6 +31,9 @@ pub unsafe trait Fetch {
 
     #[doc(hidden)]
     fn uses(world: &mut World, uses: &mut Vec<Use>);
+
+    #[doc(hidden)]
+    fn prefetch(columns: Self::Columns, row: usize);
 
     /// # Safety
     /// `uses` continues with what [`Self::uses`] listed for the table's world.
@@ -110,6 +114,11 @@ macro_rules! reference {
                 uses.push(Use::of::<C>(world, $writes));
             }
 
+            #[inline(always)]
+            fn prefetch(column: ColumnPtr<C>, row: usize) {
+                prefetch_at(column.at(row));
+            }
+
             unsafe fn columns(table: &Table, uses: &mut slice::Iter<'_, Use>) -> Option<ColumnPtr<C>> {
                 // SAFETY: the next use is the one listed above.
                 unsafe { ColumnPtr::find(table, uses.next()?.id) }
@@ -145,6 +154,8 @@ unsafe impl<F: Fetch> Fetch for Option<F> {
         uses[first..].iter_mut().for_each(|used| used.optional = true);
     }
 
+    fn prefetch(_: Self::Columns, _: usize) {}
+
     unsafe fn columns(table: &Table, uses: &mut slice::Iter<'_, Use>) -> Option<Self::Columns> {
         // SAFETY: passed on to the caller.
         Some(unsafe { F::columns(table, uses) })
@@ -174,6 +185,11 @@ macro_rules! tuple {
 
             fn uses(world: &mut World, uses: &mut Vec<Use>) {
                 $($part::uses(world, uses);)*
+            }
+
+            #[inline(always)]
+            fn prefetch(columns: Self::Columns, row: usize) {
+                $($part::prefetch(columns.$i, row);)*
             }
 
             unsafe fn columns(table: &Table, uses: &mut slice::Iter<'_, Use>) -> Option<Self::Columns> {

@@ -8,21 +8,9 @@ use krab_macros::Data;
 use super::kind::Kind;
 
 /// An agent's identity for life. Ids count up from 0, are unique across kinds and are never reused.
-#[derive(
-    bevy_ecs::component::Component,
-    Data,
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-)]
-#[component(immutable)]
+#[derive(Data, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[serde(transparent)]
+#[repr(transparent)]
 pub struct AgentId(pub(crate) u64);
 
 impl AgentId {

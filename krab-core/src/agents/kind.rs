@@ -7,6 +7,7 @@ use bevy_ecs::world::World;
 
 use super::column::Column;
 use super::fetch::Fetch;
+use super::id::AgentId;
 use crate::data::{Component, Hasher};
 
 /// A kind of agent: a struct that lists the components each one has. Derive it.
@@ -47,13 +48,22 @@ pub trait Kind: Sized + Send + Sync + 'static {
     fn into_components(self) -> Self::Components;
 }
 
-/// Marks the agents of kind `K`, for a raw `Query<_, With<Is<K>>>`.
+/// The component that makes an entity an agent of kind `K`, as in a raw `Query<_, With<Is<K>>>`.
+// It also holds the id, as bevy would spend eight bytes a row on a column of empty markers.
 #[derive(bevy_ecs::component::Component)]
 #[component(immutable)]
-pub struct Is<K: Kind>(PhantomData<K>);
+#[repr(transparent)]
+pub struct Is<K: Kind>(AgentId, PhantomData<K>);
 
 impl<K: Kind> Is<K> {
-    pub(crate) const MARK: Self = Self(PhantomData);
+    pub(crate) fn new(id: AgentId) -> Self {
+        Self(id, PhantomData)
+    }
+
+    /// The agent's id.
+    pub fn id(&self) -> AgentId {
+        self.0
+    }
 }
 
 /// A tuple of components.

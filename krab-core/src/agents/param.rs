@@ -100,7 +100,6 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
         let roster = &population.rosters[state.kind];
         let mut ours = FilteredAccess::default();
         ours.add_read(roster.id_column.id);
-        ours.and_with(roster.marker);
         ours.and_without(IS_RESOURCE);
         population.rivals(state.kind).into_iter().for_each(|rival| ours.and_without(rival));
         for used in state.uses.iter() {

@@ -84,7 +84,7 @@ impl Population {
     /// The markers of all kinds but one.
     pub(crate) fn rivals(&self, kind: usize) -> Vec<ComponentId> {
         let others = self.rosters.iter().enumerate().filter(|&(other, _)| other != kind);
-        others.map(|(_, roster)| roster.marker).collect()
+        others.map(|(_, roster)| roster.id_column.id).collect()
     }
 
     pub(crate) fn living(&self) -> usize {

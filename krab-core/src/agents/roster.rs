@@ -46,7 +46,7 @@ impl Span {
 pub(crate) struct Roster {
     pub(crate) name: String,
     pub(crate) kind: TypeId,
-    pub(crate) marker: ComponentId,
+    /// That of `Is<K>`.
     pub(crate) id_column: Column,
     pub(crate) columns: Vec<Column>,
     /// Where the agents are that have the kind's own components and no others.
@@ -71,16 +71,14 @@ pub(crate) struct Roster {
 impl Roster {
     pub(crate) fn new<K: Kind>(name: &str, world: &mut World) -> Self {
         // Creates the home table.
-        world.spawn_batch(std::iter::empty::<(AgentId, Is<K>, K::Components)>());
-        let marker = world.register_component::<Is<K>>();
-        let (id_column, columns) = (Column::of::<AgentId>(world), K::Components::columns(world));
-        let home = world.archetypes().iter().find(|archetype| archetype.contains(marker));
+        world.spawn_batch(std::iter::empty::<(Is<K>, K::Components)>());
+        let (id_column, columns) = (Column::of_ids::<K>(world), K::Components::columns(world));
+        let home = world.archetypes().iter().find(|archetype| archetype.contains(id_column.id));
         let home = home.expect("spawning a batch creates its archetype");
         let values: usize = columns.iter().map(|column| column.bytes + BYTES_PER_VALUE).sum();
         Self {
             name: name.to_owned(),
             kind: TypeId::of::<K>(),
-            marker,
             id_column,
             columns,
             home_archetype: home.id(),
@@ -89,7 +87,7 @@ impl Roster {
             dead: DeadRows::default(),
             id_index: IdIndex::default(),
             spare_batches: Mutex::default(),
-            bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + 2 * BYTES_PER_VALUE + values,
+            bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + BYTES_PER_VALUE + values,
             expected: AtomicUsize::new(0),
             room: AtomicUsize::new(0),
             this_step: Turnover::default(),
@@ -142,8 +140,7 @@ impl Roster {
     /// Looks for tables that adding or removing components has made. `rivals` mark the other kinds.
     pub(crate) fn find_tables(&mut self, world: &World, rivals: &[ComponentId]) {
         let ours = |archetype: &&Archetype| {
-            archetype.contains(self.marker)
-                && archetype.contains(self.id_column.id)
+            archetype.contains(self.id_column.id)
                 && !archetype.contains(IS_RESOURCE)
                 && !rivals.iter().any(|&rival| archetype.contains(rival))
         };

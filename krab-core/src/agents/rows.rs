@@ -14,6 +14,7 @@ use super::id::AgentId;
 use super::id_index::IdTable;
 use super::roster::{Roster, Span};
 use crate::error::{Error, fail};
+use crate::latency::prefetch;
 use crate::parallel::{CHUNK, each_task};
 
 /// A kind's agents with the components `D`. While it is shared, nobody writes those.
@@ -60,7 +61,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
                     "it uses agents after changing entities by hand; do the two in separate phases",
                 ));
             }
-            // SAFETY: the roster has this world's id of `AgentId`.
+            // SAFETY: this is the column of `Is<K>`, which has the layout of an `AgentId`.
             let ids = unsafe { ColumnPtr::<AgentId>::find(table, roster.id_column.id) };
             let ids = ids.expect("a roster lists only tables with ids").at(0);
             Segment {
@@ -138,6 +139,21 @@ impl<'w, D: Fetch> Rows<'w, D> {
     #[inline(always)]
     pub fn id(&self, row: usize) -> Option<AgentId> {
         self.locate(row).map(|(segment, place)| segment.ids[place])
+    }
+
+    /// Asks for the id in `row` to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch_id(&self, row: usize) {
+        prefetch(self.home.ids, row);
+    }
+
+    /// The same for its id and its components.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        self.prefetch_id(row);
+        if let Some(columns) = self.home.columns {
+            D::prefetch(columns, row);
+        }
     }
 
     /// Whether the agent in `row` has died in this step.

@@ -53,7 +53,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         k: usize,
         ticket: impl Fn(AgentId, &mut Stream, D::Read<'_>) -> Option<f64> + Sync,
     ) -> Vec<AgentId> {
-        let key = self.population.context.next_pass();
+        let streams = self.population.context.next_pass();
         let order =
             |a: &(f64, AgentId), b: &(f64, AgentId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
         let lowest = |mut tickets: Vec<(f64, AgentId)>| {
@@ -66,7 +66,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         let draw = |_, chunk| {
             let mut tickets = Vec::new();
             self.rows.each_in_chunk(chunk, |_, id, item| {
-                tickets.extend(ticket(id, &mut key.stream(id.0), item).map(|ticket| (ticket, id)));
+                tickets.extend(ticket(id, &mut streams.of(id.0), item).map(|ticket| (ticket, id)));
             });
             lowest(tickets)
         };

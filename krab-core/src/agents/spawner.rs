@@ -43,7 +43,7 @@ impl Spawner<'_> {
     /// Creates `n` agents in parallel. Counts as a pass.
     pub fn spawn_n<K: Kind>(&mut self, n: usize, create: impl Fn(&mut Newcomer) -> K + Sync) {
         let population = self.books.get();
-        let key = population.context.next_pass();
+        let streams = population.context.next_pass();
         let first_ticket = book::<K>(population, n);
         let chunks = n.div_ceil(CHUNK);
         let mut batches = population.take_batches(Origin::Spawner, chunks);
@@ -52,7 +52,7 @@ impl Spawner<'_> {
             let room = batch.litter::<K>().capacity();
             batch.claim(indices.len().saturating_sub(room), size_of::<(u32, K)>());
             batch.litter().extend(indices.map(|index| {
-                let mut newcomer = Newcomer { index, rng: key.stream(index as u64) };
+                let mut newcomer = Newcomer { index, rng: streams.of(index as u64) };
                 ((first_ticket + index) as u32, create(&mut newcomer))
             }));
         });

@@ -12,13 +12,13 @@ use super::param::Agents;
 use super::rows::Rows;
 use crate::error::fail;
 use crate::parallel::{CHUNK, each_task, lock};
-use crate::random::Key;
+use crate::random::Streams;
 use crate::sum::{Summable, sum_tasks};
 
 /// Gives the tasks of a pass their agents. Each task must keep to rows of its own.
 pub struct Visitor<'a, D: Fetch> {
     rows: &'a Rows<'a, D>,
-    key: Key,
+    streams: Streams,
 }
 
 /// Runs `work` as one pass over `agents`, with a buffer for each of `tasks`.
@@ -28,7 +28,7 @@ pub fn pass<K: Kind, D: Fetch, T>(
     work: impl FnOnce(&Visitor<'_, D>, &mut [Batch]) -> T,
 ) -> T {
     let (population, origin) = (agents.population, Origin::Pass { kind: agents.kind });
-    let visitor = Visitor { rows: &agents.rows, key: population.context.next_pass() };
+    let visitor = Visitor { rows: &agents.rows, streams: population.context.next_pass() };
     let mut batches = population.take_batches(origin, tasks);
     let outcome = work(&visitor, &mut batches[..tasks]);
 
@@ -75,7 +75,7 @@ pub(crate) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
 impl<'a, D: Fetch> Visitor<'a, D> {
     #[inline(always)]
     fn me<'b>(&'b self, id: AgentId, row: usize, batch: &'b mut Batch) -> Me<'b> {
-        let (rng, roster) = (self.key.stream(id.0), self.rows.roster);
+        let (rng, roster) = (self.streams.of(id.0), self.rows.roster);
         Me { id, row: row as u32, rng, dying: false, batch, roster }
     }
 
@@ -98,6 +98,12 @@ impl<'a, D: Fetch> Visitor<'a, D> {
         let (columns, place, id) = self.rows.living(row)?;
         // SAFETY: the pass borrows the agents mutably, and the caller has the row to itself.
         Some((self.me(id, row, batch), unsafe { D::item(columns, place) }))
+    }
+
+    /// Asks for the agent in `row` to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        self.rows.prefetch(row);
     }
 
     /// Reads the agent in `row` without giving it a turn.

@@ -4,8 +4,9 @@
 use bevy_ecs::bundle::{Bundle, NoBundleEffect};
 use bevy_ecs::world::World;
 
+use crate::agents::column::Column;
 use crate::agents::roster::Roster;
-use crate::pages::{prepare, prepare_bytes};
+use crate::pages::{prepare, prepare_bytes, release};
 
 /// Fewer new rows than this are not worth preparing for.
 const FEWEST_TO_PREPARE: usize = 1 << 15;
@@ -26,30 +27,47 @@ pub(super) fn spawn_rows<B: Bundle<Effect: NoBundleEffect>>(
             ..FEWEST_TO_PREPARE => room + 1,
             _ => count.min(room),
         };
-        if now >= FEWEST_TO_PREPARE && now <= room {
+        let prepared = (FEWEST_TO_PREPARE..=room).contains(&now);
+        if prepared {
             prepare_rows(world, roster, now);
         }
         // Counting them out tells bevy how much to reserve.
         world.spawn_batch((0..now).map(|_| bundles.next().expect("they were counted")));
+        if prepared {
+            release_ticks(world, roster, now);
+        }
         count -= now;
     }
 }
 
 fn prepare_rows(world: &World, roster: &Roster, count: usize) {
     let table = &world.storages().tables[roster.home().table];
-    let (len, capacity) = (table.entity_count() as usize, table.capacity());
+    let len = table.entity_count() as usize;
     let soon = || len..len + count;
-    prepare(table.entities().as_ptr(), capacity, soon());
+    prepare(table.entities().as_ptr(), soon());
     // It doubles along with the table.
-    prepare(world.archetypes()[roster.home_archetype].entities().as_ptr(), capacity, soon());
-    let sizes = roster.home_columns().map(|column| (column.id, column.bytes));
-    for (id, size) in sizes.chain([(roster.marker, 0)]) {
+    prepare(world.archetypes()[roster.home_archetype].entities().as_ptr(), soon());
+    for &Column { id, bytes: size, .. } in roster.home_columns() {
         let column = table.get_column(id).expect("the home table has all of the kind's columns");
         // SAFETY: the slices are empty, and only their addresses are used.
         unsafe {
-            prepare_bytes(column.get_data_slice::<()>(0).as_ptr().addr(), size, capacity, soon());
-            prepare(column.get_added_ticks_slice(0).as_ptr(), capacity, soon());
-            prepare(column.get_changed_ticks_slice(0).as_ptr(), capacity, soon());
+            prepare_bytes(column.get_data_slice::<()>(0).as_ptr().addr(), size, soon());
+            prepare(column.get_added_ticks_slice(0).as_ptr(), soon());
+            prepare(column.get_changed_ticks_slice(0).as_ptr(), soon());
+        }
+    }
+}
+
+/// bevy stamps every value with two ticks, a third of a small agent's memory. They mean nothing
+/// for agents, whose rows are recycled and whose passes do not update them.
+fn release_ticks(world: &mut World, roster: &Roster, last_rows: usize) {
+    let table = &world.storages().tables[roster.home().table];
+    let len = table.entity_count() as usize;
+    for column in table.iter_columns() {
+        // SAFETY: that is the columns' length, the world is ours alone, and a tick is any `u32`.
+        unsafe {
+            release(&column.get_added_ticks_slice(len)[len - last_rows..]);
+            release(&column.get_changed_ticks_slice(len)[len - last_rows..]);
         }
     }
 }

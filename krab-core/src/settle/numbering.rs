@@ -11,7 +11,7 @@ use crate::radix::{Keyed, Sorter, bits_for};
 
 #[derive(Default)]
 pub(super) struct Numbering {
-    by_parent: Sorter<u64, u32>,
+    by_parent: Sorter<u32>,
     /// Each birth's place in the order of ids.
     ranks: Vec<AtomicU32>,
 }
@@ -45,21 +45,28 @@ impl Numbering {
         let first = *next_id;
         *next_id += (births + parentless) as u64;
 
-        // Only the range of the parents' ids counts, which stays small unless one is very old.
+        // Keys are 32 bits, counted back from the newest id. Parents older than that all get 0.
         let records =
             cut(self.by_parent.records(births), lists.iter().map(|batch| batch.parents.len()));
-        let list_births = |_, (batch, records): (&Batch, &mut [Keyed<u64, u32>])| {
-            let mut oldest = 0;
+        let list_births = |_, (batch, records): (&&Batch, &mut [Keyed<u32>])| {
+            let mut least = u32::MAX;
             for (birth, (parent, record)) in
                 (batch.first_birth..).zip(batch.parents.iter().zip(records))
             {
-                *record = Keyed { key: parent.0, value: birth as u32 };
-                oldest = oldest.max(first - parent.0);
+                let key = u64::from(u32::MAX).saturating_sub(first - parent.0) as u32;
+                *record = Keyed { key, value: birth as u32 };
+                least = least.min(key);
             }
-            oldest
+            u32::MAX - least
         };
-        let oldest = reduce_tasks("number", (lists, records), list_births, u64::max);
-        let sorted = self.by_parent.sort("number", first - oldest, bits_for(oldest));
+        let range = reduce_tasks("number", (&lists, records), list_births, u32::max);
+        let sorted = self.by_parent.sort("number", u32::MAX - range, bits_for(range.into()));
+        let ancient = sorted.partition_point(|record| record.key == 0);
+        sorted[..ancient].par_sort_by_key(|record| {
+            let birth = record.value as usize;
+            let batch = lists[lists.partition_point(|batch| batch.first_birth <= birth) - 1];
+            batch.parents[birth - batch.first_birth]
+        });
 
         let ranks = &*first_of(&mut self.ranks, births);
         each_task("number", sorted.par_chunks(2 * CHUNK), |chunk, sorted| {
@@ -87,5 +94,46 @@ impl NewIds<'_> {
             None => self.ranks.len() + ticket,
         };
         (AgentId(self.first + rank as u64), parent)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use rand::RngExt;
+
+    use super::*;
+    use crate::agents::batch::Origin;
+    use crate::context::Context;
+    use crate::memory::Memory;
+    use crate::random::Key;
+
+    #[test]
+    fn parents_of_any_age_come_in_order() {
+        let (first, mut rng) = (1 << 50, Key::new(0).stream(0));
+        let context = Arc::new(Context::new(0, Memory::new(None)));
+        let mut batch = |births| {
+            let mut parent = || {
+                let age = [1, 1 << 20, u64::from(u32::MAX) - 50, 1 << 45][rng.random_range(0..4)];
+                AgentId(first - age - rng.random_range(0..100))
+            };
+            let mut batch = Batch::new(context.clone());
+            batch.parents.resize_with(births, &mut parent);
+            batch
+        };
+        let batches = vec![batch(500), batch(0), batch(1), batch(3000)];
+        let mut pending = [Pending { origin: Origin::Pass { kind: 0 }, batches }];
+        let (mut numbering, mut next_id) = (Numbering::default(), first);
+        let ids = numbering.number(&mut pending, 2, &mut next_id);
+
+        let mut births = Vec::new();
+        for batch in &pending[0].batches {
+            let tickets = 0..batch.parents.len() as u32;
+            births.extend(tickets.map(|ticket| ids.of(&batch.parents, batch.first_birth, ticket)));
+        }
+        births.sort_by_key(|&(_, parent)| parent);
+        assert!(births.iter().map(|(id, _)| id.0).eq(first..first + 3501));
+        assert_eq!(next_id, first + 3503);
     }
 }

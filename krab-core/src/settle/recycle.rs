@@ -103,7 +103,7 @@ impl<K: Kind> AnyNursery for Nursery<K> {
             world.despawn(world.storages().tables[table].entities()[row]);
         }
         strays.into_iter().for_each(|entity| _ = world.despawn(entity));
-        let bundles = newborns.map(|(id, components)| (id, Is::<K>::MARK, components));
+        let bundles = newborns.map(|(id, components)| (Is::<K>::new(id), components));
         spawn_rows(world, roster, left, bundles);
     }
 }
@@ -160,7 +160,7 @@ impl<K: Kind> Midwife<'_, K> {
 
 /// The columns of the home table, with the world borrowed for as long as they are used.
 struct HomeRows<'w, K: Kind> {
-    ids: ColumnPtr<AgentId>,
+    ids: ColumnPtr<Is<K>>,
     slots: <Slots<K> as Fetch>::Columns,
     _world: &'w World,
 }
@@ -184,7 +184,7 @@ impl<'w, K: Kind> HomeRows<'w, K> {
     unsafe fn overwrite(&self, row: u32, (id, components): (AgentId, K::Components)) {
         // SAFETY: the world is borrowed exclusively, and the caller vouches for the row.
         unsafe {
-            self.ids.at(row as usize).write(id);
+            self.ids.at(row as usize).write(Is::new(id));
             components.overwrite(Slots::<K>::item(self.slots, row as usize));
         }
     }

@@ -24,7 +24,7 @@ type KeyWriter = Box<dyn Fn(&World, TableId, usize, &mut [u32]) + Send + Sync>;
 pub(crate) struct Reorderer {
     /// The kinds that have a place.
     places: Vec<(usize, KeyWriter)>,
-    sorter: Sorter<u32, u32>,
+    sorter: Sorter<u32>,
     space: GatherSpace,
 }
 
@@ -71,7 +71,7 @@ impl Reorderer {
 fn reorder(
     world: &mut World,
     roster: &mut Roster,
-    sorter: &mut Sorter<u32, u32>,
+    sorter: &mut Sorter<u32>,
     space: &mut GatherSpace,
     write_keys: &(dyn Fn(&World, TableId, usize, &mut [u32]) + Send + Sync),
 ) {

@@ -12,9 +12,9 @@ struct Mark;
 #[component(storage = "SparseSet")]
 struct SparseMark(AgentId);
 
-fn mark_odd_ids(all: Query<(Entity, &AgentId)>, mut commands: Commands) {
+fn mark_odd_ids(all: Query<(Entity, &Is<Ant>)>, mut commands: Commands) {
     all.iter()
-        .filter(|(_, id)| id.get() % 2 == 1)
+        .filter(|(_, ant)| ant.id().get() % 2 == 1)
         .for_each(|(entity, _)| _ = commands.entity(entity).insert(Mark));
 }
 
@@ -65,15 +65,15 @@ fn a_newborn_does_not_inherit_the_extra_component_of_the_dead() {
 fn a_sparse_set_component_stays_with_its_agent() {
     let model = ants(5000, |sim| {
         walkers(sim);
-        sim.setup("mark", |all: Query<(Entity, &AgentId)>, mut commands: Commands| {
+        sim.setup("mark", |all: Query<(Entity, &Is<Ant>)>, mut commands: Commands| {
             all.iter()
                 .step_by(2)
-                .for_each(|(entity, &id)| _ = commands.entity(entity).insert(SparseMark(id)));
+                .for_each(|(entity, ant)| _ = commands.entity(entity).insert(SparseMark(ant.id())));
         });
     });
     let mut sim = run(model, 6);
-    let stayed = |all: Query<(&AgentId, &SparseMark)>| {
-        all.iter().map(|(id, mark)| *id == mark.0).collect::<Vec<_>>()
+    let stayed = |all: Query<(&Is<Ant>, &SparseMark)>| {
+        all.iter().map(|(ant, mark)| ant.id() == mark.0).collect::<Vec<_>>()
     };
     let stayed = sim.inspect(stayed).unwrap();
     assert!(stayed.len() > 1000 && !stayed.contains(&false));
@@ -98,8 +98,8 @@ fn despawning_by_hand_counts_as_a_death() {
     let model = ants(5, |sim| {
         sim.phase("die", |mut ants: Agents<Ant>| _ = ants.kill(AgentId::new(4)));
         sim.phase("raw", |world: &mut World| {
-            let mut all = world.query::<(Entity, &AgentId)>();
-            let (first, _) = all.iter(world).find(|(_, id)| id.get() == 0).unwrap();
+            let mut all = world.query::<(Entity, &Is<Ant>)>();
+            let (first, _) = all.iter(world).find(|(_, ant)| ant.id().get() == 0).unwrap();
             world.despawn(first);
         });
     });

@@ -14,7 +14,7 @@ use crate::declare::misuse;
 pub(crate) type Ticket = (u64, u32);
 
 /// Lists `rows` in the order of the lot, leaving out those that have no `id`.
-#[inline]
+#[inline(always)]
 pub(crate) fn draw(
     lot: Key,
     rows: impl Iterator<Item = u32>,
@@ -22,8 +22,24 @@ pub(crate) fn draw(
     order: &mut Vec<Ticket>,
 ) {
     order.clear();
-    order.extend(rows.filter_map(|row| Some((lot.ticket(id(row as usize)?.get()), row))));
-    order.sort_unstable_by_key(|&(ticket, _)| ticket);
+    rows.filter(|&row| id(row as usize).is_some()).for_each(|row| order.push((0, row)));
+    // One alone needs no ticket, and reading its id would likely miss the cache.
+    if order.len() > 1 {
+        for (ticket, row) in order.iter_mut() {
+            *ticket = id(*row as usize).map_or(0, |id| lot.ticket(id.get()));
+        }
+        sort_tickets(order);
+    }
+}
+
+/// Most crowds are of two, whose order is a coin toss that a branch would often get wrong.
+#[inline]
+pub(super) fn sort_tickets(tickets: &mut [Ticket]) {
+    if let [a, b] = tickets {
+        (*a, *b) = std::hint::select_unpredictable(a.0 < b.0, (*a, *b), (*b, *a));
+    } else {
+        tickets.sort_unstable_by_key(|&(ticket, _)| ticket);
+    }
 }
 
 /// Each agent's place among those of its kind in its cell. [`BagGrid::lot`] draws one.
@@ -48,7 +64,7 @@ impl<K: Kind> BagGrid<'_, K> {
         });
         each_task("lot", 0..bags.chunk_count(), |_, chunk| {
             let mut order = Vec::new();
-            for crowd in bags.crowds(chunk) {
+            for (_, crowd) in bags.crowds(chunk, |_, _| {}) {
                 draw(lot, crowd, |row| rows(&self.agents).id(row), &mut order);
                 (0..)
                     .zip(&order)

@@ -74,7 +74,7 @@ impl<K: Kind> BagGrid<'_, K> {
     fn bag(&self, cell: Cell) -> impl ExactSizeIterator<Item = u32> {
         let bags = self.bags();
         let Some(index) = bags.grid.index(cell) else { panic!("{}", bags.grid.outside(cell)) };
-        bags.rows_in(index)
+        bags.rows_in(bags.bag(index))
     }
 
     #[inline]
@@ -91,8 +91,5 @@ pub(crate) fn declare<K: Kind>(builder: &mut Builder, grid: Grid) {
         |agents: Agents<K>, mut bags: ResMut<BagsOf<K>>| bags.0.drop_the_dead(rows(&agents));
     declare_index::<K, _, _, _>(builder, "bags", empty, BYTES_PER_AGENT, rebuild, drop_the_dead);
 
-    let scale = u64::MAX / grid.cell_count();
-    declare_position::<K, Cell>(builder, move |&cell| {
-        ((grid.index(cell).unwrap_or(0) as u64 * scale) >> 32) as u32
-    });
+    declare_position::<K, Cell>(builder, grid.order());
 }

@@ -5,14 +5,15 @@ use std::any::TypeId;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use krab_core::extend::{
-    Batch, CHUNK, Padded, Rows, Visitor, each_task, first_of, lock, pass, prefetch, rows, set_bits,
-    short_name, sum_tasks,
+    Batch, CHUNK, LOOKAHEAD, Padded, Rows, Visitor, each_task, first_of, lock, pass, prefetch,
+    rows, set_bits, short_name, sum_tasks,
 };
 use krab_core::{AgentId, Agents, Fetch, Kind, Me, Summable};
 use rayon::prelude::*;
 
 use super::lock::BagLock;
 use super::lot::{Ticket, draw};
+use super::store::Bag;
 use super::{BagGrid, Bags};
 use crate::Cell;
 use crate::declare::misuse;
@@ -88,10 +89,17 @@ pub(super) struct Queues {
     tasks: Vec<Padded<Meetings>>,
 }
 
+/// A chooser at a bag that has candidates.
+struct Arrival {
+    row: u32,
+    bag: Bag,
+    head: u32,
+}
+
 #[derive(Default)]
 struct Meetings {
-    /// The heads of the queues that this task started, and so serves.
-    queues: Vec<u32>,
+    /// Those of this task's choosers that came first to their queues, which it then serves.
+    queues: Vec<Arrival>,
     choosers: Vec<Ticket>,
     candidates: Vec<Ticket>,
 }
@@ -160,15 +168,21 @@ impl<K: Kind> BagGrid<'_, K> {
                 let tasks = (tasks, chooser_batches, other_batches).into_par_iter();
                 sum_tasks::<_, T>("pair", tasks, |_, (task, chooser_batch, batch), sum| {
                     let task = &mut task.0;
-                    for &head in &task.queues {
-                        let queue = &heads[head as usize];
-                        let next = |&row: &u32| links[row as usize].load(Relaxed).checked_sub(1);
-                        let waiting = std::iter::successors(queue.get().checked_sub(1), next);
+                    for (i, arrival) in task.queues.iter().enumerate() {
+                        if let Some(soon) = task.queues.get(i + LOOKAHEAD / 4) {
+                            prefetch(heads, soon.head as usize);
+                            choosers.prefetch(soon.row as usize);
+                        }
+                        let queue = &heads[arrival.head as usize];
+                        let next = |&row: &u32| {
+                            (row != arrival.row).then(|| links[row as usize].load(Relaxed) - 1)
+                        };
+                        let waiting = std::iter::successors(Some(queue.get() - 1), next);
                         queue.set(0);
                         draw(lot, waiting, |row| choosers.id(row), &mut task.choosers);
                         draw(
                             lot,
-                            bags.rows_in(bags.cell_of(head)),
+                            bags.rows_in(arrival.bag),
                             |row| others.id(row),
                             &mut task.candidates,
                         );
@@ -208,7 +222,9 @@ impl<K: Kind> BagGrid<'_, K> {
             let tasks = batches.split_at_mut(bags.chunk_count());
             sum_tasks::<_, T>("pair", tasks, |chunk, (chooser_batch, batch), sum| {
                 let mut order = Vec::new();
-                for crowd in bags.crowds(chunk) {
+                let soon =
+                    |_, rows: [usize; 2]| rows.into_iter().for_each(|row| visitor.prefetch(row));
+                for (_, crowd) in bags.crowds(chunk, soon) {
                     draw(lot, crowd, |row| visitor.id(row), &mut order);
                     let mut candidates = Candidates { visitor, batch, left: &mut order };
                     while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
@@ -234,8 +250,8 @@ impl Queues {
         each_task("pair", first_of(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
             let (grid, cells) = (bags.grid, choosers.chunk_of::<Cell>(chunk));
             // First find who has anyone to meet, without a branch on what each bag holds.
-            let Meetings { queues, choosers: hopeful, .. } = &mut task.0;
-            hopeful.clear();
+            let arrivals = &mut task.0.queues;
+            arrivals.clear();
             let later = cells.chunks(64).skip(1).chain([&[][..]]);
             for (nth, (some, later)) in cells.chunks(64).zip(later).enumerate() {
                 for offset in set_bits(bags.may_hold_anyone(some, later)).map(|bit| nth * 64 + bit)
@@ -243,23 +259,24 @@ impl Queues {
                     let (row, cell) = (chunk * CHUNK + offset, cells[offset]);
                     let Some((id, _)) = choosers.get(row) else { continue };
                     grid.require_inside(id, choosers.kind_name(), cell);
-                    if let Some(head) = bags.rows_in(grid.index_unchecked(cell) as usize).next() {
+                    let bag = bags.bag(grid.index_unchecked(cell) as usize);
+                    if let Some(head) = bags.rows_in(bag).next() {
                         prefetch(heads, head as usize);
-                        hopeful.push((head.into(), row as u32));
+                        arrivals.push(Arrival { row: row as u32, bag, head });
                     }
                 }
             }
-            queues.clear();
-            for (head, row) in hopeful.iter().map(|&(head, row)| (head as u32, row as usize)) {
-                let link = &links[row];
-                let before = heads[head as usize].update(|first| {
-                    link.store(first, Relaxed);
-                    row as u32 + 1
-                });
-                if before == 0 {
-                    queues.push(head);
-                }
-            }
+            arrivals.retain(|&Arrival { row, head, .. }| {
+                let link = &links[row as usize];
+                let join = |first| {
+                    // The first to come needs no link, and is spared a miss in the cache.
+                    if first != 0 {
+                        link.store(first, Relaxed);
+                    }
+                    row + 1
+                };
+                heads[head as usize].update(join) == 0
+            });
         });
     }
 }

@@ -13,13 +13,16 @@ use krab_core::extend::{
 use rayon::prelude::*;
 
 use super::lock::BagLock;
-use super::lot::Ticket;
+use super::lot::{Ticket, sort_tickets};
 use super::pairing::Queues;
 use crate::grid::filled;
 use crate::{Cell, Grid};
 
 /// A cell and a link, the arena, and the scratch space of a lot and a pairing.
 pub(super) const BYTES_PER_AGENT: usize = 4 + 4 + 6 + 12;
+
+/// How many crowds ahead to prefetch. Each takes several cache lines.
+const CROWDS_AHEAD: usize = 6;
 
 const EMPTY: u32 = 0;
 const CROWD: u32 = 1 << 31;
@@ -46,10 +49,16 @@ pub(crate) struct Bags {
     pub(super) spare_queues: Mutex<Queues>,
 }
 
+/// A copy of a bag's word.
+#[derive(Clone, Copy)]
+pub(super) struct Bag(u32);
+
 #[derive(Default)]
 struct Crowds {
-    /// Their cells while bags are being filled, and then their places in the arena.
-    list: Vec<u32>,
+    /// While bags are being filled: the cell of each, and the first two rows that met there.
+    starts: Vec<(u32, [u32; 2])>,
+    /// From then on: their places in the arena.
+    places: Vec<u32>,
     packed: Vec<u32>,
     by_id: Vec<Ticket>,
 }
@@ -103,7 +112,7 @@ impl Bags {
         let crowds = first_of(&mut self.crowds, rows.chunk_count());
         let fill_chunk = |chunk, (cells, crowds): (&mut [u32], &mut Padded<Crowds>)| {
             locate(grid, rows, chunk, cells);
-            link(words, links, chunk * CHUNK, cells, &mut crowds.0.list)
+            link(words, links, chunk * CHUNK, cells, &mut crowds.0)
         };
         reduce_tasks("fill", (cells, crowds), fill_chunk, |a, b| a + b)
     }
@@ -117,10 +126,16 @@ impl Bags {
         let arena = &*first_of(&mut self.arena, arena_len);
         let arena_used = AtomicUsize::new(0);
         each_task("pack", &mut self.crowds[..rows.chunk_count()], |_, crowds| {
-            let Crowds { list, packed, by_id } = &mut crowds.0;
+            let Crowds { starts, places, packed, by_id } = &mut crowds.0;
             packed.clear();
-            list.iter().for_each(|&cell| prefetch(words, cell as usize));
-            for &cell in list.iter() {
+            for (i, &(cell, _)) in starts.iter().enumerate() {
+                if let Some(&(cell, pair)) = starts.get(i + CROWDS_AHEAD) {
+                    prefetch(words, cell as usize);
+                    for row in pair {
+                        prefetch(links, row as usize);
+                        rows.prefetch_id(row as usize);
+                    }
+                }
                 by_id.clear();
                 let mut next = words[cell as usize].get();
                 while let Some(row) = next.checked_sub(1) {
@@ -128,7 +143,7 @@ impl Bags {
                     links[row as usize].store(NOT_ALONE, Relaxed);
                     by_id.push((rows.id(row as usize).expect("the row was just read").get(), row));
                 }
-                by_id.sort_unstable_by_key(|&(id, _)| id);
+                sort_tickets(by_id);
                 packed.push(by_id.len() as u32);
                 packed.extend(by_id.iter().map(|&(_, row)| row));
             }
@@ -137,9 +152,9 @@ impl Bags {
                 .iter()
                 .zip(packed.iter())
                 .for_each(|(slot, &value)| slot.store(value, Relaxed));
-            for crowd in list {
-                words[*crowd as usize].set(CROWD | place as u32);
-                *crowd = place as u32;
+            for &(cell, _) in starts.iter() {
+                words[cell as usize].set(CROWD | place as u32);
+                places.push(place as u32);
                 place += 1 + arena[place].load(Relaxed) as usize;
             }
         });
@@ -153,7 +168,7 @@ impl Bags {
                 self.links[row].store(NOT_ALONE, Relaxed);
                 self.words[self.cells[row] as usize].set(EMPTY);
             });
-            for &place in &self.crowds[chunk].0.list {
+            for &place in &self.crowds[chunk].0.places {
                 let (slots, mut kept) = (self.crowd_at(place), 0);
                 for row in slots.iter().map(|slot| slot.load(Relaxed)) {
                     slots[kept].store(row, Relaxed);
@@ -188,19 +203,18 @@ impl Bags {
         cells.iter().rfold(0, |bits, cell| 2 * bits + u64::from(in_use(cell)))
     }
 
-    /// The rows in the cell of this index, in order of id.
+    /// The bag in the cell of this index.
     #[inline]
-    pub(super) fn rows_in(&self, cell: usize) -> impl ExactSizeIterator<Item = u32> {
-        let word = self.words[cell].get();
+    pub(super) fn bag(&self, cell: usize) -> Bag {
+        Bag(self.words[cell].get())
+    }
+
+    /// The rows in a bag, in order of id.
+    #[inline]
+    pub(super) fn rows_in(&self, Bag(word): Bag) -> impl ExactSizeIterator<Item = u32> {
         let crowd = (word & CROWD != 0).then(|| self.crowd_at(word & !CROWD));
         let len = crowd.map_or(usize::from(word != EMPTY), <[_]>::len);
         (0..len).map(move |i| crowd.map_or_else(|| word - 1, |crowd| crowd[i].load(Relaxed)))
-    }
-
-    /// The index of the cell whose bag has `row`.
-    #[inline]
-    pub(crate) fn cell_of(&self, row: u32) -> usize {
-        self.cells[row as usize] as usize
     }
 
     /// For each row of a chunk: its cell, and a test of whether it has that cell to itself.
@@ -211,11 +225,21 @@ impl Bags {
         (&self.cells[rows], |offset| links[offset].load(Relaxed) == ALONE)
     }
 
-    /// The rows of each crowd that belongs to this chunk's task. Every crowd belongs to one.
+    /// The cell and the rows of each crowd that this chunk's task started. `soon` is told the cell
+    /// and two rows of one that is about to come, for prefetching.
     #[inline]
-    pub(crate) fn crowds(&self, chunk: usize) -> impl Iterator<Item = impl Iterator<Item = u32>> {
-        let rows = |&place| self.crowd_at(place).iter().map(|slot| slot.load(Relaxed));
-        self.crowds[chunk].0.list.iter().map(rows)
+    pub(crate) fn crowds(
+        &self,
+        chunk: usize,
+        soon: impl Fn(usize, [usize; 2]),
+    ) -> impl Iterator<Item = (usize, impl Iterator<Item = u32>)> {
+        let Crowds { starts, places, .. } = &self.crowds[chunk].0;
+        starts.iter().zip(places).enumerate().map(move |(i, (&(cell, _), &place))| {
+            if let Some(&(cell, rows)) = starts.get(i + CROWDS_AHEAD) {
+                soon(cell as usize, rows.map(|row| row as usize));
+            }
+            (cell as usize, self.crowd_at(place).iter().map(|slot| slot.load(Relaxed)))
+        })
     }
 }
 
@@ -249,10 +273,11 @@ fn link(
     links: &[AtomicU32],
     first: usize,
     cells: &[u32],
-    crowds: &mut Vec<u32>,
+    crowds: &mut Crowds,
 ) -> usize {
     let mut latecomers = 0;
-    crowds.clear();
+    crowds.starts.clear();
+    crowds.places.clear();
     for (i, (&cell, link)) in cells.iter().zip(&links[first..]).enumerate() {
         prefetch_ahead(words, cells, i);
         let Some(bag) = words.get(cell as usize) else {
@@ -267,10 +292,10 @@ fn link(
             latecomers += 1;
             // Whoever comes second makes it a crowd.
             if links[before as usize - 1].load(Relaxed) == EMPTY {
-                crowds.push(cell);
+                crowds.starts.push((cell, [before - 1, (first + i) as u32]));
             }
         }
     }
     // A crowd also holds its count and its first comer.
-    latecomers + 2 * crowds.len()
+    latecomers + 2 * crowds.starts.len()
 }

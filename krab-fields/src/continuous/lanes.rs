@@ -16,7 +16,7 @@ pub struct Lanes(pub(super) [f32; LANES]);
 /// A yes or no for each of eight agents. Combine them with `&`, `|` and `!`.
 #[derive(Clone, Copy, Debug)]
 #[repr(align(32))]
-pub struct Mask(pub(super) [u32; LANES]);
+pub struct Mask([u32; LANES]);
 
 /// An array of `value` for each lane `i`, written out so that nothing stands in the vectoriser's way.
 macro_rules! each_lane {
@@ -34,7 +34,7 @@ pub(super) use each_lane;
 
 /// All ones or all zeros, as vector comparisons give them.
 #[inline(always)]
-pub(super) fn all_bits(yes: bool) -> u32 {
+fn all_bits(yes: bool) -> u32 {
     u32::from(yes).wrapping_neg()
 }
 

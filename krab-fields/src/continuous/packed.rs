@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use krab_core::extend::{
     CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, cut, each_task, first_of, in_stages,
-    make_room,
+    make_room, prefetch,
 };
 use krab_core::{AgentId, Carried};
 use rayon::prelude::*;
@@ -46,7 +46,7 @@ pub(super) struct Packed<C> {
     bucket_shift: u32,
     /// Where each bucket starts among the entries.
     starts: Vec<u32>,
-    by_band: Sorter<u32, u32>,
+    by_band: Sorter<u32>,
 }
 
 impl<C: Carried> Packed<C> {
@@ -122,6 +122,11 @@ impl<C: Carried> Packed<C> {
             let records = &records[band_starts[band] as usize..][..owners.len()];
             let bucket = |bin: u32| (bin >> bucket_shift) as usize - band * buckets_per_band;
             let id = |row: u32| rows.id(row as usize).expect("the row was just read");
+            // The band's agents and places are about to be used in no order.
+            for (place, record) in records.iter().enumerate() {
+                rows.prefetch(record.value as usize);
+                prefetch(owners, place);
+            }
             sort_band(records, band_starts[band], bucket, id, starts, owners);
             entries.iter_mut().zip(owners).for_each(|(slot, owner)| *slot = entry(owner.row));
         });
@@ -151,7 +156,7 @@ impl<C: Carried> Packed<C> {
 /// Sorts one band's `records` into `owners`, which begin at `first` among all entries.
 #[inline]
 fn sort_band(
-    records: &[Keyed<u32, u32>],
+    records: &[Keyed<u32>],
     first: u32,
     bucket: impl Fn(u32) -> usize,
     id: impl Fn(u32) -> AgentId,
@@ -167,11 +172,8 @@ fn sort_band(
         *start = end;
     }
     // Filling each bucket from its end leaves its start behind.
-    let owner = |record: &Keyed<u32, u32>| Owner {
-        bin: record.key,
-        id: id(record.value),
-        row: record.value,
-    };
+    let owner =
+        |record: &Keyed<u32>| Owner { bin: record.key, id: id(record.value), row: record.value };
     let retreat = |owner: Owner| {
         let start = &mut starts[bucket(owner.bin)];
         *start -= 1;

@@ -1,6 +1,6 @@
 //! What a neighbour sum can add up.
 
-use super::{Lanes, Mask, Vec2};
+use super::{Lanes, Vec2};
 
 /// What a neighbour contributes to a sum: [`Lanes`], a `Vec2<Lanes>`, or an array or tuple of these.
 pub trait Terms: Copy {
@@ -9,7 +9,7 @@ pub trait Terms: Copy {
     #[doc(hidden)]
     const ZERO: Self;
     #[doc(hidden)]
-    fn add_where(&mut self, mask: Mask, term: Self);
+    fn combine(&mut self, term: Self, how: impl Fn(Lanes, Lanes) -> Lanes + Copy);
     #[doc(hidden)]
     fn lane(&self, lane: usize) -> Self::One;
     #[doc(hidden)]
@@ -20,10 +20,9 @@ impl Terms for Lanes {
     type One = f32;
     const ZERO: Self = Self([0.0; _]);
 
-    /// A sum that starts at +0 is never −0, so adding +0 leaves every bit of it alone.
     #[inline(always)]
-    fn add_where(&mut self, mask: Mask, term: Self) {
-        *self = *self + mask.select(term, 0.0);
+    fn combine(&mut self, term: Self, how: impl Fn(Lanes, Lanes) -> Lanes + Copy) {
+        *self = how(*self, term);
     }
 
     #[inline(always)]
@@ -42,9 +41,9 @@ impl Terms for Vec2<Lanes> {
     const ZERO: Self = Self::new(Lanes::ZERO, Lanes::ZERO);
 
     #[inline(always)]
-    fn add_where(&mut self, mask: Mask, term: Self) {
-        self.x.add_where(mask, term.x);
-        self.y.add_where(mask, term.y);
+    fn combine(&mut self, term: Self, how: impl Fn(Lanes, Lanes) -> Lanes + Copy) {
+        self.x.combine(term.x, how);
+        self.y.combine(term.y, how);
     }
 
     #[inline(always)]
@@ -63,9 +62,9 @@ impl<T: Terms, const N: usize> Terms for [T; N] {
     const ZERO: Self = [T::ZERO; N];
 
     #[inline(always)]
-    fn add_where(&mut self, mask: Mask, terms: Self) {
+    fn combine(&mut self, terms: Self, how: impl Fn(Lanes, Lanes) -> Lanes + Copy) {
         for i in 0..N {
-            self[i].add_where(mask, terms[i]);
+            self[i].combine(terms[i], how);
         }
     }
 
@@ -88,8 +87,8 @@ macro_rules! tuples {
             const ZERO: Self = ($($part::ZERO,)*);
 
             #[inline(always)]
-            fn add_where(&mut self, mask: Mask, terms: Self) {
-                $(self.$i.add_where(mask, terms.$i);)*
+            fn combine(&mut self, terms: Self, how: impl Fn(Lanes, Lanes) -> Lanes + Copy) {
+                $(self.$i.combine(terms.$i, how);)*
             }
 
             #[inline(always)]

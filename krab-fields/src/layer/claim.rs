@@ -3,7 +3,7 @@
 
 use std::cell::UnsafeCell;
 
-use krab_core::extend::{pass, sum_tasks};
+use krab_core::extend::{pass, prefetch, sum_tasks};
 use krab_core::{Agents, Data, Fetch, Kind, Me, Summable};
 
 use super::Layer;
@@ -73,15 +73,16 @@ impl<T: Data> Layer<T> {
                     });
                 }
                 let mut order = Vec::new();
-                for crowd in bags.crowds(chunk) {
+                let soon = |cell, rows: [usize; 2]| {
+                    prefetch(values, cell);
+                    rows.into_iter().for_each(|row| visitor.prefetch(row));
+                };
+                for (cell, crowd) in bags.crowds(chunk, soon) {
                     draw(lot, crowd, |row| visitor.id(row), &mut order);
                     for &(_, row) in &order {
                         // SAFETY: the crowd has every row of its cell, once, and is this task's alone.
                         let (value, turn) = unsafe {
-                            (
-                                &mut *values[bags.cell_of(row)].get(),
-                                visitor.visit(row as usize, batch),
-                            )
+                            (&mut *values[cell].get(), visitor.visit(row as usize, batch))
                         };
                         if let Some((mut me, item)) = turn {
                             act(&mut me, item, value).add_to(sum);

@@ -12,7 +12,7 @@ use super::Layer;
 use crate::Cell;
 use crate::declare::misuse;
 
-type Deposit<A> = Keyed<u32, A>;
+type Deposit<A> = Keyed<A>;
 
 /// Takes amounts for the cells of a layer, from any thread. See [`Layer::deposit`].
 pub struct Deposits<'a, T: Data, A> {
@@ -24,7 +24,7 @@ pub struct Deposits<'a, T: Data, A> {
 #[derive(Default)]
 struct Buffers<A> {
     lists: Vec<Padded<Mutex<Vec<Deposit<A>>>>>,
-    by_cell: Sorter<u32, A>,
+    by_cell: Sorter<A>,
 }
 
 impl<T: Data, A: Amount> Deposits<'_, T, A> {
@@ -87,7 +87,7 @@ impl<T: Data> Layer<T> {
             part.copy_from_slice(&list);
             list.clear();
         });
-        let sorted = buffers.by_cell.sort("deposit", 0, bits_for(self.values.len() as u64 - 1));
+        let sorted = &*buffers.by_cell.sort("deposit", 0, bits_for(self.values.len() as u64 - 1));
 
         let block = self.values.len().div_ceil(count / CHUNK + 1);
         let width = self.grid.width();

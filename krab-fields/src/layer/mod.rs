@@ -107,7 +107,7 @@ impl<T: Data> Layer<T> {
         &mut self,
         act: impl Fn(&mut Patch, &mut T) -> S + Sync,
     ) -> S::Total {
-        let (key, width) = (self.context.next_pass(), self.grid.width() as usize);
+        let (streams, width) = (self.context.next_pass(), self.grid.width() as usize);
         sum_tasks::<_, S>("pass", self.values.par_chunks_mut(BLOCK), |block, mut rest, sum| {
             let mut index = block * BLOCK;
             // A row at a time, so that a plain update compiles to a plain loop.
@@ -116,7 +116,7 @@ impl<T: Data> Layer<T> {
                 let row = rest.split_off_mut(..rest.len().min(width - x)).expect("it fits");
                 for (i, value) in row.iter_mut().enumerate() {
                     let cell = Cell::new((x + i) as i32, y as i32);
-                    act(&mut Patch { cell, rng: key.stream((index + i) as u64) }, value)
+                    act(&mut Patch { cell, rng: streams.of((index + i) as u64) }, value)
                         .add_to(sum);
                 }
                 index += row.len();

@@ -1,0 +1,176 @@
+//! The inner loop of a neighbour sum: eight agents in one vector, each neighbour sent to all lanes.
+//!
+//! Every lane adds its own neighbours in the order (bin, id), as a scalar loop would, so neither
+//! the width of the vector unit nor who shares the vector changes a bit. All of it is inlined into
+//! one function for each unit. Only the model's own terms are left to the auto-vectoriser.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, mask32x8, u32x8};
+use krab_core::Carried;
+
+use super::bins::Window;
+use super::lanes::{LANES, each_lane};
+use super::packed::{Entry, Packed};
+use super::{Lanes, Terms, Vec2};
+
+/// One neighbour, as eight agents see it. For those it is too far from, the result is dropped.
+#[non_exhaustive]
+pub struct Near<'a, C> {
+    /// The shortest vector from each agent to the neighbour.
+    pub offset: Vec2<Lanes>,
+    /// The square of that vector's length.
+    pub distance_squared: Lanes,
+    /// What the space carries of the neighbour.
+    pub carried: &'a C,
+    own: &'a [Entry<C>; LANES],
+}
+
+impl<C> Near<'_, C> {
+    /// A number from what the space carries of each of the eight agents themselves.
+    #[inline(always)]
+    pub fn own(&self, number: impl Fn(&C) -> f32) -> Lanes {
+        Lanes(each_lane!(|i| number(&self.own[i].carried)))
+    }
+}
+
+/// What the neighbours of each lane add up to.
+pub(super) struct GroupTotals<T> {
+    pub(super) counts: [u32; LANES],
+    /// What one neighbour weighs in a mean.
+    pub(super) shares: [f32; LANES],
+    pub(super) sums: T,
+}
+
+/// Adds up the neighbours of each entry in `group`: up to eight, of one strip.
+#[inline(always)]
+pub(super) fn sum_group<S: Simd, C: Carried, T: Terms>(
+    simd: S,
+    packed: &Packed<C>,
+    group: Range<usize>,
+    terms: &impl Fn(Near<'_, C>) -> T,
+) -> GroupTotals<T> {
+    let (first, last) = (packed.owners[group.start], packed.owners[group.end - 1]);
+    let window = packed.bins.around(first.bin, last.bin, packed.reach);
+    if window.wraps {
+        GroupSum::<S, C, T, true>::new(simd, packed, group).over(window, terms)
+    } else {
+        GroupSum::<S, C, T, false>::new(simd, packed, group).over(window, terms)
+    }
+}
+
+/// The running sums of a group. `WRAPS` says whether a neighbour may lie across a seam.
+struct GroupSum<'a, S: Simd, C, T, const WRAPS: bool> {
+    simd: S,
+    packed: &'a Packed<C>,
+    group: Range<usize>,
+    own: [Entry<C>; LANES],
+    here: Vec2<f32x8<S>>,
+    counts: u32x8<S>,
+    sums: T,
+}
+
+/// The offset of a neighbour, and the square of its distance.
+type Measured<S> = (Vec2<f32x8<S>>, f32x8<S>);
+
+impl<'a, S: Simd, C: Carried, T: Terms, const WRAPS: bool> GroupSum<'a, S, C, T, WRAPS> {
+    #[inline(always)]
+    fn new(simd: S, packed: &'a Packed<C>, group: Range<usize>) -> Self {
+        // Spare lanes repeat the last agent.
+        let members = &packed.entries[group.clone()];
+        let own = each_lane!(|i| members[i.min(members.len() - 1)]);
+        let (x, y) = (each_lane!(|i| own[i].point.x), each_lane!(|i| own[i].point.y));
+        let here = Vec2::new(f32x8::simd_from(simd, x), f32x8::simd_from(simd, y));
+        Self { simd, packed, group, own, here, counts: u32x8::splat(simd, 0), sums: T::ZERO }
+    }
+
+    #[inline(always)]
+    fn over(mut self, window: Window, terms: &impl Fn(Near<'_, C>) -> T) -> GroupTotals<T> {
+        let (entries, group) = (&self.packed.entries[..], self.group.clone());
+        let lanes = u32x8::simd_from(self.simd, each_lane!(|i| i as u32));
+        for bins in window {
+            let mut places = self.packed.places(bins);
+            // A run that holds the group itself goes in three parts, as only the middle one needs
+            // to keep agents from counting themselves.
+            loop {
+                let holds_group = places.start <= group.start && group.end <= places.end;
+                let end = if holds_group { group.start } else { places.end };
+                self.add_all(&entries[places.start..end], terms);
+                if !holds_group {
+                    break;
+                }
+                for (lane, member) in (0..).zip(&entries[group.clone()]) {
+                    self.add(member, self.measure(member), Some(lanes.simd_eq(lane)), terms);
+                }
+                places.start = group.end;
+            }
+        }
+        let shares = f32x8::splat(self.simd, 1.0) / self.counts.max(1).to_float::<f32x8<S>>();
+        GroupTotals { counts: self.counts.into(), shares: shares.into(), sums: self.sums }
+    }
+
+    /// Measures each neighbour one turn early, which shortens the chain of waiting instructions.
+    #[inline(always)]
+    fn add_all(&mut self, others: &[Entry<C>], terms: &impl Fn(Near<'_, C>) -> T) {
+        let Some((last, rest)) = others.split_last() else { return };
+        let mut measured = self.measure(&others[0]);
+        for (other, next) in rest.iter().zip(&others[1..]) {
+            let ready = std::mem::replace(&mut measured, self.measure(next));
+            self.add(other, ready, None, terms);
+        }
+        self.add(last, measured, None, terms);
+    }
+
+    #[inline(always)]
+    fn measure(&self, other: &Entry<C>) -> Measured<S> {
+        let plane = &self.packed.plane;
+        let x = self.offset(self.here.x, other.point.x, plane.x.size);
+        let y = self.offset(self.here.y, other.point.y, plane.y.size);
+        (Vec2::new(x, y), x * x + y * y)
+    }
+
+    /// `Plane::offset` along one axis, operation for operation.
+    #[inline(always)]
+    fn offset(&self, from: f32x8<S>, to: f32, size: f32) -> f32x8<S> {
+        let direct = f32x8::splat(self.simd, to) - from;
+        if !WRAPS {
+            return direct;
+        }
+        let detour = f32x8::splat(self.simd, size).copysign(direct);
+        direct - direct.abs().simd_gt(0.5 * size).select(detour, f32x8::splat(self.simd, 0.0))
+    }
+
+    #[inline(always)]
+    fn add(
+        &mut self,
+        other: &Entry<C>,
+        (offset, distance_squared): Measured<S>,
+        is_self: Option<mask32x8<S>>,
+        terms: &impl Fn(Near<'_, C>) -> T,
+    ) {
+        let simd = self.simd;
+        let mut near = distance_squared.simd_le(self.packed.radius * self.packed.radius);
+        if let Some(is_self) = is_self {
+            near &= !is_self;
+        }
+        let near = near.select(u32x8::splat(simd, u32::MAX), u32x8::splat(simd, 0));
+        self.counts -= near;
+        let term = terms(Near {
+            offset: Vec2::new(Lanes(offset.x.into()), Lanes(offset.y.into())),
+            distance_squared: Lanes(distance_squared.into()),
+            carried: &other.carried,
+            own: &self.own,
+        });
+        // A sum that starts at +0 is never −0, so adding +0 leaves every bit of it alone.
+        self.sums.combine(
+            term,
+            #[inline(always)]
+            |sum, term| {
+                let counted =
+                    f32x8::<S>::from_bits(f32x8::simd_from(simd, term.0).to_bits() & near);
+                Lanes((f32x8::simd_from(simd, sum.0) + counted).into())
+            },
+        );
+    }
+}
