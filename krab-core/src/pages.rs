@@ -13,7 +13,7 @@ const PIECE: usize = 1 << 18;
 /// Prepares the items in `soon`, of an array at `start`, to be written.
 ///
 /// It is only advice, and changes no content. Not for use inside a task.
-pub(crate) fn prepare<T>(start: *const T, soon: Range<usize>) {
+pub fn prepare<T>(start: *const T, soon: Range<usize>) {
     prepare_bytes(start.addr(), size_of::<T>(), soon);
 }
 

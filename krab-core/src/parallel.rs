@@ -1,5 +1,6 @@
 //! The one way work fans out over rayon, so that every task shows in a profile.
 
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
@@ -25,10 +26,7 @@ pub fn reduce_tasks<I, T: Default + Send>(
 where
     I: IntoParallelIterator<Iter: IndexedParallelIterator>,
 {
-    let run = |(index, task)| {
-        let _zone = tracing::trace_span!(target: "krab", "task", zone).entered();
-        work(index, task)
-    };
+    let run = |(index, task)| in_zone(zone, || work(index, task));
     // Left alone, rayon stops splitting early, and one thread ends up waiting for a long run.
     tasks
         .into_par_iter()
@@ -53,9 +51,36 @@ pub fn first_of<T: Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
     &mut buffer[..len]
 }
 
-/// Cuts `whole` into consecutive pieces of the given lengths.
-pub fn cut<T>(mut whole: &mut [T], lengths: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
-    lengths.map(|len| whole.split_off_mut(..len).expect("the pieces fit in the whole")).collect()
+/// Like [`reduce_tasks`], for tasks that own pieces of uneven length.
+///
+/// `split` takes what belongs to some tasks, and cuts off the part of the first ones, which it is given.
+pub fn reduce_pieces<P: Send, T: Default + Send>(
+    zone: &'static str,
+    tasks: Range<usize>,
+    whole: P,
+    split: &(impl Fn(P, Range<usize>) -> (P, P) + Sync),
+    work: &(impl Fn(usize, P) -> T + Sync),
+    merge: fn(T, T) -> T,
+) -> T {
+    match tasks.len() {
+        0 => T::default(),
+        1 => in_zone(zone, || work(tasks.start, whole)),
+        count => {
+            let middle = tasks.start + count / 2;
+            let (first, rest) = split(whole, tasks.start..middle);
+            let (a, b) = rayon::join(
+                || reduce_pieces(zone, tasks.start..middle, first, split, work, merge),
+                || reduce_pieces(zone, middle..tasks.end, rest, split, work, merge),
+            );
+            merge(a, b)
+        }
+    }
+}
+
+#[inline(always)]
+fn in_zone<T>(zone: &'static str, work: impl FnOnce() -> T) -> T {
+    let _zone = tracing::trace_span!(target: "krab", "task", zone).entered();
+    work()
 }
 
 /// Keeps what one task writes off the cache lines of its neighbours in an array.

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use krab_core::extend::{Memory, fail, make_room};
+use krab_core::extend::{Memory, fail};
 use krab_core::{AgentId, Component, Constant, Error, ErrorKind, MAX_DIM};
 use rand::Rng;
-use rayon::prelude::*;
 
 use crate::Edges;
 use crate::declare::misuse;
@@ -189,18 +188,6 @@ impl Grid {
             self.width, self.height
         )
     }
-}
-
-/// A dense array of default values, made on all threads.
-pub(crate) fn filled<T: Default + Send>(len: usize) -> Vec<T> {
-    let mut values = Vec::new();
-    make_room(&mut values, len);
-    (0..len)
-        .into_par_iter()
-        .with_min_len(1 << 16)
-        .map(|_| T::default())
-        .collect_into_vec(&mut values);
-    values
 }
 
 /// A uniform number below `bound`, from the leading `bits`. What is left of them can serve again.

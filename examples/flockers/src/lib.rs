@@ -80,18 +80,24 @@ fn fly(
             [near.offset * closeness, near.offset, near.carried.vector().into()]
         },
         |me, (point, velocity), neighbours| {
-            let [crowding, centre, heading] = neighbours.mean();
-            let want = params.cohesion * 0.1 * centre - params.avoidance * 400.0 * crowding
-                + params.consistency * heading
-                + params.randomness * 0.05 * Vec2::random_unit(me.rng())
-                + params.momentum * velocity.vector();
-            let step = want.with_length(params.jump);
+            let step = steer(&params, neighbours.mean(), velocity.vector(), me);
             *velocity = Velocity { vx: step.x, vy: step.y };
             *point = sky.plane().shift(*point, step);
             neighbours.count
         },
     );
     seen.0 = (!birds.is_empty()).then(|| sightings as f64 / birds.len() as f64);
+}
+
+/// A bird's next move, from its last and from the means over its neighbours.
+#[inline]
+pub fn steer(params: &Params, means: [Vec2; 3], velocity: Vec2, me: &mut Me) -> Vec2 {
+    let [crowding, centre, heading] = means;
+    let want = params.cohesion * 0.1 * centre - params.avoidance * 400.0 * crowding
+        + params.consistency * heading
+        + params.randomness * 0.05 * Vec2::random_unit(me.rng())
+        + params.momentum * velocity;
+    want.with_length(params.jump)
 }
 
 /// 1 when all fly the same way, and near 0 when they do not.

@@ -63,9 +63,12 @@ pub struct Sheep(Cell, Heading, Energy);
 #[derive(Kind)]
 pub struct Wolf(Cell, Heading, Energy);
 
-trait Animal: Kind<Components = (Cell, Heading, Energy)> {
+/// What sheep and wolves have in common.
+pub trait Animal: Kind<Components = (Cell, Heading, Energy)> {
+    /// Its chance to breed in a step.
     fn fertility(params: &Params) -> f64;
 
+    /// One that has not moved yet.
     fn newborn(cell: Cell, energy: Energy) -> Self {
         Self::from_components((cell, Heading(None), energy))
     }
@@ -109,7 +112,8 @@ fn build(sim: &mut Builder, params: &Params) {
     sim.metric("wolves_starved", |wolves: Census<Wolf>| wolves.deaths());
 }
 
-fn populate(mut spawner: Spawner, grid: Res<Grid>, size: Res<Size>, params: Res<Params>) {
+/// Scatters the first animals.
+pub fn populate(mut spawner: Spawner, grid: Res<Grid>, size: Res<Size>, params: Res<Params>) {
     // The nudge keeps 100 × 0.29 from rounding down to 28.
     let sheep = (size.agents as f64 * params.sheep_share + 1e-6) as usize;
     let energy = |me: &mut Newcomer, gain: f32| Energy(me.rng().random_range(0.0..=2.0 * gain));
@@ -121,14 +125,16 @@ fn populate(mut spawner: Spawner, grid: Res<Grid>, size: Res<Size>, params: Res<
     });
 }
 
-fn sow(mut grass: ResMut<Layer<Grass>>, params: Res<Params>) {
+/// Half of the grass starts fully grown, and the rest at any stage.
+pub fn sow(mut grass: ResMut<Layer<Grass>>, params: Res<Params>) {
     grass.par_each(|patch, grass| {
         let growth = patch.rng().random_range(0..=params.regrowth);
         grass.0 = if patch.rng().random_bool(0.5) { params.regrowth } else { growth };
     });
 }
 
-fn walk<K: Animal>(
+/// Each animal goes straight on, or else to any cell around it.
+pub fn walk<K: Animal>(
     mut animals: Agents<K, (&mut Cell, &mut Heading)>,
     grid: Res<Grid>,
     params: Res<Params>,
@@ -142,7 +148,8 @@ fn walk<K: Animal>(
     });
 }
 
-fn graze(
+/// The first sheep on fully grown grass eats it.
+pub fn graze(
     mut sheep: Agents<Sheep, &mut Energy>,
     flock: BagGrid<Sheep>,
     mut grass: ResMut<Layer<Grass>>,
@@ -156,7 +163,8 @@ fn graze(
     });
 }
 
-fn live<K: Animal>(mut animals: Agents<K, (&Cell, &mut Energy)>, params: Res<Params>) {
+/// Each animal spends energy, and then starves or may breed.
+pub fn live<K: Animal>(mut animals: Agents<K, (&Cell, &mut Energy)>, params: Res<Params>) {
     animals.par_each(|me, (cell, energy)| {
         energy.0 -= params.energy_cost;
         if energy.0 <= 0.0 {
@@ -168,7 +176,8 @@ fn live<K: Animal>(mut animals: Agents<K, (&Cell, &mut Energy)>, params: Res<Par
     });
 }
 
-fn hunt_in_pairs(
+/// Each wolf eats a sheep of its cell, while any is left.
+pub fn hunt_in_pairs(
     mut wolves: Agents<Wolf, (&Cell, &mut Energy)>,
     mut sheep: Agents<Sheep>,
     flock: BagGrid<Sheep>,
@@ -182,7 +191,8 @@ fn hunt_in_pairs(
     });
 }
 
-fn hunt_by_counts(
+/// The same hunt: those early enough in the lot have a partner.
+pub fn hunt_by_counts(
     mut wolves: Agents<Wolf, (&Cell, &mut Energy)>,
     mut sheep: Agents<Sheep, &Cell>,
     (pack, flock): (BagGrid<Wolf>, BagGrid<Sheep>),
@@ -201,7 +211,8 @@ fn hunt_by_counts(
     });
 }
 
-fn regrow(mut grass: ResMut<Layer<Grass>>, params: Res<Params>) {
+/// Grass grows by one stage.
+pub fn regrow(mut grass: ResMut<Layer<Grass>>, params: Res<Params>) {
     let grown = params.regrowth;
     grass.par_each(|_, grass| grass.0 = grown.min(grass.0 + 1));
 }

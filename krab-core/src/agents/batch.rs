@@ -39,6 +39,8 @@ pub struct Batch {
     pub(crate) doomed: Vec<AgentId>,
     /// Where this batch's births start among all of the step's.
     pub(crate) first_birth: usize,
+    /// For a task that must put some rows in order.
+    pub scratch: Vec<(u64, u32)>,
     claimed_bytes: usize,
     context: Arc<Context>,
 }
@@ -90,6 +92,7 @@ impl Batch {
             deaths: Vec::new(),
             doomed: Vec::new(),
             first_birth: 0,
+            scratch: Vec::new(),
             claimed_bytes: 0,
             context,
         }

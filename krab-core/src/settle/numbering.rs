@@ -1,12 +1,13 @@
 //! Gives a step's newborns their ids, in an order that no thread or row has a say in.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use crate::agents::batch::{Batch, Pending};
 use crate::agents::id::AgentId;
-use crate::parallel::{CHUNK, cut, each_task, first_of, reduce_tasks};
+use crate::parallel::{CHUNK, each_task, first_of, reduce_pieces};
 use crate::radix::{Keyed, Sorter, bits_for};
 
 #[derive(Default)]
@@ -34,39 +35,19 @@ impl Numbering {
         next_id: &mut u64,
     ) -> NewIds<'_> {
         let mut births = 0;
-        let mut lists = Vec::new();
         for batch in pending.iter_mut().flat_map(|pending| &mut pending.batches) {
             batch.first_birth = births;
             births += batch.parents.len();
-            if !batch.parents.is_empty() {
-                lists.push(&*batch);
-            }
         }
         let first = *next_id;
         *next_id += (births + parentless) as u64;
 
-        // Keys are 32 bits, counted back from the newest id. Parents older than that all get 0.
-        let records =
-            cut(self.by_parent.records(births), lists.iter().map(|batch| batch.parents.len()));
-        let list_births = |_, (batch, records): (&&Batch, &mut [Keyed<u32>])| {
-            let mut least = u32::MAX;
-            for (birth, (parent, record)) in
-                (batch.first_birth..).zip(batch.parents.iter().zip(records))
-            {
-                let key = u64::from(u32::MAX).saturating_sub(first - parent.0) as u32;
-                *record = Keyed { key, value: birth as u32 };
-                least = least.min(key);
-            }
-            u32::MAX - least
-        };
-        let range = reduce_tasks("number", (&lists, records), list_births, u32::max);
+        let records = self.by_parent.records(births);
+        let ranges = pending.iter().map(|pending| list_births(&pending.batches, first, records));
+        let range = ranges.max().unwrap_or(0);
         let sorted = self.by_parent.sort("number", u32::MAX - range, bits_for(range.into()));
         let ancient = sorted.partition_point(|record| record.key == 0);
-        sorted[..ancient].par_sort_by_key(|record| {
-            let birth = record.value as usize;
-            let batch = lists[lists.partition_point(|batch| batch.first_birth <= birth) - 1];
-            batch.parents[birth - batch.first_birth]
-        });
+        sorted[..ancient].par_sort_by_key(|record| parent_of(pending, record.value as usize));
 
         let ranks = &*first_of(&mut self.ranks, births);
         each_task("number", sorted.par_chunks(2 * CHUNK), |chunk, sorted| {
@@ -76,6 +57,41 @@ impl Numbering {
         });
         NewIds { first, ranks }
     }
+}
+
+/// Writes the records of one pass's births, and gives how far below `u32::MAX` their keys reach.
+///
+/// Keys count back from the `first` new id. Parents too old for 32 bits all get 0.
+fn list_births(batches: &[Batch], first: u64, records: &mut [Keyed<u32>]) -> u32 {
+    let list = |task: usize, records: &mut [Keyed<u32>]| {
+        let (batch, mut least) = (&batches[task], u32::MAX);
+        for (birth, (parent, record)) in
+            (batch.first_birth..).zip(batch.parents.iter().zip(records))
+        {
+            let key = u64::from(u32::MAX).saturating_sub(first - parent.0) as u32;
+            *record = Keyed { key, value: birth as u32 };
+            least = least.min(key);
+        }
+        u32::MAX - least
+    };
+    let births =
+        |tasks: Range<usize>| batches[tasks.end].first_birth - batches[tasks.start].first_birth;
+    let ours = &mut records[batches[0].first_birth..];
+    reduce_pieces(
+        "number",
+        0..batches.len(),
+        ours,
+        &|records, tasks| records.split_at_mut(births(tasks)),
+        &list,
+        u32::max,
+    )
+}
+
+fn parent_of(pending: &[Pending], birth: usize) -> AgentId {
+    let batches =
+        &pending[pending.partition_point(|pass| pass.batches[0].first_birth <= birth) - 1].batches;
+    let batch = &batches[batches.partition_point(|batch| batch.first_birth <= birth) - 1];
+    batch.parents[birth - batch.first_birth]
 }
 
 impl NewIds<'_> {

@@ -1,4 +1,5 @@
 //! A bag's lock: one word, which holds the bag's content whenever it is not locked.
+#![expect(unsafe_code, reason = "zeroed memory is a valid array of locks")]
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
@@ -14,6 +15,12 @@ const SPINS_BEFORE_YIELDING: u32 = 64;
 pub(crate) struct BagLock(AtomicU32);
 
 impl BagLock {
+    /// Locks that hold 0. Their memory is not touched, so the pages of empty regions never come.
+    pub(super) fn zeroed(len: usize) -> Box<[Self]> {
+        // SAFETY: a lock is an `AtomicU32`, for which zero bits are the number 0.
+        unsafe { Box::new_zeroed_slice(len).assume_init() }
+    }
+
     /// Replaces the content with what `change` makes of it, under the lock. `change` must not panic.
     #[inline(always)]
     pub(super) fn update(&self, change: impl FnOnce(u32) -> u32) -> u32 {

@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use krab_core::extend::{CHUNK, Key, each_task, first_of, lock, row_of, rows, short_name};
+use krab_core::extend::{CHUNK, Key, Padded, each_task, first_of, lock, row_of, rows, short_name};
 use krab_core::{AgentId, Kind, Me};
 use rayon::prelude::*;
 
@@ -44,9 +44,17 @@ pub(super) fn sort_tickets(tickets: &mut [Ticket]) {
 
 /// Each agent's place among those of its kind in its cell. [`BagGrid::lot`] draws one.
 pub struct Lot<'a, K> {
-    places: Vec<AtomicU32>,
+    drawn: Drawn,
     bags: &'a Bags,
     marker: PhantomData<K>,
+}
+
+#[derive(Default)]
+pub(super) struct Drawn {
+    /// By row.
+    places: Vec<AtomicU32>,
+    /// One for each task to sort in.
+    orders: Vec<Padded<Vec<Ticket>>>,
 }
 
 impl<K: Kind> BagGrid<'_, K> {
@@ -57,21 +65,24 @@ impl<K: Kind> BagGrid<'_, K> {
     pub fn lot(&self, name: &str) -> Lot<'_, K> {
         let bags = self.bags();
         let lot = bags.context.lot(name);
-        let mut stored = lock(&bags.spare_places).pop().unwrap_or_default();
-        let places = first_of(&mut stored, bags.row_count());
+        let mut drawn = lock(&bags.spare_lots).pop().unwrap_or_default();
+        let places = first_of(&mut drawn.places, bags.row_count());
         each_task("lot", places.par_chunks_mut(8 * CHUNK), |_, places| {
             places.fill_with(AtomicU32::default)
         });
-        each_task("lot", 0..bags.chunk_count(), |_, chunk| {
-            let mut order = Vec::new();
-            for (_, crowd) in bags.crowds(chunk, |_, _| {}) {
-                draw(lot, crowd, |row| rows(&self.agents).id(row), &mut order);
-                (0..)
-                    .zip(&order)
-                    .for_each(|(place, &(_, row))| places[row as usize].store(place, Relaxed));
-            }
-        });
-        Lot { places: stored, bags, marker: PhantomData }
+        each_task(
+            "lot",
+            first_of(&mut drawn.orders, bags.chunk_count()),
+            |chunk, Padded(order)| {
+                for (_, crowd) in bags.crowds(chunk, |_, _| {}) {
+                    draw(lot, crowd, |row| rows(&self.agents).id(row), order);
+                    (0..)
+                        .zip(&*order)
+                        .for_each(|(place, &(_, row))| places[row as usize].store(place, Relaxed));
+                }
+            },
+        );
+        Lot { drawn, bags, marker: PhantomData }
     }
 }
 
@@ -83,12 +94,12 @@ impl<K: Kind> Lot<'_, K> {
             let (id, kind) = (me.id(), short_name::<K>());
             misuse(format!("agent {id} is no `{kind}`; draw its lot from its own kind's `BagGrid`"))
         });
-        self.places[row].load(Relaxed) as usize
+        self.drawn.places[row].load(Relaxed) as usize
     }
 }
 
 impl<K> Drop for Lot<'_, K> {
     fn drop(&mut self) {
-        lock(&self.bags.spare_places).push(std::mem::take(&mut self.places));
+        lock(&self.bags.spare_lots).push(std::mem::take(&mut self.drawn));
     }
 }

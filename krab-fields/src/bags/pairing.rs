@@ -221,7 +221,7 @@ impl<K: Kind> BagGrid<'_, K> {
         pass(agents, 2 * bags.chunk_count(), |visitor, batches| {
             let tasks = batches.split_at_mut(bags.chunk_count());
             sum_tasks::<_, T>("pair", tasks, |chunk, (chooser_batch, batch), sum| {
-                let mut order = Vec::new();
+                let mut order = std::mem::take(&mut batch.scratch);
                 let soon =
                     |_, rows: [usize; 2]| rows.into_iter().for_each(|row| visitor.prefetch(row));
                 for (_, crowd) in bags.crowds(chunk, soon) {
@@ -237,6 +237,7 @@ impl<K: Kind> BagGrid<'_, K> {
                         }
                     }
                 }
+                batch.scratch = order;
             })
         })
     }

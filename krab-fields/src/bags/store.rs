@@ -8,14 +8,13 @@ use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use krab_core::extend::{
-    CHUNK, Context, LOOKAHEAD, Padded, Rows, each_task, first_of, prefetch, reduce_tasks,
+    CHUNK, Context, LOOKAHEAD, Padded, Rows, each_task, first_of, prefetch, prepare, reduce_tasks,
 };
 use rayon::prelude::*;
 
 use super::lock::BagLock;
-use super::lot::{Ticket, sort_tickets};
+use super::lot::{Drawn, Ticket, sort_tickets};
 use super::pairing::Queues;
-use crate::grid::filled;
 use crate::{Cell, Grid};
 
 /// A cell and a link, the arena, and the scratch space of a lot and a pairing.
@@ -23,6 +22,9 @@ pub(super) const BYTES_PER_AGENT: usize = 4 + 4 + 6 + 12;
 
 /// How many crowds ahead to prefetch. Each takes several cache lines.
 const CROWDS_AHEAD: usize = 6;
+
+/// With an agent to each page of words, most pages will be needed.
+const CELLS_PER_PAGE: usize = 1024;
 
 const EMPTY: u32 = 0;
 const CROWD: u32 = 1 << 31;
@@ -37,7 +39,7 @@ pub(crate) struct Bags {
     pub(crate) grid: Grid,
     pub(crate) context: Arc<Context>,
     /// One for each cell, allocated at the first rebuild.
-    words: Vec<BagLock>,
+    words: Box<[BagLock]>,
     /// The rows that the arrays below describe.
     row_count: usize,
     cells: Vec<u32>,
@@ -45,7 +47,7 @@ pub(crate) struct Bags {
     arena: Vec<AtomicU32>,
     /// For each chunk, the crowds that its task started.
     crowds: Vec<Padded<Crowds>>,
-    pub(super) spare_places: Mutex<Vec<Vec<AtomicU32>>>,
+    pub(super) spare_lots: Mutex<Vec<Drawn>>,
     pub(super) spare_queues: Mutex<Queues>,
 }
 
@@ -68,13 +70,13 @@ impl Bags {
         Self {
             grid,
             context,
-            words: Vec::new(),
+            words: Box::default(),
             row_count: 0,
             cells: Vec::new(),
             links: Vec::new(),
             arena: Vec::new(),
             crowds: Vec::new(),
-            spare_places: Mutex::default(),
+            spare_lots: Mutex::default(),
             spare_queues: Mutex::default(),
         }
     }
@@ -83,7 +85,10 @@ impl Bags {
         if self.words.is_empty() {
             let what = format!("a bag grid for {}", rows.kind_name());
             let cells = self.grid.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
-            self.words = filled(cells);
+            self.words = BagLock::zeroed(cells);
+            if rows.row_count() >= cells / CELLS_PER_PAGE {
+                prepare(self.words.as_ptr(), 0..cells);
+            }
         }
         self.clear();
         let arena_len = self.fill(rows);

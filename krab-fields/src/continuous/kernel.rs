@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, mask32x8, u32x8};
+use fearless_simd::{f32x8, i32x8, mask32x8, u32x8};
 use krab_core::Carried;
 
 use super::bins::Window;
@@ -154,7 +154,7 @@ impl<'a, S: Simd, C: Carried, T: Terms, const WRAPS: bool> GroupSum<'a, S, C, T,
         if let Some(is_self) = is_self {
             near &= !is_self;
         }
-        let near = near.select(u32x8::splat(simd, u32::MAX), u32x8::splat(simd, 0));
+        let near: u32x8<S> = i32x8::simd_from(simd, <[i32; LANES]>::from(near)).bitcast();
         self.counts -= near;
         let term = terms(Near {
             offset: Vec2::new(Lanes(offset.x.into()), Lanes(offset.y.into())),

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use krab_core::extend::{
-    CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, cut, each_task, first_of, in_stages,
-    make_room, prefetch,
+    CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, each_task, first_of, in_stages, make_room,
+    prefetch, reduce_pieces,
 };
 use krab_core::{AgentId, Carried};
 use rayon::prelude::*;
@@ -47,6 +47,25 @@ pub(super) struct Packed<C> {
     /// Where each bucket starts among the entries.
     starts: Vec<u32>,
     by_band: Sorter<u32>,
+}
+
+/// The parts of the arrays that belong to some bands.
+struct Bands<'a, C> {
+    entries: &'a mut [Entry<C>],
+    owners: &'a mut [Owner],
+    starts: &'a mut [u32],
+}
+
+impl<C> Bands<'_, C> {
+    fn split_at(self, agents: usize, buckets: usize) -> (Self, Self) {
+        let (entries, owners) =
+            (self.entries.split_at_mut(agents), self.owners.split_at_mut(agents));
+        let starts = self.starts.split_at_mut(buckets);
+        (
+            Self { entries: entries.0, owners: owners.0, starts: starts.0 },
+            Self { entries: entries.1, owners: owners.1, starts: starts.1 },
+        )
+    }
 }
 
 impl<C: Carried> Packed<C> {
@@ -111,14 +130,8 @@ impl<C: Carried> Packed<C> {
             first_of(&mut self.starts, bucket_count + 1).split_last_mut().expect("one is spare");
         *end = living as u32;
 
-        let lengths = || band_starts.windows(2).map(|band| (band[1] - band[0]) as usize);
         let buckets_per_band = 1 << (band_shift - bucket_shift);
-        let bands = (
-            cut(&mut self.entries, lengths()),
-            cut(&mut self.owners, lengths()),
-            starts.par_chunks_mut(buckets_per_band),
-        );
-        each_task("pack", bands, |band, (entries, owners, starts)| {
+        let pack_band = |band: usize, Bands { entries, owners, starts }: Bands<'_, C>| {
             let records = &records[band_starts[band] as usize..][..owners.len()];
             let bucket = |bin: u32| (bin >> bucket_shift) as usize - band * buckets_per_band;
             let id = |row: u32| rows.id(row as usize).expect("the row was just read");
@@ -129,7 +142,18 @@ impl<C: Carried> Packed<C> {
             }
             sort_band(records, band_starts[band], bucket, id, starts, owners);
             entries.iter_mut().zip(owners).for_each(|(slot, owner)| *slot = entry(owner.row));
-        });
+        };
+        let whole = Bands { entries: &mut self.entries, owners: &mut self.owners, starts };
+        let agents_in =
+            |bands: &Range<usize>| (band_starts[bands.end] - band_starts[bands.start]) as usize;
+        reduce_pieces(
+            "pack",
+            0..band_count,
+            whole,
+            &|whole, first| whole.split_at(agents_in(&first), first.len() * buckets_per_band),
+            &pack_band,
+            |(), ()| (),
+        );
     }
 
     /// Where the entries of a run of bins are.

@@ -82,8 +82,11 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
                         // SAFETY: a row has one entry, and an entry is in one task's range.
                         let turn = unsafe { visitor.visit(owner.row as usize, batch) };
                         if let Some((mut me, item)) = turn {
-                            let neighbours =
-                                NeighbourSum { count: counts[lane], sum: sums.lane(lane), share: shares[lane] };
+                            let neighbours = NeighbourSum {
+                                count: counts[lane],
+                                sum: sums.lane(lane),
+                                share: shares[lane],
+                            };
                             act(&mut me, item, neighbours).add_to(total);
                         }
                     }

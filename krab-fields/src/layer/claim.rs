@@ -72,7 +72,7 @@ impl<T: Data> Layer<T> {
                         act(me, item, &mut *values[cells[offset] as usize].get()).add_to(sum);
                     });
                 }
-                let mut order = Vec::new();
+                let mut order = std::mem::take(&mut batch.scratch);
                 let soon = |cell, rows: [usize; 2]| {
                     prefetch(values, cell);
                     rows.into_iter().for_each(|row| visitor.prefetch(row));
@@ -89,6 +89,7 @@ impl<T: Data> Layer<T> {
                         }
                     }
                 }
+                batch.scratch = order;
             })
         })
     }

@@ -1,9 +1,10 @@
 //! Amounts that many agents add to any cells at once.
 
+use std::ops::Range;
 use std::sync::Mutex;
 
 use krab_core::extend::{
-    CHUNK, Keyed, Padded, Sorter, bits_for, cut, each_task, first_of, lock, short_name,
+    CHUNK, Keyed, Padded, Sorter, bits_for, each_task, first_of, lock, reduce_pieces, short_name,
 };
 use krab_core::{Amount, Data};
 use rayon::prelude::*;
@@ -79,14 +80,23 @@ impl<T: Data> Layer<T> {
         let lists = &*first_of(&mut buffers.lists, rayon::current_num_threads());
         let outcome = gather(&Deposits { layer: self, lists });
 
-        let lengths: Vec<_> = lists.iter().map(|list| lock(&list.0).len()).collect();
-        let count = lengths.iter().sum();
-        let parts = cut(buffers.by_cell.records(count), lengths.into_iter());
-        each_task("deposit", (lists, parts).into_par_iter(), |_, (list, part)| {
-            let mut list = lock(&list.0);
-            part.copy_from_slice(&list);
+        let held =
+            |threads: Range<usize>| lists[threads].iter().map(|list| lock(&list.0).len()).sum();
+        let count = held(0..lists.len());
+        let records = buffers.by_cell.records(count);
+        let empty_into = |thread: usize, records: &mut [Deposit<A>]| {
+            let mut list = lock(&lists[thread].0);
+            records.copy_from_slice(&list);
             list.clear();
-        });
+        };
+        reduce_pieces(
+            "deposit",
+            0..lists.len(),
+            records,
+            &|records, threads| records.split_at_mut(held(threads)),
+            &empty_into,
+            |(), ()| (),
+        );
         let sorted = &*buffers.by_cell.sort("deposit", 0, bits_for(self.values.len() as u64 - 1));
 
         let block = self.values.len().div_ceil(count / CHUNK + 1);

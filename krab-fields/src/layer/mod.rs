@@ -7,12 +7,13 @@ use std::any::Any;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::extend::{Context, Hasher, context, declare_state, reduce_tasks, sum_tasks};
+use krab_core::extend::{
+    Context, Hasher, context, declare_state, make_room, reduce_tasks, sum_tasks,
+};
 use krab_core::{Builder, Data, Stream, Summable};
 use rayon::prelude::*;
 
 pub use self::deposit::Deposits;
-use crate::grid::filled;
 use crate::{Cell, Grid};
 
 /// Cells to a task. A cell is usually much less work than an agent.
@@ -73,7 +74,13 @@ impl Patch {
 pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid: Grid) {
     let context = context(builder);
     let cells = grid.claim_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
-    let values = filled::<T>(cells);
+    let mut values = Vec::new();
+    make_room(&mut values, cells);
+    (0..cells)
+        .into_par_iter()
+        .with_min_len(BLOCK)
+        .map(|_| T::default())
+        .collect_into_vec(&mut values);
     declare_state(
         builder,
         name,
