@@ -1,0 +1,47 @@
+//! The part of a step that no number of threads would shorten: all that is outside the tasks.
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use krab::Error;
+use krab::prelude::*;
+use krab_core::extend::lock;
+use tracing::span::Id;
+use tracing::{Metadata, Subscriber};
+use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+
+use crate::rungs::{Outcome, Sizes};
+
+/// The time spent in tasks, and when the running one began.
+#[derive(Clone, Default)]
+struct TaskClock(Arc<Mutex<(Duration, Option<Instant>)>>);
+
+impl<S: Subscriber> Layer<S> for TaskClock {
+    fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
+        metadata.name() == "task"
+    }
+
+    fn on_enter(&self, _: &Id, _: Context<'_, S>) {
+        lock(&self.0).1 = Some(Instant::now());
+    }
+
+    fn on_exit(&self, _: &Id, _: Context<'_, S>) {
+        let mut clock = lock(&self.0);
+        let began = clock.1.take().expect("tasks do not nest");
+        clock.0 += began.elapsed();
+    }
+}
+
+/// Runs on one thread, and reports `serial` beside `steps`. Rayon's splitting and the clock itself
+/// count as serial, so it errs on the high side.
+pub(crate) fn measure<P: Parameters>(sizes: Sizes, model: Model<P>) -> Result<Outcome, Error> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can start");
+    pool.install(|| {
+        let mut sim = model.agents(sizes.agents).dim(sizes.dim).build()?;
+        let (clock, start) = (TaskClock::default(), Instant::now());
+        let subscriber = tracing_subscriber::registry().with(clock.clone());
+        tracing::subscriber::with_default(subscriber, || sim.run(sizes.steps))?;
+        let (steps, in_tasks) = (start.elapsed(), lock(&clock.0).0);
+        Outcome::of(&mut sim, [("steps", steps), ("serial", steps - in_tasks)])
+    })
+}
