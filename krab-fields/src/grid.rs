@@ -159,12 +159,10 @@ impl Grid {
         move |&cell| ((self.index(cell).unwrap_or(0) as u64 * scale) >> 32) as u32
     }
 
-    /// Ends the phase if the agent `id` of `kind` is outside.
-    #[inline]
-    pub(crate) fn require_inside(&self, id: AgentId, kind: &str, cell: Cell) {
-        if !self.contains(cell) {
-            misuse(format!("agent {id} of {kind} at {}", self.outside(cell)));
-        }
+    /// Ends the phase, as the agent `id` of `kind` is outside.
+    #[cold]
+    pub(crate) fn refuse(self, id: AgentId, kind: &str, cell: Cell) -> ! {
+        misuse(format!("agent {id} of {kind} at {}", self.outside(cell)))
     }
 
     /// Claims memory for a dense array, which `what` names, and gives its length.

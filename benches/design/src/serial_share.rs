@@ -6,9 +6,8 @@ use std::time::{Duration, Instant};
 use krab::Error;
 use krab::prelude::*;
 use krab_core::extend::lock;
-use tracing::span::Id;
-use tracing::{Metadata, Subscriber};
-use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
+use tracing::span::{Attributes, Id, Record};
+use tracing::{Event, Metadata, Subscriber};
 
 use crate::rungs::{Outcome, Sizes};
 
@@ -16,20 +15,28 @@ use crate::rungs::{Outcome, Sizes};
 #[derive(Clone, Default)]
 struct TaskClock(Arc<Mutex<(Duration, Option<Instant>)>>);
 
-impl<S: Subscriber> Layer<S> for TaskClock {
-    fn enabled(&self, metadata: &Metadata<'_>, _: Context<'_, S>) -> bool {
+impl Subscriber for TaskClock {
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
         metadata.name() == "task"
     }
 
-    fn on_enter(&self, _: &Id, _: Context<'_, S>) {
+    fn new_span(&self, _: &Attributes<'_>) -> Id {
+        Id::from_u64(1)
+    }
+
+    fn enter(&self, _: &Id) {
         lock(&self.0).1 = Some(Instant::now());
     }
 
-    fn on_exit(&self, _: &Id, _: Context<'_, S>) {
+    fn exit(&self, _: &Id) {
         let mut clock = lock(&self.0);
         let began = clock.1.take().expect("tasks do not nest");
         clock.0 += began.elapsed();
     }
+
+    fn record(&self, _: &Id, _: &Record<'_>) {}
+    fn record_follows_from(&self, _: &Id, _: &Id) {}
+    fn event(&self, _: &Event<'_>) {}
 }
 
 /// Runs on one thread, and reports `serial` beside `steps`. Rayon's splitting and the clock itself
@@ -39,8 +46,7 @@ pub(crate) fn measure<P: Parameters>(sizes: Sizes, model: Model<P>) -> Result<Ou
     pool.install(|| {
         let mut sim = model.agents(sizes.agents).dim(sizes.dim).build()?;
         let (clock, start) = (TaskClock::default(), Instant::now());
-        let subscriber = tracing_subscriber::registry().with(clock.clone());
-        tracing::subscriber::with_default(subscriber, || sim.run(sizes.steps))?;
+        tracing::subscriber::with_default(clock.clone(), || sim.run(sizes.steps))?;
         let (steps, in_tasks) = (start.elapsed(), lock(&clock.0).0);
         Outcome::of(&mut sim, [("steps", steps), ("serial", steps - in_tasks)])
     })

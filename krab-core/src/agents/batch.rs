@@ -13,6 +13,9 @@ use crate::error::{fail, short_name};
 /// What a birth costs besides the newborn: its parent's id, its own, and two records for sorting.
 const BYTES_PER_BIRTH: usize = 8 + 8 + 2 * 16;
 
+/// For tasks that do only a little with each batch.
+pub(crate) const BATCHES_PER_TASK: usize = 16;
+
 /// Who filled a set of buffers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
@@ -25,6 +28,8 @@ pub(crate) enum Origin {
 /// Buffers with newborns in them.
 pub(crate) struct Pending {
     pub(crate) origin: Origin,
+    /// The kind of all the newborns, if that is known.
+    pub(crate) only_kind: Option<TypeId>,
     pub(crate) batches: Vec<Batch>,
 }
 
@@ -51,7 +56,6 @@ pub struct Batch {
 pub(crate) struct Litter<K>(pub(crate) Vec<(u32, K)>);
 
 pub(crate) trait AnyLitter: Send + Sync {
-    fn kind(&self) -> TypeId;
     fn kind_name(&self) -> String;
     fn len(&self) -> usize;
     /// The wrapping sum of each newborn's hash, begun with what `owner` makes of its ticket.
@@ -59,10 +63,6 @@ pub(crate) trait AnyLitter: Send + Sync {
 }
 
 impl<K: Kind> AnyLitter for Litter<K> {
-    fn kind(&self) -> TypeId {
-        TypeId::of::<K>()
-    }
-
     fn kind_name(&self) -> String {
         short_name::<K>()
     }
@@ -122,8 +122,9 @@ impl Batch {
         self.claimed_bytes += births * bytes_each;
     }
 
-    pub(crate) fn litter_len<K: Kind>(&self) -> usize {
-        self.litters().find(|litter| litter.kind() == TypeId::of::<K>()).map_or(0, AnyLitter::len)
+    pub(crate) fn litter_len(&self, kind: TypeId) -> usize {
+        let found = self.litters.iter().find(|&&(filed, _)| filed == kind);
+        found.map_or(0, |(_, litter)| litter.len())
     }
 
     /// The parents, and the newborns of kind `K`.
@@ -148,12 +149,9 @@ impl Batch {
     }
 
     /// The litters that hold someone.
-    pub(crate) fn litters(&self) -> impl Iterator<Item = &dyn AnyLitter> {
-        self.litters.iter().map(|(_, litter)| &**litter).filter(|litter| litter.len() > 0)
-    }
-
-    pub(crate) fn has_newborns(&self) -> bool {
-        self.litters().next().is_some()
+    pub(crate) fn litters(&self) -> impl Iterator<Item = (TypeId, &dyn AnyLitter)> {
+        let all = self.litters.iter().map(|(kind, litter)| (*kind, &**litter));
+        all.filter(|(_, litter)| litter.len() > 0)
     }
 
     /// A hash of the newborns and their parents that ignores their order.

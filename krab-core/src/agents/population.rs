@@ -8,7 +8,7 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
-use super::batch::{Batch, Origin, Pending};
+use super::batch::{BATCHES_PER_TASK, Batch, Origin, Pending};
 use super::column::Column;
 use super::id::AgentId;
 use super::kind::Kind;
@@ -16,7 +16,7 @@ use super::roster::Roster;
 use super::rows::Rows;
 use crate::context::Context;
 use crate::error::{Error, short_name};
-use crate::parallel::{CHUNK, each_task, lock};
+use crate::parallel::{CHUNK, each_task, lock, reduce_tasks};
 
 pub(crate) struct Population {
     pub(crate) context: Arc<Context>,
@@ -105,24 +105,50 @@ impl Population {
         batches
     }
 
-    /// Keeps the buffers until the end of the step if they hold newborns, or else for the next pass.
-    pub(crate) fn hand_in(&self, origin: Origin, batches: Vec<Batch>) {
-        if batches.iter().any(Batch::has_newborns) {
-            lock(&self.pending).push(Pending { origin, batches });
-        } else {
+    /// Takes in what the first `tasks` of a pass over `kind` have put in their buffers.
+    pub(crate) fn end_pass(
+        &self,
+        kind: usize,
+        mut batches: Vec<Batch>,
+        tasks: usize,
+    ) -> Result<(), Error> {
+        let roster = &self.rosters[kind];
+        // All births, and those of the pass's own kind.
+        let take_in = |(all, own): (usize, usize), batch: &mut Batch| {
+            roster.dead.insert_all(&batch.deaths);
+            batch.deaths.clear();
+            if !batch.doomed.is_empty() {
+                lock(&self.doomed).append(&mut batch.doomed);
+            }
+            (all + batch.parents.len(), own + batch.litter_len(roster.kind))
+        };
+        let groups = batches[..tasks].par_chunks_mut(BATCHES_PER_TASK);
+        let take_in_group = |_, group: &mut [Batch]| group.iter_mut().fold((0, 0), take_in);
+        let (all, own) =
+            reduce_tasks("settle", groups, take_in_group, |a, b| (a.0 + b.0, a.1 + b.1));
+        let origin = Origin::Pass { kind };
+        if all == 0 {
             lock(self.spare_batches(origin)).push(batches);
+            return Ok(());
         }
+        if all == own {
+            roster.expect_births(own, &self.context.memory)?;
+        } else {
+            self.expect_births_of_any_kind(&batches)?;
+        }
+        let only_kind = (all == own).then_some(roster.kind);
+        lock(&self.pending).push(Pending { origin, only_kind, batches });
+        Ok(())
     }
 
-    /// Books the newborns of a pass, by kind.
-    pub(crate) fn expect_births(&self, batches: &[Batch]) -> Result<(), Error> {
-        let litters = || batches.iter().flat_map(Batch::litters);
-        if let Some(stray) = litters().find(|litter| self.position(litter.kind()).is_none()) {
+    fn expect_births_of_any_kind(&self, batches: &[Batch]) -> Result<(), Error> {
+        let mut litters = batches.iter().flat_map(Batch::litters);
+        if let Some((_, stray)) = litters.find(|&(kind, _)| self.position(kind).is_none()) {
             return Err(undeclared(&stray.kind_name()));
         }
         self.rosters.iter().try_for_each(|roster| {
-            let ours = litters().filter(|litter| litter.kind() == roster.kind);
-            roster.expect_births(ours.map(|litter| litter.len()).sum(), &self.context.memory)
+            let births = batches.iter().map(|batch| batch.litter_len(roster.kind)).sum();
+            roster.expect_births(births, &self.context.memory)
         })
     }
 

@@ -1,5 +1,6 @@
 //! Births that have no parent: the first population, immigrants.
 
+use std::any::TypeId;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::system::{Res, SystemParam};
@@ -45,6 +46,9 @@ impl Spawner<'_> {
         let population = self.books.get();
         let streams = population.context.next_pass();
         let first_ticket = book::<K>(population, n);
+        if n == 0 {
+            return;
+        }
         let chunks = n.div_ceil(CHUNK);
         let mut batches = population.take_batches(Origin::Spawner, chunks);
         each_task("pass", &mut batches[..chunks], |chunk, batch| {
@@ -56,7 +60,8 @@ impl Spawner<'_> {
                 ((first_ticket + index) as u32, create(&mut newcomer))
             }));
         });
-        population.hand_in(Origin::Spawner, batches);
+        let only_kind = Some(TypeId::of::<K>());
+        lock(&population.pending).push(Pending { origin: Origin::Spawner, only_kind, batches });
     }
 
     /// Creates one agent.
@@ -65,10 +70,13 @@ impl Spawner<'_> {
         population.context.require_phase();
         let ticket = book::<K>(population, 1) as u32;
         let mut pending = lock(&population.pending);
-        let open = pending.pop_if(|last| last.origin == Origin::Spawner);
-        let origin = Origin::Spawner;
-        let mut open =
-            open.unwrap_or_else(|| Pending { origin, batches: population.take_batches(origin, 1) });
+        let (origin, only_kind) = (Origin::Spawner, None);
+        let open = pending.pop_if(|last| (last.origin, last.only_kind) == (origin, only_kind));
+        let mut open = open.unwrap_or_else(|| Pending {
+            origin,
+            only_kind,
+            batches: population.take_batches(origin, 1),
+        });
         open.batches[0].litter().push((ticket, newborn));
         pending.push(open);
     }

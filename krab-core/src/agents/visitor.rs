@@ -1,8 +1,6 @@
 //! A pass: the one time at which many threads change agents at once.
 #![expect(unsafe_code, reason = "tasks change rows of shared columns")]
 
-use rayon::prelude::*;
-
 use super::batch::{Batch, Origin};
 use super::fetch::Fetch;
 use super::id::AgentId;
@@ -11,7 +9,7 @@ use super::me::Me;
 use super::param::Agents;
 use super::rows::Rows;
 use crate::error::fail;
-use crate::parallel::{CHUNK, each_task, lock};
+use crate::parallel::CHUNK;
 use crate::random::Streams;
 use crate::sum::{Summable, sum_tasks};
 
@@ -32,26 +30,7 @@ pub fn pass<K: Kind, D: Fetch, T>(
     let mut batches = population.take_batches(origin, tasks);
     let outcome = work(&visitor, &mut batches[..tasks]);
 
-    let (roster, filled) = (agents.rows.roster, &mut batches[..tasks]);
-    let deaths: usize = filled.iter().map(|batch| batch.deaths.len()).sum();
-    let mark = |batch: &mut Batch| {
-        roster.dead.insert_all(&batch.deaths);
-        batch.deaths.clear();
-    };
-    if deaths > 2 * CHUNK {
-        each_task("settle", filled.par_chunks_mut(8), |_, batches| {
-            batches.iter_mut().for_each(mark)
-        });
-    } else {
-        filled.iter_mut().for_each(mark);
-    }
-    for batch in filled.iter_mut().filter(|batch| !batch.doomed.is_empty()) {
-        lock(&population.doomed).append(&mut batch.doomed);
-    }
-    if filled.iter().any(|batch| !batch.parents.is_empty()) {
-        population.expect_births(filled).unwrap_or_else(|error| fail(error));
-    }
-    population.hand_in(origin, batches);
+    population.end_pass(agents.kind, batches, tasks).unwrap_or_else(|error| fail(error));
     outcome
 }
 

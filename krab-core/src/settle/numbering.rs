@@ -139,7 +139,7 @@ mod tests {
             batch
         };
         let batches = vec![batch(500), batch(0), batch(1), batch(3000)];
-        let mut pending = [Pending { origin: Origin::Pass { kind: 0 }, batches }];
+        let mut pending = [Pending { origin: Origin::Pass { kind: 0 }, only_kind: None, batches }];
         let (mut numbering, mut next_id) = (Numbering::default(), first);
         let ids = numbering.number(&mut pending, 2, &mut next_id);
 

@@ -2,19 +2,20 @@
 //! spawning costs several times as much as overwriting a row, and despawning far more.
 #![expect(unsafe_code, reason = "tasks overwrite rows of shared columns")]
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
+use rayon::prelude::*;
 
 use super::grow::spawn_rows;
 use super::numbering::NewIds;
-use crate::agents::batch::{Batch, Pending};
+use crate::agents::batch::{BATCHES_PER_TASK, Batch, Pending};
 use crate::agents::fetch::{ColumnPtr, Fetch, Use};
 use crate::agents::id::AgentId;
 use crate::agents::kind::{Components, Is, Kind};
 use crate::agents::roster::{Roster, Span};
-use crate::parallel::{CHUNK, Padded, each_task, first_of};
+use crate::parallel::{CHUNK, Padded, each_task, first_of, reduce_tasks};
 
 type Slots<K> = <<K as Kind>::Components as Components>::Slots;
 type BirthHook<K> = Box<dyn Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync>;
@@ -67,35 +68,22 @@ impl<K: Kind> AnyNursery for Nursery<K> {
 
         let midwife = Midwife { hooks: &self.hooks, ids };
         let rows = HomeRows::<K>::new(world, roster, &self.uses);
-        // First within chunks, in parallel, which also keeps newborns near their parents.
-        for pending in pending.iter_mut() {
-            if pending.batches.iter().all(|batch| batch.litter_len::<K>() == 0) {
-                continue;
-            }
-            each_task("settle", (&mut pending.batches, &mut *holes), |_, (batch, holes)| {
-                let kept = holes.0.len().saturating_sub(batch.litter_len::<K>());
-                let holes = holes.0.drain(kept..);
-                let newborns = midwife.deliver(batch, holes.len());
+        let mut left = roster.this_step.births;
+        // Within each chunk, which keeps newborns near their parents, and then within groups.
+        for pass in passes_with::<K>(pending) {
+            for group in [1, BATCHES_PER_TASK] {
+                let groups = (pass.batches.par_chunks_mut(group), holes.par_chunks_mut(group));
                 // SAFETY: a hole is a row of the home table, and in one chunk's list only.
-                holes
-                    .zip(newborns)
-                    .for_each(|(row, newborn)| unsafe { rows.overwrite(row, newborn) });
-            });
+                let fill = |_, (batches, holes)| unsafe { rows.fill(holes, batches, &midwife) };
+                left -= reduce_tasks("settle", groups, fill, |a, b| a + b);
+            }
         }
-
-        let mut left: usize = batches(pending).map(|batch| batch.litter_len::<K>()).sum();
-        let mut newborns = batches(pending)
-            .filter(|batch| batch.litter_len::<K>() > 0)
-            .flat_map(|batch| midwife.deliver(batch, usize::MAX));
-        let mut holes = holes.iter_mut().flat_map(|holes| holes.0.drain(..));
-        while left > 0
-            && let Some(row) = holes.next()
-        {
+        for pass in passes_with::<K>(pending) {
             // SAFETY: a hole is a row of the home table, and no task is running.
-            unsafe { rows.overwrite(row, newborns.next().expect("they were counted")) };
-            left -= 1;
+            left -= unsafe { rows.fill(holes, &mut pass.batches, &midwife) };
         }
 
+        let holes = holes.iter_mut().flat_map(|holes| holes.0.drain(..));
         let surplus = plan_moves(holes, recyclable, &mut self.moves);
         let table = roster.home().table;
         roster.home_columns().for_each(|column| (column.swap)(world, table, &self.moves));
@@ -103,13 +91,16 @@ impl<K: Kind> AnyNursery for Nursery<K> {
             world.despawn(world.storages().tables[table].entities()[row]);
         }
         strays.into_iter().for_each(|entity| _ = world.despawn(entity));
+        let batches = passes_with::<K>(pending).flat_map(|pass| &mut pass.batches);
+        let newborns = batches.flat_map(|batch| midwife.deliver(batch, usize::MAX));
         let bundles = newborns.map(|(id, components)| (Is::<K>::new(id), components));
         spawn_rows(world, roster, left, bundles);
     }
 }
 
-fn batches(pending: &mut [Pending]) -> impl Iterator<Item = &mut Batch> {
-    pending.iter_mut().flat_map(|pending| &mut pending.batches)
+/// The passes that may have newborns of kind `K`.
+fn passes_with<K: Kind>(pending: &mut [Pending]) -> impl Iterator<Item = &mut Pending> {
+    pending.iter_mut().filter(|pass| pass.only_kind.is_none_or(|kind| kind == TypeId::of::<K>()))
 }
 
 /// The dead from `first_row` on, whose rows no newborn can take.
@@ -178,14 +169,37 @@ impl<'w, K: Kind> HomeRows<'w, K> {
         Self { ids, slots, _world: world }
     }
 
+    /// Moves newborns from `batches` into `holes` until either runs out, and gives their number.
+    ///
     /// # Safety
-    /// The table has `row`, and no other thread is using it.
-    #[inline]
-    unsafe fn overwrite(&self, row: u32, (id, components): (AgentId, K::Components)) {
-        // SAFETY: the world is borrowed exclusively, and the caller vouches for the row.
-        unsafe {
-            self.ids.at(row as usize).write(Is::new(id));
-            components.overwrite(Slots::<K>::item(self.slots, row as usize));
+    /// The holes are rows of the table that no other thread is using.
+    unsafe fn fill(
+        &self,
+        holes: &mut [Padded<Vec<u32>>],
+        batches: &mut [Batch],
+        midwife: &Midwife<'_, K>,
+    ) -> usize {
+        let (mut batches, mut placed) = (batches.iter_mut().peekable(), 0);
+        for Padded(holes) in holes {
+            while !holes.is_empty()
+                && let Some(batch) = batches.peek_mut()
+            {
+                let count = holes.len().min(batch.litter_len(TypeId::of::<K>()));
+                if count == 0 {
+                    batches.next();
+                    continue;
+                }
+                let rows = holes.drain(holes.len() - count..).map(|row| row as usize);
+                for (row, (id, components)) in rows.zip(midwife.deliver(batch, count)) {
+                    // SAFETY: the world is borrowed exclusively, and the caller vouches for the row.
+                    unsafe {
+                        self.ids.at(row).write(Is::new(id));
+                        components.overwrite(Slots::<K>::item(self.slots, row));
+                    }
+                }
+                placed += count;
+            }
         }
+        placed
     }
 }

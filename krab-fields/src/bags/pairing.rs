@@ -253,13 +253,14 @@ impl Queues {
             // First find who has anyone to meet, without a branch on what each bag holds.
             let arrivals = &mut task.0.queues;
             arrivals.clear();
-            let later = cells.chunks(64).skip(1).chain([&[][..]]);
-            for (nth, (some, later)) in cells.chunks(64).zip(later).enumerate() {
-                for offset in set_bits(bags.may_hold_anyone(some, later)).map(|bit| nth * 64 + bit)
+            for first in (0..cells.len()).step_by(64) {
+                for offset in set_bits(bags.may_hold_anyone(&cells[first..])).map(|bit| first + bit)
                 {
                     let (row, cell) = (chunk * CHUNK + offset, cells[offset]);
                     let Some((id, _)) = choosers.get(row) else { continue };
-                    grid.require_inside(id, choosers.kind_name(), cell);
+                    if !grid.contains(cell) {
+                        grid.refuse(id, choosers.kind_name(), cell);
+                    }
                     let bag = bags.bag(grid.index_unchecked(cell) as usize);
                     if let Some(head) = bags.rows_in(bag).next() {
                         prefetch(heads, head as usize);

@@ -198,14 +198,17 @@ impl Bags {
         &self.arena[place as usize + 1..][..len]
     }
 
-    /// A bit for each of up to 64 `cells` in which anyone may be: a crowd that has died out still
-    /// counts, and so does a cell outside the grid. `later` will be asked about next.
+    /// A bit for each of the first 64 `cells` in which anyone may be: a crowd that has died out
+    /// still counts, and so does a cell outside the grid.
     #[inline]
-    pub(super) fn may_hold_anyone(&self, cells: &[Cell], later: &[Cell]) -> u64 {
+    pub(super) fn may_hold_anyone(&self, cells: &[Cell]) -> u64 {
         let (grid, words) = (self.grid, &self.words[..]);
-        later.iter().for_each(|&cell| prefetch(words, grid.index_unchecked(cell) as usize));
-        let in_use = |&cell: &Cell| grid.index(cell).is_none_or(|cell| words[cell].get() != EMPTY);
-        cells.iter().rfold(0, |bits, cell| 2 * bits + u64::from(in_use(cell)))
+        cells.iter().take(64).enumerate().fold(0, |bits, (i, &cell)| {
+            if let Some(&soon) = cells.get(i + 2 * LOOKAHEAD) {
+                prefetch(words, grid.index_unchecked(soon) as usize);
+            }
+            bits | u64::from(grid.index(cell).is_none_or(|cell| words[cell].get() != EMPTY)) << i
+        })
     }
 
     /// The bag in the cell of this index.
@@ -267,7 +270,11 @@ fn locate(grid: Grid, rows: &Rows<'_, &Cell>, chunk: usize, indices: &mut [u32])
     indices[cells.len()..].fill(NOWHERE);
     rows.dead_in_chunk(chunk).for_each(|offset| indices[offset] = NOWHERE);
     if !all_inside {
-        rows.each_in_chunk(chunk, |_, id, &cell| grid.require_inside(id, rows.kind_name(), cell));
+        rows.each_in_chunk(chunk, |_, id, &cell| {
+            if !grid.contains(cell) {
+                grid.refuse(id, rows.kind_name(), cell);
+            }
+        });
     }
 }
 
