@@ -57,10 +57,10 @@ def run(binary: Path, threads: int, repeats: int, shrink: int) -> Iterator[tuple
     yield "ablation", [compare(by_rung, *comparison) for comparison in COMPARISONS]
 
     million = [
-        ("flock_serial_share", replace(resized(FLOCK, 1_000_000), steps=24)),
+        ("flock_serial_share", replace(resized(FLOCK, 1_000_000), steps=48)),
         # The first steps double the population, and the later ones hold it there.
         ("serial_share", replace(resized(WSG, 500_000), steps=24)),
-        ("serial_share", replace(resized(WSG, 500_000), steps=200)),
+        ("serial_share", replace(resized(WSG, 500_000), steps=120)),
     ]
     yield "serial_share", [serial_share(shrunk(case, shrink), runs) for (_, case), runs in take_turns(million).items()]
 
@@ -77,12 +77,12 @@ def compare(
 
 
 def serial_share(case: Case, runs: list[Timings]) -> Row:
-    share = median(run["serial"] / run["steps"] for run in runs)
+    share = median(run["serial"] / run["last"] for run in runs)
     return {
         "model": case.model,
         "agents": case.agents,
         "dim": case.dim,
-        "steps": case.steps,
+        "over_steps": f"{case.steps - 23} to {case.steps}",
         "serial_percent": 100 * share,
         "projected_speedup_on_64": 1 / (share + (1 - share) / 64),
     }

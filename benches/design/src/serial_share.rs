@@ -11,6 +11,9 @@ use tracing::{Event, Metadata, Subscriber};
 
 use crate::rungs::{Outcome, Sizes};
 
+/// Enough to include one sorting of rows.
+const LAST_STEPS: u64 = 24;
+
 /// The time spent in tasks, and when the running one began.
 #[derive(Clone, Default)]
 struct TaskClock(Arc<Mutex<(Duration, Option<Instant>)>>);
@@ -39,15 +42,16 @@ impl Subscriber for TaskClock {
     fn event(&self, _: &Event<'_>) {}
 }
 
-/// Runs on one thread, and reports `serial` beside `steps`. Rayon's splitting and the clock itself
-/// count as serial, so it errs on the high side.
+/// Runs on one thread, and reports the `serial` part of the time that the `last` steps take, as
+/// many as `LAST_STEPS`. Rayon's splitting and the clock count as serial, so it errs on the high side.
 pub(crate) fn measure<P: Parameters>(sizes: Sizes, model: Model<P>) -> Result<Outcome, Error> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can start");
     pool.install(|| {
         let mut sim = model.agents(sizes.agents).dim(sizes.dim).build()?;
+        sim.run(sizes.steps.saturating_sub(LAST_STEPS))?;
         let (clock, start) = (TaskClock::default(), Instant::now());
-        tracing::subscriber::with_default(clock.clone(), || sim.run(sizes.steps))?;
-        let (steps, in_tasks) = (start.elapsed(), lock(&clock.0).0);
-        Outcome::of(&mut sim, [("steps", steps), ("serial", steps - in_tasks)])
+        tracing::subscriber::with_default(clock.clone(), || sim.run(sizes.steps.min(LAST_STEPS)))?;
+        let (last, in_tasks) = (start.elapsed(), lock(&clock.0).0);
+        Outcome::of(&mut sim, [("last", last), ("serial", last - in_tasks)])
     })
 }
