@@ -15,6 +15,12 @@ pub(super) fn read<P: Parameters>(path: &Path, params: &mut P) -> Result<(), Err
         Error::new(ErrorKind::Input, format!("{}{place}: {cause}", path.display()))
     };
     let text = read_text(path).map_err(|cause| refuse("", cause))?;
+    if text.trim().is_empty() {
+        return Err(refuse(
+            "",
+            "it is empty; to run with the defaults, leave out --params".to_owned(),
+        ));
+    }
     let line = |offset: usize| {
         format!(", line {}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
     };

@@ -32,6 +32,7 @@ fn faults_name_the_file_and_the_line() {
     let folder = TempDir::new().unwrap();
     for (content, words) in [
         ("stops = true\n\nrestlessness = 2", ["study.toml, line 3", "from 0 to 1"]),
+        ("", ["study.toml", "empty"]),
         ("restlessness = nan", ["line 1", "`nan`"]),
         ("\nstrid = 2", ["line 2", "did you mean `stride`"]),
         ("stride = 1\nstride = 2", ["line 2", "duplicate"]),
