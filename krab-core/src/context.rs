@@ -76,8 +76,8 @@ impl Context {
     pub(crate) fn require_phase(&self) {
         if self.observing.load(Relaxed) {
             fail(Error::model(
-                "it starts a pass, draws or kills, which only a phase may do; \
-                 read agents with `iter`, `get`, `count`, `sum` or `mean`",
+                "it starts a pass, draws or kills, which only a phase may do, and not through \
+                 `&mut World` or `Commands`; to read agents, use `iter`, `get`, `count`, `sum` or `mean`",
             ));
         }
     }

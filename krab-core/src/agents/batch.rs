@@ -10,8 +10,8 @@ use crate::context::Context;
 use crate::data::Hasher;
 use crate::error::{fail, short_name};
 
-/// What a birth costs besides the newborn: its parent's id, its own, and two records for sorting.
-const BYTES_PER_BIRTH: usize = 8 + 8 + 2 * 16;
+/// What a birth costs besides the newborn: its parent's id, its rank, and two records for sorting.
+const BYTES_PER_BIRTH: usize = 8 + 4 + 2 * 8;
 
 /// For tasks that do only a little with each batch.
 pub(crate) const BATCHES_PER_TASK: usize = 16;
@@ -101,25 +101,36 @@ impl Batch {
     #[inline]
     pub(crate) fn add_birth<K: Kind>(&mut self, parent: AgentId, newborn: K) {
         if self.parents.len() == self.parents.capacity() {
-            self.grow_births(size_of::<(u32, K)>());
+            let more = self.claim_growth(self.parents.len(), 1, BYTES_PER_BIRTH);
+            self.parents.reserve_exact(more);
         }
         let ticket = self.parents.len() as u32;
         self.parents.push(parent);
-        self.litter().push((ticket, newborn));
+        match self.parents_and_litter().1 {
+            litter if litter.len() < litter.capacity() => litter.push((ticket, newborn)),
+            _ => self.litter_with_room(1).push((ticket, newborn)),
+        }
+    }
+
+    /// The newborns of kind `K`, with room for `count` more.
+    #[inline(never)]
+    pub(crate) fn litter_with_room<K: Kind>(&mut self, count: usize) -> &mut Vec<(u32, K)> {
+        let litter = self.parents_and_litter::<K>().1;
+        let (len, capacity) = (litter.len(), litter.capacity());
+        if capacity - len < count {
+            let more = self.claim_growth(capacity, len + count - capacity, size_of::<(u32, K)>());
+            self.parents_and_litter::<K>().1.reserve_exact(capacity + more - len);
+        }
+        self.parents_and_litter().1
     }
 
     /// Growth goes through the budget, so that a pass that breeds without end fails in good order.
     #[cold]
-    fn grow_births(&mut self, newborn_bytes: usize) {
-        let more = self.parents.capacity().max(4);
-        self.claim(more, BYTES_PER_BIRTH + newborn_bytes);
-        self.parents.reserve_exact(more);
-    }
-
-    pub(crate) fn claim(&mut self, births: usize, bytes_each: usize) {
-        let what = || "the newborns of this step".to_owned();
-        self.context.memory.claim(births, bytes_each, what).unwrap_or_else(|error| fail(error));
-        self.claimed_bytes += births * bytes_each;
+    fn claim_growth(&mut self, capacity: usize, lacking: usize, bytes_each: usize) -> usize {
+        let (more, what) = (capacity.max(lacking), || "the newborns of this step".to_owned());
+        self.context.memory.claim(more, bytes_each, what).unwrap_or_else(|error| fail(error));
+        self.claimed_bytes += more * bytes_each;
+        more
     }
 
     pub(crate) fn litter_len(&self, kind: TypeId) -> usize {
@@ -135,11 +146,6 @@ impl Batch {
         let litter = std::ptr::from_mut(&mut *self.litters[place].1).cast::<Litter<K>>();
         // SAFETY: `add_litter` alone files litters, each under the type id of its kind.
         (&self.parents, unsafe { &mut (*litter).0 })
-    }
-
-    #[inline]
-    pub(crate) fn litter<K: Kind>(&mut self) -> &mut Vec<(u32, K)> {
-        self.parents_and_litter().1
     }
 
     #[cold]

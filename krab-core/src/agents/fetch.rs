@@ -5,11 +5,11 @@ use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::slice;
 
-use bevy_ecs::component::{Component, ComponentId, Mutable};
+use bevy_ecs::component::{Component, ComponentId, Mutable, StorageType};
 use bevy_ecs::storage::Table;
 use bevy_ecs::world::World;
 
-use crate::error::short_name;
+use crate::error::{Error, fail, short_name};
 use crate::latency::prefetch_at;
 
 /// What [`Agents`](crate::Agents) can ask of each agent: `&C`, `&mut C`, an `Option` of either,
@@ -62,6 +62,12 @@ pub struct Use {
 
 impl Use {
     fn of<C: Component>(world: &mut World, writes: bool) -> Self {
+        if C::STORAGE_TYPE != StorageType::Table {
+            let name = short_name::<C>();
+            fail(Error::model(format!(
+                "`{name}` is a sparse set, which `Agents` cannot read; use a `Query`"
+            )));
+        }
         let (id, type_id) = (world.register_component::<C>(), TypeId::of::<C>());
         Self { id, type_id, type_name: short_name::<C>(), writes, optional: false }
     }

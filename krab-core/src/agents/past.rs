@@ -5,9 +5,11 @@ use std::marker::PhantomData;
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use rayon::prelude::*;
 
+use super::fetch::Fetch;
 use super::id::Lookup;
 use super::kind::Kind;
 use super::param::Agents;
+use super::rows::Rows;
 use crate::builder::Builder;
 use crate::data::Component;
 use crate::error::short_name;
@@ -50,11 +52,10 @@ pub struct Past<'w, K: Kind, C: Component> {
 }
 
 impl<K: Kind, C: Component> Past<'_, K, C> {
-    /// One agent's value; `None` if it is dead, not yet born or of another kind.
+    /// One agent's value; `None` if it was dead or not yet born, or is of another kind.
     #[inline]
     pub fn get(&self, agent: impl Lookup<K>) -> Option<&C> {
-        let row = self.agents.row_of(agent).filter(|&row| !self.agents.rows.is_dead(row))?;
-        self.buffer.by_row.get(row)?.as_ref()
+        self.buffer.by_row.get(self.agents.row_of(agent)?)?.as_ref()
     }
 }
 
@@ -79,6 +80,22 @@ fn copy<K: Kind, C: Component + Clone>(
         }
         copies[values.len()..].fill(None);
     });
+    drop_the_dead(&agents.rows, &mut buffer);
+}
+
+fn drop_the_dead<K: Kind, C: Component, D: Fetch>(
+    rows: &Rows<'_, D>,
+    buffer: &mut DoubleBuffer<K, C>,
+) {
+    if rows.roster.dead.count() > 0 {
+        each_task(
+            "clear",
+            buffer.by_row[..rows.row_count()].par_chunks_mut(CHUNK),
+            |chunk, copies| {
+                rows.dead_in_chunk(chunk).for_each(|offset| copies[offset] = None);
+            },
+        );
+    }
 }
 
 impl Builder {
@@ -86,7 +103,9 @@ impl Builder {
     pub fn double_buffer<K: Kind, C: Component + Clone>(&mut self) -> &mut Self {
         let buffer = DoubleBuffer::<K, C> { by_row: Vec::new(), marker: PhantomData };
         let what = format!("past {}", short_name::<C>());
-        // `Past` skips the dead by itself, so deaths need no upkeep.
-        self.index::<K, _, _, _>(&what, buffer, size_of::<Option<C>>(), copy::<K, C>, || {})
+        let after_deaths = |agents: Agents<K>, mut buffer: ResMut<DoubleBuffer<K, C>>| {
+            drop_the_dead(&agents.rows, &mut buffer)
+        };
+        self.index::<K, _, _, _>(&what, buffer, size_of::<Option<C>>(), copy::<K, C>, after_deaths)
     }
 }

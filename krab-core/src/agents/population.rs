@@ -184,6 +184,8 @@ impl Population {
             roster.dead.among(0..roster.row_count()).filter_map(|row| rows.id(row)).collect()
         };
         let dead: Vec<_> = Self::of(world).rosters.iter().map(dead_ids).collect();
+        // A pass in there would mark rows that are about to be numbered afresh.
+        Self::of(world).context.end_phase();
         let outcome = change(world);
         world.flush();
         Self::edit(world, |population, world| {

@@ -17,7 +17,7 @@ use super::dead::DeadRows;
 use super::id::AgentId;
 use super::id_index::IdIndex;
 use super::kind::{Components, Is, Kind};
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, fail};
 use crate::memory::Memory;
 use crate::parallel::CHUNK;
 
@@ -75,6 +75,12 @@ impl Roster {
         let (id_column, columns) = (Column::of_ids::<K>(world), K::Components::columns(world));
         let home = world.archetypes().iter().find(|archetype| archetype.contains(id_column.id));
         let home = home.expect("spawning a batch creates its archetype");
+        if home.component_count() != 1 + columns.len() || home.sparse_set_components().count() > 0 {
+            fail(Error::model(format!(
+                "the kind `{name}` has a component that requires another or is a sparse set; \
+                 give each component krab's own derive, and list them all in the kind"
+            )));
+        }
         let values: usize = columns.iter().map(|column| column.bytes + BYTES_PER_VALUE).sum();
         Self {
             name: name.to_owned(),

@@ -3,6 +3,7 @@
 
 use std::any::TypeId;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bevy_ecs::component::Component;
 use bevy_ecs::storage::TableId;
@@ -24,6 +25,8 @@ pub struct Rows<'w, D: Fetch> {
     uses: Arc<[Use]>,
     home: Segment<'w, D>,
     others: Vec<Segment<'w, D>>,
+    /// A count of deaths in the upper half, and in the lower half the `len` that goes with it.
+    known_len: AtomicU64,
 }
 
 /// The rows in one table.
@@ -74,7 +77,14 @@ impl<'w, D: Fetch> Rows<'w, D> {
             }
         };
         let others = roster.spans[1..].iter().map(segment).collect();
-        Self { roster, world, home: segment(&roster.home()), others, uses }
+        Self {
+            roster,
+            world,
+            home: segment(&roster.home()),
+            others,
+            uses,
+            known_len: AtomicU64::new(u64::MAX),
+        }
     }
 
     /// The name the kind was declared with.
@@ -243,9 +253,16 @@ impl<'w, D: Fetch> Rows<'w, D> {
         let lacking =
             std::iter::once(&self.home).chain(&self.others).filter(|s| s.columns.is_none());
         let living = |segment: &Segment<'w, D>| {
-            let rows = segment.start..segment.start + segment.ids.len();
-            rows.len() - self.roster.dead.among(rows).count()
+            segment.ids.len()
+                - self.roster.dead.among(segment.start..segment.start + segment.ids.len()).count()
         };
-        self.roster.living() - lacking.map(living).sum::<usize>()
+        // A pass may ask for every agent, so the count is kept for as long as nobody dies.
+        let (deaths, known) = (self.roster.dead.count() as u64, self.known_len.load(Relaxed));
+        if known >> 32 == deaths {
+            return known as u32 as usize;
+        }
+        let len = self.roster.living() - lacking.map(living).sum::<usize>();
+        self.known_len.store(deaths << 32 | len as u64, Relaxed);
+        len
     }
 }

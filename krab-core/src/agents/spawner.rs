@@ -53,9 +53,7 @@ impl Spawner<'_> {
         let mut batches = population.take_batches(Origin::Spawner, chunks);
         each_task("pass", &mut batches[..chunks], |chunk, batch| {
             let indices = chunk * CHUNK..n.min((chunk + 1) * CHUNK);
-            let room = batch.litter::<K>().capacity();
-            batch.claim(indices.len().saturating_sub(room), size_of::<(u32, K)>());
-            batch.litter().extend(indices.map(|index| {
+            batch.litter_with_room(indices.len()).extend(indices.map(|index| {
                 let mut newcomer = Newcomer { index, rng: streams.of(index as u64) };
                 ((first_ticket + index) as u32, create(&mut newcomer))
             }));
@@ -77,7 +75,7 @@ impl Spawner<'_> {
             only_kind,
             batches: population.take_batches(origin, 1),
         });
-        open.batches[0].litter().push((ticket, newborn));
+        open.batches[0].litter_with_room(1).push((ticket, newborn));
         pending.push(open);
     }
 }

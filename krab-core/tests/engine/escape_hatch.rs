@@ -50,6 +50,7 @@ fn a_newborn_does_not_inherit_the_extra_component_of_the_dead() {
                     me.die();
                 }
             });
+            assert_eq!(marked.len(), 1);
         });
     });
     let marks = |all: Agents<Ant, Option<&Mark>>| -> Vec<_> {
@@ -129,5 +130,33 @@ fn state_that_is_not_declared_is_an_error_that_names_the_type() {
     ];
     for (declare, words) in cases {
         assert_mentions(&failure(ants(2, declare)), &words);
+    }
+}
+
+#[test]
+fn what_bevy_allows_but_agents_cannot_follow_is_refused() {
+    #[derive(Component, Default)]
+    struct Shadow;
+    #[derive(bevy_ecs::component::Component, Data)]
+    #[require(Shadow)]
+    struct Body;
+    impl Component for Body {}
+    #[derive(Kind)]
+    struct Person(Body);
+
+    fn die(mut ants: Agents<Ant>) {
+        ants.par_each(|me, ()| me.die());
+    }
+    let cases: [(fn(&mut Builder), _); 4] = [
+        (|sim| _ = sim.agents::<Person>("people"), "requires another"),
+        (|sim| _ = sim.phase("a", |_: Agents<Ant, Option<&SparseMark>>| {}), "use a `Query`"),
+        (
+            |sim| _ = sim.phase("a", |world: &mut World| world.run_system_cached(die).unwrap()),
+            "not through",
+        ),
+        (|sim| _ = sim.phase("a", |mut raw: Commands| raw.run_system_cached(die)), "not through"),
+    ];
+    for (declare, remedy) in cases {
+        assert_mentions(&failure(ants(2, declare)), &[remedy]);
     }
 }

@@ -69,3 +69,25 @@ fn an_integer_sum_that_overflows_is_an_error() {
         ants(2, |sim| _ = sim.phase("add", |ants: Agents<Ant>| _ = ants.sum(|()| u64::MAX)));
     assert_mentions(&failure(model), &["does not fit u64"]);
 }
+
+#[test]
+fn large_newborns_among_small_ones_are_charged_as_they_come() {
+    #[derive(Component, Default)]
+    struct Bulk([[u64; 32]; 32]);
+    #[derive(Kind)]
+    struct Whale(Bulk);
+
+    let model = ants(1, |sim| {
+        sim.agents::<Whale>("whales").phase("breed", |mut ants: Agents<Ant>| {
+            ants.par_each(|me, ()| {
+                for _ in 0..2000 {
+                    me.spawn(Ant(Value(0)));
+                    me.spawn(Ant(Value(0)));
+                    me.spawn(Ant(Value(0)));
+                    me.spawn(Whale(Bulk::default()));
+                }
+            });
+        });
+    });
+    assert_mentions(&failure(model.memory_limit(SMALL_MEMORY)), &["the newborns of this step"]);
+}

@@ -160,3 +160,20 @@ fn double_buffers_give_everyone_the_same_past() {
     let expected: Vec<_> = (0..5000).map(|id| (id, (id + 5000 - 6) % 5000)).collect();
     assert_eq!(values::<Ant>(&mut run(model.threads(3), 3)), expected);
 }
+
+#[test]
+fn the_past_has_those_who_were_alive_when_the_phase_began() {
+    let model = ants(3, |sim| {
+        sim.double_buffer::<Ant, Value>();
+        sim.phase("first", |mut ants: Agents<Ant>| _ = ants.kill(AgentId::new(0)));
+        for (name, victim, expected) in
+            [("second", 1, [false, true, true]), ("third", 2, [false, false, true])]
+        {
+            sim.phase(name, move |mut ants: Agents<Ant>, past: Past<Ant, Value>| {
+                assert!(ants.kill(AgentId::new(victim)));
+                assert_eq!([0, 1, 2].map(|id| past.get(AgentId::new(id)).is_some()), expected);
+            });
+        }
+    });
+    assert_eq!(run(model, 1).population::<Ant>(), 0);
+}
