@@ -6,7 +6,7 @@ use krab_core::extend::{
     CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, each_task, first_of, in_stages, make_room,
     prefetch, reduce_pieces,
 };
-use krab_core::{AgentId, Carried};
+use krab_core::{AgentId, Carried, Fetch};
 use rayon::prelude::*;
 
 use super::bins::{Bins, Reach};
@@ -134,13 +134,7 @@ impl<C: Carried> Packed<C> {
         let pack_band = |band: usize, Bands { entries, owners, starts }: Bands<'_, C>| {
             let records = &records[band_starts[band] as usize..][..owners.len()];
             let bucket = |bin: u32| (bin >> bucket_shift) as usize - band * buckets_per_band;
-            let id = |row: u32| rows.id(row as usize).expect("the row was just read");
-            // The band's agents and places are about to be used in no order.
-            for (place, record) in records.iter().enumerate() {
-                rows.prefetch(record.value as usize);
-                prefetch(owners, place);
-            }
-            sort_band(records, band_starts[band], bucket, id, starts, owners);
+            sort_band(records, band_starts[band], bucket, rows, starts, owners);
             entries.iter_mut().zip(owners).for_each(|(slot, owner)| *slot = entry(owner.row));
         };
         let whole = Bands { entries: &mut self.entries, owners: &mut self.owners, starts };
@@ -179,16 +173,24 @@ impl<C: Carried> Packed<C> {
 
 /// Sorts one band's `records` into `owners`, which begin at `first` among all entries.
 #[inline]
-fn sort_band(
+fn sort_band<D: Fetch>(
     records: &[Keyed<u32>],
     first: u32,
     bucket: impl Fn(u32) -> usize,
-    id: impl Fn(u32) -> AgentId,
+    rows: &Rows<'_, D>,
     starts: &mut [u32],
     owners: &mut [Owner],
 ) {
     starts.fill(0);
-    in_stages(records, |record| bucket(record.key), |bucket| starts[bucket] += 1, drop);
+    // Each stage asks for what the next will use in no order. Asked for at once, much is dropped.
+    let mut place = 0;
+    let look_ahead = |record: &Keyed<u32>| {
+        rows.prefetch_id(record.value as usize);
+        prefetch(owners, place);
+        place += 1;
+        bucket(record.key)
+    };
+    in_stages(records, look_ahead, |bucket| starts[bucket] += 1, drop);
     let (mut end, mut fullest) = (first, 0);
     for start in starts.iter_mut() {
         fullest = fullest.max(*start);
@@ -196,8 +198,10 @@ fn sort_band(
         *start = end;
     }
     // Filling each bucket from its end leaves its start behind.
-    let owner =
-        |record: &Keyed<u32>| Owner { bin: record.key, id: id(record.value), row: record.value };
+    let owner = |&Keyed { key: bin, value: row }: &Keyed<u32>| {
+        rows.prefetch(row as usize);
+        Owner { bin, id: rows.id(row as usize).expect("the row was just read"), row }
+    };
     let retreat = |owner: Owner| {
         let start = &mut starts[bucket(owner.bin)];
         *start -= 1;
