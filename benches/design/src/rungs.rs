@@ -32,7 +32,7 @@ pub(crate) struct Outcome {
 
 type Rung = fn(Sizes) -> Result<Outcome, Error>;
 
-pub(crate) const RUNGS: [(&str, Rung); 18] = [
+pub(crate) const RUNGS: [(&str, Rung); 17] = [
     ("design", |sizes| sizes.run(wolfsheepgrass::model())),
     ("one_thread", |sizes| Sizes { threads: 1, ..sizes }.run(wolfsheepgrass::model())),
     ("one_lock", |sizes| sizes.run(with_bags(Locking::WholeGrid, Clearing::Parallel))),
@@ -52,7 +52,6 @@ pub(crate) const RUNGS: [(&str, Rung); 18] = [
     ("flock_design", |sizes| sizes.run(flockers::model())),
     ("flock_128", |sizes| sizes.run(flockers::model().vector_width(VectorWidth::Bits128))),
     ("flock_scalar", |sizes| sizes.run(scalar_flock::model())),
-    ("flock_one_thread", |sizes| Sizes { threads: 1, ..sizes }.run(flockers::model())),
     ("flock_serial_share", |sizes| serial_share::measure(sizes, flockers::model())),
 ];
 
