@@ -1,6 +1,5 @@
 //! Where a model declares its kinds, resources, phases and metrics.
 
-use std::any::Any;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -10,18 +9,19 @@ use bevy_ecs::system::{BoxedSystem, IntoSystem};
 use bevy_ecs::world::World;
 
 use crate::agents::census::Census;
-use crate::agents::column::Column;
 use crate::agents::id::AgentId;
 use crate::agents::kind::Kind;
+use crate::agents::kinds::Kinds;
 use crate::agents::population::Population;
 use crate::agents::roster::Roster;
 use crate::context::{Clock, Context, Size};
-use crate::data::{Component, Data, Hasher};
+use crate::data::{Data, Hasher};
 use crate::error::{Error, fail, short_name};
 use crate::metric::Metric;
 use crate::model_rng::ModelStream;
+use crate::requests::Requested;
 use crate::schedule::{IndexPlan, PhasePlan, Placement};
-use crate::settle::{Nursery, Reorderer, Settler};
+use crate::settle::{Cradle, Nursery, Reorderer, Settler};
 use crate::simulation::SETTLE;
 use crate::state::Resources;
 
@@ -34,7 +34,11 @@ pub struct Builder {
     pub(crate) context: Arc<Context>,
     pub(crate) setups: Vec<PhasePlan>,
     pub(crate) phases: Vec<PhasePlan>,
+    pub(crate) handlers: Vec<PhasePlan>,
     pub(crate) indexes: Vec<IndexPlan>,
+    pub(crate) clerks: Vec<BoxedSystem>,
+    /// Whether a clerk needs to know who has died.
+    pub(crate) mourns: bool,
     pub(crate) metrics: Vec<(String, BoxedSystem<(), Metric>)>,
     pub(crate) stop_conditions: Vec<BoxedSystem<(), bool>>,
     pub(crate) resources: Resources,
@@ -54,7 +58,10 @@ impl Builder {
             context,
             setups: Vec::new(),
             phases: Vec::new(),
+            handlers: Vec::new(),
             indexes: Vec::new(),
+            clerks: Vec::new(),
+            mourns: false,
             metrics: Vec::new(),
             stop_conditions: Vec::new(),
             resources: Resources::default(),
@@ -79,9 +86,9 @@ impl Builder {
             declared_twice::<K>();
         }
         Population::edit(&mut self.world, |population, world| {
-            population.rosters.push(Roster::new::<K>(name, world));
+            population.rosters.push(Roster::new::<K>(name, population.rosters.len(), world));
         });
-        self.settler.nurseries.push(Box::new(Nursery::<K>::new(&mut self.world)));
+        self.settler.nurseries.push(Box::new(Nursery::<K>::new()));
         self.metric(name, |census: Census<K>| census.population())
     }
 
@@ -91,22 +98,8 @@ impl Builder {
         hook: impl Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync + 'static,
     ) -> &mut Self {
         let kind = self.kind::<K>();
-        let nursery: &mut dyn Any = &mut *self.settler.nurseries[kind];
-        nursery
-            .downcast_mut::<Nursery<K>>()
-            .expect("it is filed by kind")
-            .hooks
-            .push(Box::new(hook));
-        self
-    }
-
-    /// Declares a component that agents of any kind may gain and lose.
-    pub fn optional<C: Component>(&mut self, name: &str) -> &mut Self {
-        let taken = Population::of(&self.world).optional.iter().map(|(name, _)| name);
-        check_name("optional component", name, taken);
-        Population::edit(&mut self.world, |population, world| {
-            population.optional.push((name.to_owned(), Column::of::<C>(world)));
-        });
+        let roster = &mut Population::of_mut(&mut self.world).rosters[kind];
+        Cradle::<K>::of_mut(roster).hooks.push(Box::new(hook));
         self
     }
 
@@ -159,9 +152,10 @@ impl Builder {
         self
     }
 
-    fn plan(&self, name: &str, system: BoxedSystem) -> PhasePlan {
-        let taken = self.setups.iter().chain(&self.phases).map(|plan| &plan.name);
-        check_name("phase", name, taken.chain([&SETTLE.to_owned()]));
+    pub(crate) fn plan(&self, name: &str, system: BoxedSystem) -> PhasePlan {
+        let plans = self.setups.iter().chain(&self.phases).chain(&self.handlers);
+        let ours = [SETTLE.to_owned()];
+        check_name("phase", name, plans.map(|plan| &plan.name).chain(&ours));
         PhasePlan { name: name.to_owned(), system, every: 1, placement: Placement::AsWritten }
     }
 
@@ -184,12 +178,42 @@ impl Builder {
         hash: fn(&R) -> u64,
     ) -> &mut Self {
         check_name("resource or layer", name, self.resources.stateful.iter().map(|(name, _)| name));
+        self.unnamed_state(name, value, hash)
+    }
+
+    /// The same for the framework's own, whose `name` is none that a model can give.
+    pub(crate) fn unnamed_state<R: Resource>(
+        &mut self,
+        name: &str,
+        value: R,
+        hash: fn(&R) -> u64,
+    ) -> &mut Self {
         let hash = move |world: &World| world.get_resource().map_or(0, hash);
         self.resources.stateful.push((name.to_owned(), Box::new(hash)));
         self.insert(value)
     }
 
-    pub(crate) fn index<K: Kind, R: Resource, A, B>(
+    /// Lets agents ask for `T`, which the model knows as `Declared`.
+    pub(crate) fn tray<T: Requested, Declared>(&mut self) -> &mut Self {
+        Population::of_mut(&mut self.world).trays.declare::<T, Declared>();
+        self
+    }
+
+    /// The same, with a `system` that takes those requests after every phase.
+    pub(crate) fn clerk<T: Requested, Declared, M>(
+        &mut self,
+        system: impl IntoSystem<(), (), M>,
+    ) -> &mut Self {
+        self.clerks.push(Box::new(IntoSystem::into_system(system)));
+        self.tray::<T, Declared>()
+    }
+
+    pub(crate) fn mourn(&mut self) -> &mut Self {
+        self.mourns = true;
+        self
+    }
+
+    pub(crate) fn index<Ks: Kinds, R: Resource, A, B>(
         &mut self,
         what: &str,
         empty: R,
@@ -197,14 +221,13 @@ impl Builder {
         rebuild: impl IntoSystem<(), (), A>,
         drop_the_dead: impl IntoSystem<(), (), B>,
     ) -> &mut Self {
-        let kind = self.kind::<K>();
-        let name = Population::edit(&mut self.world, |population, _| {
-            population.rosters[kind].bytes_per_agent += bytes_per_agent;
-            format!("{} {what}", population.rosters[kind].name)
-        });
+        let population = Population::of_mut(&mut self.world);
+        let kinds = population.kinds::<Ks>();
+        kinds.iter().for_each(|&kind| population.rosters[kind].bytes_per_agent += bytes_per_agent);
+        let names: Vec<_> = kinds.iter().map(|&kind| &*population.rosters[kind].name).collect();
         self.indexes.push(IndexPlan {
-            name,
-            kind,
+            name: format!("{} {what}", names.join(" and ")),
+            kinds,
             resource: self.world.register_component::<R>(),
             rebuild: Box::new(IntoSystem::into_system(rebuild)),
             drop_the_dead: Box::new(IntoSystem::into_system(drop_the_dead)),
@@ -213,11 +236,11 @@ impl Builder {
     }
 }
 
-fn declared_twice<T>() -> ! {
+pub(crate) fn declared_twice<T>() -> ! {
     fail(Error::model(format!("`{}` is declared twice; declare it once", short_name::<T>())))
 }
 
-fn check_name<'a>(what: &str, name: &str, mut taken: impl Iterator<Item = &'a String>) {
+pub(crate) fn check_name<'a>(what: &str, name: &str, mut taken: impl Iterator<Item = &'a String>) {
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-') {
         fail(Error::model(format!(
             "`{name}` cannot name a {what}; use letters, digits, `_` and `-`"

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::model::{Model, VectorWidth};
 use crate::params::Parameters;
 use crate::pool::Pool;
-use crate::simulation::Simulation;
+use crate::simulation::{HashNow, Simulation};
 
 /// The phases that ran, each with the hash of the state it left.
 type Trail = Vec<(String, StateHash)>;
@@ -70,8 +70,6 @@ impl<P: Parameters> Model<P> {
     }
 }
 
-fn record(
-    trail: &mut Trail,
-) -> impl FnMut(&str, &dyn Fn() -> Result<StateHash, Error>) -> Result<(), Error> + Send {
+fn record(trail: &mut Trail) -> impl FnMut(&str, &mut HashNow<'_>) -> Result<(), Error> + Send {
     |phase, hash| hash().map(|hash| trail.push((phase.to_owned(), hash)))
 }

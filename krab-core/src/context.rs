@@ -30,12 +30,19 @@ impl Clock {
     pub fn step(&self) -> u64 {
         self.0.step()
     }
+
+    /// The time of the event being handled. At any other moment it equals [`step`](Self::step).
+    pub fn time(&self) -> f64 {
+        self.0.time()
+    }
 }
 
 /// The scheduler writes these between phases, so relaxed atomics are enough.
 pub struct Context {
     seed: Key,
     step: AtomicU64,
+    /// The bits of an `f64`.
+    time: AtomicU64,
     phase: AtomicU64,
     passes: AtomicU64,
     observing: AtomicBool,
@@ -47,6 +54,7 @@ impl Context {
         Self {
             seed: Key::new(seed),
             step: AtomicU64::new(0),
+            time: AtomicU64::new(0),
             phase: AtomicU64::new(0),
             passes: AtomicU64::new(0),
             observing: AtomicBool::new(true),
@@ -60,6 +68,25 @@ impl Context {
 
     pub(crate) fn begin_step(&self) {
         self.step.store(self.step() + 1, Relaxed);
+        self.set_time(self.step() as f64);
+    }
+
+    pub(crate) fn time(&self) -> f64 {
+        f64::from_bits(self.time.load(Relaxed))
+    }
+
+    pub(crate) fn set_time(&self, time: f64) {
+        self.time.store(time.to_bits(), Relaxed);
+    }
+
+    /// How many passes the running phase has begun.
+    pub(crate) fn passes(&self) -> u32 {
+        self.passes.load(Relaxed) as u32
+    }
+
+    /// A number that differs from one run of a phase to the next.
+    pub fn phase_stamp(&self) -> u64 {
+        self.phase.load(Relaxed)
     }
 
     pub(crate) fn begin_phase(&self, name: Key) {
@@ -73,7 +100,7 @@ impl Context {
     }
 
     /// Fails unless a phase is running: what only looks at a run must not alter it.
-    pub(crate) fn require_phase(&self) {
+    pub fn require_phase(&self) {
         if self.observing.load(Relaxed) {
             fail(Error::model(
                 "it starts a pass, draws or kills, which only a phase may do, and not through \

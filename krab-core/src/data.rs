@@ -26,6 +26,9 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
 )]
 pub trait Component: bevy_ecs::component::Component<Mutability = Mutable> + Data {}
 
+/// A hash table for look-ups. Its order follows from its history, so nothing may show that.
+pub type FixedMap<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
+
 /// A fingerprint of all of a simulation's state. It prints as 16 hexadecimal digits.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StateHash(pub(crate) u64);

@@ -6,24 +6,29 @@ use std::sync::Arc;
 use bevy_ecs::resource::Resource;
 use bevy_ecs::system::IntoSystem;
 
+pub use crate::aftermath::Aftermath;
 pub use crate::agents::batch::Batch;
-pub use crate::agents::dead::set_bits;
-pub use crate::agents::id::member;
-pub use crate::agents::me::row_of;
+pub use crate::agents::id::row_of_member;
+pub use crate::agents::joined::{Joined, RowNumbering};
+pub use crate::agents::me::{member_of, request, row_of};
 pub use crate::agents::param::rows;
+use crate::agents::population::Population;
+pub use crate::agents::row_set::set_bits;
 pub use crate::agents::rows::Rows;
 pub use crate::agents::visitor::{Visitor, pass};
 pub use crate::context::Context;
-pub use crate::data::Hasher;
+pub use crate::data::{FixedMap, Hasher};
 pub use crate::error::{fail, short_name};
 pub use crate::latency::{LOOKAHEAD, in_stages, prefetch};
-pub use crate::memory::Memory;
+pub use crate::memory::{Memory, Reservation};
 pub use crate::pages::{make_room, prepare};
 pub use crate::parallel::{CHUNK, Padded, each_task, first_of, lock, reduce_pieces, reduce_tasks};
 pub use crate::radix::{DIGIT_BITS, Keyed, Sorter, bits_for};
-pub use crate::random::Key;
+pub use crate::random::{Key, Streams, below};
+pub use crate::requests::{Request, Requested, put_in_order};
+pub use crate::scene::{Follower, declare_follower, follower};
 pub use crate::sum::sum_tasks;
-use crate::{Builder, Component, Kind};
+use crate::{Builder, Component, Kinds};
 
 /// What all parts of the simulation being built share.
 pub fn context(builder: &Builder) -> Arc<Context> {
@@ -45,11 +50,11 @@ pub fn declare_state<R: Resource>(
     builder.state(name, value, hash);
 }
 
-/// Declares a resource that follows from the agents of kind `K`, named `what` in profiles.
+/// Declares a resource that follows from the agents of the kinds `Ks`, named `what` in profiles.
 ///
 /// Before anything reads it, `rebuild` runs if rows have moved or a phase may have written what
 /// `rebuild` reads; else `drop_the_dead` runs if agents have died.
-pub fn declare_index<K: Kind, R: Resource, A, B>(
+pub fn declare_index<Ks: Kinds, R: Resource, A, B>(
     builder: &mut Builder,
     what: &str,
     empty: R,
@@ -57,14 +62,24 @@ pub fn declare_index<K: Kind, R: Resource, A, B>(
     rebuild: impl IntoSystem<(), (), A>,
     drop_the_dead: impl IntoSystem<(), (), B>,
 ) {
-    builder.index::<K, R, A, B>(what, empty, bytes_per_agent, rebuild, drop_the_dead);
+    builder.index::<Ks, R, A, B>(what, empty, bytes_per_agent, rebuild, drop_the_dead);
 }
 
-/// Declares `C` the position of kind `K`. `key` orders places, and spreads them over all of `u32`.
-pub fn declare_position<K: Kind, C: Component>(
+/// Lets agents ask for `T`, which the model knows as `Declared`. After every phase, `clerk` must
+/// take those requests from its [`Aftermath`], and is told who has died.
+pub fn declare_clerk<T: Requested, Declared, M>(
     builder: &mut Builder,
-    key: impl Fn(&C) -> u32 + Send + Sync + 'static,
+    clerk: impl IntoSystem<(), (), M>,
 ) {
-    let kind = builder.kind::<K>();
-    builder.reorderer.place(kind, key);
+    builder.mourn().clerk::<T, Declared, M>(clerk);
+}
+
+/// Declares `C` the position of the kinds `Ks`. `key` orders places, and spreads them over all of `u32`.
+pub fn declare_position<Ks: Kinds, C: Component>(
+    builder: &mut Builder,
+    key: impl Fn(&C) -> u32 + Clone + Send + Sync + 'static,
+) {
+    for kind in Population::of(&builder.world).kinds::<Ks>() {
+        builder.reorderer.place(kind, key.clone());
+    }
 }

@@ -1,5 +1,5 @@
 //! The heart of the krab simulation framework: agents on `bevy_ecs`, the scheduler, parallel
-//! passes, random streams and spawn buffers.
+//! passes, scenes, events, mail, random streams and spawn buffers.
 //!
 //! Models depend on `krab-sim`, which exports all of this as `krab`.
 
@@ -20,16 +20,19 @@ macro_rules! for_each_tuple {
     };
 }
 
+mod aftermath;
 mod agents;
 mod builder;
 mod check;
 mod context;
 mod data;
 mod error;
+mod events;
 mod exact_sum;
 #[doc(hidden)]
 pub mod extend;
 mod latency;
+mod mail;
 mod memory;
 mod metric;
 mod model;
@@ -40,6 +43,8 @@ mod params;
 mod pool;
 mod radix;
 mod random;
+mod requests;
+mod scene;
 mod schedule;
 mod settle;
 mod simulation;
@@ -52,6 +57,7 @@ pub use self::agents::census::Census;
 pub use self::agents::fetch::{Carried, Fetch};
 pub use self::agents::id::{AgentId, Lookup, Member};
 pub use self::agents::kind::{Is, Kind};
+pub use self::agents::kinds::Kinds;
 pub use self::agents::me::Me;
 pub use self::agents::param::Agents;
 pub use self::agents::past::Past;
@@ -62,12 +68,15 @@ pub use self::check::Check;
 pub use self::context::{Clock, Size};
 pub use self::data::{Component, Data, StateHash};
 pub use self::error::{Error, ErrorKind};
+pub use self::events::{Agenda, Event, EventId, When};
+pub use self::mail::Mail;
 pub use self::metric::Metric;
 pub use self::model::{MAX_DIM, Model, Settings, VectorWidth};
 pub use self::model_rng::ModelRng;
 pub use self::params::{NoParams, Param, ParamShape, ParamType, ParamValue, Parameters};
 pub use self::pool::MAX_THREADS;
 pub use self::random::Stream;
+pub use self::scene::Scene;
 pub use self::simulation::Simulation;
 pub use self::sum::{Amount, Summable};
 

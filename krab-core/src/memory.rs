@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, fail};
 
 const MIB: u64 = 1 << 20;
 
@@ -55,6 +55,30 @@ impl Memory {
 
     fn limit(&self) -> u64 {
         *self.limit.get_or_init(|| free_memory().unwrap_or(u64::MAX))
+    }
+}
+
+/// The share of the budget that one growing collection has claimed.
+#[derive(Default)]
+pub struct Reservation {
+    count: usize,
+}
+
+impl Reservation {
+    /// Fails the running phase unless there is room for `count` of `what`, of `bytes_each`.
+    #[inline]
+    pub fn cover(&mut self, memory: &Memory, count: usize, bytes_each: usize, what: &str) {
+        if count > self.count {
+            self.grow(memory, count, bytes_each, what);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, memory: &Memory, count: usize, bytes_each: usize, what: &str) {
+        let soon = count.saturating_add(count / 16);
+        let claim = memory.claim(soon - self.count, bytes_each, || format!("{count} {what}"));
+        claim.unwrap_or_else(|error| fail(error));
+        self.count = soon;
     }
 }
 

@@ -22,6 +22,13 @@ pub(crate) const fn folded_product(a: u64, b: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
+/// A uniform number below `bound`, even to within `bound` over 2^64. Unlike `rand`'s ranges, no
+/// update of a dependency can change it.
+#[inline(always)]
+pub fn below(rng: &mut (impl Rng + ?Sized), bound: usize) -> usize {
+    ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
+}
+
 /// What the draws of a phase are for. It keeps passes, lots and the model's own draws apart.
 #[derive(Clone, Copy)]
 pub(crate) enum Purpose {
@@ -71,6 +78,12 @@ impl Key {
 pub struct Streams(u64, u64);
 
 impl Streams {
+    /// The key they come from.
+    #[inline(always)]
+    pub(crate) const fn key(self) -> Key {
+        Key(self.0)
+    }
+
     /// The stream of one agent or cell.
     #[inline(always)]
     pub const fn of(self, drawer: u64) -> Stream {

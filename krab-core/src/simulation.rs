@@ -1,6 +1,6 @@
 //! A built model: step it, and look at it.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bevy_ecs::system::IntoSystem;
@@ -12,23 +12,28 @@ use crate::builder::Builder;
 use crate::context::Context;
 use crate::data::StateHash;
 use crate::error::{Error, catch, suggest};
+use crate::events::{Due, next_due};
 use crate::metric::Metric;
 use crate::pool::Pool;
 use crate::random::Key;
-use crate::schedule::{Index, Observer, Phase, in_running_order, moment, timed};
+use crate::schedule::{
+    Index, Observer, Phase, REQUESTS, Task, Upkeep, in_running_order, moment, timed,
+};
 use crate::settle::{Reorderer, Settler};
 use crate::state::{self, Resources};
 
 /// What profiles and `--check` call the end of a step.
 pub(crate) const SETTLE: &str = "settle";
+/// What `--check` calls the events of a step.
+const EVENTS: &str = "its events";
 const SORT_ROWS: &str = "sort rows";
 
 /// Agents wander and newborns take any free row, so rows are sorted by place again this often.
 const STEPS_BETWEEN_SORTS: u64 = 24;
 
 /// Is told the name of each phase that has run, and may ask for the state hash.
-pub(crate) type Watcher<'a> =
-    dyn FnMut(&str, &dyn Fn() -> Result<StateHash, Error>) -> Result<(), Error> + Send + 'a;
+pub(crate) type Watcher<'a> = dyn FnMut(&str, &mut HashNow<'_>) -> Result<(), Error> + Send + 'a;
+pub(crate) type HashNow<'a> = dyn FnMut() -> Result<StateHash, Error> + 'a;
 
 /// A model that has been set up and can be stepped. [`Model::build`](crate::Model::build) makes one.
 ///
@@ -38,7 +43,10 @@ pub struct Simulation {
     context: Arc<Context>,
     pool: Pool,
     phases: Vec<Phase>,
-    indexes: Vec<Index>,
+    handlers: Vec<Phase>,
+    /// Finds the next event, if the model has any.
+    next_due: Option<Task<Option<Due>>>,
+    upkeep: Upkeep,
     metrics: Vec<(String, Observer<Metric>)>,
     stop_conditions: Vec<Observer<bool>>,
     resources: Resources,
@@ -65,7 +73,12 @@ impl Simulation {
         let indexes: Vec<_> = try_map(builder.indexes, |plan| Index::new(plan, &mut world))?;
         let mut phase = |plan| Phase::new(plan, &mut world, &indexes);
         let mut setups = try_map(builder.setups, &mut phase)?;
-        let phases = try_map(in_running_order(builder.phases)?, phase)?;
+        let phases = try_map(in_running_order(builder.phases)?, &mut phase)?;
+        let handlers = try_map(builder.handlers, phase)?;
+        let clerks = try_map(builder.clerks, |clerk| Task::new(clerk, &mut world))?;
+        let next_due = (!handlers.is_empty())
+            .then(|| Task::new(Box::new(IntoSystem::into_system(next_due)), &mut world))
+            .transpose()?;
         let metrics = try_map(builder.metrics, |(name, system)| {
             let observer = Observer::new(system, &mut world, &indexes);
             observer
@@ -76,15 +89,20 @@ impl Simulation {
             Observer::new(system, &mut world, &indexes)
                 .map_err(|error| error.within("the stop condition"))
         })?;
-        Population::edit(&mut world, |population, _| {
-            population.phase_names = phases.iter().map(|phase| phase.name.clone()).collect();
-        });
+        let population = Population::of_mut(&mut world);
+        population.phase_names =
+            phases.iter().chain(&handlers).map(|one| one.name.clone()).collect();
+        for roster in &mut population.rosters {
+            roster.obituaries = builder.mourns.then(Mutex::default);
+        }
         let mut sim = Self {
             world,
             context,
             pool,
             phases,
-            indexes,
+            handlers,
+            next_due,
+            upkeep: Upkeep { indexes, clerks, spent: Duration::ZERO },
             metrics,
             stop_conditions,
             resources,
@@ -99,8 +117,8 @@ impl Simulation {
         };
         setups.iter_mut().try_for_each(|setup| sim.set_up(setup, watcher))?;
         sim.finish_step()?;
-        sim.indexes.iter_mut().for_each(|index| index.spent = Duration::ZERO);
-        (sim.settling, sim.sorting) = Default::default();
+        sim.upkeep.indexes.iter_mut().for_each(|index| index.spent = Duration::ZERO);
+        (sim.upkeep.spent, sim.settling, sim.sorting) = Default::default();
         Ok(sim)
     }
 
@@ -165,9 +183,9 @@ impl Simulation {
     ) -> Result<T, Error> {
         let system = Box::new(IntoSystem::into_system(system));
         self.in_pool(|sim| {
-            let observer = Observer::new(system, &mut sim.world, &sim.indexes);
-            let seen =
-                observer.and_then(|mut observer| observer.run(&mut sim.world, &mut sim.indexes));
+            let observer = Observer::new(system, &mut sim.world, &sim.upkeep.indexes);
+            let seen = observer
+                .and_then(|mut observer| observer.run(&mut sim.world, &mut sim.upkeep.indexes));
             let seen =
                 seen.and_then(|seen| seen.ok_or_else(|| Error::model("a parameter skipped it")));
             seen.map_err(|error| error.within(format!("the inspection {}", moment(&sim.context))))
@@ -181,7 +199,7 @@ impl Simulation {
                 let hint = suggest(name, sim.metrics.iter().map(|(name, _)| name.as_str()));
                 return Err(Error::input(format!("there is no metric `{name}`; {hint}")));
             };
-            let value = metric.run(&mut sim.world, &mut sim.indexes).map(Metric::from);
+            let value = metric.run(&mut sim.world, &mut sim.upkeep.indexes).map(Metric::from);
             value.map_err(|error| error.within(format!("metric `{name}` {}", moment(&sim.context))))
         })
     }
@@ -192,16 +210,20 @@ impl Simulation {
         self.in_pool(|sim| try_map(names, |name| sim.metric(&name).map(|value| (name, value))))
     }
 
-    /// A hash of all state: the step, the agents with their ids, the layers and the resources.
+    /// A hash of all state: the step, the agents with their ids, the layers, networks and
+    /// resources, and the mail and events that wait.
     pub fn state_hash(&mut self) -> Result<StateHash, Error> {
-        self.in_pool(|sim| catch(|| state::hash(&sim.world, &sim.resources)))
+        self.in_pool(|sim| hash_now(&mut sim.world, &sim.resources))
     }
 
     /// The time the steps have spent in each phase, and then in the framework's own work.
     pub fn profile(&self) -> Vec<(String, Duration)> {
-        let phases = self.phases.iter().map(|phase| (phase.name.as_str(), phase.spent));
-        let indexes = self.indexes.iter().map(|index| (index.name.as_str(), index.spent));
-        let upkeep = indexes.chain([(SETTLE, self.settling), (SORT_ROWS, self.sorting)]);
+        let phases = self.handlers.iter().chain(&self.phases);
+        let phases = phases.map(|phase| (phase.name.as_str(), phase.spent));
+        let indexes = self.upkeep.indexes.iter().map(|index| (index.name.as_str(), index.spent));
+        let rest =
+            [(REQUESTS, self.upkeep.spent), (SETTLE, self.settling), (SORT_ROWS, self.sorting)];
+        let upkeep = indexes.chain(rest);
         let rows = phases.chain(upkeep.filter(|(_, spent)| !spent.is_zero()));
         rows.map(|(name, spent)| (name.to_owned(), spent)).collect()
     }
@@ -217,12 +239,13 @@ impl Simulation {
     }
 
     fn set_up(&mut self, setup: &mut Phase, watcher: &mut Watcher<'_>) -> Result<(), Error> {
-        setup.run(0, &mut self.world, &self.context, &mut self.indexes)?;
+        setup.run(0, None, &mut self.world, &self.context, &mut self.upkeep)?;
+        self.change_components()?;
         self.settle(Settler::settle_setup)?;
         if self.shuffles {
             self.reorderer.shuffle(&mut self.world, Key::new(0).then_name(&setup.name));
         }
-        watcher(&setup.name, &|| catch(|| state::hash(&self.world, &self.resources)))
+        watcher(&setup.name, &mut || hash_now(&mut self.world, &self.resources))
     }
 
     pub(crate) fn step_watched(&mut self, watcher: &mut Watcher<'_>) -> Result<(), Error> {
@@ -233,18 +256,48 @@ impl Simulation {
         self.context.begin_step();
         let step = self.context.step();
         self.agent_steps += Population::of(&self.world).living() as u64;
-        let due = self
-            .phases
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, phase)| step.is_multiple_of(phase.every));
-        for (place, phase) in due {
-            phase.run(place, &mut self.world, &self.context, &mut self.indexes)?;
-            watcher(&phase.name, &|| catch(|| state::hash(&self.world, &self.resources)))?;
+        self.handle_events(watcher)?;
+        for place in 0..self.phases.len() {
+            if step.is_multiple_of(self.phases[place].every) {
+                self.phases[place].run(
+                    place,
+                    None,
+                    &mut self.world,
+                    &self.context,
+                    &mut self.upkeep,
+                )?;
+                self.change_components()?;
+                let name = &self.phases[place].name;
+                watcher(name, &mut || hash_now(&mut self.world, &self.resources))?;
+            }
         }
         self.settle(Settler::settle)?;
-        watcher(SETTLE, &|| catch(|| state::hash(&self.world, &self.resources)))?;
+        watcher(SETTLE, &mut || hash_now(&mut self.world, &self.resources))?;
         self.finish_step()
+    }
+
+    fn handle_events(&mut self, watcher: &mut Watcher<'_>) -> Result<(), Error> {
+        let Some(next_due) = &mut self.next_due else { return Ok(()) };
+        let (world, context) = (&mut self.world, &*self.context);
+        let when = |error: Error| error.within(moment(context));
+        while let Some(Due { handler, sequence }) = next_due.run(world).map_err(when)?.flatten() {
+            let place = self.phases.len() + handler;
+            self.handlers[handler].run(place, Some(sequence), world, context, &mut self.upkeep)?;
+        }
+        context.set_time(context.step() as f64);
+        // Only now, as it costs time for every agent of the model.
+        self.change_components()?;
+        watcher(EVENTS, &mut || hash_now(&mut self.world, &self.resources))
+    }
+
+    fn change_components(&mut self) -> Result<(), Error> {
+        if !Population::of(&self.world).has_component_changes() {
+            return Ok(());
+        }
+        self.settle(|_, world| {
+            Population::change_components(world);
+            Ok(())
+        })
     }
 
     fn settle(
@@ -267,7 +320,7 @@ impl Simulation {
             })?;
         }
         for condition in &mut self.stop_conditions {
-            let holds = condition.run(&mut self.world, &mut self.indexes);
+            let holds = condition.run(&mut self.world, &mut self.upkeep.indexes);
             let place = || format!("the stop condition {}", moment(&self.context));
             self.stopped |= holds.map_err(|error| error.within(place()))? == Some(true);
         }
@@ -277,6 +330,13 @@ impl Simulation {
         tracing::trace!(target: "krab", frame = step);
         Ok(())
     }
+}
+
+fn hash_now(world: &mut World, resources: &Resources) -> Result<StateHash, Error> {
+    catch(|| {
+        Population::empty_cradles(world);
+        state::hash(world, resources)
+    })
 }
 
 fn try_map<A, B>(

@@ -4,8 +4,10 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::world::World;
 
+use crate::agents::optional::Optional;
 use crate::agents::population::Population;
 use crate::agents::roster::{Roster, Span};
+use crate::agents::row_set::RowSet;
 use crate::data::{Hasher, StateHash};
 use crate::error::Error;
 use crate::parallel::{CHUNK, lock, reduce_tasks};
@@ -42,14 +44,15 @@ fn hash_rows(world: &World, population: &Population, roster: &Roster, span: &Spa
         for column in roster.home_columns().filter(|column| table.has_column(column.id)) {
             (column.hash)(world, span.table, first, &mut hashers);
         }
-        for (name, column) in
-            population.optional.iter().filter(|(_, column)| table.has_column(column.id))
+        for Optional { name, column, .. } in
+            population.optional.iter().filter(|optional| table.has_column(optional.column.id))
         {
             hashers.iter_mut().for_each(|hasher| hasher.add(name));
             (column.hash)(world, span.table, first, &mut hashers);
         }
-        let mut sum = 0u64;
-        roster.dead.each_living(span.start / CHUNK + chunk, hashers.len(), |offset| {
+        let (chunk, mut sum) = (span.start / CHUNK + chunk, 0u64);
+        roster.asleep.in_chunk(chunk).for_each(|offset| hashers[offset].add("asleep"));
+        RowSet::each_unmarked([&roster.dead; 2], chunk, hashers.len(), |offset| {
             sum = sum.wrapping_add(hashers[offset].finish());
         });
         sum
@@ -67,7 +70,7 @@ fn refuse_undeclared(
         let roster =
             population.rosters.iter().find(|roster| archetype.contains(roster.id_column.id));
         let on_agent = |id: ComponentId, roster: &Roster| {
-            let optional = population.optional.iter().map(|(_, column)| column);
+            let optional = population.optional.iter().map(|optional| &optional.column);
             roster.home_columns().chain(optional).any(|column| column.id == id)
         };
         let is_resource = archetype.contains(IS_RESOURCE);

@@ -2,28 +2,57 @@
 
 use bevy_ecs::resource::Resource;
 use krab_core::extend::{declared, fail, short_name};
-use krab_core::{Builder, Carried, Data, Error, ErrorKind, Kind};
+use krab_core::{Builder, Carried, Data, Error, ErrorKind, Kind, Kinds};
 
-use crate::{Edges, Grid, Plane, Point, bags, continuous, layer};
+use crate::real::Float;
+use crate::{Direction, Edges, Grid, Point, Position, Region};
+use crate::{bags, continuous, layer, network, occupancy};
 
 /// The [`Builder`]'s methods for spaces. Declare the grid or the plane first, then what lies on it.
+///
+/// A model may hold any number of spaces, and a kind may be in several.
 pub trait Fields: sealed::Sealed {
     /// Declares a [`Grid`] of the run's size. For another size, pass one to `constant`.
     fn grid(&mut self, edges: Edges) -> &mut Self;
 
     /// Places the kind `K` on the grid by its [`Cell`](crate::Cell), and lets phases read its
     /// [`BagGrid`](crate::BagGrid). Bags that nothing reads cost nothing.
+    ///
+    /// They are dense or, where agents are few for the cells, sparse. No result depends on which.
     fn bag_grid<K: Kind>(&mut self) -> &mut Self;
+
+    /// Like [`bag_grid`](Self::bag_grid) for an [`Occupancy`](crate::Occupancy): no two agents of
+    /// the kinds `Ks` share a cell.
+    fn occupancy<Ks: Kinds>(&mut self) -> &mut Self;
 
     /// Declares a [`Layer`](crate::Layer) on the grid, with the default `T` in every cell.
     fn layer<T: Data + Default>(&mut self, name: &str) -> &mut Self;
 
-    /// Declares a [`Plane`] from (0, 0) to the run's size. For another, pass one to `constant`.
-    fn plane(&mut self, edges: Edges) -> &mut Self;
+    /// Declares a [`SparseLayer`](crate::SparseLayer) on the grid, with no cell stored.
+    fn sparse_layer<T: Data + Default>(&mut self, name: &str) -> &mut Self;
 
-    /// Places the kind `K` on the plane by its [`Point`], and lets phases read its
+    /// Declares a [`Plane`](crate::Plane) from (0, 0) to the run's size. For another, pass one to `constant`.
+    fn plane(&mut self, edges: Edges) -> &mut Self {
+        self.region::<Point>(edges)
+    }
+
+    /// Like [`plane`](Self::plane) for any position `P`. In three dimensions it is as deep as it is wide.
+    fn region<P: Position>(&mut self, edges: Edges) -> &mut Self;
+
+    /// Places the kinds `Ks` on the plane by their [`Point`], and lets phases read their
     /// [`Space`](crate::Space), in which neighbours lie within `radius` and show their `C`.
-    fn space<K: Kind, C: Carried>(&mut self, radius: f32) -> &mut Self;
+    fn space<Ks: Kinds, C: Carried>(&mut self, radius: f32) -> &mut Self {
+        self.space_in::<Ks, C, Point>(radius)
+    }
+
+    /// Like [`space`](Self::space), in the region of the position `P`.
+    fn space_in<Ks: Kinds, C: Carried, P: Position>(&mut self, radius: P::Real) -> &mut Self;
+
+    /// Declares a [`Network`](crate::Network) without edges.
+    fn network<E: Data + Clone>(&mut self, name: &str, direction: Direction) -> &mut Self;
+
+    /// Declares a [`Hypergraph`](crate::Hypergraph) without groups.
+    fn hypergraph<G: Data>(&mut self, name: &str) -> &mut Self;
 }
 
 mod sealed {
@@ -43,21 +72,46 @@ impl Fields for Builder {
         self
     }
 
+    fn occupancy<Ks: Kinds>(&mut self) -> &mut Self {
+        let grid = geometry(self, "grid");
+        occupancy::declare::<Ks>(self, grid);
+        self
+    }
+
     fn layer<T: Data + Default>(&mut self, name: &str) -> &mut Self {
         let grid = geometry(self, "grid");
         layer::declare::<T>(self, name, grid);
         self
     }
 
-    fn plane(&mut self, edges: Edges) -> &mut Self {
-        let size = self.size();
-        let corner = Point::new(size.width as f32, size.height as f32);
-        self.constant(Plane::new(Point::new(0.0, 0.0), corner, edges))
+    fn sparse_layer<T: Data + Default>(&mut self, name: &str) -> &mut Self {
+        let grid = geometry(self, "grid");
+        layer::declare_sparse::<T>(self, name, grid);
+        self
     }
 
-    fn space<K: Kind, C: Carried>(&mut self, radius: f32) -> &mut Self {
-        let plane = geometry(self, "plane");
-        continuous::declare::<K, C>(self, plane, radius);
+    fn region<P: Position>(&mut self, edges: Edges) -> &mut Self {
+        let size = self.size();
+        let corner = P::from_fn(|axis| Float::from_f64([size.width, size.height][axis % 2].into()));
+        self.constant(Region::new(P::from_fn(|_| Float::ZERO), corner, edges))
+    }
+
+    fn space_in<Ks: Kinds, C: Carried, P: Position>(&mut self, radius: P::Real) -> &mut Self {
+        let region = match short_name::<P>().as_str() {
+            "Point<f32>" | "Point" => geometry(self, "plane"),
+            position => geometry(self, &format!("region::<{position}>")),
+        };
+        continuous::declare::<Ks, C, P>(self, region, radius);
+        self
+    }
+
+    fn network<E: Data + Clone>(&mut self, name: &str, direction: Direction) -> &mut Self {
+        network::declare::<E>(self, name, direction);
+        self
+    }
+
+    fn hypergraph<G: Data>(&mut self, name: &str) -> &mut Self {
+        network::declare_hypergraph::<G>(self, name);
         self
     }
 }

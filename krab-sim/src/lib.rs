@@ -2,7 +2,8 @@
 //! one result for one seed on any number of threads.
 //!
 //! This is the one crate a model depends on. Start from [`Model`] and [`Builder`]; phases use
-//! [`Agents`], [`Spawner`], [`BagGrid`], [`Layer`] and [`Space`]; [`run`] is the command line.
+//! [`Agents`], [`Spawner`], [`BagGrid`], [`Occupancy`], [`Layer`], [`Space`], [`Network`], [`Mail`]
+//! and [`Agenda`], or a [`Scene`] to act one at a time; [`run`] is the command line.
 //!
 //! ```
 //! use krab::prelude::*;
@@ -38,15 +39,17 @@ mod tracy;
 /// For the escape hatch: `Entity`, `Commands`, `World` and all else that the prelude leaves out.
 pub use bevy_ecs;
 pub use krab_core::{
-    __derive, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice, Clock, Component,
-    Constant, Data, Error, ErrorKind, Fetch, Is, Kind, Lookup, MAX_AGENTS, MAX_DIM, MAX_THREADS,
-    Me, Member, Metric, Model, ModelRng, Newcomer, NoParams, Param, ParamShape, ParamType,
-    ParamValue, Parameters, Past, PhaseOptions, Resource, Settings, Simulation, Size, Spawner,
-    StateHash, Stream, Summable, VectorWidth,
+    __derive, Agenda, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice, Clock,
+    Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, Is, Kind, Kinds, Lookup,
+    MAX_AGENTS, MAX_DIM, MAX_THREADS, Mail, Me, Member, Metric, Model, ModelRng, Newcomer,
+    NoParams, Param, ParamShape, ParamType, ParamValue, Parameters, Past, PhaseOptions, Resource,
+    Scene, Settings, Simulation, Size, Spawner, StateHash, Stream, Summable, VectorWidth, When,
 };
 pub use krab_fields::*;
 /// The traits that random streams implement.
 pub use rand;
+/// Distributions to draw from, in the version that goes with [`rand`].
+pub use rand_distr;
 /// For a model's own spans, which show in Tracy beside the framework's.
 pub use tracing;
 
@@ -60,9 +63,13 @@ pub mod prelude {
     pub use bevy_ecs::system::{Query, Res, ResMut};
     pub use rand::RngExt;
 
+    pub use crate::Neighbourhood::{Hex, Moore, VonNeumann};
     pub use crate::{
-        AgentId, Agents, BagGrid, Builder, Cell, Census, Choice, Clock, Component, Constant, Data,
-        Edges, Fields, Grid, Is, Kind, Lanes, Layer, Me, Model, ModelRng, Newcomer, NoParams,
-        Parameters, Past, Plane, Point, Resource, Simulation, Size, Space, Spawner, Vec2,
+        Agenda, AgentId, Agents, BagGrid, Builder, Cell, Census, Choice, Clock, Component,
+        Constant, Data, Direction, Edges, Event, EventId, Fields, Grid, GroupId, Hypergraph, Is,
+        Kind, Lanes, Layer, Mail, Me, Member, Model, ModelRng, Neighbourhood, Network, Newcomer,
+        NoParams, Occupancy, Parameters, Past, Plane, Point, Point3, Region, Resource, Scene,
+        SceneFields, Simulation, Size, Space, SparseLayer, Spawner, Stream, Ties, Topology, Vec2,
+        Vec3, When,
     };
 }

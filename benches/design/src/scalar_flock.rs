@@ -41,7 +41,7 @@ fn fly(
         });
         let means = sums.map(|sum| sum * (1.0 / count.max(1) as f32));
         velocity.0 = flockers::steer(&params, means, velocity.0, me);
-        *point = sky.plane().shift(*point, velocity.0);
+        *point = sky.region().shift(*point, velocity.0);
         count
     });
     seen.0 = Some(sightings as f64 / birds.len() as f64);

@@ -82,7 +82,7 @@ fn fly(
         |me, (point, velocity), neighbours| {
             let step = steer(&params, neighbours.mean(), velocity.vector(), me);
             *velocity = Velocity { vx: step.x, vy: step.y };
-            *point = sky.plane().shift(*point, step);
+            *point = sky.region().shift(*point, step);
             neighbours.count
         },
     );

@@ -1,7 +1,7 @@
-//! The buffers that one task fills with births and deaths, without meeting any other task.
+//! The buffers that one task fills with births, deaths and requests, without meeting any other task.
 #![expect(unsafe_code, reason = "a checked downcast costs a virtual call for every birth")]
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use super::id::AgentId;
@@ -9,9 +9,12 @@ use super::kind::{Components, Kind};
 use crate::context::Context;
 use crate::data::Hasher;
 use crate::error::{fail, short_name};
+use crate::requests::{AnyParcel, Request, Requested, Trays};
 
 /// What a birth costs besides the newborn: its parent's id, its rank, and two records for sorting.
 const BYTES_PER_BIRTH: usize = 8 + 4 + 2 * 8;
+
+const NEWBORNS: &str = "the newborns of this step";
 
 /// For tasks that do only a little with each batch.
 pub(crate) const BATCHES_PER_TASK: usize = 16;
@@ -33,7 +36,7 @@ pub(crate) struct Pending {
     pub(crate) batches: Vec<Batch>,
 }
 
-/// One task's births and deaths. It keeps its capacity from step to step.
+/// One task's births, deaths and requests. It keeps its capacity from step to step.
 #[repr(align(128))]
 pub struct Batch {
     /// The parent of each birth, in the order of the calls, whatever the newborn's kind.
@@ -42,6 +45,10 @@ pub struct Batch {
     /// Rows of agents that called `die`.
     pub(crate) deaths: Vec<u32>,
     pub(crate) doomed: Vec<AgentId>,
+    /// Rows of agents that called `sleep`.
+    pub(crate) sleepers: Vec<u32>,
+    pub(crate) roused: Vec<AgentId>,
+    parcels: Vec<(TypeId, Box<dyn AnyParcel>)>,
     /// Where this batch's births start among all of the step's.
     pub(crate) first_birth: usize,
     /// For a task that must put some rows in order.
@@ -91,6 +98,9 @@ impl Batch {
             litters: Vec::new(),
             deaths: Vec::new(),
             doomed: Vec::new(),
+            sleepers: Vec::new(),
+            roused: Vec::new(),
+            parcels: Vec::new(),
             first_birth: 0,
             scratch: Vec::new(),
             claimed_bytes: 0,
@@ -101,7 +111,7 @@ impl Batch {
     #[inline]
     pub(crate) fn add_birth<K: Kind>(&mut self, parent: AgentId, newborn: K) {
         if self.parents.len() == self.parents.capacity() {
-            let more = self.claim_growth(self.parents.len(), 1, BYTES_PER_BIRTH);
+            let more = self.claim_growth(self.parents.len(), 1, BYTES_PER_BIRTH, NEWBORNS);
             self.parents.reserve_exact(more);
         }
         let ticket = self.parents.len() as u32;
@@ -118,7 +128,8 @@ impl Batch {
         let litter = self.parents_and_litter::<K>().1;
         let (len, capacity) = (litter.len(), litter.capacity());
         if capacity - len < count {
-            let more = self.claim_growth(capacity, len + count - capacity, size_of::<(u32, K)>());
+            let lacking = len + count - capacity;
+            let more = self.claim_growth(capacity, lacking, size_of::<(u32, K)>(), NEWBORNS);
             self.parents_and_litter::<K>().1.reserve_exact(capacity + more - len);
         }
         self.parents_and_litter().1
@@ -126,8 +137,14 @@ impl Batch {
 
     /// Growth goes through the budget, so that a pass that breeds without end fails in good order.
     #[cold]
-    fn claim_growth(&mut self, capacity: usize, lacking: usize, bytes_each: usize) -> usize {
-        let (more, what) = (capacity.max(lacking), || "the newborns of this step".to_owned());
+    fn claim_growth(
+        &mut self,
+        capacity: usize,
+        lacking: usize,
+        bytes_each: usize,
+        what: &str,
+    ) -> usize {
+        let (more, what) = (capacity.max(lacking), || what.to_owned());
         self.context.memory.claim(more, bytes_each, what).unwrap_or_else(|error| fail(error));
         self.claimed_bytes += more * bytes_each;
         more
@@ -152,6 +169,40 @@ impl Batch {
     fn add_litter<K: Kind>(&mut self) -> usize {
         self.litters.push((TypeId::of::<K>(), Box::new(Litter::<K>(Vec::new()))));
         self.litters.len() - 1
+    }
+
+    #[inline]
+    pub(crate) fn add_request<T: Requested>(&mut self, from: AgentId, body: T) {
+        let parcel = self.parcel::<T>();
+        let len = parcel.len();
+        if len < parcel.capacity() {
+            return parcel.push((from, body));
+        }
+        // It takes room here, in its tray, and where it ends up.
+        let what = "the mail, events and other requests of this phase";
+        let more = self.claim_growth(len, 4, 3 * size_of::<Request<T>>(), what);
+        self.parcel::<T>().reserve_exact(more);
+        self.parcel().push((from, body));
+    }
+
+    /// The requests of type `T`, in the order of the calls.
+    #[inline]
+    pub(crate) fn parcel<T: Requested>(&mut self) -> &mut Vec<(AgentId, T)> {
+        let found = self.parcels.iter().position(|(filed, _)| *filed == TypeId::of::<T>());
+        let place = found.unwrap_or_else(|| {
+            self.parcels.push((TypeId::of::<T>(), Box::new(Vec::<(AgentId, T)>::new())));
+            self.parcels.len() - 1
+        });
+        let parcel: &mut dyn Any = &mut *self.parcels[place].1;
+        parcel.downcast_mut().expect("it is filed by type")
+    }
+
+    pub(crate) fn has_parcels(&self) -> bool {
+        !self.parcels.is_empty()
+    }
+
+    pub(crate) fn hand_in_parcels(&mut self, trays: &Trays, pass: u32) {
+        self.parcels.iter_mut().for_each(|(_, parcel)| parcel.hand_in(trays, pass));
     }
 
     /// The litters that hold someone.

@@ -1,16 +1,19 @@
 //! Whole columns of a bevy table, for the work between phases: hashing and moving rows.
 #![expect(unsafe_code, reason = "bevy hands out table columns only as cells")]
 
+use std::any::TypeId;
 use std::cell::UnsafeCell;
 use std::mem::MaybeUninit;
 
 use bevy_ecs::component::{Component, ComponentId};
-use bevy_ecs::storage::TableId;
+use bevy_ecs::storage::{Table, TableId, Tables};
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
 use super::fetch::ColumnPtr;
+use super::id::AgentId;
 use super::kind::{Is, Kind};
+use super::roster::{Roster, Span};
 use crate::data::{Data, Hasher};
 use crate::pages::make_room;
 use crate::parallel::{CHUNK, each_task};
@@ -19,7 +22,9 @@ use crate::radix::Keyed;
 /// What can be done to a component's column without knowing its type.
 pub struct Column {
     pub(crate) id: ComponentId,
+    pub(crate) type_id: TypeId,
     pub(crate) bytes: usize,
+    start: unsafe fn(&Table, ComponentId) -> Option<ColumnPtr<u8>>,
     pub(crate) hash: HashRows,
     pub(crate) swap: fn(&mut World, TableId, &[(u32, u32)]),
     pub(crate) gather: unsafe fn(&mut World, TableId, &[Keyed<u32>], &mut GatherSpace),
@@ -53,7 +58,9 @@ impl Column {
     fn with_hash<C: Component>(world: &mut World, hash: HashRows) -> Self {
         Self {
             id: world.register_component::<C>(),
+            type_id: TypeId::of::<C>(),
             bytes: size_of::<C>(),
+            start: start::<C>,
             hash,
             swap: |world, table, pairs| {
                 let values = values_mut::<C>(world, table);
@@ -62,6 +69,19 @@ impl Column {
             gather: gather::<C>,
         }
     }
+
+    /// Where the column's values start in a table of its own world, if the table has it.
+    pub(crate) fn start_in(&self, table: &Table) -> Option<ColumnPtr<u8>> {
+        // SAFETY: the function and the id were made for the same type.
+        unsafe { (self.start)(table, self.id) }
+    }
+}
+
+/// # Safety
+/// `id` is the id of `C` in the table's world.
+unsafe fn start<C>(table: &Table, id: ComponentId) -> Option<ColumnPtr<u8>> {
+    // SAFETY: passed on to the caller.
+    unsafe { ColumnPtr::<C>::find(table, id) }.map(|column| ColumnPtr::new(column.at(0).cast()))
 }
 
 fn cells<C: Component>(world: &World, table: TableId) -> &[UnsafeCell<C>] {
@@ -76,6 +96,31 @@ pub(crate) fn values<C: Component>(world: &World, table: TableId) -> &[C] {
     let cells = cells::<C>(world, table);
     // SAFETY: a cell has the layout of its content, and nothing writes while the world is shared.
     unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
+}
+
+/// The ids in a world's tables, and nothing else of them.
+#[derive(Clone, Copy)]
+pub(crate) struct IdColumns<'w>(&'w Tables);
+
+// SAFETY: it only reads ids, which are plain numbers.
+unsafe impl Sync for IdColumns<'_> {}
+
+impl<'w> IdColumns<'w> {
+    pub(crate) fn new(tables: &'w Tables) -> Self {
+        Self(tables)
+    }
+
+    /// Those in one of a kind's tables.
+    #[inline]
+    pub(crate) fn of(self, roster: &Roster, span: Span) -> &'w [AgentId] {
+        // SAFETY: the column is that of `Is<K>`, which has the layout of an `AgentId`.
+        let cells =
+            unsafe { self.0[span.table].get_data_slice_for::<AgentId>(roster.id_column.id) };
+        let cells = cells.expect("a roster lists only tables with ids");
+        // SAFETY: a cell has the layout of its content, and `Is<K>` is immutable: only `&mut World`
+        // can write it, which the borrow of the tables rules out.
+        unsafe { std::slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
+    }
 }
 
 fn values_mut<C: Component>(world: &mut World, table: TableId) -> &mut [C] {

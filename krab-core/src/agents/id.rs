@@ -1,11 +1,8 @@
 //! Who an agent is, and where it can be found.
 
 use std::fmt;
-use std::marker::PhantomData;
 
 use krab_macros::Data;
-
-use super::kind::Kind;
 
 /// An agent's identity for life. Ids count up from 0, are unique across kinds and are never reused.
 #[derive(Data, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,56 +28,78 @@ impl fmt::Display for AgentId {
     }
 }
 
-/// An agent as a space names it. Looking it up is quicker than by id, but it lasts only the phase.
-pub struct Member<'phase, K> {
-    id: AgentId,
-    row: u32,
-    marker: PhantomData<fn() -> &'phase K>,
+/// An agent as a space or a [`Scene`](crate::Scene) names it.
+///
+/// Looking it up is quicker than by id, but it lasts only the phase, and so cannot be stored.
+#[derive(Clone, Copy, Default)]
+pub struct Member {
+    pub(crate) id: AgentId,
+    /// The place of its kind among the rosters.
+    pub(crate) kind: u32,
+    pub(crate) row: u32,
 }
 
-impl<K> Member<'_, K> {
+impl Member {
     /// Its id.
+    #[inline(always)]
     pub fn id(self) -> AgentId {
         self.id
     }
 }
 
-impl<K> Clone for Member<'_, K> {
-    fn clone(&self) -> Self {
-        *self
+impl PartialEq for Member {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
     }
 }
 
-impl<K> Copy for Member<'_, K> {}
+impl Eq for Member {}
 
-impl<K> fmt::Debug for Member<'_, K> {
+impl fmt::Debug for Member {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_tuple("Member").field(&self.id.0).finish()
     }
 }
 
-/// The agent `id`, which is in `row` during this phase.
-#[inline]
-pub fn member<'phase, K>(id: AgentId, row: u32) -> Member<'phase, K> {
-    Member { id, row, marker: PhantomData }
+/// The row of `member` among those of its kind.
+#[inline(always)]
+pub fn row_of_member(member: Member) -> usize {
+    member.row as usize
 }
 
-/// What an agent of kind `K` can be looked up by: an [`AgentId`] or a [`Member`].
-pub trait Lookup<K: Kind>: Copy {
+/// What an agent can be named by: its [`AgentId`] or a [`Member`].
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` does not name an agent",
+    note = "give an `AgentId`, such as `me.id()`, or a `Member`"
+)]
+pub trait Lookup: Copy {
     #[doc(hidden)]
-    fn id_and_row(self) -> (AgentId, Option<usize>);
+    fn agent_id(self) -> AgentId;
+    #[doc(hidden)]
+    fn as_member(self) -> Option<Member>;
 }
 
-impl<K: Kind> Lookup<K> for AgentId {
-    #[inline]
-    fn id_and_row(self) -> (AgentId, Option<usize>) {
-        (self, None)
+impl Lookup for AgentId {
+    #[inline(always)]
+    fn agent_id(self) -> AgentId {
+        self
+    }
+
+    #[inline(always)]
+    fn as_member(self) -> Option<Member> {
+        None
     }
 }
 
-impl<K: Kind> Lookup<K> for Member<'_, K> {
-    #[inline]
-    fn id_and_row(self) -> (AgentId, Option<usize>) {
-        (self.id, Some(self.row as usize))
+impl Lookup for Member {
+    #[inline(always)]
+    fn agent_id(self) -> AgentId {
+        self.id
+    }
+
+    #[inline(always)]
+    fn as_member(self) -> Option<Member> {
+        Some(self)
     }
 }

@@ -74,6 +74,8 @@ pub trait Components: Bundle<Effect: NoBundleEffect> {
     fn columns(world: &mut World) -> Vec<Column>;
     fn overwrite(self, slots: <Self::Slots as Fetch>::Item<'_>);
     fn add_to(&self, hasher: &mut Hasher);
+    /// Where in the tuple each component lies, in bytes.
+    fn offsets() -> Vec<usize>;
 }
 
 macro_rules! components {
@@ -93,6 +95,10 @@ macro_rules! components {
 
             fn add_to(&self, hasher: &mut Hasher) {
                 $(hasher.add(&self.$i);)*
+            }
+
+            fn offsets() -> Vec<usize> {
+                vec![$(std::mem::offset_of!(Self, $i)),*]
             }
         }
     };

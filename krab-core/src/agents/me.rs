@@ -3,16 +3,20 @@
 use std::any::TypeId;
 
 use super::batch::Batch;
-use super::id::AgentId;
+use super::id::{AgentId, Lookup, Member};
 use super::kind::Kind;
+use super::optional::Change;
 use super::roster::Roster;
-use crate::random::Stream;
+use crate::data::Component;
+use crate::random::{Key, Stream};
+use crate::requests::Requested;
 
 /// The agent whose turn it is in a pass.
 pub struct Me<'pass> {
     pub(crate) id: AgentId,
     pub(crate) row: u32,
     pub(crate) rng: Stream,
+    pub(crate) pass: Key,
     pub(crate) dying: bool,
     pub(crate) batch: &'pass mut Batch,
     pub(crate) roster: &'pass Roster,
@@ -48,9 +52,46 @@ impl Me<'_> {
 
     /// Kills another agent, of any kind, when this phase ends. Killing the dead does nothing.
     #[inline]
-    pub fn kill(&mut self, other: AgentId) {
-        self.batch.doomed.push(other);
+    pub fn kill(&mut self, other: impl Lookup) {
+        self.batch.doomed.push(other.agent_id());
     }
+
+    /// Falls asleep when this pass ends, and takes no turns until it is woken.
+    ///
+    /// It keeps its components, its mail and its place in spaces, counts and sums.
+    #[inline]
+    pub fn sleep(&mut self) {
+        self.batch.sleepers.push(self.row);
+    }
+
+    /// Wakes an agent of any kind when this phase ends, also if it fell asleep in this phase.
+    #[inline]
+    pub fn wake(&mut self, other: impl Lookup) {
+        self.batch.roused.push(other.agent_id());
+    }
+
+    /// Gains a component, or a new value of it, when this phase ends. Declare it with
+    /// [`Builder::optional`](crate::Builder::optional).
+    pub fn insert<C: Component>(&mut self, component: C) {
+        request(self, Change(Some(component)));
+    }
+
+    /// Loses an optional component when this phase ends, if it has it.
+    pub fn remove<C: Component>(&mut self) {
+        request(self, Change::<C>(None));
+    }
+}
+
+/// Leaves a request for a clerk to deal with when the phase ends.
+#[inline]
+pub fn request<T: Requested>(me: &mut Me<'_>, body: T) {
+    me.batch.add_request(me.id, body);
+}
+
+/// The agent as a space would name it.
+#[inline(always)]
+pub fn member_of(me: &Me<'_>) -> Member {
+    Member { id: me.id, kind: me.roster.index, row: me.row }
 }
 
 /// The agent's row, if it is of kind `K`.

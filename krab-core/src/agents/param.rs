@@ -2,8 +2,8 @@
 #![expect(unsafe_code, reason = "bevy's `SystemParam` is an unsafe trait")]
 
 use std::marker::PhantomData;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
@@ -13,6 +13,7 @@ use bevy_ecs::system::{Res, SystemAccess, SystemMeta, SystemParam, SystemParamVa
 use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
+use super::census::Roll;
 use super::fetch::{Fetch, Use};
 use super::kind::Kind;
 use super::population::{Books, Population};
@@ -57,6 +58,8 @@ pub struct Agents<'w, K: Kind, D: Fetch = ()> {
     pub(crate) rows: Rows<'w, D>,
     /// Whether this phase has ever looked up an id, and so is likely to again.
     pub(crate) looks_up_ids: Arc<AtomicBool>,
+    /// For a census to draw from.
+    pub(crate) roll: OnceLock<Roll>,
     marker: PhantomData<K>,
 }
 
@@ -73,36 +76,26 @@ pub struct AgentsState {
     looks_up_ids: Arc<AtomicBool>,
 }
 
-// SAFETY: `init_access` registers the books, the ids and each column in `uses`, on the tables that
-// `Roster::find_tables` admits, and fails on any conflict. `get_param` touches nothing else.
-unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
-    type State = AgentsState;
-    type Item<'w, 's> = Agents<'w, K, D>;
-
-    fn init_state(world: &mut World) -> AgentsState {
+impl AgentsState {
+    pub(super) fn new<D: Fetch>(world: &mut World, kind: usize) -> Self {
         let mut uses = Vec::new();
         D::uses(world, &mut uses);
         let books = Res::<Books>::init_state(world);
-        let population = Population::of(world);
-        let kind = population.declared::<K>().unwrap_or_else(|error| fail(error));
-        check_uses(&uses, population, kind, &short_name::<K>()).unwrap_or_else(|error| fail(error));
-        AgentsState { kind, uses: uses.into(), books, looks_up_ids: Arc::default() }
+        check_uses(&uses, Population::of(world), kind).unwrap_or_else(|error| fail(error));
+        Self { kind, uses: uses.into(), books, looks_up_ids: Arc::default() }
     }
 
-    fn init_access(
-        state: &AgentsState,
-        meta: &mut SystemMeta,
-        access: &mut SystemAccess,
-        world: &mut World,
-    ) {
-        Res::<Books>::init_access(&state.books, meta, access, world);
+    /// Registers the books, the ids and each column in `uses`, on the tables that
+    /// `Roster::find_tables` admits. Blames any conflict on `Param`.
+    pub(super) fn register<Param>(&self, access: &mut SystemAccess, world: &World) {
+        Books::register(self.books, false, access);
         let population = Population::of(world);
-        let roster = &population.rosters[state.kind];
+        let roster = &population.rosters[self.kind];
         let mut ours = FilteredAccess::default();
         ours.add_read(roster.id_column.id);
         ours.and_without(IS_RESOURCE);
-        population.rivals(state.kind).into_iter().for_each(|rival| ours.and_without(rival));
-        for used in state.uses.iter() {
+        population.rivals(self.kind).into_iter().for_each(|rival| ours.and_without(rival));
+        for used in self.uses.iter() {
             // Not `FilteredAccess::add_read`, which would claim we skip tables without the column.
             let columns = ours.access_mut();
             if used.writes { columns.add_write(used.id) } else { columns.add_read(used.id) }
@@ -111,9 +104,45 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
             fail(Error::model(format!(
                 "`{}` conflicts with an earlier parameter, as one writes what the other uses; ask \
                  for all of a kind's components in one `Agents`, and for `Past` to read other agents",
-                short_name::<Self>(),
+                short_name::<Param>(),
             )));
         }
+    }
+
+    /// # Safety
+    /// It was made for `D` in this world, and the running system has registered it.
+    pub(super) unsafe fn rows<'w, D: Fetch>(
+        &mut self,
+        meta: &SystemMeta,
+        world: UnsafeWorldCell<'w>,
+        tick: Tick,
+    ) -> Result<(&'w Population, Rows<'w, D>), SystemParamValidationError> {
+        // SAFETY: the read of the books is registered.
+        let books = unsafe { Res::<Books>::get_param(&mut self.books, meta, world, tick) }?;
+        let population = books.into_inner().get();
+        // SAFETY: the access is registered, so bevy keeps the tables and the columns for us.
+        let rows = unsafe { Rows::new(&population.rosters[self.kind], world, self.uses.clone()) };
+        Ok((population, rows))
+    }
+}
+
+// SAFETY: the state registers the access of the rows that it hands out.
+unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
+    type State = AgentsState;
+    type Item<'w, 's> = Agents<'w, K, D>;
+
+    fn init_state(world: &mut World) -> AgentsState {
+        let kind = Population::of(world).declared::<K>().unwrap_or_else(|error| fail(error));
+        AgentsState::new::<D>(world, kind)
+    }
+
+    fn init_access(
+        state: &AgentsState,
+        _: &mut SystemMeta,
+        access: &mut SystemAccess,
+        world: &mut World,
+    ) {
+        state.register::<Self>(access, world);
     }
 
     unsafe fn get_param<'w, 's>(
@@ -122,27 +151,26 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
         world: UnsafeWorldCell<'w>,
         tick: Tick,
     ) -> Result<Self::Item<'w, 's>, SystemParamValidationError> {
-        // SAFETY: the read of the books is registered.
-        let books = unsafe { Res::<Books>::get_param(&mut state.books, meta, world, tick) }?;
-        let population = books.into_inner().get();
-        let roster = &population.rosters[state.kind];
-        // SAFETY: the access is registered, so bevy keeps the tables and the columns for us.
-        let rows = unsafe { Rows::new(roster, world, state.uses.clone()) };
+        // SAFETY: `init_state` made it for `D`, and `init_access` registered it.
+        let (population, rows) = unsafe { state.rows(meta, world, tick) }?;
         if state.looks_up_ids.load(Relaxed) {
-            rows.index_in_parallel();
+            rows.ids().index_in_parallel();
         }
         let looks_up_ids = state.looks_up_ids.clone();
-        Ok(Agents { population, kind: state.kind, rows, looks_up_ids, marker: PhantomData })
+        Ok(Agents {
+            population,
+            kind: state.kind,
+            rows,
+            looks_up_ids,
+            roll: OnceLock::new(),
+            marker: PhantomData,
+        })
     }
 }
 
-fn check_uses(
-    uses: &[Use],
-    population: &Population,
-    kind: usize,
-    kind_name: &str,
-) -> Result<(), Error> {
-    let optional = || population.optional.iter().map(|(_, column)| column);
+fn check_uses(uses: &[Use], population: &Population, kind: usize) -> Result<(), Error> {
+    let kind_name = (population.rosters[kind].type_name)();
+    let optional = || population.optional.iter().map(|optional| &optional.column);
     for (i, used) in uses.iter().enumerate() {
         let name = &used.type_name;
         if uses[..i].iter().any(|other| other.id == used.id && (other.writes || used.writes)) {

@@ -54,7 +54,7 @@ pub struct Past<'w, K: Kind, C: Component> {
 impl<K: Kind, C: Component> Past<'_, K, C> {
     /// One agent's value; `None` if it was dead or not yet born, or is of another kind.
     #[inline]
-    pub fn get(&self, agent: impl Lookup<K>) -> Option<&C> {
+    pub fn get(&self, agent: impl Lookup) -> Option<&C> {
         self.buffer.by_row.get(self.agents.row_of(agent)?)?.as_ref()
     }
 }

@@ -5,24 +5,30 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use bevy_ecs::component::ComponentId;
+use bevy_ecs::query::FilteredAccess;
+use bevy_ecs::resource::IS_RESOURCE;
+use bevy_ecs::system::SystemAccess;
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
 use super::batch::{BATCHES_PER_TASK, Batch, Origin, Pending};
-use super::column::Column;
-use super::id::AgentId;
+use super::column::IdColumns;
+use super::id::{AgentId, Member};
+use super::id_index::Ids;
 use super::kind::Kind;
+use super::optional::Optional;
 use super::roster::Roster;
-use super::rows::Rows;
 use crate::context::Context;
-use crate::error::{Error, short_name};
+use crate::error::{Error, fail, short_name};
 use crate::parallel::{CHUNK, each_task, lock, reduce_tasks};
+use crate::requests::{Request, Requested, Trays};
+use crate::scene::Stage;
 
 pub(crate) struct Population {
     pub(crate) context: Arc<Context>,
     pub(crate) rosters: Vec<Roster>,
     /// Components that an agent of any kind may gain.
-    pub(crate) optional: Vec<(String, Column)>,
+    pub(crate) optional: Vec<Optional>,
     pub(crate) phase_names: Vec<String>,
     pub(crate) next_id: u64,
     /// The buffers that hold newborns, in the order their passes ran.
@@ -30,11 +36,17 @@ pub(crate) struct Population {
     /// How many of the newborns have no parent.
     pub(crate) parentless: AtomicUsize,
     /// Who is to die at the end of the phase.
-    pub(crate) doomed: Mutex<Vec<AgentId>>,
+    doomed: Mutex<Vec<AgentId>>,
+    /// Who is to wake then.
+    roused: Mutex<Vec<AgentId>>,
+    /// Who has died in the phase, of the kinds that keep obituaries.
+    pub(crate) departed: Vec<AgentId>,
+    pub(crate) trays: Trays,
+    pub(crate) stage: Stage,
     pub(crate) spare_spawner_batches: Mutex<Vec<Vec<Batch>>>,
 }
 
-/// Where phases find the population. Phases only ever read this resource.
+/// Where phases find the population. Only a scene writes this resource.
 #[derive(bevy_ecs::resource::Resource)]
 pub(crate) struct Books(Option<Box<Population>>);
 
@@ -42,6 +54,33 @@ impl Books {
     pub(crate) fn get(&self) -> &Population {
         self.0.as_ref().expect("no phase runs while the population is being settled")
     }
+
+    pub(crate) fn get_mut(&mut self) -> &mut Population {
+        self.0.as_mut().expect("no phase runs while the population is being settled")
+    }
+
+    /// Registers what `Res` or `ResMut` would for the books, whose id is `books`, with an error
+    /// that a model's author can act on.
+    pub(crate) fn register(books: ComponentId, writes: bool, access: &mut SystemAccess) {
+        let mut ours = FilteredAccess::default();
+        if writes {
+            ours.add_write(books)
+        } else {
+            ours.add_read(books)
+        }
+        ours.and_with(IS_RESOURCE);
+        if access.try_add(ours).is_err() {
+            fail(scene_conflict());
+        }
+    }
+}
+
+pub(crate) fn scene_conflict() -> Error {
+    Error::model(
+        "a `Scene` holds all agents, so it cannot stand beside another parameter that uses them, \
+         such as `Agents`, `Spawner`, `Census`, `BagGrid` or a `Query`; use the scene's own \
+         methods, or split the phase in two",
+    )
 }
 
 impl Population {
@@ -55,12 +94,20 @@ impl Population {
             pending: Mutex::default(),
             parentless: AtomicUsize::new(0),
             doomed: Mutex::default(),
+            roused: Mutex::default(),
+            departed: Vec::new(),
+            trays: Trays::default(),
+            stage: Stage::default(),
             spare_spawner_batches: Mutex::default(),
         }))));
     }
 
     pub(crate) fn of(world: &World) -> &Self {
         world.resource::<Books>().get()
+    }
+
+    pub(crate) fn of_mut(world: &mut World) -> &mut Self {
+        world.resource_mut::<Books>().into_inner().get_mut()
     }
 
     /// Lends out the population beside its world.
@@ -72,11 +119,13 @@ impl Population {
         outcome
     }
 
+    #[inline]
     pub(crate) fn position(&self, kind: TypeId) -> Option<usize> {
         self.rosters.iter().position(|roster| roster.kind == kind)
     }
 
     /// The place of `K` among the rosters.
+    #[inline]
     pub(crate) fn declared<K: Kind>(&self) -> Result<usize, Error> {
         self.position(TypeId::of::<K>()).ok_or_else(|| undeclared(&short_name::<K>()))
     }
@@ -115,10 +164,20 @@ impl Population {
         let roster = &self.rosters[kind];
         // All births, and those of the pass's own kind.
         let take_in = |(all, own): (usize, usize), batch: &mut Batch| {
+            roster.asleep.insert_all(&batch.sleepers);
+            batch.sleepers.clear();
             roster.dead.insert_all(&batch.deaths);
+            roster.bury(&batch.deaths);
             batch.deaths.clear();
-            if !batch.doomed.is_empty() {
-                lock(&self.doomed).append(&mut batch.doomed);
+            for (ours, all) in
+                [(&mut batch.doomed, &self.doomed), (&mut batch.roused, &self.roused)]
+            {
+                if !ours.is_empty() {
+                    lock(all).append(ours);
+                }
+            }
+            if batch.has_parcels() {
+                batch.hand_in_parcels(&self.trays, self.context.passes());
             }
             (all + batch.parents.len(), own + batch.litter_len(roster.kind))
         };
@@ -152,56 +211,76 @@ impl Population {
         })
     }
 
-    /// Carries out the phase's `me.kill(id)` calls.
-    pub(crate) fn kill_the_doomed(&self, world: &World) {
-        let mut doomed = std::mem::take(&mut *lock(&self.doomed));
-        for kind in 0..self.rosters.len() {
-            self.kill_by_id(world, kind, &doomed);
+    /// The agent of any kind that has this id, dead or alive.
+    #[inline]
+    pub(crate) fn find(&self, columns: IdColumns<'_>, id: AgentId) -> Option<Member> {
+        self.rosters.iter().find_map(|roster| {
+            let row = Ids { roster, columns }.find(id)?;
+            Some(Member { id, kind: roster.index, row: row as u32 })
+        })
+    }
+
+    #[inline]
+    pub(crate) fn find_living(&self, columns: IdColumns<'_>, id: AgentId) -> Option<Member> {
+        self.find(columns, id).filter(|&member| self.is_alive(member))
+    }
+
+    #[inline]
+    pub(crate) fn is_alive(&self, member: Member) -> bool {
+        !self.rosters[member.kind as usize].dead.contains(member.row as usize)
+    }
+
+    /// Leaves a request from outside a pass.
+    pub(crate) fn request<T: Requested>(&self, from: AgentId, body: T) {
+        let pass = self.context.passes();
+        self.trays.with(|tray| tray.push(Request { pass, from, body }));
+    }
+
+    /// Carries out the phase's `me.kill` and `me.wake` calls, and lists its dead.
+    pub(crate) fn end_phase(world: &mut World) {
+        let Self { doomed, roused, rosters, .. } = Self::of_mut(world);
+        let is_empty =
+            |ids: &mut Mutex<Vec<AgentId>>| ids.get_mut().is_ok_and(|ids| ids.is_empty());
+        let has_news = |roster: &mut Roster| {
+            roster
+                .obituaries
+                .as_mut()
+                .is_some_and(|rows| rows.get_mut().is_ok_and(|rows| !rows.is_empty()))
+        };
+        if !(is_empty(doomed) && is_empty(roused)) || rosters.iter_mut().any(has_news) {
+            Self::edit(world, |population, world| population.kill_and_wake(world));
+        }
+    }
+
+    fn kill_and_wake(&mut self, world: &World) {
+        let (mut doomed, mut roused) = (lock(&self.doomed), lock(&self.roused));
+        for roster in &self.rosters {
+            let ids = roster.ids(world);
+            each_row(ids, &doomed, |row| _ = roster.kill(row));
+            if roster.asleep.count() > 0 {
+                each_row(ids, &roused, |row| _ = roster.asleep.remove(row));
+            }
+            if let Some(obituaries) = &roster.obituaries {
+                self.departed
+                    .extend(lock(obituaries).drain(..).filter_map(|row| ids.at(row as usize)));
+            }
         }
         doomed.clear();
-        *lock(&self.doomed) = doomed;
-    }
-
-    fn kill_by_id(&self, world: &World, kind: usize, ids: &[AgentId]) {
-        if ids.is_empty() {
-            return;
-        }
-        let roster = &self.rosters[kind];
-        let rows = Rows::bare(roster, world);
-        rows.index_in_parallel();
-        each_task("settle", ids.par_chunks(CHUNK), |_, ids| {
-            ids.iter().filter_map(|&id| rows.find(id)).for_each(|row| _ = roster.dead.insert(row));
-        });
-    }
-
-    /// Runs `change`, which may move any entity, and then finds the rows and the dead again.
-    pub(crate) fn across_raw_changes<T>(
-        world: &mut World,
-        change: impl FnOnce(&mut World) -> T,
-    ) -> T {
-        let dead_ids = |roster: &Roster| -> Vec<AgentId> {
-            let rows = Rows::bare(roster, world);
-            roster.dead.among(0..roster.row_count()).filter_map(|row| rows.id(row)).collect()
-        };
-        let dead: Vec<_> = Self::of(world).rosters.iter().map(dead_ids).collect();
-        // A pass in there would mark rows that are about to be numbered afresh.
-        Self::of(world).context.end_phase();
-        let outcome = change(world);
-        world.flush();
-        Self::edit(world, |population, world| {
-            for (kind, dead) in dead.iter().enumerate() {
-                let rivals = population.rivals(kind);
-                let roster = &mut population.rosters[kind];
-                roster.find_tables(world, &rivals);
-                roster.renumber(world);
-                population.kill_by_id(world, kind, dead);
-            }
-        });
-        outcome
+        roused.clear();
     }
 }
 
-fn undeclared(kind: &str) -> Error {
+/// Calls `visit`, in parallel, with the row of each of `wanted` that is among `ids`.
+fn each_row(ids: Ids<'_>, wanted: &[AgentId], visit: impl Fn(usize) + Sync) {
+    if !wanted.is_empty() {
+        ids.index_in_parallel();
+        each_task("settle", wanted.par_chunks(CHUNK), |_, wanted| {
+            wanted.iter().filter_map(|&id| ids.find(id)).for_each(&visit);
+        });
+    }
+}
+
+pub(crate) fn undeclared(kind: &str) -> Error {
     Error::model(format!(
         "the kind `{kind}` is not declared; call `sim.agents::<{kind}>(\"name\")` first in the \
          model's build function"

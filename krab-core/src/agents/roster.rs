@@ -1,4 +1,4 @@
-//! The framework's books on one kind: where its rows are, and which of them are dead.
+//! The framework's books on one kind: where its rows are, and which of them are dead or asleep.
 
 use std::any::TypeId;
 use std::sync::Mutex;
@@ -7,19 +7,20 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;
-use bevy_ecs::storage::TableId;
+use bevy_ecs::storage::{TableId, Tables};
 use bevy_ecs::world::World;
 
 use super::batch::Batch;
 use super::census::Turnover;
-use super::column::Column;
-use super::dead::DeadRows;
+use super::column::{Column, IdColumns};
 use super::id::AgentId;
-use super::id_index::IdIndex;
+use super::id_index::{IdIndex, Ids};
 use super::kind::{Components, Is, Kind};
-use crate::error::{Error, ErrorKind, fail};
+use super::row_set::RowSet;
+use crate::error::{Error, ErrorKind, fail, short_name};
 use crate::memory::Memory;
-use crate::parallel::CHUNK;
+use crate::parallel::{CHUNK, lock};
+use crate::settle::{AnyCradle, Cradle};
 
 /// The most agents of one kind. Rows are 32-bit numbers, of which bags keep two bits for themselves.
 pub const MAX_AGENTS: usize = 1_000_000_000;
@@ -41,11 +42,24 @@ impl Span {
     pub(crate) fn rows(self) -> std::ops::Range<usize> {
         self.start..self.start + self.len
     }
+
+    /// Fails if the table has changed since the rows were numbered.
+    #[inline]
+    pub(crate) fn check_against(self, tables: &Tables) {
+        if tables[self.table].entity_count() as usize != self.len {
+            fail(Error::model(
+                "it uses agents after changing entities by hand; do the two in separate phases",
+            ));
+        }
+    }
 }
 
 pub(crate) struct Roster {
     pub(crate) name: String,
     pub(crate) kind: TypeId,
+    pub(crate) type_name: fn() -> String,
+    /// Its place among the rosters.
+    pub(crate) index: u32,
     /// That of `Is<K>`.
     pub(crate) id_column: Column,
     pub(crate) columns: Vec<Column>,
@@ -55,7 +69,15 @@ pub(crate) struct Roster {
     pub(crate) spans: Vec<Span>,
     /// Counts the times rows have changed hands.
     pub(crate) layout: u64,
-    pub(crate) dead: DeadRows,
+    pub(crate) dead: RowSet,
+    /// Never any of the dead.
+    pub(crate) asleep: RowSet,
+    /// The rows that have died in this phase, if anything needs to know.
+    pub(crate) obituaries: Option<Mutex<Vec<u32>>>,
+    /// Those that a scene has spawned, ascending. Their rows follow those of the tables.
+    pub(crate) newborn_ids: Vec<AgentId>,
+    /// Their components, and the birth hooks.
+    pub(crate) cradle: Box<dyn AnyCradle>,
     pub(crate) id_index: IdIndex,
     /// Empty buffers for this kind's passes.
     pub(crate) spare_batches: Mutex<Vec<Vec<Batch>>>,
@@ -69,7 +91,7 @@ pub(crate) struct Roster {
 }
 
 impl Roster {
-    pub(crate) fn new<K: Kind>(name: &str, world: &mut World) -> Self {
+    pub(crate) fn new<K: Kind>(name: &str, index: usize, world: &mut World) -> Self {
         // Creates the home table.
         world.spawn_batch(std::iter::empty::<(Is<K>, K::Components)>());
         let (id_column, columns) = (Column::of_ids::<K>(world), K::Components::columns(world));
@@ -85,12 +107,18 @@ impl Roster {
         Self {
             name: name.to_owned(),
             kind: TypeId::of::<K>(),
+            type_name: short_name::<K>,
+            index: index as u32,
             id_column,
             columns,
             home_archetype: home.id(),
             spans: vec![Span { table: home.table_id(), start: 0, len: 0 }],
             layout: 0,
-            dead: DeadRows::default(),
+            dead: RowSet::default(),
+            asleep: RowSet::default(),
+            obituaries: None,
+            newborn_ids: Vec::new(),
+            cradle: Box::new(Cradle::<K>::new(world)),
             id_index: IdIndex::default(),
             spare_batches: Mutex::default(),
             bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + BYTES_PER_VALUE + values,
@@ -105,6 +133,16 @@ impl Roster {
         self.spans[0]
     }
 
+    /// The table that has `row`.
+    #[inline]
+    pub(crate) fn span_of(&self, row: usize) -> Option<Span> {
+        self.spans.iter().copied().find(|span| row.wrapping_sub(span.start) < span.len)
+    }
+
+    pub(crate) fn ids<'w>(&'w self, world: &'w World) -> Ids<'w> {
+        Ids { roster: self, columns: IdColumns::new(&world.storages().tables) }
+    }
+
     pub(crate) fn home_columns(&self) -> impl Iterator<Item = &Column> {
         std::iter::once(&self.id_column).chain(&self.columns)
     }
@@ -115,24 +153,54 @@ impl Roster {
         world.archetypes()[self.home_archetype].len() as usize == self.home().len
     }
 
-    /// One past the last row.
+    /// Whether all its agents are in the home table, and nothing else is attached to them.
+    pub(crate) fn is_all_at_home(&self, world: &World) -> bool {
+        self.occupied() == self.home().len && self.rows_can_move(world)
+    }
+
+    /// One past the last row of the tables.
+    #[inline]
     pub(crate) fn row_count(&self) -> usize {
         self.spans.last().map_or(0, |span| span.start + span.len)
     }
 
-    /// The living and those who died in this step.
+    /// Those in the tables: the living and those who died in this step.
     pub(crate) fn occupied(&self) -> usize {
         self.spans.iter().map(|span| span.len).sum()
     }
 
     pub(crate) fn living(&self) -> usize {
-        self.occupied().saturating_sub(self.dead.count())
+        (self.occupied() + self.newborn_ids.len()).saturating_sub(self.dead.count())
+    }
+
+    /// Marks a row dead, and says whether it was alive.
+    pub(crate) fn kill(&self, row: usize) -> bool {
+        let was_alive = self.dead.insert(row);
+        if was_alive {
+            self.bury(&[row as u32]);
+        }
+        was_alive
+    }
+
+    /// Does the rest for rows that have just been marked dead.
+    #[inline]
+    pub(crate) fn bury(&self, rows: &[u32]) {
+        if self.asleep.count() > 0 {
+            rows.iter().for_each(|&row| _ = self.asleep.remove(row as usize));
+        }
+        if let Some(obituaries) = self.obituaries.as_ref().filter(|_| !rows.is_empty()) {
+            lock(obituaries).extend(rows);
+        }
     }
 
     /// Books `newborns` more for the end of the step, if there is room for them.
     pub(crate) fn expect_births(&self, newborns: usize, memory: &Memory) -> Result<(), Error> {
         let waiting = self.expected.fetch_add(newborns, Relaxed);
-        let population = (self.living() + waiting).saturating_add(newborns);
+        self.claim_room((self.living() + waiting).saturating_add(newborns), memory)
+    }
+
+    /// Fails unless the kind can have this many agents.
+    pub(crate) fn claim_room(&self, population: usize, memory: &Memory) -> Result<(), Error> {
         let what = || format!("{population} {}", self.name);
         if population > MAX_AGENTS {
             let message =
@@ -159,15 +227,22 @@ impl Roster {
         }
     }
 
-    /// Numbers the rows afresh, and takes them all for alive.
+    /// Numbers the rows afresh, and takes them all for alive. Marks of sleep stay where they are.
     pub(crate) fn renumber(&mut self, world: &World) {
+        self.dead.reset(0);
+        self.renumber_keeping_marks(world);
+    }
+
+    /// The same, and marks of death stay too.
+    pub(crate) fn renumber_keeping_marks(&mut self, world: &World) {
         let mut end: usize = 0;
         for span in &mut self.spans {
             span.start = end.next_multiple_of(CHUNK);
             span.len = world.storages().tables[span.table].entity_count() as usize;
             end = span.start + span.len;
         }
-        self.dead.reset(end);
+        self.dead.resize(end);
+        self.asleep.resize(end);
         self.id_index.reset();
         self.layout += 1;
     }

@@ -7,16 +7,16 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bevy_ecs::component::Component;
 use bevy_ecs::storage::TableId;
-use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
+use super::column::IdColumns;
 use super::fetch::{ColumnPtr, Fetch, Use};
-use super::id::AgentId;
-use super::id_index::IdTable;
+use super::id::{AgentId, Member};
+use super::id_index::Ids;
 use super::roster::{Roster, Span};
-use crate::error::{Error, fail};
+use super::row_set::RowSet;
 use crate::latency::prefetch;
-use crate::parallel::{CHUNK, each_task};
+use crate::parallel::CHUNK;
 
 /// A kind's agents with the components `D`. While it is shared, nobody writes those.
 pub struct Rows<'w, D: Fetch> {
@@ -38,14 +38,6 @@ pub(crate) struct Segment<'w, D: Fetch> {
     pub(crate) columns: Option<D::Columns>,
 }
 
-impl<'w> Rows<'w, ()> {
-    /// The rows without any component.
-    pub(crate) fn bare(roster: &'w Roster, world: &'w World) -> Self {
-        // SAFETY: it uses no column but the ids, which nothing writes while the world is shared.
-        unsafe { Self::new(roster, world.as_unsafe_world_cell_readonly(), Arc::default()) }
-    }
-}
-
 impl<'w, D: Fetch> Rows<'w, D> {
     /// # Safety
     /// `roster` and `uses`, which is `D`'s list, were made for `world`. For all of `'w`
@@ -59,19 +51,11 @@ impl<'w, D: Fetch> Rows<'w, D> {
         let tables = &unsafe { world.storages() }.tables;
         let segment = |span: &Span| {
             let table = &tables[span.table];
-            if table.entity_count() as usize != span.len {
-                fail(Error::model(
-                    "it uses agents after changing entities by hand; do the two in separate phases",
-                ));
-            }
-            // SAFETY: this is the column of `Is<K>`, which has the layout of an `AgentId`.
-            let ids = unsafe { ColumnPtr::<AgentId>::find(table, roster.id_column.id) };
-            let ids = ids.expect("a roster lists only tables with ids").at(0);
+            span.check_against(tables);
             Segment {
                 start: span.start,
                 table: span.table,
-                // SAFETY: the column has that length, and the caller rules out writes.
-                ids: unsafe { std::slice::from_raw_parts(ids, span.len) },
+                ids: IdColumns::new(tables).of(roster, *span),
                 // SAFETY: the caller vouches for `uses`.
                 columns: unsafe { D::columns(table, &mut uses.iter()) },
             }
@@ -123,18 +107,20 @@ impl<'w, D: Fetch> Rows<'w, D> {
         Some((columns, place, segment.ids[place]))
     }
 
-    /// Calls `visit` for each living agent of a chunk that has the columns: with those, its place
-    /// in them, its place in the chunk, and its id.
+    /// Calls `visit` for each living agent of a chunk that has the columns and is not `left_out`:
+    /// with those, its place in them, its place in the chunk, and its id.
     #[inline(always)]
     pub(crate) fn each_living(
         &self,
         chunk: usize,
+        left_out: &RowSet,
         mut visit: impl FnMut(D::Columns, usize, usize, AgentId),
     ) {
         let Some((segment, first)) = self.locate(chunk * CHUNK) else { return };
         let Some(columns) = segment.columns else { return };
         let ids = &segment.ids[first..segment.ids.len().min(first + CHUNK)];
-        self.roster.dead.each_living(
+        RowSet::each_unmarked(
+            [&self.roster.dead, left_out],
             chunk,
             ids.len(),
             #[inline(always)]
@@ -149,6 +135,12 @@ impl<'w, D: Fetch> Rows<'w, D> {
     #[inline(always)]
     pub fn id(&self, row: usize) -> Option<AgentId> {
         self.locate(row).map(|(segment, place)| segment.ids[place])
+    }
+
+    /// The agent `id`, which is in `row`.
+    #[inline(always)]
+    pub fn member(&self, id: AgentId, row: u32) -> Member {
+        Member { id, kind: self.roster.index, row }
     }
 
     /// Asks for the id in `row` to be brought into the cache.
@@ -172,6 +164,12 @@ impl<'w, D: Fetch> Rows<'w, D> {
         self.roster.dead.contains(row)
     }
 
+    /// Whether the agent in `row` is alive and asleep.
+    #[inline(always)]
+    pub fn is_asleep(&self, row: usize) -> bool {
+        self.roster.asleep.count() > 0 && self.roster.asleep.contains(row)
+    }
+
     /// The agent in `row`, if it is alive and has the components.
     #[inline(always)]
     pub fn get(&self, row: usize) -> Option<(AgentId, D::Read<'_>)> {
@@ -189,6 +187,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     ) {
         self.each_living(
             chunk,
+            &self.roster.dead,
             #[inline(always)]
             |columns, place, offset, id| {
                 // SAFETY: as in `get`.
@@ -224,28 +223,13 @@ impl<'w, D: Fetch> Rows<'w, D> {
         found().unwrap_or_default()
     }
 
-    /// The row of `id`, dead or alive.
     #[inline]
-    pub(crate) fn find(&self, id: AgentId) -> Option<usize> {
-        // A pass may be the first to ask. Fanning out here could steal a task of that same pass,
-        // which would then wait for us.
-        let fill =
-            |table: &IdTable| (0..self.chunk_count()).for_each(|c| self.index_chunk(c, table));
-        let table = self.roster.id_index.table(self.roster.occupied(), fill);
-        table.candidates(id).find(|&row| self.id(row) == Some(id))
-    }
-
-    /// Gets ready for [`find`](Self::find). Not for use inside a pass.
-    pub(crate) fn index_in_parallel(&self) {
-        self.roster.id_index.table(self.roster.occupied(), |table| {
-            each_task("index", 0..self.chunk_count(), |_, chunk| self.index_chunk(chunk, table));
-        });
-    }
-
-    fn index_chunk(&self, chunk: usize, table: &IdTable) {
-        let rows = chunk * CHUNK..(chunk + 1) * CHUNK;
-        rows.map_while(|row| Some((self.id(row)?, row)))
-            .for_each(|(id, row)| table.insert(id, row));
+    pub(crate) fn ids(&self) -> Ids<'w> {
+        // SAFETY: `Ids` reads no column but the ids, which nothing writes while we live.
+        Ids {
+            roster: self.roster,
+            columns: IdColumns::new(&unsafe { self.world.storages() }.tables),
+        }
     }
 
     /// How many are alive and have the components.

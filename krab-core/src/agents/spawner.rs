@@ -3,11 +3,12 @@
 use std::any::TypeId;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bevy_ecs::system::{Res, SystemParam};
+use bevy_ecs::system::SystemParam;
 
 use super::batch::{Origin, Pending};
 use super::kind::Kind;
-use super::population::{Books, Population};
+use super::population::Population;
+use crate::aftermath::Aftermath;
 use crate::error::fail;
 use crate::parallel::{CHUNK, each_task, lock};
 use crate::random::Stream;
@@ -18,7 +19,7 @@ use crate::random::Stream;
 /// the newborns that have parents, in the order of the calls.
 #[derive(SystemParam)]
 pub struct Spawner<'w> {
-    books: Res<'w, Books>,
+    books: Aftermath<'w>,
 }
 
 /// One of the agents that [`Spawner::spawn_n`] creates.
@@ -43,7 +44,7 @@ impl Newcomer {
 impl Spawner<'_> {
     /// Creates `n` agents in parallel. Counts as a pass.
     pub fn spawn_n<K: Kind>(&mut self, n: usize, create: impl Fn(&mut Newcomer) -> K + Sync) {
-        let population = self.books.get();
+        let population = self.books.population;
         let streams = population.context.next_pass();
         let first_ticket = book::<K>(population, n);
         if n == 0 {
@@ -64,7 +65,7 @@ impl Spawner<'_> {
 
     /// Creates one agent.
     pub fn spawn<K: Kind>(&mut self, newborn: K) {
-        let population = self.books.get();
+        let population = self.books.population;
         population.context.require_phase();
         let ticket = book::<K>(population, 1) as u32;
         let mut pending = lock(&population.pending);

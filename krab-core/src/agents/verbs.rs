@@ -2,6 +2,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use rayon::slice::ParallelSliceMut;
+
 use super::fetch::Fetch;
 use super::id::{AgentId, Lookup};
 use super::kind::Kind;
@@ -11,7 +13,7 @@ use super::visitor::{pass_by_chunks, visit_one};
 use crate::sum::{Summable, sum_tasks};
 
 impl<K: Kind, D: Fetch> Agents<'_, K, D> {
-    /// A pass: calls `act` for every agent, in parallel. Gives the total of what the calls return.
+    /// A pass: calls `act` for every agent that is awake, in parallel. Gives the total of what the calls return.
     #[inline]
     pub fn par_each<T: Summable>(
         &mut self,
@@ -20,7 +22,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         pass_by_chunks(self, act)
     }
 
-    /// How many there are.
+    /// How many there are, asleep or awake.
     pub fn len(&self) -> usize {
         self.rows.len()
     }
@@ -48,6 +50,20 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         (count > 0).then(|| sum / count as f64)
     }
 
+    /// The Gini coefficient of `term`: 0 if all have the same, and near 1 if one has everything.
+    /// `None` unless the total is above 0.
+    pub fn gini<T: Into<f64>>(&self, term: impl Fn(D::Read<'_>) -> T) -> Option<f64> {
+        let mut values = Vec::with_capacity(self.len());
+        for chunk in 0..self.rows.chunk_count() {
+            self.rows.each_in_chunk(chunk, |_, _, item| values.push(term(item).into()));
+        }
+        values.par_sort_unstable_by(f64::total_cmp);
+        let (count, total) = (values.len() as f64, values.iter().sum::<f64>());
+        let weights = (0..).map(|rank: u32| 2.0 * f64::from(rank) + 1.0 - count);
+        let spread: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
+        (total > 0.0).then(|| spread / (count * total))
+    }
+
     /// The agents in order of id. It sorts them first, so prefer a pass or a sum where one will do.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
         let living = (0..self.rows.row_count()).filter_map(|row| self.rows.get(row));
@@ -56,33 +72,60 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         all.into_iter()
     }
 
+    /// Their ids, in order.
+    pub fn ids(&self) -> Vec<AgentId> {
+        let mut ids = Vec::with_capacity(self.len());
+        let chunks = 0..self.rows.chunk_count();
+        chunks.for_each(|chunk| self.rows.each_in_chunk(chunk, |_, id, _| ids.push(id)));
+        ids.sort_unstable();
+        ids
+    }
+
     /// One agent's components; `None` if it is dead, not yet born or of another kind.
     #[inline]
-    pub fn get(&self, agent: impl Lookup<K>) -> Option<D::Read<'_>> {
+    pub fn get(&self, agent: impl Lookup) -> Option<D::Read<'_>> {
         self.rows.get(self.row_of(agent)?).map(|(_, item)| item)
     }
 
     /// Like [`get`](Self::get), for changing them.
-    pub fn get_mut(&mut self, agent: impl Lookup<K>) -> Option<D::Item<'_>> {
+    pub fn get_mut(&mut self, agent: impl Lookup) -> Option<D::Item<'_>> {
         self.population.context.require_phase();
         let row = self.row_of(agent)?;
         visit_one(self, row)
     }
 
     /// Kills one agent at once, and says whether it was alive.
-    pub fn kill(&mut self, agent: impl Lookup<K>) -> bool {
+    pub fn kill(&mut self, agent: impl Lookup) -> bool {
         self.population.context.require_phase();
-        self.row_of(agent).is_some_and(|row| self.rows.roster.dead.insert(row))
+        self.row_of(agent).is_some_and(|row| self.rows.roster.kill(row))
+    }
+
+    /// Puts one agent to sleep at once, and says whether it was awake. See [`Me::sleep`].
+    pub fn sleep(&mut self, agent: impl Lookup) -> bool {
+        self.population.context.require_phase();
+        let living = self.row_of(agent).filter(|&row| !self.rows.is_dead(row));
+        living.is_some_and(|row| self.rows.roster.asleep.insert(row))
+    }
+
+    /// Wakes one agent at once, and says whether it was asleep.
+    pub fn wake(&mut self, agent: impl Lookup) -> bool {
+        self.population.context.require_phase();
+        self.row_of(agent).is_some_and(|row| self.rows.roster.asleep.remove(row))
+    }
+
+    /// Whether this agent is alive and asleep.
+    pub fn is_asleep(&self, agent: impl Lookup) -> bool {
+        self.row_of(agent).is_some_and(|row| self.rows.is_asleep(row))
     }
 
     #[inline]
-    pub(crate) fn row_of(&self, agent: impl Lookup<K>) -> Option<usize> {
-        let (id, row) = agent.id_and_row();
-        row.or_else(|| {
-            if !self.looks_up_ids.load(Relaxed) {
-                self.looks_up_ids.store(true, Relaxed);
-            }
-            self.rows.find(id)
-        })
+    pub(crate) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
+        if let Some(member) = agent.as_member() {
+            return (member.kind as usize == self.kind).then_some(member.row as usize);
+        }
+        if !self.looks_up_ids.load(Relaxed) {
+            self.looks_up_ids.store(true, Relaxed);
+        }
+        self.rows.ids().find(agent.agent_id())
     }
 }

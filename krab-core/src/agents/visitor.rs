@@ -40,9 +40,13 @@ pub(crate) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
     agents: &mut Agents<'_, K, D>,
     act: impl Fn(&mut Me<'_>, D::Item<'_>) -> T + Sync,
 ) -> T::Total {
-    let chunks = agents.rows.chunk_count();
-    pass(agents, chunks, |visitor, batches| {
-        sum_tasks::<_, T>("pass", batches, |chunk, batch, sum| {
+    // A chunk of sleepers does not even get a task.
+    let (chunks, asleep) = (agents.rows.chunk_count(), &agents.rows.roster.asleep);
+    let stirring: Option<Vec<usize>> =
+        (asleep.count() >= CHUNK).then(|| (0..chunks).filter(|&c| !asleep.fills(c)).collect());
+    pass(agents, stirring.as_ref().map_or(chunks, Vec::len), |visitor, batches| {
+        sum_tasks::<_, T>("pass", batches, |task, batch, sum| {
+            let chunk = stirring.as_ref().map_or(task, |chunks| chunks[task]);
             // SAFETY: no other task has this chunk.
             unsafe {
                 visitor.visit_chunk(chunk, batch, |_| true, |_, me, item| act(me, item).add_to(sum))
@@ -55,7 +59,7 @@ impl<'a, D: Fetch> Visitor<'a, D> {
     #[inline(always)]
     fn me<'b>(&'b self, id: AgentId, row: usize, batch: &'b mut Batch) -> Me<'b> {
         let (rng, roster) = (self.streams.of(id.0), self.rows.roster);
-        Me { id, row: row as u32, rng, dying: false, batch, roster }
+        Me { id, row: row as u32, rng, pass: self.streams.key(), dying: false, batch, roster }
     }
 
     /// The id in `row`, if that agent is alive and has the components.
@@ -64,12 +68,32 @@ impl<'a, D: Fetch> Visitor<'a, D> {
         self.rows.living(row).map(|(_, _, id)| id)
     }
 
-    /// The agent in `row`, if it is alive and has the components.
+    /// Whether the agent in `row` is alive and asleep.
+    #[inline(always)]
+    pub fn is_asleep(&self, row: usize) -> bool {
+        self.rows.is_asleep(row)
+    }
+
+    /// The agent in `row`, if it is awake and has the components.
     ///
     /// # Safety
     /// No other task of the pass touches this row, and this one has not visited it yet.
     #[inline(always)]
     pub unsafe fn visit<'b>(
+        &'b self,
+        row: usize,
+        batch: &'b mut Batch,
+    ) -> Option<(Me<'b>, D::Item<'b>)> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.visit_even_asleep(row, batch) }.filter(|_| !self.is_asleep(row))
+    }
+
+    /// The same for an agent that another has chosen, which may be asleep.
+    ///
+    /// # Safety
+    /// As for [`visit`](Self::visit).
+    #[inline(always)]
+    pub unsafe fn visit_even_asleep<'b>(
         &'b self,
         row: usize,
         batch: &'b mut Batch,
@@ -94,7 +118,7 @@ impl<'a, D: Fetch> Visitor<'a, D> {
         self.rows.get(row)
     }
 
-    /// Visits the living agents of a chunk whose places in it are `wanted`.
+    /// Visits the waking agents of a chunk whose places in it are `wanted`.
     ///
     /// # Safety
     /// As for [`visit`](Self::visit), for each of those rows.
@@ -109,6 +133,7 @@ impl<'a, D: Fetch> Visitor<'a, D> {
         let visitor = Self { ..*self };
         self.rows.each_living(
             chunk,
+            &self.rows.roster.asleep,
             #[inline(always)]
             |columns, place, offset, id| {
                 if wanted(offset) {

@@ -8,12 +8,13 @@ use bevy_ecs::system::BoxedSystem;
 use bevy_ecs::world::World;
 
 use super::task::{Task, timed};
+use crate::agents::kinds::KindList;
 use crate::agents::population::Population;
 use crate::error::Error;
 
 pub(crate) struct IndexPlan {
     pub(crate) name: String,
-    pub(crate) kind: usize,
+    pub(crate) kinds: KindList,
     pub(crate) resource: ComponentId,
     pub(crate) rebuild: BoxedSystem,
     pub(crate) drop_the_dead: BoxedSystem,
@@ -21,11 +22,11 @@ pub(crate) struct IndexPlan {
 
 pub(crate) struct Index {
     pub(crate) name: String,
-    kind: usize,
+    kinds: KindList,
     resource: ComponentId,
     rebuild: Task<()>,
     drop_the_dead: Task<()>,
-    /// The kind's layout and head count that it shows; `None` once a source may have been written.
+    /// The layouts and head counts that it shows, added up; `None` once a source may have been written.
     shows: Option<(u64, usize)>,
     /// The last phase that may have written a source, to blame for a bad value.
     last_writer: String,
@@ -39,7 +40,7 @@ impl Index {
             rebuild: task(plan.rebuild)?,
             drop_the_dead: task(plan.drop_the_dead)?,
             name: format!("rebuild {}", plan.name),
-            kind: plan.kind,
+            kinds: plan.kinds,
             resource: plan.resource,
             shows: None,
             last_writer: String::new(),
@@ -69,11 +70,11 @@ impl Index {
     }
 
     pub(super) fn refresh(&mut self, world: &mut World) -> Result<(), Error> {
-        let roster = &Population::of(world).rosters[self.kind];
-        let present = (roster.layout, roster.living());
+        let rosters = self.kinds.iter().map(|&kind| &Population::of(world).rosters[kind]);
+        let present = rosters.fold((0, 0), |sum, one| (sum.0 + one.layout, sum.1 + one.living()));
         let task = match self.shows {
             Some(shown) if shown == present => return Ok(()),
-            Some((layout, _)) if layout == roster.layout => &mut self.drop_the_dead,
+            Some((layout, _)) if layout == present.0 => &mut self.drop_the_dead,
             _ => &mut self.rebuild,
         };
         self.shows = None;

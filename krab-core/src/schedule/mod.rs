@@ -2,6 +2,7 @@
 
 mod index;
 mod order;
+mod remedy;
 mod task;
 
 use std::time::Duration;
@@ -11,26 +12,39 @@ use bevy_ecs::world::World;
 pub(crate) use self::index::{Index, IndexPlan};
 pub(crate) use self::order::{PhasePlan, Placement, in_running_order};
 pub(crate) use self::task::{Observer, Task, timed};
-use crate::agents::population::Population;
+use crate::agents::population::{Books, Population};
 use crate::agents::roster::Roster;
 use crate::context::Context;
 use crate::error::Error;
 use crate::parallel::first_of;
 use crate::random::Key;
 
-/// A named system that may change the state.
+/// The framework's own systems, which run before and after those of the model.
+pub(crate) struct Upkeep {
+    pub(crate) indexes: Vec<Index>,
+    /// They deal with the requests and the dead of each phase.
+    pub(crate) clerks: Vec<Task<()>>,
+    /// The time that the clerks and changes of components have taken.
+    pub(crate) spent: Duration,
+}
+
+/// What profiles call the work of the clerks.
+pub(crate) const REQUESTS: &str = "mail, events and edges";
+
+/// A named system that may change the state: a phase, or the handler of an event.
 pub(crate) struct Phase {
     pub(crate) name: String,
     key: Key,
     pub(crate) every: u64,
     task: Task<()>,
+    has_scene: bool,
     /// The indexes it reads.
     needs: Vec<usize>,
     /// The indexes whose sources it may write.
     outdates: Vec<usize>,
     pub(crate) spent: Duration,
-    /// Each kind's head count when the phase began.
-    living_before: Vec<usize>,
+    /// For each kind when the phase began: its head count, less the births of scenes.
+    tallies: Vec<usize>,
 }
 
 impl Phase {
@@ -46,41 +60,78 @@ impl Phase {
             key: Key::new(0).then_name(&plan.name),
             name: plan.name,
             every: plan.every,
+            has_scene: !task.access.is_exclusive()
+                && task.may_write(world.register_component::<Books>()),
             needs: Index::read_by(&task, indexes),
             outdates,
             task,
             spent: Duration::ZERO,
-            living_before: Vec::new(),
+            tallies: Vec::new(),
         })
     }
 
-    /// Runs it as the phase numbered `place`.
+    /// Runs it as the phase numbered `place`, or as the handler of the event numbered `sequence`.
     pub(crate) fn run(
         &mut self,
         place: usize,
+        sequence: Option<u64>,
         world: &mut World,
         context: &Context,
-        indexes: &mut [Index],
+        upkeep: &mut Upkeep,
     ) -> Result<(), Error> {
-        let outcome =
-            self.needs.iter().try_for_each(|&i| indexes[i].refresh(world)).and_then(|()| {
-                self.living_before.clear();
-                self.living_before.extend(Population::of(world).rosters.iter().map(Roster::living));
-                context.begin_phase(self.key);
-                timed(&self.name, &mut self.spent, || self.task.run_as_phase(world))
-            });
-        context.end_phase();
-        outcome
-            .map_err(|error| error.within(format!("phase `{}` {}", self.name, moment(context))))?;
-
-        Population::edit(world, |population, _| {
-            for (roster, before) in population.rosters.iter_mut().zip(&self.living_before) {
-                let deaths = before.saturating_sub(roster.living());
-                first_of(&mut roster.this_step.deaths, place + 1)[place] = deaths;
-            }
+        let key = sequence.map_or(self.key, |sequence| self.key.then(sequence));
+        let outcome = self.prepare(world, &mut upkeep.indexes).and_then(|()| {
+            context.begin_phase(key);
+            timed(&self.name, &mut self.spent, || self.task.run_as_phase(world))
         });
-        self.outdates.iter().for_each(|&i| indexes[i].outdate(&self.name));
+        context.end_phase();
+        let outcome = outcome.and_then(|()| upkeep.run_clerks(world));
+        outcome.map_err(|error| match sequence {
+            None => error.within(format!("phase `{}` {}", self.name, moment(context))),
+            Some(_) => error.within(format!("event `{}` at time {}", self.name, context.time())),
+        })?;
+        self.count_deaths(place, Population::of_mut(world));
+        self.outdates.iter().for_each(|&i| upkeep.indexes[i].outdate(&self.name));
         Ok(())
+    }
+
+    fn prepare(&mut self, world: &mut World, indexes: &mut [Index]) -> Result<(), Error> {
+        if !self.has_scene || !self.needs.is_empty() {
+            Population::empty_cradles(world);
+        }
+        self.needs.iter().try_for_each(|&i| indexes[i].refresh(world))?;
+        self.tallies.clear();
+        self.tallies.extend(Population::of(world).rosters.iter().map(tally));
+        Ok(())
+    }
+
+    fn count_deaths(&mut self, place: usize, population: &mut Population) {
+        for (roster, deaths) in population.rosters.iter_mut().zip(&mut self.tallies) {
+            // An agent that is put together by hand would make this negative.
+            *deaths = (deaths.wrapping_sub(tally(roster)) as isize).max(0) as usize;
+            first_of(&mut roster.this_step.deaths, place + 1)[place] += *deaths;
+        }
+        population.departed.clear();
+        if !self.has_scene {
+            population
+                .stage
+                .forget_after(|id| self.task.may_write(id), |kind| self.tallies[kind] > 0);
+        }
+    }
+}
+
+/// A number that only deaths change during a phase.
+fn tally(roster: &Roster) -> usize {
+    roster.living().wrapping_sub(roster.this_step.births)
+}
+
+impl Upkeep {
+    fn run_clerks(&mut self, world: &mut World) -> Result<(), Error> {
+        if self.clerks.is_empty() {
+            return Ok(());
+        }
+        let run_all = || self.clerks.iter_mut().try_for_each(|clerk| clerk.run(world).map(drop));
+        timed(REQUESTS, &mut self.spent, run_all)
     }
 }
 

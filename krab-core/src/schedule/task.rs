@@ -2,10 +2,12 @@
 
 use std::time::{Duration, Instant};
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::system::{BoxedSystem, RunSystemError, SystemAccess, SystemParamValidationError};
 use bevy_ecs::world::World;
 
 use super::index::Index;
+use super::remedy::undeclared;
 use crate::agents::population::Population;
 use crate::error::{Error, catch};
 
@@ -16,18 +18,24 @@ pub(crate) struct Task<Out: 'static> {
 
 impl<Out> Task<Out> {
     /// Fails if the system's parameters conflict or name something that is not declared.
-    pub(super) fn new(mut system: BoxedSystem<(), Out>, world: &mut World) -> Result<Self, Error> {
+    pub(crate) fn new(mut system: BoxedSystem<(), Out>, world: &mut World) -> Result<Self, Error> {
         let access = catch(|| Ok(system.initialize(world)))?;
         Ok(Self { system, access })
     }
 
+    pub(super) fn may_write(&self, component: ComponentId) -> bool {
+        self.access.to_filtered_access_set().combined_access().has_write(component)
+    }
+
     /// `None` if a parameter such as bevy's `If` asked to skip it.
-    pub(super) fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
+    pub(crate) fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
         catch(|| match self.system.run_without_applying_deferred((), world) {
             Ok(out) => Ok(Some(out)),
             Err(RunSystemError::Skipped(_)) => Ok(None),
             Err(RunSystemError::Failed(cause)) => Err(match cause.downcast_ref() {
-                Some(invalid) => missing(invalid),
+                Some(SystemParamValidationError { param, message, .. }) => {
+                    undeclared(param, &message.to_lowercase())
+                }
                 None => Error::model(cause.to_string().trim_end()),
             }),
         })
@@ -35,28 +43,20 @@ impl<Out> Task<Out> {
 }
 
 impl Task<()> {
-    /// Runs it, then the kills and the `Commands` it has asked for.
+    /// Runs it, then the kills, the wake-ups and the `Commands` it has asked for.
     pub(super) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
         if self.access.is_exclusive() {
             Population::across_raw_changes(world, |world| self.run(world))?;
         } else {
             self.run(world)?;
         }
-        Population::of(world).kill_the_doomed(world);
+        Population::end_phase(world);
         if self.system.has_deferred() {
+            Population::empty_cradles(world);
             Population::across_raw_changes(world, |world| self.system.apply_deferred(world));
         }
         Ok(())
     }
-}
-
-fn missing(invalid: &SystemParamValidationError) -> Error {
-    Error::model(format!(
-        "`{}` is not available ({}); declare it in the model's build function with \
-         `resource`, `constant`, `grid`, `bag_grid`, `layer`, `plane`, `space` or `double_buffer`",
-        invalid.param.shortname(),
-        invalid.message.to_lowercase(),
-    ))
 }
 
 /// A system that only looks: a metric, a stop condition, an inspection.

@@ -1,5 +1,6 @@
 //! The end of a step: newborns get ids and rows, and the dead give theirs up.
 
+mod cradle;
 mod grow;
 mod numbering;
 mod recycle;
@@ -9,6 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::world::World;
 
+pub(crate) use self::cradle::{AnyCradle, Cradle};
 use self::numbering::Numbering;
 pub(crate) use self::recycle::{AnyNursery, Nursery};
 pub(crate) use self::reorder::Reorderer;
@@ -26,6 +28,7 @@ pub(crate) struct Settler {
 
 impl Settler {
     pub(crate) fn settle(&mut self, world: &mut World) -> Result<(), Error> {
+        Population::empty_cradles(world);
         // Caught here, so that a birth hook that panics leaves the population in its world.
         Population::edit(world, |population, world| {
             catch(|| {
@@ -33,12 +36,13 @@ impl Settler {
                 let parentless = population.parentless.swap(0, Relaxed);
                 let ids = self.numbering.number(&mut pending, parentless, &mut population.next_id);
                 for (nursery, roster) in self.nurseries.iter_mut().zip(&mut population.rosters) {
-                    roster.this_step.births = roster.expected.swap(0, Relaxed);
-                    if roster.this_step.births > 0 || roster.dead.count() > 0 {
-                        nursery.settle(world, roster, &mut pending, &ids);
-                        roster.renumber(world);
+                    let births = std::mem::take(roster.expected.get_mut());
+                    if births > 0 || roster.dead.count() > 0 {
+                        nursery.settle(world, roster, births, &mut pending, &ids);
                     }
+                    roster.this_step.births += births;
                     std::mem::swap(&mut roster.this_step, &mut roster.last_step);
+                    roster.this_step.births = 0;
                     roster.this_step.deaths.clear();
                 }
                 // In reverse, so that each pass of the next step gets the buffers it has grown.

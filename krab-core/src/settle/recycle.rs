@@ -2,49 +2,49 @@
 //! spawning costs several times as much as overwriting a row, and despawning far more.
 #![expect(unsafe_code, reason = "tasks overwrite rows of shared columns")]
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
+use std::marker::PhantomData;
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
+use super::cradle::{BirthHook, Cradle};
 use super::grow::spawn_rows;
 use super::numbering::NewIds;
 use crate::agents::batch::{BATCHES_PER_TASK, Batch, Pending};
-use crate::agents::fetch::{ColumnPtr, Fetch, Use};
+use crate::agents::fetch::{ColumnPtr, Fetch};
 use crate::agents::id::AgentId;
 use crate::agents::kind::{Components, Is, Kind};
+use crate::agents::raw_changes::Marks;
 use crate::agents::roster::{Roster, Span};
 use crate::parallel::{CHUNK, Padded, each_task, first_of, reduce_tasks};
 
-type Slots<K> = <<K as Kind>::Components as Components>::Slots;
-type BirthHook<K> = Box<dyn Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync>;
+pub(super) type Slots<K> = <<K as Kind>::Components as Components>::Slots;
 
-pub(crate) trait AnyNursery: Any + Send + Sync {
-    /// Leaves no dead rows, and no newborns of this kind in `pending`.
+pub(crate) trait AnyNursery: Send + Sync {
+    /// Leaves no dead rows, and none of this kind's `births` in `pending`.
     fn settle(
         &mut self,
         world: &mut World,
-        roster: &Roster,
+        roster: &mut Roster,
+        births: usize,
         pending: &mut [Pending],
         ids: &NewIds<'_>,
     );
 }
 
 pub(crate) struct Nursery<K: Kind> {
-    pub(crate) hooks: Vec<BirthHook<K>>,
-    uses: Vec<Use>,
     /// The dead rows of each chunk that no newborn has taken yet, in ascending order.
     holes: Vec<Padded<Vec<u32>>>,
     /// Pairs of a hole and the living row that will fill it.
     moves: Vec<(u32, u32)>,
+    marker: PhantomData<K>,
 }
 
 impl<K: Kind> Nursery<K> {
-    pub(crate) fn new(world: &mut World) -> Self {
-        let mut uses = Vec::new();
-        Slots::<K>::uses(world, &mut uses);
-        Self { hooks: Vec::new(), uses, holes: Vec::new(), moves: Vec::new() }
+    pub(crate) fn new() -> Self {
+        Self { holes: Vec::new(), moves: Vec::new(), marker: PhantomData }
     }
 }
 
@@ -52,10 +52,14 @@ impl<K: Kind> AnyNursery for Nursery<K> {
     fn settle(
         &mut self,
         world: &mut World,
-        roster: &Roster,
+        roster: &mut Roster,
+        births: usize,
         pending: &mut [Pending],
         ids: &NewIds<'_>,
     ) {
+        // Sleepers at home keep their marks by row, and any others must be found again.
+        let is_simple = roster.asleep.count() == 0 || roster.is_all_at_home(world);
+        let marks = (!is_simple).then(|| Marks::of(roster, world));
         let recyclable = if roster.rows_can_move(world) { roster.home().len } else { 0 };
         let strays = dead_entities(world, roster, recyclable);
         let holes = first_of(&mut self.holes, recyclable.div_ceil(CHUNK));
@@ -66,9 +70,9 @@ impl<K: Kind> AnyNursery for Nursery<K> {
                 .for_each(|offset| holes.0.push((chunk * CHUNK + offset) as u32));
         });
 
-        let midwife = Midwife { hooks: &self.hooks, ids };
-        let rows = HomeRows::<K>::new(world, roster, &self.uses);
-        let mut left = roster.this_step.births;
+        let midwife = Midwife { hooks: &Cradle::<K>::of(roster).hooks, ids };
+        let rows = HomeRows::<K>::new(world, roster);
+        let mut left = births;
         // Within each chunk, which keeps newborns near their parents, and then within groups.
         for pass in passes_with::<K>(pending) {
             for group in [1, BATCHES_PER_TASK] {
@@ -95,6 +99,17 @@ impl<K: Kind> AnyNursery for Nursery<K> {
         let newborns = batches.flat_map(|batch| midwife.deliver(batch, usize::MAX));
         let bundles = newborns.map(|(id, components)| (Is::<K>::new(id), components));
         spawn_rows(world, roster, left, bundles);
+
+        if let Some(marks) = marks {
+            return marks.restore(roster, world);
+        }
+        if roster.asleep.count() > 0 {
+            for &(hole, filler) in &self.moves {
+                let sleeps = roster.asleep.replace(filler as usize, false);
+                roster.asleep.replace(hole as usize, sleeps);
+            }
+        }
+        roster.renumber(world);
     }
 }
 
@@ -150,14 +165,15 @@ impl<K: Kind> Midwife<'_, K> {
 }
 
 /// The columns of the home table, with the world borrowed for as long as they are used.
-struct HomeRows<'w, K: Kind> {
+pub(super) struct HomeRows<'w, K: Kind> {
     ids: ColumnPtr<Is<K>>,
     slots: <Slots<K> as Fetch>::Columns,
     _world: &'w World,
 }
 
 impl<'w, K: Kind> HomeRows<'w, K> {
-    fn new(world: &'w mut World, roster: &Roster, uses: &[Use]) -> Self {
+    pub(super) fn new(world: &'w mut World, roster: &Roster) -> Self {
+        let uses = &Cradle::<K>::of(roster).uses;
         let table = &world.storages().tables[roster.home().table];
         assert_eq!(table.entity_count() as usize, roster.home().len);
         // SAFETY: the roster and the uses were made for this kind in this world.
@@ -167,6 +183,17 @@ impl<'w, K: Kind> HomeRows<'w, K> {
         };
         let (ids, slots) = found.expect("the home table has all of the kind's columns");
         Self { ids, slots, _world: world }
+    }
+
+    /// # Safety
+    /// The row is in the table, and no other thread is using it.
+    #[inline(always)]
+    pub(super) unsafe fn overwrite(&self, row: usize, id: AgentId, components: K::Components) {
+        // SAFETY: the world is borrowed exclusively, and the caller vouches for the row.
+        unsafe {
+            self.ids.at(row).write(Is::new(id));
+            components.overwrite(Slots::<K>::item(self.slots, row));
+        }
     }
 
     /// Moves newborns from `batches` into `holes` until either runs out, and gives their number.
@@ -191,11 +218,8 @@ impl<'w, K: Kind> HomeRows<'w, K> {
                 }
                 let rows = holes.drain(holes.len() - count..).map(|row| row as usize);
                 for (row, (id, components)) in rows.zip(midwife.deliver(batch, count)) {
-                    // SAFETY: the world is borrowed exclusively, and the caller vouches for the row.
-                    unsafe {
-                        self.ids.at(row).write(Is::new(id));
-                        components.overwrite(Slots::<K>::item(self.slots, row));
-                    }
+                    // SAFETY: passed on to the caller.
+                    unsafe { self.overwrite(row, id, components) };
                 }
                 placed += count;
             }

@@ -88,10 +88,15 @@ fn reorder(
             *record = Keyed { key: key >> (u32::BITS - bits), value: row as u32 };
         }
     });
+    // Agents that stay put, as trees do, then cost no rebuilding of their spaces.
+    if sorter.records(home.len).is_sorted_by_key(|record| record.key) {
+        return;
+    }
     let order = sorter.sort("sort", 0, bits);
     for column in roster.home_columns() {
         // SAFETY: each row was listed once above, and sorting only rearranges the list.
         unsafe { (column.gather)(world, home.table, order, space) };
     }
+    roster.asleep.permute(order.iter().map(|record| record.value as usize));
     roster.renumber(world);
 }

@@ -30,8 +30,11 @@ fn mistakes_name_the_cause_and_the_remedy() {
             |sim| _ = sim.phase("a", |_: Agents<Ant, &Wings>| {}),
             &["`Ant` has no `Wings`", "optional"],
         ),
-        (|sim| _ = sim.phase("a", |_: Res<Rain>| {}), &["Res<Rain>", "`resource`"]),
-        (|sim| _ = sim.phase("a", |_: Past<Ant, Value>| {}), &["Ant, Value", "`double_buffer`"]),
+        (|sim| _ = sim.phase("a", |_: Res<Rain>| {}), &["`Rain`", "sim.resource("]),
+        (
+            |sim| _ = sim.phase("a", |_: Past<Ant, Value>| {}),
+            &["sim.double_buffer::<Ant, Value>()"],
+        ),
         (|sim| _ = sim.phase("a", || {}).phase("a", || {}), &["already a phase named `a`"]),
         (|sim| _ = sim.phase("settle", || {}), &["already a phase named `settle`"]),
         (|sim| _ = sim.phase("a b", || {}), &["`a b` cannot name a phase"]),

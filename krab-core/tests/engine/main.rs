@@ -3,11 +3,16 @@
 mod births_and_deaths;
 mod declarations;
 mod escape_hatch;
+mod events;
 mod limits;
+mod mail;
+mod optional;
 mod params;
 mod randomness;
 mod reproducibility;
+mod scenes;
 mod schedule;
+mod sleep;
 
 use krab::prelude::*;
 
@@ -20,6 +25,10 @@ struct Ant(Value);
 #[derive(Kind)]
 struct Bee(Value);
 
+/// What has happened, in order.
+#[derive(Resource, Default)]
+struct Log(Vec<u64>);
+
 /// A model of `n` ants, each with its id as its value, and whatever `declare` adds.
 fn ants(n: usize, declare: impl Fn(&mut Builder) + Send + Sync + 'static) -> Model {
     Model::new("ants", move |sim, _| {
@@ -27,9 +36,19 @@ fn ants(n: usize, declare: impl Fn(&mut Builder) + Send + Sync + 'static) -> Mod
         sim.setup("populate", |mut spawner: Spawner, size: Res<Size>| {
             spawner.spawn_n(size.agents, |me| Ant(Value(me.index() as u64)));
         });
-        declare(sim);
+        declare(sim.resource("history", Log::default()));
     })
     .agents(n)
+}
+
+fn log(sim: &mut Simulation) -> Vec<u64> {
+    sim.inspect(|log: Res<Log>| log.0.clone()).unwrap()
+}
+
+/// Runs the model on one thread, and on several with shuffled rows.
+#[track_caller]
+fn assert_reproducible(model: Model, steps: u64) {
+    assert_eq!(model.threads(3).steps(steps).check().unwrap().differs_after, None);
 }
 
 fn run(model: Model, steps: u64) -> Simulation {

@@ -50,7 +50,7 @@ fn distributions_have_their_moments() {
     let model = ants(100_000, |sim| {
         sim.phase("draw", |mut ants: Agents<Ant>| {
             let moments = ants.par_each(|me, ()| {
-                let x: f64 = me.rng().sample(rand_distr::StandardNormal);
+                let x: f64 = me.rng().sample(krab::rand_distr::StandardNormal);
                 [x, x * x, x * x * x * x].map(|power| power / 100_000.0)
             });
             for (moment, (expected, error)) in

@@ -1,5 +1,6 @@
-//! The dense bag grid: who is in each cell, and the ways they meet.
+//! The bag grid: who is in each cell, and the ways they meet.
 
+mod live;
 mod lock;
 mod lot;
 mod pairing;
@@ -8,13 +9,15 @@ mod store;
 use std::marker::PhantomData;
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
-use krab_core::extend::{context, declare_index, declare_position, member, rows};
+use krab_core::extend::{below, context, declare_follower, declare_index, declare_position, rows};
 use krab_core::{Agents, Builder, Kind, Member};
+use rand::Rng;
 
+pub use self::live::LiveBags;
 pub use self::lot::Lot;
 pub(crate) use self::lot::draw;
 pub use self::pairing::Candidates;
-use self::store::BYTES_PER_AGENT;
+use self::store::{BYTES_PER_AGENT, Bag};
 pub(crate) use self::store::{Bags, prefetch_ahead};
 use crate::{Cell, Grid};
 
@@ -55,7 +58,7 @@ impl<K: Kind> BagGrid<'_, K> {
     #[inline]
     #[track_caller]
     pub fn count(&self, cell: Cell) -> usize {
-        self.bag(cell).len()
+        self.bags().rows_in(self.bag(cell)).len()
     }
 
     /// Those in `cell`, in order of id.
@@ -64,17 +67,33 @@ impl<K: Kind> BagGrid<'_, K> {
     /// If the cell is outside the grid.
     #[inline]
     #[track_caller]
-    pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member<'_, K>> {
-        let id = |row: u32| rows(&self.agents).id(row as usize).expect("bags hold rows that exist");
-        self.bag(cell).map(move |row| member(id(row), row))
+    pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member> {
+        self.bags().rows_in(self.bag(cell)).map(|row| self.member(row))
+    }
+
+    /// Any one of those in `cell`, each with the same chance, in constant time.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    #[track_caller]
+    pub fn random_member(&self, cell: Cell, rng: &mut impl Rng) -> Option<Member> {
+        let (bags, bag) = (self.bags(), self.bag(cell));
+        let count = Some(bags.rows_in(bag).len()).filter(|&count| count > 0)?;
+        Some(self.member(bags.nth_row(bag, below(rng, count))))
+    }
+
+    #[inline]
+    fn member(&self, row: u32) -> Member {
+        let rows = rows(&self.agents);
+        rows.member(rows.id(row as usize).expect("bags hold rows that exist"), row)
     }
 
     #[inline]
     #[track_caller]
-    fn bag(&self, cell: Cell) -> impl ExactSizeIterator<Item = u32> {
-        let bags = self.bags();
-        let Some(index) = bags.grid.index(cell) else { panic!("{}", bags.grid.outside(cell)) };
-        bags.rows_in(bags.bag(index))
+    fn bag(&self, cell: Cell) -> Bag {
+        self.bags().grid.check(cell);
+        self.bags().bag(cell)
     }
 
     #[inline]
@@ -90,6 +109,6 @@ pub(crate) fn declare<K: Kind>(builder: &mut Builder, grid: Grid) {
     let drop_the_dead =
         |agents: Agents<K>, mut bags: ResMut<BagsOf<K>>| bags.0.drop_the_dead(rows(&agents));
     declare_index::<K, _, _, _>(builder, "bags", empty, BYTES_PER_AGENT, rebuild, drop_the_dead);
-
+    declare_follower(builder, LiveBags::<K>::new(grid, context(builder)));
     declare_position::<K, Cell>(builder, grid.order());
 }

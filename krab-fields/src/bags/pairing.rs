@@ -18,7 +18,7 @@ use super::{BagGrid, Bags};
 use crate::Cell;
 use crate::declare::misuse;
 
-/// Those in a chooser's cell whom nobody has taken yet, in the order of the lot.
+/// Those in a chooser's cell whom nobody has taken yet, asleep or awake, in the order of the lot.
 pub struct Candidates<'a, D: Fetch> {
     visitor: &'a Visitor<'a, D>,
     batch: &'a mut Batch,
@@ -76,7 +76,7 @@ impl<D: Fetch> Candidates<'_, D> {
         }
         self.left.split_off_first_mut();
         // SAFETY: the row was ours alone and unvisited, and has now left the list.
-        unsafe { self.visitor.visit(row as usize, self.batch) }
+        unsafe { self.visitor.visit_even_asleep(row as usize, self.batch) }
     }
 }
 
@@ -210,6 +210,7 @@ impl<K: Kind> BagGrid<'_, K> {
     /// Like [`pair`](Self::pair) within one kind, for mating or trade. Counts as a pass.
     ///
     /// In the order of the lot, each agent that has not been taken chooses among those after it.
+    /// Sleepers come last, and do not choose.
     pub fn pair_within<D: Fetch, T: Summable>(
         &self,
         agents: &mut Agents<'_, K, D>,
@@ -226,6 +227,10 @@ impl<K: Kind> BagGrid<'_, K> {
                     |_, rows: [usize; 2]| rows.into_iter().for_each(|row| visitor.prefetch(row));
                 for (_, crowd) in bags.crowds(chunk, soon) {
                     draw(lot, crowd, |row| visitor.id(row), &mut order);
+                    // Sleepers go last, where they can still be chosen.
+                    if order.iter().any(|&(_, row)| visitor.is_asleep(row as usize)) {
+                        order.sort_by_key(|&(_, row)| visitor.is_asleep(row as usize));
+                    }
                     let mut candidates = Candidates { visitor, batch, left: &mut order };
                     while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
                         && !candidates.is_empty()
@@ -261,7 +266,7 @@ impl Queues {
                     if !grid.contains(cell) {
                         grid.refuse(id, choosers.kind_name(), cell);
                     }
-                    let bag = bags.bag(grid.index_unchecked(cell) as usize);
+                    let bag = bags.bag(cell);
                     if let Some(head) = bags.rows_in(bag).next() {
                         prefetch(heads, head as usize);
                         arrivals.push(Arrival { row: row as u32, bag, head });

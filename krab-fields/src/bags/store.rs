@@ -3,18 +3,22 @@
 //! A bag is one word: 0 when empty, the row plus one for a lone agent, or `CROWD` with a place in
 //! the arena, where a count is followed by the rows in order of id. While bags are being filled, a
 //! word heads a list that runs through `links`.
+//!
+//! A bag's slot among the words is its cell's index or, on a sparse grid, what a table gives it.
 
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use krab_core::extend::{
-    CHUNK, Context, LOOKAHEAD, Padded, Rows, each_task, first_of, prefetch, prepare, reduce_tasks,
+    CHUNK, Context, FixedMap, LOOKAHEAD, Padded, Reservation, Rows, each_task, first_of, prefetch,
+    prepare, reduce_tasks,
 };
 use rayon::prelude::*;
 
 use super::lock::BagLock;
 use super::lot::{Drawn, Ticket, sort_tickets};
 use super::pairing::Queues;
+use crate::grid::CellTable;
 use crate::{Cell, Grid};
 
 /// A cell and a link, the arena, and the scratch space of a lot and a pairing.
@@ -38,10 +42,14 @@ const NOT_ALONE: u32 = u32::MAX;
 pub(crate) struct Bags {
     pub(crate) grid: Grid,
     pub(crate) context: Arc<Context>,
-    /// One for each cell, allocated at the first rebuild.
+    /// One for each slot, allocated at the first rebuild.
     words: Box<[BagLock]>,
+    /// The slots of the cells in use, for as long as the grid is not worth an array.
+    sparse: Option<CellTable>,
+    sparse_room: Reservation,
     /// The rows that the arrays below describe.
     row_count: usize,
+    /// The slot of each row.
     cells: Vec<u32>,
     links: Vec<AtomicU32>,
     arena: Vec<AtomicU32>,
@@ -71,6 +79,8 @@ impl Bags {
             grid,
             context,
             words: Box::default(),
+            sparse: Some(CellTable::default()),
+            sparse_room: Reservation::default(),
             row_count: 0,
             cells: Vec::new(),
             links: Vec::new(),
@@ -82,7 +92,11 @@ impl Bags {
     }
 
     pub(super) fn rebuild(&mut self, rows: &Rows<'_, &Cell>) {
-        if self.words.is_empty() {
+        self.clear();
+        if self.sparse.is_some()
+            && self.grid.is_worth_an_array(rows.row_count(), size_of::<BagLock>())
+        {
+            self.sparse = None;
             let what = format!("a bag grid for {}", rows.kind_name());
             let cells = self.grid.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
             self.words = BagLock::zeroed(cells);
@@ -90,7 +104,18 @@ impl Bags {
                 prepare(self.words.as_ptr(), 0..cells);
             }
         }
-        self.clear();
+        if let Some(table) = &mut self.sparse {
+            self.sparse_room.cover(
+                self.context.memory(),
+                rows.row_count(),
+                48,
+                "agents in sparse bags",
+            );
+            let slots = table.reset(rows.row_count());
+            if slots > self.words.len() {
+                self.words = BagLock::zeroed(slots);
+            }
+        }
         let arena_len = self.fill(rows);
         self.pack(rows, arena_len);
     }
@@ -111,12 +136,17 @@ impl Bags {
     /// Gives the room that the crowds need in the arena.
     fn fill(&mut self, rows: &Rows<'_, &Cell>) -> usize {
         self.row_count = rows.row_count();
-        let (grid, words) = (self.grid, &self.words[..]);
+        let (grid, words, sparse) = (self.grid, &self.words[..], &self.sparse);
         let links = &*first_of(&mut self.links, self.row_count);
         let cells = first_of(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
         let crowds = first_of(&mut self.crowds, rows.chunk_count());
         let fill_chunk = |chunk, (cells, crowds): (&mut [u32], &mut Padded<Crowds>)| {
             locate(grid, rows, chunk, cells);
+            if let Some(table) = sparse {
+                rows.each_in_chunk(chunk, |offset, _, &cell| {
+                    cells[offset] = table.insert(cell) as u32
+                });
+            }
             link(words, links, chunk * CHUNK, cells, &mut crowds.0)
         };
         reduce_tasks("fill", (cells, crowds), fill_chunk, |a, b| a + b)
@@ -199,9 +229,12 @@ impl Bags {
     }
 
     /// A bit for each of the first 64 `cells` in which anyone may be: a crowd that has died out
-    /// still counts, and so does a cell outside the grid.
+    /// still counts, and so does a cell outside the grid, and any on a sparse one.
     #[inline]
     pub(super) fn may_hold_anyone(&self, cells: &[Cell]) -> u64 {
+        if self.sparse.is_some() {
+            return u64::MAX >> (64 - cells.len().min(64));
+        }
         let (grid, words) = (self.grid, &self.words[..]);
         cells.iter().take(64).enumerate().fold(0, |bits, (i, &cell)| {
             if let Some(&soon) = cells.get(i + 2 * LOOKAHEAD) {
@@ -211,10 +244,40 @@ impl Bags {
         })
     }
 
-    /// The bag in the cell of this index.
+    /// The bag in a cell of the grid.
     #[inline]
-    pub(super) fn bag(&self, cell: usize) -> Bag {
-        Bag(self.words[cell].get())
+    pub(super) fn bag(&self, cell: Cell) -> Bag {
+        let slot = match &self.sparse {
+            None => Some(self.grid.index_unchecked(cell) as usize),
+            Some(table) => table.find(cell),
+        };
+        Bag(slot.map_or(EMPTY, |slot| self.words[slot].get()))
+    }
+
+    /// Whether slots are not the cells' indices.
+    pub(crate) fn is_sparse(&self) -> bool {
+        self.sparse.is_some()
+    }
+
+    /// For the slot of each bag that holds anyone, what `place` makes of its cell.
+    pub(crate) fn place_cells(&self, mut place: impl FnMut(Cell) -> usize) -> FixedMap<u32, usize> {
+        let mut places = FixedMap::default();
+        for &slot in self.cells[..self.row_count].iter().filter(|&&slot| slot != NOWHERE) {
+            let cell = match &self.sparse {
+                None => self.grid.cell_at(slot as usize),
+                Some(table) => table.cell(slot as usize).expect("the slot is in use"),
+            };
+            if self.rows_in(Bag(self.words[slot as usize].get())).len() > 0 {
+                places.entry(slot).or_insert_with(|| place(cell));
+            }
+        }
+        places
+    }
+
+    /// One of the rows in a bag, which has more than `nth`.
+    #[inline]
+    pub(super) fn nth_row(&self, Bag(word): Bag, nth: usize) -> u32 {
+        if word & CROWD == 0 { word - 1 } else { self.crowd_at(word & !CROWD)[nth].load(Relaxed) }
     }
 
     /// The rows in a bag, in order of id.

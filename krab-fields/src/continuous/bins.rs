@@ -1,27 +1,26 @@
-//! The bins of a continuous space: strips one radius high, cut into narrow columns.
+//! The bins of a continuous space: strips one radius high (and deep), cut into columns.
 //!
 //! Neighbours are added up in the order (bin, id), so these shapes decide the last bit of every
-//! sum. They follow from the plane and the radius alone. Changing them changes users' results.
+//! sum. They follow from the region and the radius alone. Changing them changes users' results.
 
+use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::plane::Axis;
-use super::{Plane, Point};
+use super::{Position, Region};
 use crate::Edges;
+use crate::real::Float;
 
-/// Narrow columns let a query read little more than it needs, and leave few agents to sort by id.
-const COLUMNS_PER_RADIUS: f64 = 16.0;
-/// So that a bin's number fits 31 bits.
-const MOST_COLUMNS: u32 = 1 << 16;
-const MOST_STRIPS: u32 = 1 << 15;
+/// The most cuts along each axis, in two dimensions and in three, so that a bin's number fits 31 bits.
+const MOST_CUTS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 10, 1 << 10]];
 
 #[derive(Clone, Copy)]
-pub(super) struct Bins {
-    columns: Cuts,
-    strips: Cuts,
+pub(super) struct Bins<P> {
+    /// Columns, strips and layers. Bins are numbered column by column within a strip.
+    cuts: [Cuts; 3],
     torus: bool,
-    /// How far `Plane::offset` may be off, from rounding.
+    /// How far `Region::offset` may be off, from rounding.
     slack: f64,
+    marker: PhantomData<P>,
 }
 
 /// One axis, cut evenly.
@@ -32,94 +31,140 @@ struct Cuts {
     count: u32,
 }
 
-/// How many columns and strips away a neighbour can be.
+/// How many columns, strips and layers away a neighbour can be.
 #[derive(Clone, Copy)]
-pub(super) struct Reach {
-    columns: u32,
-    strips: u32,
-}
+pub(super) struct Reach([u32; 3]);
+
+/// Up to two runs of cuts, ascending.
+type CutRuns = [Range<u32>; 2];
 
 /// The bins that a query must read.
-pub(super) struct Window {
-    columns: [Range<u32>; 2],
-    strips: [Range<u32>; 2],
+pub(super) struct Window<P> {
+    columns: CutRuns,
+    strips: CutRuns,
+    /// The first strip of the layer that `strips` are in.
+    first_strip: u32,
+    /// The layers after that one, and the strips that each starts with.
+    layers: CutRuns,
+    all_strips: CutRuns,
     columns_per_strip: u32,
+    strips_per_layer: u32,
     /// Whether the shortest way to a neighbour may cross a seam.
     pub(super) wraps: bool,
+    marker: PhantomData<P>,
 }
 
-impl Bins {
-    pub(super) fn new(plane: &Plane, radius: f32) -> Self {
-        // Below 1e-18, a square vanishes in f32.
-        let slack =
-            f64::from(plane.x.size.max(plane.y.size)) * 2.0 * f64::from(f32::EPSILON) + 1e-18;
-        let radius = generous(radius, slack);
-        Self {
-            columns: Cuts::new(plane.x, radius / COLUMNS_PER_RADIUS, MOST_COLUMNS),
-            strips: Cuts::new(plane.y, radius, MOST_STRIPS),
-            torus: plane.edges() == Edges::Torus,
-            slack,
-        }
+impl<P: Position> Bins<P> {
+    /// Narrow columns let a query read little more than it needs, and leave few agents to sort by id.
+    pub(super) const NARROW: f64 = if P::AXES == 2 { 16.0 } else { 4.0 };
+
+    pub(super) fn new(region: &Region<P>, radius: P::Real, columns_per_radius: f64) -> Self {
+        let longest = (0..P::AXES).map(|axis| region.size.along(axis).into()).fold(0.0, f64::max);
+        let slack = longest * 2.0 * P::Real::ROUNDING + P::Real::TINY;
+        let cut = |axis: usize| {
+            let axis_or_last = axis.min(P::AXES - 1);
+            let (min, max) = (region.min().along(axis_or_last), region.max().along(axis_or_last));
+            let narrowest = generous(radius, slack) / [columns_per_radius, 1.0, 1.0][axis];
+            Cuts::new(min.into(), max.into(), narrowest, MOST_CUTS[P::AXES - 2][axis])
+        };
+        let torus = region.edges() == Edges::Torus;
+        Self { cuts: std::array::from_fn(cut), torus, slack, marker: PhantomData }
     }
 
     pub(super) fn count(&self) -> u32 {
-        self.columns.count * self.strips.count
+        self.cuts.iter().map(|cuts| cuts.count).product()
     }
 
-    /// The bin of a point, or the nearest for one outside. Bins are numbered strip by strip.
+    /// The bin of a point, or the nearest for one outside.
     #[inline(always)]
-    pub(super) fn of(&self, point: Point) -> u32 {
-        self.strips.of(point.y) * self.columns.count + self.columns.of(point.x)
+    pub(super) fn of(&self, point: P) -> u32 {
+        let [column, strip, layer] = self.cuts_of(point);
+        (layer * self.cuts[1].count + strip) * self.cuts[0].count + column
+    }
+
+    #[inline(always)]
+    fn cuts_of(&self, point: P) -> [u32; 3] {
+        let cut = |axis: usize| self.cuts[axis].of(point.along(axis).into());
+        [cut(0), cut(1), if P::AXES == 3 { cut(2) } else { 0 }]
     }
 
     /// The first bin after the strip that has `bin`.
     #[inline]
     pub(super) fn end_of_strip(&self, bin: u32) -> u32 {
-        (bin / self.columns.count + 1) * self.columns.count
+        (bin / self.cuts[0].count + 1) * self.cuts[0].count
     }
 
-    pub(super) fn reach(&self, radius: f32) -> Reach {
+    pub(super) fn reach(&self, radius: P::Real) -> Reach {
         // Where the radius squares to infinity, every distance passes for within it.
-        let radius = if (radius * radius).is_finite() {
-            generous(radius, self.slack)
-        } else {
-            f64::INFINITY
-        };
-        let reach = |cuts: Cuts| ((radius * cuts.per_unit).ceil() as u32).min(cuts.count);
-        Reach { columns: reach(self.columns), strips: reach(self.strips) }
+        let is_finite = (radius * radius).is_finite();
+        let radius = if is_finite { generous(radius, self.slack) } else { f64::INFINITY };
+        Reach(self.cuts.map(|cuts| ((radius * cuts.per_unit).ceil() as u32).min(cuts.count)))
     }
 
-    /// The bins within `reach` of those from `first` to `last`, which lie in one strip.
+    /// The bins within `reach` of a point in the region, or all as one run if that is less work
+    /// for so few `agents`.
+    #[inline(always)]
+    pub(super) fn around_point(&self, point: P, reach: Reach, agents: usize) -> Window<P> {
+        let mut window = self.window(self.cuts_of(point), 0, reach);
+        let span = |axis: usize| (2 * reach.0[axis] + 1).min(self.cuts[axis].count) as usize;
+        if span(1) * span(2) > agents + 9 {
+            window.columns = [0..self.count(), 0..0];
+            (window.strips, window.first_strip, window.layers) = ([0..1, 0..0], 0, [0..0, 0..0]);
+        }
+        window
+    }
+
+    /// The bins within `reach` of those from `first` to `last`, which lie in one strip of a plane.
     #[inline]
-    pub(super) fn around(&self, first: u32, last: u32, reach: Reach) -> Window {
-        let (strip, column) = (first / self.columns.count, first % self.columns.count);
-        let (columns, wraps_x) =
-            self.columns.around(column, column + last - first, reach.columns, self.torus);
-        let (strips, wraps_y) = self.strips.around(strip, strip, reach.strips, self.torus);
-        Window { columns, strips, columns_per_strip: self.columns.count, wraps: wraps_x | wraps_y }
-    }
-}
-
-/// A true distance that no pair exceeds whose distance in f32 is within `radius`.
-fn generous(radius: f32, slack: f64) -> f64 {
-    f64::from(radius) * (1.0 + 4.0 * f64::from(f32::EPSILON)) + slack
-}
-
-impl Cuts {
-    fn new(axis: Axis, narrowest: f64, most: u32) -> Self {
-        let (min, size) = (f64::from(axis.min), f64::from(axis.max) - f64::from(axis.min));
-        let count = ((size / narrowest) as u32).clamp(1, most);
-        Self { min, per_unit: f64::from(count) / size, count }
+    pub(super) fn around(&self, first: u32, last: u32, reach: Reach) -> Window<P> {
+        self.window(
+            [first % self.cuts[0].count, first / self.cuts[0].count, 0],
+            last - first,
+            reach,
+        )
     }
 
     #[inline(always)]
-    fn of(self, place: f32) -> u32 {
-        (((f64::from(place) - self.min) * self.per_unit) as u32).min(self.count - 1)
+    fn window(&self, at: [u32; 3], more_columns: u32, Reach(reach): Reach) -> Window<P> {
+        let around = |axis: usize, more: u32| {
+            self.cuts[axis].around(at[axis], at[axis] + more, reach[axis], self.torus)
+        };
+        let ((columns, wraps_x), (strips, wraps_y)) = (around(0, more_columns), around(1, 0));
+        let (mut layers, wraps_z) = if P::AXES == 3 { around(2, 0) } else { ([0..1, 0..0], false) };
+        let [columns_per_strip, strips_per_layer, _] = self.cuts.map(|cuts| cuts.count);
+        Window {
+            columns,
+            first_strip: layers[0].next().unwrap_or(0) * strips_per_layer,
+            layers,
+            all_strips: strips.clone(),
+            strips,
+            columns_per_strip,
+            strips_per_layer,
+            wraps: wraps_x | wraps_y | wraps_z,
+            marker: PhantomData,
+        }
+    }
+}
+
+/// A true distance that no pair exceeds whose rounded distance is within `radius`.
+fn generous<T: Float + Into<f64>>(radius: T, slack: f64) -> f64 {
+    radius.into() * (1.0 + 4.0 * T::ROUNDING) + slack
+}
+
+impl Cuts {
+    fn new(min: f64, max: f64, narrowest: f64, most: u32) -> Self {
+        let count = (((max - min) / narrowest) as u32).clamp(1, most);
+        Self { min, per_unit: f64::from(count) / (max - min), count }
+    }
+
+    #[inline(always)]
+    fn of(self, place: f64) -> u32 {
+        (((place - self.min) * self.per_unit) as u32).min(self.count - 1)
     }
 
     /// The cuts within `reach` of `first..=last`, each once and ascending, and whether they wrap.
     #[inline(always)]
-    fn around(self, first: u32, last: u32, reach: u32, torus: bool) -> ([Range<u32>; 2], bool) {
+    fn around(self, first: u32, last: u32, reach: u32, torus: bool) -> (CutRuns, bool) {
         let (count, end) = (self.count, last + reach + 1);
         let wraps = torus && (first < reach || end > count);
         let runs = if !wraps {
@@ -136,7 +181,7 @@ impl Cuts {
 }
 
 /// Runs of consecutive bins, in ascending order.
-impl Iterator for Window {
+impl<P: Position> Iterator for Window<P> {
     type Item = Range<u32>;
 
     #[inline(always)]
@@ -144,7 +189,12 @@ impl Iterator for Window {
         if self.strips[0].is_empty() {
             self.strips.swap(0, 1);
         }
-        let strip = self.strips[0].clone().next()?;
+        if P::AXES == 3 && self.strips[0].is_empty() {
+            let [near, far] = &mut self.layers;
+            self.first_strip = near.next().or_else(|| far.next())? * self.strips_per_layer;
+            self.strips = self.all_strips.clone();
+        }
+        let strip = self.first_strip + self.strips[0].clone().next()?;
         let (first, columns) = (strip * self.columns_per_strip, self.columns[0].clone());
         if !self.columns[1].is_empty() {
             self.columns.swap(0, 1);

@@ -8,12 +8,12 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8, u32x8};
-use krab_core::Carried;
+use krab_core::{Carried, Kinds};
 
 use super::bins::Window;
 use super::lanes::{LANES, each_lane};
 use super::packed::{Entry, Packed};
-use super::{Lanes, Terms, Vec2};
+use super::{Lanes, Point, Terms, Vec2};
 
 /// One neighbour, as eight agents see it. For those it is too far from, the result is dropped.
 #[non_exhaustive]
@@ -45,25 +45,25 @@ pub(super) struct GroupTotals<T> {
 
 /// Adds up the neighbours of each entry in `group`: up to eight, of one strip.
 #[inline(always)]
-pub(super) fn sum_group<S: Simd, C: Carried, T: Terms>(
+pub(super) fn sum_group<S: Simd, Ks: Kinds, C: Carried, T: Terms>(
     simd: S,
-    packed: &Packed<C>,
+    packed: &Packed<Ks, C>,
     group: Range<usize>,
     terms: &impl Fn(Near<'_, C>) -> T,
 ) -> GroupTotals<T> {
     let (first, last) = (packed.owners[group.start], packed.owners[group.end - 1]);
-    let window = packed.bins.around(first.bin, last.bin, packed.reach);
+    let window = packed.geometry.bins.around(first.bin, last.bin, packed.geometry.declared.reach);
     if window.wraps {
-        GroupSum::<S, C, T, true>::new(simd, packed, group).over(window, terms)
+        GroupSum::<S, Ks, C, T, true>::new(simd, packed, group).over(window, terms)
     } else {
-        GroupSum::<S, C, T, false>::new(simd, packed, group).over(window, terms)
+        GroupSum::<S, Ks, C, T, false>::new(simd, packed, group).over(window, terms)
     }
 }
 
 /// The running sums of a group. `WRAPS` says whether a neighbour may lie across a seam.
-struct GroupSum<'a, S: Simd, C, T, const WRAPS: bool> {
+struct GroupSum<'a, S: Simd, Ks, C, T, const WRAPS: bool> {
     simd: S,
-    packed: &'a Packed<C>,
+    packed: &'a Packed<Ks, C>,
     group: Range<usize>,
     own: [Entry<C>; LANES],
     here: Vec2<f32x8<S>>,
@@ -74,9 +74,11 @@ struct GroupSum<'a, S: Simd, C, T, const WRAPS: bool> {
 /// The offset of a neighbour, and the square of its distance.
 type Measured<S> = (Vec2<f32x8<S>>, f32x8<S>);
 
-impl<'a, S: Simd, C: Carried, T: Terms, const WRAPS: bool> GroupSum<'a, S, C, T, WRAPS> {
+impl<'a, S: Simd, Ks: Kinds, C: Carried, T: Terms, const WRAPS: bool>
+    GroupSum<'a, S, Ks, C, T, WRAPS>
+{
     #[inline(always)]
-    fn new(simd: S, packed: &'a Packed<C>, group: Range<usize>) -> Self {
+    fn new(simd: S, packed: &'a Packed<Ks, C>, group: Range<usize>) -> Self {
         // Spare lanes repeat the last agent.
         let members = &packed.entries[group.clone()];
         let own = each_lane!(|i| members[i.min(members.len() - 1)]);
@@ -86,7 +88,7 @@ impl<'a, S: Simd, C: Carried, T: Terms, const WRAPS: bool> GroupSum<'a, S, C, T,
     }
 
     #[inline(always)]
-    fn over(mut self, window: Window, terms: &impl Fn(Near<'_, C>) -> T) -> GroupTotals<T> {
+    fn over(mut self, window: Window<Point>, terms: &impl Fn(Near<'_, C>) -> T) -> GroupTotals<T> {
         let (entries, group) = (&self.packed.entries[..], self.group.clone());
         let lanes = u32x8::simd_from(self.simd, each_lane!(|i| i as u32));
         for bins in window {
@@ -124,13 +126,13 @@ impl<'a, S: Simd, C: Carried, T: Terms, const WRAPS: bool> GroupSum<'a, S, C, T,
 
     #[inline(always)]
     fn measure(&self, other: &Entry<C>) -> Measured<S> {
-        let plane = &self.packed.plane;
-        let x = self.offset(self.here.x, other.point.x, plane.x.size);
-        let y = self.offset(self.here.y, other.point.y, plane.y.size);
+        let size = self.packed.geometry.region.size;
+        let x = self.offset(self.here.x, other.point.x, size.x);
+        let y = self.offset(self.here.y, other.point.y, size.y);
         (Vec2::new(x, y), x * x + y * y)
     }
 
-    /// `Plane::offset` along one axis, operation for operation.
+    /// `Region::offset` along one axis, operation for operation.
     #[inline(always)]
     fn offset(&self, from: f32x8<S>, to: f32, size: f32) -> f32x8<S> {
         let direct = f32x8::splat(self.simd, to) - from;
@@ -149,8 +151,8 @@ impl<'a, S: Simd, C: Carried, T: Terms, const WRAPS: bool> GroupSum<'a, S, C, T,
         is_self: Option<mask32x8<S>>,
         terms: &impl Fn(Near<'_, C>) -> T,
     ) {
-        let simd = self.simd;
-        let mut near = distance_squared.simd_le(self.packed.radius * self.packed.radius);
+        let (simd, radius) = (self.simd, self.packed.geometry.declared.length);
+        let mut near = distance_squared.simd_le(radius * radius);
         if let Some(is_self) = is_self {
             near &= !is_self;
         }

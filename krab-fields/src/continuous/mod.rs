@@ -1,20 +1,26 @@
-//! Continuous space in two dimensions.
+//! Continuous space in two and three dimensions.
 
 mod bins;
 mod kernel;
 mod lanes;
+mod live;
 mod packed;
-mod plane;
+mod point;
+mod query;
+mod region;
 mod space;
 mod sums;
 mod terms;
-mod vec2;
+mod vector;
 
 pub use self::kernel::Near;
 pub use self::lanes::{Lanes, Mask};
-pub use self::plane::{Plane, Point};
+pub use self::live::LiveSpace;
+pub use self::point::{Point, Point3, Position};
+pub use self::query::Neighbour;
+pub use self::region::{Plane, Region};
+pub use self::space::Space;
 pub(crate) use self::space::declare;
-pub use self::space::{Neighbour, Space};
 pub use self::sums::NeighbourSum;
 pub use self::terms::Terms;
-pub use self::vec2::Vec2;
+pub use self::vector::{Vec2, Vec3};

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use krab_core::extend::{
-    CHUNK, DIGIT_BITS, Keyed, Rows, Sorter, bits_for, each_task, first_of, in_stages, make_room,
-    prefetch, reduce_pieces,
+    CHUNK, DIGIT_BITS, Joined, Keyed, RowNumbering, Sorter, bits_for, each_task, first_of,
+    in_stages, make_room, prefetch, reduce_pieces,
 };
-use krab_core::{AgentId, Carried, Fetch};
+use krab_core::{AgentId, Carried, Fetch, Kinds};
 use rayon::prelude::*;
 
-use super::bins::{Bins, Reach};
-use super::{Plane, Point};
-use crate::declare::misuse;
+use super::bins::Bins;
+use super::query::Geometry;
+use super::{Point, Position, Region};
 
 /// With more bins than this to an agent, several share a bucket, so that cost follows the agents.
 const MOST_BUCKETS_PER_AGENT: usize = 4;
@@ -22,8 +22,8 @@ const MOST_FOR_INSERTION_SORT: u32 = 24;
 
 /// What neighbours read of an agent.
 #[derive(Clone, Copy)]
-pub(super) struct Entry<C> {
-    pub(super) point: Point,
+pub(super) struct Entry<C, P = Point> {
+    pub(super) point: P,
     pub(super) carried: C,
 }
 
@@ -35,12 +35,10 @@ pub(super) struct Owner {
     pub(super) row: u32,
 }
 
-pub(super) struct Packed<C> {
-    pub(super) plane: Plane,
-    pub(super) radius: f32,
-    pub(super) bins: Bins,
-    pub(super) reach: Reach,
-    pub(super) entries: Vec<Entry<C>>,
+pub(super) struct Packed<Ks, C, P: Position = Point> {
+    pub(super) geometry: Geometry<P>,
+    pub(super) numbering: RowNumbering<Ks>,
+    pub(super) entries: Vec<Entry<C, P>>,
     pub(super) owners: Vec<Owner>,
     /// A bin's bucket is its number shifted right by this.
     bucket_shift: u32,
@@ -50,13 +48,13 @@ pub(super) struct Packed<C> {
 }
 
 /// The parts of the arrays that belong to some bands.
-struct Bands<'a, C> {
-    entries: &'a mut [Entry<C>],
+struct Bands<'a, C, P> {
+    entries: &'a mut [Entry<C, P>],
     owners: &'a mut [Owner],
     starts: &'a mut [u32],
 }
 
-impl<C> Bands<'_, C> {
+impl<C, P> Bands<'_, C, P> {
     fn split_at(self, agents: usize, buckets: usize) -> (Self, Self) {
         let (entries, owners) =
             (self.entries.split_at_mut(agents), self.owners.split_at_mut(agents));
@@ -68,17 +66,14 @@ impl<C> Bands<'_, C> {
     }
 }
 
-impl<C: Carried> Packed<C> {
+impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
     pub(super) const BYTES_PER_AGENT: usize =
-        size_of::<Entry<C>>() + size_of::<Owner>() + 4 * MOST_BUCKETS_PER_AGENT + 16;
+        size_of::<Entry<C, P>>() + size_of::<Owner>() + 4 * MOST_BUCKETS_PER_AGENT + 16;
 
-    pub(super) fn new(plane: Plane, radius: f32) -> Self {
-        let bins = Bins::new(&plane, radius);
+    pub(super) fn new(region: Region<P>, radius: P::Real) -> Self {
         Self {
-            plane,
-            radius,
-            bins,
-            reach: bins.reach(radius),
+            geometry: Geometry::new(region, radius, Bins::<P>::NARROW),
+            numbering: RowNumbering::default(),
             entries: Vec::new(),
             owners: Vec::new(),
             bucket_shift: 0,
@@ -88,8 +83,9 @@ impl<C: Carried> Packed<C> {
     }
 
     /// A counting sort in two stages, both parallel: into bands of buckets, then within each band.
-    pub(super) fn rebuild(&mut self, rows: &Rows<'_, (&Point, C::Source)>) {
-        let (plane, bins, row_count) = (self.plane, self.bins, rows.row_count());
+    pub(super) fn rebuild(&mut self, agents: &Joined<'_, Ks, (&P, C::Source)>) {
+        let (Geometry { region, bins, .. }, row_count) = (self.geometry, agents.row_count());
+        self.numbering = agents.numbering();
         let shift_for = |groups: usize| bits_for(u64::from(bins.count()) / groups.max(1) as u64);
         let bucket_shift = shift_for(MOST_BUCKETS_PER_AGENT * row_count).min(31);
         let band_shift = shift_for((row_count / BAND_AGENTS).min(1 << (DIGIT_BITS - 1))).min(31);
@@ -103,9 +99,10 @@ impl<C: Carried> Packed<C> {
             self.by_band.records(row_count).par_chunks_mut(CHUNK),
             |chunk, records| {
                 records.fill(nowhere);
-                rows.each_in_chunk(chunk, |offset, id, (&point, _)| {
-                    if !plane.contains(point) {
-                        stray(id, rows.kind_name(), point, &plane);
+                let (rows, own_chunk) = agents.locate_chunk(chunk);
+                rows.each_in_chunk(own_chunk, |offset, id, (&point, _)| {
+                    if !region.contains(point) {
+                        region.refuse(id, rows.kind_name(), point);
                     }
                     records[offset] =
                         Keyed { key: bins.of(point), value: (chunk * CHUNK + offset) as u32 };
@@ -117,7 +114,8 @@ impl<C: Carried> Packed<C> {
         let (band_starts, living) = (&band_starts[..=band_count], band_starts[band_count] as usize);
 
         let entry = |row: u32| {
-            let (_, (&point, carried)) = rows.get(row as usize).expect("the row was just read");
+            let (rows, row) = agents.locate(row as usize);
+            let (_, (&point, carried)) = rows.get(row).expect("the row was just read");
             Entry { point, carried: C::copy_from(carried) }
         };
         make_room(&mut self.entries, living);
@@ -131,10 +129,10 @@ impl<C: Carried> Packed<C> {
         *end = living as u32;
 
         let buckets_per_band = 1 << (band_shift - bucket_shift);
-        let pack_band = |band: usize, Bands { entries, owners, starts }: Bands<'_, C>| {
+        let pack_band = |band: usize, Bands { entries, owners, starts }: Bands<'_, C, P>| {
             let records = &records[band_starts[band] as usize..][..owners.len()];
             let bucket = |bin: u32| (bin >> bucket_shift) as usize - band * buckets_per_band;
-            sort_band(records, band_starts[band], bucket, rows, starts, owners);
+            sort_band(records, band_starts[band], bucket, agents, starts, owners);
             entries.iter_mut().zip(owners).for_each(|(slot, owner)| *slot = entry(owner.row));
         };
         let whole = Bands { entries: &mut self.entries, owners: &mut self.owners, starts };
@@ -162,7 +160,7 @@ impl<C: Carried> Packed<C> {
 
     /// The first entry in `bin` or later, where bins share buckets.
     fn search(&self, bin: u32) -> usize {
-        if bin == self.bins.count() {
+        if bin == self.geometry.bins.count() {
             return self.owners.len();
         }
         let bucket = (bin >> self.bucket_shift) as usize;
@@ -173,11 +171,11 @@ impl<C: Carried> Packed<C> {
 
 /// Sorts one band's `records` into `owners`, which begin at `first` among all entries.
 #[inline]
-fn sort_band<D: Fetch>(
+fn sort_band<Ks: Kinds, D: Fetch>(
     records: &[Keyed<u32>],
     first: u32,
     bucket: impl Fn(u32) -> usize,
-    rows: &Rows<'_, D>,
+    agents: &Joined<'_, Ks, D>,
     starts: &mut [u32],
     owners: &mut [Owner],
 ) {
@@ -185,7 +183,8 @@ fn sort_band<D: Fetch>(
     // Each stage asks for what the next will use in no order. Asked for at once, much is dropped.
     let mut place = 0;
     let look_ahead = |record: &Keyed<u32>| {
-        rows.prefetch_id(record.value as usize);
+        let (rows, row) = agents.locate(record.value as usize);
+        rows.prefetch_id(row);
         prefetch(owners, place);
         place += 1;
         bucket(record.key)
@@ -199,8 +198,9 @@ fn sort_band<D: Fetch>(
     }
     // Filling each bucket from its end leaves its start behind.
     let owner = |&Keyed { key: bin, value: row }: &Keyed<u32>| {
-        rows.prefetch(row as usize);
-        Owner { bin, id: rows.id(row as usize).expect("the row was just read"), row }
+        let (rows, own_row) = agents.locate(row as usize);
+        rows.prefetch(own_row);
+        Owner { bin, id: rows.id(own_row).expect("the row was just read"), row }
     };
     let retreat = |owner: Owner| {
         let start = &mut starts[bucket(owner.bin)];
@@ -219,17 +219,4 @@ fn sort_band<D: Fetch>(
             place -= 1;
         }
     }
-}
-
-#[cold]
-fn stray(id: AgentId, kind: &str, point: Point, plane: &Plane) -> ! {
-    let remedy = if point.x.is_nan() || point.y.is_nan() {
-        "look for a division by zero or an overflow in its move"
-    } else {
-        "move agents with `Plane::shift`"
-    };
-    let (min, max) = (plane.min(), plane.max());
-    misuse(format!(
-        "agent {id} of {kind} is at {point}, not on the plane from {min} to {max}; {remedy}"
-    ))
 }

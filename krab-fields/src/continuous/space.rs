@@ -1,19 +1,18 @@
-//! Exact radius queries.
-
-use std::marker::PhantomData;
+//! Exact queries by radius and by rank.
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
-use krab_core::extend::{declare_index, declare_position, fail, member, rows, short_name};
-use krab_core::{
-    AgentId, Agents, Builder, Carried, Error, ErrorKind, Kind, Me, Member, VectorWidth,
+use krab_core::extend::{
+    Joined, declare_follower, declare_index, declare_position, fail, short_name,
 };
+use krab_core::{Builder, Carried, Error, ErrorKind, Kinds, Me, VectorWidth};
 
-use super::bins::Reach;
 use super::packed::Packed;
-use super::{Plane, Point, Vec2};
+use super::query::Radius;
+use super::{LiveSpace, Neighbour, Point, Position, Region};
 
-/// Where the agents of kind `K` were when the phase began, and their components `C`. A phase asks
-/// for it as a parameter, once [`Fields::space`](crate::Fields::space) has declared it.
+/// Where the agents of the kinds `Ks` were when the phase began, and their components `C`. A phase
+/// asks for it as a parameter, once [`Fields::space`](crate::Fields::space) has declared it, or
+/// [`space_in`](crate::Fields::space_in) for another position `P`.
 ///
 /// It is a copy, so everyone reads the same past while moving. Queries are exact: the radius is
 /// inclusive, each agent is found once, and the order follows from positions and ids alone.
@@ -34,39 +33,18 @@ use super::{Plane, Point, Vec2};
 /// # Ok::<(), krab::Error>(())
 /// ```
 #[derive(SystemParam)]
-pub struct Space<'w, K: Kind, C: Carried = ()> {
-    stored: Res<'w, SpaceOf<K, C>>,
+pub struct Space<'w, Ks: Kinds, C: Carried = (), P: Position = Point> {
+    stored: Res<'w, SpaceOf<Ks, C, P>>,
     vector_width: Res<'w, VectorWidth>,
 }
 
 #[derive(bevy_ecs::resource::Resource)]
-struct SpaceOf<K: Kind, C: Carried>(Packed<C>, PhantomData<K>);
+struct SpaceOf<Ks: Kinds, C: Carried, P: Position>(Packed<Ks, C, P>);
 
-/// An agent that a query has found.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Neighbour<'a, K, C> {
-    /// Who it is, for looking up its other components.
-    pub member: Member<'a, K>,
-    /// Where it is.
-    pub point: Point,
-    /// The shortest vector from the point of the query to it.
-    pub offset: Vec2,
-    /// What the space carries of it.
-    pub carried: &'a C,
-}
-
-impl<K, C> Neighbour<'_, K, C> {
-    /// Its id.
-    pub fn id(&self) -> AgentId {
-        self.member.id()
-    }
-}
-
-impl<K: Kind, C: Carried> Space<'_, K, C> {
-    /// The plane it lies on.
-    pub fn plane(&self) -> &Plane {
-        &self.packed().plane
+impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
+    /// The plane or the region it lies in.
+    pub fn region(&self) -> &Region<P> {
+        &self.packed().geometry.region
     }
 
     /// Those within the declared radius of `point`, other than `me`, who may be of any kind.
@@ -78,10 +56,10 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
     pub fn neighbours<'a>(
         &'a self,
         me: &Me<'_>,
-        point: Point,
-    ) -> impl Iterator<Item = Neighbour<'a, K, C>> + use<'a, K, C> {
+        point: P,
+    ) -> impl Iterator<Item = Neighbour<'a, C, P>> + use<'a, Ks, C, P> {
         let (packed, id) = (self.packed(), me.id());
-        query(packed, point, packed.radius, packed.reach).filter(move |other| other.id() != id)
+        query(packed, point, packed.geometry.declared).filter(move |other| other.id() != id)
     }
 
     /// All within `radius` of `point`. Any radius works, and those near the declared one fastest.
@@ -90,12 +68,29 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
     /// If the point is not finite, or the radius is negative or NaN.
     #[inline]
     #[track_caller]
-    pub fn within(&self, point: Point, radius: f32) -> impl Iterator<Item = Neighbour<'_, K, C>> {
-        assert!(radius >= 0.0, "a query cannot have the radius {radius}; give 0 or more");
-        query(self.packed(), point, radius, self.packed().bins.reach(radius))
+    pub fn within(&self, point: P, radius: P::Real) -> impl Iterator<Item = Neighbour<'_, C, P>> {
+        query(self.packed(), point, self.packed().geometry.radius(radius))
     }
 
-    pub(super) fn packed(&self) -> &Packed<C> {
+    /// The `k` nearest to `point`, however far, or all if there are fewer: the nearest first, and
+    /// then in order of id.
+    ///
+    /// # Panics
+    /// If the point is not finite.
+    #[track_caller]
+    pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
+        let packed = self.packed();
+        packed.geometry.nearest(k, packed.owners.len(), None, |radius| query(packed, point, radius))
+    }
+
+    /// Like [`nearest`](Self::nearest), among those other than `me`.
+    #[track_caller]
+    pub fn nearest_neighbours(&self, me: &Me<'_>, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
+        let (packed, but) = (self.packed(), Some(me.id()));
+        packed.geometry.nearest(k, packed.owners.len(), but, |radius| query(packed, point, radius))
+    }
+
+    pub(super) fn packed(&self) -> &Packed<Ks, C, P> {
         &self.stored.0
     }
 
@@ -106,59 +101,44 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
 
 #[inline]
 #[track_caller]
-fn query<K: Kind, C: Carried>(
-    packed: &Packed<C>,
-    point: Point,
-    radius: f32,
-    reach: Reach,
-) -> impl Iterator<Item = Neighbour<'_, K, C>> {
-    assert!(
-        point.x.is_finite() && point.y.is_finite(),
-        "a query cannot be at {point}; give a finite point"
-    );
-    let plane = &packed.plane;
-    let nearest = plane.shift(point, Vec2::ZERO);
-    let from = if plane.edges() == crate::Edges::Torus { nearest } else { point };
-    let bin = packed.bins.of(nearest);
-    let places = packed.bins.around(bin, bin, reach).flat_map(|bins| packed.places(bins));
-    places.filter_map(move |place| {
+fn query<Ks: Kinds, C: Carried, P: Position>(
+    packed: &Packed<Ks, C, P>,
+    point: P,
+    radius: Radius<P>,
+) -> impl Iterator<Item = Neighbour<'_, C, P>> {
+    let (from, window) = packed.geometry.aim(point, radius, packed.owners.len());
+    window.flat_map(|bins| packed.places(bins)).filter_map(move |place| {
         let entry = &packed.entries[place];
-        let offset = plane.offset(from, entry.point);
-        (offset.length_squared() <= radius * radius).then(|| {
+        let offset = packed.geometry.region.offset(from, entry.point);
+        (P::length_squared(offset) <= radius.length * radius.length).then(|| {
             let owner = packed.owners[place];
-            Neighbour {
-                member: member(owner.id, owner.row),
-                point: entry.point,
-                offset,
-                carried: &entry.carried,
-            }
+            let member = packed.numbering.member(owner.id, owner.row);
+            Neighbour { member, point: entry.point, offset, carried: &entry.carried }
         })
     })
 }
 
-pub(crate) fn declare<K: Kind, C: Carried>(builder: &mut Builder, plane: Plane, radius: f32) {
-    if radius.is_nan() || radius < 0.0 {
+pub(crate) fn declare<Ks: Kinds, C: Carried, P: Position>(
+    builder: &mut Builder,
+    region: Region<P>,
+    radius: P::Real,
+) {
+    if !(0.0..=f64::INFINITY).contains(&radius.into()) {
         let message = format!("a space cannot have the radius {radius}; give 0 or more");
         fail(Error::new(ErrorKind::Input, message));
     }
-    let packed = Packed::<C>::new(plane, radius);
-    let (bins, scale) = (packed.bins, u32::MAX / packed.bins.count());
-    declare_position::<K, Point>(builder, move |&point| bins.of(point) * scale);
+    let packed = Packed::<Ks, C, P>::new(region, radius);
+    let (bins, scale) = (packed.geometry.bins, u32::MAX / packed.geometry.bins.count());
+    declare_position::<Ks, P>(builder, move |&point| bins.of(point) * scale);
 
-    let rebuild = |agents: Agents<K, (&Point, C::Source)>, mut space: ResMut<SpaceOf<K, C>>| {
-        space.0.rebuild(rows(&agents));
+    let rebuild = |agents: Joined<Ks, (&P, C::Source)>, mut space: ResMut<SpaceOf<Ks, C, P>>| {
+        space.0.rebuild(&agents);
     };
     let what = match short_name::<C>().as_str() {
         "()" => "space".to_owned(),
         carried => format!("space of {carried}"),
     };
-    let empty = SpaceOf::<K, C>(packed, PhantomData);
-    declare_index::<K, _, _, _>(
-        builder,
-        &what,
-        empty,
-        Packed::<C>::BYTES_PER_AGENT,
-        rebuild,
-        rebuild,
-    );
+    let bytes = Packed::<Ks, C, P>::BYTES_PER_AGENT;
+    declare_index::<Ks, _, _, _>(builder, &what, SpaceOf(packed), bytes, rebuild, rebuild);
+    declare_follower(builder, LiveSpace::<Ks, P>::new(region, radius));
 }

@@ -4,13 +4,14 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
-use krab_core::extend::{pass, sum_tasks};
-use krab_core::{Agents, Carried, Fetch, Kind, Me, Summable, VectorWidth};
+use krab_core::extend::{pass, rows, short_name, sum_tasks};
+use krab_core::{Agents, Carried, Fetch, Kind, Kinds, Me, Summable, VectorWidth};
 
 use super::kernel::{GroupTotals, sum_group};
 use super::lanes::LANES;
 use super::packed::Packed;
 use super::{Near, Space, Terms};
+use crate::declare::misuse;
 
 /// Agents to a task. Each is far more work than in a plain pass.
 const TASK_AGENTS: usize = 256;
@@ -32,11 +33,12 @@ impl<T: Terms> NeighbourSum<T> {
     }
 }
 
-impl<K: Kind, C: Carried> Space<'_, K, C> {
+impl<Ks: Kinds, C: Carried> Space<'_, Ks, C> {
     /// A pass in which each agent gets the sum of `terms` over its neighbours, using vector instructions.
     ///
     /// Mark `terms` with `#[inline(always)]`, or it runs several times slower. Gives the total of
-    /// what `act` returns. For rules that are not sums, use [`neighbours`](Self::neighbours).
+    /// what `act` returns. The agents are of a kind that the space holds. For rules that are not
+    /// sums, and for other positions than `Point<f32>`, use [`neighbours`](Self::neighbours).
     ///
     /// ```
     /// # use krab::prelude::*;
@@ -46,7 +48,7 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
     ///         &mut fish,
     ///         #[inline(always)]
     ///         |near| near.offset,
-    ///         |_, point, offsets| *point = sea.plane().shift(*point, 0.5 * offsets.mean()),
+    ///         |_, point, offsets| *point = sea.region().shift(*point, 0.5 * offsets.mean()),
     ///     );
     /// }
     /// # let mut sim = Model::new("fish", |sim, _: &NoParams| {
@@ -58,13 +60,19 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
     /// # Ok::<(), krab::Error>(())
     /// ```
     #[inline]
-    pub fn sum_neighbours<D: Fetch, T: Terms, S: Summable>(
+    pub fn sum_neighbours<K: Kind, D: Fetch, T: Terms, S: Summable>(
         &self,
         agents: &mut Agents<'_, K, D>,
         terms: impl Fn(Near<'_, C>) -> T + Sync,
         act: impl Fn(&mut Me<'_>, D::Item<'_>, NeighbourSum<T>) -> S + Sync,
     ) -> S::Total {
         let packed = self.packed();
+        let first_row = packed.numbering.start_of(rows(agents)).unwrap_or_else(|| {
+            let (kind, kinds) = (short_name::<K>(), short_name::<Ks>());
+            misuse(format!("a space of `{kinds}` does not hold `{kind}`; use its `neighbours`"))
+        });
+        // The rows of other kinds become numbers that this one does not have.
+        let own_row = |row: u32| (row as usize).wrapping_sub(first_row);
         let (level, lanes) = vector_unit(self.vector_width());
         pass(agents, packed.owners.len().div_ceil(TASK_AGENTS), |visitor, batches| {
             sum_tasks::<_, S>("pass", batches, |task, batch, total| {
@@ -75,12 +83,12 @@ impl<K: Kind, C: Carried> Space<'_, K, C> {
                     // These arrive while the sums are being made.
                     packed.owners[group.clone()]
                         .iter()
-                        .for_each(|owner| visitor.prefetch(owner.row as usize));
+                        .for_each(|owner| visitor.prefetch(own_row(owner.row)));
                     let GroupTotals { counts, shares, sums } =
                         dispatch!(level, simd => sum_group(simd, packed, group.clone(), &terms));
                     for (lane, owner) in packed.owners[group].iter().enumerate().take(LANES) {
                         // SAFETY: a row has one entry, and an entry is in one task's range.
-                        let turn = unsafe { visitor.visit(owner.row as usize, batch) };
+                        let turn = unsafe { visitor.visit(own_row(owner.row), batch) };
                         if let Some((mut me, item)) = turn {
                             let neighbours = NeighbourSum {
                                 count: counts[lane],
@@ -108,12 +116,12 @@ fn vector_unit(width: VectorWidth) -> (Level, usize) {
     }
 }
 
-impl<C: Carried> Packed<C> {
+impl<Ks: Kinds, C: Carried> Packed<Ks, C> {
     /// Takes up to `lanes` entries of one strip from the front of `rest`.
     #[inline(always)]
     fn take_group(&self, rest: &mut Range<usize>, lanes: usize) -> Range<usize> {
         let (first, mut end) = (rest.start, rest.end.min(rest.start + lanes));
-        let end_of_strip = self.bins.end_of_strip(self.owners[first].bin);
+        let end_of_strip = self.geometry.bins.end_of_strip(self.owners[first].bin);
         while self.owners[end - 1].bin >= end_of_strip {
             end -= 1;
         }

@@ -1,27 +1,13 @@
 //! Agents that change the cell they stand on.
 #![expect(unsafe_code, reason = "a task changes the cells and the agents of its own bags")]
 
-use std::cell::UnsafeCell;
-
-use krab_core::extend::{pass, prefetch, sum_tasks};
+use krab_core::extend::{FixedMap, pass, prefetch, sum_tasks};
 use krab_core::{Agents, Data, Fetch, Kind, Me, Summable};
 
 use super::Layer;
 use crate::BagGrid;
-use crate::bags::{draw, prefetch_ahead};
-
-/// A layer's values while tasks change them, each in cells of its own.
-struct SharedValues<'a, T>(&'a [UnsafeCell<T>]);
-
-// SAFETY: a value is reached by one task only, which amounts to sending it there.
-unsafe impl<T: Send> Sync for SharedValues<'_, T> {}
-
-impl<'a, T> SharedValues<'a, T> {
-    fn new(values: &'a mut [T]) -> Self {
-        // SAFETY: a cell has the layout of its content, and the borrow is exclusive.
-        Self(unsafe { &*(std::ptr::from_mut(values) as *const [UnsafeCell<T>]) })
-    }
-}
+use crate::bags::{Bags, draw, prefetch_ahead};
+use crate::shared_slice::SharedSlice;
 
 impl<T: Data> Layer<T> {
     /// A pass in which each agent may change the value in its own cell.
@@ -59,38 +45,58 @@ impl<T: Data> Layer<T> {
         lot: &str,
         act: impl Fn(&mut Me<'_>, D::Item<'_>, &mut T) -> S + Sync,
     ) -> S::Total {
-        let (bags, lot) = (bags.bags(), self.context.lot(lot));
-        let values = &SharedValues::new(&mut self.values);
-        pass(agents, bags.chunk_count(), |visitor, batches| {
-            sum_tasks::<_, S>("claim", batches, |chunk, batch, sum| {
-                let (values, (cells, is_alone)) = (values.0, bags.loners(chunk));
-                // SAFETY: a row that is alone is in no crowd, so only its chunk's task visits it,
-                // and no other row is in its cell.
-                unsafe {
-                    visitor.visit_chunk(chunk, batch, is_alone, |offset, me, item| {
-                        prefetch_ahead(values, cells, offset);
-                        act(me, item, &mut *values[cells[offset] as usize].get()).add_to(sum);
-                    });
-                }
-                let mut order = std::mem::take(&mut batch.scratch);
-                let soon = |cell, rows: [usize; 2]| {
-                    prefetch(values, cell);
-                    rows.into_iter().for_each(|row| visitor.prefetch(row));
-                };
-                for (cell, crowd) in bags.crowds(chunk, soon) {
-                    draw(lot, crowd, |row| visitor.id(row), &mut order);
-                    for &(_, row) in &order {
-                        // SAFETY: the crowd has every row of its cell, once, and is this task's alone.
-                        let (value, turn) = unsafe {
-                            (&mut *values[cell].get(), visitor.visit(row as usize, batch))
-                        };
-                        if let Some((mut me, item)) = turn {
-                            act(&mut me, item, value).add_to(sum);
-                        }
+        let (bags, index) = (bags.bags(), |cell| self.grid.index_unchecked(cell) as usize);
+        let places = bags.is_sparse().then(|| bags.place_cells(index));
+        claim(&mut self.values, places.as_ref(), bags, agents, lot, act)
+    }
+}
+
+/// `places` say which of `values` belongs to the bag in each slot, where that is not the slot itself.
+#[inline]
+pub(super) fn claim<T: Send, K: Kind, D: Fetch, S: Summable>(
+    values: &mut [T],
+    places: Option<&FixedMap<u32, usize>>,
+    bags: &Bags,
+    agents: &mut Agents<'_, K, D>,
+    lot: &str,
+    act: impl Fn(&mut Me<'_>, D::Item<'_>, &mut T) -> S + Sync,
+) -> S::Total {
+    #[inline(never)]
+    fn look_up(places: &FixedMap<u32, usize>, slot: u32) -> usize {
+        places[&slot]
+    }
+    let (values, lot) = (&SharedSlice::new(values), bags.context.lot(lot));
+    // Each cell has one slot and one value, so bags share no value.
+    let value_of = |slot: u32| values.get(places.map_or(slot as usize, |all| look_up(all, slot)));
+    pass(agents, bags.chunk_count(), |visitor, batches| {
+        sum_tasks::<_, S>("claim", batches, |chunk, batch, sum| {
+            let (slots, is_alone) = bags.loners(chunk);
+            // SAFETY: a row that is alone is in no crowd, so only its chunk's task visits it,
+            // and no other row is in its cell.
+            unsafe {
+                visitor.visit_chunk(chunk, batch, is_alone, |offset, me, item| {
+                    prefetch_ahead(values.cells(), slots, offset);
+                    act(me, item, &mut *value_of(slots[offset])).add_to(sum);
+                });
+            }
+            let mut order = std::mem::take(&mut batch.scratch);
+            let soon = |slot, rows: [usize; 2]| {
+                prefetch(values.cells(), slot);
+                rows.into_iter().for_each(|row| visitor.prefetch(row));
+            };
+            for (slot, crowd) in bags.crowds(chunk, soon) {
+                draw(lot, crowd, |row| visitor.id(row), &mut order);
+                for &(_, row) in &order {
+                    // SAFETY: the crowd has every row of its cell, once, and is this task's alone.
+                    let (value, turn) = unsafe {
+                        (&mut *value_of(slot as u32), visitor.visit(row as usize, batch))
+                    };
+                    if let Some((mut me, item)) = turn {
+                        act(&mut me, item, value).add_to(sum);
                     }
                 }
-                batch.scratch = order;
-            })
+            }
+            batch.scratch = order;
         })
-    }
+    })
 }

@@ -10,25 +10,33 @@ use krab_core::{Amount, Data};
 use rayon::prelude::*;
 
 use super::Layer;
-use crate::Cell;
 use crate::declare::misuse;
+use crate::{Cell, Grid};
 
-type Deposit<A> = Keyed<A>;
+type List<A> = Padded<Mutex<Vec<(Cell, A)>>>;
 
-/// Takes amounts for the cells of a layer, from any thread. See [`Layer::deposit`].
-pub struct Deposits<'a, T: Data, A> {
-    layer: &'a Layer<T>,
-    /// One for each thread, so no lock is ever waited for.
-    lists: &'a [Padded<Mutex<Vec<Deposit<A>>>>],
+/// Takes amounts for the cells of a layer `L`, from any thread. See [`Layer::deposit`].
+pub struct Deposits<'a, L, A> {
+    layer: &'a L,
+    grid: Grid,
+    lists: &'a [List<A>],
 }
 
+/// One for each thread, so no lock is ever waited for.
 #[derive(Default)]
-struct Buffers<A> {
-    lists: Vec<Padded<Mutex<Vec<Deposit<A>>>>>,
-    by_cell: Sorter<A>,
+pub(super) struct DepositLists<A>(Vec<List<A>>);
+
+impl<A> DepositLists<A> {
+    pub(super) fn open<'a, L>(&'a mut self, layer: &'a L, grid: Grid) -> Deposits<'a, L, A> {
+        Deposits { layer, grid, lists: first_of(&mut self.0, rayon::current_num_threads()) }
+    }
+
+    pub(super) fn into_vec(self) -> Vec<(Cell, A)> {
+        self.0.iter().flat_map(|list| std::mem::take(&mut *lock(&list.0))).collect()
+    }
 }
 
-impl<T: Data, A: Amount> Deposits<'_, T, A> {
+impl<L, A: Amount> Deposits<'_, L, A> {
     /// Adds `amount` to `cell` when the deposit ends.
     ///
     /// # Panics
@@ -36,15 +44,28 @@ impl<T: Data, A: Amount> Deposits<'_, T, A> {
     #[inline]
     #[track_caller]
     pub fn add(&self, cell: Cell, amount: A) {
-        let deposit = Keyed { key: self.layer.index_of(cell) as u32, value: amount };
+        self.grid.check(cell);
         let list = rayon::current_thread_index().and_then(|thread| self.lists.get(thread));
-        lock(&list.unwrap_or(&self.lists[0]).0).push(deposit);
+        lock(&list.unwrap_or(&self.lists[0]).0).push((cell, amount));
     }
 
     /// The layer as it was when the deposit began.
-    pub fn layer(&self) -> &Layer<T> {
+    pub fn layer(&self) -> &L {
         self.layer
     }
+}
+
+/// Adds all of a cell's amounts to its value.
+#[inline]
+pub(super) fn add_up<A: Amount>(
+    value: &mut A,
+    amounts: impl ExactSizeIterator<Item = A>,
+    cell: impl Fn() -> Cell,
+) {
+    *value = value.plus_all(amounts).unwrap_or_else(|| {
+        let (cell, number) = (cell(), short_name::<A>());
+        misuse(format!("the deposits in {cell} overflow `{number}`; use a wider number"))
+    });
 }
 
 impl<T: Data> Layer<T> {
@@ -73,21 +94,22 @@ impl<T: Data> Layer<T> {
     pub fn deposit<A: Amount, R>(
         &mut self,
         part: impl Fn(&mut T) -> &mut A + Sync,
-        gather: impl FnOnce(&Deposits<'_, T, A>) -> R,
+        gather: impl FnOnce(&Deposits<'_, Self, A>) -> R,
     ) -> R {
-        let spare = self.spare_deposits.take().and_then(|spare| spare.downcast().ok());
-        let mut buffers: Box<Buffers<A>> = spare.unwrap_or_default();
-        let lists = &*first_of(&mut buffers.lists, rayon::current_num_threads());
-        let outcome = gather(&Deposits { layer: self, lists });
+        let mut buffers: Box<(DepositLists<A>, Sorter<A>)> = self.take_scratch();
+        let ((lists, by_cell), grid) = (&mut *buffers, self.grid);
+        let outcome = gather(&lists.open(self, grid));
+        let lists = &lists.0;
 
         let held =
             |threads: Range<usize>| lists[threads].iter().map(|list| lock(&list.0).len()).sum();
         let count = held(0..lists.len());
-        let records = buffers.by_cell.records(count);
-        let empty_into = |thread: usize, records: &mut [Deposit<A>]| {
-            let mut list = lock(&lists[thread].0);
-            records.copy_from_slice(&list);
-            list.clear();
+        let records = by_cell.records(count);
+        let empty_into = |thread: usize, records: &mut [Keyed<A>]| {
+            for (record, (cell, value)) in records.iter_mut().zip(lock(&lists[thread].0).drain(..))
+            {
+                *record = Keyed { key: grid.index_unchecked(cell), value };
+            }
         };
         reduce_pieces(
             "deposit",
@@ -97,10 +119,9 @@ impl<T: Data> Layer<T> {
             &empty_into,
             |(), ()| (),
         );
-        let sorted = &*buffers.by_cell.sort("deposit", 0, bits_for(self.values.len() as u64 - 1));
+        let sorted = &*by_cell.sort("deposit", 0, bits_for(self.values.len() as u64 - 1));
 
         let block = self.values.len().div_ceil(count / CHUNK + 1);
-        let width = self.grid.width();
         each_task("deposit", self.values.par_chunks_mut(block), |nth, values| {
             let from =
                 |cell: usize| sorted.partition_point(|deposit| (deposit.key as usize) < cell);
@@ -108,20 +129,11 @@ impl<T: Data> Layer<T> {
             for same_cell in ours.chunk_by(|a, b| a.key == b.key) {
                 let index = same_cell[0].key;
                 let value = part(&mut values[index as usize - nth * block]);
-                *value = value
-                    .plus_all(same_cell.iter().map(|deposit| deposit.value))
-                    .unwrap_or_else(|| {
-                        let (cell, number) = (
-                            Cell::new((index % width) as i32, (index / width) as i32),
-                            short_name::<A>(),
-                        );
-                        misuse(format!(
-                            "the deposits in {cell} overflow `{number}`; use a wider number"
-                        ))
-                    });
+                let amounts = same_cell.iter().map(|deposit| deposit.value);
+                add_up(value, amounts, || grid.cell_at(index as usize));
             }
         });
-        self.spare_deposits = Some(buffers);
+        self.scratch.push(buffers);
         outcome
     }
 }

@@ -1,7 +1,9 @@
-//! Dense layers: one value in every cell.
+//! Layers: one value in every cell.
 
 mod claim;
 mod deposit;
+mod flow;
+mod sparse;
 
 use std::any::Any;
 use std::ops::{Index, IndexMut};
@@ -14,6 +16,8 @@ use krab_core::{Builder, Data, Stream, Summable};
 use rayon::prelude::*;
 
 pub use self::deposit::Deposits;
+pub use self::sparse::SparseLayer;
+pub(crate) use self::sparse::declare_sparse;
 use crate::{Cell, Grid};
 
 /// Cells to a task. A cell is usually much less work than an agent.
@@ -47,8 +51,8 @@ pub struct Layer<T: Data> {
     grid: Grid,
     context: Arc<Context>,
     values: Vec<T>,
-    /// The buffers of the last deposit, whose type depends on the amounts.
-    spare_deposits: Option<Box<dyn Any + Send + Sync>>,
+    /// Buffers to use again, whose types depend on what they were used for.
+    scratch: Vec<Box<dyn Any + Send + Sync>>,
 }
 
 /// The cell whose turn it is in a pass over a layer.
@@ -81,12 +85,7 @@ pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid
         .with_min_len(BLOCK)
         .map(|_| T::default())
         .collect_into_vec(&mut values);
-    declare_state(
-        builder,
-        name,
-        Layer { grid, context, values, spare_deposits: None },
-        Layer::hash,
-    );
+    declare_state(builder, name, Layer { grid, context, values, scratch: Vec::new() }, Layer::hash);
 }
 
 impl<T: Data> Layer<T> {
@@ -131,11 +130,31 @@ impl<T: Data> Layer<T> {
         })
     }
 
+    /// Like [`par_each`](Self::par_each), and `act` also gets the whole layer as it was before the
+    /// pass: for cellular automata.
+    pub fn par_each_from_past<S: Summable>(
+        &mut self,
+        act: impl Fn(&mut Patch, &mut T, &Self) -> S + Sync,
+    ) -> S::Total
+    where
+        T: Clone,
+    {
+        let mut copy: Box<(Vec<T>,)> = self.take_scratch();
+        if copy.0.is_empty() {
+            self.grid.claim_cells(self.context.memory(), size_of::<T>(), "the past of a layer");
+        }
+        self.values.par_iter().with_min_len(BLOCK).cloned().collect_into_vec(&mut copy.0);
+        let (grid, context) = (self.grid, self.context.clone());
+        let past = Self { grid, context, values: std::mem::take(&mut copy.0), scratch: Vec::new() };
+        let total = self.par_each(|patch, value| act(patch, value, &past));
+        copy.0 = past.values;
+        self.scratch.push(copy);
+        total
+    }
+
     /// The total of `term` over all cells, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
-        sum_tasks::<_, S>("sum", self.values.par_chunks(BLOCK), |_, values, sum| {
-            values.iter().for_each(|value| term(value).add_to(sum));
-        })
+        sum(&self.values, term)
     }
 
     /// How many cells `test` holds for.
@@ -154,9 +173,21 @@ impl<T: Data> Layer<T> {
     #[inline]
     #[track_caller]
     fn index_of(&self, cell: Cell) -> usize {
-        let Some(index) = self.grid.index(cell) else { panic!("{}", self.grid.outside(cell)) };
-        index
+        self.grid.check(cell);
+        self.grid.index_unchecked(cell) as usize
     }
+
+    /// The buffer of this type that was last pushed to `scratch`, or a new one.
+    fn take_scratch<B: Any + Default>(&mut self) -> Box<B> {
+        let place = self.scratch.iter().position(|buffer| buffer.is::<B>());
+        place.and_then(|place| self.scratch.swap_remove(place).downcast().ok()).unwrap_or_default()
+    }
+}
+
+fn sum<T: Sync, S: Summable>(values: &[T], term: impl Fn(&T) -> S + Sync) -> S::Total {
+    sum_tasks::<_, S>("sum", values.par_chunks(BLOCK), |_, values, sum| {
+        values.iter().for_each(|value| term(value).add_to(sum));
+    })
 }
 
 /// Panics outside the grid.

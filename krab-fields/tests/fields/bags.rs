@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use krab::bevy_ecs::prelude::{Commands, Entity};
 use krab::prelude::*;
 
-use crate::{Fox, Hare, Score, assert_fails, meadow, run};
+use crate::{Fox, Hare, Score, assert_fails, assert_reproducible, assert_uniform, meadow, run};
 
 fn compare_with_brute_force(hares: Agents<Hare, &Cell>, bags: BagGrid<Hare>, grid: Res<Grid>) {
     let mut expected = BTreeMap::<_, Vec<_>>::new();
@@ -88,12 +88,72 @@ fn a_cell_outside_the_grid_is_refused() {
 
 #[test]
 fn a_grid_that_cannot_be_stored_is_refused() {
-    let model = meadow(1, 0, |sim| _ = sim.phase("look", |_: BagGrid<Hare>| {}));
-    assert_fails(model.clone().dim(1_000_000), &["1000000 by 1000000", "limit"]);
+    let model = meadow(100_000, 0, |sim| _ = sim.phase("look", |_: BagGrid<Hare>| {}));
     assert_fails(
-        model.dim(5000).memory_limit(1 << 20),
+        model.dim(5000).memory_limit(50 << 20),
         &["a bag grid for hares", "not enough memory"],
     );
     let no_grid = Model::new("none", |sim, _| _ = sim.agents::<Hare>("hares").bag_grid::<Hare>());
     assert_fails(no_grid, &["sim.grid("]);
+}
+
+/// Moves, breeds and kills one at a time, and compares the bags with brute force after each turn.
+fn stir(mut scene: Scene, grid: Res<Grid>) {
+    scene.each_shuffled::<(Hare, Fox)>(|scene, me, rng| {
+        let from = *scene.read::<Cell>(me);
+        let to = grid.random_nearby(from, 1, rng);
+        match rng.random_range(0..6) {
+            0 => _ = scene.spawn(Hare(to, Score(0))),
+            1 => _ = scene.bag_grid::<Hare>().random_member(to, rng).map(|prey| scene.kill(prey)),
+            _ => assert!(scene.move_to(me, to)),
+        }
+        for cell in [from, to] {
+            let mut expected = scene.members::<Hare>();
+            expected.retain(|&hare| *scene.read::<Cell>(hare) == cell);
+            assert_eq!(scene.bag_grid::<Hare>().members(cell).collect::<Vec<_>>(), expected);
+            assert_eq!(scene.bag_grid::<Hare>().count(cell), expected.len());
+        }
+    });
+}
+
+#[test]
+fn a_scene_sees_its_bags_as_they_are_whatever_passes_do_between() {
+    for side in [1, 3, 12, 1_000_000] {
+        let model = meadow(60, 20, |sim| {
+            sim.phase("stir", stir).phase("live", live).every(2).phase("again", stir);
+            sim.phase("huddle", |mut hares: Agents<Hare, &mut Cell>| {
+                hares.par_each(|_, cell| *cell = Cell::new(cell.x % 5, cell.y % 5));
+            })
+            .every(3);
+        });
+        assert_reproducible(model.dim(side), 8);
+    }
+    let model =
+        meadow(200, 0, |sim| _ = sim.phase("stir", stir).phase("look", compare_with_brute_force));
+    assert_eq!(run(model.dim(9), 5).steps_done(), 5);
+}
+
+#[test]
+fn a_random_member_is_any_of_the_bag() {
+    for count in [1, 2, 3, 11] {
+        let (all, cell): (Vec<_>, _) = ((0..count).collect(), Cell::new(0, 0));
+        let model = meadow(count as usize, 0, move |sim| {
+            let (first, second) = (all.clone(), all.clone());
+            sim.phase(
+                "pass",
+                move |hares: BagGrid<Hare>, foxes: BagGrid<Fox>, mut rng: ModelRng| {
+                    assert_uniform(&first, || {
+                        hares.random_member(cell, &mut rng).unwrap().id().get()
+                    });
+                    assert_eq!(foxes.random_member(cell, &mut rng), None);
+                },
+            );
+            sim.phase("scene", move |scene: Scene, mut rng: ModelRng| {
+                let hares = scene.bag_grid::<Hare>();
+                assert_uniform(&second, || hares.random_member(cell, &mut rng).unwrap().id().get());
+                assert_eq!(scene.bag_grid::<Fox>().random_member(cell, &mut rng), None);
+            });
+        });
+        assert_eq!(run(model.dim(1), 1).steps_done(), 1);
+    }
 }

@@ -1,8 +1,6 @@
-use std::collections::BTreeMap;
-
 use krab::prelude::*;
 
-use crate::with_rng;
+use crate::{assert_fails, assert_uniform, meadow, sorted, with_rng};
 
 #[test]
 fn shifts_wrap_on_a_torus_and_stop_at_a_border() {
@@ -17,13 +15,6 @@ fn shifts_wrap_on_a_torus_and_stop_at_a_border() {
     assert_eq!(torus.shift(Cell::new(9, 3), i32::MAX, i32::MIN), Some(Cell::new(6, 3)));
     assert_eq!(bounded.shift(Cell::new(9, 3), i32::MAX, 0), None);
     assert!(!bounded.contains(Cell::new(0, 4)) && !bounded.contains(Cell::new(10, 0)));
-}
-
-fn assert_uniform(expected: &[Cell], mut draw: impl FnMut() -> Cell) {
-    let mut counts = BTreeMap::new();
-    (0..400 * expected.len()).for_each(|_| *counts.entry(draw()).or_insert(0u32) += 1);
-    assert_eq!(counts.keys().copied().collect::<Vec<_>>(), expected);
-    assert!(counts.values().all(|count| count.abs_diff(400) < 100), "{counts:?}");
 }
 
 #[test]
@@ -52,4 +43,22 @@ fn random_cells_are_uniform_over_exactly_the_right_ones() {
             }
         }
     });
+}
+
+#[test]
+fn a_list_of_random_cells_has_none_twice_and_favours_none() {
+    with_rng(|rng| {
+        let grid = Grid::new(6, 4, Edges::Bounded);
+        let all: Vec<_> = grid.cells().collect();
+        for count in [1, 3, 4, 24] {
+            assert_uniform(&all, || {
+                let cells = grid.random_cells(count, rng);
+                assert!(sorted(&cells).is_sorted_by(|a, b| a < b) && cells.len() == count);
+                cells[count - 1]
+            });
+        }
+    });
+    let crowd = |grid: Res<Grid>, mut rng: ModelRng| _ = grid.random_cells(10, &mut rng);
+    let model = meadow(0, 0, move |sim| _ = sim.setup("crowd", crowd));
+    assert_fails(model.dim(3), &["10 agents do not fit 3 by 3", "larger world"]);
 }

@@ -1,11 +1,23 @@
 //! The spaces, against brute force and known answers.
 
 mod bags;
+mod flow;
 mod grid;
+mod hypergraph;
 mod layers;
 mod meetings;
+mod neighbourhoods;
+mod network;
+mod occupancy;
 mod plane;
+mod queries;
+mod remedies;
 mod space;
+mod sparse;
+mod topologies;
+
+use std::collections::BTreeMap;
+use std::fmt::Debug;
 
 use krab::prelude::*;
 
@@ -55,6 +67,27 @@ fn assert_fails(model: Model, words: &[&str]) {
     for word in words {
         assert!(error.contains(word), "`{word}` is not in: {error}");
     }
+}
+
+/// Runs the model on one thread, and on several with shuffled rows.
+#[track_caller]
+fn assert_reproducible(model: Model, steps: u64) {
+    assert_eq!(model.threads(3).steps(steps).check().unwrap().differs_after, None);
+}
+
+/// Fails unless `draw` gives exactly the `expected`, each about as often.
+#[track_caller]
+fn assert_uniform<T: Ord + Debug + Copy>(expected: &[T], mut draw: impl FnMut() -> T) {
+    let mut counts = BTreeMap::new();
+    (0..400 * expected.len()).for_each(|_| *counts.entry(draw()).or_insert(0u32) += 1);
+    assert_eq!(counts.keys().copied().collect::<Vec<_>>(), sorted(expected.iter().copied()));
+    assert!(counts.values().all(|count| count.abs_diff(400) < 100), "{counts:?}");
+}
+
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items: Vec<_> = items.into_iter().collect();
+    items.sort();
+    items
 }
 
 /// Runs `test` with a seeded generator.

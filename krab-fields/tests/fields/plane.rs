@@ -55,7 +55,7 @@ fn unit_vectors_have_length_one_and_favour_no_direction() {
     with_rng(|rng| {
         let mut sectors = [0u32; 24];
         for _ in 0..240_000 {
-            let unit = Vec2::random_unit(rng);
+            let unit = Vec2::<f32>::random_unit(rng);
             assert!((unit.length() - 1.0).abs() < 3e-7);
             sectors[(unit.y.atan2(unit.x).to_degrees() + 360.0) as usize / 15 % 24] += 1;
         }

@@ -114,7 +114,7 @@ fn compare_with_brute_force(
     radius: f32,
 ) {
     let all: Vec<_> = stars.iter().map(|(id, (point, _))| (id, *point)).collect();
-    let plane = sky.plane();
+    let plane = sky.region();
     let rounding =
         1e-6 * f64::from((plane.max().x - plane.min().x).max(plane.max().y - plane.min().y));
     let brute_force = |from: Point, radius: f32| -> Vec<_> {

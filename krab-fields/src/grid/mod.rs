@@ -1,16 +1,29 @@
 //! The geometry of a world of cells.
 
+mod cell_map;
+mod cell_table;
+mod neighbourhood;
+mod paths;
+
 use std::fmt;
 
-use krab_core::extend::{Memory, fail};
+use krab_core::extend::{FixedMap, Memory, below, fail};
 use krab_core::{AgentId, Component, Constant, Error, ErrorKind, MAX_DIM};
 use rand::Rng;
 
+pub(crate) use self::cell_map::CellMap;
+pub(crate) use self::cell_table::CellTable;
+pub use self::neighbourhood::Neighbourhood;
+pub(crate) use self::neighbourhood::Runs;
 use crate::Edges;
 use crate::declare::misuse;
 
-/// The most cells that a layer or a bag grid can have: a little over 63,000 by 63,000.
+/// The most cells that a dense layer can have: a little over 63,000 by 63,000.
 pub const MAX_CELLS: u64 = 4_000_000_000;
+
+/// An array of all cells is worth this many bytes, and more for each agent. Beyond, a table is used.
+const ARRAY_BYTES: u64 = 1 << 22;
+const ARRAY_BYTES_PER_AGENT: u64 = 1024;
 
 /// A place on a [`Grid`]. As a component, it is where the agent is.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -111,6 +124,42 @@ impl Grid {
         Cell::new(pick(self.width), pick(self.height))
     }
 
+    /// `count` different cells, in random order: for placing agents that cannot share one.
+    ///
+    /// If the grid has fewer, the run ends with an error.
+    pub fn random_cells(&self, count: usize, rng: &mut impl Rng) -> Vec<Cell> {
+        let (Self { width, height, .. }, cells) = (self, self.cell_count() as usize);
+        if count > cells {
+            let message = format!(
+                "{count} agents do not fit {width} by {height} cells, one to a cell; use fewer \
+                 agents or a larger world"
+            );
+            fail(Error::new(ErrorKind::Input, message));
+        }
+        let mut picked = Vec::new();
+        if picked.try_reserve_exact(count).is_err() {
+            let message = format!("not enough memory to list {count} cells; use fewer agents");
+            fail(Error::new(ErrorKind::Capacity, message));
+        }
+        if count > cells / 8 {
+            // The start of a Fisher–Yates shuffle.
+            picked.extend(self.cells());
+            (0..count).for_each(|i| picked.swap(i, i + below(rng, cells - i)));
+            picked.truncate(count);
+        } else {
+            let (mut seen, tries) =
+                (FixedMap::default(), std::iter::repeat_with(|| self.random_cell(rng)));
+            picked.extend(tries.filter(|&cell| seen.insert(cell, ()).is_none()).take(count));
+        }
+        picked
+    }
+
+    /// All its cells, row by row.
+    pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
+        let (width, height) = (self.width as i32, self.height as i32);
+        (0..height).flat_map(move |y| (0..width).map(move |x| Cell::new(x, y)))
+    }
+
     /// Any cell at most `radius` columns and rows from `cell`, itself included, each with the same chance.
     #[inline]
     pub fn random_nearby(&self, cell: Cell, radius: u16, rng: &mut impl Rng) -> Cell {
@@ -125,7 +174,7 @@ impl Grid {
 
     #[cold]
     fn nearby_at_edge(self, cell: Cell, reach: i32, mut bits: u64) -> Cell {
-        assert!(self.contains(cell), "{}", self.outside(cell));
+        self.check(cell);
         let mut pick = |place: i32, side: u32| {
             let (first, last) = match self.edges {
                 Edges::Bounded => ((place - reach).max(0), (place + reach).min(side as i32 - 1)),
@@ -137,8 +186,35 @@ impl Grid {
         Cell::new(pick(cell.x, self.width), pick(cell.y, self.height))
     }
 
-    pub(crate) fn cell_count(&self) -> u64 {
+    /// How many cells it has.
+    #[inline]
+    pub fn cell_count(&self) -> u64 {
         u64::from(self.width) * u64::from(self.height)
+    }
+
+    /// Whether `agents` are better kept in an array of all cells, of `bytes_each`, than in a table.
+    pub(crate) fn is_worth_an_array(&self, agents: usize, bytes_each: usize) -> bool {
+        let affordable = ARRAY_BYTES + ARRAY_BYTES_PER_AGENT * agents as u64;
+        self.cell_count() <= MAX_CELLS.min(affordable / bytes_each as u64)
+    }
+
+    /// Panics if `cell` is outside.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn check(&self, cell: Cell) {
+        #[cold]
+        #[track_caller]
+        fn outside(grid: Grid, cell: Cell) -> ! {
+            panic!("{}", grid.outside(cell))
+        }
+        if !self.contains(cell) {
+            outside(*self, cell);
+        }
+    }
+
+    /// The cell at this place of a dense array.
+    pub(crate) fn cell_at(&self, index: usize) -> Cell {
+        Cell::new((index % self.width as usize) as i32, (index / self.width as usize) as i32)
     }
 
     /// The cell's place in a dense array, which runs row by row.
@@ -154,7 +230,7 @@ impl Grid {
     }
 
     /// A key that sorts cells row by row, and spreads them over all of `u32`.
-    pub(crate) fn order(self) -> impl Fn(&Cell) -> u32 {
+    pub(crate) fn order(self) -> impl Fn(&Cell) -> u32 + Clone {
         let scale = u64::MAX / self.cell_count();
         move |&cell| ((self.index(cell).unwrap_or(0) as u64 * scale) >> 32) as u32
     }
@@ -171,8 +247,10 @@ impl Grid {
         let cells =
             usize::try_from(self.cell_count()).ok().filter(|_| self.cell_count() <= MAX_CELLS);
         let cells = cells.unwrap_or_else(|| {
-            let message =
-                format!("{} is over the limit of {MAX_CELLS} cells; use a smaller world", what());
+            let message = format!(
+                "{} is over the limit of {MAX_CELLS} cells; use a smaller world, or a sparse layer",
+                what()
+            );
             fail(Error::new(ErrorKind::Capacity, message))
         });
         memory.claim(cells, bytes_each, what).unwrap_or_else(|error| fail(error));
@@ -180,7 +258,7 @@ impl Grid {
     }
 
     /// Says that `cell` is not in the grid, and what to do.
-    pub(crate) fn outside(&self, cell: Cell) -> String {
+    fn outside(&self, cell: Cell) -> String {
         format!(
             "{cell} is outside the {} by {} grid; move with `Grid::shift`, or test with `Grid::contains`",
             self.width, self.height

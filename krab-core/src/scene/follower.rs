@@ -1,0 +1,231 @@
+//! Spaces that follow every move, birth and death in a scene.
+//!
+//! One is built when a scene first reads it, and lasts until something else changes its agents.
+#![expect(unsafe_code, reason = "positions are handed over without their type")]
+
+use std::any::{Any, TypeId};
+use std::sync::{Mutex, OnceLock};
+
+use bevy_ecs::component::ComponentId;
+
+use super::access::Shape;
+use super::{Scene, Stage};
+use crate::agents::id::Member;
+use crate::agents::kinds::{KindList, Kinds};
+use crate::agents::population::Population;
+use crate::agents::roster::Roster;
+use crate::builder::Builder;
+use crate::data::Component;
+use crate::error::{Error, fail};
+use crate::parallel::lock;
+
+/// A space as a scene shows it. What it shows must follow from its members' ids and places, and
+/// not from the order in which they came, which is unspecified after `clear`.
+pub trait Follower: Send + Sync + 'static {
+    /// Whom it holds.
+    type Kinds: Kinds;
+    /// The component that says where they are.
+    type Place: Component + Copy;
+    /// Whether it can refuse a place. Then it is kept up even if nothing reads it.
+    const REFUSES: bool = false;
+
+    /// The error for a model that has not declared it.
+    fn undeclared() -> String;
+    /// Empties it, before about `count` are inserted.
+    fn clear(&mut self, count: usize);
+    /// Is called as each scene begins. Only from then on may history show.
+    fn begin_phase(&mut self) {}
+    /// Takes in a member. Fails the phase if it cannot be there.
+    fn insert(&mut self, member: Member, place: Self::Place);
+    /// Lets a member go.
+    fn remove(&mut self, member: Member, place: Self::Place);
+    /// Moves a member, or changes nothing and says no.
+    fn shift(&mut self, member: Member, from: Self::Place, to: Self::Place) -> bool;
+}
+
+/// For each method, the pointers are to values of the follower's `Place`.
+trait AnyFollower: Any + Send + Sync {
+    fn fill(&mut self, scene: &Scene<'_>, kinds: &[usize]);
+    fn begin_phase(&mut self);
+    unsafe fn insert(&mut self, member: Member, place: *const u8);
+    unsafe fn remove(&mut self, member: Member, place: *const u8);
+    unsafe fn shift(&mut self, member: Member, from: *const u8, to: *const u8) -> bool;
+}
+
+impl<F: Follower> AnyFollower for F {
+    fn fill(&mut self, scene: &Scene<'_>, kinds: &[usize]) {
+        self.clear(kinds.iter().map(|&kind| scene.population.rosters[kind].living()).sum());
+        scene.each_member(kinds, false, |member| {
+            if let Some(&place) = scene.component(member) {
+                Follower::insert(self, member, place);
+            }
+        });
+    }
+
+    fn begin_phase(&mut self) {
+        Follower::begin_phase(self);
+    }
+
+    unsafe fn insert(&mut self, member: Member, place: *const u8) {
+        // SAFETY: passed on to the caller.
+        Follower::insert(self, member, unsafe { *place.cast() });
+    }
+
+    unsafe fn remove(&mut self, member: Member, place: *const u8) {
+        // SAFETY: passed on to the caller.
+        Follower::remove(self, member, unsafe { *place.cast() });
+    }
+
+    unsafe fn shift(&mut self, member: Member, from: *const u8, to: *const u8) -> bool {
+        // SAFETY: passed on to the caller.
+        unsafe { Follower::shift(self, member, *from.cast(), *to.cast()) }
+    }
+}
+
+pub(super) struct Following {
+    type_id: TypeId,
+    kinds: KindList,
+    pub(super) place: Shape,
+    place_id: ComponentId,
+    refuses: bool,
+    /// The sum of its kinds' layouts when a scene last began.
+    layouts: u64,
+    /// The follower is in one of these two.
+    current: OnceLock<Box<dyn AnyFollower>>,
+    outdated: Mutex<Option<Box<dyn AnyFollower>>>,
+}
+
+impl Following {
+    fn forget(&mut self) {
+        if let Some(follower) = self.current.take() {
+            *lock(&self.outdated) = Some(follower);
+        }
+    }
+
+    #[inline]
+    fn up_to_date(&self, scene: &Scene<'_>) -> &dyn AnyFollower {
+        &**self.current.get_or_init(|| {
+            let mut follower = lock(&self.outdated).take().expect("it is in one of the two");
+            follower.fill(scene, &self.kinds);
+            follower
+        })
+    }
+}
+
+/// Lets scenes read `empty`. Declaring it again does nothing.
+pub fn declare_follower<F: Follower>(builder: &mut Builder, empty: F) {
+    Population::edit(&mut builder.world, |population, world| {
+        let kinds = population.kinds::<F::Kinds>();
+        let stage = &mut population.stage;
+        if stage.followers.iter().any(|following| following.type_id == TypeId::of::<F>()) {
+            return;
+        }
+        stage.admit(&population.rosters);
+        for &kind in &kinds {
+            let followers = &mut stage.shortcuts[kind].followers;
+            if F::REFUSES && followers.iter().any(|&other| stage.followers[other].refuses) {
+                let name = (population.rosters[kind].type_name)();
+                fail(Error::model(format!(
+                    "`{name}` is in two grids of single occupancy; declare one, with a tuple of \
+                     all the kinds that cannot share a cell"
+                )));
+            }
+            followers.insert(if F::REFUSES { 0 } else { followers.len() }, stage.followers.len());
+        }
+        stage.followers.push(Following {
+            type_id: TypeId::of::<F>(),
+            kinds,
+            place: Shape::of::<F::Place>(),
+            place_id: world.register_component::<F::Place>(),
+            refuses: F::REFUSES,
+            layouts: 0,
+            current: OnceLock::new(),
+            outdated: Mutex::new(Some(Box::new(empty))),
+        });
+    });
+}
+
+/// The follower of this type, up to date. Fails if the model has not declared it.
+#[inline]
+pub fn follower<'a, F: Follower>(scene: &'a Scene<'_>) -> &'a F {
+    let mut all = scene.population.stage.followers.iter();
+    let found = all.find(|following| following.type_id == TypeId::of::<F>());
+    let following = found.unwrap_or_else(|| fail(Error::model(F::undeclared())));
+    // SAFETY: `declare_follower` alone files followers, each under its own type id.
+    unsafe { &*std::ptr::from_ref(following.up_to_date(scene)).cast::<F>() }
+}
+
+impl Stage {
+    pub(super) fn ready_followers(&mut self, rosters: &[Roster]) {
+        for following in &mut self.followers {
+            let layouts = following.kinds.iter().map(|&kind| rosters[kind].layout).sum();
+            if std::mem::replace(&mut following.layouts, layouts) != layouts {
+                following.forget();
+            }
+            following.current.get_mut().into_iter().for_each(|follower| follower.begin_phase());
+        }
+    }
+
+    /// Forgets what a phase without a scene has outdated, by `writing` or by `killing` a kind.
+    pub(crate) fn forget_after(
+        &mut self,
+        writing: impl Fn(ComponentId) -> bool,
+        killing: impl Fn(usize) -> bool,
+    ) {
+        for following in self.followers.iter_mut().filter(|one| one.current.get().is_some()) {
+            if writing(following.place_id) || following.kinds.iter().any(|&kind| killing(kind)) {
+                following.forget();
+            }
+        }
+    }
+}
+
+/// What has happened to an agent.
+pub(super) enum Notice<'a, P> {
+    Born,
+    Died,
+    MovesTo(&'a P),
+}
+
+impl Scene<'_> {
+    /// Builds the follower of `kind` that can refuse a place, if it has one.
+    #[inline]
+    pub(super) fn prepare_to_refuse(&self, kind: usize) {
+        let stage = &self.population.stage;
+        let first = stage.shortcuts[kind].followers.first().map(|&i| &stage.followers[i]);
+        if let Some(following) = first.filter(|following| following.refuses) {
+            following.up_to_date(self);
+        }
+    }
+
+    /// Tells the followers that are up to date, and says whether they all agree.
+    #[inline(always)]
+    pub(super) fn notify<P: 'static>(&mut self, member: Member, notice: Notice<'_, P>) -> bool {
+        for nth in 0..self.population.stage.shortcuts[member.kind as usize].followers.len() {
+            let i = self.population.stage.shortcuts[member.kind as usize].followers[nth];
+            let following = &self.population.stage.followers[i];
+            let shape = match notice {
+                _ if following.current.get().is_none() => continue,
+                Notice::MovesTo(_) if following.place.type_id != TypeId::of::<P>() => continue,
+                Notice::MovesTo(_) => Shape::of::<P>(),
+                _ => following.place,
+            };
+            let Some((place, _)) = self.address(member, shape) else { continue };
+            let current = self.population.stage.followers[i].current.get_mut();
+            let follower = current.expect("it was just seen");
+            // SAFETY: `place` was looked up by the follower's type, and so was `P` checked.
+            unsafe {
+                match notice {
+                    Notice::Born => follower.insert(member, place),
+                    Notice::Died => follower.remove(member, place),
+                    Notice::MovesTo(to) => {
+                        if !follower.shift(member, place, std::ptr::from_ref(to).cast()) {
+                            return false;
+                        }
+                    }
+                }
+            }
+        }
+        true
+    }
+}

@@ -1,0 +1,72 @@
+//! Agents that act one at a time, each seeing at once what the others have done.
+
+mod access;
+mod follower;
+mod param;
+mod turns;
+mod verbs;
+
+use bevy_ecs::storage::Tables;
+
+use self::access::Shortcuts;
+use self::follower::Following;
+pub use self::follower::{Follower, declare_follower, follower};
+use self::turns::Lineup;
+use crate::agents::id::AgentId;
+use crate::agents::population::Population;
+
+/// All agents, for rules in which they act one at a time. A phase or an event's handler asks for
+/// it as a parameter, in place of [`Agents`](crate::Agents), `Spawner` and the spaces.
+///
+/// Every change holds at once, also in the spaces that the scene shows. It runs on one thread, so
+/// prefer a parallel pass for rules that allow one.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Component)]
+/// struct Energy(u32);
+///
+/// #[derive(Kind)]
+/// struct Fox(Cell, Energy);
+///
+/// #[derive(Kind)]
+/// struct Hare(Cell);
+///
+/// fn hunt(mut scene: Scene) {
+///     scene.each_shuffled::<Fox>(|scene, me, rng| {
+///         let den = Cell::new(3, 3);
+///         scene.move_to(me, den);
+///         if let Some(hare) = scene.bag_grid::<Hare>().random_member(den, rng) {
+///             scene.kill(hare);
+///             scene.write::<Energy>(me).0 += 1;
+///         }
+///     });
+/// }
+///
+/// let mut sim = Model::new("hunt", |sim, _: &NoParams| {
+///     sim.grid(Edges::Torus).agents::<Fox>("foxes").agents::<Hare>("hares").bag_grid::<Hare>();
+///     sim.phase("hunt", hunt).setup("populate", |mut spawner: Spawner| {
+///         spawner.spawn_n(5, |_| Fox(Cell::new(0, 0), Energy(0)));
+///         spawner.spawn_n(2, |_| Hare(Cell::new(3, 3)));
+///     });
+/// })
+/// .build()?;
+/// sim.step()?;
+/// assert_eq!(sim.inspect(|foxes: Agents<Fox, &Energy>| foxes.count(|fed| fed.0 == 1))?, 2);
+/// # Ok::<(), krab::Error>(())
+/// ```
+pub struct Scene<'w> {
+    pub(crate) population: &'w mut Population,
+    tables: &'w Tables,
+    /// Whose turn it is, and so the parent of any newborn.
+    acting: Option<AgentId>,
+}
+
+/// What scenes keep from one phase to the next.
+#[derive(Default)]
+pub(crate) struct Stage {
+    /// One for each kind, in the order of the rosters.
+    shortcuts: Vec<Shortcuts>,
+    followers: Vec<Following>,
+    spare_lineup: Lineup,
+}

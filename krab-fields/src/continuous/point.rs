@@ -1,0 +1,109 @@
+//! Places in a continuous world.
+
+use std::fmt::{self, Debug, Display};
+
+use krab_core::Component;
+
+use super::{Vec2, Vec3};
+use crate::Real;
+
+/// A place on a [`Plane`](crate::Plane), or as `Point<f64>` in a [`Region`](crate::Region) of
+/// those. As a component, it is where the agent is.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Point<T = f32> {
+    /// Its place along x.
+    pub x: T,
+    /// Its place along y.
+    pub y: T,
+}
+
+/// Like [`Point`], in three dimensions.
+#[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+pub struct Point3<T = f32> {
+    /// Its place along x.
+    pub x: T,
+    /// Its place along y.
+    pub y: T,
+    /// Its place along z.
+    pub z: T,
+}
+
+/// A [`Point`] or a [`Point3`], in `f32` or `f64`.
+pub trait Position: sealed::Sealed + Component + Copy + Debug + Display + PartialEq {
+    /// The type of its coordinates.
+    type Real: Real;
+    /// What leads from one to another: a [`Vec2`] or a [`Vec3`].
+    type Vector: Copy + Debug + PartialEq;
+
+    #[doc(hidden)]
+    const AXES: usize;
+    #[doc(hidden)]
+    fn from_fn(along: impl FnMut(usize) -> Self::Real) -> Self;
+    #[doc(hidden)]
+    fn along(self, axis: usize) -> Self::Real;
+    #[doc(hidden)]
+    fn vector_from_fn(along: impl FnMut(usize) -> Self::Real) -> Self::Vector;
+    #[doc(hidden)]
+    fn vector_along(vector: Self::Vector, axis: usize) -> Self::Real;
+    #[doc(hidden)]
+    fn length_squared(vector: Self::Vector) -> Self::Real;
+}
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+macro_rules! position {
+    ($point:ident $vector:ident $format:literal: $($part:ident $axis:literal),*) => {
+        impl<T> $point<T> {
+            /// The point with these coordinates.
+            #[inline(always)]
+            pub const fn new($($part: T),*) -> Self {
+                Self { $($part),* }
+            }
+        }
+
+        impl<T: Display> Display for $point<T> {
+            fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(out, $format, $(self.$part),*)
+            }
+        }
+
+        impl<T: Real> sealed::Sealed for $point<T> {}
+
+        impl<T: Real> Position for $point<T> {
+            type Real = T;
+            type Vector = $vector<T>;
+
+            const AXES: usize = [$($axis),*].len();
+
+            #[inline(always)]
+            fn from_fn(mut along: impl FnMut(usize) -> T) -> Self {
+                Self { $($part: along($axis)),* }
+            }
+
+            #[inline(always)]
+            fn along(self, axis: usize) -> T {
+                [$(self.$part),*][axis]
+            }
+
+            #[inline(always)]
+            fn vector_from_fn(mut along: impl FnMut(usize) -> T) -> $vector<T> {
+                $vector { $($part: along($axis)),* }
+            }
+
+            #[inline(always)]
+            fn vector_along(vector: $vector<T>, axis: usize) -> T {
+                [$(vector.$part),*][axis]
+            }
+
+            #[inline(always)]
+            fn length_squared(vector: $vector<T>) -> T {
+                vector.length_squared()
+            }
+        }
+    };
+}
+
+position!(Point Vec2 "({}, {})": x 0, y 1);
+position!(Point3 Vec3 "({}, {}, {})": x 0, y 1, z 2);

@@ -1,0 +1,117 @@
+//! What the queries of both kinds of space share.
+
+use krab_core::{AgentId, Member};
+
+use super::bins::{Bins, Reach, Window};
+use super::region::is_finite;
+use super::{Point, Position, Region};
+use crate::Edges;
+use crate::real::Float;
+
+/// An agent that a query has found.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Neighbour<'a, C = (), P: Position = Point> {
+    /// Who it is, for looking up its other components.
+    pub member: Member,
+    /// Where it is.
+    pub point: P,
+    /// The shortest vector from the point of the query to it.
+    pub offset: P::Vector,
+    /// What the space carries of it.
+    pub carried: &'a C,
+}
+
+impl<C, P: Position> Neighbour<'_, C, P> {
+    /// Its id.
+    pub fn id(&self) -> AgentId {
+        self.member.id()
+    }
+}
+
+/// A region cut into bins for one radius.
+#[derive(Clone, Copy)]
+pub(super) struct Geometry<P: Position> {
+    pub(super) region: Region<P>,
+    pub(super) bins: Bins<P>,
+    pub(super) declared: Radius<P>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Radius<P: Position> {
+    pub(super) length: P::Real,
+    pub(super) reach: Reach,
+}
+
+impl<P: Position> Geometry<P> {
+    pub(super) fn new(region: Region<P>, length: P::Real, columns_per_radius: f64) -> Self {
+        let bins = Bins::new(&region, length, columns_per_radius);
+        Self { region, bins, declared: Radius { length, reach: bins.reach(length) } }
+    }
+
+    /// # Panics
+    /// If the length is negative or NaN.
+    #[inline]
+    #[track_caller]
+    pub(super) fn radius(&self, length: P::Real) -> Radius<P> {
+        assert!(length >= Float::ZERO, "a query cannot have the radius {length}; give 0 or more");
+        if length == self.declared.length {
+            return self.declared;
+        }
+        Radius { length, reach: self.bins.reach(length) }
+    }
+
+    /// The point to measure from, and the bins to read, for a query among this many `agents`.
+    ///
+    /// # Panics
+    /// If the point is not finite.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn aim(&self, point: P, radius: Radius<P>, agents: usize) -> (P, Window<P>) {
+        assert!(is_finite(point), "a query cannot be at {point}; give a finite point");
+        let nearest = self.region.enclose(point);
+        let from = if self.region.edges() == Edges::Torus { nearest } else { point };
+        (from, self.bins.around_point(nearest, radius.reach, agents))
+    }
+
+    /// The `k` nearest of those that `within` can find, of whom there are at most `agents`.
+    #[track_caller]
+    pub(super) fn nearest<'a, C, I: Iterator<Item = Neighbour<'a, C, P>>>(
+        &self,
+        k: usize,
+        agents: usize,
+        but: Option<AgentId>,
+        within: impl Fn(Radius<P>) -> I,
+    ) -> Vec<Neighbour<'a, C, P>> {
+        // Any radius that holds k gives the same answer. The first is what would, if all were spread
+        // evenly, and no more than the declared one, in case they are not.
+        let sizes = (0..P::AXES).map(|axis| self.region.size.along(axis).into());
+        let (volume, longest) =
+            sizes.fold((1.0, 0.0), |all, size: f64| (all.0 * size, size.max(all.1)));
+        let even = (volume * (k as f64 + 2.0) / (2.0 * agents as f64)).powf(1.0 / P::AXES as f64);
+        let declared = Some(self.declared.length.into()).filter(|&length| length > 0.0);
+        let mut length = even.min(declared.unwrap_or(even)).max(P::Real::TINY);
+        let mut found = Vec::new();
+        loop {
+            length = if length < 2.0 * longest { length } else { f64::INFINITY };
+            found.clear();
+            found.extend(
+                within(self.radius(Float::from_f64(length))).filter(|one| Some(one.id()) != but),
+            );
+            if found.len() >= k || length.is_infinite() {
+                break;
+            }
+            length *= 2.0;
+        }
+        // A square is never negative or NaN, so its bits sort as it does.
+        let rank = |one: &Neighbour<'a, C, P>| {
+            (Into::<f64>::into(P::length_squared(one.offset)).to_bits(), one.id())
+        };
+        if found.len() > k {
+            found.select_nth_unstable_by_key(k, rank);
+            found.truncate(k);
+        }
+        found.sort_unstable_by_key(rank);
+        found
+    }
+}

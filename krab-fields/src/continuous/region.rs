@@ -1,0 +1,164 @@
+//! The geometry of a continuous world.
+
+use krab_core::{AgentId, Constant};
+use rand::Rng;
+
+use super::{Point, Position};
+use crate::declare::misuse;
+use crate::real::Float;
+use crate::{Edges, Real};
+
+/// A [`Region`] in two dimensions and `f32`, which is good to 7 digits. Read it as `Res<Plane>`.
+///
+/// ```
+/// # use krab::prelude::*;
+/// let torus = Plane::new(Point::new(0.0, 0.0), Point::new(20.0, 20.0), Edges::Torus);
+/// assert_eq!(torus.shift(Point::new(19.0, 0.0), Vec2::new(2.0, -1.0)), Point::new(1.0, 19.0));
+/// assert_eq!(torus.offset(Point::new(19.0, 0.0), Point::new(1.0, 0.0)), Vec2::new(2.0, 0.0));
+/// ```
+pub type Plane = Region<Point>;
+
+/// The extent and edges of a continuous world whose places are `P`. Read it as `Res<Region<P>>`.
+///
+/// It includes its lower edges and not its upper ones.
+#[derive(Constant, Clone, Copy, Debug, PartialEq)]
+pub struct Region<P: Position> {
+    min: P,
+    max: P,
+    pub(super) size: P,
+    edges: Edges,
+}
+
+#[derive(Clone, Copy)]
+struct Axis<T> {
+    min: T,
+    max: T,
+    size: T,
+}
+
+impl<P: Position> Region<P> {
+    /// The box from `min` up to, but not including, `max`.
+    ///
+    /// # Panics
+    /// Unless `min` is below `max` along all axes, and both are finite.
+    #[track_caller]
+    pub fn new(min: P, max: P, edges: Edges) -> Self {
+        let size = P::from_fn(|axis| max.along(axis) - min.along(axis));
+        assert!(
+            is_finite(size) && (0..P::AXES).all(|axis| size.along(axis) > Float::ZERO),
+            "a region cannot reach from {min} to {max}; give finite corners, the lower one first"
+        );
+        Self { min, max, size, edges }
+    }
+
+    /// Its lower corner, which it contains.
+    pub fn min(&self) -> P {
+        self.min
+    }
+
+    /// Its upper corner, which it does not contain.
+    pub fn max(&self) -> P {
+        self.max
+    }
+
+    /// What lies beyond its edges.
+    pub fn edges(&self) -> Edges {
+        self.edges
+    }
+
+    /// Whether `point` is in it.
+    #[inline]
+    pub fn contains(&self, point: P) -> bool {
+        (0..P::AXES).fold(true, |all, axis| all & self.axis(axis).contains(point.along(axis)))
+    }
+
+    /// `point` moved `by` a vector: around a torus, or as far as the edge of a bounded region.
+    #[inline]
+    pub fn shift(&self, point: P, by: P::Vector) -> P {
+        self.enclose(P::from_fn(|axis| point.along(axis) + P::vector_along(by, axis)))
+    }
+
+    /// The point in it that stands for `point`: the same place on a torus, or else the nearest.
+    #[inline]
+    pub(super) fn enclose(&self, point: P) -> P {
+        if self.contains(point) { point } else { self.bring_back(point) }
+    }
+
+    #[cold]
+    fn bring_back(&self, point: P) -> P {
+        P::from_fn(|axis| self.axis(axis).bring_back(point.along(axis), self.edges))
+    }
+
+    /// The shortest vector between two of its points.
+    #[inline]
+    pub fn offset(&self, from: P, to: P) -> P::Vector {
+        let direct = |axis| to.along(axis) - from.along(axis);
+        match self.edges {
+            Edges::Bounded => P::vector_from_fn(direct),
+            Edges::Torus => P::vector_from_fn(|axis| self.axis(axis).shortest(direct(axis))),
+        }
+    }
+
+    /// The length of that vector.
+    #[inline]
+    pub fn distance(&self, from: P, to: P) -> P::Real {
+        P::length_squared(self.offset(from, to)).sqrt()
+    }
+
+    /// A point drawn uniformly.
+    #[inline]
+    pub fn random_point(&self, rng: &mut impl Rng) -> P {
+        self.shift(self.min, P::vector_from_fn(|axis| P::Real::random(rng) * self.size.along(axis)))
+    }
+
+    #[inline(always)]
+    fn axis(&self, axis: usize) -> Axis<P::Real> {
+        Axis { min: self.min.along(axis), max: self.max.along(axis), size: self.size.along(axis) }
+    }
+
+    /// Ends the phase, as the agent `id` of `kind` is outside.
+    #[cold]
+    pub(super) fn refuse(&self, id: AgentId, kind: &str, point: P) -> ! {
+        let remedy = if is_finite(point) {
+            "move agents with `Plane::shift` or `Region::shift`"
+        } else {
+            "look for a division by zero or an overflow in its move"
+        };
+        let Self { min, max, .. } = self;
+        misuse(format!(
+            "agent {id} of {kind} is at {point}, not in the region from {min} to {max}; {remedy}"
+        ))
+    }
+}
+
+#[inline]
+pub(super) fn is_finite<P: Position>(point: P) -> bool {
+    (0..P::AXES).all(|axis| point.along(axis).is_finite())
+}
+
+impl<T: Real> Axis<T> {
+    #[inline(always)]
+    fn contains(self, place: T) -> bool {
+        (self.min <= place) & (place < self.max)
+    }
+
+    /// NaN stays NaN, for a space to report.
+    fn bring_back(self, place: T, edges: Edges) -> T {
+        match edges {
+            _ if self.contains(place) => place,
+            Edges::Bounded => place.clamp(self.min, self.max.next_down()),
+            Edges::Torus => {
+                // A place just below the lower edge rounds to the upper one, which is outside.
+                let wrapped = self.min + (place - self.min).rem_euclid(self.size);
+                if wrapped >= self.max { self.min } else { wrapped }
+            }
+        }
+    }
+
+    /// The neighbour sum repeats these operations in lanes, and must get the same bits.
+    #[inline(always)]
+    fn shortest(self, direct: T) -> T {
+        let is_far = direct.abs() > T::from_f64(0.5) * self.size;
+        direct - if is_far { self.size.copysign(direct) } else { T::ZERO }
+    }
+}

@@ -1,0 +1,152 @@
+//! Random networks. They are made here, and not by a dependency, as they decide users' results.
+
+use krab_core::extend::{below, fail};
+use krab_core::{AgentId, Data, Error, ErrorKind};
+use rand::{Rng, RngExt};
+
+use super::Network;
+
+/// A way to link many agents. See [`Network::generate`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Topology {
+    /// Everyone to everyone else.
+    Complete,
+    /// Each pair by itself. It takes time for the edges made, not for all pairs.
+    ErdosRenyi {
+        /// The chance of each edge.
+        chance: f64,
+    },
+    /// A small world: a ring in the order given, some of whose edges lead elsewhere.
+    WattsStrogatz {
+        /// How many neighbours each has on the ring: an even number, below that of the agents.
+        degree: usize,
+        /// The chance that an edge's far end moves to a random agent.
+        rewire: f64,
+    },
+    /// Preferential attachment: each in turn links to others that have edges, in proportion to
+    /// how many. It grows the network as it is, or else a star of the first agents.
+    BarabasiAlbert {
+        /// How many edges each brings: at least 1, and in a new network below the number of agents.
+        edges: usize,
+    },
+}
+
+impl<E: Data + Clone + Default> Network<E> {
+    /// Adds edges among `agents`, who are all different, each with the default `E`.
+    /// [`par_each`](Self::par_each) can then give them their data.
+    ///
+    /// In a directed network, the first two topologies draw each way by itself, a ring leads
+    /// forward, and a newcomer's edges lead from it.
+    pub fn generate(&mut self, agents: &[AgentId], topology: Topology, rng: &mut impl Rng) {
+        let edge = |(from, to): (usize, usize)| (agents[from], agents[to], E::default());
+        let (count, is_directed) = (agents.len(), self.is_directed());
+        match topology {
+            Topology::Complete => self.generate(agents, Topology::ErdosRenyi { chance: 1.0 }, rng),
+            Topology::ErdosRenyi { chance } => {
+                require_chance(chance, topology);
+                let pairs = count as f64 * count as f64 / if is_directed { 1.0 } else { 2.0 };
+                self.reserve((pairs * chance) as usize);
+                self.link_all(erdos_renyi(count, chance, is_directed, rng).map(edge));
+            }
+            Topology::WattsStrogatz { degree, rewire } => {
+                require_chance(rewire, topology);
+                let fits = degree.is_multiple_of(2) && degree < count.max(1);
+                require(fits, topology, &format!("give an even degree below the {count} agents"));
+                self.reserve(count.saturating_mul(degree / 2));
+                let targets =
+                    watts_strogatz(count, degree / 2, rewire, rng).into_iter().enumerate();
+                self.link_all(targets.map(|(slot, to)| edge((slot / (degree / 2), to))));
+            }
+            Topology::BarabasiAlbert { edges } => {
+                let fits = edges > 0 && (self.edge_count > 0 || edges < count || count == 0);
+                require(
+                    fits,
+                    topology,
+                    &format!("give 1 or more edges, and fewer than the {count} agents"),
+                );
+                self.reserve(count.saturating_mul(edges));
+                self.attach_preferentially(agents, edges, rng);
+            }
+        }
+    }
+
+    fn attach_preferentially(&mut self, agents: &[AgentId], edges: usize, rng: &mut impl Rng) {
+        // An agent is in here once for each of its edges.
+        let mut ends: Vec<_> = self.edges().flat_map(|(from, to, _)| [from, to]).collect();
+        let (known, mut rest) = (ends.len(), agents);
+        if let Some((star, others)) = agents.split_at_checked(edges + 1).filter(|_| known == 0) {
+            ends.extend(star[1..].iter().flat_map(|&leaf| [leaf, star[0]]));
+            rest = others;
+        }
+        let mut targets = ends.clone();
+        targets.sort_unstable();
+        targets.dedup();
+        for (linked, &agent) in (targets.len()..)
+            .zip(rest.iter().filter(|&&agent| self.degree(agent) + self.incoming(agent).len() == 0))
+        {
+            targets.clear();
+            while targets.len() < edges.min(linked) {
+                let target = ends[below(rng, ends.len())];
+                if let Err(place) = targets.binary_search(&target) {
+                    targets.insert(place, target);
+                }
+            }
+            ends.extend(targets.iter().flat_map(|&target| [agent, target]));
+        }
+        self.link_all(
+            ends[known..].as_chunks().0.iter().map(|&[from, to]| (from, to, E::default())),
+        );
+    }
+}
+
+/// Skips from one edge to the next by a geometric draw.
+fn erdos_renyi(
+    count: usize,
+    chance: f64,
+    is_directed: bool,
+    rng: &mut impl Rng,
+) -> impl Iterator<Item = (usize, usize)> {
+    // libm gives the same bits on every platform.
+    let (miss, mut from, mut next) = (libm::log1p(-chance), 0, 0usize);
+    std::iter::from_fn(move || {
+        let skipped = libm::log(1.0 - rng.random::<f64>()) / miss;
+        next = next.saturating_add((chance > 0.0).then_some(skipped as usize)?);
+        while from < count {
+            let partners = if is_directed { count - 1 } else { from };
+            if next < partners {
+                next += 1;
+                return Some((from, next - 1 + usize::from(next > from)));
+            }
+            (from, next) = (from + 1, next - partners);
+        }
+        None
+    })
+}
+
+/// The far ends of the `forward` edges of each agent in turn.
+fn watts_strogatz(count: usize, forward: usize, rewire: f64, rng: &mut impl Rng) -> Vec<usize> {
+    let ring = (0..count).flat_map(|from| (1..=forward).map(move |step| (from + step) % count));
+    let (mut targets, mut degrees): (Vec<_>, _) = (ring.collect(), vec![2 * forward; count]);
+    for (step, from) in (0..forward).flat_map(|step| (0..count).map(move |from| (step, from))) {
+        if rng.random::<f64>() < rewire && degrees[from] < count - 1 {
+            let leads = |a: usize, b: usize| targets[a * forward..][..forward].contains(&b);
+            let is_new = |&to: &usize| to != from && !leads(from, to) && !leads(to, from);
+            let to =
+                std::iter::repeat_with(|| below(rng, count)).find(is_new).expect("it is endless");
+            degrees[std::mem::replace(&mut targets[from * forward + step], to)] -= 1;
+            degrees[to] += 1;
+        }
+    }
+    targets
+}
+
+fn require_chance(chance: f64, topology: Topology) {
+    require((0.0..=1.0).contains(&chance), topology, "give a chance from 0 to 1");
+}
+
+fn require(holds: bool, topology: Topology, remedy: &str) {
+    if !holds {
+        fail(Error::new(ErrorKind::Input, format!("a network cannot be {topology:?}; {remedy}")));
+    }
+}

@@ -1,0 +1,293 @@
+//! Groups of agents, such as households and workplaces.
+
+use std::sync::Arc;
+
+use krab_core::extend::{
+    Context, FixedMap, Hasher, Reservation, below, context, declare_state, reduce_tasks, sum_tasks,
+};
+use krab_core::{AgentId, Builder, Data, Lookup, Stream, Summable};
+use rand::Rng;
+use rayon::prelude::*;
+
+use super::by_id::ListsById;
+use super::requests::declare_hypergraph_clerk;
+use crate::declare::misuse;
+
+/// Groups to a task.
+const BLOCK: usize = 512;
+
+/// Names a group of a [`Hypergraph`]. Ids count up from 0 in each, and are never reused.
+#[derive(Data, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[serde(transparent)]
+pub struct GroupId(u64);
+
+impl GroupId {
+    /// The id with this number, whether or not a group has it.
+    pub const fn new(number: u64) -> Self {
+        Self(number)
+    }
+
+    /// Its number.
+    pub const fn get(self) -> u64 {
+        self.0
+    }
+}
+
+/// Groups of agents of any kinds, each with a `G`. The type `G` names the hypergraph.
+///
+/// Declare it with [`Fields::hypergraph`](crate::Fields::hypergraph), and use it as
+/// `Res<Hypergraph<G>>`, also inside a pass, or `ResMut<Hypergraph<G>>`. An agent may be in any
+/// number of groups. A dead agent leaves them when the phase ends, and an empty group stays.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Kind)]
+/// struct Person;
+///
+/// #[derive(Data)]
+/// struct Household;
+///
+/// fn move_in(people: Agents<Person>, mut households: ResMut<Hypergraph<Household>>) {
+///     for family in people.ids().chunks(4) {
+///         households.create(family.iter().copied(), Household);
+///     }
+/// }
+///
+/// let mut sim = Model::new("village", |sim, _: &NoParams| {
+///     sim.agents::<Person>("people").hypergraph::<Household>("households");
+///     sim.setup("populate", |mut spawner: Spawner| spawner.spawn_n(10, |_| Person)).setup("move_in", move_in);
+/// })
+/// .build()?;
+/// let with_last = |households: Res<Hypergraph<Household>>| households.neighbours(AgentId::new(9));
+/// assert_eq!(sim.inspect(with_last)?, [AgentId::new(8)]);
+/// # Ok::<(), krab::Error>(())
+/// ```
+#[derive(bevy_ecs::resource::Resource)]
+pub struct Hypergraph<G: Data> {
+    pub(super) name: String,
+    context: Arc<Context>,
+    /// In no order that may show.
+    groups: Vec<Stored<G>>,
+    places: FixedMap<GroupId, usize>,
+    next_id: u64,
+    /// Each agent's groups, in order of id.
+    memberships: ListsById<GroupId>,
+    membership_count: usize,
+    /// Those who have joined a first group in this phase, and may not be alive.
+    pub(super) newcomers: Vec<AgentId>,
+    room: Reservation,
+}
+
+struct Stored<G> {
+    id: GroupId,
+    /// In order of id.
+    members: Vec<AgentId>,
+    data: G,
+}
+
+/// The group whose turn it is in a pass over a hypergraph.
+pub struct Group<'a> {
+    id: GroupId,
+    members: &'a [AgentId],
+    rng: Stream,
+}
+
+impl<'a> Group<'a> {
+    /// Its id.
+    pub fn id(&self) -> GroupId {
+        self.id
+    }
+
+    /// Its members, in order of id.
+    pub fn members(&self) -> &'a [AgentId] {
+        self.members
+    }
+
+    /// Its own random stream, fresh in every pass.
+    pub fn rng(&mut self) -> &mut Stream {
+        &mut self.rng
+    }
+}
+
+pub(crate) fn declare_hypergraph<G: Data>(builder: &mut Builder, name: &str) {
+    let (groups, places, next_id, memberships, membership_count, newcomers, room) =
+        Default::default();
+    let (owned, context) = (name.to_owned(), context(builder));
+    let hypergraph = Hypergraph::<G> {
+        name: owned,
+        context,
+        groups,
+        places,
+        next_id,
+        memberships,
+        membership_count,
+        newcomers,
+        room,
+    };
+    declare_state(builder, name, hypergraph, Hypergraph::hash);
+    declare_hypergraph_clerk::<G>(builder);
+}
+
+impl<G: Data> Hypergraph<G> {
+    /// How many groups it has.
+    pub fn group_count(&self) -> usize {
+        self.groups.len()
+    }
+
+    /// A group's data; `None` if there is no such group.
+    pub fn get(&self, group: GroupId) -> Option<&G> {
+        self.places.get(&group).map(|&place| &self.groups[place].data)
+    }
+
+    /// Like [`get`](Self::get), for changing it.
+    pub fn get_mut(&mut self, group: GroupId) -> Option<&mut G> {
+        self.places.get(&group).map(|&place| &mut self.groups[place].data)
+    }
+
+    /// A group's members, in order of id; none if there is no such group.
+    #[inline]
+    pub fn members(&self, group: GroupId) -> &[AgentId] {
+        self.places.get(&group).map_or(&[], |&place| &self.groups[place].members)
+    }
+
+    /// Any one of a group's members, each with the same chance, in constant time.
+    #[inline]
+    pub fn random_member(&self, group: GroupId, rng: &mut impl Rng) -> Option<AgentId> {
+        let members = self.members(group);
+        members.get(below(rng, members.len())).copied()
+    }
+
+    /// The groups that `agent` is in, in order of id.
+    #[inline]
+    pub fn groups_of(&self, agent: impl Lookup) -> &[GroupId] {
+        self.memberships.get(agent.agent_id())
+    }
+
+    /// The others that share a group with `agent`, each once, in order of id.
+    pub fn neighbours(&self, agent: impl Lookup) -> Vec<AgentId> {
+        let all = self.groups_of(agent).iter().flat_map(|&group| self.members(group));
+        let mut others: Vec<_> = all.copied().filter(|&id| id != agent.agent_id()).collect();
+        others.sort_unstable();
+        others.dedup();
+        others
+    }
+
+    /// The groups, in order of id, each with its members and its data. It sorts them first.
+    pub fn iter(&self) -> impl Iterator<Item = (GroupId, &[AgentId], &G)> {
+        let mut all: Vec<_> = self.groups.iter().collect();
+        all.sort_unstable_by_key(|group| group.id);
+        all.into_iter().map(|group| (group.id, &group.members[..], &group.data))
+    }
+
+    /// A pass: calls `act` for every group, in parallel. Gives the total of what the calls return.
+    pub fn par_each<S: Summable>(
+        &mut self,
+        act: impl Fn(&mut Group<'_>, &mut G) -> S + Sync,
+    ) -> S::Total {
+        let streams = self.context.next_pass();
+        sum_tasks::<_, S>("pass", self.groups.par_chunks_mut(BLOCK), |_, groups, sum| {
+            for Stored { id, members, data } in groups {
+                act(&mut Group { id: *id, members, rng: streams.of(id.0) }, data).add_to(sum);
+            }
+        })
+    }
+
+    /// The total of `term` over all groups, taken in parallel and exactly.
+    pub fn sum<S: Summable>(&self, term: impl Fn(&[AgentId], &G) -> S + Sync) -> S::Total {
+        sum_tasks::<_, S>("sum", self.groups.par_chunks(BLOCK), |_, groups, sum| {
+            groups.iter().for_each(|group| term(&group.members, &group.data).add_to(sum));
+        })
+    }
+
+    /// Adds a group at once.
+    pub fn create(&mut self, members: impl IntoIterator<Item: Lookup>, data: G) -> GroupId {
+        let id = GroupId(self.next_id);
+        self.next_id += 1;
+        self.places.insert(id, self.groups.len());
+        self.groups.push(Stored { id, members: Vec::new(), data });
+        self.reserve();
+        let mut members: Vec<_> = members.into_iter().map(Lookup::agent_id).collect();
+        members.sort_unstable();
+        members.into_iter().for_each(|agent| _ = self.join(agent, id));
+        id
+    }
+
+    /// Removes a group at once, and gives its data if there was one.
+    pub fn dissolve(&mut self, group: GroupId) -> Option<G> {
+        let place = self.places.remove(&group)?;
+        let Stored { members, data, .. } = self.groups.swap_remove(place);
+        if let Some(moved) = self.groups.get(place) {
+            self.places.insert(moved.id, place);
+        }
+        self.membership_count -= members.len();
+        members
+            .into_iter()
+            .for_each(|id| _ = self.memberships.shrink(id, |all| remove(all, group)));
+        Some(data)
+    }
+
+    /// Puts an agent in a group at once, and says whether it went: it was not in it, and the group
+    /// has not been dissolved. An id that no group or agent has had ends the run with an error.
+    pub fn join(&mut self, agent: impl Lookup, group: GroupId) -> bool {
+        if group.0 >= self.next_id {
+            let (name, number) = (&self.name, group.0);
+            misuse(format!(
+                "`{name}` has no group {number}; make one with `create` before any joins it"
+            ));
+        }
+        let (agent, Some(&place)) = (agent.agent_id(), self.places.get(&group)) else {
+            return false;
+        };
+        let Err(slot) = self.groups[place].members.binary_search(&agent) else { return false };
+        self.groups[place].members.insert(slot, agent);
+        let groups = self.memberships.entry(agent);
+        if groups.is_empty() {
+            self.newcomers.push(agent);
+        }
+        groups.insert(groups.partition_point(|&other| other < group), group);
+        self.membership_count += 1;
+        self.reserve();
+        true
+    }
+
+    /// Takes an agent out of a group at once, and says whether it was in it.
+    pub fn leave(&mut self, agent: impl Lookup, group: GroupId) -> bool {
+        let was_in =
+            self.memberships.shrink(agent.agent_id(), |all| remove(all, group)) == Some(true);
+        if was_in {
+            remove(&mut self.groups[self.places[&group]].members, agent.agent_id());
+            self.membership_count -= 1;
+        }
+        was_in
+    }
+
+    /// `agents` are in order, each once. Each group is gone through once, however many leave it.
+    pub(super) fn leave_all(&mut self, agents: &[AgentId]) {
+        let mut groups: Vec<_> = agents.iter().flat_map(|&id| self.memberships.take(id)).collect();
+        self.membership_count -= groups.len();
+        groups.sort_unstable();
+        groups.dedup();
+        for group in groups {
+            self.groups[self.places[&group]].members.retain(|id| agents.binary_search(id).is_err());
+        }
+    }
+
+    fn reserve(&mut self) {
+        let (count, bytes) = (self.groups.len() + self.membership_count, 96 + size_of::<G>());
+        self.room.cover(self.context.memory(), count, bytes, "groups and members of a hypergraph");
+    }
+
+    fn hash(&self) -> u64 {
+        let hash_groups = |_, groups: &[Stored<G>]| {
+            let hash = |group: &Stored<G>| Hasher::of(group.id.0, &(&group.members, &group.data));
+            groups.iter().map(hash).fold(0, u64::wrapping_add)
+        };
+        let sum =
+            reduce_tasks("hash", self.groups.par_chunks(BLOCK), hash_groups, u64::wrapping_add);
+        Hasher::of(sum, &self.next_id)
+    }
+}
+
+fn remove<T: Ord>(sorted: &mut Vec<T>, item: T) -> bool {
+    sorted.binary_search(&item).map(|place| sorted.remove(place)).is_ok()
+}

@@ -1,0 +1,132 @@
+//! Agents that want the same empty cell, and the lot that settles it.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use krab_core::extend::{CHUNK, Key, each_task, first_of, lock, member_of, short_name};
+use krab_core::{Kinds, Me};
+use rayon::prelude::*;
+
+use super::{Occupancy, OccupantsOf};
+use crate::Cell;
+use crate::declare::misuse;
+use crate::grid::CellTable;
+
+/// In `choices`, in place of a slot.
+const NO_BID: u32 = u32::MAX;
+const TAKEN: u32 = u32::MAX - 1;
+
+#[derive(Default)]
+pub(super) struct Ballots {
+    wanted: CellTable,
+    /// The lowest ticket for each slot of `wanted`.
+    lowest: Vec<AtomicU64>,
+    /// The slot that each row has bid for.
+    choices: Vec<AtomicU32>,
+    /// The phase that last held a contest.
+    held_in: Option<u64>,
+}
+
+/// Takes each agent's wish for a cell, from any thread. See [`Occupancy::contest`].
+pub struct Bids<'a, Ks: Kinds> {
+    stored: &'a OccupantsOf<Ks>,
+    ballots: Ballots,
+    lot: Key,
+}
+
+/// Who has won which cell in an [`Occupancy::contest`].
+pub struct Winners<'a, Ks: Kinds>(Bids<'a, Ks>);
+
+impl<Ks: Kinds> Occupancy<'_, Ks> {
+    /// Lets the passes inside `gather` bid for cells, and gives each empty cell to one bidder, by lot.
+    ///
+    /// The winners may then move there. One may breed there instead, if nobody moves later in the
+    /// step. A phase holds one contest, in which agents of all the kinds may bid.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Kind)] struct Guest(Cell);
+    /// fn rush(mut guests: Agents<Guest, &mut Cell>, chairs: Occupancy<Guest>) {
+    ///     let winners = chairs.contest("rush", |bids| guests.par_each(|me, _| bids.bid(me, Cell::new(9, 9))));
+    ///     guests.par_each(|me, cell| *cell = winners.cell(me).unwrap_or(*cell));
+    /// }
+    /// # let mut sim = Model::new("chairs", |sim, _: &NoParams| {
+    /// #     sim.grid(Edges::Torus).agents::<Guest>("guests").occupancy::<Guest>().phase("rush", rush);
+    /// #     sim.setup("arrive", |mut s: Spawner| s.spawn_n(5, |me| Guest(Cell::new(me.index() as i32, 0))));
+    /// # }).build()?;
+    /// # sim.run(2)?;
+    /// # assert_eq!(sim.inspect(|guests: Agents<Guest, &Cell>| guests.count(|cell| cell.y == 9))?, 1);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    pub fn contest(&self, lot: &str, gather: impl FnOnce(&Bids<'_, Ks>)) -> Winners<'_, Ks> {
+        let (stored, context) = (&*self.stored, &self.context);
+        let (lot, held_in) = (context.lot(lot), Some(context.phase_stamp()));
+        let spare = Ballots { held_in, ..Ballots::default() };
+        let mut ballots = std::mem::replace(&mut *lock(&stored.spare_ballots), spare);
+        if std::mem::replace(&mut ballots.held_in, held_in) == held_in {
+            misuse(
+                "a second contest in one phase could give a cell away twice; let all bid in one, \
+                 or hold it in another phase"
+                    .to_owned(),
+            );
+        }
+        let rows = stored.numbering.row_count();
+        let lowest = first_of(&mut ballots.lowest, ballots.wanted.reset(rows));
+        each_task("lot", lowest.par_chunks_mut(16 * CHUNK), |_, lowest| {
+            lowest.fill_with(|| AtomicU64::new(u64::MAX));
+        });
+        first_of(&mut ballots.choices, rows).fill_with(|| AtomicU32::new(NO_BID));
+        let bids = Bids { stored, ballots, lot };
+        gather(&bids);
+        Winners(bids)
+    }
+}
+
+impl<Ks: Kinds> Bids<'_, Ks> {
+    /// Asks for `cell`. An agent bids once, and a bid for a cell that was taken when the phase began loses.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    #[track_caller]
+    pub fn bid(&self, me: &Me<'_>, cell: Cell) {
+        let choice = self.choice(me);
+        if choice.load(Relaxed) != NO_BID {
+            misuse(format!("agent {} bids twice in one contest; bid once", me.id()));
+        }
+        let slot = self.stored.occupants.is_empty(cell).then(|| {
+            let slot = self.ballots.wanted.insert(cell);
+            self.ballots.lowest[slot].fetch_min(self.lot.ticket(me.id().get()), Relaxed);
+            slot as u32
+        });
+        choice.store(slot.unwrap_or(TAKEN), Relaxed);
+    }
+
+    #[inline]
+    fn choice(&self, me: &Me<'_>) -> &AtomicU32 {
+        let row = self.stored.numbering.row_of(member_of(me)).unwrap_or_else(|| {
+            let (id, kinds) = (me.id(), short_name::<Ks>());
+            misuse(format!(
+                "agent {id} is no `{kinds}`, and has no part in that contest; declare the \
+                 occupancy with a tuple of all the kinds"
+            ))
+        });
+        &self.ballots.choices[row]
+    }
+}
+
+impl<Ks: Kinds> Winners<'_, Ks> {
+    /// The cell that `me` has won.
+    #[inline]
+    pub fn cell(&self, me: &Me<'_>) -> Option<Cell> {
+        let Bids { ballots, lot, .. } = &self.0;
+        let slot = Some(self.0.choice(me).load(Relaxed)).filter(|&slot| slot < TAKEN)? as usize;
+        let wins = ballots.lowest[slot].load(Relaxed) == lot.ticket(me.id().get());
+        ballots.wanted.cell(slot).filter(|_| wins)
+    }
+}
+
+impl<Ks: Kinds> Drop for Bids<'_, Ks> {
+    fn drop(&mut self) {
+        *lock(&self.stored.spare_ballots) = std::mem::take(&mut self.ballots);
+    }
+}

@@ -1,0 +1,110 @@
+//! Grids of single occupancy: at most one agent in a cell.
+
+mod contest;
+mod occupants;
+mod rebuild;
+mod vacancies;
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Mutex;
+
+use bevy_ecs::system::{Res, ResMut, SystemParam};
+use krab_core::extend::{
+    Follower, Joined, RowNumbering, context, declare_follower, declare_index, declare_position,
+    short_name,
+};
+use krab_core::{Builder, Kinds, Member};
+
+use self::contest::Ballots;
+pub use self::contest::{Bids, Winners};
+pub use self::occupants::Occupants;
+use crate::{Cell, Grid};
+
+/// An entry in the sparse table, and a contest's two slots.
+const BYTES_PER_AGENT: usize = 56 + 68;
+
+/// Who of the kinds `Ks` was in each cell when the phase began. A phase asks for it as a
+/// parameter, once [`Fields::occupancy`](crate::Fields::occupancy) has declared it.
+///
+/// It stands in for its [`Occupants`]. Agents get empty cells by a [`contest`](Self::contest). Two
+/// in one cell end the run with an error.
+#[derive(SystemParam)]
+pub struct Occupancy<'w, Ks: Kinds> {
+    stored: Res<'w, OccupantsOf<Ks>>,
+}
+
+#[derive(bevy_ecs::resource::Resource)]
+struct OccupantsOf<Ks: Kinds> {
+    occupants: Occupants,
+    numbering: RowNumbering<Ks>,
+    spare_ballots: Mutex<Ballots>,
+}
+
+impl<Ks: Kinds> Deref for Occupancy<'_, Ks> {
+    type Target = Occupants;
+
+    #[inline]
+    fn deref(&self) -> &Occupants {
+        &self.stored.occupants
+    }
+}
+
+/// The same for a scene.
+pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants, PhantomData<Ks>);
+
+impl<Ks: Kinds> Follower for LiveOccupants<Ks> {
+    type Kinds = Ks;
+    type Place = Cell;
+    const REFUSES: bool = true;
+
+    fn undeclared() -> String {
+        let kinds = short_name::<Ks>();
+        format!("it reads the occupancy of `{kinds}`; declare it with `sim.occupancy::<{kinds}>()`")
+    }
+
+    fn clear(&mut self, count: usize) {
+        self.0.clear(count);
+    }
+
+    fn begin_phase(&mut self) {
+        self.0.forget_vacancies();
+    }
+
+    #[inline]
+    fn insert(&mut self, member: Member, cell: Cell) {
+        self.0.seat_or_fail(member, cell);
+    }
+
+    #[inline]
+    fn remove(&mut self, _: Member, cell: Cell) {
+        self.0.vacate(cell);
+    }
+
+    #[inline]
+    fn shift(&mut self, member: Member, from: Cell, to: Cell) -> bool {
+        if self.0.grid.contains(to) && !self.0.is_empty(to) {
+            return from == to;
+        }
+        self.0.seat_or_fail(member, to);
+        self.0.vacate(from);
+        true
+    }
+}
+
+pub(crate) fn declare<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
+    let empty = || Occupants::new(grid, short_name::<Ks>(), context(builder));
+    let (live, occupants) = (LiveOccupants::<Ks>(empty(), PhantomData), empty());
+    let stored = OccupantsOf::<Ks> {
+        occupants,
+        numbering: RowNumbering::default(),
+        spare_ballots: Mutex::default(),
+    };
+    let rebuild = |agents: Joined<Ks, &Cell>, mut stored: ResMut<OccupantsOf<Ks>>| {
+        stored.occupants.rebuild(&agents);
+        stored.numbering = agents.numbering();
+    };
+    declare_index::<Ks, _, _, _>(builder, "occupancy", stored, BYTES_PER_AGENT, rebuild, rebuild);
+    declare_follower(builder, live);
+    declare_position::<Ks, Cell>(builder, grid.order());
+}

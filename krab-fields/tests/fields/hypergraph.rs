@@ -1,0 +1,106 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use krab::prelude::*;
+
+use crate::{Hare, Score, assert_fails, assert_reproducible, assert_uniform, meadow, run};
+
+#[derive(Data)]
+struct Warren(u64);
+
+type Warrens = Hypergraph<Warren>;
+
+#[derive(Resource, Default)]
+struct Ledger(BTreeMap<GroupId, (BTreeSet<AgentId>, u64)>);
+
+fn change_at_once(
+    hares: Agents<Hare>,
+    mut warrens: ResMut<Warrens>,
+    mut ledger: ResMut<Ledger>,
+    mut rng: ModelRng,
+) {
+    let (ids, ledger) = (hares.ids(), &mut ledger.0);
+    for _ in 0..ids.len() {
+        let members = [(); 3].map(|()| ids[rng.random_range(0..ids.len())]);
+        let newest = warrens.create(members, Warren(0));
+        ledger.insert(newest, (members.into(), 0));
+        let (hare, group) = (members[0], GroupId::new(rng.random_range(0..=newest.get())));
+        let known = ledger.get_mut(&group).map(|group| &mut group.0);
+        match rng.random_range(0..3) {
+            0 => assert_eq!(warrens.join(hare, group), known.is_some_and(|all| all.insert(hare))),
+            1 => assert_eq!(warrens.leave(hare, group), known.is_some_and(|all| all.remove(&hare))),
+            _ => {
+                assert_eq!(warrens.dissolve(group).map(|w| w.0), ledger.remove(&group).map(|w| w.1))
+            }
+        }
+    }
+    warrens.par_each(|group, warren| warren.0 += group.members().len() as u64);
+    ledger.values_mut().for_each(|(members, total)| *total += members.len() as u64);
+}
+
+/// Each leaves its first group, joins the one of its own number, and may die or breed.
+fn change_in_a_pass(
+    mut hares: Agents<Hare, &Cell>,
+    warrens: Res<Warrens>,
+    mut ledger: ResMut<Ledger>,
+) {
+    let own = |me: AgentId| GroupId::new(me.get() / 2);
+    for me in hares.ids() {
+        warrens.groups_of(me).first().map(|first| ledger.0.get_mut(first).unwrap().0.remove(&me));
+        ledger.0.get_mut(&own(me)).map(|group| group.0.insert(me));
+    }
+    hares.par_each(|me, &cell| {
+        warrens.groups_of(me.id()).iter().take(1).for_each(|&first| me.leave::<Warren>(first));
+        me.join::<Warren>(own(me.id()));
+        match me.rng().random_range(0..9) {
+            0 if me.id().get() > 0 => me.die(),
+            1 => me.spawn(Hare(cell, Score(0))),
+            _ => {}
+        }
+    });
+    ledger.0.values_mut().for_each(|group| group.0.retain(|&id| hares.get(id).is_some()));
+}
+
+fn audit(hares: Agents<Hare>, warrens: Res<Warrens>, ledger: Res<Ledger>) {
+    let expected =
+        ledger.0.iter().map(|(&id, group)| (id, Vec::from_iter(group.0.clone()), group.1));
+    assert!(warrens.iter().map(|(id, members, data)| (id, members.to_vec(), data.0)).eq(expected));
+    assert_eq!(warrens.group_count(), ledger.0.len());
+    assert_eq!(
+        warrens.sum(|_, warren| warren.0),
+        ledger.0.values().map(|group| group.1).sum::<u64>()
+    );
+    for hare in hares.ids().into_iter().take(60) {
+        let own = || ledger.0.iter().filter(|(_, group)| group.0.contains(&hare));
+        assert!(own().map(|(id, _)| id).eq(warrens.groups_of(hare)));
+        let others = own().flat_map(|(_, group)| &group.0).filter(|&&other| other != hare);
+        assert!(others.collect::<BTreeSet<_>>().into_iter().eq(&warrens.neighbours(hare)));
+    }
+}
+
+#[test]
+fn random_changes_and_deaths_agree_with_a_plain_ledger() {
+    for count in [1, 8, 2500] {
+        let model = meadow(count, 0, |sim| {
+            sim.hypergraph::<Warren>("warrens").resource("ledger", Ledger::default());
+            sim.phase("at_once", change_at_once).phase("audit", audit);
+            sim.phase("in_a_pass", change_in_a_pass).phase("audit_again", audit);
+        });
+        assert_reproducible(model, 4);
+    }
+}
+
+#[test]
+fn a_random_member_is_any_and_an_unknown_group_is_refused() {
+    let look = |hares: Agents<Hare>, mut warrens: ResMut<Warrens>, mut rng: ModelRng| {
+        let group = warrens.create(hares.ids(), Warren(0));
+        assert_uniform(&hares.ids(), || warrens.random_member(group, &mut rng).unwrap());
+    };
+    let model =
+        meadow(4, 0, move |sim| _ = sim.hypergraph::<Warren>("warrens").phase("look", look));
+    assert_eq!(run(model, 1).steps_done(), 1);
+
+    let join = |mut all: Agents<Hare>| all.par_each(|me, ()| me.join::<Warren>(GroupId::new(0)));
+    let model =
+        meadow(1, 0, move |sim| _ = sim.hypergraph::<Warren>("warrens").phase("join", join));
+    assert_fails(model, &["`warrens` has no group 0", "`create`"]);
+}
