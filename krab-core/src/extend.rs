@@ -8,7 +8,7 @@ use bevy_ecs::system::IntoSystem;
 
 pub use crate::aftermath::Aftermath;
 pub use crate::agents::batch::Batch;
-pub use crate::agents::id::row_of_member;
+pub use crate::agents::id::{kind_of_member, member_from_parts, row_of_member};
 pub use crate::agents::joined::{Joined, RowNumbering};
 pub use crate::agents::me::{member_of, request, row_of};
 pub use crate::agents::param::rows;

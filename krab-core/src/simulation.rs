@@ -54,6 +54,7 @@ pub struct Simulation {
     reorderer: Reorderer,
     /// Whether rows are shuffled after each step, where they would now and then be sorted.
     shuffles: bool,
+    has_optional: bool,
     settling: Duration,
     sorting: Duration,
     agent_steps: u64,
@@ -95,6 +96,7 @@ impl Simulation {
         for roster in &mut population.rosters {
             roster.obituaries = builder.mourns.then(Mutex::default);
         }
+        let has_optional = !population.optional.is_empty();
         let mut sim = Self {
             world,
             context,
@@ -109,6 +111,7 @@ impl Simulation {
             settler,
             reorderer,
             shuffles,
+            has_optional,
             settling: Duration::ZERO,
             sorting: Duration::ZERO,
             agent_steps: 0,
@@ -291,7 +294,7 @@ impl Simulation {
     }
 
     fn change_components(&mut self) -> Result<(), Error> {
-        if !Population::of(&self.world).has_component_changes() {
+        if !(self.has_optional && Population::of(&self.world).has_component_changes()) {
             return Ok(());
         }
         self.settle(|_, world| {

@@ -3,6 +3,8 @@
 use std::fmt::{Debug, Display};
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x8, f64x8};
 use krab_core::{Amount, Data};
 use rand::{Rng, RngExt};
 
@@ -26,7 +28,7 @@ pub trait Real:
 pub(crate) use self::sealed::Float;
 
 mod sealed {
-    /// What the framework needs of a float. Each method is the standard library's of that name.
+    /// What the framework needs of a float. A method without a comment is the standard library's.
     pub trait Float: Sized {
         const ZERO: Self;
         const MIN_POSITIVE: Self;
@@ -38,6 +40,14 @@ mod sealed {
         fn from_f64(number: f64) -> Self;
         /// Uniform from 0 up to 1.
         fn random(rng: &mut impl rand::Rng) -> Self;
+        /// A bit for each of eight points that is within a radius. For each axis, `along` gives
+        /// their places, the centre's, and the distance around the world.
+        fn near(
+            simd: impl fearless_simd::Simd,
+            axes: usize,
+            radius_squared: Self,
+            along: impl Fn(usize) -> ([Self; 8], Self, Self),
+        ) -> u64;
         fn abs(self) -> Self;
         fn sqrt(self) -> Self;
         fn next_down(self) -> Self;
@@ -50,7 +60,7 @@ mod sealed {
 }
 
 macro_rules! real {
-    ($float:ty, $rounding:expr, $tiny:expr) => {
+    ($float:ty, $vector:ident, $rounding:expr, $tiny:expr) => {
         impl Real for $float {}
 
         impl Float for $float {
@@ -69,6 +79,24 @@ macro_rules! real {
                 rng.random()
             }
 
+            #[inline(always)]
+            fn near(
+                simd: impl Simd,
+                axes: usize,
+                radius_squared: Self,
+                along: impl Fn(usize) -> ([Self; 8], Self, Self),
+            ) -> u64 {
+                let mut sum = $vector::splat(simd, 0.0);
+                for axis in 0..axes {
+                    let (places, centre, around) = along(axis);
+                    // The lesser way has the length of `Region::offset`, to the bit.
+                    let direct = ($vector::from_slice(simd, &places) - centre).abs();
+                    let way = direct.min($vector::splat(simd, around) - direct);
+                    sum = if axis == 0 { way * way } else { sum + way * way };
+                }
+                sum.simd_le(radius_squared).to_bitmask()
+            }
+
             real!($float: abs() -> Self, sqrt() -> Self, next_down() -> Self, copysign(sign) -> Self,
                 rem_euclid(size) -> Self, clamp(min max) -> Self, is_finite() -> bool, is_normal() -> bool);
         }
@@ -81,6 +109,6 @@ macro_rules! real {
     )*};
 }
 
-real!(f32, f32::EPSILON as f64, 1e-18);
+real!(f32, f32x8, f32::EPSILON as f64, 1e-18);
 // Bins are found in f64 too, which adds errors of its own.
-real!(f64, 8.0 * f64::EPSILON, 1e-150);
+real!(f64, f64x8, 8.0 * f64::EPSILON, 1e-150);

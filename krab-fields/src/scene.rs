@@ -13,7 +13,7 @@ pub trait SceneFields: sealed::Sealed {
     fn bag_grid<K: Kind>(&self) -> &LiveBags<K>;
 
     /// The one agent of the kinds `Ks`, or none, in each cell.
-    fn occupancy<Ks: Kinds>(&self) -> &Occupants;
+    fn occupancy<Ks: Kinds>(&self) -> &Occupants<Ks>;
 
     /// The agents of the kinds `Ks` on the plane.
     #[inline]
@@ -37,7 +37,7 @@ impl SceneFields for Scene<'_> {
     }
 
     #[inline]
-    fn occupancy<Ks: Kinds>(&self) -> &Occupants {
+    fn occupancy<Ks: Kinds>(&self) -> &Occupants<Ks> {
         &follower::<LiveOccupants<Ks>>(self).0
     }
 

@@ -68,6 +68,19 @@ pub fn row_of_member(member: Member) -> usize {
     member.row as usize
 }
 
+/// The place of its kind among the model's.
+#[inline(always)]
+pub fn kind_of_member(member: Member) -> u32 {
+    member.kind
+}
+
+/// Puts a member together again. Where a space has one kind, saying so here lets the compiler lift
+/// all that depends on the kind out of a loop over its members.
+#[inline(always)]
+pub fn member_from_parts(id: AgentId, kind: u32, row: u32) -> Member {
+    Member { id, kind, row }
+}
+
 /// What an agent can be named by: its [`AgentId`] or a [`Member`].
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not name an agent",

@@ -22,7 +22,7 @@ use crate::context::Context;
 use crate::error::{Error, fail, short_name};
 use crate::parallel::{CHUNK, each_task, lock, reduce_tasks};
 use crate::requests::{Request, Requested, Trays};
-use crate::scene::Stage;
+use crate::scene::{Directory, Stage};
 
 pub(crate) struct Population {
     pub(crate) context: Arc<Context>,
@@ -48,15 +48,19 @@ pub(crate) struct Population {
 
 /// Where phases find the population. Only a scene writes this resource.
 #[derive(bevy_ecs::resource::Resource)]
-pub(crate) struct Books(Option<Box<Population>>);
+pub(crate) struct Books {
+    pub(crate) population: Option<Box<Population>>,
+    /// Made for the first scene.
+    pub(crate) directory: Option<Box<Directory>>,
+}
 
 impl Books {
     pub(crate) fn get(&self) -> &Population {
-        self.0.as_ref().expect("no phase runs while the population is being settled")
+        self.population.as_ref().expect("no phase runs while the population is being settled")
     }
 
     pub(crate) fn get_mut(&mut self) -> &mut Population {
-        self.0.as_mut().expect("no phase runs while the population is being settled")
+        self.population.as_mut().expect("no phase runs while the population is being settled")
     }
 
     /// Registers what `Res` or `ResMut` would for the books, whose id is `books`, with an error
@@ -85,7 +89,7 @@ pub(crate) fn scene_conflict() -> Error {
 
 impl Population {
     pub(crate) fn install(world: &mut World, context: Arc<Context>) {
-        world.insert_resource(Books(Some(Box::new(Self {
+        let population = Some(Box::new(Self {
             context,
             rosters: Vec::new(),
             optional: Vec::new(),
@@ -99,7 +103,8 @@ impl Population {
             trays: Trays::default(),
             stage: Stage::default(),
             spare_spawner_batches: Mutex::default(),
-        }))));
+        }));
+        world.insert_resource(Books { population, directory: None });
     }
 
     pub(crate) fn of(world: &World) -> &Self {
@@ -112,10 +117,10 @@ impl Population {
 
     /// Lends out the population beside its world.
     pub(crate) fn edit<T>(world: &mut World, work: impl FnOnce(&mut Self, &mut World) -> T) -> T {
-        let taken = world.resource_mut::<Books>().0.take();
+        let taken = world.resource_mut::<Books>().population.take();
         let mut population = taken.expect("edits of the population do not nest");
         let outcome = work(&mut population, world);
-        world.resource_mut::<Books>().0 = Some(population);
+        world.resource_mut::<Books>().population = Some(population);
         outcome
     }
 

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use crate::parallel::CHUNK;
 
-const WORD: usize = u64::BITS as usize;
+pub(crate) const WORD: usize = u64::BITS as usize;
 const WORDS_PER_CHUNK: usize = CHUNK / WORD;
 
 /// Marks are set between passes and read during them, so relaxed atomics are enough.
@@ -48,7 +48,13 @@ impl RowSet {
 
     #[inline(always)]
     pub(crate) fn contains(&self, row: usize) -> bool {
-        self.words[row / WORD].load(Relaxed) >> (row % WORD) & 1 != 0
+        self.word_at(row) >> (row % WORD) & 1 != 0
+    }
+
+    /// The marks of the 64 rows among which `row` is.
+    #[inline(always)]
+    pub(crate) fn word_at(&self, row: usize) -> u64 {
+        self.words[row / WORD].load(Relaxed)
     }
 
     /// Marks a row, and says whether it had no mark.

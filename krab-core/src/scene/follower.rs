@@ -4,11 +4,13 @@
 #![expect(unsafe_code, reason = "positions are handed over without their type")]
 
 use std::any::{Any, TypeId};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, OnceLock};
 
 use bevy_ecs::component::ComponentId;
+use smallvec::SmallVec;
 
-use super::access::Shape;
+use super::directory::Shape;
 use super::{Scene, Stage};
 use crate::agents::id::Member;
 use crate::agents::kinds::{KindList, Kinds};
@@ -55,11 +57,16 @@ trait AnyFollower: Any + Send + Sync {
 impl<F: Follower> AnyFollower for F {
     fn fill(&mut self, scene: &Scene<'_>, kinds: &[usize]) {
         self.clear(kinds.iter().map(|&kind| scene.population.rosters[kind].living()).sum());
-        scene.each_member(kinds, false, |member| {
-            if let Some(&place) = scene.component(member) {
-                Follower::insert(self, member, place);
-            }
-        });
+        scene.each_member(
+            kinds,
+            false,
+            #[inline(always)]
+            |member| {
+                if let Some(&place) = scene.component(member) {
+                    Follower::insert(self, member, place);
+                }
+            },
+        );
     }
 
     fn begin_phase(&mut self) {
@@ -95,6 +102,15 @@ pub(super) struct Following {
     outdated: Mutex<Option<Box<dyn AnyFollower>>>,
 }
 
+/// The followers of one kind.
+#[derive(Default)]
+pub(super) struct Audience {
+    /// Their places among all, with one that can refuse first.
+    followers: SmallVec<[usize; 2]>,
+    /// Whether any of them is up to date or can refuse, and so must hear of changes.
+    listens: AtomicBool,
+}
+
 impl Following {
     fn forget(&mut self) {
         if let Some(follower) = self.current.take() {
@@ -107,6 +123,8 @@ impl Following {
         &**self.current.get_or_init(|| {
             let mut follower = lock(&self.outdated).take().expect("it is in one of the two");
             follower.fill(scene, &self.kinds);
+            let audiences = &scene.population.stage.audiences;
+            self.kinds.iter().for_each(|&kind| audiences[kind].listens.store(true, Relaxed));
             follower
         })
     }
@@ -120,9 +138,9 @@ pub fn declare_follower<F: Follower>(builder: &mut Builder, empty: F) {
         if stage.followers.iter().any(|following| following.type_id == TypeId::of::<F>()) {
             return;
         }
-        stage.admit(&population.rosters);
+        stage.audiences.resize_with(population.rosters.len(), Default::default);
         for &kind in &kinds {
-            let followers = &mut stage.shortcuts[kind].followers;
+            let followers = &mut stage.audiences[kind].followers;
             if F::REFUSES && followers.iter().any(|&other| stage.followers[other].refuses) {
                 let name = (population.rosters[kind].type_name)();
                 fail(Error::model(format!(
@@ -156,13 +174,24 @@ pub fn follower<'a, F: Follower>(scene: &'a Scene<'_>) -> &'a F {
 }
 
 impl Stage {
+    /// Whether a space follows this component of `kind`.
+    pub(super) fn follows(&self, kind: usize, component: TypeId) -> bool {
+        self.audiences[kind].followers.iter().any(|&i| self.followers[i].place.type_id == component)
+    }
+
     pub(super) fn ready_followers(&mut self, rosters: &[Roster]) {
+        self.audiences.resize_with(rosters.len(), Default::default);
+        self.audiences.iter_mut().for_each(|audience| *audience.listens.get_mut() = false);
         for following in &mut self.followers {
             let layouts = following.kinds.iter().map(|&kind| rosters[kind].layout).sum();
             if std::mem::replace(&mut following.layouts, layouts) != layouts {
                 following.forget();
             }
             following.current.get_mut().into_iter().for_each(|follower| follower.begin_phase());
+            for &kind in &following.kinds {
+                *self.audiences[kind].listens.get_mut() |=
+                    following.refuses || following.current.get().is_some();
+            }
         }
     }
 
@@ -180,52 +209,50 @@ impl Stage {
     }
 }
 
-/// What has happened to an agent.
-pub(super) enum Notice<'a, P> {
-    Born,
-    Died,
-    MovesTo(&'a P),
-}
-
 impl Scene<'_> {
+    /// Whether any follower must hear of what happens to this agent.
+    #[inline(always)]
+    pub(super) fn has_audience(&mut self, member: Member) -> bool {
+        *self.population.stage.audiences[member.kind as usize].listens.get_mut()
+    }
+
     /// Builds the follower of `kind` that can refuse a place, if it has one.
     #[inline]
     pub(super) fn prepare_to_refuse(&self, kind: usize) {
         let stage = &self.population.stage;
-        let first = stage.shortcuts[kind].followers.first().map(|&i| &stage.followers[i]);
+        let first = stage.audiences[kind].followers.first().map(|&i| &stage.followers[i]);
         if let Some(following) = first.filter(|following| following.refuses) {
             following.up_to_date(self);
         }
     }
 
-    /// Tells the followers that are up to date, and says whether they all agree.
-    #[inline(always)]
-    pub(super) fn notify<P: 'static>(&mut self, member: Member, notice: Notice<'_, P>) -> bool {
-        for nth in 0..self.population.stage.shortcuts[member.kind as usize].followers.len() {
-            let i = self.population.stage.shortcuts[member.kind as usize].followers[nth];
-            let following = &self.population.stage.followers[i];
-            let shape = match notice {
-                _ if following.current.get().is_none() => continue,
-                Notice::MovesTo(_) if following.place.type_id != TypeId::of::<P>() => continue,
-                Notice::MovesTo(_) => Shape::of::<P>(),
-                _ => following.place,
-            };
-            let Some((place, _)) = self.address(member, shape) else { continue };
-            let current = self.population.stage.followers[i].current.get_mut();
-            let follower = current.expect("it was just seen");
-            // SAFETY: `place` was looked up by the follower's type, and so was `P` checked.
-            unsafe {
-                match notice {
-                    Notice::Born => follower.insert(member, place),
-                    Notice::Died => follower.remove(member, place),
-                    Notice::MovesTo(to) => {
-                        if !follower.shift(member, place, std::ptr::from_ref(to).cast()) {
-                            return false;
-                        }
-                    }
-                }
+    /// Tells the followers that are up to date of a birth, or else of a death.
+    pub(super) fn announce(&mut self, member: Member, is_birth: bool) {
+        let Stage { followers, audiences, .. } = &mut self.population.stage;
+        for &i in &audiences[member.kind as usize].followers {
+            let Following { current, place, .. } = &mut followers[i];
+            let Some(follower) = current.get_mut() else { continue };
+            match self.directory.address(member, *place) {
+                // SAFETY: the place was looked up by the follower's type.
+                Some(place) if is_birth => unsafe { follower.insert(member, place) },
+                // SAFETY: the same.
+                Some(place) => unsafe { follower.remove(member, place) },
+                None => {}
             }
         }
-        true
+    }
+
+    /// Tells those that follow `P` of a move, and says whether they all agree.
+    #[inline]
+    pub(super) fn announce_move<P: 'static>(&mut self, member: Member, from: P, to: P) -> bool {
+        self.prepare_to_refuse(member.kind as usize);
+        let Stage { followers, audiences, .. } = &mut self.population.stage;
+        audiences[member.kind as usize].followers.iter().all(|&i| {
+            let Following { current, place, .. } = &mut followers[i];
+            let follower = current.get_mut().filter(|_| place.type_id == TypeId::of::<P>());
+            let [from, to] = [&from, &to].map(|place| std::ptr::from_ref(place).cast());
+            // SAFETY: `P` was just seen to be the follower's type.
+            follower.is_none_or(|follower| unsafe { follower.shift(member, from, to) })
+        })
     }
 }

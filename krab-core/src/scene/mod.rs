@@ -1,17 +1,19 @@
 //! Agents that act one at a time, each seeing at once what the others have done.
 
 mod access;
+mod directory;
 mod follower;
+mod lineup;
 mod param;
 mod turns;
 mod verbs;
 
 use bevy_ecs::storage::Tables;
 
-use self::access::Shortcuts;
-use self::follower::Following;
+pub(crate) use self::directory::{Directory, Newborns};
+use self::follower::{Audience, Following};
 pub use self::follower::{Follower, declare_follower, follower};
-use self::turns::Lineup;
+use self::lineup::Lineup;
 use crate::agents::id::AgentId;
 use crate::agents::population::Population;
 
@@ -57,16 +59,19 @@ use crate::agents::population::Population;
 /// ```
 pub struct Scene<'w> {
     pub(crate) population: &'w mut Population,
+    directory: &'w mut Directory,
     tables: &'w Tables,
     /// Whose turn it is, and so the parent of any newborn.
     acting: Option<AgentId>,
+    /// Whether anyone has died or fallen asleep, and so may have to be passed over.
+    has_dropouts: bool,
 }
 
 /// What scenes keep from one phase to the next.
 #[derive(Default)]
 pub(crate) struct Stage {
-    /// One for each kind, in the order of the rosters.
-    shortcuts: Vec<Shortcuts>,
     followers: Vec<Following>,
-    spare_lineup: Lineup,
+    /// One for each kind, in the order of the rosters.
+    audiences: Vec<Audience>,
+    spare_lineup: Option<Box<Lineup>>,
 }

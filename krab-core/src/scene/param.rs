@@ -9,7 +9,7 @@ use bevy_ecs::system::{ResMut, SystemAccess, SystemMeta, SystemParam, SystemPara
 use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
-use super::Scene;
+use super::{Directory, Scene};
 use crate::agents::population::{Books, Population, scene_conflict};
 use crate::error::fail;
 
@@ -50,10 +50,12 @@ unsafe impl SystemParam for Scene<'_> {
         // SAFETY: as for the trait.
         let (books, storages) =
             unsafe { (ResMut::<Books>::get_param(books, meta, world, tick)?, world.storages()) };
-        let (population, tables) = (books.into_inner().get_mut(), &storages.tables);
+        let (Books { population, directory }, tables) = (books.into_inner(), &storages.tables);
+        let population = population.as_mut().expect("no phase runs while it is being settled");
         population.context.require_phase();
-        population.stage.point_at(&population.rosters, tables);
         population.stage.ready_followers(&population.rosters);
-        Ok(Scene { population, tables, acting: None })
+        let directory = directory.get_or_insert_with(Directory::new);
+        directory.update(population, tables);
+        Ok(Scene { population, directory, tables, acting: None, has_dropouts: false })
     }
 }

@@ -3,8 +3,6 @@
 use std::any::TypeId;
 
 use super::Scene;
-use super::access::lacks;
-use super::follower::Notice;
 use crate::agents::column::IdColumns;
 use crate::agents::id::{AgentId, Lookup, Member};
 use crate::agents::kind::Kind;
@@ -48,19 +46,6 @@ impl Scene<'_> {
         members
     }
 
-    /// Puts an agent in a `Cell` or at a point, and says whether it went. It stays if it is dead,
-    /// or if another has that cell in a grid of single occupancy.
-    #[inline(always)]
-    pub fn move_to<P: Component + Copy>(&mut self, agent: impl Lookup, place: P) -> bool {
-        let Some(member) = self.find(agent) else { return false };
-        self.prepare_to_refuse(member.kind as usize);
-        let goes = self.notify(member, Notice::MovesTo(&place));
-        if goes {
-            *self.component_mut(member).unwrap_or_else(|| lacks::<P>(member)).0 = place;
-        }
-        goes
-    }
-
     /// Creates an agent, which gets the next id. It takes no turn in a round that has begun.
     ///
     /// Its parent, for a birth hook, is the agent whose turn it is. In a grid of single occupancy,
@@ -76,7 +61,7 @@ impl Scene<'_> {
             let soon = roster.occupied() + (2 * waiting).max(FEWEST_NEWBORNS);
             roster.claim_room(soon, &population.context.memory).unwrap_or_else(|error| fail(error));
         }
-        Cradle::<K>::of_mut(roster).push(newborn, id, self.acting);
+        self.directory.note(kind, Cradle::<K>::of_mut(roster).push(newborn, id, self.acting));
         let row = roster.row_count() + waiting;
         roster.newborn_ids.push(id);
         roster.dead.resize(row + 1);
@@ -84,15 +69,20 @@ impl Scene<'_> {
         roster.this_step.births += 1;
         population.next_id += 1;
         let member = Member { id, kind: kind as u32, row: row as u32 };
-        self.notify::<()>(member, Notice::Born);
+        if self.has_audience(member) {
+            self.announce(member, true);
+        }
         member
     }
 
     /// Kills an agent, and says whether it was alive.
-    #[inline]
+    #[inline(always)]
     pub fn kill(&mut self, agent: impl Lookup) -> bool {
         let Some(member) = self.find(agent) else { return false };
-        self.notify::<()>(member, Notice::Died);
+        if self.has_audience(member) {
+            self.announce(member, false);
+        }
+        self.has_dropouts = true;
         let roster = &mut self.population.rosters[member.kind as usize];
         roster.dead.replace(member.row as usize, true);
         roster.bury(&[member.row]);
@@ -118,6 +108,7 @@ impl Scene<'_> {
 
     fn set_asleep(&mut self, agent: impl Lookup, asleep: bool) -> Option<bool> {
         let Member { kind, row, .. } = self.find(agent)?;
+        self.has_dropouts |= asleep;
         Some(self.population.rosters[kind as usize].asleep.replace(row as usize, asleep))
     }
 

@@ -1,27 +1,27 @@
 //! Where a scene's newborns live until something else needs the tables.
 //!
 //! Moving them in late lets them take the rows of all who have died meanwhile.
-#![expect(unsafe_code, reason = "a scene reaches components through pointers")]
+#![expect(unsafe_code, reason = "newborns overwrite rows of columns")]
 
-use std::any::Any;
-use std::cell::UnsafeCell;
+use std::any::{Any, TypeId};
 
 use bevy_ecs::world::World;
 
 use super::grow::spawn_rows;
 use super::recycle::{HomeRows, Slots};
-use crate::agents::fetch::{Fetch, Use};
+use crate::agents::fetch::{ColumnPtr, Fetch, Use};
 use crate::agents::id::AgentId;
 use crate::agents::kind::{Components, Is, Kind};
 use crate::agents::population::Population;
 use crate::agents::raw_changes::Marks;
 use crate::agents::roster::Roster;
+use crate::scene::Newborns;
 
 pub(crate) type BirthHook<K> = Box<dyn Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync>;
 
 pub(crate) trait AnyCradle: Any + Send + Sync {
-    /// Where the `nth` newborn's component in this place of the kind's list is. It may be written.
-    fn address(&self, nth: usize, component: usize) -> Option<*mut u8>;
+    /// Where each of the kind's components lies in a newborn.
+    fn offsets(&self) -> Vec<usize>;
     /// Its `move_in`, which needs the whole roster.
     fn mover(&self) -> fn(&mut World, &mut Roster);
 }
@@ -29,22 +29,16 @@ pub(crate) trait AnyCradle: Any + Send + Sync {
 pub(crate) struct Cradle<K: Kind> {
     pub(crate) hooks: Vec<BirthHook<K>>,
     pub(super) uses: Vec<Use>,
-    newborns: Vec<Newborn<K>>,
-    offsets: Vec<usize>,
+    newborns: Vec<K::Components>,
     /// Scratch space for a list of dead rows.
     holes: Vec<u32>,
 }
 
-struct Newborn<K: Kind>(UnsafeCell<K::Components>);
-
-// SAFETY: only a scene reaches into the cell, and it has the whole population to itself.
-unsafe impl<K: Kind> Sync for Newborn<K> {}
-
 impl<K: Kind> Cradle<K> {
     pub(crate) fn new(world: &mut World) -> Self {
-        let (mut uses, offsets) = (Vec::new(), K::Components::offsets());
+        let mut uses = Vec::new();
         Slots::<K>::uses(world, &mut uses);
-        Self { hooks: Vec::new(), uses, newborns: Vec::new(), offsets, holes: Vec::new() }
+        Self { hooks: Vec::new(), uses, newborns: Vec::new(), holes: Vec::new() }
     }
 
     pub(crate) fn of(roster: &Roster) -> &Self {
@@ -53,20 +47,28 @@ impl<K: Kind> Cradle<K> {
 
     #[inline]
     pub(crate) fn of_mut(roster: &mut Roster) -> &mut Self {
-        (&mut *roster.cradle as &mut dyn Any).downcast_mut().expect("it is filed by kind")
+        assert!(roster.kind == TypeId::of::<K>(), "it is filed by kind");
+        // SAFETY: `Roster::new` alone makes a cradle, for the kind whose id it stores.
+        unsafe { &mut *std::ptr::from_mut(&mut *roster.cradle).cast() }
     }
 
     #[inline]
-    pub(crate) fn push(&mut self, mut newborn: K, id: AgentId, parent: Option<AgentId>) {
+    pub(crate) fn push(
+        &mut self,
+        mut newborn: K,
+        id: AgentId,
+        parent: Option<AgentId>,
+    ) -> Newborns {
         self.hooks.iter().for_each(|hook| hook(&mut newborn, id, parent));
-        self.newborns.push(Newborn(UnsafeCell::new(newborn.into_components())));
+        self.newborns.push(newborn.into_components());
+        let start = ColumnPtr::new(self.newborns.as_mut_ptr().cast());
+        Newborns { start, stride: size_of::<K::Components>(), len: self.newborns.len() }
     }
 }
 
 impl<K: Kind> AnyCradle for Cradle<K> {
-    fn address(&self, nth: usize, component: usize) -> Option<*mut u8> {
-        let start = self.newborns.get(nth)?.0.get().cast::<u8>();
-        Some(start.wrapping_add(self.offsets[component]))
+    fn offsets(&self) -> Vec<usize> {
+        K::Components::offsets()
     }
 
     fn mover(&self) -> fn(&mut World, &mut Roster) {
@@ -90,7 +92,7 @@ fn move_in<K: Kind>(world: &mut World, roster: &mut Roster) {
     }
     let all = (first..).zip(ids.drain(..).zip(newborns.drain(..)));
     let living = all.filter(|&(row, _)| !roster.dead.contains(row));
-    let mut living = living.map(|(_, (id, newborn))| (id, newborn.0.into_inner()));
+    let mut living = living.map(|(_, newborn)| newborn);
     let rows = HomeRows::<K>::new(world, roster);
     for (&row, (id, components)) in holes.iter().zip(&mut living) {
         // SAFETY: the row is in the home table, and no task is running.

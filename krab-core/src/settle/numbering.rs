@@ -41,6 +41,9 @@ impl Numbering {
         }
         let first = *next_id;
         *next_id += (births + parentless) as u64;
+        if births == 0 {
+            return NewIds { first, ranks: &[] };
+        }
 
         let records = self.by_parent.records(births);
         let ranges = pending.iter().map(|pending| list_births(&pending.batches, first, records));

@@ -1,6 +1,7 @@
 //! Continuous space in two and three dimensions.
 
 mod bins;
+mod buckets;
 mod kernel;
 mod lanes;
 mod live;
@@ -8,6 +9,7 @@ mod packed;
 mod point;
 mod query;
 mod region;
+mod scan;
 mod space;
 mod sums;
 mod terms;

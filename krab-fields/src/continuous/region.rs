@@ -95,7 +95,7 @@ impl<P: Position> Region<P> {
         let direct = |axis| to.along(axis) - from.along(axis);
         match self.edges {
             Edges::Bounded => P::vector_from_fn(direct),
-            Edges::Torus => P::vector_from_fn(|axis| self.axis(axis).shortest(direct(axis))),
+            Edges::Torus => P::vector_from_fn(|axis| shortest(direct(axis), self.size.along(axis))),
         }
     }
 
@@ -154,11 +154,12 @@ impl<T: Real> Axis<T> {
             }
         }
     }
+}
 
-    /// The neighbour sum repeats these operations in lanes, and must get the same bits.
-    #[inline(always)]
-    fn shortest(self, direct: T) -> T {
-        let is_far = direct.abs() > T::from_f64(0.5) * self.size;
-        direct - if is_far { self.size.copysign(direct) } else { T::ZERO }
-    }
+/// The way along an axis of this `size`, given the `direct` one. The neighbour sum repeats these
+/// operations in lanes, and must get the same bits.
+#[inline(always)]
+pub(super) fn shortest<T: Real>(direct: T, size: T) -> T {
+    let is_far = direct.abs() > T::from_f64(0.5) * size;
+    direct - if is_far { size.copysign(direct) } else { T::ZERO }
 }

@@ -2,12 +2,13 @@
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use krab_core::extend::{
-    Joined, declare_follower, declare_index, declare_position, fail, short_name,
+    Joined, declare_follower, declare_index, declare_position, declared, fail, short_name,
 };
 use krab_core::{Builder, Carried, Error, ErrorKind, Kinds, Me, VectorWidth};
 
 use super::packed::Packed;
 use super::query::Radius;
+use super::sums::vector_unit;
 use super::{LiveSpace, Neighbour, Point, Position, Region};
 
 /// Where the agents of the kinds `Ks` were when the phase began, and their components `C`. A phase
@@ -140,5 +141,6 @@ pub(crate) fn declare<Ks: Kinds, C: Carried, P: Position>(
     };
     let bytes = Packed::<Ks, C, P>::BYTES_PER_AGENT;
     declare_index::<Ks, _, _, _>(builder, &what, SpaceOf(packed), bytes, rebuild, rebuild);
-    declare_follower(builder, LiveSpace::<Ks, P>::new(region, radius));
+    let (level, _) = vector_unit(*declared(builder).expect("every model has one"));
+    declare_follower(builder, LiveSpace::<Ks, P>::new(region, radius, level));
 }

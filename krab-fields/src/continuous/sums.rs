@@ -105,7 +105,7 @@ impl<Ks: Kinds, C: Carried> Space<'_, Ks, C> {
 }
 
 /// The instructions to use, and how many lanes to fill.
-fn vector_unit(width: VectorWidth) -> (Level, usize) {
+pub(super) fn vector_unit(width: VectorWidth) -> (Level, usize) {
     let best = Level::new();
     match width {
         VectorWidth::Scalar => (Level::baseline(), 1),

@@ -32,9 +32,9 @@ pub enum Neighbourhood {
 
 impl Neighbourhood {
     #[inline(always)]
-    pub(crate) fn radius(self) -> i64 {
+    pub(crate) const fn radius(self) -> i64 {
         let (Self::Moore(radius) | Self::VonNeumann(radius) | Self::Hex(radius)) = self;
-        radius.into()
+        radius as i64
     }
 
     /// How many cells it has in the open.
@@ -49,14 +49,14 @@ impl Neighbourhood {
 
     /// The first and last dx in the row `dy` from a cell in row `y`.
     #[inline(always)]
-    pub(crate) fn reach(self, y: i32, dy: i64) -> (i64, i64) {
+    pub(crate) const fn reach(self, y: i32, dy: i64) -> (i64, i64) {
         let radius = self.radius();
         match self {
             Self::Moore(_) => (-radius, radius),
             Self::VonNeumann(_) => (dy.abs() - radius, radius - dy.abs()),
             Self::Hex(_) => {
                 // In half cells.
-                let (reach, y) = (2 * radius - dy.abs(), i64::from(y));
+                let (reach, y) = (2 * radius - dy.abs(), y as i64);
                 let stagger = ((y + dy) & 1) - (y & 1);
                 ((-reach - stagger) / 2, (reach - stagger) / 2)
             }
@@ -73,14 +73,6 @@ pub(crate) struct Runs {
     dys: Range<i64>,
     /// The part of the last row that lies across the seam.
     wrapped: Option<(i32, Range<i32>)>,
-}
-
-impl Runs {
-    /// Leaves none.
-    #[inline(always)]
-    pub(crate) fn finish(&mut self) {
-        self.dys = 0..0;
-    }
 }
 
 impl Iterator for Runs {
@@ -133,8 +125,21 @@ impl Grid {
         let Neighbourhood::Moore(radius @ ..30_000) = shape else {
             return self.random_in_runs(cell, shape, rng);
         };
+        let (reach, side) = (radius as i32, 2 * radius + 1);
+        let inside = |place: i32, side: u32| (place >= reach) & (place < side as i32 - reach);
+        if !(inside(cell.x, self.width) & inside(cell.y, self.height)) || radius == 0 {
+            return self.random_at_edge(cell, radius, rng);
+        }
+        let nth = below(rng, (side * side - 1) as usize) as u32;
+        let nth = nth + u32::from(nth >= side * side / 2);
+        Cell::new(cell.x - reach + (nth % side) as i32, cell.y - reach + (nth / side) as i32)
+    }
+
+    /// A square needs no runs, even where an edge cuts it.
+    #[inline(never)]
+    #[track_caller]
+    fn random_at_edge(&self, cell: Cell, radius: u32, rng: &mut impl Rng) -> Cell {
         self.check(cell);
-        // A square needs no runs, and no branch on where the cell is.
         let along = |place: i32, side: u32| {
             let (first, last, side) = (place - radius as i32, place + radius as i32, side as i32);
             match self.edges {
@@ -230,7 +235,7 @@ impl Grid {
     }
 
     #[inline(always)]
-    fn check_shape(&self, shape: Neighbourhood) {
+    pub(crate) fn check_shape(&self, shape: Neighbourhood) {
         #[cold]
         fn refuse(height: u32) -> ! {
             misuse(format!(

@@ -1,13 +1,16 @@
 //! Grids of single occupancy: at most one agent in a cell.
 
+mod around;
 mod contest;
 mod occupants;
 mod rebuild;
+mod seats;
+mod taken;
 mod vacancies;
 
-use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use krab_core::extend::{
@@ -36,22 +39,24 @@ pub struct Occupancy<'w, Ks: Kinds> {
 
 #[derive(bevy_ecs::resource::Resource)]
 struct OccupantsOf<Ks: Kinds> {
-    occupants: Occupants,
+    occupants: Occupants<Ks>,
     numbering: RowNumbering<Ks>,
     spare_ballots: Mutex<Ballots>,
+    /// Scratch space for a rebuild.
+    claims: Vec<AtomicU64>,
 }
 
 impl<Ks: Kinds> Deref for Occupancy<'_, Ks> {
-    type Target = Occupants;
+    type Target = Occupants<Ks>;
 
     #[inline]
-    fn deref(&self) -> &Occupants {
+    fn deref(&self) -> &Occupants<Ks> {
         &self.stored.occupants
     }
 }
 
 /// The same for a scene.
-pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants, PhantomData<Ks>);
+pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants<Ks>);
 
 impl<Ks: Kinds> Follower for LiveOccupants<Ks> {
     type Kinds = Ks;
@@ -93,16 +98,18 @@ impl<Ks: Kinds> Follower for LiveOccupants<Ks> {
 }
 
 pub(crate) fn declare<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
-    let empty = || Occupants::new(grid, short_name::<Ks>(), context(builder));
-    let (live, occupants) = (LiveOccupants::<Ks>(empty(), PhantomData), empty());
+    let empty = || Occupants::new(grid, context(builder));
+    let (live, occupants) = (LiveOccupants::<Ks>(empty()), empty());
     let stored = OccupantsOf::<Ks> {
         occupants,
         numbering: RowNumbering::default(),
         spare_ballots: Mutex::default(),
+        claims: Vec::new(),
     };
     let rebuild = |agents: Joined<Ks, &Cell>, mut stored: ResMut<OccupantsOf<Ks>>| {
-        stored.occupants.rebuild(&agents);
-        stored.numbering = agents.numbering();
+        let OccupantsOf { occupants, claims, numbering, .. } = &mut *stored;
+        occupants.rebuild(&agents, claims);
+        *numbering = agents.numbering();
     };
     declare_index::<Ks, _, _, _>(builder, "occupancy", stored, BYTES_PER_AGENT, rebuild, rebuild);
     declare_follower(builder, live);

@@ -1,20 +1,22 @@
 //! Seats all agents afresh, in parallel.
 #![expect(unsafe_code, reason = "tasks write the cells whose bits they have set")]
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use krab_core::Kinds;
-use krab_core::extend::{CHUNK, Joined, reduce_tasks};
+use krab_core::extend::{CHUNK, Joined, first_of, kind_of_member, reduce_tasks};
+use krab_core::{AgentId, Kinds};
 
 use super::Occupants;
-use super::occupants::WORD;
+use super::seats::Seats;
 use crate::Cell;
 use crate::shared_slice::SharedSlice;
 
-impl Occupants {
-    pub(super) fn rebuild<Ks: Kinds>(&mut self, agents: &Joined<'_, Ks, &Cell>) {
+const WORD: usize = u64::BITS as usize;
+
+impl<Ks: Kinds> Occupants<Ks> {
+    pub(super) fn rebuild(&mut self, agents: &Joined<'_, Ks, &Cell>, claims: &mut Vec<AtomicU64>) {
         self.clear(agents.row_count());
-        if !self.seats.is_empty() && self.seat_in_parallel(agents) {
+        if !self.seats.is_empty() && self.seat_in_parallel(agents, claims) {
             return;
         }
         // By id, so that an error names the same agents in every run.
@@ -29,18 +31,31 @@ impl Occupants {
     }
 
     /// Says whether everyone has found a seat.
-    fn seat_in_parallel<Ks: Kinds>(&mut self, agents: &Joined<'_, Ks, &Cell>) -> bool {
-        let (grid, taken, seats) = (self.grid, &self.taken, &SharedSlice::new(&mut self.seats));
+    fn seat_in_parallel(
+        &mut self,
+        agents: &Joined<'_, Ks, &Cell>,
+        claims: &mut Vec<AtomicU64>,
+    ) -> bool {
+        // A bit for each cell, row by row, and a spare word.
+        first_of(claims, self.seats.len() / WORD + 2).fill_with(AtomicU64::default);
+        let (grid, claims, Seats { ids, kinds, rows, .. }) = (self.grid, &*claims, &mut self.seats);
+        let seats = &(SharedSlice::new(ids), SharedSlice::new(kinds), SharedSlice::new(rows));
         let seat_chunk = |_, chunk| {
             let ((rows, chunk), mut seated, mut standing) = (agents.locate_chunk(chunk), 0, 0);
             rows.each_in_chunk(chunk, |offset, id, &cell| {
                 let takes = |&index: &usize| {
                     let bit = 1 << (index % WORD);
-                    taken[index / WORD].fetch_or(bit, Relaxed) & bit == 0
+                    claims[index / WORD].fetch_or(bit, Relaxed) & bit == 0
                 };
                 if let Some(index) = grid.index(cell).filter(takes) {
+                    let row = (chunk * CHUNK + offset) as u32;
                     // SAFETY: only the one task that set the cell's bit comes here.
-                    unsafe { *seats.get(index) = rows.member(id, (chunk * CHUNK + offset) as u32) };
+                    unsafe {
+                        (*seats.0.get(index), *seats.2.get(index)) = (id, row);
+                        if Ks::COUNT > 1 {
+                            *seats.1.get(index) = kind_of_member(rows.member(id, row));
+                        }
+                    }
                     seated += 1;
                 } else {
                     standing += 1;
@@ -51,7 +66,12 @@ impl Occupants {
         let chunks = 0..agents.row_count().div_ceil(CHUNK);
         let (seated, standing) =
             reduce_tasks("fill", chunks, seat_chunk, |a, b| (a.0 + b.0, a.1 + b.1));
+        self.taken.fill(grid, |index| {
+            let [low, high] = [0, 1].map(|i| u128::from(claims[index / WORD + i].load(Relaxed)));
+            ((high << WORD | low) >> (index % WORD)) as u64
+        });
         self.count = seated;
+        self.seats.only_kind = kind_of_member(agents.numbering().member(AgentId::default(), 0));
         standing == 0
     }
 }

@@ -1,18 +1,16 @@
 //! A random empty cell, in constant expected time however full the grid is.
 
-use std::sync::atomic::Ordering::Relaxed;
-
-use krab_core::extend::{FixedMap, below, set_bits};
+use krab_core::Kinds;
+use krab_core::extend::{FixedMap, below};
 use rand::Rng;
 
 use super::Occupants;
-use super::occupants::WORD;
 use crate::Cell;
 
 /// With fewer empty cells than one in this many, listing them beats trying cells at random.
 const MOST_TRIES: u64 = 16;
 
-/// The empty cells: row by row when first listed, and then in an order that follows from the moves.
+/// The empty cells: sorted when first listed, and then in an order that follows from the moves.
 #[derive(Default)]
 pub(super) struct Vacancies {
     cells: Vec<Cell>,
@@ -45,7 +43,7 @@ impl Vacancies {
     }
 }
 
-impl Occupants {
+impl<Ks: Kinds> Occupants<Ks> {
     /// Any empty cell, each with the same chance; `None` if the grid is full.
     ///
     /// It takes constant expected time. Where over 15 in 16 cells are taken, the first call of a
@@ -62,15 +60,12 @@ impl Occupants {
 
     #[cold]
     fn list_vacancies(&self) -> Vacancies {
-        let cell_count = self.grid.cell_count() as usize;
-        let cells = if self.seats.is_empty() {
-            let all = (0..cell_count).map(|index| self.grid.cell_at(index));
-            all.filter(|&cell| self.is_empty(cell)).collect()
+        let mut cells = if self.seats.is_empty() {
+            self.grid.cells().filter(|&cell| self.is_empty(cell)).collect()
         } else {
-            let words = self.taken.iter().map(|word| !word.load(Relaxed)).enumerate();
-            let empty = words.flat_map(|(i, word)| set_bits(word).map(move |bit| i * WORD + bit));
-            empty.take_while(|&index| index < cell_count).map(|i| self.grid.cell_at(i)).collect()
+            self.taken.empty_cells(self.grid)
         };
+        cells.sort_unstable();
         Vacancies { cells, places: FixedMap::default() }
     }
 

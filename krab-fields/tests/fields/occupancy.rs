@@ -23,7 +23,7 @@ fn town(grid: Grid, count: usize, declare: impl Fn(&mut Builder) + Send + Sync +
 }
 
 fn compare(
-    town: &Occupants,
+    town: &Occupants<Both>,
     seats: &BTreeMap<Cell, AgentId>,
     grid: Grid,
     cell: Cell,
@@ -83,7 +83,7 @@ fn occupants_equal_brute_force_in_passes_and_scenes() {
 #[test]
 fn a_random_empty_cell_is_uniform_however_full_the_grid() {
     let grid = Grid::new(10, 10, Edges::Bounded);
-    let check = move |town: &Occupants, rng: &mut ModelRng| {
+    let check = move |town: &Occupants<Both>, rng: &mut ModelRng| {
         let empty: Vec<_> = grid.cells().filter(|&cell| town.is_empty(cell)).collect();
         assert_uniform(&empty, || town.random_empty(rng).unwrap());
         assert_eq!(town.random_empty(rng).is_none(), empty.is_empty());

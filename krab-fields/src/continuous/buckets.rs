@@ -1,0 +1,166 @@
+//! Agents in the order (bin, id), in many short arrays, so that moving one shifts only a few.
+
+use std::ops::Range;
+
+use krab_core::Member;
+use krab_core::extend::bits_for;
+
+use super::Position;
+use super::bins::Bins;
+
+/// Slots to a bucket. A slot is one bin, or several where agents are few for the bins.
+const SLOTS: u32 = 32;
+/// Slots to an agent at most, so that cost follows the agents.
+const MOST_SLOTS_PER_AGENT: usize = 32;
+/// Each bucket ends in spare entries, so that this many can be read from any entry on.
+pub(super) const BLOCK: usize = 8;
+
+#[derive(Clone, Copy)]
+pub(super) struct Entry<P> {
+    pub(super) point: P,
+    pub(super) member: Member,
+}
+
+struct Bucket<P> {
+    /// Where each slot starts among the entries, and where the last ends.
+    starts: [u32; SLOTS as usize + 1],
+    entries: Vec<Entry<P>>,
+}
+
+pub(super) struct Buckets<P> {
+    bins: Bins<P>,
+    buckets: Vec<Bucket<P>>,
+    /// A bin's slot is its number shifted right by this.
+    shift: u32,
+    len: usize,
+}
+
+impl<P: Position> Buckets<P> {
+    pub(super) fn new(bins: Bins<P>) -> Self {
+        Self { bins, buckets: Vec::new(), shift: 0, len: 0 }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Empties it, before about `count` are inserted.
+    pub(super) fn clear(&mut self, count: usize) {
+        let (last, most) = (self.bins.count() - 1, MOST_SLOTS_PER_AGENT * (count + 64));
+        self.shift = bits_for(u64::from(last) / most as u64);
+        let empty = |entries| Bucket { starts: [0; _], entries };
+        for bucket in &mut self.buckets {
+            bucket.entries.truncate(BLOCK - 1);
+            *bucket = empty(std::mem::take(&mut bucket.entries));
+        }
+        self.buckets.resize_with(((last >> self.shift) / SLOTS) as usize + 1, || empty(Vec::new()));
+        self.len = 0;
+    }
+
+    /// Takes from `bins` those of one bucket. Gives the entries from the first that lies in them to
+    /// the end of the bucket, and how many do.
+    #[inline(always)]
+    pub(super) fn take_first(&self, bins: &mut Range<u32>) -> (&[Entry<P>], usize) {
+        let Range { start, end } = bins.clone();
+        let (first, last) = (start >> self.shift, (end - 1) >> self.shift);
+        let (bucket, last) =
+            (&self.buckets[(first / SLOTS) as usize], last.min(first | (SLOTS - 1)));
+        bins.start = (last + 1) << self.shift;
+        let mut places = bucket.places(first, last);
+        if self.shift > 0 {
+            places = self.trim(bucket, places, start..end);
+        }
+        (&bucket.entries[places.start..], places.end - places.start)
+    }
+
+    #[inline(never)]
+    fn trim(&self, bucket: &Bucket<P>, places: Range<usize>, bins: Range<u32>) -> Range<usize> {
+        let entries = &bucket.entries[places.clone()];
+        let place =
+            |bin| places.start + entries.partition_point(|one| self.bins.of(one.point) < bin);
+        place(bins.start)..place(bins.end)
+    }
+
+    #[inline]
+    pub(super) fn insert(&mut self, member: Member, point: P) {
+        if self.shift > 0 && self.len > 2 * self.buckets.len() {
+            self.grow();
+        }
+        let (bucket, slot, place) = self.locate(member, self.bins.of(point));
+        let entry = Entry { point, member };
+        if bucket.entries.is_empty() {
+            bucket.entries.resize(BLOCK - 1, entry);
+        }
+        bucket.entries.insert(place, entry);
+        bucket.move_starts(slot, 1);
+        self.len += 1;
+    }
+
+    #[inline]
+    pub(super) fn remove(&mut self, member: Member, point: P) {
+        let (bucket, slot, place) = self.locate(member, self.bins.of(point));
+        bucket.entries.remove(place);
+        bucket.move_starts(slot, -1);
+        self.len -= 1;
+    }
+
+    #[inline]
+    pub(super) fn shift(&mut self, member: Member, from: P, to: P) {
+        let bin = self.bins.of(from);
+        if bin == self.bins.of(to) {
+            let (bucket, _, place) = self.locate(member, bin);
+            bucket.entries[place].point = to;
+        } else {
+            self.remove(member, from);
+            self.insert(member, to);
+        }
+    }
+
+    /// The bucket and the slot of an agent in `bin`, and its place in the bucket.
+    #[inline(always)]
+    fn locate(&mut self, member: Member, bin: u32) -> (&mut Bucket<P>, u32, usize) {
+        let (slot, index) = (bin >> self.shift, ((bin >> self.shift) / SLOTS) as usize);
+        let (bucket, id) = (&self.buckets[index], member.id());
+        let mut places = bucket.places(slot, slot);
+        if self.shift > 0 {
+            places = self.trim(bucket, places, bin..bin + 1);
+        }
+        let is_before = |entry: &Entry<P>| entry.member.id() < id;
+        // Counting four regardless spares a branch on the length, which is hard to guess.
+        let before = match bucket.entries[places.start..].first_chunk::<4>() {
+            Some(block) if places.len() <= block.len() => {
+                let all = block.iter().enumerate();
+                all.map(|(i, entry)| usize::from((i < places.len()) & is_before(entry))).sum()
+            }
+            _ => bucket.entries[places.clone()].partition_point(is_before),
+        };
+        (&mut self.buckets[index], slot, places.start + before)
+    }
+
+    /// Spreads the entries over more slots.
+    #[cold]
+    fn grow(&mut self) {
+        let own = |bucket: &Bucket<P>| bucket.entries[bucket.places(0, SLOTS - 1)].to_vec();
+        let entries: Vec<_> = self.buckets.iter().flat_map(own).collect();
+        self.clear(4 * entries.len());
+        entries.into_iter().for_each(|entry| self.insert(entry.member, entry.point));
+    }
+}
+
+impl<P> Bucket<P> {
+    /// Where the entries of the slots from `first` to `last` are.
+    #[inline(always)]
+    fn places(&self, first: u32, last: u32) -> Range<usize> {
+        let [first, last] = [first, last].map(|slot| (slot % SLOTS) as usize);
+        self.starts[first] as usize..self.starts[last + 1] as usize
+    }
+
+    /// Moves the starts of the slots after `slot`.
+    #[inline(always)]
+    fn move_starts(&mut self, slot: u32, by: i32) {
+        for (end, before) in self.starts[1..].iter_mut().zip(0..) {
+            *end = end.wrapping_add_signed(if before >= (slot % SLOTS) as i32 { by } else { 0 });
+        }
+    }
+}

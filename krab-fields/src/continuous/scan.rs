@@ -1,0 +1,88 @@
+//! Finds which entries of a scene's space are near a point, eight at a time and without a branch.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::Position;
+use super::bins::Window;
+use super::buckets::{BLOCK, Buckets, Entry};
+use crate::real::Float;
+
+/// It measures this many runs of entries at a time, each this long at most: a word of bits.
+const RUNS: usize = 4;
+const RUN: usize = 16;
+
+/// What a query has yet to measure, and what it has measured last.
+pub(super) struct Scan<'a, P: Position> {
+    window: Window<P>,
+    bins: Range<u32>,
+    /// The first so many of these entries.
+    unmeasured: (&'a [Entry<P>], usize),
+    runs: [&'a [Entry<P>]; RUNS],
+    pub(super) is_done: bool,
+}
+
+/// What is near.
+#[derive(Clone, Copy)]
+pub(super) struct Ball<P: Position> {
+    pub(super) centre: P,
+    pub(super) radius_squared: P::Real,
+    /// The distance around the world along each axis, which is infinite unless it is a torus.
+    pub(super) around: P,
+}
+
+impl<'a, P: Position> Scan<'a, P> {
+    #[inline(always)]
+    pub(super) fn new(window: Window<P>) -> Self {
+        Self { window, bins: 0..0, unmeasured: (&[], 0), runs: [&[]; RUNS], is_done: false }
+    }
+
+    /// The entry that a bit of the last [`measure`](Self::measure) stands for.
+    #[inline(always)]
+    pub(super) fn entry(&self, bit: usize) -> &'a Entry<P> {
+        &self.runs[bit / RUN % RUNS][bit % RUN]
+    }
+
+    /// Goes on through `buckets`, and gives a bit for each entry that is in the ball.
+    #[inline(always)]
+    pub(super) fn measure(&mut self, level: Level, buckets: &'a Buckets<P>, ball: &Ball<P>) -> u64 {
+        dispatch!(level, simd => self.measure_with(simd, buckets, ball))
+    }
+
+    #[inline(always)]
+    fn measure_with(&mut self, simd: impl Simd, buckets: &'a Buckets<P>, ball: &Ball<P>) -> u64 {
+        let mut hits = 0;
+        for (nth, run) in self.runs.iter_mut().enumerate() {
+            if self.unmeasured.1 == 0 {
+                if self.bins.is_empty() {
+                    let Some(bins) = self.window.next() else {
+                        self.is_done = true;
+                        break;
+                    };
+                    self.bins = bins;
+                }
+                self.unmeasured = buckets.take_first(&mut self.bins);
+            }
+            let (entries, left) = self.unmeasured;
+            let (count, blocks) = (left.min(RUN), entries.as_chunks::<BLOCK>().0);
+            let mut near = 0;
+            for (i, block) in blocks.iter().enumerate().take(count.max(1).div_ceil(BLOCK)) {
+                near |= P::Real::near(
+                    simd,
+                    P::AXES,
+                    ball.radius_squared,
+                    #[inline(always)]
+                    |axis| {
+                        let places = std::array::from_fn(|i| block[i].point.along(axis));
+                        (places, ball.centre.along(axis), ball.around.along(axis))
+                    },
+                ) << (i * BLOCK);
+            }
+            hits |= (near & ((1 << count) - 1)) << (nth * RUN);
+            (*run, self.unmeasured) = (entries, (&entries[count..], left - count));
+        }
+        hits
+    }
+}

@@ -1,0 +1,57 @@
+//! Who sits in each cell of a dense grid. Ids, kinds and rows lie apart, as many rules need only rows.
+
+use std::marker::PhantomData;
+
+use krab_core::extend::{first_of, kind_of_member, member_from_parts, row_of_member};
+use krab_core::{AgentId, Kinds, Member};
+
+pub(super) struct Seats<Ks> {
+    pub(super) ids: Vec<AgentId>,
+    /// Empty if there is `only_kind`.
+    pub(super) kinds: Vec<u32>,
+    pub(super) rows: Vec<u32>,
+    pub(super) only_kind: u32,
+    marker: PhantomData<Ks>,
+}
+
+impl<Ks: Kinds> Seats<Ks> {
+    pub(super) fn new() -> Self {
+        let (ids, kinds, rows, only_kind, marker) = Default::default();
+        Self { ids, kinds, rows, only_kind, marker }
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub(super) fn grow(&mut self, cells: usize) {
+        first_of(&mut self.ids, cells);
+        first_of(&mut self.kinds, if Ks::COUNT == 1 { 0 } else { cells });
+        first_of(&mut self.rows, cells);
+    }
+
+    /// Who last sat at `index`. It never panics, so that the compiler drops the parts nobody uses.
+    #[inline(always)]
+    pub(super) fn get(&self, index: usize) -> Member {
+        let number = |all: &[u32]| *all.get(index).unwrap_or(&0);
+        let kind = if Ks::COUNT == 1 { self.only_kind } else { number(&self.kinds) };
+        member_from_parts(
+            self.ids.get(index).copied().unwrap_or_default(),
+            kind,
+            number(&self.rows),
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn set(&mut self, index: usize, member: Member) {
+        (self.ids[index], self.rows[index]) = (member.id(), row_of_member(member) as u32);
+        let kind = if Ks::COUNT == 1 { &mut self.only_kind } else { &mut self.kinds[index] };
+        *kind = kind_of_member(member);
+    }
+}
