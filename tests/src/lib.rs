@@ -1,5 +1,11 @@
-//! Runs the model in the README.
+//! Runs the models in the README and the manual.
 
-#[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
-struct Readme;
+macro_rules! pages {
+    ($($name:ident $path:literal),*) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!(concat!("../../", $path))]
+        struct $name;
+    )*};
+}
+
+pages!(Readme "README.md", Scheduling "docs/scheduling.md", Spaces "docs/spaces.md");

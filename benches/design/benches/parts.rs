@@ -1,0 +1,151 @@
+//! What networks, sparse grids, sleep, mail, events and scenes cost, on one thread.
+//!
+//! `cargo bench -p design-benches --bench parts`
+
+use divan::counter::ItemsCount;
+use divan::{Bencher, bench};
+use krab::prelude::*;
+
+const MILLION: usize = 1_000_000;
+
+fn main() {
+    // Inside the pool, so that no step pays for entering it.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build();
+    pool.expect("a thread can start").install(divan::main);
+}
+
+#[derive(Component)]
+struct Tally(u64);
+
+#[derive(Kind)]
+struct Thing(Cell, Tally);
+
+#[derive(Data, Clone, Default)]
+struct Token(u64);
+
+/// `count` things on a torus, and what else `declare` adds.
+fn things(
+    count: usize,
+    side: u32,
+    declare: impl Fn(&mut Builder) + Send + Sync + 'static,
+) -> Simulation {
+    let model = Model::new("things", move |sim, _: &NoParams| {
+        sim.grid(Edges::Torus).agents::<Thing>("things");
+        sim.setup("populate", move |mut spawner: Spawner, grid: Res<Grid>| {
+            spawner.spawn_n(count, |me| Thing(grid.random_cell(me.rng()), Tally(0)));
+        });
+        declare(sim);
+    });
+    model.dim(side).build().expect("the model is sound")
+}
+
+fn step(sim: &mut Simulation) {
+    sim.step().expect("the model is sound");
+}
+
+/// Times steps after the first, each of which handles `items`.
+fn steady(bencher: Bencher, items: usize, mut sim: Simulation) {
+    step(&mut sim);
+    bencher.counter(ItemsCount::new(items)).bench_local(|| step(&mut sim));
+}
+
+fn link(
+    topology: Topology,
+) -> impl Fn(Agents<Thing>, ResMut<Network<Token>>, ModelRng) + Send + Sync + 'static {
+    move |all, mut network, mut rng| network.generate(&all.ids(), topology, &mut rng)
+}
+
+const TEN_MILLION_EDGES: [Topology; 3] = [
+    Topology::ErdosRenyi { chance: 20.0 / MILLION as f64 },
+    Topology::WattsStrogatz { degree: 20, rewire: 0.2 },
+    Topology::BarabasiAlbert { edges: 10 },
+];
+
+#[bench(args = TEN_MILLION_EDGES, sample_count = 3, sample_size = 1)]
+fn network_generate(bencher: Bencher, topology: Topology) {
+    let declare = move |sim: &mut Builder| {
+        sim.network::<Token>("links", Direction::Undirected).phase("link", link(topology));
+    };
+    bencher.with_inputs(|| things(MILLION, 1000, declare)).bench_local_refs(step);
+}
+
+#[bench(sample_count = 9, sample_size = 1)]
+fn network_read(bencher: Bencher) {
+    let read = |mut all: Agents<Thing, &mut Tally>, links: Res<Network<Token>>| {
+        all.par_each(|me, tally| tally.0 = links.neighbours(me.id()).map(|(_, edge)| edge.0).sum());
+    };
+    let sim = things(MILLION, 1000, move |sim| {
+        sim.network::<Token>("links", Direction::Undirected);
+        sim.setup("link", link(TEN_MILLION_EDGES[0])).phase("read", read);
+    });
+    steady(bencher, 20 * MILLION, sim);
+}
+
+#[bench(args = [1000, 1_000_000])]
+fn thousand_in_bags(bencher: Bencher, side: u32) {
+    let walk =
+        |mut all: Agents<Thing, (&mut Cell, &mut Tally)>, bags: BagGrid<Thing>, grid: Res<Grid>| {
+            all.par_each(|me, (cell, tally)| {
+                tally.0 += bags.count(*cell) as u64;
+                *cell = grid.random_nearby(*cell, 1, me.rng());
+            });
+        };
+    let sim = things(1000, side, move |sim| _ = sim.bag_grid::<Thing>().phase("walk", walk));
+    steady(bencher, 1000, sim);
+}
+
+#[bench(args = [0, 1000, MILLION as u64])]
+fn awake_of_a_million(bencher: Bencher, awake: u64) {
+    let lull = move |mut all: Agents<Thing>| {
+        all.par_each(|me, ()| {
+            if me.id().get() >= awake {
+                me.sleep();
+            }
+        });
+    };
+    let act = |mut all: Agents<Thing, &mut Tally>| {
+        all.par_each(|me, tally| tally.0 ^= me.rng().random::<u64>());
+    };
+    let mut sim = things(MILLION, 1000, move |sim| _ = sim.setup("lull", lull).phase("act", act));
+    bencher.bench_local(|| step(&mut sim));
+}
+
+#[bench(args = [1000, MILLION], sample_count = 15)]
+fn mail(bencher: Bencher, count: usize) {
+    let send = |mut all: Agents<Thing>, everyone: Census<Thing>| {
+        all.par_each(|me, ()| {
+            let other = everyone.random_agent(me.rng()).expect("there are some");
+            me.send(other, Token(1));
+        });
+    };
+    let read = |mut all: Agents<Thing, &mut Tally>, mail: Mail<Token>| {
+        all.par_each(|me, tally| tally.0 += mail.read(me.id()).len() as u64);
+    };
+    let sim = things(count, 1000, move |sim| {
+        sim.mail::<Token>("tokens").phase("send", send).phase("read", read);
+    });
+    steady(bencher, count, sim);
+}
+
+#[bench(args = [1000, MILLION], sample_count = 5)]
+fn events(bencher: Bencher, count: usize) {
+    let book = |mut all: Agents<Thing>| {
+        all.par_each(|me, ()| {
+            let when = When::after(me.rng().random()).every(1.0);
+            me.schedule(when, Token(1));
+        });
+    };
+    let handle = |event: Event<Token>, mut scene: Scene| {
+        scene.write::<Tally>(event.agent()).0 += event.0;
+    };
+    let sim = things(count, 1000, move |sim| _ = sim.setup("book", book).event("handle", handle));
+    steady(bencher, count, sim);
+}
+
+#[bench(args = [1000, MILLION], sample_count = 15)]
+fn shuffled_turns(bencher: Bencher, count: usize) {
+    let act = |mut scene: Scene| {
+        scene.each_shuffled::<Thing>(|scene, me, _| scene.write::<Tally>(me).0 += 1);
+    };
+    steady(bencher, count, things(count, 1000, move |sim| _ = sim.phase("act", act)));
+}
