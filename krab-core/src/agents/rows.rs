@@ -226,10 +226,8 @@ impl<'w, D: Fetch> Rows<'w, D> {
     #[inline]
     pub(crate) fn ids(&self) -> Ids<'w> {
         // SAFETY: `Ids` reads no column but the ids, which nothing writes while we live.
-        Ids {
-            roster: self.roster,
-            columns: IdColumns::new(&unsafe { self.world.storages() }.tables),
-        }
+        let storages = unsafe { self.world.storages() };
+        Ids { roster: self.roster, columns: IdColumns::new(&storages.tables) }
     }
 
     /// How many are alive and have the components.
