@@ -1,5 +1,6 @@
 //! Where a model declares its kinds, resources, phases and metrics.
 
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ use crate::schedule::{IndexPlan, PhasePlan, Placement};
 use crate::settle::{Cradle, Nursery, Reorderer, Settler};
 use crate::simulation::SETTLE;
 use crate::state::Resources;
+use crate::store::{Keeper, KindKeeper, ResourceKeeper, State, StateKeeper};
 
 /// What a model's build function declares everything on. See [`Model`](crate::Model).
 ///
@@ -39,9 +41,11 @@ pub struct Builder {
     pub(crate) clerks: Vec<BoxedSystem>,
     /// Whether a clerk needs to know who has died.
     pub(crate) mourns: bool,
-    pub(crate) metrics: Vec<(String, BoxedSystem<(), Metric>)>,
+    /// Each with whether its values are whole numbers.
+    pub(crate) metrics: Vec<(String, bool, BoxedSystem<(), Metric>)>,
     pub(crate) stop_conditions: Vec<BoxedSystem<(), bool>>,
     pub(crate) resources: Resources,
+    piece_names: Vec<String>,
     pub(crate) settler: Settler,
     pub(crate) reorderer: Reorderer,
 }
@@ -65,6 +69,7 @@ impl Builder {
             metrics: Vec::new(),
             stop_conditions: Vec::new(),
             resources: Resources::default(),
+            piece_names: Vec::new(),
             settler: Settler::default(),
             reorderer: Reorderer::default(),
         }
@@ -88,6 +93,8 @@ impl Builder {
         Population::edit(&mut self.world, |population, world| {
             population.rosters.push(Roster::new::<K>(name, population.rosters.len(), world));
         });
+        let keeper = KindKeeper::<K> { kind: self.kind::<K>(), marker: PhantomData };
+        self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
         self.settler.nurseries.push(Box::new(Nursery::<K>::new()));
         self.metric(name, |census: Census<K>| census.population())
     }
@@ -109,7 +116,8 @@ impl Builder {
         name: &str,
         value: R,
     ) -> &mut Self {
-        self.state(name, value, |value| Hasher::of(0, value))
+        self.check_piece_name(name);
+        self.keep(name, value, |value| Hasher::of(0, value), ResourceKeeper::<R>(PhantomData))
     }
 
     /// Declares something that phases read as `Res<R>` and that never changes. It is not state.
@@ -140,9 +148,9 @@ impl Builder {
         name: &str,
         system: impl IntoSystem<(), T, M>,
     ) -> &mut Self {
-        check_name("kind or metric", name, self.metrics.iter().map(|(name, _)| name));
+        check_name("kind or metric", name, self.metrics.iter().map(|(name, ..)| name));
         let system = IntoSystem::into_system(system.map(|value: T| value.into()));
-        self.metrics.push((name.to_owned(), Box::new(system)));
+        self.metrics.push((name.to_owned(), Metric::is_whole::<T>(), Box::new(system)));
         self
     }
 
@@ -171,25 +179,31 @@ impl Builder {
         self
     }
 
-    pub(crate) fn state<R: Resource>(
-        &mut self,
-        name: &str,
-        value: R,
-        hash: fn(&R) -> u64,
-    ) -> &mut Self {
-        check_name("resource or layer", name, self.resources.stateful.iter().map(|(name, _)| name));
-        self.unnamed_state(name, value, hash)
+    pub(crate) fn state<S: State>(&mut self, name: &str, value: S) -> &mut Self {
+        self.check_piece_name(name);
+        self.unnamed_state(name, value)
     }
 
     /// The same for the framework's own, whose `name` is none that a model can give.
-    pub(crate) fn unnamed_state<R: Resource>(
+    pub(crate) fn unnamed_state<S: State>(&mut self, name: &str, value: S) -> &mut Self {
+        self.keep(name, value, S::hash, StateKeeper::<S>(PhantomData))
+    }
+
+    pub(crate) fn check_piece_name(&mut self, name: &str) {
+        check_name("resource, layer or log", name, self.piece_names.iter());
+        self.piece_names.push(name.to_owned());
+    }
+
+    fn keep<R: Resource>(
         &mut self,
         name: &str,
         value: R,
         hash: fn(&R) -> u64,
+        keeper: impl Keeper + 'static,
     ) -> &mut Self {
         let hash = move |world: &World| world.get_resource().map_or(0, hash);
         self.resources.stateful.push((name.to_owned(), Box::new(hash)));
+        self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
         self.insert(value)
     }
 

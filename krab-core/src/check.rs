@@ -58,7 +58,7 @@ impl<P: Parameters> Model<P> {
             if plain.is_stopped() != varied.is_stopped() {
                 differs_after.get_or_insert_with(|| "the stop condition".to_owned());
             }
-            if differs_after.is_some() || plain.is_stopped() || step == self.settings().steps {
+            if differs_after.is_some() || plain.is_stopped() || step >= self.settings().steps {
                 return Ok(Check { threads, step, differs_after });
             }
             let advance = |sim: &mut Simulation, trail| {

@@ -46,6 +46,7 @@ pub struct Context {
     phase: AtomicU64,
     passes: AtomicU64,
     observing: AtomicBool,
+    keeps_logs: AtomicBool,
     pub(crate) memory: Memory,
 }
 
@@ -58,17 +59,31 @@ impl Context {
             phase: AtomicU64::new(0),
             passes: AtomicU64::new(0),
             observing: AtomicBool::new(true),
+            keeps_logs: AtomicBool::new(false),
             memory,
         }
     }
 
-    pub(crate) fn step(&self) -> u64 {
+    /// The step being made or, between steps, the last one made.
+    pub fn step(&self) -> u64 {
         self.step.load(Relaxed)
     }
 
     pub(crate) fn begin_step(&self) {
-        self.step.store(self.step() + 1, Relaxed);
-        self.set_time(self.step() as f64);
+        self.skip_to(self.step() + 1);
+    }
+
+    pub(crate) fn skip_to(&self, step: u64) {
+        self.step.store(step, Relaxed);
+        self.set_time(step as f64);
+    }
+
+    pub(crate) fn keep_logs(&self) {
+        self.keeps_logs.store(true, Relaxed);
+    }
+
+    pub(crate) fn keeps_logs(&self) -> bool {
+        self.keeps_logs.load(Relaxed)
     }
 
     pub(crate) fn time(&self) -> f64 {

@@ -1,6 +1,7 @@
 //! Storable values, and the hash that is taken of them.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use bevy_ecs::component::Mutable;
 use postcard::ser_flavors::Flavor;
@@ -24,7 +25,33 @@ impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it, or wrap it in a type of your own that has it"
 )]
-pub trait Component: bevy_ecs::component::Component<Mutability = Mutable> + Data {}
+pub trait Component: bevy_ecs::component::Component<Mutability = Mutable> + Data {
+    /// Its `Default`, if it has one.
+    #[doc(hidden)]
+    fn fallback() -> Option<Self> {
+        None
+    }
+}
+
+/// Finds out whether a `T` has a `Default`: its own method wins over the trait's where it applies.
+pub struct Fallback<T>(pub PhantomData<T>);
+
+impl<T: Default> Fallback<T> {
+    /// The default.
+    pub fn get(&self) -> Option<T> {
+        Some(T::default())
+    }
+}
+
+/// The other half of [`Fallback`].
+pub trait NoFallback<T> {
+    /// No default.
+    fn get(&self) -> Option<T> {
+        None
+    }
+}
+
+impl<T> NoFallback<T> for Fallback<T> {}
 
 /// A hash table for look-ups. Its order follows from its history, so nothing may show that.
 pub type FixedMap<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;

@@ -19,6 +19,8 @@ pub enum ErrorKind {
     Input,
     /// The world or the population does not fit in memory or within the framework's limits.
     Capacity,
+    /// Results or a checkpoint cannot be written.
+    Output,
     /// The model is declared wrongly, or one of its phases failed.
     Model,
 }
@@ -74,7 +76,7 @@ pub fn fail(error: Error) -> ! {
 }
 
 /// Runs `work`, turning [`fail`] and panics into an error.
-pub(crate) fn catch<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+pub fn catch<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
     // A simulation that has failed refuses all further use, so no broken invariant is seen.
     catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| Err(Error::from_unwinding(cause)))
 }
@@ -85,7 +87,7 @@ pub fn short_name<T: ?Sized>() -> String {
 }
 
 /// Suggests the nearest of `known` if one is near, and lists them otherwise.
-pub(crate) fn suggest<'a>(unknown: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+pub fn suggest<'a>(unknown: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     let lower = unknown.to_lowercase();
     let scored = known.clone().map(|name| (strsim::jaro_winkler(&lower, name), name));
     match scored.max_by(|a, b| a.0.total_cmp(&b.0)) {

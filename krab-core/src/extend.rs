@@ -1,10 +1,11 @@
-//! What the framework's other crates build spaces from. Models have no use for it, `krab-sim` does
+//! What the framework's other crates build on. Models have no use for it, `krab-sim` does
 //! not export it, and it may change in any version.
 
 use std::sync::Arc;
 
 use bevy_ecs::resource::Resource;
 use bevy_ecs::system::IntoSystem;
+use bevy_ecs::world::World;
 
 pub use crate::aftermath::Aftermath;
 pub use crate::agents::batch::Batch;
@@ -18,7 +19,7 @@ pub use crate::agents::rows::Rows;
 pub use crate::agents::visitor::{Visitor, pass};
 pub use crate::context::Context;
 pub use crate::data::{FixedMap, Hasher};
-pub use crate::error::{fail, short_name};
+pub use crate::error::{catch, fail, short_name, suggest};
 pub use crate::latency::{LOOKAHEAD, in_stages, prefetch};
 pub use crate::memory::{Memory, Reservation};
 pub use crate::pages::{make_room, prepare};
@@ -27,8 +28,14 @@ pub use crate::radix::{DIGIT_BITS, Keyed, Sorter, bits_for};
 pub use crate::random::{Key, Streams, below};
 pub use crate::requests::{Request, Requested, put_in_order};
 pub use crate::scene::{Follower, declare_follower, follower};
+pub use crate::simulation::draft::{Draft, Origin, Progress};
+pub use crate::simulation::stored::{keep_logs, metric_columns, pieces, progress, save};
+pub use crate::store::{
+    BLOCK_ROWS, Block, Blocks, Facts, Field, Part, Piece, Purpose, Role, Shape, Sink, State,
+    damaged, pack, pack_rows, unpack_one,
+};
 pub use crate::sum::sum_tasks;
-use crate::{Builder, Component, Kinds};
+use crate::{Builder, Component, Error, Kinds, Model, Parameters};
 
 /// What all parts of the simulation being built share.
 pub fn context(builder: &Builder) -> Arc<Context> {
@@ -40,14 +47,30 @@ pub fn declared<R: Resource>(builder: &Builder) -> Option<&R> {
     builder.world.get_resource()
 }
 
-/// Declares a resource that is state and has its own way of being hashed.
-pub fn declare_state<R: Resource>(
-    builder: &mut Builder,
-    name: &str,
-    value: R,
-    hash: fn(&R) -> u64,
-) {
-    builder.state(name, value, hash);
+/// Declares a resource that is state.
+pub fn declare_state(builder: &mut Builder, name: &str, value: impl State) {
+    builder.state(name, value);
+}
+
+/// Declares `model` without setting it up, and lets `look` see its pieces and its resources.
+pub fn outline<P: Parameters, T: Send>(
+    model: &Model<P>,
+    look: impl FnOnce(Vec<Piece>, &World) -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    model.declare(|builder, _| {
+        catch(|| look(builder.resources.pieces(&builder.world), &builder.world))
+    })
+}
+
+/// What `model` starts from, if not its set-up alone.
+pub fn origin<P>(model: &Model<P>) -> Option<&dyn Origin> {
+    model.origin.as_deref()
+}
+
+/// Makes `model` start from `origin`.
+pub fn with_origin<P>(mut model: Model<P>, origin: impl Origin) -> Model<P> {
+    model.origin = Some(Arc::new(origin));
+    model
 }
 
 /// Declares a resource that follows from the agents of the kinds `Ks`, named `what` in profiles.

@@ -32,6 +32,7 @@ mod exact_sum;
 #[doc(hidden)]
 pub mod extend;
 mod latency;
+mod log;
 mod mail;
 mod memory;
 mod metric;
@@ -49,6 +50,7 @@ mod schedule;
 mod settle;
 mod simulation;
 mod state;
+mod store;
 mod sum;
 
 pub use krab_macros::{Choice, Component, Constant, Data, Kind, Parameters, Resource};
@@ -69,6 +71,7 @@ pub use self::context::{Clock, Size};
 pub use self::data::{Component, Data, StateHash};
 pub use self::error::{Error, ErrorKind};
 pub use self::events::{Agenda, Event, EventId, When};
+pub use self::log::Log;
 pub use self::mail::Mail;
 pub use self::metric::Metric;
 pub use self::model::{MAX_DIM, Model, Settings, VectorWidth};
@@ -85,5 +88,6 @@ pub use self::sum::{Amount, Summable};
 pub mod __derive {
     pub use {bevy_ecs, serde};
 
+    pub use crate::data::{Fallback, NoFallback};
     pub use crate::params::limit;
 }

@@ -19,6 +19,7 @@ use crate::parallel::{CHUNK, each_task};
 use crate::radix::{Keyed, Sorter, bits_for};
 use crate::requests::{Request, Requested};
 use crate::scene::Scene;
+use crate::store::{Blocks, Facts, Part, Purpose, Role, Sink, State, pack, pack_rows};
 
 /// The messages of type `M` that were sent in earlier phases. A phase asks for it as a parameter,
 /// once [`Builder::mail`] has declared it.
@@ -95,7 +96,7 @@ impl Builder {
             spare: Vec::new(),
             room: Reservation::default(),
         };
-        self.state(name, bag, Mailbag::hash).mourn().clerk::<Addressed<M>, M, _>(
+        self.state(name, bag).mourn().clerk::<Addressed<M>, M, _>(
             |mut bag: ResMut<Mailbag<M>>, phase: Aftermath| {
                 phase.departed().iter().for_each(|&id| _ = bag.discard(id));
                 phase.requests(|sent| bag.deliver(sent, &phase));
@@ -208,11 +209,10 @@ impl<M: Data + Clone> Mailbag<M> {
                 last_reader = if is_read { Some(letter.to) } else { last_reader };
                 last_reader != Some(letter.to)
             });
-        } else if sent.is_empty() {
+        } else if sent.is_empty() && self.is_read.len() == self.letters.len() {
             return;
         }
-        let (count, what) = (self.letters.len() + sent.len(), "messages that nobody has read");
-        self.room.cover(&self.context.memory, count, 2 * size_of::<Letter<M>>() + 25, what);
+        self.make_room(sent.len());
         self.deliveries += 1;
         let delivery = self.deliveries;
         self.letters.extend(sent.drain(..).map(|Request { pass, from, body }| Letter {
@@ -224,6 +224,11 @@ impl<M: Data + Clone> Mailbag<M> {
         self.sort(phase);
         self.is_read.clear();
         self.is_read.resize_with(self.letters.len(), AtomicBool::default);
+    }
+
+    fn make_room(&mut self, more: usize) {
+        let (count, what) = (self.letters.len() + more, "messages that nobody has read");
+        self.room.cover(&self.context.memory, count, 2 * size_of::<Letter<M>>() + 25, what);
     }
 
     fn sort(&mut self, phase: &Aftermath<'_>) {
@@ -263,6 +268,33 @@ impl<M: Data + Clone> Mailbag<M> {
         sorted.iter().for_each(|record| starts[record.key as usize] += 1);
         starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         self.buckets = buckets;
+    }
+}
+
+impl<M: Data + Clone> State for Mailbag<M> {
+    const ROLE: Role = Role::Mail;
+
+    fn parts() -> Vec<Part> {
+        let id = |name| Part::named::<AgentId>(name, Purpose::Key);
+        vec![id("to"), id("from"), Part::value::<M>()]
+    }
+
+    fn save(&self, sink: &mut Sink<'_>) {
+        pack_rows(sink, self.letters.iter(), |all| {
+            let (to, from) = (all.iter().map(|one| one.to), all.iter().map(|one| one.from));
+            vec![pack(to), pack(from), pack(all.iter().map(|one| &one.message))]
+        });
+    }
+
+    /// The letters have no marks in `is_read` yet, by which the clerk knows to sort them.
+    fn load(&mut self, _: &Facts, blocks: &mut Blocks<'_>) {
+        for block in blocks {
+            self.make_room(block.rows);
+            for ((to, from), message) in block.unpack(0).zip(block.unpack(1)).zip(block.unpack(2)) {
+                let sent = (0, self.letters.len() as u32);
+                self.letters.push(Letter { to, sent, from, message });
+            }
+        }
     }
 
     fn hash(&self) -> u64 {

@@ -1,5 +1,6 @@
 //! The numbers a model reports.
 
+use std::any::TypeId;
 use std::fmt;
 
 /// The value of a metric. A metric's system may return any number, a `bool`, or an `Option` of one.
@@ -36,7 +37,15 @@ impl fmt::Display for Metric {
 }
 
 macro_rules! from_integers {
-    ($($integer:ty),*) => {$(
+    ($($integer:ty),*) => {
+        impl Metric {
+            /// Whether a `T` never gives a fraction, so that a table knows its column's type at once.
+            pub(crate) fn is_whole<T: 'static>() -> bool {
+                [$(TypeId::of::<$integer>(), TypeId::of::<Option<$integer>>()),*]
+                    .contains(&TypeId::of::<T>())
+            }
+        }
+    $(
         impl From<$integer> for Metric {
             fn from(integer: $integer) -> Self {
                 Self::Integer(integer as i128)

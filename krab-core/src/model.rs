@@ -10,6 +10,7 @@ use crate::error::{Error, catch};
 use crate::memory::Memory;
 use crate::params::{NoParams, Parameters};
 use crate::pool::Pool;
+use crate::simulation::draft::Origin;
 use crate::simulation::{Simulation, Watcher};
 
 /// The longest side of a world.
@@ -67,6 +68,8 @@ pub struct Model<P = NoParams> {
     name: String,
     declare: Arc<dyn Fn(&mut Builder, &P) + Send + Sync>,
     settings: Settings<P>,
+    /// The files or the checkpoint that it starts from.
+    pub(crate) origin: Option<Arc<dyn Origin>>,
 }
 
 /// What a [`Model`] is set to run with. The methods of the same names say what each means.
@@ -99,7 +102,7 @@ impl<P: Parameters> Model<P> {
             memory_limit: None,
             params: P::default(),
         };
-        Self { name: name.to_owned(), declare: Arc::new(build), settings }
+        Self { name: name.to_owned(), declare: Arc::new(build), settings, origin: None }
     }
 
     /// Its name.
@@ -178,6 +181,16 @@ impl<P: Parameters> Model<P> {
         shuffles: bool,
         watcher: &mut Watcher<'_>,
     ) -> Result<Simulation, Error> {
+        self.declare(|builder, pool| {
+            Simulation::new(builder, pool, shuffles, self.origin.as_deref(), watcher)
+        })
+    }
+
+    /// Checks the settings and declares the model, and gives that to `then` inside its pool.
+    pub(crate) fn declare<T: Send>(
+        &self,
+        then: impl FnOnce(Builder, Pool) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
         let Settings { agents, dim, dim_y, seed, ref params, .. } = self.settings;
         let size = Size { agents, width: dim, height: dim_y.unwrap_or(dim) };
         for (name, side) in [("DIM_X", size.width), ("--dim-y", size.height)] {
@@ -195,7 +208,7 @@ impl<P: Parameters> Model<P> {
                 (self.declare)(&mut builder, params);
                 Ok(())
             })?;
-            Simulation::new(builder, pool, shuffles, watcher)
+            then(builder, pool)
         })
     }
 }

@@ -11,14 +11,27 @@ use crate::agents::row_set::RowSet;
 use crate::data::{Hasher, StateHash};
 use crate::error::Error;
 use crate::parallel::{CHUNK, lock, reduce_tasks};
+use crate::store::{Keeper, Piece};
 
 /// The resources that a model has declared.
 #[derive(Default)]
 pub(crate) struct Resources {
     /// Those that are state, by name, with how to hash each.
     pub(crate) stateful: Vec<(String, Box<dyn Fn(&World) -> u64 + Send + Sync>)>,
+    /// Those, the kinds and the logs, by name, with how to save and load each.
+    pub(crate) keepers: Vec<(String, Box<dyn Keeper>)>,
     /// All, with the constants, the indexes and the framework's own.
     pub(crate) known: Vec<ComponentId>,
+}
+
+impl Resources {
+    pub(crate) fn pieces(&self, world: &World) -> Vec<Piece> {
+        let pieces = self.keepers.iter().map(|(name, keeper)| {
+            let (role, parts, facts) = keeper.describe(world);
+            Piece { name: name.clone(), role, parts, facts }
+        });
+        pieces.collect()
+    }
 }
 
 pub(crate) fn hash(world: &World, resources: &Resources) -> Result<StateHash, Error> {
@@ -61,7 +74,7 @@ fn hash_rows(world: &World, population: &Population, roster: &Roster, span: &Spa
 }
 
 /// What bevy's `Commands` have put in the world unannounced would otherwise be left out in silence.
-fn refuse_undeclared(
+pub(crate) fn refuse_undeclared(
     world: &World,
     population: &Population,
     resources: &Resources,

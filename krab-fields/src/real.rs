@@ -29,7 +29,7 @@ pub(crate) use self::sealed::Float;
 
 mod sealed {
     /// What the framework needs of a float. A method without a comment is the standard library's.
-    pub trait Float: Sized {
+    pub trait Float: Copy {
         const ZERO: Self;
         const MIN_POSITIVE: Self;
         /// A relative error that no few operations on coordinates exceed by more than a small factor.

@@ -19,7 +19,12 @@ pub(crate) fn component(input: &DeriveInput) -> syn::Result<Tokens> {
                 type Mutability = ecs::Mutable;
             }
 
-            impl #impl_generics ::krab::Component for #name #type_generics #bounds {}
+            impl #impl_generics ::krab::Component for #name #type_generics #bounds {
+                fn fallback() -> ::core::option::Option<Self> {
+                    use ::krab::__derive::NoFallback as _;
+                    ::krab::__derive::Fallback::<Self>(::core::marker::PhantomData).get()
+                }
+            }
         };
     })
 }

@@ -3,7 +3,8 @@
 //!
 //! This is the one crate a model depends on. Start from [`Model`] and [`Builder`]; phases use
 //! [`Agents`], [`Spawner`], [`BagGrid`], [`Occupancy`], [`Layer`], [`Space`], [`Network`], [`Mail`]
-//! and [`Agenda`], or a [`Scene`] to act one at a time; [`run`] is the command line.
+//! and [`Agenda`], or a [`Scene`] to act one at a time; [`run`] is the command line, and
+//! [`Inputs`] and [`Outputs`] are its files from code.
 //!
 //! ```
 //! use krab::prelude::*;
@@ -40,12 +41,15 @@ mod tracy;
 pub use bevy_ecs;
 pub use krab_core::{
     __derive, Agenda, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice, Clock,
-    Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, Is, Kind, Kinds, Lookup,
-    MAX_AGENTS, MAX_DIM, MAX_THREADS, Mail, Me, Member, Metric, Model, ModelRng, Newcomer,
+    Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, Is, Kind, Kinds, Log,
+    Lookup, MAX_AGENTS, MAX_DIM, MAX_THREADS, Mail, Me, Member, Metric, Model, ModelRng, Newcomer,
     NoParams, Param, ParamShape, ParamType, ParamValue, Parameters, Past, PhaseOptions, Resource,
     Scene, Settings, Simulation, Size, Spawner, StateHash, Stream, Summable, VectorWidth, When,
 };
 pub use krab_fields::*;
+pub use krab_lab::{
+    Format, Inputs, Outputs, Recording, Rows, read_matrix, read_params, read_table,
+};
 /// The traits that random streams implement.
 pub use rand;
 /// Distributions to draw from, in the version that goes with [`rand`].
@@ -67,9 +71,9 @@ pub mod prelude {
     pub use crate::{
         Agenda, AgentId, Agents, BagGrid, Builder, Cell, Census, Choice, Clock, Component,
         Constant, Data, Direction, Edges, Event, EventId, Fields, Grid, GroupId, Hypergraph, Is,
-        Kind, Lanes, Layer, Mail, Me, Member, Model, ModelRng, Neighbourhood, Network, Newcomer,
-        NoParams, Occupancy, Parameters, Past, Plane, Point, Point3, Region, Resource, Scene,
-        SceneFields, Simulation, Size, Space, SparseLayer, Spawner, Stream, Ties, Topology, Vec2,
-        Vec3, When,
+        Kind, Lanes, Layer, Log, Mail, Me, Member, Model, ModelRng, Neighbourhood, Network,
+        Newcomer, NoParams, Occupancy, Parameters, Past, Plane, Point, Point3, Region, Resource,
+        Scene, SceneFields, Simulation, Size, Space, SparseLayer, Spawner, Stream, Ties, Topology,
+        Vec2, Vec3, When,
     };
 }

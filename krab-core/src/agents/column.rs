@@ -14,10 +14,11 @@ use super::fetch::ColumnPtr;
 use super::id::AgentId;
 use super::kind::{Is, Kind};
 use super::roster::{Roster, Span};
-use crate::data::{Data, Hasher};
+use crate::data::Hasher;
 use crate::pages::make_room;
 use crate::parallel::{CHUNK, each_task};
 use crate::radix::Keyed;
+use crate::store::Packing;
 
 /// What can be done to a component's column without knowing its type.
 pub struct Column {
@@ -28,6 +29,8 @@ pub struct Column {
     pub(crate) hash: HashRows,
     pub(crate) swap: fn(&mut World, TableId, &[(u32, u32)]),
     pub(crate) gather: unsafe fn(&mut World, TableId, &[Keyed<u32>], &mut GatherSpace),
+    /// `None` for the ids.
+    pub(crate) packing: Option<Packing>,
 }
 
 /// Adds the values from a row onward to one hasher each.
@@ -37,11 +40,12 @@ type HashRows = fn(&World, TableId, usize, &mut [Hasher]);
 pub(crate) type GatherSpace = Vec<MaybeUninit<u8>>;
 
 impl Column {
-    pub(crate) fn of<C: Component + Data>(world: &mut World) -> Self {
-        Self::with_hash::<C>(world, |world, table, first, hashers| {
+    pub(crate) fn of<C: crate::Component>(world: &mut World) -> Self {
+        let column = Self::with_hash::<C>(world, |world, table, first, hashers| {
             let values = &values::<C>(world, table)[first..];
             hashers.iter_mut().zip(values).for_each(|(hasher, value)| hasher.add(value));
-        })
+        });
+        Self { packing: Some(Packing::of::<C>()), ..column }
     }
 
     /// The column of a kind's ids, with which the hash of each agent starts.
@@ -67,6 +71,7 @@ impl Column {
                 pairs.iter().for_each(|&(a, b)| values.swap(a as usize, b as usize));
             },
             gather: gather::<C>,
+            packing: None,
         }
     }
 

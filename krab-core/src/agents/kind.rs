@@ -9,6 +9,7 @@ use super::column::Column;
 use super::fetch::Fetch;
 use super::id::AgentId;
 use crate::data::{Component, Hasher};
+use crate::store::Block;
 
 /// A kind of agent: a struct that lists the components each one has. Derive it.
 ///
@@ -74,6 +75,8 @@ pub trait Components: Bundle<Effect: NoBundleEffect> {
     fn columns(world: &mut World) -> Vec<Column>;
     fn overwrite(self, slots: <Self::Slots as Fetch>::Item<'_>);
     fn add_to(&self, hasher: &mut Hasher);
+    /// The rows of `block`, whose parts from `first` on are the components.
+    fn unpack(block: &Block, first: usize) -> impl Iterator<Item = Self>;
     /// Where in the tuple each component lies, in bytes.
     fn offsets() -> Vec<usize>;
 }
@@ -95,6 +98,12 @@ macro_rules! components {
 
             fn add_to(&self, hasher: &mut Hasher) {
                 $(hasher.add(&self.$i);)*
+            }
+
+            #[allow(unused_mut, clippy::unused_unit, reason = "the empty tuple has no parts")]
+            fn unpack(block: &Block, first: usize) -> impl Iterator<Item = Self> {
+                let mut parts = ($(block.unpack::<$part>(first + $i),)*);
+                (0..block.rows).map_while(move |_| Some(($(parts.$i.next()?,)*)))
             }
 
             fn offsets() -> Vec<usize> {

@@ -235,6 +235,11 @@ impl Population {
         !self.rosters[member.kind as usize].dead.contains(member.row as usize)
     }
 
+    /// They die when the phase ends.
+    pub(crate) fn doom(&self, agents: Vec<AgentId>) {
+        lock(&self.doomed).extend(agents);
+    }
+
     /// Leaves a request from outside a pass.
     pub(crate) fn request<T: Requested>(&self, from: AgentId, body: T) {
         let pass = self.context.passes();

@@ -26,6 +26,10 @@ impl Marks {
         Self { dead: list(&roster.dead), asleep: list(&roster.asleep) }
     }
 
+    pub(crate) fn asleep(asleep: Vec<AgentId>) -> Self {
+        Self { dead: Vec::new(), asleep }
+    }
+
     /// Numbers the rows afresh, and marks those that the agents now have.
     pub(crate) fn restore(self, roster: &mut Roster, world: &World) {
         roster.asleep.reset(0);

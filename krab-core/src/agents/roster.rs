@@ -86,6 +86,8 @@ pub(crate) struct Roster {
     pub(crate) expected: AtomicUsize,
     /// How many agents memory has been claimed for. Tables never shrink.
     room: AtomicUsize,
+    /// Whether a file has given its agents, while the set-up runs.
+    pub(crate) is_given: bool,
     pub(crate) this_step: Turnover,
     pub(crate) last_step: Turnover,
 }
@@ -124,6 +126,7 @@ impl Roster {
             bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + BYTES_PER_VALUE + values,
             expected: AtomicUsize::new(0),
             room: AtomicUsize::new(0),
+            is_given: false,
             this_step: Turnover::default(),
             last_step: Turnover::default(),
         }

@@ -46,10 +46,7 @@ impl Spawner<'_> {
     pub fn spawn_n<K: Kind>(&mut self, n: usize, create: impl Fn(&mut Newcomer) -> K + Sync) {
         let population = self.books.population;
         let streams = population.context.next_pass();
-        let first_ticket = book::<K>(population, n);
-        if n == 0 {
-            return;
-        }
+        let Some(first_ticket) = book::<K>(population, n) else { return };
         let chunks = n.div_ceil(CHUNK);
         let mut batches = population.take_batches(Origin::Spawner, chunks);
         each_task("pass", &mut batches[..chunks], |chunk, batch| {
@@ -67,7 +64,7 @@ impl Spawner<'_> {
     pub fn spawn<K: Kind>(&mut self, newborn: K) {
         let population = self.books.population;
         population.context.require_phase();
-        let ticket = book::<K>(population, 1) as u32;
+        let Some(ticket) = book::<K>(population, 1) else { return };
         let mut pending = lock(&population.pending);
         let (origin, only_kind) = (Origin::Spawner, None);
         let open = pending.pop_if(|last| (last.origin, last.only_kind) == (origin, only_kind));
@@ -76,17 +73,18 @@ impl Spawner<'_> {
             only_kind,
             batches: population.take_batches(origin, 1),
         });
-        open.batches[0].litter_with_room(1).push((ticket, newborn));
+        open.batches[0].litter_with_room(1).push((ticket as u32, newborn));
         pending.push(open);
     }
 }
 
-/// Makes room for `n` newborns and gives the first of their tickets.
-fn book<K: Kind>(population: &Population, n: usize) -> usize {
-    let memory = &population.context.memory;
-    let room = population
-        .declared::<K>()
-        .and_then(|kind| population.rosters[kind].expect_births(n, memory));
-    room.unwrap_or_else(|error| fail(error));
-    population.parentless.fetch_add(n, Relaxed)
+/// Makes room for `n` newborns and gives the first of their tickets; `None` if none are to be made.
+fn book<K: Kind>(population: &Population, n: usize) -> Option<usize> {
+    let roster =
+        &population.rosters[population.declared::<K>().unwrap_or_else(|error| fail(error))];
+    if n == 0 || roster.is_given {
+        return None;
+    }
+    roster.expect_births(n, &population.context.memory).unwrap_or_else(|error| fail(error));
+    Some(population.parentless.fetch_add(n, Relaxed))
 }

@@ -3,12 +3,13 @@
 mod queue;
 mod when;
 
+use std::marker::PhantomData;
 use std::ops::Deref;
 
 use bevy_ecs::system::{IntoSystem, Res, ResMut, SystemInput, SystemParam};
 use krab_macros::Data;
 
-use self::queue::{Booking, Queue};
+use self::queue::{Booking, EventKeeper, Queue};
 pub(crate) use self::queue::{Due, next_due};
 pub use self::when::When;
 use crate::agents::id::{AgentId, Lookup};
@@ -98,7 +99,7 @@ impl Builder {
         handler: impl IntoSystem<Event<E>, (), M>,
     ) -> &mut Self {
         if self.handlers.is_empty() {
-            self.unnamed_state("events to come", Queue::new(self.context.clone()), Queue::hash);
+            self.unnamed_state("events to come", Queue::new(self.context.clone()));
             self.tray::<EventId, EventId>().clerk::<Booking, Booking, _>(queue::take_bookings);
         }
         if !self.world.resource_mut::<Queue>().declare::<E>(name) {
@@ -106,6 +107,8 @@ impl Builder {
         }
         let take = |mut queue: ResMut<Queue>| queue.take_due::<E>();
         let plan = self.plan(name, Box::new(IntoSystem::into_system(take.pipe(handler))));
+        let keeper = EventKeeper::<E> { handler: self.handlers.len(), marker: PhantomData };
+        self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
         self.handlers.push(plan);
         self
     }

@@ -69,7 +69,7 @@ impl Index {
         phase.clone_into(&mut self.last_writer);
     }
 
-    pub(super) fn refresh(&mut self, world: &mut World) -> Result<(), Error> {
+    pub(crate) fn refresh(&mut self, world: &mut World) -> Result<(), Error> {
         let rosters = self.kinds.iter().map(|&kind| &Population::of(world).rosters[kind]);
         let present = rosters.fold((0, 0), |sum, one| (sum.0 + one.layout, sum.1 + one.living()));
         let task = match self.shows {

@@ -126,7 +126,7 @@ fn tally(roster: &Roster) -> usize {
 }
 
 impl Upkeep {
-    fn run_clerks(&mut self, world: &mut World) -> Result<(), Error> {
+    pub(crate) fn run_clerks(&mut self, world: &mut World) -> Result<(), Error> {
         if self.clerks.is_empty() {
             return Ok(());
         }

@@ -3,7 +3,7 @@
 use crate::error::Error;
 
 /// The declaration behind each of the framework's parameters. `$` stands for its type arguments.
-const DECLARATIONS: [(&str, &str); 12] = [
+const DECLARATIONS: [(&str, &str); 13] = [
     ("Grid", "sim.grid(Edges::Torus)"),
     ("Region", "sim.plane(Edges::Torus)` or, for another position, `sim.region::<P>(Edges::Torus)"),
     ("BagGrid", "sim.bag_grid::<$>()"),
@@ -15,6 +15,7 @@ const DECLARATIONS: [(&str, &str); 12] = [
     ("Hypergraph", "sim.hypergraph::<$>(\"name\")"),
     ("Past", "sim.double_buffer::<$>()"),
     ("Mail", "sim.mail::<$>(\"name\")"),
+    ("Log", "sim.log::<$>(\"name\")"),
     ("Agenda", "sim.event(\"name\", handler)"),
 ];
 const ANY_OTHER: &str =

@@ -12,7 +12,7 @@ use crate::pages::{prepare, prepare_bytes, release};
 const FEWEST_TO_PREPARE: usize = 1 << 15;
 
 /// Spawns `count` of `bundles`, which belong in the kind's home table.
-pub(super) fn spawn_rows<B: Bundle<Effect: NoBundleEffect>>(
+pub(crate) fn spawn_rows<B: Bundle<Effect: NoBundleEffect>>(
     world: &mut World,
     roster: &Roster,
     mut count: usize,

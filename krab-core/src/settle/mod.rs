@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use bevy_ecs::world::World;
 
 pub(crate) use self::cradle::{AnyCradle, Cradle};
+pub(crate) use self::grow::spawn_rows;
 use self::numbering::Numbering;
 pub(crate) use self::recycle::{AnyNursery, Nursery};
 pub(crate) use self::reorder::Reorderer;

@@ -4,14 +4,13 @@ mod claim;
 mod deposit;
 mod flow;
 mod sparse;
+mod stored;
 
 use std::any::Any;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::extend::{
-    Context, Hasher, context, declare_state, make_room, reduce_tasks, sum_tasks,
-};
+use krab_core::extend::{Context, context, declare_state, make_room, sum_tasks};
 use krab_core::{Builder, Data, Stream, Summable};
 use rayon::prelude::*;
 
@@ -85,7 +84,7 @@ pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid
         .with_min_len(BLOCK)
         .map(|_| T::default())
         .collect_into_vec(&mut values);
-    declare_state(builder, name, Layer { grid, context, values, scratch: Vec::new() }, Layer::hash);
+    declare_state(builder, name, Layer { grid, context, values, scratch: Vec::new() });
 }
 
 impl<T: Data> Layer<T> {
@@ -160,14 +159,6 @@ impl<T: Data> Layer<T> {
     /// How many cells `test` holds for.
     pub fn count(&self, test: impl Fn(&T) -> bool + Sync) -> usize {
         self.sum(test)
-    }
-
-    fn hash(&self) -> u64 {
-        let hash_block = |block, values: &[T]| {
-            let cells = ((block * BLOCK) as u64..).zip(values);
-            cells.map(|(index, value)| Hasher::of(index, value)).fold(0, u64::wrapping_add)
-        };
-        reduce_tasks("hash", self.values.par_chunks(BLOCK), hash_block, u64::wrapping_add)
     }
 
     #[inline]

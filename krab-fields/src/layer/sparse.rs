@@ -3,9 +3,7 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::extend::{
-    CHUNK, Context, FixedMap, Hasher, Reservation, context, declare_state, sum_tasks,
-};
+use krab_core::extend::{CHUNK, Context, FixedMap, Reservation, context, declare_state, sum_tasks};
 use krab_core::{Agents, Amount, Builder, Data, Fetch, Kind, Me, Summable};
 use rayon::prelude::*;
 
@@ -38,12 +36,12 @@ use crate::{BagGrid, Cell, Grid, Neighbourhood, Real};
 /// ```
 #[derive(bevy_ecs::resource::Resource)]
 pub struct SparseLayer<T: Data + Default> {
-    grid: Grid,
+    pub(super) grid: Grid,
     context: Arc<Context>,
     /// Where each stored cell is in the two lists, whose order must not show.
     places: FixedMap<Cell, usize>,
-    cells: Vec<Cell>,
-    values: Vec<T>,
+    pub(super) cells: Vec<Cell>,
+    pub(super) values: Vec<T>,
     default: T,
     room: Reservation,
 }
@@ -52,10 +50,7 @@ pub(crate) fn declare_sparse<T: Data + Default>(builder: &mut Builder, name: &st
     let (places, cells, values, default, room) = Default::default();
     let layer =
         SparseLayer::<T> { grid, context: context(builder), places, cells, values, default, room };
-    declare_state(builder, name, layer, |layer| {
-        let stored = layer.cells.iter().zip(&layer.values);
-        stored.map(|entry| Hasher::of(0, &entry)).fold(0, u64::wrapping_add)
-    });
+    declare_state(builder, name, layer);
 }
 
 impl<T: Data + Default> SparseLayer<T> {

@@ -39,6 +39,9 @@ impl<E: Data + Clone + Default> Network<E> {
     /// In a directed network, the first two topologies draw each way by itself, a ring leads
     /// forward, and a newcomer's edges lead from it.
     pub fn generate(&mut self, agents: &[AgentId], topology: Topology, rng: &mut impl Rng) {
+        if self.is_given && self.context.step() == 0 {
+            return;
+        }
         let edge = |(from, to): (usize, usize)| (agents[from], agents[to], E::default());
         let (count, is_directed) = (agents.len(), self.is_directed());
         match topology {

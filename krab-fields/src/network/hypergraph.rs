@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use krab_core::extend::{
+    Blocks, Facts, Part, Purpose, Role, Sink, State, damaged, pack, pack_rows,
+};
+use krab_core::extend::{
     Context, FixedMap, Hasher, Reservation, below, context, declare_state, reduce_tasks, sum_tasks,
 };
 use krab_core::{AgentId, Builder, Data, Lookup, Stream, Summable};
@@ -124,7 +127,7 @@ pub(crate) fn declare_hypergraph<G: Data>(builder: &mut Builder, name: &str) {
         newcomers,
         room,
     };
-    declare_state(builder, name, hypergraph, Hypergraph::hash);
+    declare_state(builder, name, hypergraph);
     declare_hypergraph_clerk::<G>(builder);
 }
 
@@ -212,6 +215,19 @@ impl<G: Data> Hypergraph<G> {
         id
     }
 
+    /// Adds a group for each key that `agents` have, such as a household's number, in order of key.
+    pub fn create_by_key<K: Ord>(
+        &mut self,
+        agents: impl IntoIterator<Item = (AgentId, K)>,
+        mut data: impl FnMut(&K) -> G,
+    ) {
+        let mut agents: Vec<_> = agents.into_iter().collect();
+        agents.sort_by(|a, b| a.1.cmp(&b.1));
+        for members in agents.chunk_by(|a, b| a.1 == b.1) {
+            self.create(members.iter().map(|&(id, _)| id), data(&members[0].1));
+        }
+    }
+
     /// Removes a group at once, and gives its data if there was one.
     pub fn dissolve(&mut self, group: GroupId) -> Option<G> {
         let place = self.places.remove(&group)?;
@@ -275,6 +291,43 @@ impl<G: Data> Hypergraph<G> {
     fn reserve(&mut self) {
         let (count, bytes) = (self.groups.len() + self.membership_count, 96 + size_of::<G>());
         self.room.cover(self.context.memory(), count, bytes, "groups and members of a hypergraph");
+    }
+}
+
+const NEXT_ID: &str = "next_id";
+
+impl<G: Data> State for Hypergraph<G> {
+    const ROLE: Role = Role::Hypergraph;
+
+    fn parts() -> Vec<Part> {
+        let id = Part::named::<GroupId>("id", Purpose::Key);
+        vec![id, Part::named::<Vec<AgentId>>("members", Purpose::Key), Part::value::<G>()]
+    }
+
+    fn facts(&self) -> Facts {
+        [(NEXT_ID.to_owned(), self.next_id)].into()
+    }
+
+    fn save(&self, sink: &mut Sink<'_>) {
+        pack_rows(sink, self.iter(), |all| {
+            let (ids, members) = (all.iter().map(|one| one.0), all.iter().map(|one| one.1));
+            vec![pack(ids), pack(members), pack(all.iter().map(|one| one.2))]
+        });
+    }
+
+    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+        let end = facts.get(NEXT_ID).copied().filter(|&end| end < 1 << 62).unwrap_or(0);
+        for block in blocks {
+            let groups = block.unpack::<GroupId>(0).zip(block.unpack::<Vec<AgentId>>(1));
+            for ((id, members), data) in groups.zip(block.unpack(2)) {
+                if !(self.next_id..end).contains(&id.0) {
+                    damaged("its groups are out of order");
+                }
+                self.next_id = id.0;
+                self.create(members, data);
+            }
+        }
+        self.next_id = end;
     }
 
     fn hash(&self) -> u64 {

@@ -7,12 +7,11 @@ mod conversion;
 mod generate;
 mod hypergraph;
 mod requests;
+mod stored;
 
 use std::sync::Arc;
 
-use krab_core::extend::{
-    Context, FixedMap, Hasher, Reservation, below, context, declare_state, reduce_tasks, sum_tasks,
-};
+use krab_core::extend::{Context, FixedMap, Reservation, below, context, declare_state, sum_tasks};
 use krab_core::{AgentId, Builder, Data, Lookup, Summable};
 use rand::Rng;
 
@@ -74,6 +73,8 @@ pub struct Network<E: Data + Clone> {
     edge_count: usize,
     /// Those who have got a first edge in this phase, and may not be alive.
     newcomers: Vec<AgentId>,
+    /// Whether its edges have come from a file, so that the set-up generates none.
+    is_given: bool,
     room: Reservation,
 }
 
@@ -91,9 +92,10 @@ pub(crate) fn declare<E: Data + Clone>(builder: &mut Builder, name: &str, direct
         incoming,
         edge_count: 0,
         newcomers,
+        is_given: false,
         room,
     };
-    declare_state(builder, &name, network, Network::hash);
+    declare_state(builder, &name, network);
     requests::declare_network_clerk::<E>(builder);
 }
 
@@ -184,14 +186,6 @@ impl<E: Data + Clone> Network<E> {
 
     fn is_directed(&self) -> bool {
         self.direction == Direction::Directed
-    }
-
-    fn hash(&self) -> u64 {
-        let hash_lists = |_, lists: Vec<(AgentId, &Vec<End<E>>)>| {
-            let in_use = lists.into_iter().filter(|(_, ends)| !ends.is_empty());
-            in_use.map(|(from, ends)| Hasher::of(from.get(), ends)).fold(0, u64::wrapping_add)
-        };
-        reduce_tasks("hash", self.outgoing.tasks(), hash_lists, u64::wrapping_add)
     }
 }
 

@@ -5,14 +5,19 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use krab_core::{
     Error, ErrorKind, MAX_AGENTS, MAX_DIM, MAX_THREADS, Model, ParamShape, ParamValue, Parameters,
-    VectorWidth,
+    Settings, VectorWidth,
 };
+use krab_lab::{Outputs, read_params};
 
-use super::params_file;
+use super::data;
 
 /// What the user has asked for.
 pub(super) struct Request<P> {
     pub(super) model: Model<P>,
+    pub(super) outputs: Outputs,
+    /// Whether it writes any files.
+    pub(super) writes: bool,
+    pub(super) checkpoint: Option<PathBuf>,
     pub(super) check: bool,
     pub(super) json: bool,
     pub(super) profile: bool,
@@ -49,9 +54,6 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
         ("DIM_X", "dim", "The side of the world", defaults.dim.into(), 1, MAX_DIM.into()),
         ("STEPS", "steps", "Steps to make", defaults.steps, 0, u64::MAX),
     ];
-    let option =
-        |name: &'static str, value: &'static str| Arg::new(name).long(name).value_name(value);
-    let flag = |name: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue);
     let mut command = Command::new(model.name().to_owned())
         .override_usage(format!(
             "{} [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]",
@@ -69,7 +71,7 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
             )
             .arg(whole_number(by_name, least, most));
     }
-    command.args([
+    data::add_to(command.args([
         whole_number(option("dim-y", "N"), 1, MAX_DIM.into())
             .help("The height of an oblong world [default: DIM_X]"),
         whole_number(option("seed", "N"), 0, u64::MAX)
@@ -88,11 +90,19 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
         flag("json").help("Prints one JSON object in place of the summary"),
         option("vectors", "WIDTH")
             .value_parser(VECTOR_WIDTHS.map(|(name, _)| name))
-            .help("Caps the vector instructions of neighbour sums; results stay the same"),
-    ])
+            .help("Caps the vector instructions of neighbour searches; results stay the same"),
+    ]))
 }
 
-fn whole_number(arg: Arg, least: u64, most: u64) -> Arg {
+pub(super) fn option(name: &'static str, value: &'static str) -> Arg {
+    Arg::new(name).long(name).value_name(value)
+}
+
+pub(super) fn flag(name: &'static str) -> Arg {
+    Arg::new(name).long(name).action(ArgAction::SetTrue)
+}
+
+pub(super) fn whole_number(arg: Arg, least: u64, most: u64) -> Arg {
     let parse = move |text: &str| match ParamShape::Integer(least.into(), most.into()).parse(text) {
         Some(ParamValue::Integer(number)) => Ok(number as u64),
         _ => Err(format!("give a whole number from {least} to {most}")),
@@ -111,46 +121,89 @@ fn parameter_help<P: Parameters>(defaults: &P) -> String {
     }
 }
 
+const AGENTS: [&str; 2] = ["NUM_AGENTS", "agents"];
+const DIM: [&str; 2] = ["DIM_X", "dim"];
+
 impl<P: Parameters> Request<P> {
     pub(super) fn new(model: Model<P>, matches: &ArgMatches) -> Result<Self, Error> {
-        let defaults = model.settings().clone();
-        let mut params = defaults.params;
-        for path in matches.get_many::<PathBuf>("params").into_iter().flatten() {
-            params_file::read(path, &mut params)?;
-        }
-        for assignment in matches.get_many::<String>("set").into_iter().flatten() {
-            let (name, value) = assignment.split_once('=').ok_or_else(|| {
-                Error::new(
-                    ErrorKind::Input,
-                    format!("`--set {assignment}` has no value; write `--set NAME=VALUE`"),
-                )
-            })?;
-            params.set(name.trim(), value)?;
-        }
-
-        // The parsers have kept each number within its type.
-        let number =
-            |names: &[&str]| names.iter().find_map(|name| matches.get_one::<u64>(name).copied());
-        let vectors = matches.get_one::<String>("vectors");
-        let width =
-            VECTOR_WIDTHS.iter().find(|(name, _)| vectors.is_some_and(|given| given == name));
-        let mut model = model
-            .params(params)
-            .threads(
-                number(&["NUM_THREADS", "threads"])
-                    .map(|n| n as usize)
-                    .or(defaults.threads)
-                    .unwrap_or(0),
-            )
-            .agents(number(&["NUM_AGENTS", "agents"]).map_or(defaults.agents, |n| n as usize))
-            .dim(number(&["DIM_X", "dim"]).map_or(defaults.dim, |n| n as u32))
-            .steps(number(&["STEPS", "steps"]).unwrap_or(defaults.steps))
-            .seed(number(&["seed"]).unwrap_or(defaults.seed))
-            .vector_width(width.map_or(defaults.vector_width, |&(_, width)| width));
-        if let Some(height) = number(&["dim-y"]) {
-            model = model.dim_y(height as u32);
-        }
+        let inputs = data::inputs(matches);
+        // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
+        let model = if matches.contains_id("resume") {
+            configured(inputs.apply(model)?, matches)?
+        } else {
+            inputs.apply(configured(model, matches)?)?
+        };
+        require_sizes(model.settings(), matches)?;
         let flag = |name| matches.get_flag(name);
-        Ok(Self { model, check: flag("check"), json: flag("json"), profile: flag("profile") })
+        Ok(Self {
+            model,
+            outputs: data::outputs(matches),
+            writes: matches.contains_id("out") || matches.contains_id("checkpoint"),
+            checkpoint: matches.get_one("checkpoint").cloned(),
+            check: flag("check"),
+            json: flag("json"),
+            profile: flag("profile"),
+        })
     }
+}
+
+/// The parsers have kept it within its type.
+fn number(matches: &ArgMatches, names: &[&str]) -> Option<u64> {
+    names.iter().find_map(|name| matches.get_one::<u64>(name).copied())
+}
+
+fn require_sizes<P>(settings: &Settings<P>, matches: &ArgMatches) -> Result<(), Error> {
+    let sizes = [
+        (&AGENTS[..], settings.agents as u64, "the count of nodes of --network"),
+        (&DIM, settings.dim.into(), "the width of --layer"),
+        (&["dim-y"], settings.dim_y.unwrap_or(settings.dim).into(), "the height of --layer"),
+    ];
+    for (names, size, source) in sizes {
+        if let Some(given) = number(matches, names).filter(|&given| given != size) {
+            let message = format!(
+                "{} is {given}, and {source} is {size}; give that, or leave it out",
+                names[0]
+            );
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+    }
+    Ok(())
+}
+
+fn configured<P: Parameters>(model: Model<P>, matches: &ArgMatches) -> Result<Model<P>, Error> {
+    let defaults = model.settings().clone();
+    let mut params = defaults.params;
+    for path in matches.get_many::<PathBuf>("params").into_iter().flatten() {
+        read_params(path, &mut params)?;
+    }
+    for assignment in matches.get_many::<String>("set").into_iter().flatten() {
+        let (name, value) = assignment.split_once('=').ok_or_else(|| {
+            Error::new(
+                ErrorKind::Input,
+                format!("`--set {assignment}` has no value; write `--set NAME=VALUE`"),
+            )
+        })?;
+        params.set(name.trim(), value)?;
+    }
+
+    let number = |names: &[&str]| number(matches, names);
+    let vectors = matches.get_one::<String>("vectors");
+    let width = VECTOR_WIDTHS.iter().find(|(name, _)| vectors.is_some_and(|given| given == name));
+    let mut model = model
+        .params(params)
+        .threads(
+            number(&["NUM_THREADS", "threads"])
+                .map(|n| n as usize)
+                .or(defaults.threads)
+                .unwrap_or(0),
+        )
+        .agents(number(&AGENTS).map_or(defaults.agents, |n| n as usize))
+        .dim(number(&DIM).map_or(defaults.dim, |n| n as u32))
+        .steps(number(&["STEPS", "steps"]).unwrap_or(defaults.steps))
+        .seed(number(&["seed"]).unwrap_or(defaults.seed))
+        .vector_width(width.map_or(defaults.vector_width, |&(_, width)| width));
+    if let Some(height) = number(&["dim-y"]) {
+        model = model.dim_y(height as u32);
+    }
+    Ok(model)
 }

@@ -1,22 +1,26 @@
 //! The command line that every model gets.
 
 mod args;
+mod data;
+mod interrupt;
 mod panics;
-mod params_file;
 mod report;
 
 use std::io::{self, Write};
+use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
 
 use self::args::Request;
-use self::report::Report;
+use self::interrupt::Interrupt;
+use self::report::{Report, Start};
 
 const FAILED: u8 = 1;
 const BAD_ARGUMENTS: u8 = 2;
+const INTERRUPTED: u8 = 130;
 
 /// Why the program ends early, and with which exit code.
 struct Failure {
@@ -25,9 +29,10 @@ struct Failure {
 }
 
 impl Failure {
-    /// Until the run starts, whatever is not the model's fault is that of the arguments.
+    /// Until the run starts, whatever is not the model's fault or the disk's is that of the arguments.
     fn before_the_run(error: Error) -> Self {
-        let code = if error.kind() == ErrorKind::Model { FAILED } else { BAD_ARGUMENTS };
+        let is_ours = matches!(error.kind(), ErrorKind::Model | ErrorKind::Output);
+        let code = if is_ours { FAILED } else { BAD_ARGUMENTS };
         Self { code, message: error.to_string() }
     }
 
@@ -58,36 +63,55 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
     match request.and_then(serve) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { code, message }) => {
-            _ = writeln!(io::stderr(), "error: {message}{}", panics.note());
+            let label = if code == INTERRUPTED { "interrupted" } else { "error" };
+            _ = writeln!(io::stderr(), "{label}: {message}{}", panics.note());
             ExitCode::from(code)
         }
     }
 }
 
 fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
-    let model = &request.model;
-    let start = Instant::now();
-    let mut sim = model.build().map_err(Failure::before_the_run)?;
-    let setup = start.elapsed();
+    let (model, interrupt) = (&request.model, Interrupt::default());
+    let began = Instant::now();
+    let recording = request.outputs.start(model).map_err(Failure::before_the_run)?;
+    let start = Start::of(recording.simulation(), began.elapsed());
+    warn(recording.simulation());
+    if request.writes {
+        interrupt.listen().map_err(Failure::new)?;
+    }
 
     let progress = progress_bar(model.settings().steps);
-    let start = Instant::now();
-    let outcome = sim.run_with(model.settings().steps, |_| {
+    progress.set_position(recording.simulation().steps_done());
+    progress.reset_eta();
+    let began = Instant::now();
+    let outcome = recording.run_with(|_| {
         progress.inc(1);
-        Ok(())
+        if interrupt.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });
-    let stepping = start.elapsed();
+    let stepping = began.elapsed();
     drop(progress);
-    outcome.map_err(Failure::new)?;
+    let mut sim = outcome.map_err(Failure::new)?;
+    if sim.steps_done() < model.settings().steps && !sim.is_stopped() {
+        let way_on = request
+            .checkpoint
+            .as_ref()
+            .map(|file| format!("; go on with `--resume {}`", file.display()));
+        let message = format!("at step {}{}", sim.steps_done(), way_on.unwrap_or_default());
+        return Err(Failure { code: INTERRUPTED, message });
+    }
 
-    let report = Report::new(model, &mut sim, setup, stepping).map_err(Failure::new)?;
+    let report = Report::new(model, &mut sim, start, stepping).map_err(Failure::new)?;
     print(&if request.json { report.json() } else { report.summary(request.profile) })
+}
+
+fn warn(sim: &Simulation) {
+    sim.warnings().iter().for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
 }
 
 fn check<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     let model = &request.model;
     // Bad arguments get the exit code they would get without `--check`.
-    model.build().map_err(Failure::before_the_run)?;
+    warn(&model.build().map_err(Failure::before_the_run)?);
     let check = model.check().map_err(Failure::new)?;
     let verdict = format!("{}, seed {}: {check}", model.name(), model.settings().seed);
     if request.json {

@@ -2,13 +2,33 @@
 
 use std::time::Duration;
 
-use krab_core::{Check, Error, Metric, Model, ParamValue, Parameters, Simulation, StateHash};
+use krab_core::{Check, Error, Metric, Model, Parameters, Simulation, StateHash};
+use krab_lab::params_json;
 use serde_json::{Map, Number, Value, json};
+
+/// How things stood before the first step of this program, which a checkpoint may have moved on.
+pub(super) struct Start {
+    setup: Duration,
+    step: u64,
+    agents: usize,
+    agent_steps: u64,
+}
+
+impl Start {
+    pub(super) fn of(sim: &Simulation, setup: Duration) -> Self {
+        Self {
+            setup,
+            step: sim.steps_done(),
+            agents: sim.agent_count(),
+            agent_steps: sim.agent_steps(),
+        }
+    }
+}
 
 pub(super) struct Report<'a, P> {
     model: &'a Model<P>,
     sim: &'a Simulation,
-    setup: Duration,
+    start: Start,
     stepping: Duration,
     state_hash: StateHash,
     metrics: Vec<(String, Metric)>,
@@ -18,19 +38,15 @@ impl<'a, P: Parameters> Report<'a, P> {
     pub(super) fn new(
         model: &'a Model<P>,
         sim: &'a mut Simulation,
-        setup: Duration,
+        start: Start,
         stepping: Duration,
     ) -> Result<Self, Error> {
         let (state_hash, metrics) = (sim.state_hash()?, sim.metrics()?);
-        Ok(Self { model, sim, setup, stepping, state_hash, metrics })
+        Ok(Self { model, sim, start, stepping, state_hash, metrics })
     }
 
     pub(super) fn json(&self) -> String {
         let settings = self.model.settings();
-        let declared = P::declared();
-        let params = declared
-            .iter()
-            .map(|param| (param.name().to_owned(), param_json(&param.value(&settings.params))));
         let metrics =
             self.metrics.iter().map(|(name, metric)| (name.clone(), metric_json(*metric)));
         let phases =
@@ -41,10 +57,10 @@ impl<'a, P: Parameters> Report<'a, P> {
             "threads": self.sim.threads(),
             "steps": self.sim.steps_done(),
             "agent_steps": self.sim.agent_steps(),
-            "setup_seconds": self.setup.as_secs_f64(),
+            "setup_seconds": self.start.setup.as_secs_f64(),
             "step_seconds": self.stepping.as_secs_f64(),
             "state_hash": self.state_hash.to_string(),
-            "params": Map::from_iter(params),
+            "params": params_json(&settings.params),
             "metrics": Map::from_iter(metrics),
             "phases": Map::from_iter(phases),
         })
@@ -52,14 +68,19 @@ impl<'a, P: Parameters> Report<'a, P> {
     }
 
     pub(super) fn summary(&self, with_profile: bool) -> String {
-        let (settings, steps) = (self.model.settings(), self.sim.steps_done());
+        let (settings, steps) = (self.model.settings(), self.sim.steps_done() - self.start.step);
         let seconds = self.stepping.as_secs_f64();
         let rate = |count: u64| rounded(if count == 0 { 0.0 } else { count as f64 / seconds });
         let mut lines = vec![
             format!(
-                "{}: {} at the start, {} by {}, seed {}, {}",
+                "{}: {} at {}, {} by {}, seed {}, {}",
                 self.model.name(),
-                counted(settings.agents as u64, "agent"),
+                counted(self.start.agents as u64, "agent"),
+                if self.start.step == 0 {
+                    "the start".to_owned()
+                } else {
+                    format!("step {}", self.start.step)
+                },
                 settings.dim,
                 settings.dim_y.unwrap_or(settings.dim),
                 settings.seed,
@@ -68,13 +89,13 @@ impl<'a, P: Parameters> Report<'a, P> {
             format!(
                 "{} in {seconds:.3} s, after {:.3} s of set-up{}",
                 counted(steps, "step"),
-                self.setup.as_secs_f64(),
+                self.start.setup.as_secs_f64(),
                 if self.sim.is_stopped() { "; the model stopped itself" } else { "" },
             ),
             format!(
                 "{} steps and {} agent-steps per second",
                 rate(steps),
-                rate(self.sim.agent_steps())
+                rate(self.sim.agent_steps() - self.start.agent_steps)
             ),
             format!("state hash {}", self.state_hash),
             String::new(),
@@ -99,16 +120,6 @@ pub(super) fn check_json<P: Parameters>(model: &Model<P>, check: &Check) -> Stri
     let (name, seed) = (model.name(), model.settings().seed);
     let Check { threads, step, differs_after, .. } = check;
     json!({ "model": name, "seed": seed, "threads": threads, "steps": step, "differs_after": differs_after }).to_string()
-}
-
-fn param_json(value: &ParamValue) -> Value {
-    match value {
-        ParamValue::Flag(flag) => json!(flag),
-        ParamValue::Integer(integer) => json!(Number::from_i128(*integer)),
-        ParamValue::Real(real) => json!(real),
-        ParamValue::List(items) => items.iter().map(param_json).collect(),
-        other => json!(other.to_string()),
-    }
 }
 
 fn metric_json(metric: Metric) -> Value {

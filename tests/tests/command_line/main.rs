@@ -1,5 +1,6 @@
 //! The shared command line, run as a process.
 
+mod data;
 mod failures;
 mod options;
 mod params_file;

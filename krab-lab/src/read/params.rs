@@ -1,20 +1,23 @@
-//! Reads `--params FILE.toml`.
+//! Parameter files.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use krab_core::{Error, ErrorKind, Parameters};
 use toml::de::{DeTable, DeValue};
 
-/// No one writes more by hand, and a wrong path may name a huge table or an endless device.
-const MOST_BYTES: u64 = 16 << 20;
+use super::lines::Lines;
+use super::refusal;
 
-pub(super) fn read<P: Parameters>(path: &Path, params: &mut P) -> Result<(), Error> {
+/// No one writes more by hand, and a wrong path may name a huge table.
+const MOST_BYTES: usize = 16 << 20;
+
+/// Sets the parameters that a flat TOML file names, as `--params` does.
+pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Result<(), Error> {
+    let path = path.as_ref();
     let refuse = |place: &str, cause: String| {
         Error::new(ErrorKind::Input, format!("{}{place}: {cause}", path.display()))
     };
-    let text = read_text(path).map_err(|cause| refuse("", cause))?;
+    let text = read_text(path)?;
     if text.trim().is_empty() {
         return Err(refuse(
             "",
@@ -44,20 +47,16 @@ pub(super) fn read<P: Parameters>(path: &Path, params: &mut P) -> Result<(), Err
     Ok(())
 }
 
-/// The file as text, whether an editor saved it as UTF-8, with a byte order mark, or for Windows.
-fn read_text(path: &Path) -> Result<String, String> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-    read.map_err(|cause| format!("cannot read it ({cause}); check the path given to --params"))?;
-    if bytes.len() as u64 > MOST_BYTES {
-        return Err(format!(
-            "it is over {} MiB; check the path given to --params",
-            MOST_BYTES >> 20
-        ));
+fn read_text(path: &Path) -> Result<String, Error> {
+    let (mut lines, mut text) = (Lines::open(path)?, String::new());
+    while let Some(line) = lines.next()? {
+        text.extend([line.text.trim_end_matches(['\r', '\n']), "\n"]);
+        if text.len() > MOST_BYTES {
+            let cause = format!("it is over {} MiB; check the path", MOST_BYTES >> 20);
+            return Err(refusal(path, cause));
+        }
     }
-    let unmarked =
-        if str::from_utf8(&bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
-    Ok(unmarked.decode(&bytes).0.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text)
 }
 
 /// `None` for a table, which no parameter is.

@@ -1,11 +1,15 @@
 //! A built model: step it, and look at it.
 
+pub(crate) mod draft;
+pub(crate) mod stored;
+
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use bevy_ecs::system::IntoSystem;
 use bevy_ecs::world::World;
 
+use self::draft::{Draft, Origin};
 use crate::agents::kind::Kind;
 use crate::agents::population::Population;
 use crate::builder::Builder;
@@ -47,7 +51,7 @@ pub struct Simulation {
     /// Finds the next event, if the model has any.
     next_due: Option<Task<Option<Due>>>,
     upkeep: Upkeep,
-    metrics: Vec<(String, Observer<Metric>)>,
+    metrics: Vec<(String, bool, Observer<Metric>)>,
     stop_conditions: Vec<Observer<bool>>,
     resources: Resources,
     settler: Settler,
@@ -60,6 +64,7 @@ pub struct Simulation {
     agent_steps: u64,
     stopped: bool,
     failure: Option<Error>,
+    warnings: Vec<String>,
 }
 
 impl Simulation {
@@ -67,24 +72,25 @@ impl Simulation {
         builder: Builder,
         pool: Pool,
         shuffles: bool,
+        origin: Option<&dyn Origin>,
         watcher: &mut Watcher<'_>,
     ) -> Result<Self, Error> {
         let Builder { mut world, context, mut resources, settler, reorderer, .. } = builder;
         resources.known = world.resource_entities().iter().map(|(id, _)| id).collect();
         let indexes: Vec<_> = try_map(builder.indexes, |plan| Index::new(plan, &mut world))?;
         let mut phase = |plan| Phase::new(plan, &mut world, &indexes);
-        let mut setups = try_map(builder.setups, &mut phase)?;
+        let setups = try_map(builder.setups, &mut phase)?;
         let phases = try_map(in_running_order(builder.phases)?, &mut phase)?;
         let handlers = try_map(builder.handlers, phase)?;
         let clerks = try_map(builder.clerks, |clerk| Task::new(clerk, &mut world))?;
         let next_due = (!handlers.is_empty())
             .then(|| Task::new(Box::new(IntoSystem::into_system(next_due)), &mut world))
             .transpose()?;
-        let metrics = try_map(builder.metrics, |(name, system)| {
+        let metrics = try_map(builder.metrics, |(name, is_whole, system)| {
             let observer = Observer::new(system, &mut world, &indexes);
             observer
                 .map_err(|error| error.within(format!("metric `{name}`")))
-                .map(|observer| (name, observer))
+                .map(|observer| (name, is_whole, observer))
         })?;
         let stop_conditions = try_map(builder.stop_conditions, |system| {
             Observer::new(system, &mut world, &indexes)
@@ -117,8 +123,18 @@ impl Simulation {
             agent_steps: 0,
             stopped: false,
             failure: None,
+            warnings: Vec::new(),
         };
-        setups.iter_mut().try_for_each(|setup| sim.set_up(setup, watcher))?;
+        let mut draft =
+            Draft { sim: &mut sim, setups: setups.into_iter(), watcher, first_new_id: 0 };
+        match origin {
+            Some(origin) => catch(|| origin.start(&mut draft))?,
+            None => while draft.set_up_next()? {},
+        }
+        Population::of_mut(&mut sim.world).rosters.iter_mut().for_each(|one| one.is_given = false);
+        if !sim.steps_done().is_multiple_of(STEPS_BETWEEN_SORTS) {
+            sim.reorderer.sort_by_place(&mut sim.world);
+        }
         sim.finish_step()?;
         sim.upkeep.indexes.iter_mut().for_each(|index| index.spent = Duration::ZERO);
         (sim.upkeep.spent, sim.settling, sim.sorting) = Default::default();
@@ -168,9 +184,19 @@ impl Simulation {
         self.agent_steps
     }
 
+    /// What its input files or its checkpoint held that was left out, merged or filled in.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
     /// How many threads it runs on.
     pub fn threads(&self) -> usize {
         self.pool.threads()
+    }
+
+    /// How many agents are alive, of all kinds.
+    pub fn agent_count(&self) -> usize {
+        Population::of(&self.world).living()
     }
 
     /// How many agents of kind `K` are alive; 0 if the model has no such kind.
@@ -198,8 +224,9 @@ impl Simulation {
     /// Computes the metric of this name.
     pub fn metric(&mut self, name: &str) -> Result<Metric, Error> {
         self.in_pool(|sim| {
-            let Some((_, metric)) = sim.metrics.iter_mut().find(|(known, _)| known == name) else {
-                let hint = suggest(name, sim.metrics.iter().map(|(name, _)| name.as_str()));
+            let Some((.., metric)) = sim.metrics.iter_mut().find(|(known, ..)| known == name)
+            else {
+                let hint = suggest(name, sim.metrics.iter().map(|(name, ..)| name.as_str()));
                 return Err(Error::input(format!("there is no metric `{name}`; {hint}")));
             };
             let value = metric.run(&mut sim.world, &mut sim.upkeep.indexes).map(Metric::from);
@@ -209,7 +236,7 @@ impl Simulation {
 
     /// Computes all metrics, in the order declared.
     pub fn metrics(&mut self) -> Result<Vec<(String, Metric)>, Error> {
-        let names: Vec<_> = self.metrics.iter().map(|(name, _)| name.clone()).collect();
+        let names: Vec<_> = self.metrics.iter().map(|(name, ..)| name.clone()).collect();
         self.in_pool(|sim| try_map(names, |name| sim.metric(&name).map(|value| (name, value))))
     }
 

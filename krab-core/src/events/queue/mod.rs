@@ -1,5 +1,7 @@
 //! The events to come, in order of time.
 
+mod stored;
+
 use std::any::{Any, TypeId};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -7,6 +9,7 @@ use std::sync::Arc;
 
 use bevy_ecs::system::ResMut;
 
+pub(super) use self::stored::EventKeeper;
 use super::{Event, EventId, When};
 use crate::aftermath::Aftermath;
 use crate::agents::id::AgentId;
@@ -69,7 +72,7 @@ struct Waiting {
 }
 
 /// Times are counted from the first, so that rounding does not add up.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 struct Repeat {
     first: f64,
     interval: f64,
@@ -150,13 +153,13 @@ impl Queue {
         };
         let first = when.first_time(self.context.time(), &self.handlers[handler].1);
         let repeat = when.interval.map(|interval| Box::new(Repeat { first, interval, done: 0 }));
-        self.room.cover(
-            &self.context.memory,
-            self.turns.len() + 1,
-            BYTES_PER_EVENT,
-            "events to come",
-        );
+        self.make_room();
         self.push(id, first, when.priority, Waiting { handler, agent, repeat, event });
+    }
+
+    fn make_room(&mut self) {
+        let count = self.turns.len() + 1;
+        self.room.cover(&self.context.memory, count, BYTES_PER_EVENT, "events to come");
     }
 
     fn push(&mut self, id: EventId, time: f64, priority: i32, waiting: Waiting) {
@@ -202,19 +205,6 @@ impl Queue {
                  scheduled each other without delay; give one of them a delay, or end the chain"
             )));
         }
-    }
-
-    pub(super) fn hash(&self) -> u64 {
-        let hash_turn = |turn: &Turn| {
-            let Waiting { handler, agent, repeat, event } = self.waiting.get(&turn.id())?;
-            let repeat = repeat.as_ref().map(|repeat| (repeat.first, repeat.interval, repeat.done));
-            let mut hasher = Hasher::new(turn.sequence.0);
-            hasher.add(&(turn.time.0, turn.priority, turn.id, agent, repeat));
-            hasher.add(&self.handlers[*handler].1);
-            (**event).add_to(&mut hasher);
-            Some(hasher.finish())
-        };
-        self.turns.iter().filter_map(hash_turn).fold(self.next_sequence, u64::wrapping_add)
     }
 }
 

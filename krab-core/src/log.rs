@@ -1,0 +1,114 @@
+//! A model's own tables, such as who infected whom.
+
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use bevy_ecs::system::{ResMut, SystemParam};
+use bevy_ecs::world::World;
+
+use crate::aftermath::Aftermath;
+use crate::agents::id::AgentId;
+use crate::agents::me::{Me, request};
+use crate::builder::Builder;
+use crate::context::Context;
+use crate::data::Data;
+use crate::error::short_name;
+use crate::memory::Reservation;
+use crate::requests::{Request, Requested, put_in_order};
+use crate::store::{Blocks, Facts, Keeper, Part, Role, Sink, damaged, pack, pack_rows};
+
+/// Adds rows to the log of `T` from outside a pass: a parameter of a phase or a handler, also
+/// beside a [`Scene`](crate::Scene). In a pass, use [`Me::log`].
+///
+/// A recorded run writes each log as a table. The model cannot read it, and it is not state.
+#[derive(SystemParam)]
+pub struct Log<'w, T: Data> {
+    book: ResMut<'w, Logbook<T>>,
+}
+
+impl<T: Data> Log<'_, T> {
+    /// Adds a row, after those of the passes that have run.
+    pub fn push(&mut self, row: T) {
+        self.book.context.require_phase();
+        let pass = self.book.context.passes();
+        self.book.pushed.push(Request { pass, from: AgentId(u64::MAX), body: Entry(row) });
+    }
+}
+
+impl Me<'_> {
+    /// Adds a row to the log of `T`. Rows come in the order (step, phase, pass, id, call).
+    #[inline]
+    pub fn log<T: Data>(&mut self, row: T) {
+        request(self, Entry(row));
+    }
+}
+
+impl Builder {
+    /// Declares a log: a table with a column for each field of `T`. See [`Log`].
+    pub fn log<T: Data>(&mut self, name: &str) -> &mut Self {
+        self.check_piece_name(name);
+        self.resources.keepers.push((name.to_owned(), Box::new(LogKeeper::<T>(PhantomData))));
+        self.clerk::<Entry<T>, T, _>(|mut book: ResMut<Logbook<T>>, phase: Aftermath| {
+            phase.requests(|entries| book.enter(entries));
+        });
+        let (pushed, step, rows, room) = Default::default();
+        self.insert(Logbook::<T> { context: self.context.clone(), pushed, step, rows, room })
+    }
+}
+
+struct Entry<T>(T);
+
+impl<T: Data> Requested for Entry<T> {
+    fn undeclared() -> String {
+        let name = short_name::<T>();
+        format!("an agent logs a `{name}`; declare it with `sim.log::<{name}>(\"name\")`")
+    }
+}
+
+#[derive(bevy_ecs::resource::Resource)]
+struct Logbook<T: Data> {
+    context: Arc<Context>,
+    /// From outside the passes of the running phase.
+    pushed: Vec<Request<Entry<T>>>,
+    /// The one step whose rows it keeps.
+    step: u64,
+    rows: Vec<T>,
+    room: Reservation,
+}
+
+impl<T: Data> Logbook<T> {
+    fn enter(&mut self, entries: &mut Vec<Request<Entry<T>>>) {
+        entries.append(&mut self.pushed);
+        let step = self.context.step();
+        if std::mem::replace(&mut self.step, step) != step {
+            self.rows.clear();
+        }
+        // The set-up runs before anyone can ask for its rows.
+        if step > 0 && !self.context.keeps_logs() {
+            return entries.clear();
+        }
+        let count = self.rows.len() + entries.len();
+        self.room.cover(&self.context.memory, count, 2 * size_of::<T>(), "rows logged in a step");
+        put_in_order(entries);
+        self.rows.extend(entries.drain(..).map(|entry| entry.body.0));
+    }
+}
+
+struct LogKeeper<T>(PhantomData<T>);
+
+impl<T: Data> Keeper for LogKeeper<T> {
+    fn describe(&self, _: &World) -> (Role, Vec<Part>, Facts) {
+        (Role::Log, vec![Part::value::<T>()], Facts::new())
+    }
+
+    fn save(&self, world: &World, sink: &mut Sink<'_>) {
+        let book = world.resource::<Logbook<T>>();
+        if book.step == book.context.step() {
+            pack_rows(sink, book.rows.iter(), |rows| vec![pack(rows.iter().copied())]);
+        }
+    }
+
+    fn load(&self, _: &mut World, _: &Facts, _: &mut Blocks<'_>) {
+        damaged("it holds a log");
+    }
+}

@@ -1,0 +1,45 @@
+//! What tables and checkpoints take from a simulation between steps.
+
+use super::Simulation;
+use super::draft::Progress;
+use crate::agents::population::Population;
+use crate::error::{Error, catch};
+use crate::state::refuse_undeclared;
+use crate::store::{Piece, Sink};
+
+/// All that the model declares, in that order.
+pub fn pieces(sim: &Simulation) -> Vec<Piece> {
+    sim.resources.pieces(&sim.world)
+}
+
+/// Gives `sink` the rows of the piece at this place among [`pieces`]: for a log, those of the last step.
+pub fn save(sim: &mut Simulation, piece: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
+    sim.in_pool(|sim| {
+        catch(|| {
+            sim.resources.keepers[piece].1.save(&sim.world, sink);
+            Ok(())
+        })
+    })
+}
+
+/// How far the run has come. An error if the pieces are not all of its state.
+pub fn progress(sim: &Simulation) -> Result<Progress, Error> {
+    sim.failure.clone().map_or(Ok(()), Err)?;
+    let population = Population::of(&sim.world);
+    refuse_undeclared(&sim.world, population, &sim.resources)?;
+    Ok(Progress {
+        step: sim.steps_done(),
+        next_id: population.next_id,
+        agent_steps: sim.agent_steps,
+    })
+}
+
+/// The name of each metric, and whether its values are whole numbers.
+pub fn metric_columns(sim: &Simulation) -> Vec<(String, bool)> {
+    sim.metrics.iter().map(|(name, is_whole, _)| (name.clone(), *is_whole)).collect()
+}
+
+/// Makes the logs keep each step's rows until the next, where they would drop them.
+pub fn keep_logs(sim: &Simulation) {
+    sim.context.keep_logs();
+}

@@ -1,0 +1,81 @@
+//! Rows of state with their types erased: each value as MessagePack, with the names of its fields.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, fail, short_name};
+
+/// The most rows in a [`Block`].
+pub const BLOCK_ROWS: usize = 1 << 14;
+
+/// Some rows of a [`Piece`](super::Piece).
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    /// How many.
+    pub rows: usize,
+    /// For each part, a value per row, one after another.
+    pub parts: Vec<Vec<u8>>,
+}
+
+/// Takes blocks as they are made, and may [`fail`].
+pub type Sink<'a> = dyn FnMut(Block) + Send + 'a;
+
+/// Gives blocks as they are needed, and may [`fail`].
+pub type Blocks<'a> = dyn Iterator<Item = Block> + Send + 'a;
+
+impl Block {
+    /// The values of one part. Fails if they are not `T`s.
+    pub fn unpack<T: DeserializeOwned>(&self, part: usize) -> impl Iterator<Item = T> {
+        let mut source = rmp_serde::Deserializer::from_read_ref(&self.parts[part][..]);
+        (0..self.rows).map(move |_| {
+            T::deserialize(&mut source).unwrap_or_else(|cause| unreadable(short_name::<T>(), cause))
+        })
+    }
+}
+
+#[cold]
+fn unreadable(type_name: String, cause: rmp_serde::decode::Error) -> ! {
+    fail(Error::input(format!(
+        "a saved `{type_name}` does not fit the model's ({cause}); give a new field \
+         `#[serde(default)]`, and a renamed field or variant `#[serde(alias = \"old name\")]`"
+    )))
+}
+
+/// The one value in `bytes`, or why it is not a `T`.
+pub fn unpack_one<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
+    let mut source = rmp_serde::Deserializer::from_read_ref(bytes);
+    T::deserialize(&mut source).map_err(|cause| cause.to_string())
+}
+
+/// One part of a block. Fails if a value's `Serialize` does.
+pub fn pack<T: Serialize>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
+    let mut out = rmp_serde::Serializer::new(Vec::new()).with_struct_map();
+    for value in values {
+        if let Err(cause) = value.serialize(&mut out) {
+            let name = short_name::<T>();
+            fail(Error::model(format!(
+                "a `{name}` cannot be stored ({cause}); mend its `Serialize`"
+            )));
+        }
+    }
+    out.into_inner()
+}
+
+/// Packs `rows` on all threads, a few blocks at a time, and gives the blocks to `sink` in order.
+pub fn pack_rows<T: Sync>(
+    sink: &mut Sink<'_>,
+    mut rows: impl Iterator<Item = T>,
+    parts: impl Fn(&[T]) -> Vec<Vec<u8>> + Sync,
+) {
+    let mut wave = Vec::new();
+    loop {
+        wave.extend(rows.by_ref().take(2 * rayon::current_num_threads() * BLOCK_ROWS));
+        if wave.is_empty() {
+            return;
+        }
+        let block = |rows: &[T]| Block { rows: rows.len(), parts: parts(rows) };
+        wave.par_chunks(BLOCK_ROWS).map(block).collect::<Vec<_>>().into_iter().for_each(&mut *sink);
+        wave.clear();
+    }
+}

@@ -1,0 +1,13 @@
+//! State as rows of packed values, from which tables and checkpoints follow.
+
+mod agents;
+mod block;
+mod piece;
+mod probe;
+mod shape;
+
+pub(crate) use self::agents::{KindKeeper, Packing, listed};
+pub use self::block::{BLOCK_ROWS, Block, Blocks, Sink, pack, pack_rows, unpack_one};
+pub use self::piece::{Facts, Part, Piece, Purpose, Role, State, damaged};
+pub(crate) use self::piece::{Keeper, ResourceKeeper, StateKeeper};
+pub use self::shape::{Field, Shape};

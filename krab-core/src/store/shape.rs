@@ -1,0 +1,134 @@
+//! What the values of a type look like, as its `Deserialize` tells.
+
+use serde::de::DeserializeOwned;
+
+use super::probe::{Found, Halt, Node, Probe, Step};
+
+/// The form of a type's packed values. A newtype has that of its content.
+#[derive(Clone, Debug, PartialEq)]
+#[expect(missing_docs, reason = "they are serde's own forms")]
+pub enum Shape {
+    Unit,
+    /// A struct without fields.
+    Marker,
+    Flag,
+    Integer {
+        bits: u8,
+        signed: bool,
+    },
+    F32,
+    F64,
+    Text,
+    Optional(Box<Shape>),
+    List(Box<Shape>),
+    Map(Box<Shape>, Box<Shape>),
+    Tuple(Vec<Shape>),
+    Struct(Vec<Field>),
+    /// Each variant's name, and its content if it has any.
+    Enum(Vec<(&'static str, Option<Shape>)>),
+    /// The type does not tell, or holds itself here.
+    Any,
+}
+
+/// A field of a struct.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    /// Its name.
+    pub name: &'static str,
+    /// Other names that it is read under.
+    pub aliases: Vec<&'static str>,
+    /// The form of its values.
+    pub shape: Shape,
+    /// Whether the struct can be read without it.
+    pub has_default: bool,
+}
+
+impl Shape {
+    /// The shape of `T`.
+    pub fn of<T: DeserializeOwned>() -> Self {
+        let ask = |path: &[Step]| T::deserialize(Probe::Along(path)).err().unwrap_or(Halt::Failed);
+        Explorer { ask, path: Vec::new(), outer: Vec::new() }.here().unwrap_or(Self::Any)
+    }
+
+    /// Whether two of its values would be packed alike, as `None` and `Some(None)` are.
+    pub fn is_ambiguous(&self) -> bool {
+        match self {
+            Self::Optional(inner) => {
+                matches!(**inner, Self::Optional(_) | Self::Unit) || inner.is_ambiguous()
+            }
+            Self::List(item) => item.is_ambiguous(),
+            Self::Map(key, value) => key.is_ambiguous() || value.is_ambiguous(),
+            Self::Tuple(items) => items.iter().any(Self::is_ambiguous),
+            Self::Struct(fields) => fields.iter().any(|field| field.shape.is_ambiguous()),
+            Self::Enum(variants) => variants.iter().flat_map(|one| &one.1).any(Self::is_ambiguous),
+            _ => false,
+        }
+    }
+}
+
+/// Maps a type by sending one probe to each place in it.
+struct Explorer {
+    ask: fn(&[Step]) -> Halt,
+    path: Vec<Step>,
+    /// The types along `path`.
+    outer: Vec<[&'static str; 2]>,
+}
+
+impl Explorer {
+    /// `None` for the content of a variant that has none.
+    fn here(&mut self) -> Option<Shape> {
+        let Halt::Found(Found { node, types }) = (self.ask)(&self.path) else {
+            return Some(Shape::Any);
+        };
+        if self.outer.contains(&types) {
+            return Some(Shape::Any);
+        }
+        self.outer.push(types);
+        let mut item = |place| self.inside(Step::Item(place)).unwrap_or(Shape::Any);
+        let shape = match node {
+            Node::Nothing => None,
+            Node::Leaf(shape) => Some(shape),
+            Node::Optional => Some(Shape::Optional(item(0).into())),
+            Node::List => Some(Shape::List(item(0).into())),
+            Node::Map => Some(Shape::Map(item(0).into(), item(1).into())),
+            Node::Tuple(len) => Some(Shape::Tuple((0..len).map(item).collect())),
+            Node::Struct(names) => Some(Shape::Struct(self.fields(names))),
+            Node::Enum(names) => Some(Shape::Enum(
+                names.iter().map(|&name| (name, self.inside(Step::Named(name)))).collect(),
+            )),
+        };
+        self.outer.pop();
+        shape
+    }
+
+    fn inside(&mut self, step: Step) -> Option<Shape> {
+        self.path.push(step);
+        let shape = self.here();
+        self.path.pop();
+        shape
+    }
+
+    /// serde lists aliases among the `names`, and gives a field's own when it comes twice.
+    fn fields(&mut self, names: &[&'static str]) -> Vec<Field> {
+        let own_name = |name| match self.offer(vec![name, name]) {
+            Halt::Twice(own) => own,
+            _ => name,
+        };
+        let (own, aliases): (Vec<_>, Vec<_>) =
+            names.iter().map(|&name| (name, own_name(name))).partition(|(name, own)| name == own);
+        let field = |&(name, _): &(&'static str, _)| {
+            let others = own.iter().map(|other| other.0).filter(|&other| other != name).collect();
+            Field {
+                name,
+                aliases: aliases.iter().filter(|one| one.1 == name).map(|one| one.0).collect(),
+                has_default: matches!(self.offer(others), Halt::Accepted),
+                shape: self.inside(Step::Named(name)).unwrap_or(Shape::Any),
+            }
+        };
+        own.iter().map(field).collect()
+    }
+
+    fn offer(&self, fields: Vec<&'static str>) -> Halt {
+        (self.ask)(&[&self.path[..], &[Step::Offer(fields)]].concat())
+    }
+}

@@ -1,0 +1,98 @@
+//! Layers as rows, from (0, 0) along x: every value, or the stored cells with theirs.
+
+use krab_core::Data;
+use krab_core::extend::{Blocks, Facts, Hasher, Part, Purpose, Role, Sink, State};
+use krab_core::extend::{damaged, fail, pack, pack_rows, reduce_tasks};
+use krab_core::{Error, ErrorKind};
+use rayon::prelude::*;
+
+use super::{BLOCK, Layer, SparseLayer};
+use crate::{Cell, Grid};
+
+fn size(grid: Grid) -> Facts {
+    [("width".to_owned(), grid.width().into()), ("height".to_owned(), grid.height().into())].into()
+}
+
+fn require_size(grid: Grid, facts: &Facts) {
+    if *facts != size(grid) {
+        let side = |name| facts.get(name).copied().unwrap_or(0);
+        let message = format!(
+            "it has {} by {} cells, and the model's grid {} by {}; give both one size",
+            side("width"),
+            side("height"),
+            grid.width(),
+            grid.height()
+        );
+        fail(Error::new(ErrorKind::Input, message));
+    }
+}
+
+impl<T: Data + Default> State for Layer<T> {
+    const ROLE: Role = Role::Layer;
+
+    fn parts() -> Vec<Part> {
+        vec![Part::value_or_default::<T>()]
+    }
+
+    fn facts(&self) -> Facts {
+        size(self.grid)
+    }
+
+    fn hash(&self) -> u64 {
+        let hash_block = |block, values: &[T]| {
+            let cells = ((block * BLOCK) as u64..).zip(values);
+            cells.map(|(index, value)| Hasher::of(index, value)).fold(0, u64::wrapping_add)
+        };
+        reduce_tasks("hash", self.values.par_chunks(BLOCK), hash_block, u64::wrapping_add)
+    }
+
+    fn save(&self, sink: &mut Sink<'_>) {
+        pack_rows(sink, self.values.iter(), |values| vec![pack(values.iter().copied())]);
+    }
+
+    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+        require_size(self.grid, facts);
+        let mut rest = &mut self.values[..];
+        for block in blocks {
+            let cells = rest.split_off_mut(..block.rows);
+            let cells = cells.unwrap_or_else(|| damaged("a layer has too many cells"));
+            cells.iter_mut().zip(block.unpack(0)).for_each(|(cell, value)| *cell = value);
+        }
+        if !rest.is_empty() {
+            damaged("a layer has too few cells");
+        }
+    }
+}
+
+impl<T: Data + Default> State for SparseLayer<T> {
+    const ROLE: Role = Role::SparseLayer;
+
+    fn parts() -> Vec<Part> {
+        vec![Part::named::<Cell>("cell", Purpose::Key), Part::value_or_default::<T>()]
+    }
+
+    fn facts(&self) -> Facts {
+        size(self.grid)
+    }
+
+    fn hash(&self) -> u64 {
+        let stored = self.cells.iter().zip(&self.values);
+        stored.map(|entry| Hasher::of(0, &entry)).fold(0, u64::wrapping_add)
+    }
+
+    fn save(&self, sink: &mut Sink<'_>) {
+        pack_rows(sink, self.iter(), |all| {
+            vec![pack(all.iter().map(|(cell, _)| cell)), pack(all.iter().map(|&(_, value)| value))]
+        });
+    }
+
+    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+        require_size(self.grid, facts);
+        self.retain(|_, _| false);
+        for block in blocks {
+            for (cell, value) in block.unpack(0).zip(block.unpack(1)) {
+                *self.get_mut(cell).unwrap_or_else(|| damaged("a cell is off the grid")) = value;
+            }
+        }
+    }
+}

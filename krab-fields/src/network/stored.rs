@@ -1,0 +1,48 @@
+//! A network as rows: each edge once, in order of its ids.
+
+use krab_core::extend::{Blocks, Facts, Hasher, Part, Purpose, Role, Sink, State};
+use krab_core::extend::{fail, pack, pack_rows, reduce_tasks};
+use krab_core::{AgentId, Data, Error, ErrorKind};
+
+use super::{End, Network};
+
+impl<E: Data + Clone> State for Network<E> {
+    const ROLE: Role = Role::Network;
+
+    fn parts() -> Vec<Part> {
+        let id = |name| Part::named::<AgentId>(name, Purpose::Key);
+        vec![id("from"), id("to"), Part::value::<E>()]
+    }
+
+    fn facts(&self) -> Facts {
+        [("directed".to_owned(), self.is_directed().into())].into()
+    }
+
+    fn hash(&self) -> u64 {
+        let hash_lists = |_, lists: Vec<(AgentId, &Vec<End<E>>)>| {
+            let in_use = lists.into_iter().filter(|(_, ends)| !ends.is_empty());
+            in_use.map(|(from, ends)| Hasher::of(from.get(), ends)).fold(0, u64::wrapping_add)
+        };
+        reduce_tasks("hash", self.outgoing.tasks(), hash_lists, u64::wrapping_add)
+    }
+
+    fn save(&self, sink: &mut Sink<'_>) {
+        pack_rows(sink, self.edges(), |all| {
+            let (from, to) = (all.iter().map(|edge| edge.0), all.iter().map(|edge| edge.1));
+            vec![pack(from), pack(to), pack(all.iter().map(|edge| edge.2))]
+        });
+    }
+
+    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+        if *facts != self.facts() {
+            let message = "it was saved with the other `Direction`; declare it as it was";
+            fail(Error::new(ErrorKind::Input, message));
+        }
+        (self.outgoing, self.incoming, self.edge_count, self.newcomers) = Default::default();
+        self.is_given = true;
+        self.link_all(blocks.flat_map(|block| {
+            let edges = block.unpack(0).zip(block.unpack(1)).zip(block.unpack(2));
+            edges.map(|((from, to), data)| (from, to, data)).collect::<Vec<_>>()
+        }));
+    }
+}

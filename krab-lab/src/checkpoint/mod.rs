@@ -1,0 +1,46 @@
+//! All state of a run in one file. `docs/checkpoints.md` describes the format.
+
+mod envelope;
+mod matching;
+mod resume;
+mod save;
+
+use krab_core::extend::{Facts, Progress, Role};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+pub(crate) use self::resume::Resumed;
+pub(crate) use self::save::Saver;
+use crate::recipe::Recipe;
+use crate::write::Ledger;
+
+/// The first value of the body. The blocks of each piece follow, and then a nil.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub(crate) recipe: Recipe,
+    pub(crate) progress: Progress,
+    pieces: Vec<SavedPiece>,
+    /// How far the run's tables had come.
+    pub(crate) ledger: Option<Ledger>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedPiece {
+    name: String,
+    role: Role,
+    parts: Vec<SavedPart>,
+    facts: Facts,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedPart {
+    name: String,
+    /// Whether the name is that of a Rust type.
+    is_type: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedBlock {
+    rows: usize,
+    parts: Vec<ByteBuf>,
+}

@@ -1,0 +1,138 @@
+//! Starts a model from a checkpoint.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use krab_core::extend::{BLOCK_ROWS, Draft, Origin, Progress, Role, damaged, lock, with_origin};
+use krab_core::{Error, ErrorKind, Model, Parameters};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::matching::Matching;
+use super::{Header, SavedBlock, SavedPiece, envelope};
+use crate::packed::{DEEPEST, Packed};
+use crate::read::{refusal, shown};
+use crate::recipe::{InputFile, Recipe, param_text, params_json};
+
+/// Counters below this can go on counting.
+const LARGEST_COUNT: u64 = 1 << 62;
+
+pub(crate) struct Resumed {
+    pub(crate) path: PathBuf,
+    /// Kept open, as the run may replace the file.
+    file: Mutex<File>,
+    pub(crate) header: Header,
+    /// The saved parameters as today's model has them.
+    params: Map<String, Value>,
+    notes: Vec<String>,
+}
+
+fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
+    let mut source = rmp_serde::Deserializer::new(body);
+    source.set_max_depth(DEEPEST);
+    T::deserialize(&mut source).map_err(|cause| shown(&cause.to_string()))
+}
+
+impl Resumed {
+    /// Gives `model` the saved settings and state, if `check_inputs` accepts the saved run's files.
+    pub(crate) fn apply<P: Parameters>(
+        path: &Path,
+        model: Model<P>,
+        check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
+    ) -> Result<Model<P>, Error> {
+        let file = envelope::open(path)?;
+        let mut body = envelope::body(&file).map_err(|cause| envelope::unreadable(path, cause))?;
+        let header: Header =
+            next(&mut body).map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
+        let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
+        if step.max(next_id).max(agent_steps) > LARGEST_COUNT {
+            return Err(refusal(path, "it is damaged: a counter is out of range"));
+        }
+        if recipe.model != model.name() {
+            let (saved, ours) = (shown(&recipe.model), model.name());
+            return Err(refusal(
+                path,
+                format!("it is of the model `{saved}`, not `{ours}`; resume it with that one"),
+            ));
+        }
+        check_inputs(&recipe.inputs)?;
+        let (mut params, mut notes) = (model.settings().params.clone(), Vec::new());
+        for (name, value) in &recipe.params {
+            if P::declared().iter().any(|param| param.name() == name) {
+                params.set(name, &param_text(value)).map_err(|error| refusal(path, error))?;
+            } else {
+                notes.push(format!("the model no longer has the parameter `{}`", shown(name)));
+            }
+        }
+        let restored = params_json(&params);
+        let model = model.params(params).seed(recipe.seed).steps(recipe.steps);
+        let model = model.agents(recipe.agents).dim(recipe.dim).dim_y(recipe.dim_y);
+        let resumed =
+            Self { path: path.to_owned(), file: file.into(), header, params: restored, notes };
+        Ok(with_origin(model, resumed))
+    }
+
+    /// Whether a run with `recipe` differs from the saved one from here on.
+    pub(crate) fn is_branched_by(&self, recipe: &Recipe) -> bool {
+        (recipe.seed, &recipe.params) != (self.header.recipe.seed, &self.params)
+    }
+
+    fn load(&self, draft: &mut Draft<'_, '_>, notes: &mut Vec<String>) -> Result<(), Error> {
+        let refuse = |cause: String| Error::new(ErrorKind::Input, cause);
+        let (Recipe { agents, dim, dim_y, .. }, size) = (&self.header.recipe, draft.size());
+        if (size.agents, size.width, size.height) != (*agents, *dim, *dim_y) {
+            return Err(refuse(format!(
+                "it was saved from {agents} agents on {dim} by {dim_y}; leave the sizes out, or start a new run"
+            )));
+        }
+        let file = lock(&self.file);
+        let mut body = envelope::body(&file).map_err(|cause| refuse(cause.to_string()))?;
+        next::<Header>(&mut body).map_err(refuse)?;
+        draft.skip_to(self.header.progress);
+        let mut unfilled: Vec<_> = draft.pieces().into_iter().enumerate().collect();
+        unfilled.retain(|(_, piece)| piece.role != Role::Log);
+        for saved in &self.header.pieces {
+            let mut blocks = std::iter::from_fn(|| next_block(&mut body, saved)).fuse();
+            let found = unfilled
+                .iter()
+                .position(|(_, one)| (one.role, &one.name) == (saved.role, &saved.name));
+            if let Some((place, piece)) = found.map(|found| unfilled.remove(found)) {
+                let matching = Matching::new(saved, &piece, notes).map_err(refuse)?;
+                draft.load(
+                    place,
+                    &saved.facts,
+                    &mut blocks.by_ref().map(|block| matching.apply(block)),
+                )?;
+            }
+            if blocks.next().is_some() {
+                let name = shown(&saved.name);
+                return Err(refuse(format!(
+                    "it holds `{name}`, which would be lost; declare it under that name"
+                )));
+            }
+        }
+        let new = unfilled.iter().map(|(_, piece)| &piece.name);
+        notes
+            .extend(new.map(|name| format!("it does not hold `{name}`, which starts as declared")));
+        draft.tie_up().map_err(|error| refuse(format!("it is damaged: {error}")))
+    }
+}
+
+fn next_block(body: &mut dyn Read, piece: &SavedPiece) -> Option<SavedBlock> {
+    let block = next::<Option<SavedBlock>>(body).unwrap_or_else(|cause| damaged(&cause))?;
+    let is_whole = block.rows <= BLOCK_ROWS
+        && block.parts.len() == piece.parts.len()
+        && block.parts.iter().all(|bytes| Packed(bytes).holds(block.rows));
+    if is_whole { Some(block) } else { damaged("a block does not hold its rows") }
+}
+
+impl Origin for Resumed {
+    fn start(&self, draft: &mut Draft<'_, '_>) -> Result<(), Error> {
+        let (mut notes, path) = (self.notes.clone(), self.path.display());
+        let loaded = krab_core::extend::catch(|| self.load(draft, &mut notes));
+        notes.into_iter().for_each(|note| draft.warn(format!("{path}: {note}")));
+        loaded.map_err(|error| Error::new(error.kind(), format!("{path}: {error}")))
+    }
+}

@@ -1,0 +1,101 @@
+//! Writes a checkpoint.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use krab_core::extend::{Block, Piece, Purpose, Role, fail, pieces, progress, save};
+use krab_core::{Error, ErrorKind, Simulation};
+use rmp_serde::encode::{write, write_named};
+
+use super::envelope::{self, BodyWriter};
+use super::{Header, SavedBlock, SavedPart, SavedPiece};
+use crate::packed::{DEEPEST, Packed};
+use crate::read::refusal;
+use crate::recipe::Recipe;
+use crate::write::{Ledger, Replacement, require_unambiguous, unwritable};
+
+pub(crate) struct Saver {
+    path: PathBuf,
+}
+
+/// With the place of each among all pieces.
+fn state(sim: &Simulation) -> Vec<(usize, Piece)> {
+    pieces(sim).into_iter().enumerate().filter(|(_, piece)| piece.role != Role::Log).collect()
+}
+
+impl Saver {
+    /// Finds out now what would keep the run from being saved.
+    pub(crate) fn new(path: &Path, sim: &Simulation) -> Result<Self, Error> {
+        progress(sim)?;
+        state(sim).iter().try_for_each(|(_, piece)| require_unambiguous(piece))?;
+        if path.exists() && !envelope::is_replaceable(path) {
+            return Err(refusal(
+                path,
+                "it is there already, and is no checkpoint; give another path",
+            ));
+        }
+        // Through a link, so that the link stays.
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Replacement::begin(&path).map_err(|cause| unwritable(&path, &cause))?;
+        Ok(Self { path })
+    }
+
+    pub(crate) fn save(
+        &self,
+        sim: &mut Simulation,
+        recipe: &Recipe,
+        ledger: Option<Ledger>,
+    ) -> Result<(), Error> {
+        let unwritable = |cause: io::Error| unwritable(&self.path, &cause);
+        let state = state(sim);
+        let pieces = state.iter().map(|(_, piece)| describe(piece)).collect();
+        let header = Header { recipe: recipe.clone(), progress: progress(sim)?, pieces, ledger };
+        let mut replacement = Replacement::begin(&self.path).map_err(unwritable)?;
+        let file: &mut File = &mut replacement.file;
+        let mut body = envelope::begin(file).map_err(unwritable)?;
+        write_named(&mut body, &header).map_err(cause_of).map_err(unwritable)?;
+        for (place, piece) in &state {
+            save(sim, *place, &mut |block| {
+                require_readable(&block, piece);
+                write_block(&mut body, block).unwrap_or_else(|cause| fail(unwritable(cause)));
+            })?;
+            write(&mut body, &()).map_err(cause_of).map_err(unwritable)?;
+        }
+        envelope::end(body).and_then(|()| replacement.finish()).map_err(unwritable)
+    }
+}
+
+fn describe(piece: &Piece) -> SavedPiece {
+    let parts = piece.parts.iter();
+    let parts = parts
+        .map(|part| SavedPart { name: part.name.clone(), is_type: part.purpose == Purpose::Value });
+    SavedPiece {
+        name: piece.name.clone(),
+        role: piece.role,
+        parts: parts.collect(),
+        facts: piece.facts.clone(),
+    }
+}
+
+fn require_readable(block: &Block, piece: &Piece) {
+    let mut parts = block.parts.iter().zip(&piece.parts);
+    if let Some((_, part)) = parts.find(|(bytes, _)| !Packed(bytes).holds(block.rows)) {
+        let name = &part.name;
+        let message =
+            format!("a `{name}` nests over {DEEPEST} deep, and cannot be saved; keep it in a list");
+        fail(Error::new(ErrorKind::Model, message));
+    }
+}
+
+fn write_block(body: &mut BodyWriter<'_>, Block { rows, parts }: Block) -> io::Result<()> {
+    let parts = parts.into_iter().map(Into::into).collect();
+    write_named(body, &SavedBlock { rows, parts }).map_err(cause_of)
+}
+
+fn cause_of(error: rmp_serde::encode::Error) -> io::Error {
+    match error {
+        rmp_serde::encode::Error::InvalidValueWrite(cause) => cause.into(),
+        other => io::Error::other(other),
+    }
+}

@@ -1,0 +1,132 @@
+//! What has been read from a run's files, and how it meets the model's set-up.
+
+use std::path::Path;
+
+use bevy_ecs::world::World;
+use krab_core::Error;
+use krab_core::extend::{Block, Draft, Facts, FixedMap, Origin, Piece, Progress, Role};
+use krab_fields::Cell;
+
+use super::places;
+use crate::read::{refusal, refusal_at};
+use crate::recipe::InputFile;
+
+/// One file's rows for one piece.
+pub(super) struct Supply {
+    pub(super) role: Role,
+    pub(super) file: InputFile,
+    pub(super) facts: Facts,
+    pub(super) blocks: Vec<Block>,
+    /// For a sparse layer, the line of each row.
+    pub(super) lines: Vec<u64>,
+}
+
+#[derive(Default)]
+pub(crate) struct Loaded {
+    pub(super) supplies: Vec<Supply>,
+    pub(super) warnings: Vec<String>,
+    /// The ids of the tables' agents, in order.
+    pub(super) ids: Vec<u64>,
+    /// The id of each agent whose files call it something else.
+    pub(super) named: FixedMap<String, u64>,
+    /// How many agents the set-up must make for the edge lists.
+    pub(super) nodes: u64,
+}
+
+impl Supply {
+    pub(super) fn new(piece: &Piece, file: InputFile) -> Self {
+        Self {
+            role: piece.role,
+            file,
+            facts: piece.facts.clone(),
+            blocks: Vec::new(),
+            lines: Vec::new(),
+        }
+    }
+
+    pub(super) fn is_for(&self, piece: &Piece) -> bool {
+        (self.role, &self.file.name) == (piece.role, &piece.name)
+    }
+
+    fn path(&self) -> &Path {
+        self.file.path.as_ref()
+    }
+
+    fn load(&self, draft: &mut Draft<'_, '_>) -> Result<(), Error> {
+        let pieces = draft.pieces();
+        let Some(place) = pieces.iter().position(|piece| self.is_for(piece)) else {
+            let cause =
+                format!("with these settings the model has no `{}`; leave it out", self.file.name);
+            return Err(refusal(self.path(), cause));
+        };
+        // Only a dense layer has a size of its own.
+        let facts = if self.role == Role::Layer { &self.facts } else { &pieces[place].facts };
+        let loaded = draft.load(place, facts, &mut self.blocks.iter().cloned());
+        loaded.map_err(|error| Error::new(error.kind(), format!("{}: {error}", self.file.path)))
+    }
+}
+
+impl Loaded {
+    pub(crate) fn files(&self) -> Vec<InputFile> {
+        self.supplies.iter().map(|supply| supply.file.clone()).collect()
+    }
+
+    /// The agents that files call something other than their id, in order of id.
+    pub(crate) fn names(&self) -> Vec<(u64, &str)> {
+        let mut names: Vec<_> = self.named.iter().map(|(name, &id)| (id, &**name)).collect();
+        names.sort_unstable();
+        names
+    }
+
+    pub(super) fn of_role(&mut self, role: Role) -> impl Iterator<Item = &mut Supply> {
+        self.supplies.iter_mut().filter(move |supply| supply.role == role)
+    }
+
+    pub(super) fn check_sparse_layers(&mut self, world: &World) -> Result<(), Error> {
+        for supply in self.of_role(Role::SparseLayer).filter(|supply| !supply.lines.is_empty()) {
+            let cells = supply.blocks[0].unpack::<Cell>(0);
+            if let Some((row, _, cause)) = places::off_the_grid(cells, world) {
+                return Err(refusal_at(
+                    supply.path(),
+                    format!("line {}", supply.lines[row]),
+                    cause,
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Origin for Loaded {
+    fn start(&self, draft: &mut Draft<'_, '_>) -> Result<(), Error> {
+        self.warnings.iter().for_each(|warning| draft.warn(warning.clone()));
+        let next_id = self.ids.last().map_or(0, |last| last + 1);
+        draft.skip_to(Progress { next_id, ..Progress::default() });
+        let (kinds, fields): (Vec<_>, Vec<_>) =
+            self.supplies.iter().partition(|supply| supply.role == Role::Agents);
+        for kind in kinds {
+            kind.load(draft)?;
+            draft.check_spaces().map_err(|error| refusal(kind.path(), error))?;
+        }
+        // Again after each set-up phase, which may have generated its own.
+        loop {
+            let has_nodes = draft.next_id() >= self.nodes;
+            let ready = fields.iter().filter(|field| has_nodes || field.role != Role::Network);
+            ready.into_iter().try_for_each(|field| field.load(draft))?;
+            draft.tie_up()?;
+            if !draft.set_up_next()? {
+                break;
+            }
+        }
+        match fields.iter().find(|field| field.role == Role::Network) {
+            Some(network) if draft.next_id() < self.nodes => {
+                let (nodes, made) = (self.nodes, draft.next_id());
+                let cause = format!(
+                    "it has {nodes} nodes, and the set-up makes {made} agents; give them with --init"
+                );
+                Err(refusal(network.path(), cause))
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Files that take the place of a model's set-up.
+
+mod agents;
+mod layer;
+mod loaded;
+mod names;
+mod network;
+mod places;
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use krab_core::extend::{Piece, Role, outline, suggest, with_origin};
+use krab_core::{Error, ErrorKind, Model, Parameters};
+
+pub(crate) use self::layer::table_parts;
+pub(crate) use self::loaded::Loaded;
+use self::loaded::Supply;
+use crate::checkpoint::Resumed;
+use crate::read::refusal;
+use crate::recipe::InputFile;
+
+/// The files that a run starts from, as `--init`, `--layer`, `--network` and `--resume` name them.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Component)]
+/// struct Age(u8);
+///
+/// #[derive(Kind)]
+/// struct Person(Age);
+///
+/// let town = Model::new("town", |sim, _: &NoParams| _ = sim.agents::<Person>("people"));
+/// # let folder = tempfile::tempdir()?;
+/// # let census = folder.path().join("census.csv");
+/// std::fs::write(&census, "id,age\n7,30\n3,40\n")?;
+/// let mut sim = krab::Inputs::new().init("people", &census).apply(town)?.build()?;
+/// assert_eq!(sim.inspect(|all: Agents<Person, &Age>| all.mean(|age| age.0))?, Some(35.0));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Inputs {
+    files: Vec<Given>,
+    checkpoint: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+struct Given {
+    target: Target,
+    name: String,
+    path: PathBuf,
+}
+
+/// In the order they are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Target {
+    Layer,
+    Kind,
+    Network,
+}
+
+impl Inputs {
+    /// No files yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Replaces the agents that the set-up gives this kind with those of a table.
+    ///
+    /// Here and below, the name may be empty where the model has only one of the sort.
+    pub fn init(self, kind: &str, table: impl AsRef<Path>) -> Self {
+        self.with(Target::Kind, kind, table.as_ref())
+    }
+
+    /// Fills a layer from a raster, a matrix or a table of cells, which sets the world's size.
+    pub fn layer(self, name: &str, raster: impl AsRef<Path>) -> Self {
+        self.with(Target::Layer, name, raster.as_ref())
+    }
+
+    /// Fills a network from an edge list. Without [`init`](Self::init), that sets NUM_AGENTS.
+    pub fn network(self, name: &str, edges: impl AsRef<Path>) -> Self {
+        self.with(Target::Network, name, edges.as_ref())
+    }
+
+    /// Goes on from a checkpoint, with its seed, sizes, steps and parameters. To branch a scenario,
+    /// set another seed or other parameters on the model that [`apply`](Self::apply) gives.
+    pub fn resume(mut self, checkpoint: impl AsRef<Path>) -> Self {
+        self.checkpoint = Some(checkpoint.as_ref().to_owned());
+        self
+    }
+
+    fn with(mut self, target: Target, name: &str, path: &Path) -> Self {
+        self.files.push(Given { target, name: name.to_owned(), path: path.to_owned() });
+        self.files.sort_by_key(|given| given.target);
+        self
+    }
+
+    /// Reads the files, and gives a model that starts from them each time it is built.
+    /// [`Simulation::warnings`](krab_core::Simulation::warnings) then says what was left out.
+    pub fn apply<P: Parameters>(&self, mut model: Model<P>) -> Result<Model<P>, Error> {
+        if let Some(checkpoint) = &self.checkpoint {
+            return Resumed::apply(checkpoint, model, |saved| self.require_among(saved));
+        }
+        if self.files.is_empty() {
+            return Ok(model);
+        }
+        let mut loaded = Loaded::default();
+        let pieces = outline(&model, |pieces, _| Ok(pieces))?;
+        for given in self.of(Target::Layer) {
+            let (piece, file) = given.find(&pieces, &loaded)?;
+            if let Some((width, height)) = layer::read(&given.path, piece, file, &mut loaded)? {
+                model = model.dim(width).dim_y(height);
+            }
+        }
+        // Again, as the grid and the plane now have their size.
+        outline(&model, |pieces, world| {
+            loaded.check_sparse_layers(world)?;
+            let mut tables = Vec::new();
+            for given in self.of(Target::Kind) {
+                let (piece, file) = given.find(&pieces, &loaded)?;
+                tables.push(agents::read(&given.path, piece, world, &mut loaded.warnings)?);
+                loaded.supplies.push(Supply::new(piece, file));
+            }
+            agents::number(tables, &mut loaded)
+        })?;
+        let mut lists = Vec::new();
+        for given in self.of(Target::Network) {
+            let (piece, file) = given.find(&pieces, &loaded)?;
+            lists.push(network::read(&given.path, piece, &mut loaded.warnings)?);
+            loaded.supplies.push(Supply::new(piece, file));
+        }
+        if let Some(nodes) = network::connect(lists, &mut loaded)? {
+            model = model.agents(nodes);
+        }
+        Ok(with_origin(model, loaded))
+    }
+
+    fn of(&self, target: Target) -> impl Iterator<Item = &Given> {
+        self.files.iter().filter(move |given| given.target == target)
+    }
+
+    /// A resumed run may be given its own files again, and no others.
+    fn require_among(&self, saved: &[InputFile]) -> Result<(), Error> {
+        self.files.iter().try_for_each(|given| {
+            let ours = given.fingerprint(&given.name)?;
+            let is_same = |one: &InputFile| {
+                (&one.option, one.bytes, one.crc32) == (&ours.option, ours.bytes, ours.crc32)
+                    && (one.name == ours.name || ours.name.is_empty())
+            };
+            let cause = "the saved run did not start from it; leave it out, or start a new run";
+            if saved.iter().any(is_same) { Ok(()) } else { Err(refusal(&given.path, cause)) }
+        })
+    }
+}
+
+impl Given {
+    fn find<'a>(
+        &self,
+        pieces: &'a [Piece],
+        loaded: &Loaded,
+    ) -> Result<(&'a Piece, InputFile), Error> {
+        let (roles, noun): (&[_], _) = match self.target {
+            Target::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
+            Target::Kind => (&[Role::Agents], "kind"),
+            Target::Network => (&[Role::Network], "network"),
+        };
+        let ours = pieces.iter().filter(|piece| roles.contains(&piece.role));
+        let is_only = self.name.is_empty() && ours.clone().count() == 1;
+        let Some(piece) = ours.clone().find(|piece| is_only || piece.name == self.name) else {
+            let hint = suggest(&self.name, ours.map(|piece| &*piece.name));
+            let cause = match &*self.name {
+                "" => format!("say which {noun} it is for, as NAME=FILE; {hint}"),
+                name => format!("there is no {noun} `{name}`; {hint}"),
+            };
+            return Err(refusal(&self.path, cause));
+        };
+        if loaded.supplies.iter().any(|supply| supply.is_for(piece)) {
+            let message = format!("the {noun} `{}` is given two files; keep one", piece.name);
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+        Ok((piece, self.fingerprint(&piece.name)?))
+    }
+
+    fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
+        let unreadable =
+            |cause| refusal(&self.path, format!("cannot read it ({cause}); check the path"));
+        if !self.path.metadata().map_err(unreadable)?.is_file() {
+            return Err(refusal(&self.path, "it is not a plain file; check the path"));
+        }
+        let mut source = flate2::CrcReader::new(File::open(&self.path).map_err(unreadable)?);
+        let bytes = io::copy(&mut source, &mut io::sink()).map_err(unreadable)?;
+        let option = match self.target {
+            Target::Layer => "layer",
+            Target::Kind => "init",
+            Target::Network => "network",
+        };
+        let (name, path) = (name.to_owned(), self.path.display().to_string());
+        Ok(InputFile { option: option.to_owned(), name, path, bytes, crc32: source.crc().sum() })
+    }
+}

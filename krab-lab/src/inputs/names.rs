@@ -1,0 +1,50 @@
+//! What a file calls its agents: numbers, or words.
+
+use std::cmp::Ordering;
+
+use krab_core::extend::FixedMap;
+
+use crate::layout::guard::unguarded;
+use crate::layout::whole_number;
+
+/// The different names in a file, each with its place in the order they first came.
+#[derive(Default)]
+pub(super) struct Names {
+    places: FixedMap<String, usize>,
+}
+
+impl Names {
+    pub(super) fn place_of(&mut self, cell: &str) -> usize {
+        let count = self.places.len();
+        *self.places.entry_ref(unguarded(cell, false)).or_insert(count)
+    }
+
+    pub(super) fn into_list(self) -> Vec<String> {
+        let mut list = vec![String::new(); self.places.len()];
+        self.places.into_iter().for_each(|(name, place)| list[place] = name);
+        list
+    }
+}
+
+/// The number in a name, also as `3.0`, `3,0` or `1e3`.
+pub(super) fn number_in(name: &str) -> Option<i128> {
+    whole_number(name).or_else(|| whole_number(name.strip_suffix(",0")?))
+}
+
+/// The numbers of all `names`. If some have none, the error is the place of the first such, and
+/// whether others have.
+pub(super) fn numbers(names: &[String]) -> Result<Vec<i128>, (usize, bool)> {
+    let numbers: Vec<_> = names.iter().map(|name| number_in(name)).collect();
+    match numbers.iter().position(Option::is_none) {
+        Some(word) => Err((word, numbers.iter().any(Option::is_some))),
+        None => Ok(numbers.into_iter().flatten().collect()),
+    }
+}
+
+/// Puts `n2` before `n10`.
+pub(super) fn natural_order(a: &str, b: &str) -> Ordering {
+    fn key(name: &str) -> (&str, usize, &str) {
+        (name.trim_end_matches(|c: char| c.is_ascii_digit()), name.len(), name)
+    }
+    key(a).cmp(&key(b))
+}

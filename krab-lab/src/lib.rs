@@ -1,0 +1,21 @@
+//! Data in and out of the krab simulation framework: tables, rasters, edge lists, parameter files
+//! and checkpoints, all from a model's declarations.
+//!
+//! Models depend on `krab-sim`, which exports all of this as `krab`.
+
+mod checkpoint;
+mod inputs;
+mod layout;
+mod outputs;
+mod packed;
+mod read;
+mod recipe;
+mod recording;
+mod write;
+
+pub use self::inputs::Inputs;
+pub use self::outputs::{Format, Outputs};
+pub use self::read::{Rows, read_matrix, read_params, read_table};
+#[doc(hidden)]
+pub use self::recipe::params_json;
+pub use self::recording::Recording;

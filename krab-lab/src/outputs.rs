@@ -1,0 +1,188 @@
+//! What a run writes.
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use krab_core::{Error, ErrorKind, Model, Parameters};
+use serde::{Deserialize, Serialize};
+
+use crate::checkpoint::{Resumed, Saver};
+use crate::inputs::Loaded;
+use crate::read::refusal;
+use crate::recipe::{Recipe, origin_of};
+use crate::recording::Recording;
+use crate::write::{Beginning, Options, Recorder, is_same_file, unwritable};
+
+/// The format of a run's tables.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Format {
+    /// Text with commas, in UTF-8.
+    #[default]
+    Csv,
+    /// Typed and compressed columns. It needs the feature `parquet`.
+    Parquet,
+}
+
+impl Format {
+    pub(crate) fn require(self) -> Result<(), Error> {
+        if self == Self::Parquet && cfg!(not(feature = "parquet")) {
+            return Err(input(
+                "this program cannot write Parquet; build it with `--features parquet`",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The tables and checkpoints of a run, as `--out`, `--checkpoint` and their options ask for them.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Kind)]
+/// struct Rabbit;
+///
+/// let warren = Model::new("warren", |sim, _: &NoParams| {
+///     sim.agents::<Rabbit>("rabbits").setup("populate", |mut spawner: Spawner| spawner.spawn(Rabbit));
+///     sim.phase("breed", |mut all: Agents<Rabbit>| all.par_each(|me, ()| me.spawn(Rabbit)));
+/// });
+/// # let folder = tempfile::tempdir()?;
+/// # let (out, saved) = (folder.path().join("out"), folder.path().join("warren.krab"));
+/// let outputs = krab::Outputs::new().folder(&out).every(2).checkpoint(&saved);
+/// outputs.start(&warren.clone().steps(3))?.run()?;
+///
+/// let resumed = krab::Inputs::new().resume(&saved).apply(warren)?.steps(5);
+/// outputs.start(&resumed)?.run()?;
+/// assert_eq!(std::fs::read_to_string(out.join("metrics.csv"))?, "step,rabbits\n0,1\n2,4\n4,16\n5,32\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Outputs {
+    folder: Option<PathBuf>,
+    every: Option<u64>,
+    agents_every: Option<u64>,
+    fields_every: Option<u64>,
+    format: Option<Format>,
+    overwrite: bool,
+    checkpoint: Option<PathBuf>,
+    checkpoint_every: Option<u64>,
+}
+
+impl Outputs {
+    /// Nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Writes `run.json`, the metrics and the model's logs to this folder, which is made if need be.
+    pub fn folder(self, path: impl AsRef<Path>) -> Self {
+        Self { folder: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Writes the metrics only every so many steps. Every table also has the first step and the last.
+    pub fn every(self, steps: u64) -> Self {
+        Self { every: Some(steps), ..self }
+    }
+
+    /// Also writes a table for each kind, every so many steps.
+    pub fn agents_every(self, steps: u64) -> Self {
+        Self { agents_every: Some(steps), ..self }
+    }
+
+    /// Also writes the layers, networks and groups, every so many steps.
+    pub fn fields_every(self, steps: u64) -> Self {
+        Self { fields_every: Some(steps), ..self }
+    }
+
+    /// Sets the format of the tables.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// Replaces the files of another run in the folder, which is otherwise refused.
+    pub fn overwrite(self) -> Self {
+        Self { overwrite: true, ..self }
+    }
+
+    /// Saves the run to this file when it ends or is broken off.
+    pub fn checkpoint(self, path: impl AsRef<Path>) -> Self {
+        Self { checkpoint: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Also saves it every so many steps.
+    pub fn checkpoint_every(self, steps: u64) -> Self {
+        Self { checkpoint_every: Some(steps), ..self }
+    }
+
+    /// Builds `model`, opens the files and records the first step. What would go wrong with them
+    /// is refused here if it can be known, before anything is overwritten.
+    pub fn start<P: Parameters>(&self, model: &Model<P>) -> Result<Recording, Error> {
+        let (options, save_every) = self.checked()?;
+        let (recipe, resumed) = (Recipe::of(model), origin_of::<Resumed, _>(model));
+        resumed.map_or(Ok(()), |resumed| self.check_against(resumed, &recipe))?;
+        let mut sim = model.build()?;
+        if let Some(folder) = &self.folder {
+            std::fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
+        }
+        let saver = self.checkpoint.as_deref().map(|path| Saver::new(path, &sim)).transpose()?;
+        let recorder = self.folder.as_deref().map(|folder| {
+            let names = origin_of::<Loaded, _>(model).map(Loaded::names).unwrap_or_default();
+            let overwrite = self.overwrite;
+            Recorder::start(
+                &mut sim,
+                &Beginning { folder, options, overwrite, recipe: &recipe, resumed, names },
+            )
+        });
+        Ok(Recording { recorder: recorder.transpose()?, sim, recipe, saver, save_every })
+    }
+
+    fn checked(&self) -> Result<(Options, Option<NonZeroU64>), Error> {
+        let interval =
+            |steps: Option<u64>, name: &str, needed: &Option<PathBuf>, needs: &str| match steps {
+                Some(0) => Err(input(format!("--{name} cannot be 0; give 1 or more"))),
+                Some(_) if needed.is_none() => {
+                    Err(input(format!("--{name} has nowhere to write; add --{needs}")))
+                }
+                _ => Ok(steps.and_then(NonZeroU64::new)),
+            };
+        let of_tables = |steps, name| interval(steps, name, &self.folder, "out DIR");
+        let options = Options {
+            every: of_tables(self.every, "every")?,
+            agents_every: of_tables(self.agents_every, "agents-every")?,
+            fields_every: of_tables(self.fields_every, "fields-every")?,
+            format: self.format,
+        };
+        self.format.unwrap_or_default().require()?;
+        Ok((
+            options,
+            interval(
+                self.checkpoint_every,
+                "checkpoint-every",
+                &self.checkpoint,
+                "checkpoint FILE",
+            )?,
+        ))
+    }
+
+    fn check_against(&self, resumed: &Resumed, recipe: &Recipe) -> Result<(), Error> {
+        let (steps, saved) = (recipe.steps, resumed.header.progress.step);
+        let is_replaced =
+            self.checkpoint.as_ref().is_some_and(|path| is_same_file(path, &resumed.path));
+        let cause = if steps < saved {
+            format!(
+                "it is at step {saved}, and STEPS is {steps}; STEPS counts from the first start, so give {saved} or more"
+            )
+        } else if is_replaced && resumed.is_branched_by(recipe) {
+            "another seed or parameter starts a branch, which would overwrite it; give --checkpoint another file".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(refusal(&resumed.path, cause))
+    }
+}
+
+fn input(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Input, message)
+}

@@ -1,0 +1,121 @@
+//! Walks through packed values without knowing their types.
+
+use rmp::{Marker, encode};
+
+/// Decoders recurse, and must not run out of stack.
+pub(crate) const DEEPEST: usize = 200;
+
+/// A plain value, or the start of a list or map with its length.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Token<'a> {
+    Nil,
+    Flag(bool),
+    Integer(i128),
+    F32(f32),
+    F64(f64),
+    Text(&'a str),
+    Bytes(&'a [u8]),
+    List(usize),
+    Map(usize),
+}
+
+/// Packed values. Its methods give `None` where the bytes are not what was asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Packed<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Packed<'a> {
+    #[inline]
+    pub(crate) fn token(&mut self) -> Option<Token<'a>> {
+        let text = |bytes| str::from_utf8(bytes).ok().map(Token::Text);
+        Some(match Marker::from_u8(*self.0.split_off_first()?) {
+            Marker::Null => Token::Nil,
+            Marker::True => Token::Flag(true),
+            Marker::False => Token::Flag(false),
+            Marker::FixPos(number) => Token::Integer(number.into()),
+            Marker::FixNeg(number) => Token::Integer(number.into()),
+            Marker::U8 => Token::Integer(u8::from_be_bytes(self.array()?).into()),
+            Marker::U16 => Token::Integer(u16::from_be_bytes(self.array()?).into()),
+            Marker::U32 => Token::Integer(u32::from_be_bytes(self.array()?).into()),
+            Marker::U64 => Token::Integer(u64::from_be_bytes(self.array()?).into()),
+            Marker::I8 => Token::Integer(i8::from_be_bytes(self.array()?).into()),
+            Marker::I16 => Token::Integer(i16::from_be_bytes(self.array()?).into()),
+            Marker::I32 => Token::Integer(i32::from_be_bytes(self.array()?).into()),
+            Marker::I64 => Token::Integer(i64::from_be_bytes(self.array()?).into()),
+            Marker::F32 => Token::F32(f32::from_be_bytes(self.array()?)),
+            Marker::F64 => Token::F64(f64::from_be_bytes(self.array()?)),
+            Marker::FixStr(len) => text(self.0.split_off(..usize::from(len))?)?,
+            Marker::Str8 => text(self.counted::<1>()?)?,
+            Marker::Str16 => text(self.counted::<2>()?)?,
+            Marker::Str32 => text(self.counted::<4>()?)?,
+            Marker::Bin8 => Token::Bytes(self.counted::<1>()?),
+            Marker::Bin16 => Token::Bytes(self.counted::<2>()?),
+            Marker::Bin32 => Token::Bytes(self.counted::<4>()?),
+            Marker::FixArray(len) => Token::List(len.into()),
+            Marker::Array16 => Token::List(self.length::<2>()?),
+            Marker::Array32 => Token::List(self.length::<4>()?),
+            Marker::FixMap(len) => Token::Map(len.into()),
+            Marker::Map16 => Token::Map(self.length::<2>()?),
+            Marker::Map32 => Token::Map(self.length::<4>()?),
+            _ => return None,
+        })
+    }
+
+    pub(crate) fn peek(mut self) -> Option<Token<'a>> {
+        self.token()
+    }
+
+    /// The bytes of the next whole value.
+    pub(crate) fn value(&mut self) -> Option<&'a [u8]> {
+        let all = self.0;
+        self.skip(1, DEEPEST)?;
+        Some(&all[..all.len() - self.0.len()])
+    }
+
+    /// Whether it is exactly `count` values, none nested too deeply.
+    pub(crate) fn holds(mut self, count: usize) -> bool {
+        self.skip(count, DEEPEST).is_some() && self.0.is_empty()
+    }
+
+    fn skip(&mut self, count: usize, depth: usize) -> Option<()> {
+        for _ in 0..count {
+            match self.token()? {
+                Token::List(len) => self.skip(len, depth.checked_sub(1)?)?,
+                Token::Map(len) => self.skip(len.checked_mul(2)?, depth.checked_sub(1)?)?,
+                _ => {}
+            }
+        }
+        Some(())
+    }
+
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        self.0.split_off(..N)?.try_into().ok()
+    }
+
+    fn length<const N: usize>(&mut self) -> Option<usize> {
+        Some(self.array::<N>()?.iter().fold(0, |len, &byte| len << 8 | usize::from(byte)))
+    }
+
+    fn counted<const N: usize>(&mut self) -> Option<&'a [u8]> {
+        let len = self.length::<N>()?;
+        self.0.split_off(..len)
+    }
+}
+
+impl Token<'_> {
+    /// Packs it. An integer must fit in 64 bits.
+    pub(crate) fn put(self, out: &mut Vec<u8>) {
+        let written = match self {
+            Self::Nil => encode::write_nil(out).is_ok(),
+            Self::Flag(flag) => encode::write_bool(out, flag).is_ok(),
+            Self::Integer(number @ 0..) => encode::write_uint(out, number as u64).is_ok(),
+            Self::Integer(number) => encode::write_sint(out, number as i64).is_ok(),
+            Self::F32(real) => encode::write_f32(out, real).is_ok(),
+            Self::F64(real) => encode::write_f64(out, real).is_ok(),
+            Self::Text(text) => encode::write_str(out, text).is_ok(),
+            Self::Bytes(bytes) => encode::write_bin(out, bytes).is_ok(),
+            Self::List(len) => encode::write_array_len(out, len as u32).is_ok(),
+            Self::Map(len) => encode::write_map_len(out, len as u32).is_ok(),
+        };
+        assert!(written, "writing to memory cannot fail");
+    }
+}

@@ -1,0 +1,53 @@
+//! A model's own tables.
+
+use std::path::Path;
+
+use krab_core::extend::{Block, Part};
+use krab_core::{Data, Error};
+
+use super::{Matrix, Table};
+use crate::layout::Layout;
+
+/// What [`read_table`] or [`read_matrix`] has read.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Rows<T> {
+    /// The rows, in the order of the file.
+    pub rows: Vec<T>,
+    /// What was left out, such as unknown columns. Show it to the user.
+    pub warnings: Vec<String>,
+}
+
+/// Reads a table with a column for each field of `T`, in any form that `--init` takes.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Data)]
+/// struct Day {
+///     day: u32,
+///     rain: Option<f64>,
+/// }
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("weather.csv");
+/// std::fs::write(&path, "Weather in May\nDay;Rain\n1;0,5\n2;\n")?;
+/// let days = krab::read_table::<Day>(&path)?.rows;
+/// assert_eq!((days[0].rain, days[1].day, days[1].rain), (Some(0.5), 2, None));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn read_table<T: Data>(path: impl AsRef<Path>) -> Result<Rows<T>, Error> {
+    let parts = [Part::value::<T>()];
+    let layout = Layout::new(Vec::new(), &parts);
+    let mut table = Table::open(path.as_ref(), &layout)?;
+    let rows = table.read(&parts, None, |_| ())?.block.unpack(0).collect();
+    Ok(Rows { rows, warnings: table.warnings })
+}
+
+/// Reads numbers in rows and columns, such as a contact matrix, in any form that `--layer` takes.
+///
+/// Labels above and to the left are passed over. A cell without data is an error.
+pub fn read_matrix(path: impl AsRef<Path>) -> Result<Rows<Vec<f64>>, Error> {
+    let Matrix { width, rows, warnings, .. } = Matrix::read(path.as_ref(), &Part::value::<f64>())?;
+    let unpack = |row| Block { rows: width, parts: vec![row] }.unpack(0).collect();
+    Ok(Rows { rows: rows.into_iter().map(unpack).collect(), warnings })
+}

@@ -1,0 +1,83 @@
+//! A Parquet file as rows of text, so that its values meet the same checks as any other's.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use krab_core::Error;
+use krab_core::extend::catch;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
+use parquet::record::reader::RowIter;
+
+use super::lines::unreadable;
+use super::rows::Row;
+use super::{refusal, shown};
+use crate::layout::Column;
+use crate::layout::guard::guarded;
+
+pub(super) struct ParquetRows {
+    path: PathBuf,
+    rows: RowIter<'static>,
+    /// For each of the file's columns, whether an empty text must be told from none.
+    is_optional: Vec<bool>,
+    count: u64,
+}
+
+/// The parquet crate panics on some damaged files.
+fn attempt<T>(path: &Path, work: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Error> {
+    catch(|| work().map_err(|cause| refusal(path, cause))).map_err(|error| {
+        let message = error.to_string();
+        let cause = shown(message.rsplit(": ").next().unwrap_or_default());
+        refusal(
+            path,
+            format!(
+                "cannot read it as Parquet ({cause}); save it whole, with Snappy or no compression"
+            ),
+        )
+    })
+}
+
+impl ParquetRows {
+    /// Also gives the header.
+    pub(super) fn open(path: &Path, columns: &[Column]) -> Result<(Self, Row), Error> {
+        let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+        let reader = attempt(path, || SerializedFileReader::new(file))?;
+        let mut header = Row::default();
+        let fields = reader.metadata().file_metadata().schema().get_fields();
+        fields.iter().for_each(|field| header.push(field.name()));
+        let is_optional = |name| columns.iter().any(|one| one.is_optional && one.is_called(name));
+        let is_optional = fields.iter().map(|field| is_optional(field.name())).collect();
+        let rows = attempt(path, || Ok(RowIter::from_file_into(Box::new(reader))))?;
+        Ok((Self { path: path.to_owned(), rows, is_optional, count: 0 }, header))
+    }
+
+    pub(super) fn next(&mut self, row: &mut Row) -> Result<bool, Error> {
+        let Some(record) = attempt(&self.path, || self.rows.next().transpose())? else {
+            return Ok(false);
+        };
+        self.count += 1;
+        row.line = self.count;
+        row.clear();
+        for ((_, field), &is_optional) in record.get_column_iter().zip(&self.is_optional) {
+            match field {
+                Field::Null => row.push(""),
+                Field::Str(text) => row.push(&guarded(text, is_optional)),
+                other => row.push(&plain(other)),
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// A number in full, and a list as JSON.
+fn plain(field: &Field) -> String {
+    match field {
+        Field::Float(real) => real.to_string(),
+        Field::Double(real) => real.to_string(),
+        Field::Str(text) => serde_json::Value::from(&**text).to_string(),
+        Field::ListInternal(list) => {
+            format!("[{}]", list.elements().iter().map(plain).collect::<Vec<_>>().join(","))
+        }
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,308 @@
+//! A file's rows, as the columns of a layout.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use krab_core::Error;
+use krab_core::extend::{Block, Part, Shape};
+
+use super::header;
+use super::lines::Lines;
+use super::rows::{Row, TextRows};
+use super::{listed, refusal, refusal_at, shown};
+use crate::layout::{Column, Decimals, Joiner, Layout, is_number, whole_number};
+
+enum Source {
+    Text(TextRows),
+    #[cfg(feature = "parquet")]
+    Parquet(super::parquet::ParquetRows),
+}
+
+/// A table whose header has been read.
+pub(crate) struct Table<'a> {
+    pub(crate) path: PathBuf,
+    layout: &'a Layout,
+    source: Source,
+    header: Row,
+    /// Where the file has each column of the layout.
+    places: Vec<Option<usize>>,
+    decimals: Decimals,
+    pub(crate) warnings: Vec<String>,
+}
+
+/// The rows of a table's last step.
+pub(crate) struct Content<K> {
+    pub(crate) block: Block,
+    /// What the caller has made of each row.
+    pub(crate) keys: Vec<K>,
+    pub(crate) lines: Vec<u64>,
+}
+
+impl<'a> Table<'a> {
+    /// A table whose header must name a column of `layout`.
+    pub(crate) fn open(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
+        Self::with_header(path, layout, 0..0)?.ok_or_else(|| {
+            let names = listed(layout.columns.iter().map(|column| &*column.name));
+            refusal(path, format!("it has no header; start it with a line of the columns {names}"))
+        })
+    }
+
+    /// `None` unless a header names all the columns `needed`.
+    pub(crate) fn with_header(
+        path: &Path,
+        layout: &'a Layout,
+        mut needed: std::ops::Range<usize>,
+    ) -> Result<Option<Self>, Error> {
+        if is_parquet(path) {
+            return Self::parquet(path, layout).map(Some);
+        }
+        let mut rows = TextRows::new(Lines::open(path)?);
+        let Some((header, delimiter)) = header::by_names(&rows, &layout.columns) else {
+            return Ok(None);
+        };
+        if !needed.all(|column| header.cells().any(|name| layout.columns[column].is_called(name))) {
+            return Ok(None);
+        }
+        rows.delimiter = delimiter;
+        // A title is no loss, but a line of numbers would be.
+        let above = rows.ahead().take_while(|row| row.line < header.line);
+        let above: Vec<_> =
+            above.filter(|row| row.cells().filter(|cell| is_number(cell)).count() > 1).collect();
+        rows.skip_to(header.line + 1);
+        Self::text(layout, rows, header, &above).map(Some)
+    }
+
+    /// An edge list, whose first two columns are the layout's `ends` if no header names those.
+    pub(crate) fn edges(path: &Path, layout: &'a Layout, ends: usize) -> Result<Self, Error> {
+        if let Some(table) = Self::with_header(path, layout, ends..ends + 2)? {
+            return Ok(table);
+        }
+        let mut rows = TextRows::new(Lines::open(path)?);
+        let (theirs, above) = header::of_edges(&mut rows)?;
+        let width = rows.ahead().next().map(|row| row.filled_len().max(2));
+        let width =
+            width.ok_or_else(|| refusal(path, "it has no edges; give lines such as `3,7`"))?;
+        let index = usize::from(theirs.as_ref().is_some_and(|row| is_index(row.cell(0))));
+        let mut header = Row::default();
+        for place in 0..width {
+            let ours = place.checked_sub(index).and_then(|place| layout.columns.get(ends + place));
+            match (&theirs, ours) {
+                (Some(theirs), _) if !(index..index + 2).contains(&place) => {
+                    header.push(theirs.cell(place))
+                }
+                (_, Some(column)) => header.push(&column.name),
+                _ => header.push(&format!("number {}", place + 1)),
+            }
+        }
+        Self::text(layout, rows, header, &above)
+    }
+
+    fn text(
+        layout: &'a Layout,
+        mut rows: TextRows,
+        header: Row,
+        above: &[Row],
+    ) -> Result<Self, Error> {
+        let first = layout.columns.iter().find(|column| column.is_called(header.cell(0)));
+        let is_text = first.is_some_and(|column| column.shape == Shape::Text);
+        rows.comment_like = (is_text && rows.delimiter != ' ').then_some(header.len());
+        let (path, decimals) = (rows.lines.path.clone(), rows.decimals());
+        let mut table = Self::new(path, layout, Source::Text(rows), header, decimals)?;
+        if let Some(row) = above.first() {
+            table.warn(format!("line {} is taken for a title, and left out", row.line));
+        }
+        Ok(table)
+    }
+
+    #[cfg(feature = "parquet")]
+    fn parquet(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
+        let (rows, header) = super::parquet::ParquetRows::open(path, &layout.columns)?;
+        Self::new(path.to_owned(), layout, Source::Parquet(rows), header, Decimals::new('.'))
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn parquet(path: &Path, _: &'a Layout) -> Result<Self, Error> {
+        Err(refusal(path, "it is a Parquet file; build the model with `--features parquet`"))
+    }
+
+    fn new(
+        path: PathBuf,
+        layout: &'a Layout,
+        source: Source,
+        header: Row,
+        decimals: Decimals,
+    ) -> Result<Self, Error> {
+        let (mut places, mut unknown) = (vec![None; layout.columns.len()], Vec::new());
+        for (place, name) in header.cells().enumerate() {
+            let columns = || layout.columns.iter();
+            let exact = columns().position(|column| column.name == name);
+            match exact.or_else(|| columns().position(|column| column.is_called(name))) {
+                None if is_index(name) && (place == 0 || !name.is_empty()) => {}
+                None => unknown.push(name),
+                Some(column) if places[column].replace(place).is_none() => {}
+                Some(column) => {
+                    let name = &layout.columns[column].name;
+                    let cause = format!("two columns stand for `{name}`; keep one");
+                    return Err(refusal_at(&path, format!("line {}", header.line), cause));
+                }
+            }
+        }
+        let unknown = (!unknown.is_empty()).then(|| listed(unknown));
+        let mut table =
+            Self { path, layout, source, header, places, decimals, warnings: Vec::new() };
+        if let Some(names) = unknown {
+            table.warn(format!("unknown columns are left out: {names}"));
+        }
+        Ok(table)
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl Display) {
+        self.warnings.push(format!("{}: {warning}", self.path.display()));
+    }
+
+    /// Where the file has this column of the layout.
+    pub(crate) fn place(&self, column: usize) -> Option<usize> {
+        self.places[column]
+    }
+
+    /// The same for one that it must have.
+    pub(crate) fn require(&self, column: usize) -> Result<usize, Error> {
+        self.place(column).ok_or_else(|| self.lacks(column, ""))
+    }
+
+    fn lacks(&self, column: usize, otherwise: &str) -> Error {
+        let (name, found) = (&self.layout.columns[column].name, listed(self.header.cells()));
+        refusal(&self.path, format!("it has no column `{name}` among {found}; add one{otherwise}"))
+    }
+
+    /// A fault in a cell.
+    pub(crate) fn refuse(&self, line: u64, column: usize, cause: impl Display) -> Error {
+        let name = self
+            .place(column)
+            .map_or(&*self.layout.columns[column].name, |place| self.header.cell(place));
+        refusal_at(&self.path, format!("{}, column `{}`", self.line(line), shown(name)), cause)
+    }
+
+    /// What to call a line in a message.
+    pub(crate) fn line(&self, line: u64) -> String {
+        format!("{} {line}", if matches!(self.source, Source::Text(_)) { "line" } else { "row" })
+    }
+
+    /// Packs the rows as `parts`: all, or those of the greatest value in the column `step`.
+    pub(crate) fn read<K>(
+        &mut self,
+        parts: &[Part],
+        step: Option<usize>,
+        mut key: impl FnMut(&Row) -> K,
+    ) -> Result<Content<K>, Error> {
+        let joiner = self.joiner(parts)?;
+        let block = Block { rows: 0, parts: vec![Vec::new(); parts.len()] };
+        let mut content = Content { block, keys: Vec::new(), lines: Vec::new() };
+        let (mut row, mut last_step, mut first_doubt) = (Row::default(), i128::MIN, None);
+        while self.next(&mut row)? {
+            let step = step.map_or(Ok(0), |column| self.step_of(&row, column))?;
+            if step > last_step {
+                last_step = step;
+                content.block.parts.iter_mut().for_each(Vec::clear);
+                content.keys.clear();
+                content.lines.clear();
+            }
+            if step == last_step {
+                let cell =
+                    |column: usize| self.places[column].map_or("", |place| row.untrimmed(place));
+                let joined = joiner.join(&cell, &mut self.decimals, &mut content.block.parts);
+                joined.map_err(|(column, cause)| self.refuse(row.line, column, cause))?;
+                content.keys.push(key(&row));
+                content.lines.push(row.line);
+            }
+            if first_doubt.is_none() && self.decimals.is_in_doubt() {
+                first_doubt = Some(row.clone());
+            }
+        }
+        match first_doubt.filter(|_| self.decimals.is_in_doubt()) {
+            Some(row) => Err(self.doubt(&row)),
+            None => {
+                content.block.rows = content.lines.len();
+                Ok(content)
+            }
+        }
+    }
+
+    fn joiner<'p>(&mut self, parts: &'p [Part]) -> Result<Joiner<'p>, Error>
+    where
+        'a: 'p,
+    {
+        let joiner = Joiner::new(self.layout, parts, |column| self.places[column].is_some());
+        let joiner =
+            joiner.map_err(|column| self.lacks(column, ", or give its field a default"))?;
+        let of_parts = (0..parts.len()).flat_map(|part| self.layout.columns_of(part));
+        let missing = of_parts.filter(|&column| self.places[column].is_none());
+        let names = listed(missing.map(|column| &*self.layout.columns[column].name));
+        // Beside an unknown column, a missing one may be a slip of the pen.
+        if let Some(warning) = self.warnings.first_mut().filter(|_| !names.is_empty()) {
+            warning.push_str(&format!("; these are missing, and take their defaults: {names}"));
+        }
+        Ok(joiner)
+    }
+
+    fn step_of(&self, row: &Row, column: usize) -> Result<i128, Error> {
+        let Some(text) = self.place(column).map(|place| row.cell(place)) else { return Ok(0) };
+        whole_number(&text.replace(',', ".")).ok_or_else(|| {
+            self.refuse(
+                row.line,
+                column,
+                format!("it cannot be `{}`; give a whole number", shown(text)),
+            )
+        })
+    }
+
+    fn doubt(&self, row: &Row) -> Error {
+        let cell = |column: usize| self.place(column).map_or("", |place| row.cell(place));
+        let is_marked =
+            |&column: &usize| is_number(cell(column)) && cell(column).contains(['.', ',']);
+        let column = (0..self.places.len()).find(is_marked).unwrap_or(0);
+        self.refuse(row.line, column, super::matrix::in_doubt(cell(column)))
+    }
+
+    fn next(&mut self, row: &mut Row) -> Result<bool, Error> {
+        let is_there = match &mut self.source {
+            Source::Text(rows) => rows.next(row)?,
+            #[cfg(feature = "parquet")]
+            Source::Parquet(rows) => rows.next(row)?,
+        };
+        let width = self.header.filled_len();
+        if is_there && (row.len() < width || row.filled_len() > width) {
+            let (cells, remedy) = match row.len() < width {
+                true => (row.len(), format!("add column `{}`", shown(self.header.cell(row.len())))),
+                false => {
+                    (row.filled_len(), "put a cell that holds the delimiter in quotes".to_owned())
+                }
+            };
+            let cause = format!("it has {cells} of {width} columns; {remedy}");
+            return Err(refusal_at(&self.path, self.line(row.line), cause));
+        }
+        Ok(is_there)
+    }
+}
+
+impl Column {
+    /// The column by which a table of several steps is read at its last.
+    pub(crate) fn step() -> Self {
+        Self::new("step", Shape::Integer { bits: 64, signed: true })
+    }
+}
+
+/// What pandas and R call the row numbers that they add.
+pub(super) fn is_index(name: &str) -> bool {
+    name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
+}
+
+fn is_parquet(path: &Path) -> bool {
+    let mut start = [0; 4];
+    // Looking into a pipe would take from it.
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"PAR1"
+}

@@ -1,0 +1,73 @@
+//! A run that writes its tables and checkpoints as it goes.
+
+use std::num::NonZeroU64;
+use std::ops::ControlFlow;
+
+use krab_core::{Error, ErrorKind, Simulation};
+
+use crate::checkpoint::Saver;
+use crate::recipe::Recipe;
+use crate::write::Recorder;
+
+/// A simulation with its files open. [`Outputs::start`](crate::Outputs::start) makes one.
+#[must_use]
+pub struct Recording {
+    pub(crate) sim: Simulation,
+    pub(crate) recipe: Recipe,
+    pub(crate) recorder: Option<Recorder>,
+    pub(crate) saver: Option<Saver>,
+    pub(crate) save_every: Option<NonZeroU64>,
+}
+
+impl Recording {
+    /// The simulation, at its first step.
+    pub fn simulation(&self) -> &Simulation {
+        &self.sim
+    }
+
+    /// Runs to the model's STEPS or until it stops itself, saves it, and closes the files.
+    ///
+    /// If a step fails, the tables keep the steps before it, and the last checkpoint stays.
+    pub fn run(self) -> Result<Simulation, Error> {
+        self.run_with(|_| ControlFlow::Continue(()))
+    }
+
+    /// Like [`run`](Self::run), and calls `after_step` after each, which may look at the simulation
+    /// and break the run off. It must not step it.
+    pub fn run_with(
+        self,
+        mut after_step: impl FnMut(&mut Simulation) -> ControlFlow<()> + Send,
+    ) -> Result<Simulation, Error> {
+        let Self { mut sim, recipe, mut recorder, saver, save_every } = self;
+        let mut saved_at = None;
+        let mut save = |sim: &mut Simulation, recorder: &mut Option<Recorder>| match &saver {
+            Some(saver) if saved_at.replace(sim.steps_done()) != saved_at => {
+                saver.save(sim, &recipe, recorder.as_mut().map(Recorder::ledger).transpose()?)
+            }
+            _ => Ok(()),
+        };
+        let mut is_broken_off = false;
+        let outcome = sim.run_with(recipe.steps - sim.steps_done(), |sim| {
+            let step = sim.steps_done();
+            recorder.as_mut().map_or(Ok(()), |recorder| recorder.record(sim))?;
+            if save_every.is_some_and(|every| step % every == 0) {
+                save(sim, &mut recorder)?;
+            }
+            let wish = after_step(sim);
+            if sim.steps_done() != step {
+                return Err(Error::new(
+                    ErrorKind::Model,
+                    "a recorded run was stepped by hand; only look at it",
+                ));
+            }
+            is_broken_off = wish.is_break();
+            if is_broken_off { Err(Error::new(ErrorKind::Input, "broken off")) } else { Ok(()) }
+        });
+        if !is_broken_off {
+            outcome?;
+        }
+        save(&mut sim, &mut recorder)?;
+        recorder.map_or(Ok(()), |recorder| recorder.finish(&mut sim, &recipe))?;
+        Ok(sim)
+    }
+}

@@ -1,0 +1,103 @@
+//! Files that survive being killed: one only grows, and the other is replaced at once.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+/// How far a table had come.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Mark {
+    pub(super) bytes: u64,
+    crc32: u32,
+    /// For Parquet, the footer of the rows so far.
+    #[serde(with = "serde_bytes")]
+    pub(super) footer: Vec<u8>,
+}
+
+impl Mark {
+    /// Whether the file starts with the bytes that were marked.
+    pub(super) fn fits(&self, path: &Path) -> bool {
+        let sum = |file: File| {
+            let mut start = flate2::CrcReader::new(io::BufReader::new(file.take(self.bytes)));
+            Ok((io::copy(&mut start, &mut io::sink())?, start.crc().sum()))
+        };
+        File::open(path).and_then(sum).is_ok_and(|found| found == (self.bytes, self.crc32))
+    }
+}
+
+/// A file that is appended to, with the checksum of all it holds.
+pub(super) struct Growing {
+    file: File,
+    bytes: u64,
+    sum: crc32fast::Hasher,
+}
+
+impl Growing {
+    /// Cuts the file back to `mark`.
+    pub(super) fn open(path: &Path, mark: &Mark) -> io::Result<Self> {
+        let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+        file.set_len(mark.bytes)?;
+        file.seek(SeekFrom::End(0))?;
+        Ok(Self { file, bytes: mark.bytes, sum: crc32fast::Hasher::new_with_initial(mark.crc32) })
+    }
+
+    pub(super) fn mark(&self) -> io::Result<Mark> {
+        self.file.sync_data()?;
+        Ok(Mark { bytes: self.bytes, crc32: self.sum.clone().finalize(), footer: Vec::new() })
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(super) fn len(&self) -> u64 {
+        self.bytes
+    }
+}
+
+impl Write for Growing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.file.write(bytes)?;
+        self.sum.update(&bytes[..written]);
+        self.bytes += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A new file beside `path`, which takes its place when it is whole and is removed otherwise.
+pub(crate) struct Replacement {
+    pub(crate) file: File,
+    path: PathBuf,
+    partial: PathBuf,
+}
+
+impl Replacement {
+    pub(crate) fn begin(path: &Path) -> io::Result<Self> {
+        let partial = path.with_added_extension("partial");
+        let file = File::options().write(true).create(true).truncate(false).open(&partial)?;
+        if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+            return Err(io::Error::other("another run is writing it"));
+        }
+        file.set_len(0)?;
+        Ok(Self { file, path: path.to_owned(), partial })
+    }
+
+    pub(crate) fn finish(mut self) -> io::Result<()> {
+        self.file.sync_all()?;
+        fs::rename(&self.partial, &self.path)?;
+        self.partial.clear();
+        // Not every system can do this for a folder.
+        let folder = std::path::absolute(&self.path).map(|path| path.with_file_name(""));
+        _ = folder.and_then(File::open).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+impl Drop for Replacement {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.partial);
+    }
+}

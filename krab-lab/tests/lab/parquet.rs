@@ -1,0 +1,51 @@
+//! Tables as Parquet, read back by the parquet crate's own reader.
+
+use std::fs::File;
+use std::path::Path;
+
+use krab::{Format, Inputs};
+use parquet::file::reader::SerializedFileReader;
+use parquet::record::{Field, Row};
+
+use crate::{Scratch, assert_refused, columns, resumed, run, town};
+
+fn rows(path: &Path) -> Vec<Row> {
+    SerializedFileReader::new(File::open(path).unwrap())
+        .unwrap()
+        .into_iter()
+        .map(Result::unwrap)
+        .collect()
+}
+
+#[test]
+fn every_value_reads_back_exactly() {
+    columns::assert_all_comes_back(Format::Parquet, "out/people.parquet");
+}
+
+#[test]
+fn a_resumed_table_has_the_rows_of_an_unbroken_one() {
+    let (scratch, model) = (Scratch::new(), town::model());
+    let outputs = |name| scratch.everything(name).every(2).format(Format::Parquet);
+    run(&outputs("whole"), &model);
+    run(
+        &outputs("parts").checkpoint(scratch.path("saved")).checkpoint_every(3),
+        &model.clone().steps(7),
+    );
+    run(&outputs("parts"), &resumed(model, &scratch.path("saved")).steps(12));
+    for name in ["metrics", "citizens", "soil", "trust", "births", "clubs"] {
+        let of = |folder| rows(&scratch.path(&format!("{folder}/{name}.parquet")));
+        assert!(!of("whole").is_empty() && of("whole") == of("parts"), "{name}");
+    }
+    let first = rows(&scratch.path("whole/metrics.parquet")).remove(0).into_columns();
+    assert_eq!(
+        (&first[1], &first[7]),
+        (&("citizens".into(), Field::Long(40)), &("coins".into(), Field::Double(0.0)))
+    );
+}
+
+#[test]
+fn a_file_without_its_footer_is_refused() {
+    let scratch = Scratch::new();
+    let cut = Inputs::new().init("pigeons", scratch.write("cut.parquet", "PAR1 and then nothing"));
+    assert_refused(cut.apply(town::model()), &["cut.parquet", "whole"]);
+}

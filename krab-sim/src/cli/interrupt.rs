@@ -1,0 +1,29 @@
+//! Ctrl-C and SIGTERM end a run after its step, so that its files are whole.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag::{register, register_conditional_shutdown};
+
+use super::INTERRUPTED;
+
+#[derive(Default)]
+pub(super) struct Interrupt(Arc<AtomicBool>);
+
+impl Interrupt {
+    /// A second Ctrl-C ends the program at once. A second SIGTERM does not, as clusters send several.
+    pub(super) fn listen(&self) -> std::io::Result<()> {
+        register_conditional_shutdown(SIGINT, INTERRUPTED.into(), self.0.clone())?;
+        // Past `ulimit -f`, a write then fails with an error, where the signal would end the program.
+        #[cfg(unix)]
+        register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+        [SIGINT, SIGTERM]
+            .into_iter()
+            .try_for_each(|signal| register(signal, self.0.clone()).map(drop))
+    }
+
+    pub(super) fn has_come(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+}

@@ -1,0 +1,157 @@
+//! Files in and out, and runs that are killed.
+
+use std::fs;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::{assert_fails, json, unruly};
+
+fn within(folder: &TempDir, arguments: &str) -> Command {
+    let mut command = unruly(arguments);
+    command.current_dir(folder);
+    command
+}
+
+fn read(folder: &TempDir, name: &str) -> Vec<u8> {
+    fs::read(folder.path().join(name)).unwrap()
+}
+
+#[test]
+fn run_json_repeats_the_run() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("ground.txt"), "1 2 3\n4 5 6\n").unwrap();
+    fs::write(folder.path().join("walkers.csv"), "x,y\n2,1\n").unwrap();
+    let arguments =
+        "--seed 3 --set weights=4,5 --layer ground.txt --init walkers=walkers.csv --out out";
+    let first = json(&mut within(&folder, arguments));
+    assert_eq!((&first["metrics"]["cells"], &first["metrics"]["walkers"]), (&6.into(), &1.into()));
+    let about: Value = serde_json::from_slice(&read(&folder, "out/run.json")).unwrap();
+    let arguments = about["arguments"].as_array().unwrap().iter().map(|one| one.as_str().unwrap());
+    let second = json(within(&folder, "").args(arguments));
+    assert_eq!(
+        (&second["state_hash"], &second["params"]),
+        (&about["state_hash"], &first["params"])
+    );
+
+    assert_fails(
+        &mut within(&folder, "1 5 4 --layer ground.txt"),
+        2,
+        &["DIM_X is 4", "--layer is 3"],
+    );
+    assert_fails(&mut within(&folder, "--out out"), 2, &["--overwrite"]);
+    assert_fails(&mut within(&folder, "--every 2"), 2, &["--out"]);
+    assert_fails(&mut within(&folder, "--out ground.txt/out"), 1, &["cannot write"]);
+    assert!(json(&mut within(&folder, "--check --layer ground.txt"))["differs_after"].is_null());
+}
+
+#[test]
+fn a_checkpoint_brings_its_settings() {
+    let folder = TempDir::new().unwrap();
+    let whole = json(&mut unruly("1 70 7 9 --seed 4 --set stride=2"));
+    json(&mut within(&folder, "1 70 7 5 --seed 4 --set stride=2 --checkpoint saved"));
+    for arguments in ["--steps 9", "3 70 7 9 --seed 4 --set stride=2 --checkpoint saved", ""] {
+        let rest = json(within(&folder, arguments).args(["--resume", "saved"]));
+        for field in ["state_hash", "steps", "agent_steps", "seed", "params"] {
+            assert_eq!(rest[field], whole[field], "{arguments}");
+        }
+    }
+    assert_fails(&mut within(&folder, "--resume saved --agents 71"), 2, &["70 agents on 7 by 7"]);
+    assert_fails(&mut within(&folder, "--resume saved --steps 8"), 2, &["step 9"]);
+}
+
+/// Starts a run without end, and waits until it has replaced the checkpoint `saved`.
+fn running(folder: &TempDir, arguments: &str) -> Child {
+    let saved = |folder: &Path| fs::read(folder.join("saved")).ok();
+    let (before, start) = (saved(folder.path()), Instant::now());
+    let mut child =
+        within(folder, arguments).args(["--steps", "1e12"]).stderr(Stdio::piped()).spawn().unwrap();
+    while saved(folder.path()) == before
+        && child.try_wait().unwrap().is_none()
+        && start.elapsed().as_secs() < 60
+    {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    child
+}
+
+const TABLES: &str = "--agents-every 3 --fields-every 5";
+
+fn assert_goes_on_as_if_unbroken(folder: &TempDir) {
+    let saved_step =
+        json(&mut within(folder, "--resume saved --steps 0 --check"))["steps"].as_u64().unwrap();
+    let steps = format!("--steps {}", saved_step + 4);
+    let rest = json(&mut within(folder, &format!("--resume saved --out parts {steps}")));
+    let whole = json(&mut within(folder, &format!("--out whole {TABLES} {steps}")));
+    assert_eq!(rest["state_hash"], whole["state_hash"]);
+    let rasters = |name: &str| fs::read_dir(folder.path().join(name).join("rasters")).unwrap();
+    assert_eq!(rasters("parts").count(), rasters("whole").count());
+    let rasters =
+        rasters("whole").map(|file| format!("rasters/{}", file.unwrap().file_name().display()));
+    for name in rasters.chain(["metrics.csv".to_owned(), "walkers.csv".to_owned()]) {
+        assert!(
+            read(folder, &format!("parts/{name}")) == read(folder, &format!("whole/{name}")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn no_row_is_lost_or_doubled_by_kill_9() {
+    let folder = TempDir::new().unwrap();
+    for round in 0..12 {
+        let resume = if round == 0 { "" } else { "--resume saved" };
+        let mut child = running(
+            &folder,
+            &format!("--out parts {TABLES} --checkpoint saved --checkpoint-every 7 {resume}"),
+        );
+        std::thread::sleep(Duration::from_micros(700 * round));
+        child.kill().unwrap();
+        assert_eq!(String::from_utf8(child.wait_with_output().unwrap().stderr).unwrap(), "");
+    }
+    assert_goes_on_as_if_unbroken(&folder);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_saves_the_run() {
+    for signal in ["INT", "TERM"] {
+        let folder = TempDir::new().unwrap();
+        let child = running(
+            &folder,
+            &format!("--out parts {TABLES} --checkpoint saved --checkpoint-every 50"),
+        );
+        Command::new("sh")
+            .arg("-c")
+            .arg(format!("kill -{signal} {}", child.id()))
+            .status()
+            .unwrap();
+        let output = child.wait_with_output().unwrap();
+        let step = &json(&mut within(&folder, "--resume saved --steps 0 --check"))["steps"];
+        let message = format!("interrupted: at step {step}; go on with `--resume saved`\n");
+        assert_eq!(
+            (output.status.code(), String::from_utf8(output.stderr).unwrap()),
+            (Some(130), message)
+        );
+        assert_goes_on_as_if_unbroken(&folder);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_disk_that_fills_ends_the_run_and_keeps_the_checkpoint() {
+    let folder = TempDir::new().unwrap();
+    let arguments =
+        format!("--steps 1e12 --out parts {TABLES} --checkpoint saved --checkpoint-every 7");
+    let mut limited = Command::new("sh");
+    limited
+        .current_dir(&folder)
+        .arg("-c")
+        .arg(format!("ulimit -f 40; exec \"$0\" {arguments}"))
+        .arg(crate::UNRULY);
+    assert_fails(&mut limited, 1, &["cannot write", "walkers.csv", "free some space"]);
+    assert_goes_on_as_if_unbroken(&folder);
+}
