@@ -53,10 +53,19 @@ struct Person(Health);
 struct Contact;
 
 #[derive(Data, Clone)]
-struct Exposure;
+struct Exposure {
+    by: Option<AgentId>,
+}
 
 #[derive(Data, Clone)]
 struct Recovery;
+
+#[derive(Data)]
+struct Infection {
+    time: f64,
+    person: AgentId,
+    by: Option<AgentId>,
+}
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
@@ -66,7 +75,7 @@ pub fn model() -> Model<Params> {
 fn build(sim: &mut Builder, _: &Params) {
     sim.agents::<Person>("people").network::<Contact>("contacts", Direction::Undirected);
     sim.setup("populate", populate).setup("connect", connect).setup("seed", seed);
-    sim.event("expose", expose).event("recover", recover);
+    sim.event("expose", expose).event("recover", recover).log::<Infection>("infections");
 
     let count = |state| move |all: Agents<Person, &Health>| all.count(|&health| health == state);
     sim.metric("susceptible", count(Health::Susceptible));
@@ -99,7 +108,7 @@ fn connect(
 
 fn seed(mut people: Agents<Person>, mut agenda: Agenda, params: Res<Params>) {
     for person in people.sample(params.first_cases) {
-        agenda.schedule_for(person, When::at(0.0), Exposure);
+        agenda.schedule_for(person, When::at(0.0), Exposure { by: None });
     }
 }
 
@@ -108,7 +117,7 @@ fn expose(
     event: Event<Exposure>,
     mut scene: Scene,
     contacts: Res<Network<Contact>>,
-    mut agenda: Agenda,
+    (mut agenda, mut log, clock): (Agenda, Log<Infection>, Res<Clock>),
     params: Res<Params>,
     mut rng: ModelRng,
 ) {
@@ -117,13 +126,14 @@ fn expose(
         return;
     }
     *scene.write(me) = Health::Infected;
+    log.push(Infection { time: clock.time(), person: me, by: event.by });
     let mut wait = |mean: f64| mean * rng.sample::<f64, _>(Exp1);
     let illness = wait(params.illness);
     agenda.schedule_for(me, When::after(illness), Recovery);
     for (other, _) in contacts.neighbours(me) {
         let meeting = wait(params.illness * contacts.degree(me) as f64 / params.r0);
         if meeting < illness {
-            agenda.schedule_for(other, When::after(meeting), Exposure);
+            agenda.schedule_for(other, When::after(meeting), Exposure { by: Some(me) });
         }
     }
 }

@@ -41,6 +41,16 @@ pub(super) fn numbers(names: &[String]) -> Result<Vec<i128>, (usize, bool)> {
     }
 }
 
+/// The first two names that differ only in letter case or in the punctuation at their ends.
+pub(super) fn lookalikes(names: &[String]) -> Option<[&str; 2]> {
+    let mut seen = FixedMap::default();
+    names.iter().find_map(|name| {
+        let plain = name.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+        let first = *seen.entry(plain).or_insert(name);
+        (first != name).then_some([&**first, name])
+    })
+}
+
 /// Puts `n2` before `n10`.
 pub(super) fn natural_order(a: &str, b: &str) -> Ordering {
     fn key(name: &str) -> (&str, usize, &str) {

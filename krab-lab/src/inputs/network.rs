@@ -7,7 +7,7 @@ use krab_core::extend::{Block, Piece, Role, Shape, pack};
 
 use super::Loaded;
 use super::layer::each_value;
-use super::names::{Names, natural_order, number_in, numbers};
+use super::names::{Names, lookalikes, natural_order, number_in, numbers};
 use crate::layout::guard::is_blank;
 use crate::layout::{Column, Layout};
 use crate::read::{Table, refusal_at, shown};
@@ -51,6 +51,9 @@ pub(super) fn read(
     let (places, mut names) = ([table.require(FROM)?, table.require(FROM + 1)?], Names::default());
     let mut content =
         table.read(parts, Some(STEP), |row| places.map(|end| names.place_of(row.cell(end))))?;
+    if content.lines.is_empty() {
+        table.warn("it has no edges");
+    }
     warnings.append(&mut table.warnings);
     // Earlier steps may have named others.
     let (all, mut names) = (names.into_list(), Names::default());
@@ -98,6 +101,10 @@ fn number_the_nodes(lists: &[EdgeList], loaded: &mut Loaded) -> Vec<Vec<u64>> {
             all = numbers.iter().map(i128::to_string).collect();
         }
         Err((word, is_mixed)) => {
+            if let Some([a, b]) = lookalikes(&all) {
+                let (path, a, b) = (lists[0].path.display(), shown(a), shown(b));
+                loaded.warnings.push(format!("{path}: `{a}` and `{b}` are taken for two nodes"));
+            }
             order.sort_unstable_by(|&a, &b| natural_order(&all[a], &all[b]));
             let note = format!(
                 "the node `{}` is no whole number, so all are taken for names",

@@ -35,8 +35,11 @@ impl Decimals {
         Self { usual, proven: None, unproven: Vec::new() }
     }
 
-    /// `text` with a point for its mark. An error if the file has used the other.
+    /// `text` with a point for its mark, and a plain minus. An error if the file has used the other mark.
     pub(crate) fn with_point<'a>(&mut self, text: &'a str) -> Result<Cow<'a, str>, String> {
+        if let Some(size) = text.strip_prefix('−').filter(|size| !size.starts_with('−')) {
+            return Ok(format!("-{}", self.with_point(size)?).into());
+        }
         let Some(place) = text.find(['.', ',']) else { return Ok(text.into()) };
         let (mark, whole, fraction) =
             (text.as_bytes()[place].into(), &text[..place], &text[place + 1..]);

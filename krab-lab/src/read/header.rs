@@ -46,11 +46,13 @@ pub(super) fn of_edges(rows: &mut TextRows) -> Result<(Option<Row>, Vec<Row>), E
         let cause = "it is a Matrix Market or Pajek file; keep only the lines of its edges";
         return Err(refusal_at(&rows.lines.path, "line 1", cause));
     }
-    let Some(last) = rows.ahead().next_back() else { return Ok((None, Vec::new())) };
+    let lengths: Vec<_> = rows.ahead().map(|row| row.filled_len()).collect();
+    let how_usual = |row: &Row| lengths.iter().filter(|&&len| len == row.filled_len()).count();
+    let Some(usual) = rows.ahead().max_by_key(how_usual) else { return Ok((None, Vec::new())) };
     let is_numbered = |row: &Row| is_number(row.cell(0)) && is_number(row.cell(1));
-    let is_edge = |row: &Row| match is_numbered(&last) {
+    let is_edge = |row: &Row| match is_numbered(&usual) {
         true => is_number(row.cell(0)),
-        false => row.filled_len() == last.filled_len(),
+        false => row.filled_len() == usual.filled_len(),
     };
     let mut above: Vec<_> = rows.ahead().take_while(|row| !is_edge(row)).collect();
     let first = rows.ahead().find(is_edge).unwrap_or_default();
@@ -59,7 +61,7 @@ pub(super) fn of_edges(rows: &mut TextRows) -> Result<(Option<Row>, Vec<Row>), E
     let is_known =
         |row: Row| (0..2).any(|end| [first.cell(0), first.cell(1)].contains(&row.cell(end)));
     let mut others = rows.ahead().filter(|row| row.line > first.line).peekable();
-    if !is_numbered(&last) && others.peek().is_some() && !others.any(is_known) {
+    if !is_numbered(&usual) && others.peek().is_some() && !others.any(is_known) {
         let cause = format!(
             "`{}` and `{}` may be an edge or a header; give the file the header `from`, `to`",
             shown(first.cell(0)),

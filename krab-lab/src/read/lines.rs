@@ -42,17 +42,14 @@ impl Lines {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
         let source = decoded(path).map_err(|cause| unreadable(path, &cause))?;
         let mut lines = Self { path: path.to_owned(), head: VecDeque::new(), source, count: 0 };
-        let start = lines.source.fill_buf().map_err(|cause| unreadable(path, &cause))?;
-        if start.starts_with(b"PK\x03\x04") || start.iter().take(16).any(|&byte| byte == 0) {
-            return Err(refusal(
-                path,
-                "it is not text; save a spreadsheet as CSV, and unpack a zip file",
-            ));
-        }
         let mut bytes = 0;
         // Three rows of a wide raster are still enough to tell a title from them.
         while lines.head.len() < HEAD_LINES && (bytes < HEAD_BYTES || lines.head.len() < 3) {
             let Some(line) = lines.read()? else { break };
+            if bytes == 0 && line.text.chars().take(16).any(|letter| letter < '\t') {
+                let cause = "it is not text; save a spreadsheet as CSV, and unpack a zip file";
+                return Err(refusal(path, cause));
+            }
             bytes += line.text.len();
             lines.head.push_back(line);
         }

@@ -116,8 +116,8 @@ impl Matrix {
     fn bare_heading(&mut self, source: &mut TextRows) -> Heading {
         let is_value =
             |cell: &str| is_number(cell) || is_blank(cell) || cell.eq_ignore_ascii_case("nan");
-        let Some(last) = source.ahead().next_back() else { return Heading::default() };
-        let mut is_labelled = last.len() > 1 && !is_value(last.cell(0));
+        let has_label = |row: Row| row.len() > 1 && !is_value(row.cell(0));
+        let mut is_labelled = source.ahead().rev().take(2).all(has_label);
         // A row with a slip in it must be an error, and not a title.
         let is_data = |row: &Row| {
             let values = row.cells().skip(usize::from(is_labelled));
@@ -138,8 +138,10 @@ impl Matrix {
         };
         let second = data.next();
         drop(data);
+        let is_wide =
+            |row: &Row| row.filled_len() + 1 >= first.filled_len() && row.filled_len() > 1;
         let names =
-            above.pop_if(|row| row.filled_len() + 1 >= first.filled_len() && row.filled_len() > 1);
+            above.pop_if(|row| is_wide(row) && (is_labelled || !row.cells().any(is_number)));
         let mut note =
             |text: String| self.warnings.push(format!("{}: {text}", source.lines.path.display()));
         match (names, second) {
@@ -158,8 +160,8 @@ impl Matrix {
             )),
             _ => {}
         }
-        if let Some(title) = above.iter().find(|row| row.cells().any(is_number)) {
-            note(format!("line {} is taken for a title, and left out", title.line));
+        if let Some(title) = above.iter().rfind(|row| row.cells().any(is_number)) {
+            note(format!("all down to line {} is taken for a title, and left out", title.line));
         }
         source.skip_to(first.line);
         Heading { is_labelled, ..Heading::default() }

@@ -11,6 +11,10 @@ use crate::layout::{Decimals, is_number};
 /// In the order they are tried. The space stands for any run of spaces and tabs.
 pub(super) const DELIMITERS: [char; 5] = ['\t', ';', ',', '|', ' '];
 
+/// Cells that would make their row look like a comment.
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+
 /// The cells of one row.
 #[derive(Clone, Default)]
 pub(crate) struct Row {
@@ -106,7 +110,8 @@ impl Row {
 /// What follows the mark of a comment, if the line is one.
 pub(super) fn comment(line: &str) -> Option<&str> {
     let line = line.trim_start();
-    line.strip_prefix(['#', '%']).or_else(|| line.strip_prefix("//"))
+    let rest = line.strip_prefix(['#', '%']).or_else(|| line.strip_prefix("//"))?;
+    (!SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error))).then_some(rest)
 }
 
 /// A text file as rows.
@@ -154,9 +159,10 @@ impl TextRows {
         while let Some(Line { number, mut text }) = self.lines.next()? {
             row.line = number;
             let mut outcome = row.cut(&text, self.delimiter);
-            if comment(&text).is_some() {
-                if outcome.is_ok() && self.comment_like == Some(row.len()) {
-                    return Err(self.refuse(row, "it may be a comment or a row; delete a comment, and put a row's first cell in quotes"));
+            if let Some(rest) = comment(&text) {
+                if !rest.starts_with(' ') && outcome.is_ok() && self.comment_like == Some(row.len())
+                {
+                    return Err(self.refuse(row, "it may be a comment or a row; put a space after a comment's mark, or put a row's first cell in quotes"));
                 }
                 continue;
             }

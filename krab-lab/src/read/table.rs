@@ -93,7 +93,7 @@ impl<'a> Table<'a> {
                     header.push(theirs.cell(place))
                 }
                 (_, Some(column)) => header.push(&column.name),
-                _ => header.push(&format!("number {}", place + 1)),
+                _ => header.push(&format!("column {}", place + 1)),
             }
         }
         Self::text(layout, rows, header, &above)
@@ -110,8 +110,8 @@ impl<'a> Table<'a> {
         rows.comment_like = (is_text && rows.delimiter != ' ').then_some(header.len());
         let (path, decimals) = (rows.lines.path.clone(), rows.decimals());
         let mut table = Self::new(path, layout, Source::Text(rows), header, decimals)?;
-        if let Some(row) = above.first() {
-            table.warn(format!("line {} is taken for a title, and left out", row.line));
+        if let Some(row) = above.last() {
+            table.warn(format!("all down to line {} is taken for a title, and left out", row.line));
         }
         Ok(table)
     }

@@ -104,6 +104,8 @@ fn what_is_unclear_is_refused() {
         started("pupil friend\nal bo\nbo cy\n", None),
         &["line 1", "an edge or a header"],
     );
+    assert_refused(started("a b\nb c\nc d e\n", None), &["line 3", "3 of 2 columns"]);
+    assert_warns(&started("Al Bo\nbo. Al\n", None).unwrap(), &["`Bo` and `bo.`"]);
     assert_refused(started("0 1\n2\n3 4\n", None), &["line 2", "1 of 2 columns"]);
     assert_refused(started("0,1\n2,\n3,4\n", None), &["line 2, column `to`", "empty"]);
     assert_refused(started("%%MatrixMarket matrix\n3 3 1\n1 2 1\n", None), &["Matrix Market"]);

@@ -75,7 +75,7 @@ fn cells_without_data_take_the_default() {
 #[test]
 fn faults_are_refused() {
     let sized = |size: &str| RASTER.replace("ncols 3\nnrows 2", size);
-    let cases: [(&str, &[&str]); 10] = [
+    let cases: [(&str, &[&str]); 12] = [
         (&sized("ncols 900000000\nnrows 900000000"), &["claims 900000000 by 900000000", "limit"]),
         (&sized("ncols 60000\nnrows 60000"), &["claims 60000 by 60000", "has 6"]),
         (&sized("ncols -3\nnrows 2"), &["line 1", "`ncols` cannot be `-3`"]),
@@ -83,6 +83,8 @@ fn faults_are_refused() {
         (&sized("ncols 3"), &["`nrows`"]),
         (&RASTER.replace("4 5 6", "4 5"), &["line 8, column 3", "3 values"]),
         ("1 2 x 4\n4 5 6 7\n", &["line 1, column 3", "`x`"]),
+        ("#DIV/0!,2,3\n4,5,6\n", &["line 1, column 1", "`#DIV/0!`"]),
+        ("1 2 3\nx 5 6\n", &["line 2, column 1", "`x`"]),
         ("1 2\n4 5 6\n", &["line 2, column 3"]),
         ("x,y,height\n0,0,1\n1,1,2\n", &["(1, 0) is missing"]),
         ("x,y,height\n0,0,1\n0,0,2\n", &["line 3", "also on line 2"]),
@@ -152,6 +154,7 @@ fn a_contact_matrix_may_have_labels() {
             [[7.5, 1.0], [2.0, 3.0]]
         );
     }
+    assert_eq!(read_matrix(scratch.write("typeset", "−1,5;2")).unwrap().rows, [[-1.5, 2.0]]);
     assert_refused(
         read_matrix(scratch.write("gap.csv", "1,2\n3,\n")),
         &["line 2, column 2", "no data"],

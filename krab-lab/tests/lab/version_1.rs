@@ -14,19 +14,10 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 #[test]
-fn make() {
-    let o = |n| Outputs::new().folder(fixture(n)).agents_every(6).every(4).overwrite();
-    run(&o("out").checkpoint(fixture("town.krab")), &town::model().steps(6));
-    let mut sim = town::model().build().unwrap();
-    sim.run(6).unwrap();
-    std::fs::write("/tmp/hash6", sim.state_hash().unwrap().to_string()).unwrap();
-}
-
-#[test]
 fn the_checkpoint_opens_whole() {
     let mut sim = resumed(town::model(), &fixture("town.krab")).build().unwrap();
     assert_eq!((sim.steps_done(), sim.warnings()), (6, &[][..]));
-    assert_eq!(sim.state_hash().unwrap().to_string(), "HASH6");
+    assert_eq!(sim.state_hash().unwrap().to_string(), "5a516f0ed77ad148");
 
     let mut table = csv::Reader::from_path(fixture("out/citizens.csv")).unwrap();
     let rows = table.records().map(Result::unwrap).filter(|row| &row[0] == "6");
