@@ -29,7 +29,7 @@ pub use crate::random::{Key, Streams, below};
 pub use crate::requests::{Request, Requested, put_in_order};
 pub use crate::scene::{Follower, declare_follower, follower};
 pub use crate::simulation::draft::{Draft, Origin, Progress};
-pub use crate::simulation::stored::{keep_logs, metric_columns, pieces, progress, save};
+pub use crate::simulation::stored::{keep_logs, metric_columns, pieces, progress, save, warn};
 pub use crate::store::{
     BLOCK_ROWS, Block, Blocks, Facts, Field, Part, Piece, Purpose, Role, Shape, Sink, State,
     damaged, pack, pack_rows, unpack_one,

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
 
 /// Rows to a task. A population of one chunk stays on the calling thread.
@@ -26,15 +27,35 @@ pub fn reduce_tasks<I, T: Default + Send>(
 where
     I: IntoParallelIterator<Iter: IndexedParallelIterator>,
 {
-    let run = |(index, task)| in_zone(zone, || work(index, task));
-    // Left alone, rayon stops splitting early, and one thread ends up waiting for a long run.
-    tasks
-        .into_par_iter()
-        .enumerate()
-        .with_max_len(1)
-        .map(run)
-        .reduce_with(merge)
-        .unwrap_or_default()
+    let tasks = tasks.into_par_iter();
+    let count = tasks.len();
+    tasks.with_producer(Halver { zone, count, work, merge })
+}
+
+/// Halves the tasks down to single ones. rayon's own splitting stops early, which leaves one thread
+/// waiting for a long run, and is compiled anew for every pass.
+struct Halver<W, M> {
+    zone: &'static str,
+    count: usize,
+    work: W,
+    merge: M,
+}
+
+impl<Task, T, W, M> ProducerCallback<Task> for Halver<W, M>
+where
+    T: Default + Send,
+    W: Fn(usize, Task) -> T + Sync,
+    M: Fn(T, T) -> T + Sync,
+{
+    type Output = T;
+
+    fn callback<P: Producer<Item = Task>>(self, all: P) -> T {
+        let split = |piece: P, first: Range<usize>| piece.split_at(first.len());
+        let work = |index, piece: P| {
+            (self.work)(index, piece.into_iter().next().expect("a piece of one has a task"))
+        };
+        reduce_pieces(self.zone, 0..self.count, all, &split, &work, &self.merge)
+    }
 }
 
 /// Locks a mutex that guards scratch space, which a panic cannot leave in a harmful state.
@@ -60,7 +81,7 @@ pub fn reduce_pieces<P: Send, T: Default + Send>(
     whole: P,
     split: &(impl Fn(P, Range<usize>) -> (P, P) + Sync),
     work: &(impl Fn(usize, P) -> T + Sync),
-    merge: fn(T, T) -> T,
+    merge: &(impl Fn(T, T) -> T + Sync),
 ) -> T {
     match tasks.len() {
         0 => T::default(),
@@ -68,13 +89,24 @@ pub fn reduce_pieces<P: Send, T: Default + Send>(
         count => {
             let middle = tasks.start + count / 2;
             let (first, rest) = split(whole, tasks.start..middle);
-            let (a, b) = rayon::join(
-                || reduce_pieces(zone, tasks.start..middle, first, split, work, merge),
-                || reduce_pieces(zone, middle..tasks.end, rest, split, work, merge),
-            );
+            let mut halves = [(tasks.start..middle, first), (middle..tasks.end, rest)].map(Some);
+            let mut results = [None, None];
+            let reduce = |half: &mut Option<(Range<usize>, P)>| {
+                half.take()
+                    .map(|(tasks, piece)| reduce_pieces(zone, tasks, piece, split, work, merge))
+            };
+            let ([first, rest], [a, b]) = (&mut halves, &mut results);
+            join(&mut || *a = reduce(first), &mut || *b = reduce(rest));
+            let [a, b] = results.map(|result| result.expect("both halves have run"));
             merge(a, b)
         }
     }
+}
+
+/// Not generic, as rayon's part would be a third of a model's code.
+#[inline(never)]
+fn join(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
+    rayon::join(a, b);
 }
 
 #[inline(always)]

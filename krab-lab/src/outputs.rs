@@ -3,10 +3,11 @@
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
+use krab_core::extend::warn;
 use krab_core::{Error, ErrorKind, Model, Parameters};
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{Resumed, Saver};
+use crate::checkpoint::{self, Resumed, Saver};
 use crate::inputs::Loaded;
 use crate::read::refusal;
 use crate::recipe::{Recipe, origin_of};
@@ -101,7 +102,7 @@ impl Outputs {
         Self { format: Some(format), ..self }
     }
 
-    /// Replaces the files of another run in the folder, which is otherwise refused.
+    /// Replaces the tables or the checkpoint of another run, which are otherwise refused.
     pub fn overwrite(self) -> Self {
         Self { overwrite: true, ..self }
     }
@@ -122,13 +123,29 @@ impl Outputs {
         let (options, save_every) = self.checked()?;
         let (recipe, resumed) = (Recipe::of(model), origin_of::<Resumed, _>(model));
         resumed.map_or(Ok(()), |resumed| self.check_against(resumed, &recipe))?;
+        self.checkpoint
+            .as_deref()
+            .map_or(Ok(()), |path| self.require_free(path, &recipe, resumed))?;
         let mut sim = model.build()?;
         if let Some(folder) = &self.folder {
             std::fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
+            self.checkpoint.as_deref().map_or(Ok(()), |path| require_apart(path, folder))?;
+        } else if let Some(resumed) =
+            resumed.filter(|resumed| self.leaves_tables_behind(resumed, &recipe))
+        {
+            let path = resumed.path.display();
+            warn(&mut sim, format!("{path}: its run wrote tables, which go on only with --out"));
         }
-        let saver = self.checkpoint.as_deref().map(|path| Saver::new(path, &sim)).transpose()?;
+        let names = match resumed {
+            Some(resumed) => resumed.header.names.clone(),
+            None => origin_of::<Loaded, _>(model).map(Loaded::names).unwrap_or_default(),
+        };
+        let saver = self
+            .checkpoint
+            .as_deref()
+            .map(|path| Saver::new(path, &sim, names.clone()))
+            .transpose()?;
         let recorder = self.folder.as_deref().map(|folder| {
-            let names = origin_of::<Loaded, _>(model).map(Loaded::names).unwrap_or_default();
             let overwrite = self.overwrite;
             Recorder::start(
                 &mut sim,
@@ -166,6 +183,36 @@ impl Outputs {
         ))
     }
 
+    /// Whether the next checkpoint would know nothing of the tables that the last one counts.
+    fn leaves_tables_behind(&self, resumed: &Resumed, recipe: &Recipe) -> bool {
+        self.checkpoint.is_some()
+            && resumed.header.ledger.is_some()
+            && !resumed.is_branched_by(recipe)
+    }
+
+    /// Refuses to replace the checkpoint of another run.
+    fn require_free(
+        &self,
+        path: &Path,
+        recipe: &Recipe,
+        resumed: Option<&Resumed>,
+    ) -> Result<(), Error> {
+        let may_go =
+            self.overwrite || resumed.is_some_and(|resumed| is_same_file(path, &resumed.path));
+        match (!may_go).then(|| checkpoint::open(path)) {
+            Some(Ok((_, header))) if !header.recipe.is_same_run(recipe) => {
+                let step = header.progress.step;
+                Err(refusal(
+                    path,
+                    format!(
+                        "it holds another run, at step {step}; give another file, or --overwrite"
+                    ),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn check_against(&self, resumed: &Resumed, recipe: &Recipe) -> Result<(), Error> {
         let (steps, saved) = (recipe.steps, resumed.header.progress.step);
         let is_replaced =
@@ -181,6 +228,18 @@ impl Outputs {
         };
         Err(refusal(&resumed.path, cause))
     }
+}
+
+fn require_apart(checkpoint: &Path, folder: &Path) -> Result<(), Error> {
+    let is_table =
+        checkpoint.extension().is_some_and(|end| end == "csv" || end == "parquet" || end == "json");
+    if is_table && is_same_file(&checkpoint.with_file_name("."), folder) {
+        return Err(refusal(
+            checkpoint,
+            "it may be one of the run's tables; give a name such as `run.krab`",
+        ));
+    }
+    Ok(())
 }
 
 fn input(message: impl Into<String>) -> Error {

@@ -72,6 +72,16 @@ impl Recipe {
         recipe
     }
 
+    /// Whether the two differ at most in how far they go, and in where their input files lay.
+    pub(crate) fn is_same_run(&self, other: &Self) -> bool {
+        let essence = |recipe: &Self| {
+            let inputs =
+                recipe.inputs.iter().map(|file| InputFile { path: String::new(), ..file.clone() });
+            json!(Self { steps: 0, inputs: inputs.collect(), ..recipe.clone() })
+        };
+        essence(self) == essence(other)
+    }
+
     /// The arguments that give this run from its start, if it is no branch.
     pub(crate) fn arguments(&self) -> Vec<String> {
         let Self { seed, agents, dim, dim_y, steps, .. } = self;

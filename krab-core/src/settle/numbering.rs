@@ -86,7 +86,7 @@ fn list_births(batches: &[Batch], first: u64, records: &mut [Keyed<u32>]) -> u32
         ours,
         &|records, tasks| records.split_at_mut(births(tasks)),
         &list,
-        u32::max,
+        &u32::max,
     )
 }
 

@@ -184,7 +184,7 @@ impl Simulation {
         self.agent_steps
     }
 
-    /// What its input files or its checkpoint held that was left out, merged or filled in.
+    /// What was left out, merged or filled in when its files were opened.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }

@@ -43,3 +43,8 @@ pub fn metric_columns(sim: &Simulation) -> Vec<(String, bool)> {
 pub fn keep_logs(sim: &Simulation) {
     sim.context.keep_logs();
 }
+
+/// Adds to [`Simulation::warnings`].
+pub fn warn(sim: &mut Simulation, warning: String) {
+    sim.warnings.push(warning);
+}

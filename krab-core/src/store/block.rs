@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::{Error, fail, short_name};
+use crate::parallel::each_task;
 
 /// The most rows in a [`Block`].
 pub const BLOCK_ROWS: usize = 1 << 14;
@@ -74,8 +75,11 @@ pub fn pack_rows<T: Sync>(
         if wave.is_empty() {
             return;
         }
-        let block = |rows: &[T]| Block { rows: rows.len(), parts: parts(rows) };
-        wave.par_chunks(BLOCK_ROWS).map(block).collect::<Vec<_>>().into_iter().for_each(&mut *sink);
+        let mut blocks = vec![Block::default(); wave.len().div_ceil(BLOCK_ROWS)];
+        each_task("save", (wave.par_chunks(BLOCK_ROWS), &mut blocks), |_, (rows, block)| {
+            *block = Block { rows: rows.len(), parts: parts(rows) };
+        });
+        blocks.into_iter().for_each(&mut *sink);
         wave.clear();
     }
 }

@@ -144,7 +144,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
             whole,
             &|whole, first| whole.split_at(agents_in(&first), first.len() * buckets_per_band),
             &pack_band,
-            |(), ()| (),
+            &|(), ()| (),
         );
     }
 

@@ -117,7 +117,7 @@ impl<T: Data> Layer<T> {
             records,
             &|records, threads| records.split_at_mut(held(threads)),
             &empty_into,
-            |(), ()| (),
+            &|(), ()| (),
         );
         let sorted = &*by_cell.sort("deposit", 0, bits_for(self.values.len() as u64 - 1));
 

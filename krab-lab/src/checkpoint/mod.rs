@@ -9,7 +9,7 @@ use krab_core::extend::{Facts, Progress, Role};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-pub(crate) use self::resume::Resumed;
+pub(crate) use self::resume::{Resumed, open};
 pub(crate) use self::save::Saver;
 use crate::recipe::Recipe;
 use crate::write::Ledger;
@@ -20,6 +20,8 @@ pub(crate) struct Header {
     pub(crate) recipe: Recipe,
     pub(crate) progress: Progress,
     pieces: Vec<SavedPiece>,
+    /// What the input files call the agents.
+    pub(crate) names: Vec<(u64, String)>,
     /// How far the run's tables had come.
     pub(crate) ledger: Option<Ledger>,
 }

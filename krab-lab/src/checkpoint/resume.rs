@@ -35,6 +35,15 @@ fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
     T::deserialize(&mut source).map_err(|cause| shown(&cause.to_string()))
 }
 
+/// A checkpoint that is whole, and its header.
+pub(crate) fn open(path: &Path) -> Result<(File, Header), Error> {
+    let file = envelope::open(path)?;
+    let mut body = envelope::body(&file).map_err(|cause| envelope::unreadable(path, cause))?;
+    let header =
+        next(&mut body).map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
+    Ok((file, header))
+}
+
 impl Resumed {
     /// Gives `model` the saved settings and state, if `check_inputs` accepts the saved run's files.
     pub(crate) fn apply<P: Parameters>(
@@ -42,10 +51,7 @@ impl Resumed {
         model: Model<P>,
         check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
     ) -> Result<Model<P>, Error> {
-        let file = envelope::open(path)?;
-        let mut body = envelope::body(&file).map_err(|cause| envelope::unreadable(path, cause))?;
-        let header: Header =
-            next(&mut body).map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
+        let (file, header) = open(path)?;
         let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
         if step.max(next_id).max(agent_steps) > LARGEST_COUNT {
             return Err(refusal(path, "it is damaged: a counter is out of range"));

@@ -17,6 +17,7 @@ use crate::write::{Ledger, Replacement, require_unambiguous, unwritable};
 
 pub(crate) struct Saver {
     path: PathBuf,
+    names: Vec<(u64, String)>,
 }
 
 /// With the place of each among all pieces.
@@ -26,7 +27,11 @@ fn state(sim: &Simulation) -> Vec<(usize, Piece)> {
 
 impl Saver {
     /// Finds out now what would keep the run from being saved.
-    pub(crate) fn new(path: &Path, sim: &Simulation) -> Result<Self, Error> {
+    pub(crate) fn new(
+        path: &Path,
+        sim: &Simulation,
+        names: Vec<(u64, String)>,
+    ) -> Result<Self, Error> {
         progress(sim)?;
         state(sim).iter().try_for_each(|(_, piece)| require_unambiguous(piece))?;
         if path.exists() && !envelope::is_replaceable(path) {
@@ -38,7 +43,7 @@ impl Saver {
         // Through a link, so that the link stays.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Replacement::begin(&path).map_err(|cause| unwritable(&path, &cause))?;
-        Ok(Self { path })
+        Ok(Self { path, names })
     }
 
     pub(crate) fn save(
@@ -50,7 +55,13 @@ impl Saver {
         let unwritable = |cause: io::Error| unwritable(&self.path, &cause);
         let state = state(sim);
         let pieces = state.iter().map(|(_, piece)| describe(piece)).collect();
-        let header = Header { recipe: recipe.clone(), progress: progress(sim)?, pieces, ledger };
+        let header = Header {
+            recipe: recipe.clone(),
+            progress: progress(sim)?,
+            pieces,
+            names: self.names.clone(),
+            ledger,
+        };
         let mut replacement = Replacement::begin(&self.path).map_err(unwritable)?;
         let file: &mut File = &mut replacement.file;
         let mut body = envelope::begin(file).map_err(unwritable)?;

@@ -24,6 +24,7 @@ pub(super) struct Population {
     block: Block,
     lines: Vec<u64>,
     ids: Ids,
+    step: Option<i128>,
 }
 
 enum Ids {
@@ -62,7 +63,13 @@ pub(super) fn read(
         table.warn(format!("it has no rows, so there are no {}", piece.name));
     }
     warnings.append(&mut table.warnings);
-    Ok(Population { path: path.to_owned(), block: content.block, lines: content.lines, ids })
+    Ok(Population {
+        path: path.to_owned(),
+        block: content.block,
+        lines: content.lines,
+        ids,
+        step: content.step,
+    })
 }
 
 /// Ids are read apart, all start awake, and nobody is put at (0, 0) for want of a column.
@@ -116,6 +123,15 @@ fn taken(id: &str, place: &str) -> String {
 
 /// Keeps the tables' numbers as ids, numbers all other rows above them, and hands in the rows.
 pub(super) fn number(tables: Vec<Population>, loaded: &mut Loaded) -> Result<(), Error> {
+    let last_step = tables.iter().filter_map(|table| table.step).max();
+    for table in &tables {
+        if let Some((step, last)) = table.step.zip(last_step).filter(|(step, last)| step < last) {
+            let path = table.path.display();
+            loaded.warnings.push(format!(
+                "{path}: it is read at step {step}, and another table at step {last}"
+            ));
+        }
+    }
     let mut given: Vec<(u64, usize, u64)> = Vec::new();
     for (place, table) in tables.iter().enumerate() {
         if let Ids::Numbers(ids) = &table.ids {

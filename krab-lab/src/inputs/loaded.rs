@@ -72,8 +72,8 @@ impl Loaded {
     }
 
     /// The agents that files call something other than their id, in order of id.
-    pub(crate) fn names(&self) -> Vec<(u64, &str)> {
-        let mut names: Vec<_> = self.named.iter().map(|(name, &id)| (id, &**name)).collect();
+    pub(crate) fn names(&self) -> Vec<(u64, String)> {
+        let mut names: Vec<_> = self.named.iter().map(|(name, &id)| (id, name.clone())).collect();
         names.sort_unstable();
         names
     }

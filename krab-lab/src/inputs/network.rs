@@ -10,15 +10,38 @@ use super::layer::each_value;
 use super::names::{Names, lookalikes, natural_order, number_in, numbers};
 use crate::layout::guard::is_blank;
 use crate::layout::{Column, Layout};
-use crate::read::{Table, refusal_at, shown};
+use crate::read::{FROM, Table, refusal_at, shown};
 
 const STEP: usize = 0;
-const FROM: usize = 1;
 
 /// What headers call the two ends. Single letters are left out, as nodes have such names too.
-const ENDS: [[&str; 9]; 2] = [
-    ["from", "source", "src", "node1", "id1", "ego", "sender", "from_id", "source_id"],
-    ["to", "target", "dst", "node2", "id2", "alter", "receiver", "to_id", "target_id"],
+const ENDS: [[&str; 11]; 2] = [
+    [
+        "from",
+        "source",
+        "src",
+        "node1",
+        "id1",
+        "ego",
+        "sender",
+        "from_id",
+        "source_id",
+        "orig",
+        "origin",
+    ],
+    [
+        "to",
+        "target",
+        "dst",
+        "node2",
+        "id2",
+        "alter",
+        "receiver",
+        "to_id",
+        "target_id",
+        "dest",
+        "destination",
+    ],
 ];
 
 pub(super) struct EdgeList {
@@ -36,7 +59,7 @@ pub(super) fn read(
     piece: &Piece,
     warnings: &mut Vec<String>,
 ) -> Result<EdgeList, Error> {
-    let end = |[name, aliases @ ..]: [&str; 9]| Column {
+    let end = |[name, aliases @ ..]: [&str; 11]| Column {
         aliases: aliases.map(str::to_owned).into(),
         ..Column::new(name, Shape::Text)
     };
@@ -47,7 +70,7 @@ pub(super) fn read(
     if let [only] = &mut layout.columns[FROM + 2..] {
         only.aliases.extend((only.name == "value").then(|| "weight".to_owned()));
     }
-    let mut table = Table::edges(path, &layout, FROM)?;
+    let mut table = Table::edges(path, &layout)?;
     let (places, mut names) = ([table.require(FROM)?, table.require(FROM + 1)?], Names::default());
     let mut content =
         table.read(parts, Some(STEP), |row| places.map(|end| names.place_of(row.cell(end))))?;
@@ -98,6 +121,18 @@ fn number_the_nodes(lists: &[EdgeList], loaded: &mut Loaded) -> Vec<Vec<u64>> {
     match numbers(&all) {
         Ok(numbers) => {
             order.sort_unstable_by_key(|&place| numbers[place]);
+            let is_padded = |place: usize| {
+                all[place].len() > 1
+                    && all[place].starts_with("0")
+                    && !all[place].contains(['.', ','])
+            };
+            let merges = |&&[a, b]: &&[usize; 2]| {
+                numbers[a] == numbers[b] && all[a] != all[b] && (is_padded(a) || is_padded(b))
+            };
+            if let Some(&[a, b]) = order.array_windows().find(merges) {
+                let (path, a, b) = (lists[0].path.display(), shown(&all[a]), shown(&all[b]));
+                loaded.warnings.push(format!("{path}: `{a}` and `{b}` are taken for one node"));
+            }
             all = numbers.iter().map(i128::to_string).collect();
         }
         Err((word, is_mixed)) => {

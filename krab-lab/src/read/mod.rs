@@ -1,8 +1,11 @@
 //! Files as people save them.
 
+mod edge_header;
 mod header;
+mod heading;
 mod lines;
 mod matrix;
+mod networkx;
 mod own;
 mod params;
 #[cfg(feature = "parquet")]
@@ -15,6 +18,7 @@ use std::path::Path;
 
 use krab_core::{Error, ErrorKind};
 
+pub(crate) use self::edge_header::FROM;
 pub(crate) use self::matrix::Matrix;
 pub use self::own::{Rows, read_matrix, read_table};
 pub use self::params::read_params;

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use krab_core::{Error, ErrorKind, Parameters};
+use krab_core::{Error, ErrorKind, Param, ParamValue, Parameters};
 use toml::de::{DeTable, DeValue};
 
 use super::lines::Lines;
 use super::refusal;
+use crate::layout::{Decimals, is_number};
 
 /// No one writes more by hand, and a wrong path may name a huge table.
 const MOST_BYTES: usize = 16 << 20;
@@ -17,7 +18,7 @@ pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Res
     let refuse = |place: &str, cause: String| {
         Error::new(ErrorKind::Input, format!("{}{place}: {cause}", path.display()))
     };
-    let text = read_text(path)?;
+    let text = read_text(path, params)?;
     if text.trim().is_empty() {
         return Err(refuse(
             "",
@@ -42,21 +43,38 @@ pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Res
             )
         };
         let value = as_set_takes_it(value.get_ref()).ok_or_else(|| refuse(&place, flat()))?;
+        let name = declared::<P>(name).map_or(&**name, |param| param.name());
         params.set(name, &value).map_err(|error| refuse(&place, error.to_string()))?;
     }
     Ok(())
 }
 
-fn read_text(path: &Path) -> Result<String, Error> {
+fn read_text<P: Parameters>(path: &Path, params: &P) -> Result<String, Error> {
     let (mut lines, mut text) = (Lines::open(path)?, String::new());
     while let Some(line) = lines.next()? {
-        text.extend([line.text.trim_end_matches(['\r', '\n']), "\n"]);
+        let line = line.text.trim_end_matches(['\r', '\n']);
+        text.extend([with_point(line, params).as_deref().unwrap_or(line), "\n"]);
         if text.len() > MOST_BYTES {
             let cause = format!("it is over {} MiB; check the path", MOST_BYTES >> 20);
             return Err(refusal(path, cause));
         }
     }
     Ok(text)
+}
+
+/// The parameter of this name: exactly, or else in any letter case.
+fn declared<P: Parameters>(name: &str) -> Option<Param<P>> {
+    let alike = P::declared().into_iter().filter(|param| param.name().eq_ignore_ascii_case(name));
+    alike.min_by_key(|param| param.name() != name)
+}
+
+/// Mends `rate = 0,5`. For a list, or as `1,000`, the comma may mean something else.
+fn with_point<P: Parameters>(line: &str, params: &P) -> Option<String> {
+    let (name, value) = line.split('#').next()?.split_once('=').filter(|_| line.contains(','))?;
+    let is_real = matches!(declared::<P>(name.trim())?.value(params), ParamValue::Real(_));
+    let mut decimals = Decimals::new('.');
+    let value = decimals.with_point(value.trim()).ok()?;
+    (is_real && is_number(&value) && !decimals.is_in_doubt()).then(|| format!("{name}= {value}"))
 }
 
 /// `None` for a table, which no parameter is.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use krab_core::Error;
 use krab_core::extend::catch;
+use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
@@ -20,6 +21,8 @@ pub(super) struct ParquetRows {
     rows: RowIter<'static>,
     /// For each of the file's columns, whether an empty text must be told from none.
     is_optional: Vec<bool>,
+    /// The start and step of an index that pandas has kept out of the columns. It comes last.
+    range: Option<(i128, i128)>,
     count: u64,
 }
 
@@ -47,8 +50,13 @@ impl ParquetRows {
         fields.iter().for_each(|field| header.push(field.name()));
         let is_optional = |name| columns.iter().any(|one| one.is_optional && one.is_called(name));
         let is_optional = fields.iter().map(|field| is_optional(field.name())).collect();
+        let index = pandas_index(reader.metadata().file_metadata());
+        let range = index.map(|RangeIndex { name, start, step }| {
+            header.push(&name);
+            (start.into(), step.into())
+        });
         let rows = attempt(path, || Ok(RowIter::from_file_into(Box::new(reader))))?;
-        Ok((Self { path: path.to_owned(), rows, is_optional, count: 0 }, header))
+        Ok((Self { path: path.to_owned(), rows, is_optional, range, count: 0 }, header))
     }
 
     pub(super) fn next(&mut self, row: &mut Row) -> Result<bool, Error> {
@@ -65,8 +73,25 @@ impl ParquetRows {
                 other => row.push(&plain(other)),
             }
         }
+        if let Some((start, step)) = self.range {
+            row.push(&(start + step * i128::from(self.count - 1)).to_string());
+        }
         Ok(true)
     }
+}
+
+#[derive(serde::Deserialize)]
+struct RangeIndex {
+    name: String,
+    start: i64,
+    step: i64,
+}
+
+/// pandas stores an index of evenly spaced numbers, such as ids, only as this note.
+fn pandas_index(about: &FileMetaData) -> Option<RangeIndex> {
+    let note = about.key_value_metadata()?.iter().find(|note| note.key == "pandas")?;
+    let note: serde_json::Value = serde_json::from_str(note.value.as_ref()?).ok()?;
+    serde_json::from_value(note.pointer("/index_columns/0")?.clone()).ok()
 }
 
 /// A number in full, and a list as JSON.

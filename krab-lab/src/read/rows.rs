@@ -5,7 +5,7 @@
 use krab_core::Error;
 
 use super::lines::{LONGEST_LINE, Line, Lines};
-use super::refusal_at;
+use super::{networkx, refusal_at};
 use crate::layout::{Decimals, is_number};
 
 /// In the order they are tried. The space stands for any run of spaces and tabs.
@@ -35,6 +35,12 @@ impl Row {
     pub(super) fn of(line: u64, text: &str, delimiter: char) -> Option<Self> {
         let mut row = Self { line, ..Self::default() };
         row.cut(text, delimiter).ok().map(|()| row)
+    }
+
+    pub(super) fn from_cells(line: u64, cells: impl Iterator<Item: AsRef<str>>) -> Self {
+        let mut row = Self { line, ..Self::default() };
+        cells.for_each(|cell| row.push(cell.as_ref()));
+        row
     }
 
     /// With the empty cells at its end.
@@ -79,6 +85,13 @@ impl Row {
         loop {
             if is_spaced {
                 rest = rest.trim_start_matches(is_delimiter);
+                if self.len() > 0 && rest.starts_with("# ") {
+                    return Ok(());
+                }
+                if self.len() == networkx::PLACE && rest.starts_with('{') {
+                    self.push(rest);
+                    return Ok(());
+                }
             }
             let quoted = rest.trim_start_matches(is_padding).strip_prefix('"');
             let after_quotes = quoted.map(|quoted| self.take_quoted(quoted)).transpose()?;
@@ -120,6 +133,10 @@ pub(super) struct TextRows {
     pub(super) delimiter: char,
     /// How many cells a row has, if it starts with a text and so could look like a comment.
     pub(super) comment_like: Option<usize>,
+    /// The keys of the dictionary that ends each line, if one does.
+    pub(super) attributes: Option<Vec<String>>,
+    /// The first line of nothing but delimiters that has been passed over.
+    pub(super) first_void: Option<u64>,
 }
 
 impl TextRows {
@@ -133,9 +150,12 @@ impl TextRows {
         let has_two_numbers =
             |cell: &str| cell.contains([' ', '\t']) && cell.split_whitespace().all(is_number);
         let fits = |row: Row| row.len() > 1 && !row.cells().any(has_two_numbers);
-        let found =
-            DELIMITERS.into_iter().find(|&one| Row::of(0, last.trim(), one).is_some_and(fits));
-        Self { delimiter: found.unwrap_or(' '), lines, comment_like: None }
+        let cuts = |text: &str, one: char| Row::of(0, text, one).is_some_and(fits);
+        let is_networkx =
+            last.split_whitespace().nth(networkx::PLACE).is_some_and(|cell| cell.starts_with("{'"));
+        let found = DELIMITERS.into_iter().find(|&one| !is_networkx && cuts(last.trim(), one));
+        let delimiter = found.unwrap_or(if cuts(last, '\t') { '\t' } else { ' ' });
+        Self { delimiter, lines, comment_like: None, attributes: None, first_void: None }
     }
 
     pub(super) fn decimals(&self) -> Decimals {
@@ -180,9 +200,16 @@ impl TextRows {
                 );
                 return Err(self.refuse(row, &cause));
             }
-            if row.filled_len() > 0 {
-                return Ok(true);
+            if row.filled_len() == 0 {
+                self.first_void = self.first_void.or((row.len() > 1).then_some(number));
+                continue;
             }
+            if let Some(keys) = &self.attributes {
+                let cause =
+                    "its dictionary is not like the first; write the list with `data=['name', …]`";
+                *row = networkx::spread(row, keys).ok_or_else(|| self.refuse(row, cause))?;
+            }
+            return Ok(true);
         }
         Ok(false)
     }

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use krab_core::Error;
 use krab_core::extend::{Block, Part, Shape};
 
-use super::header;
+use super::edge_header::{self, FROM};
+use super::header::{self, is_index};
 use super::lines::Lines;
 use super::rows::{Row, TextRows};
 use super::{listed, refusal, refusal_at, shown};
@@ -18,6 +19,26 @@ enum Source {
     Text(TextRows),
     #[cfg(feature = "parquet")]
     Parquet(super::parquet::ParquetRows),
+}
+
+impl Source {
+    fn text(mut rows: TextRows, header: &Row) -> Self {
+        let starts_with_words = !rows.ahead().all(|row| is_number(row.cell(0)));
+        rows.comment_like = starts_with_words.then_some(header.len());
+        Self::Text(rows)
+    }
+
+    /// Also gives the header.
+    #[cfg(feature = "parquet")]
+    fn parquet(path: &Path, layout: &Layout) -> Result<(Self, Row), Error> {
+        let (rows, header) = super::parquet::ParquetRows::open(path, &layout.columns)?;
+        Ok((Self::Parquet(rows), header))
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn parquet(path: &Path, _: &Layout) -> Result<(Self, Row), Error> {
+        Err(refusal(path, "it is a Parquet file; build the model with `--features parquet`"))
+    }
 }
 
 /// A table whose header has been read.
@@ -38,6 +59,8 @@ pub(crate) struct Content<K> {
     /// What the caller has made of each row.
     pub(crate) keys: Vec<K>,
     pub(crate) lines: Vec<u64>,
+    /// That step, if the table has any.
+    pub(crate) step: Option<i128>,
 }
 
 impl<'a> Table<'a> {
@@ -56,7 +79,8 @@ impl<'a> Table<'a> {
         mut needed: std::ops::Range<usize>,
     ) -> Result<Option<Self>, Error> {
         if is_parquet(path) {
-            return Self::parquet(path, layout).map(Some);
+            let (source, header) = Source::parquet(path, layout)?;
+            return Self::new(path, layout, source, header, Vec::new()).map(Some);
         }
         let mut rows = TextRows::new(Lines::open(path)?);
         let Some((header, delimiter)) = header::by_names(&rows, &layout.columns) else {
@@ -68,71 +92,35 @@ impl<'a> Table<'a> {
         rows.delimiter = delimiter;
         // A title is no loss, but a line of numbers would be.
         let above = rows.ahead().take_while(|row| row.line < header.line);
-        let above: Vec<_> =
-            above.filter(|row| row.cells().filter(|cell| is_number(cell)).count() > 1).collect();
+        let above = above.filter(|row| row.cells().filter(|cell| is_number(cell)).count() > 1);
+        let notes = above.last().iter().map(header::title_note).collect();
         rows.skip_to(header.line + 1);
-        Self::text(layout, rows, header, &above).map(Some)
+        let header = header::with_row_names(header, &rows);
+        Self::new(path, layout, Source::text(rows, &header), header, notes).map(Some)
     }
 
-    /// An edge list, whose first two columns are the layout's `ends` if no header names those.
-    pub(crate) fn edges(path: &Path, layout: &'a Layout, ends: usize) -> Result<Self, Error> {
-        if let Some(table) = Self::with_header(path, layout, ends..ends + 2)? {
+    /// An edge list, which may have no header.
+    pub(crate) fn edges(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
+        let mut notes = Vec::new();
+        let (source, header) = if is_parquet(path) {
+            let (source, theirs) = Source::parquet(path, layout)?;
+            (source, edge_header::name_the_ends(path, &theirs, &layout.columns, &mut notes)?)
+        } else if let Some(table) = Self::with_header(path, layout, FROM..FROM + 2)? {
             return Ok(table);
-        }
-        let mut rows = TextRows::new(Lines::open(path)?);
-        let (theirs, above) = header::of_edges(&mut rows)?;
-        let width = rows.ahead().next().map(|row| row.filled_len().max(2));
-        let width =
-            width.ok_or_else(|| refusal(path, "it has no edges; give lines such as `3,7`"))?;
-        let index = usize::from(theirs.as_ref().is_some_and(|row| is_index(row.cell(0))));
-        let mut header = Row::default();
-        for place in 0..width {
-            let ours = place.checked_sub(index).and_then(|place| layout.columns.get(ends + place));
-            match (&theirs, ours) {
-                (Some(theirs), _) if !(index..index + 2).contains(&place) => {
-                    header.push(theirs.cell(place))
-                }
-                (_, Some(column)) => header.push(&column.name),
-                _ => header.push(&format!("column {}", place + 1)),
-            }
-        }
-        Self::text(layout, rows, header, &above)
-    }
-
-    fn text(
-        layout: &'a Layout,
-        mut rows: TextRows,
-        header: Row,
-        above: &[Row],
-    ) -> Result<Self, Error> {
-        let first = layout.columns.iter().find(|column| column.is_called(header.cell(0)));
-        let is_text = first.is_some_and(|column| column.shape == Shape::Text);
-        rows.comment_like = (is_text && rows.delimiter != ' ').then_some(header.len());
-        let (path, decimals) = (rows.lines.path.clone(), rows.decimals());
-        let mut table = Self::new(path, layout, Source::Text(rows), header, decimals)?;
-        if let Some(row) = above.last() {
-            table.warn(format!("all down to line {} is taken for a title, and left out", row.line));
-        }
-        Ok(table)
-    }
-
-    #[cfg(feature = "parquet")]
-    fn parquet(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
-        let (rows, header) = super::parquet::ParquetRows::open(path, &layout.columns)?;
-        Self::new(path.to_owned(), layout, Source::Parquet(rows), header, Decimals::new('.'))
-    }
-
-    #[cfg(not(feature = "parquet"))]
-    fn parquet(path: &Path, _: &'a Layout) -> Result<Self, Error> {
-        Err(refusal(path, "it is a Parquet file; build the model with `--features parquet`"))
+        } else {
+            let mut rows = TextRows::new(Lines::open(path)?);
+            let header = edge_header::find(&mut rows, &layout.columns, &mut notes)?;
+            (Source::text(rows, &header), header)
+        };
+        Self::new(path, layout, source, header, notes)
     }
 
     fn new(
-        path: PathBuf,
+        path: &Path,
         layout: &'a Layout,
         source: Source,
         header: Row,
-        decimals: Decimals,
+        notes: Vec<String>,
     ) -> Result<Self, Error> {
         let (mut places, mut unknown) = (vec![None; layout.columns.len()], Vec::new());
         for (place, name) in header.cells().enumerate() {
@@ -145,16 +133,20 @@ impl<'a> Table<'a> {
                 Some(column) => {
                     let name = &layout.columns[column].name;
                     let cause = format!("two columns stand for `{name}`; keep one");
-                    return Err(refusal_at(&path, format!("line {}", header.line), cause));
+                    return Err(refusal_at(path, format!("line {}", header.line), cause));
                 }
             }
         }
-        let unknown = (!unknown.is_empty()).then(|| listed(unknown));
-        let mut table =
-            Self { path, layout, source, header, places, decimals, warnings: Vec::new() };
-        if let Some(names) = unknown {
-            table.warn(format!("unknown columns are left out: {names}"));
-        }
+        let unknown = (!unknown.is_empty())
+            .then(|| format!("unknown columns are left out: {}", listed(unknown)));
+        let decimals = match &source {
+            Source::Text(rows) => rows.decimals(),
+            #[cfg(feature = "parquet")]
+            Source::Parquet(_) => Decimals::new('.'),
+        };
+        let (path, warnings) = (path.to_owned(), Vec::new());
+        let mut table = Self { path, layout, source, header, places, decimals, warnings };
+        unknown.into_iter().chain(notes).for_each(|note| table.warn(note));
         Ok(table)
     }
 
@@ -199,7 +191,7 @@ impl<'a> Table<'a> {
     ) -> Result<Content<K>, Error> {
         let joiner = self.joiner(parts)?;
         let block = Block { rows: 0, parts: vec![Vec::new(); parts.len()] };
-        let mut content = Content { block, keys: Vec::new(), lines: Vec::new() };
+        let mut content = Content { block, keys: Vec::new(), lines: Vec::new(), step: None };
         let (mut row, mut last_step, mut first_doubt) = (Row::default(), i128::MIN, None);
         while self.next(&mut row)? {
             let step = step.map_or(Ok(0), |column| self.step_of(&row, column))?;
@@ -225,6 +217,8 @@ impl<'a> Table<'a> {
             Some(row) => Err(self.doubt(&row)),
             None => {
                 content.block.rows = content.lines.len();
+                content.step = step.and_then(|column| self.place(column)).map(|_| last_step);
+                content.step.take_if(|_| content.lines.is_empty());
                 Ok(content)
             }
         }
@@ -292,11 +286,6 @@ impl Column {
     pub(crate) fn step() -> Self {
         Self::new("step", Shape::Integer { bits: 64, signed: true })
     }
-}
-
-/// What pandas and R call the row numbers that they add.
-pub(super) fn is_index(name: &str) -> bool {
-    name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
 }
 
 fn is_parquet(path: &Path) -> bool {

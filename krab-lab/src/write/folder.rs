@@ -74,6 +74,7 @@ impl Ledger {
 #[derive(Deserialize)]
 struct Earlier {
     run_id: String,
+    last_step: Option<u64>,
     tables: Vec<String>,
     rasters: Vec<String>,
 }
@@ -107,6 +108,11 @@ impl Folder {
 
     pub(super) fn belongs_to(&self, ledger: &Ledger) -> bool {
         self.earlier.as_ref().is_some_and(|earlier| earlier.run_id == ledger.run_id)
+    }
+
+    /// Where the earlier run ended, if it did.
+    pub(super) fn last_step(&self) -> Option<u64> {
+        self.earlier.as_ref()?.last_step
     }
 
     /// The files of an earlier run, and any others that this one would replace.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::{Block, fail, keep_logs, metric_columns, pack, save};
+use krab_core::extend::{Block, fail, keep_logs, metric_columns, pack, save, warn};
 use krab_core::{Error, Metric, Simulation};
 use krab_fields::Cell;
 
@@ -14,8 +14,6 @@ use crate::checkpoint::Resumed;
 use crate::read::refusal;
 use crate::recipe::Recipe;
 
-const NAMES: [&str; 2] = ["names.csv", "names.parquet"];
-
 /// What a recording begins from.
 pub(crate) struct Beginning<'a> {
     pub(crate) folder: &'a Path,
@@ -24,7 +22,7 @@ pub(crate) struct Beginning<'a> {
     pub(crate) recipe: &'a Recipe,
     pub(crate) resumed: Option<&'a Resumed>,
     /// What the input files call the agents.
-    pub(crate) names: Vec<(u64, &'a str)>,
+    pub(crate) names: Vec<(u64, String)>,
 }
 
 pub(crate) struct Recorder {
@@ -60,7 +58,7 @@ impl Recorder {
         if saved.is_none() {
             if let Some(file) = recorder.plan.iter().position(|file| file.subject == Subject::Names)
             {
-                let (ids, names): (Vec<_>, Vec<_>) = from.names.iter().copied().unzip();
+                let (ids, names): (Vec<_>, Vec<_>) = from.names.iter().cloned().unzip();
                 recorder.scribe.write(
                     file,
                     0,
@@ -143,7 +141,7 @@ fn metrics(sim: &mut Simulation, is_whole: &[bool]) -> Result<Block, Error> {
 impl Beginning<'_> {
     fn go_on(
         &self,
-        sim: &Simulation,
+        sim: &mut Simulation,
         folder: &Folder,
         ledger: &Ledger,
     ) -> Result<Vec<Planned>, Error> {
@@ -158,11 +156,13 @@ impl Beginning<'_> {
             return Err(refusal(self.folder, cause));
         }
         ledger.options.format.unwrap_or_default().require()?;
-        let has_names = NAMES
-            .iter()
-            .any(|&name| ledger.tables.get(name).is_some_and(|one| one.columns == ["id", "name"]));
-        let (plan, saved_step) = (plan(sim, &ledger.options, has_names)?, sim.steps_done());
+        let (plan, saved_step) =
+            (plan(sim, &ledger.options, !self.names.is_empty())?, sim.steps_done());
         folder.require_intact(ledger, &plan)?;
+        if let Some(last) = folder.last_step().filter(|&last| last > self.recipe.steps) {
+            let (path, steps) = (self.folder.display(), self.recipe.steps);
+            warn(sim, format!("{path}: its tables went to step {last}, and now end at {steps}"));
+        }
         for layer in plan.iter().filter(|file| file.is_raster()) {
             let is_kept = |step: u64| {
                 step <= saved_step && (step % layer.every == 0 || step == ledger.first_step)
@@ -180,7 +180,7 @@ impl Beginning<'_> {
         if let Some(file) = in_the_way.last().filter(|_| !self.overwrite) {
             let name = file.file_name().unwrap_or_default().display();
             let cause = format!(
-                "it holds another run, with a `{name}`; give another folder, or --overwrite"
+                "it holds a `{name}`, from another run or from elsewhere; give another folder, or --overwrite"
             );
             return Err(refusal(self.folder, cause));
         }

@@ -115,6 +115,17 @@ fn the_last_step_is_read_wherever_its_rows_are() {
 }
 
 #[test]
+fn tables_that_end_at_different_steps_get_a_warning() {
+    let (scratch, both) = (Scratch::new(), Inputs::new());
+    let both = both.init("people", scratch.write("a.csv", "step,x,y,home\n60,0,0,0\n"));
+    let both = both.init("dogs", scratch.write("b.csv", "step,id\n10,7\n"));
+    assert_warns(
+        &both.apply(village()).unwrap().build().unwrap(),
+        &["b.csv", "step 10", "step 60"],
+    );
+}
+
+#[test]
 fn a_misspelt_column_is_pointed_out() {
     assert_warns(
         &started("x,y,home,agee,mass\n0,0,0,5,1\n").unwrap(),

@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use krab::prelude::*;
 use krab::{Inputs, Outputs};
 
-use crate::{Scratch, assert_refused, resumed, run, tables, town};
+use crate::{Scratch, assert_refused, assert_warns, resumed, run, tables, town};
 
 #[test]
 fn a_stop_at_any_step_changes_neither_the_state_nor_the_tables() {
@@ -124,6 +124,29 @@ fn what_would_be_another_run_is_refused() {
     );
     let other = Model::new("village", |_, _: &NoParams| {});
     assert_refused(Inputs::new().resume(&saved).apply(other), &["`town`", "`village`"]);
+}
+
+#[test]
+fn no_other_run_is_lost_unnoticed() {
+    let (scratch, model) = (Scratch::new(), town::model().steps(4));
+    let (saved, older) = (scratch.path("saved"), scratch.path("older"));
+    run(&scratch.everything("out").checkpoint(&older), &model);
+    run(&scratch.everything("out").checkpoint(&saved), &resumed(model.clone(), &older).steps(9));
+    assert_refused(
+        Outputs::new().checkpoint(&saved).start(&model.clone().seed(1)),
+        &["another run, at step 9"],
+    );
+    let among_tables = scratch.everything("new").checkpoint(scratch.path("new/metrics.csv"));
+    assert_refused(among_tables.start(&model), &["one of the run's tables"]);
+
+    assert_warns(
+        &run(&scratch.everything("out"), &resumed(model.clone(), &older)),
+        &["went to step 9"],
+    );
+    let unrecorded = run(&Outputs::new().checkpoint(&saved), &resumed(model.clone(), &older));
+    assert_warns(&unrecorded, &["only with --out"]);
+    run(&Outputs::new().checkpoint(&saved).overwrite(), &model.clone().seed(1));
+    assert_eq!(resumed(model, &saved).settings().seed, 1);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use krab::prelude::*;
 use krab::{Error, Inputs, Outputs};
 
-use crate::{Scratch, assert_refused, assert_warns, run};
+use crate::{Scratch, assert_refused, assert_warns, resumed, run};
 
 #[derive(Kind)]
 struct Person;
@@ -61,6 +61,10 @@ fn alone_it_makes_an_agent_for_each_node() {
         "Weight;Target;Source\n0,5;1;0\n1;1;2\n2;3;2\n",
         "pupil,friend,weight\n0,1,0.5\n2,1,1\n2,3,2\n",
         ",u,v,weight\n0,0,1,0.5\n1,2,1,1\n2,2,3,2\n",
+        "0 1 {'weight': 0.5}\n2 1 {'weight': 1}\n2 3 {'weight': 2}\n",
+        "\"V1\" \"V2\" \"weight\"\n\"1\" 0 1 0.5\n\"2\" 2 1 1\n\"3\" 2 3 2\n",
+        "# from to\n0,1,0.5\n#7,8,1\n2,1,1\n# from, to, weight\n2,3,2\n",
+        "0 1 0.5 # friends\n2 1 1\n2 3 2\n",
         "n1,n2,0.5\nn10,n2,1\nn10,n11,2\n",
         "Who knows whom\nfrom,to,weight\nAnn Lee,Bo,0.5\n\"Cy, Jr\",Bo,1\n\"Cy, Jr\",Di,2\n",
     ] {
@@ -99,6 +103,20 @@ fn an_edge_that_comes_again_counts_once() {
 }
 
 #[test]
+fn the_ends_are_found_among_other_columns() {
+    for form in
+        ["time,i,j\n9,0,1\n", "year,source,dest\n9,0,1\n", "0 1 {'kind': 'work', 'old': True}\n"]
+    {
+        let mut sim = started(form, None).unwrap();
+        assert_eq!(edges(&mut sim), [(0, 1, None)], "{form}");
+        assert_warns(&sim, &["left out"]);
+    }
+    assert_refused(started("year,source,friend\n9,0,1\n", None), &["which columns are the ends"]);
+    assert_refused(started("#a #b\nc d\nd e\n", None), &["line 1", "a comment or a row"]);
+    assert_warns(&started("007 7\n", None).unwrap(), &["one node"]);
+}
+
+#[test]
 fn what_is_unclear_is_refused() {
     assert_refused(
         started("pupil friend\nal bo\nbo cy\n", None),
@@ -118,6 +136,15 @@ fn a_run_lists_which_id_each_name_got() {
     let model = Inputs::new()
         .network("", scratch.write("edges", "=cy bo\nbo al\n"))
         .apply(club(Direction::Directed));
-    run(&Outputs::new().folder(scratch.path("out")), &model.unwrap());
-    assert_eq!(scratch.read("out/names.csv"), "id,name\n0,'=cy\n1,al\n2,bo\n");
+    run(
+        &Outputs::new().folder(scratch.path("out")).checkpoint(scratch.path("saved")),
+        &model.unwrap(),
+    );
+    run(
+        &Outputs::new().folder(scratch.path("branch")),
+        &resumed(club(Direction::Directed), &scratch.path("saved")).seed(1),
+    );
+    for names in ["out/names.csv", "branch/names.csv"] {
+        assert_eq!(scratch.read(names), "id,name\n0,'=cy\n1,al\n2,bo\n");
+    }
 }

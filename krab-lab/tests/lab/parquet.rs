@@ -4,8 +4,13 @@ use std::fs::File;
 use std::path::Path;
 
 use krab::{Format, Inputs};
+use parquet::data_type::DoubleType;
+use parquet::file::metadata::KeyValue;
+use parquet::file::properties::WriterProperties;
 use parquet::file::reader::SerializedFileReader;
+use parquet::file::writer::SerializedFileWriter;
 use parquet::record::{Field, Row};
+use parquet::schema::parser::parse_message_type;
 
 use crate::{Scratch, assert_refused, columns, resumed, run, town};
 
@@ -41,6 +46,28 @@ fn a_resumed_table_has_the_rows_of_an_unbroken_one() {
         (&first[1], &first[7]),
         (&("citizens".into(), Field::Long(40)), &("coins".into(), Field::Double(0.0)))
     );
+}
+
+#[test]
+fn ids_that_pandas_keeps_as_its_index_are_read() {
+    let scratch = Scratch::new();
+    let note = r#"{"index_columns": [{"kind": "range", "name": "id", "start": 10, "stop": 20, "step": 5}]}"#;
+    let note = KeyValue::new("pandas".to_owned(), note.to_owned());
+    let properties = WriterProperties::builder().set_key_value_metadata(Some(vec![note])).build();
+    let schema =
+        parse_message_type("message table { required double x; required double y; }").unwrap();
+    let file = File::create(scratch.path("birds.parquet")).unwrap();
+    let mut writer = SerializedFileWriter::new(file, schema.into(), properties.into()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        column.typed::<DoubleType>().write_batch(&[1.0, 2.5], None, None).unwrap();
+        column.close().unwrap();
+    }
+    group.close().and(writer.close()).unwrap();
+    let model =
+        Inputs::new().init("pigeons", scratch.path("birds.parquet")).apply(town::model().steps(0));
+    run(&scratch.everything("out"), &model.unwrap());
+    assert_eq!(scratch.read("out/pigeons.csv"), "step,id,x,y\n0,10,1.0,1.0\n0,15,2.5,2.5\n");
 }
 
 #[test]

@@ -47,7 +47,7 @@ fn every_form_has_its_first_row_at_the_top() {
         &RASTER.replace("1 2.5 3\n4 5 6", "1 2.5\n3 4\n5 6"),
         "1 2.5 3\n4 5 6",
         "1 2,5 3\n4 5,0 6\n",
-        "Heights\n# in metres\n\n1;2,5;3;\n;;;\n4;5;6;\n",
+        "Heights\n# in metres\n\n1;2,5;3;\n4;5;6;\n;;;\n",
         ",0,1,2\n0,1,2.5,3\n1,4,5,6\n",
         "\"V1\" \"V2\" \"V3\"\n\"1\" 1 2.5 3\n\"2\" 4 5 6\n",
         "a,b,c\n1,2.5,3\n4,5,6\n",
@@ -70,6 +70,23 @@ fn cells_without_data_take_the_default() {
         assert_eq!(heights(&mut sim).1, [4.0, 5.0, 6.0, 1.0, 0.0, 3.0]);
         assert_warns(&sim, &["1 cells have no data"]);
     }
+}
+
+#[test]
+fn what_may_be_misread_gets_a_warning() {
+    for (form, count, words) in [
+        ("1,2\n,\n3,4\n", 4, "line 2 has only empty cells"),
+        ("row,a\n1,5\n2,8\n", 4, "numbers the rows"),
+        ("0,1\n5,6\n", 4, "numbers the columns"),
+        ("Heights\n2020\n1,2\n4,5\n", 4, "down to line 2"),
+        ("1\t2\t3\n7\t\t\n", 6, "2 cells have no data"),
+    ] {
+        let mut sim = started(form).unwrap();
+        assert_eq!(heights(&mut sim).1.len(), count, "{form}");
+        assert_warns(&sim, &[words]);
+    }
+    assert_refused(started("N/A,N/A\n1,2\n"), &["line 1, column 1"]);
+    assert_refused(started("1,2\nx,2\ny,5\n"), &["line 2, column 1"]);
 }
 
 #[test]

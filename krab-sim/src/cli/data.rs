@@ -23,7 +23,7 @@ pub(super) fn add_to(command: Command) -> Command {
             .value_parser(["csv", "parquet"])
             .requires("out")
             .help("The format of the tables; Parquet needs the feature `parquet`"),
-        flag("overwrite").requires("out").help("Replaces another run's files in DIR"),
+        flag("overwrite").help("Replaces another run's tables or checkpoint"),
         input("init", "KIND=FILE").help("Takes a kind's first agents from a table"),
         input("layer", "NAME=FILE")
             .help("Fills a layer from a raster or a matrix, which sets the world's size"),

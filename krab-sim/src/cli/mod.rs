@@ -92,10 +92,9 @@ fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     drop(progress);
     let mut sim = outcome.map_err(Failure::new)?;
     if sim.steps_done() < model.settings().steps && !sim.is_stopped() {
-        let way_on = request
-            .checkpoint
-            .as_ref()
-            .map(|file| format!("; go on with `--resume {}`", file.display()));
+        let way_on = request.checkpoint.as_ref().map(|file| {
+            format!("; to go on, give the same command with `--resume {}`", file.display())
+        });
         let message = format!("at step {}{}", sim.steps_done(), way_on.unwrap_or_default());
         return Err(Failure { code: INTERRUPTED, message });
     }

@@ -131,7 +131,9 @@ fn a_signal_saves_the_run() {
             .unwrap();
         let output = child.wait_with_output().unwrap();
         let step = &json(&mut within(&folder, "--resume saved --steps 0 --check"))["steps"];
-        let message = format!("interrupted: at step {step}; go on with `--resume saved`\n");
+        let message = format!(
+            "interrupted: at step {step}; to go on, give the same command with `--resume saved`\n"
+        );
         assert_eq!(
             (output.status.code(), String::from_utf8(output.stderr).unwrap()),
             (Some(130), message)

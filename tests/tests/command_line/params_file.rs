@@ -28,6 +28,16 @@ fn the_command_line_wins_over_the_file_however_that_was_saved() {
 }
 
 #[test]
+fn a_decimal_comma_and_capitals_are_read() {
+    let folder = TempDir::new().unwrap();
+    assert_eq!(
+        json(&mut with_file(&folder, b"Restlessness = 0,25 # low"))["params"]["restlessness"],
+        0.25
+    );
+    assert_fails(&mut with_file(&folder, b"weights = 1,2"), 2, &["line 1"]);
+}
+
+#[test]
 fn faults_name_the_file_and_the_line() {
     let folder = TempDir::new().unwrap();
     for (content, words) in [
@@ -36,7 +46,7 @@ fn faults_name_the_file_and_the_line() {
         ("restlessness = nan", ["line 1", "`nan`"]),
         ("\nstrid = 2", ["line 2", "did you mean `stride`"]),
         ("stride = 1\nstride = 2", ["line 2", "duplicate"]),
-        ("restlessness = 0,5", ["line 1", "`rate = 0.5`"]),
+        ("restlessness = 1,000", ["line 1", "`rate = 0.5`"]),
         ("fault = panics", ["line 1", "\"word\""]),
         ("[model]\nstride = 2", ["line 1", "`model` is a section"]),
     ] {
