@@ -9,7 +9,8 @@ use crate::packed::Token;
 
 /// Whether `text` is a number with either decimal mark.
 pub(crate) fn is_number(text: &str) -> bool {
-    text.contains(|c: char| c.is_ascii_digit()) && text.replace(',', ".").parse::<f64>().is_ok()
+    text.contains(|c: char| c.is_ascii_digit())
+        && text.replace(',', ".").replace('−', "-").parse::<f64>().is_ok()
 }
 
 /// Reads `12`, `12.0` or `1.2e1`.

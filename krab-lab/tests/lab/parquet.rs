@@ -67,7 +67,10 @@ fn ids_that_pandas_keeps_as_its_index_are_read() {
     let model =
         Inputs::new().init("pigeons", scratch.path("birds.parquet")).apply(town::model().steps(0));
     run(&scratch.everything("out"), &model.unwrap());
-    assert_eq!(scratch.read("out/pigeons.csv"), "step,id,x,y\n0,10,1.0,1.0\n0,15,2.5,2.5\n");
+    assert_eq!(
+        scratch.read("out/pigeons.csv"),
+        "step,id,x,y,badge\n0,10,1.0,1.0,\n0,15,2.5,2.5,\n"
+    );
 }
 
 #[test]

@@ -14,12 +14,6 @@ fn fixture(name: &str) -> PathBuf {
 }
 
 #[test]
-fn make() {
-    let o = Outputs::new().folder(fixture("out")).agents_every(6).every(4).overwrite();
-    run(&o.checkpoint(fixture("town.krab")), &town::model().steps(6));
-}
-
-#[test]
 fn the_checkpoint_opens_whole() {
     let mut sim = resumed(town::model(), &fixture("town.krab")).build().unwrap();
     assert_eq!((sim.steps_done(), sim.warnings()), (6, &[][..]));
