@@ -1,6 +1,7 @@
 //! What the framework's other crates build on. Models have no use for it, `krab-sim` does
 //! not export it, and it may change in any version.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use bevy_ecs::resource::Resource;
@@ -29,6 +30,7 @@ pub use crate::random::{Key, Streams, below};
 pub use crate::requests::{Request, Requested, put_in_order};
 pub use crate::scene::{Follower, declare_follower, follower};
 pub use crate::simulation::draft::{Draft, Origin, Progress};
+pub use crate::simulation::glance::{Glance, glance};
 pub use crate::simulation::stored::{keep_logs, metric_columns, pieces, progress, save, warn};
 pub use crate::store::{
     BLOCK_ROWS, Block, Blocks, Facts, Field, Part, Piece, Purpose, Role, Shape, Sink, State,
@@ -65,6 +67,17 @@ pub fn outline<P: Parameters, T: Send>(
 /// What `model` starts from, if not its set-up alone.
 pub fn origin<P>(model: &Model<P>) -> Option<&dyn Origin> {
     model.origin.as_deref()
+}
+
+/// Gives `model` something that only another crate understands, in place of any such.
+pub fn attach<P>(mut model: Model<P>, attachment: impl Any + Send + Sync) -> Model<P> {
+    model.attachment = Some(Arc::new(attachment));
+    model
+}
+
+/// That, if it is a `T`.
+pub fn attached<T: Any + Send + Sync, P>(model: &Model<P>) -> Option<Arc<T>> {
+    model.attachment.clone()?.downcast().ok()
 }
 
 /// Makes `model` start from `origin`.

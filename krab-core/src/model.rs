@@ -1,5 +1,6 @@
 //! A model together with the settings of one run.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use krab_macros::Constant;
@@ -70,6 +71,8 @@ pub struct Model<P = NoParams> {
     settings: Settings<P>,
     /// The files or the checkpoint that it starts from.
     pub(crate) origin: Option<Arc<dyn Origin>>,
+    /// Its looks.
+    pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 /// What a [`Model`] is set to run with. The methods of the same names say what each means.
@@ -102,7 +105,13 @@ impl<P: Parameters> Model<P> {
             memory_limit: None,
             params: P::default(),
         };
-        Self { name: name.to_owned(), declare: Arc::new(build), settings, origin: None }
+        Self {
+            name: name.to_owned(),
+            declare: Arc::new(build),
+            settings,
+            origin: None,
+            attachment: None,
+        }
     }
 
     /// Its name.

@@ -4,6 +4,8 @@
 //! Models depend on `krab-sim`, which exports all of this as `krab`.
 
 mod checkpoint;
+#[doc(hidden)]
+pub mod extend;
 mod inputs;
 mod layout;
 mod outputs;
@@ -16,6 +18,4 @@ mod write;
 pub use self::inputs::Inputs;
 pub use self::outputs::{Format, Outputs};
 pub use self::read::{Rows, read_matrix, read_params, read_table};
-#[doc(hidden)]
-pub use self::recipe::params_json;
 pub use self::recording::Recording;

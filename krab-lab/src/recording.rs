@@ -20,9 +20,9 @@ pub struct Recording {
 }
 
 impl Recording {
-    /// The simulation, at its first step.
-    pub fn simulation(&self) -> &Simulation {
-        &self.sim
+    /// The simulation, at its first step, to look at.
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.sim
     }
 
     /// Runs to the model's STEPS or until it stops itself, saves it, and closes the files.
@@ -47,7 +47,7 @@ impl Recording {
             _ => Ok(()),
         };
         let mut is_broken_off = false;
-        let outcome = sim.run_with(recipe.steps - sim.steps_done(), |sim| {
+        let outcome = sim.run_with(recipe.steps.saturating_sub(sim.steps_done()), |sim| {
             let step = sim.steps_done();
             recorder.as_mut().map_or(Ok(()), |recorder| recorder.record(sim))?;
             if save_every.is_some_and(|every| step % every == 0) {

@@ -4,7 +4,7 @@
 //! This is the one crate a model depends on. Start from [`Model`] and [`Builder`]; phases use
 //! [`Agents`], [`Spawner`], [`BagGrid`], [`Occupancy`], [`Layer`], [`Space`], [`Network`], [`Mail`]
 //! and [`Agenda`], or a [`Scene`] to act one at a time; [`run`] is the command line, and
-//! [`Inputs`] and [`Outputs`] are its files from code.
+//! [`Inputs`] and [`Outputs`] are its files from code. [`Looks`] say how it is drawn.
 //!
 //! ```
 //! use krab::prelude::*;
@@ -50,6 +50,7 @@ pub use krab_fields::*;
 pub use krab_lab::{
     Format, Inputs, Outputs, Recording, Rows, read_matrix, read_params, read_table,
 };
+pub use krab_view::*;
 /// The traits that random streams implement.
 pub use rand;
 /// Distributions to draw from, in the version that goes with [`rand`].
@@ -69,11 +70,11 @@ pub mod prelude {
 
     pub use crate::Neighbourhood::{Hex, Moore, VonNeumann};
     pub use crate::{
-        Agenda, AgentId, Agents, BagGrid, Builder, Cell, Census, Choice, Clock, Component,
-        Constant, Data, Direction, Edges, Event, EventId, Fields, Grid, GroupId, Hypergraph, Is,
-        Kind, Lanes, Layer, Log, Mail, Me, Member, Model, ModelRng, Neighbourhood, Network,
-        Newcomer, NoParams, Occupancy, Parameters, Past, Plane, Point, Point3, Region, Resource,
-        Scene, SceneFields, Simulation, Size, Space, SparseLayer, Spawner, Stream, Ties, Topology,
-        Vec2, Vec3, When,
+        Agenda, AgentId, Agents, BagGrid, Builder, Cell, Census, Choice, Clock, Colour, Component,
+        Constant, Data, Direction, Edges, Event, EventId, Fields, Glyph, Grid, GroupId, Hypergraph,
+        Is, Kind, Lanes, Layer, Log, Looks, Mail, Me, Member, Model, ModelRng, Neighbourhood,
+        Network, Newcomer, NoParams, Occupancy, Parameters, Past, Plane, Point, Point3, Region,
+        Resource, Scene, SceneFields, Simulation, Size, Space, SparseLayer, Spawner, Stream, Ties,
+        Topology, Vec2, Vec3, When, WithLooks,
     };
 }

@@ -48,7 +48,14 @@ struct Nest {
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("antsforaging", build).agents(200).dim(100).steps(1000)
+    Model::new("antsforaging", build).looks(looks).agents(200).dim(100).steps(1000)
+}
+
+fn looks(looks: &mut Looks) {
+    looks.layer(|scent: &Scent| scent.0.sqrt()).tint(Colour::PINK);
+    looks.layer(|food: &Food| food.0).tint(Colour::GREEN);
+    let ants = looks.agents::<Ant>().size(1.8).heading(|heading: &Heading| (heading.0, heading.1));
+    ants.colour_if("laden", Colour::RED, |laden: &Laden| laden.0);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

@@ -21,7 +21,11 @@ struct Coin;
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("boltzmann", build).agents(10_000).steps(200)
+    Model::new("boltzmann", build).looks(looks).agents(10_000).steps(200)
+}
+
+fn looks(looks: &mut Looks) {
+    looks.agents::<Trader>().glyph(Glyph::Square).shade("wealth", |wealth: &Wealth| wealth.0);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

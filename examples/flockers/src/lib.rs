@@ -52,7 +52,11 @@ struct Seen(Option<f64>);
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("flockers", build).agents(1000).dim(100).steps(200)
+    Model::new("flockers", build).looks(looks).agents(1000).dim(100).steps(200)
+}
+
+fn looks(looks: &mut Looks) {
+    looks.agents::<Bird>().heading(|velocity: &Velocity| (velocity.vx, velocity.vy));
 }
 
 fn build(sim: &mut Builder, params: &Params) {

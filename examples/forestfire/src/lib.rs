@@ -21,7 +21,14 @@ struct Tree(Cell, Condition);
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("forestfire", build).agents(0).dim(250).steps(100_000)
+    Model::new("forestfire", build).looks(looks).agents(0).dim(250).steps(100_000)
+}
+
+fn looks(looks: &mut Looks) {
+    let trees = looks.agents::<Tree>().glyph(Glyph::Square).colour(Colour::GREEN);
+    trees.colour_if("burned", Colour::rgb(92, 44, 20), |tree: &Condition| {
+        matches!(tree, Condition::Burned)
+    });
 }
 
 fn build(sim: &mut Builder, _: &Params) {

@@ -24,7 +24,12 @@ struct Resident(Cell, Group);
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("schelling", build).agents(8000).dim(100).steps(50)
+    Model::new("schelling", build).looks(looks).agents(8000).dim(100).steps(50)
+}
+
+fn looks(looks: &mut Looks) {
+    let residents = looks.agents::<Resident>().glyph(Glyph::Square).colour(Colour::BLUE);
+    residents.colour_if("orange group", Colour::ORANGE, |group: &Group| *group == Group::Orange);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

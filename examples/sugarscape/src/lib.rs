@@ -36,7 +36,12 @@ struct Forager(Cell, Traits, Wealth);
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("sugarscape", build).agents(400).dim(50).steps(200)
+    Model::new("sugarscape", build).looks(looks).agents(400).dim(50).steps(200)
+}
+
+fn looks(looks: &mut Looks) {
+    looks.layer(|sugar: &Sugar| sugar.level).tint(Colour::ORANGE);
+    looks.agents::<Forager>().shade("wealth", |wealth: &Wealth| wealth.0);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

@@ -69,7 +69,13 @@ struct Infection {
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("virusnetwork", build).agents(10_000).steps(1000)
+    Model::new("virusnetwork", build).looks(looks).agents(10_000).steps(1000)
+}
+
+fn looks(looks: &mut Looks) {
+    let people = looks.agents::<Person>().colour(Colour::SKY);
+    people.colour_if("infected", Colour::RED, |health: &Health| *health == Health::Infected);
+    people.colour_if("recovered", Colour::GREY, |health: &Health| *health == Health::Recovered);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

@@ -88,7 +88,13 @@ impl Animal for Wolf {
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("wolfsheepgrass", build).agents(32_000).dim(565).steps(200)
+    Model::new("wolfsheepgrass", build).looks(looks).agents(32_000).dim(565).steps(200)
+}
+
+fn looks(looks: &mut Looks) {
+    looks.layer(|grass: &Grass| grass.0).tint(Colour::GREEN);
+    looks.agents::<Sheep>().colour(Colour::BLUE);
+    looks.agents::<Wolf>().colour(Colour::RED).glyph(Glyph::Triangle);
 }
 
 fn build(sim: &mut Builder, params: &Params) {

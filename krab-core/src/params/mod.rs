@@ -88,6 +88,16 @@ impl<P: 'static> Param<P> {
         self.help
     }
 
+    /// The sort of value it holds.
+    pub fn shape(&self) -> &ParamShape {
+        &self.shape
+    }
+
+    /// The ends of its declared range.
+    pub fn range(&self) -> (Bound<f64>, Bound<f64>) {
+        self.range
+    }
+
     /// Its value in `params`.
     pub fn value(&self, params: &P) -> ParamValue {
         (self.read)(params)

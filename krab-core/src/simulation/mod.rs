@@ -1,6 +1,7 @@
 //! A built model: step it, and look at it.
 
 pub(crate) mod draft;
+pub(crate) mod glance;
 pub(crate) mod stored;
 
 use std::sync::{Arc, Mutex};

@@ -142,18 +142,21 @@ pub(crate) fn listed<'w>(roster: &'w Roster, world: &'w World) -> impl Iterator<
 }
 
 fn save(world: &World, kind: usize, sink: &mut Sink<'_>) {
+    let mut agents: Vec<_> = listed(&Population::of(world).rosters[kind], world).collect();
+    agents.par_sort_unstable_by_key(|&(id, _)| id);
+    pack_rows(sink, agents.into_iter(), |agents| block_of(world, kind, agents));
+}
+
+/// The parts of some agents.
+pub(crate) fn block_of(world: &World, kind: usize, agents: &[Listed]) -> Vec<Vec<u8>> {
     let population = Population::of(world);
     let roster = &population.rosters[kind];
-    let mut agents: Vec<_> = listed(roster, world).collect();
-    agents.par_sort_unstable_by_key(|&(id, _)| id);
-    pack_rows(sink, agents.into_iter(), |agents| {
-        let ids = pack(agents.iter().map(|(id, _)| id));
-        let asleep = pack(agents.iter().map(|&(_, row)| roster.asleep.contains(row as usize)));
-        let own = roster.columns.iter().map(|column| (column, Purpose::Value));
-        let extra = extras(population, kind).map(|one| (&one.column, Purpose::Optional));
-        let pack = |(column, purpose)| (packing(column).pack)(world, roster, agents, purpose);
-        [ids, asleep].into_iter().chain(own.chain(extra).map(pack)).collect()
-    });
+    let ids = pack(agents.iter().map(|(id, _)| id));
+    let asleep = pack(agents.iter().map(|&(_, row)| roster.asleep.contains(row as usize)));
+    let own = roster.columns.iter().map(|column| (column, Purpose::Value));
+    let extra = extras(population, kind).map(|one| (&one.column, Purpose::Optional));
+    let pack = |(column, purpose)| (packing(column).pack)(world, roster, agents, purpose);
+    [ids, asleep].into_iter().chain(own.chain(extra).map(pack)).collect()
 }
 
 /// Fills a kind that has no agents yet.

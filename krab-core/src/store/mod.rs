@@ -6,7 +6,7 @@ mod piece;
 mod probe;
 mod shape;
 
-pub(crate) use self::agents::{KindKeeper, Packing, listed};
+pub(crate) use self::agents::{KindKeeper, Packing, block_of, listed};
 pub use self::block::{BLOCK_ROWS, Block, Blocks, Sink, pack, pack_rows, unpack_one};
 pub use self::piece::{Facts, Part, Piece, Purpose, Role, State, damaged};
 pub(crate) use self::piece::{Keeper, ResourceKeeper, StateKeeper};

@@ -35,7 +35,7 @@ fn cause_of(error: csv::Error) -> io::Error {
 
 /// Gives `put` the cell's text. A float gets the fewest digits that read back exactly.
 #[inline]
-pub(super) fn spell(datum: &Datum<'_>, is_optional: bool, put: impl FnOnce(&str)) {
+pub(crate) fn spell(datum: &Datum<'_>, is_optional: bool, put: impl FnOnce(&str)) {
     match datum {
         Datum::Empty => put(""),
         Datum::Flag(flag) => put(if *flag { "true" } else { "false" }),

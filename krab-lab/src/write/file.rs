@@ -68,14 +68,16 @@ impl Write for Growing {
 }
 
 /// A new file beside `path`, which takes its place when it is whole and is removed otherwise.
-pub(crate) struct Replacement {
-    pub(crate) file: File,
+pub struct Replacement {
+    /// The new file.
+    pub file: File,
     path: PathBuf,
     partial: PathBuf,
 }
 
 impl Replacement {
-    pub(crate) fn begin(path: &Path) -> io::Result<Self> {
+    /// Makes the new file.
+    pub fn begin(path: &Path) -> io::Result<Self> {
         let partial = path.with_added_extension("partial");
         let file = File::options().write(true).create(true).truncate(false).open(&partial)?;
         if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
@@ -85,7 +87,8 @@ impl Replacement {
         Ok(Self { file, path: path.to_owned(), partial })
     }
 
-    pub(crate) fn finish(mut self) -> io::Result<()> {
+    /// Puts it on the disk, and in place.
+    pub fn finish(mut self) -> io::Result<()> {
         self.file.sync_all()?;
         fs::rename(&self.partial, &self.path)?;
         self.partial.clear();

@@ -16,7 +16,8 @@ use std::path::Path;
 use krab_core::extend::Piece;
 use krab_core::{Error, ErrorKind};
 
-pub(crate) use self::file::Replacement;
+pub(crate) use self::csv::spell;
+pub use self::file::Replacement;
 pub(crate) use self::folder::{Ledger, Options, is_same_file};
 pub(crate) use self::recorder::{Beginning, Recorder};
 use crate::layout::Datum;
@@ -34,7 +35,8 @@ trait Sheet: Send {
     fn close(&mut self) -> io::Result<()>;
 }
 
-pub(crate) fn unwritable(path: &Path, cause: &io::Error) -> Error {
+/// The error for a file that cannot be written.
+pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
     let remedy = match cause.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "free some space, or write less"

@@ -8,13 +8,19 @@ use krab_core::{
     Settings, VectorWidth,
 };
 use krab_lab::{Outputs, read_params};
+use krab_view::Pictures;
 
-use super::data;
+use super::{data, pictures};
 
 /// What the user has asked for.
 pub(super) struct Request<P> {
     pub(super) model: Model<P>,
     pub(super) outputs: Outputs,
+    pub(super) pictures: Pictures,
+    /// The port of the live page.
+    pub(super) view: Option<u16>,
+    /// The model's own parameters.
+    pub(super) defaults: P,
     /// Whether it writes any files.
     pub(super) writes: bool,
     pub(super) checkpoint: Option<PathBuf>,
@@ -71,7 +77,7 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
             )
             .arg(whole_number(by_name, least, most));
     }
-    data::add_to(command.args([
+    pictures::add_to(data::add_to(command.args([
         whole_number(option("dim-y", "N"), 1, MAX_DIM.into())
             .help("The height of an oblong world [default: DIM_X]"),
         whole_number(option("seed", "N"), 0, u64::MAX)
@@ -91,7 +97,7 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
         option("vectors", "WIDTH")
             .value_parser(VECTOR_WIDTHS.map(|(name, _)| name))
             .help("Caps the vector instructions of neighbour searches; results stay the same"),
-    ]))
+    ])))
 }
 
 pub(super) fn option(name: &'static str, value: &'static str) -> Arg {
@@ -126,7 +132,7 @@ const DIM: [&str; 2] = ["DIM_X", "dim"];
 
 impl<P: Parameters> Request<P> {
     pub(super) fn new(model: Model<P>, matches: &ArgMatches) -> Result<Self, Error> {
-        let inputs = data::inputs(matches);
+        let (inputs, defaults) = (data::inputs(matches), model.settings().params.clone());
         // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
         let model = if matches.contains_id("resume") {
             configured(inputs.apply(model)?, matches)?
@@ -138,7 +144,12 @@ impl<P: Parameters> Request<P> {
         Ok(Self {
             model,
             outputs: data::outputs(matches),
-            writes: matches.contains_id("out") || matches.contains_id("checkpoint"),
+            pictures: pictures::pictures(matches),
+            view: number(matches, &["view"]).map(|port| port as u16),
+            defaults,
+            writes: pictures::are_wanted(matches)
+                || matches.contains_id("out")
+                || matches.contains_id("checkpoint"),
             checkpoint: matches.get_one("checkpoint").cloned(),
             check: flag("check"),
             json: flag("json"),

@@ -16,7 +16,8 @@ pub(super) fn add_to(command: Command) -> Command {
         path("out", "DIR")
             .conflicts_with("check")
             .help("Writes run.json, the metrics and the model's logs"),
-        steps("every", "out").help("Writes the metrics every Nth step, and the first and last"),
+        steps("every", "thinned")
+            .help("Writes metrics and frames every Nth step, and at the first and last"),
         steps("agents-every", "out").help("Also writes a table for each kind"),
         steps("fields-every", "out").help("Also writes the layers, networks and groups"),
         option("format", "FORMAT")
@@ -61,7 +62,7 @@ pub(super) fn outputs(matches: &ArgMatches) -> Outputs {
     let format = format.map(|name| if name == "csv" { Format::Csv } else { Format::Parquet });
     let mut outputs = Outputs::new();
     outputs = path("out").into_iter().fold(outputs, Outputs::folder);
-    outputs = steps("every").into_iter().fold(outputs, Outputs::every);
+    outputs = path("out").and(steps("every")).into_iter().fold(outputs, Outputs::every);
     outputs = steps("agents-every").into_iter().fold(outputs, Outputs::agents_every);
     outputs = steps("fields-every").into_iter().fold(outputs, Outputs::fields_every);
     outputs = format.into_iter().fold(outputs, Outputs::format);

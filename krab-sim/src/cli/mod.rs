@@ -4,6 +4,7 @@ mod args;
 mod data;
 mod interrupt;
 mod panics;
+mod pictures;
 mod report;
 
 use std::io::{self, Write};
@@ -12,7 +13,8 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
+use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_view::Viewer;
 
 use self::args::Request;
 use self::interrupt::Interrupt;
@@ -58,8 +60,11 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
     let request = Request::new(model, &matches).map_err(Failure::before_the_run);
     #[cfg(feature = "trace_tracy")]
     let _tracy = request.is_ok().then(crate::Tracy::start);
-    let serve =
-        |request: Request<P>| if request.check { check(&request) } else { simulate(&request) };
+    let serve = |request: Request<P>| match request.view {
+        Some(port) => view(request, port),
+        None if request.check => check(&request),
+        None => simulate(&request),
+    };
     match request.and_then(serve) {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { code, message }) => {
@@ -73,9 +78,14 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
 fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     let (model, interrupt) = (&request.model, Interrupt::default());
     let began = Instant::now();
-    let recording = request.outputs.start(model).map_err(Failure::before_the_run)?;
+    // The pictures may lie in the run's folder, which is not there yet.
+    let unfit = request.pictures.check().err().filter(|error| error.kind() == ErrorKind::Input);
+    unfit.map_or(Ok(()), Err).map_err(Failure::before_the_run)?;
+    let mut recording = request.outputs.start(model).map_err(Failure::before_the_run)?;
+    let filming = request.pictures.start(model, recording.simulation());
+    let mut filming = filming.map_err(Failure::before_the_run)?;
     let start = Start::of(recording.simulation(), began.elapsed());
-    warn(recording.simulation());
+    warn(recording.simulation().warnings());
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;
     }
@@ -84,13 +94,20 @@ fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     progress.set_position(recording.simulation().steps_done());
     progress.reset_eta();
     let began = Instant::now();
-    let outcome = recording.run_with(|_| {
+    let mut filmed = Ok(());
+    let outcome = recording.run_with(|sim| {
         progress.inc(1);
-        if interrupt.has_come() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        filmed = filming.record(sim);
+        if interrupt.has_come() || filmed.is_err() {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     });
     let stepping = began.elapsed();
     drop(progress);
     let mut sim = outcome.map_err(Failure::new)?;
+    warn(&filmed.and_then(|()| filming.finish(&mut sim)).map_err(Failure::new)?);
     if sim.steps_done() < model.settings().steps && !sim.is_stopped() {
         let way_on = request.checkpoint.as_ref().map(|file| {
             format!("; to go on, give the same command with `--resume {}`", file.display())
@@ -103,14 +120,24 @@ fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     print(&if request.json { report.json() } else { report.summary(request.profile) })
 }
 
-fn warn(sim: &Simulation) {
-    sim.warnings().iter().for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
+fn view<P: Parameters>(request: Request<P>, port: u16) -> Result<(), Failure> {
+    let viewer = Viewer::bind(port).map_err(Failure::before_the_run)?;
+    let address = viewer.address();
+    let ready = |warnings: &[String]| {
+        warn(warnings);
+        _ = print(&format!("Open http://{address}/ in a browser. Ctrl-C ends the program."));
+    };
+    viewer.serve(request.model, &request.defaults, ready).map_err(Failure::before_the_run)
+}
+
+fn warn(warnings: &[String]) {
+    warnings.iter().for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
 }
 
 fn check<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     let model = &request.model;
     // Bad arguments get the exit code they would get without `--check`.
-    warn(&model.build().map_err(Failure::before_the_run)?);
+    warn(model.build().map_err(Failure::before_the_run)?.warnings());
     let check = model.check().map_err(Failure::new)?;
     let verdict = format!("{}, seed {}: {check}", model.name(), model.settings().seed);
     if request.json {

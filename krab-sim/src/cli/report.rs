@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use krab_core::{Check, Error, Metric, Model, Parameters, Simulation, StateHash};
-use krab_lab::params_json;
+use krab_lab::extend::params_json;
 use serde_json::{Map, Number, Value, json};
 
 /// How things stood before the first step of this program, which a checkpoint may have moved on.

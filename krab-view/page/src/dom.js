@@ -1,0 +1,78 @@
+// All text reaches the page through here, and so never as markup.
+
+/**
+ * @template {HTMLElement} T
+ * @param {string} id
+ * @param {new () => T} type
+ * @returns {T}
+ */
+export function find(id, type) {
+  const found = document.getElementById(id);
+  if (found instanceof type) return found;
+  throw new Error(`the page has no #${id}`);
+}
+
+/** @param {string} id */
+export function part(id) {
+  return find(id, HTMLElement);
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} K
+ * @param {K} tag
+ * @param {string} className
+ * @param {(Node | string)[]} children
+ */
+export function make(tag, className, ...children) {
+  const made = document.createElement(tag);
+  made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/**
+ * Gives a canvas a pixel for each of the screen's, and clears it.
+ * @param {HTMLCanvasElement} canvas
+ */
+export function brushOf(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  const brush = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  brush.scale(devicePixelRatio, devicePixelRatio);
+  return brush;
+}
+
+/** @param {number | null} number */
+export function readable(number) {
+  if (number === null) return "–";
+  const size = Math.abs(number);
+  if (size >= 1e12 || (size > 0 && size < 1e-3)) return number.toExponential(2);
+  return number.toLocaleString("en", size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
+}
+
+/** Shows a notice above everything, or hides it for "". A calm one is no fault. */
+export function notify(text = "", isCalm = false) {
+  const notice = part("notice");
+  notice.textContent = text;
+  notice.hidden = !text;
+  notice.classList.toggle("calm", isCalm);
+}
+
+/**
+ * Calls an action for its key, unless the key belongs to the control that has the focus.
+ * @param {Record<string, () => void>} actions
+ */
+export function onKeys(actions) {
+  addEventListener("keydown", (event) => {
+    const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+    const target = /** @type {Element} */ (event.target);
+    const isPress = event.key === " " || event.key === "Enter";
+    const isTaken =
+      target.matches("input:not([type]), select") ||
+      (isPress && target.matches("button, [type=checkbox]")) ||
+      (event.key.startsWith("Arrow") && target.matches("[type=range], code"));
+    if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  });
+}

@@ -1,0 +1,44 @@
+// Reads the bytes that `src/frame.rs` writes.
+
+/**
+ * @typedef {[number, number]} Place
+ * @typedef {[number, number, number, number]} Rect left, bottom, right and top
+ * @typedef {"circle" | "square" | "triangle" | "arrow" | "hexagon"} Glyph
+ * @typedef {{count: number, start: number} & (
+ *   {type: "image", corners: [Place, Place], width: number} | {type: "lines"} | {type: "marks", glyph: Glyph, size: number}
+ * )} Stroke
+ * @typedef {{name: string, colours: string[], glyph?: Glyph, range?: [number | null, number | null]}} LegendEntry
+ * @typedef {{names: string[], rows: [number, (number | null)[]][]}} History
+ * @typedef {{id: number, kind?: string, place?: [number | null, number | null] | null, fields?: [string, string][]}} Agent
+ * @typedef {object} Frame
+ * @property {ArrayBuffer} bytes
+ * @property {number} step
+ * @property {Place} origin what the places of the strokes count from
+ * @property {Stroke[]} strokes
+ * @property {LegendEntry[]} legend
+ * @property {boolean} dense
+ * @property {(number | null)[]} metrics
+ * @property {History} [history]
+ * @property {Agent | null} [agent]
+ * @property {{rate: number, phases: [string, number][]} | null} [pace]
+ * @property {string} [command]
+ * @property {string | null} [hash]
+ */
+
+const BYTES_EACH = { image: 4, lines: 16, marks: 16 };
+
+/**
+ * @param {ArrayBuffer} bytes
+ * @returns {Frame}
+ */
+export function decodeFrame(bytes) {
+  const length = new DataView(bytes).getUint32(0, true);
+  /** @type {Frame} */
+  const frame = { ...JSON.parse(new TextDecoder().decode(new Uint8Array(bytes, 4, length))), bytes };
+  let start = 4 + length;
+  for (const stroke of frame.strokes) {
+    stroke.start = start;
+    start += stroke.count * BYTES_EACH[stroke.type];
+  }
+  return frame;
+}

@@ -1,0 +1,96 @@
+// A frame as pixels. `src/files/paint.rs` does the same for files.
+
+/** @import {Frame, Glyph, Place, Stroke} from "./frame.js" */
+
+/** @type {Record<Exclude<Glyph, "circle">, Place[]>} */
+const OUTLINES = {
+  square: [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]],
+  triangle: [[0, 0.55], [-0.55, -0.45], [0.55, -0.45]],
+  arrow: [[0.6, 0], [-0.45, 0.36], [-0.22, 0], [-0.45, -0.36]],
+  hexagon: [[0, 0.577], [-0.5, 0.289], [-0.5, -0.289], [0, -0.577], [0.5, -0.289], [0.5, 0.289]],
+};
+
+/** In pixels: no mark is narrower than the first, and below the second no shape can be told. */
+const SMALLEST = 1.5;
+const SHAPELESS = 3;
+
+/**
+ * @param {CanvasRenderingContext2D} brush
+ * @param {Glyph} glyph
+ * @param {number} x
+ * @param {number} y
+ * @param {number} size
+ */
+export function fillGlyph(brush, glyph, x, y, size, angle = 0) {
+  brush.beginPath();
+  if (glyph === "circle") {
+    brush.arc(x, y, size / 2, 0, 2 * Math.PI);
+  } else {
+    const [cos, sin] = [size * Math.cos(angle), size * Math.sin(angle)];
+    for (const [along, across] of OUTLINES[glyph]) {
+      brush.lineTo(x + along * cos - across * sin, y - along * sin - across * cos);
+    }
+  }
+  brush.fill();
+}
+
+/**
+ * @param {CanvasRenderingContext2D} brush
+ * @param {Frame} frame
+ * @param {Place} corner where the frame's origin lies on the canvas
+ * @param {number} zoom pixels to a unit
+ */
+export function paintFrame(brush, frame, [left, bottom], zoom) {
+  const atX = (/** @type {number} */ x) => left + x * zoom;
+  const atY = (/** @type {number} */ y) => bottom - y * zoom;
+  for (const stroke of frame.strokes) {
+    if (stroke.type === "image") {
+      const [[x0, y0], [x1, y1]] = stroke.corners;
+      brush.save();
+      brush.imageSmoothingEnabled = (x1 - x0) * zoom < stroke.width;
+      brush.translate(atX(x0), atY(y0));
+      brush.scale(1, -1);
+      brush.drawImage(imageOf(frame, stroke), 0, 0, (x1 - x0) * zoom, (y1 - y0) * zoom);
+      brush.restore();
+      continue;
+    }
+    const reals = new Float32Array(frame.bytes, stroke.start, 4 * stroke.count);
+    if (stroke.type === "lines") {
+      // The more there are, the fainter each.
+      brush.strokeStyle = `rgb(128 128 128 / ${Math.min(Math.max(8.6 / Math.sqrt(stroke.count), 0.05), 0.63)})`;
+      for (let i = 0; i < reals.length; i += 4) {
+        brush.beginPath();
+        brush.moveTo(atX(reals[i]), atY(reals[i + 1]));
+        brush.lineTo(atX(reals[i + 2]), atY(reals[i + 3]));
+        brush.stroke();
+      }
+      continue;
+    }
+    const view = new DataView(frame.bytes, stroke.start);
+    const size = Math.max(stroke.size * zoom, SMALLEST);
+    for (let i = 0, last = -1; i < reals.length; i += 4) {
+      const [x, y, colour] = [atX(reals[i]), atY(reals[i + 1]), view.getUint32(4 * i + 12)];
+      if (colour !== last) brush.fillStyle = `#${colour.toString(16).padStart(8, "0")}`;
+      last = colour;
+      if (stroke.glyph === "square") {
+        // On whole pixels, or there would be seams between cells.
+        const [x0, y0] = [Math.round(x - size / 2), Math.round(y - size / 2)];
+        brush.fillRect(x0, y0, Math.round(x + size / 2) - x0, Math.round(y + size / 2) - y0);
+      } else if (size < SHAPELESS) {
+        brush.fillRect(x - size / 2, y - size / 2, size, size);
+      } else {
+        fillGlyph(brush, stroke.glyph, x, y, size, stroke.glyph === "arrow" ? reals[i + 2] : 0);
+      }
+    }
+  }
+}
+
+/**
+ * @param {Frame} frame
+ * @param {Stroke & {type: "image"}} stroke
+ */
+function imageOf(frame, { start, count, width }) {
+  const image = new OffscreenCanvas(width, count / width);
+  image.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(frame.bytes, start, 4 * count), width), 0, 0);
+  return image;
+}

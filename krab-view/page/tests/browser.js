@@ -1,0 +1,41 @@
+// Starts models and Chromium for the tests, and ends them.
+
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+
+import { chromium } from "playwright-core";
+
+const programs = process.env.KRAB_PROGRAMS ?? fileURLToPath(new URL("../../../target/debug", import.meta.url));
+const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
+const browser = await chromium.launch({ executablePath });
+after(() => browser.close());
+
+export const program = (name) => `${programs}/${name}`;
+
+/** Opens an address. The test fails on a script error, or a request for anything else. */
+export async function open(test, address) {
+  const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(error.message));
+  page.on("request", (request) => request.url() === address || faults.push(request.url()));
+  test.after(async () => {
+    await page.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(address);
+  await page.locator("#legend li").first().waitFor();
+  return page;
+}
+
+export async function view(test, name, options) {
+  const model = spawn(program(name), [...options.split(" "), "--view", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+  test.after(() => model.kill());
+  const [printed] = await once(model.stdout, "data");
+  return { model, page: await open(test, /http\S+/.exec(printed)[0]) };
+}
+
+export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
+export const atStep = (page, step) => shows(page, "#step-count", new RegExp(`^${step}$`));

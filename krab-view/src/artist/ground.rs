@@ -1,0 +1,169 @@
+//! The layers, beneath the agents.
+
+use std::sync::Arc;
+
+use krab_core::extend::{Block, Glance, Piece, Role, each_task};
+use krab_fields::{Cell, Grid};
+use krab_lab::extend::FirstNumbers;
+
+use super::misfit;
+use super::world::World;
+use crate::colour::{CLEAR, LAYER_COLOURS, Scale, over};
+use crate::frame::{Frame, Mark, Stroke, Viewport};
+use crate::looks::{Glyph, Looks};
+
+/// More hexagons than this are drawn as an image.
+const MOST_HEXAGONS: usize = 40_000;
+
+/// The cells that a picture shows: one of every `stride` along each axis.
+pub(crate) struct Sampling {
+    first: [usize; 2],
+    counts: [usize; 2],
+    stride: usize,
+}
+
+impl Sampling {
+    fn new(grid: &Grid, world: &World, viewport: &Viewport) -> Self {
+        let per_pixel = [0, 1].map(|axis| viewport.side(axis) / f64::from(viewport.pixels[axis]));
+        let sides = [grid.width(), grid.height()].map(|side| side as usize);
+        let stride =
+            (per_pixel[0].max(per_pixel[1]).round() as usize).clamp(1, sides[0].max(sides[1]));
+        let [(x, across), (y, up)] = [0, 1].map(|axis| {
+            let cells = |at: f64| at / [1.0, world.row_height()][axis];
+            let first = (cells(viewport.rect[axis]) - 1.0) as usize / stride * stride;
+            let end = ((cells(viewport.rect[axis + 2]) + 2.0) as usize).min(sides[axis]);
+            (first, end.saturating_sub(first).div_ceil(stride))
+        });
+        Self { first: [x, y], counts: [across, up], stride }
+    }
+
+    fn len(&self) -> usize {
+        self.counts[0] * self.counts[1]
+    }
+
+    fn cell(&self, column: usize, row: usize) -> Cell {
+        Cell::new(
+            (self.first[0] + column * self.stride) as i32,
+            (self.first[1] + row * self.stride) as i32,
+        )
+    }
+
+    /// The number of each of its cells.
+    pub(crate) fn take(&self, number: &(dyn Fn(Cell) -> f64 + Sync)) -> Vec<f64> {
+        let mut numbers = vec![0.0; self.len()];
+        each_task("draw", Vec::from_iter(numbers.chunks_mut(self.counts[0])), |row, numbers| {
+            (0..).zip(numbers).for_each(|(column, slot)| *slot = number(self.cell(column, row)));
+        });
+        numbers
+    }
+
+    /// The same from a list of cells, of which the greatest number in each stride shows.
+    pub(crate) fn scatter(&self, cells: &mut dyn Iterator<Item = (Cell, f64)>) -> Vec<f64> {
+        let mut numbers = vec![f64::NAN; self.len()];
+        self.scatter_into(cells, &mut numbers);
+        numbers
+    }
+
+    fn scatter_into(&self, cells: &mut dyn Iterator<Item = (Cell, f64)>, numbers: &mut [f64]) {
+        for (cell, number) in cells {
+            let [x, y] = [0, 1].map(|axis| {
+                ([cell.x, cell.y][axis] as usize).wrapping_sub(self.first[axis]) / self.stride
+            });
+            if x < self.counts[0] && y < self.counts[1] {
+                numbers[y * self.counts[0] + x] = number.max(numbers[y * self.counts[0] + x]);
+            }
+        }
+    }
+}
+
+enum Source {
+    /// The place of its look.
+    Look(Arc<Looks>, usize),
+    /// Its place among the pieces. It shows the first number of its values.
+    Piece(usize, FirstNumbers),
+}
+
+pub(super) struct Ground(Vec<(String, Source, Scale)>);
+
+impl Ground {
+    pub(super) fn new(pieces: &[Piece], looks: Option<&Arc<Looks>>) -> Self {
+        let layers = pieces
+            .iter()
+            .enumerate()
+            .filter(|(_, piece)| matches!(piece.role, Role::Layer | Role::SparseLayer));
+        let layers = layers
+            .filter_map(|(place, piece)| Some((place, piece.name.clone(), piece.parts.last()?)));
+        let Some(looks) = looks.filter(|looks| !looks.layers.is_empty()) else {
+            let plain = layers.zip(LAYER_COLOURS).map(|((place, name, value), tint)| {
+                (name, Source::Piece(place, FirstNumbers::new(value)), Scale::new(Some(tint), None))
+            });
+            return Self(plain.collect());
+        };
+        let described = looks.layers.iter().enumerate().map(|(place, look)| {
+            let (type_id, type_name) = &look.value;
+            let (_, name, _) = layers.clone().find(|layer| layer.2.type_id == *type_id).unwrap_or_else(|| {
+                misfit(format!("show a layer of `{type_name}`, which is not declared; declare it, or drop its look"))
+            });
+            (name, Source::Look(looks.clone(), place), Scale::new(look.tint, look.range))
+        });
+        Self(described.collect())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn draw(&mut self, glance: &Glance<'_>, world: &World, frame: &mut Frame) {
+        let Some(grid) = glance.resource::<Grid>().filter(|_| !self.is_empty()) else { return };
+        let (viewport, sampling) = (frame.viewport, Sampling::new(grid, world, &frame.viewport));
+        let mut pixels = vec![CLEAR; sampling.len()];
+        for (name, source, scale) in &mut self.0 {
+            let numbers =
+                if pixels.is_empty() { Vec::new() } else { source.sample(glance, grid, &sampling) };
+            scale.widen(numbers.iter().copied());
+            for (pixel, number) in pixels.iter_mut().zip(numbers) {
+                *pixel = scale.of(number).map_or(*pixel, |colour| over(colour, *pixel));
+            }
+            frame.legend.push(scale.legend(name));
+        }
+        let [width, height] = sampling.counts;
+        if world.is_hexagonal && sampling.stride == 1 && pixels.len() <= MOST_HEXAGONS {
+            let marks = pixels.into_iter().enumerate().map(|(index, colour)| {
+                let place =
+                    viewport.local(world.middle_of(sampling.cell(index % width, index / width)));
+                Mark { place, angle: 0.0, colour }
+            });
+            frame.strokes.push(Stroke::Marks {
+                glyph: Glyph::Hexagon,
+                size: 1.0,
+                marks: marks.collect(),
+            });
+        } else if !pixels.is_empty() {
+            let corner = |cell: Cell| {
+                viewport.local([cell.x.into(), f64::from(cell.y) * world.row_height()])
+            };
+            let corners = [sampling.cell(0, 0), sampling.cell(width, height)].map(corner);
+            frame.strokes.push(Stroke::Image { corners, width, pixels });
+        }
+    }
+}
+
+impl Source {
+    fn sample(&self, glance: &Glance<'_>, grid: &Grid, sampling: &Sampling) -> Vec<f64> {
+        let (piece, reader) = match self {
+            Self::Look(looks, place) => return (looks.layers[*place].sample)(glance, sampling),
+            Self::Piece(piece, reader) => (*piece, reader),
+        };
+        let (mut numbers, mut all_cells) = (vec![f64::NAN; sampling.len()], grid.cells());
+        glance.save(piece, &mut |mut block| {
+            let values = Block { rows: block.rows, parts: Vec::from_iter(block.parts.pop()) };
+            // A sparse layer lists its cells.
+            let cells: Vec<_> = match block.parts.is_empty() {
+                true => all_cells.by_ref().take(block.rows).collect(),
+                false => block.unpack(0).collect(),
+            };
+            sampling.scatter_into(&mut cells.into_iter().zip(reader.of(&values)), &mut numbers);
+        });
+        numbers
+    }
+}

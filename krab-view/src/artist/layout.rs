@@ -1,0 +1,110 @@
+//! Places for agents that have none: on a disc, near their neighbours, or else in rows by id.
+
+use std::f64::consts::TAU;
+
+use krab_core::AgentId;
+use krab_core::extend::{Glance, Hasher};
+
+/// About how many agents and edges the rounds of one layout go through.
+const WORK: usize = 6_000_000;
+const MOST_ROUNDS: usize = 150;
+
+#[derive(Default)]
+pub(super) struct Layout {
+    /// In order.
+    ids: Vec<AgentId>,
+    places: Vec<[f64; 2]>,
+    edge_count: usize,
+}
+
+impl Layout {
+    pub(super) fn place(&self, id: AgentId) -> [f64; 2] {
+        self.find(id).map_or_else(|| anywhere(id), |found| self.places[found])
+    }
+
+    fn find(&self, id: AgentId) -> Option<usize> {
+        let guess = id.get() as usize;
+        if self.ids.get(guess) == Some(&id) {
+            Some(guess)
+        } else {
+            self.ids.binary_search(&id).ok()
+        }
+    }
+
+    /// A network is laid out anew only when it has changed much, so that nodes hold still.
+    pub(super) fn update(&mut self, glance: &Glance<'_>, kinds: usize, edges: &[[AgentId; 2]]) {
+        let chunks =
+            (0..kinds).flat_map(|kind| (0..glance.chunks(kind)).map(move |chunk| (kind, chunk)));
+        let ids = chunks.flat_map(|(kind, chunk)| glance.ids(kind, chunk)).copied();
+        let newcomers = ids.clone().filter(|&id| self.find(id).is_none()).count();
+        let allowed = if edges.is_empty() { 0 } else { self.ids.len() / 5 };
+        if newcomers <= allowed && edges.len().abs_diff(self.edge_count) <= self.edge_count / 2 {
+            return;
+        }
+        let mut ids: Vec<_> = ids.collect();
+        ids.sort_unstable();
+        let start =
+            |&id: &AgentId| if self.edge_count == 0 { anywhere(id) } else { self.place(id) };
+        let places =
+            if edges.is_empty() { in_rows(ids.len()) } else { ids.iter().map(start).collect() };
+        *self = Self { ids, places, edge_count: edges.len() };
+        let edges: Vec<_> = edges
+            .iter()
+            .filter_map(|&[from, to]| Some([self.find(from)?, self.find(to)?]))
+            .collect();
+        if !edges.is_empty() {
+            for _ in 0..MOST_ROUNDS.min(WORK / (5 * self.ids.len() + edges.len())) {
+                pull_together(&mut self.places, &edges);
+                spread_evenly(&mut self.places);
+            }
+        }
+    }
+}
+
+fn on_disc(area: f64, turn: f64) -> [f64; 2] {
+    let (sin, cos) = (TAU * turn).sin_cos();
+    [area.sqrt() * cos, area.sqrt() * sin]
+}
+
+fn anywhere(id: AgentId) -> [f64; 2] {
+    let share = |which| Hasher::of(which, &id) as f64 / u64::MAX as f64;
+    on_disc(share(0), share(1))
+}
+
+fn in_rows(count: usize) -> Vec<[f64; 2]> {
+    let side = (count as f64).sqrt().ceil() as usize;
+    let along = |place: usize| (2 * place + 1) as f64 / side as f64 - 1.0;
+    (0..count).map(|rank| [along(rank % side), -along(rank / side)]).collect()
+}
+
+/// Moves each halfway to the middle of its neighbours.
+fn pull_together(places: &mut [[f64; 2]], edges: &[[usize; 2]]) {
+    let mut sums = vec![[0.0; 3]; places.len()];
+    for [node, other] in edges.iter().flat_map(|&[a, b]| [[a, b], [b, a]]) {
+        let ([x, y, count], [other_x, other_y]) = (sums[node], places[other]);
+        sums[node] = [x + other_x, y + other_y, count + 1.0];
+    }
+    for (place, [x, y, count]) in places.iter_mut().zip(sums).filter(|(_, sum)| sum[2] > 0.0) {
+        *place = [(place[0] + x / count) / 2.0, (place[1] + y / count) / 2.0];
+    }
+}
+
+/// Cuts them into sectors of equal numbers around their middle, and each sector into even rings.
+fn spread_evenly(places: &mut [[f64; 2]]) {
+    let count = places.len() as f64;
+    let [x, y] = [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f64>() / count);
+    let polar = |(node, place): (usize, &[f64; 2])| {
+        ((place[1] - y).atan2(place[0] - x), (place[0] - x).hypot(place[1] - y), node)
+    };
+    let mut nodes: Vec<_> = places.iter().enumerate().map(polar).collect();
+    nodes.sort_by(|a, b| a.0.total_cmp(&b.0));
+    (0..).zip(&mut nodes).for_each(|(rank, node)| node.0 = (f64::from(rank) + 0.5) / count - 0.5);
+    for sector in nodes.chunks_mut((2.0 * count.sqrt()) as usize) {
+        sector.sort_by(|a, b| a.1.total_cmp(&b.1));
+        for (rank, &(turn, _, node)) in sector.iter().enumerate() {
+            // Each has a depth of its own in its ring, or they would stand in arcs.
+            let depth = (node as f64 * 0.618_033_988_75).fract();
+            places[node] = on_disc((rank as f64 + depth) / sector.len() as f64, turn);
+        }
+    }
+}

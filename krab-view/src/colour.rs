@@ -1,0 +1,100 @@
+//! Colours, and scales of them.
+
+/// A colour. The named ones are Okabe and Ito's, which colour-blind readers can tell apart, and two plain ones.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Colour([u8; 3]);
+
+#[expect(missing_docs, reason = "each is its name")]
+impl Colour {
+    pub const BLUE: Self = Self::rgb(0, 114, 178);
+    pub const ORANGE: Self = Self::rgb(230, 159, 0);
+    pub const GREEN: Self = Self::rgb(0, 158, 115);
+    pub const RED: Self = Self::rgb(213, 94, 0);
+    pub const PINK: Self = Self::rgb(204, 121, 167);
+    pub const SKY: Self = Self::rgb(86, 180, 233);
+    pub const YELLOW: Self = Self::rgb(240, 228, 66);
+    pub const GREY: Self = Self::rgb(128, 128, 128);
+    pub const WHITE: Self = Self::rgb(255, 255, 255);
+
+    /// Any other.
+    pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
+        Self([red, green, blue])
+    }
+}
+
+/// Red, green, blue and opacity.
+pub(crate) type Rgba = [u8; 4];
+
+pub(crate) const CLEAR: Rgba = [0; 4];
+
+/// What kinds and layers get in turn, if they have no look.
+pub(crate) const KIND_COLOURS: [Colour; 6] =
+    [Colour::BLUE, Colour::RED, Colour::PINK, Colour::SKY, Colour::ORANGE, Colour::GREY];
+pub(crate) const LAYER_COLOURS: [Colour; 3] = [Colour::GREEN, Colour::ORANGE, Colour::GREY];
+
+impl Colour {
+    pub(crate) fn opaque(self) -> Rgba {
+        let [red, green, blue] = self.0;
+        [red, green, blue, 255]
+    }
+}
+
+pub(crate) fn css([red, green, blue, opacity]: Rgba) -> String {
+    format!("#{red:02x}{green:02x}{blue:02x}{opacity:02x}")
+}
+
+/// `top` laid over `bottom`.
+pub(crate) fn over(top: Rgba, bottom: Rgba) -> Rgba {
+    if top[3] == 255 || bottom[3] == 0 {
+        return top;
+    }
+    let (above, below) = (u32::from(top[3]) * 255, u32::from(bottom[3]) * u32::from(255 - top[3]));
+    let mix = |part: usize| {
+        ((u32::from(top[part]) * above + u32::from(bottom[part]) * below) / (above + below)) as u8
+    };
+    [mix(0), mix(1), mix(2), ((above + below) / 255) as u8]
+}
+
+/// Gives numbers their colours.
+#[derive(Clone)]
+pub(crate) struct Scale {
+    shades: Vec<Rgba>,
+    /// As declared, or else that of all numbers so far, so that colours keep their meaning.
+    range: [f64; 2],
+    pub(crate) is_fixed: bool,
+}
+
+impl Scale {
+    /// Viridis, or from clear to a `tint`. The tint stays pale enough for agents to show on it.
+    pub(crate) fn new(tint: Option<Colour>, range: Option<[f64; 2]>) -> Self {
+        let shade = |level: usize| match tint {
+            Some(Colour([red, green, blue])) => [red, green, blue, (level * 2 / 3) as u8],
+            None => Colour(colorous::VIRIDIS.eval_rational(level, 256).into_array()).opaque(),
+        };
+        let nothing_yet = [f64::INFINITY, f64::NEG_INFINITY];
+        Self {
+            shades: (0..256).map(shade).collect(),
+            range: range.unwrap_or(nothing_yet),
+            is_fixed: range.is_some(),
+        }
+    }
+
+    pub(crate) fn widen(&mut self, numbers: impl IntoIterator<Item = f64>) {
+        for number in numbers.into_iter().filter(|number| number.is_finite() && !self.is_fixed) {
+            self.range = [self.range[0].min(number), self.range[1].max(number)];
+        }
+    }
+
+    /// `None` for NaN.
+    #[inline]
+    pub(crate) fn of(&self, number: f64) -> Option<Rgba> {
+        let [least, most] = self.range;
+        (!number.is_nan())
+            .then(|| self.shades[usize::from((255.0 * (number - least) / (most - least)) as u8)])
+    }
+
+    pub(crate) fn legend(&self, name: &str) -> serde_json::Value {
+        let colours: Vec<_> = self.shades.iter().step_by(51).copied().map(css).collect();
+        serde_json::json!({ "name": name, "colours": colours, "range": self.range })
+    }
+}

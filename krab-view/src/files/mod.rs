@@ -1,0 +1,229 @@
+//! Pictures of a run as files.
+
+mod paint;
+mod plot;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::write::ZlibEncoder;
+use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
+use krab_lab::extend::{Replacement, unwritable};
+use serde_json::json;
+
+use self::paint::paint;
+use crate::artist::Artist;
+use crate::frame::Viewport;
+use crate::history::{History, values};
+use crate::page::page;
+use crate::reel::Reel;
+
+/// The pixels along a picture's longer side.
+const PNG_PIXELS: u32 = 1000;
+const FILM_PIXELS: u32 = 600;
+
+/// A GIF or a replay that would have more keeps every other frame, as often as it must.
+const MOST_FRAMES: usize = 500;
+const MOST_FILM_BYTES: usize = 48 << 20;
+const MOST_POINTS: usize = 2000;
+
+/// In hundredths of a second.
+const GIF_DELAY: u16 = 7;
+
+/// The pictures of a run, as `--png`, `--gif`, `--plot` and `--replay` ask for them.
+///
+/// ```
+/// # use krab::prelude::*;
+/// let model = Model::new("clock", |sim, _: &NoParams| _ = sim.metric("time", |clock: Res<Clock>| clock.time()));
+/// # let folder = tempfile::tempdir()?;
+/// # let plot = folder.path().join("time.svg");
+/// let mut sim = model.build()?;
+/// let mut filming = krab::Pictures::new().plot(&plot).start(&model, &mut sim)?;
+/// sim.run_with(50, |sim| filming.record(sim))?;
+/// filming.finish(&mut sim)?;
+/// assert!(std::fs::read_to_string(plot)?.contains(">time<"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Pictures {
+    png: Option<PathBuf>,
+    gif: Option<PathBuf>,
+    plot: Option<PathBuf>,
+    replay: Option<PathBuf>,
+    every: u64,
+}
+
+impl Pictures {
+    /// None yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Draws the last step.
+    pub fn png(self, path: impl AsRef<Path>) -> Self {
+        Self { png: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Draws the run as an animation.
+    pub fn gif(self, path: impl AsRef<Path>) -> Self {
+        Self { gif: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Plots each metric over time, as SVG.
+    pub fn plot(self, path: impl AsRef<Path>) -> Self {
+        Self { plot: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Writes one HTML file that plays the run back.
+    pub fn replay(self, path: impl AsRef<Path>) -> Self {
+        Self { replay: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Takes a frame for the GIF and the replay only every so many steps, and at the first and last.
+    pub fn every(self, steps: u64) -> Self {
+        Self { every: steps, ..self }
+    }
+
+    /// Refuses a path that cannot be written, or has the wrong ending. [`start`](Self::start) does so too.
+    pub fn check(&self) -> Result<(), Error> {
+        let files =
+            [(&self.png, "png"), (&self.gif, "gif"), (&self.plot, "svg"), (&self.replay, "html")];
+        for (path, ending) in
+            files.iter().filter_map(|(path, ending)| Some((path.as_ref()?, ending)))
+        {
+            // This also keeps a slip from replacing a table or a checkpoint.
+            if !path.extension().is_some_and(|given| given.eq_ignore_ascii_case(ending))
+                || path.is_dir()
+            {
+                let message =
+                    format!("{}: give a file whose name ends in `.{ending}`", path.display());
+                return Err(Error::new(ErrorKind::Input, message));
+            }
+            Replacement::begin(path).map_err(|cause| unwritable(path, &cause))?;
+        }
+        Ok(())
+    }
+
+    /// Records the step that `sim`, which was built from `model`, is at.
+    pub fn start<P: Parameters>(
+        &self,
+        model: &Model<P>,
+        sim: &mut Simulation,
+    ) -> Result<Filming, Error> {
+        self.check()?;
+        let draws = self.png.is_some() || self.gif.is_some() || self.replay.is_some();
+        let mut filming = Filming {
+            pictures: self.clone(),
+            title: format!("{}, seed {}", model.name(), model.settings().seed),
+            artist: draws.then(|| Artist::new(model, sim)).transpose()?,
+            history: (self.plot.is_some() || self.replay.is_some())
+                .then(|| History::new(sim, MOST_POINTS)),
+            gif: Reel::new(self.every.max(1), MOST_FRAMES, MOST_FILM_BYTES),
+            replay: Reel::new(self.every.max(1), MOST_FRAMES, MOST_FILM_BYTES),
+        };
+        filming.record(sim).map(|()| filming)
+    }
+}
+
+/// Pictures in the making. [`Pictures::start`] makes one.
+#[must_use]
+pub struct Filming {
+    pictures: Pictures,
+    title: String,
+    artist: Option<Artist>,
+    history: Option<History>,
+    gif: Reel<gif::Frame<'static>>,
+    replay: Reel<String>,
+}
+
+impl Filming {
+    /// Takes what the pictures need of this step. Call it after each.
+    pub fn record(&mut self, sim: &mut Simulation) -> Result<(), Error> {
+        self.take(sim, false)
+    }
+
+    /// Writes the files. Gives a note for each that was thinned out to stay within its size.
+    pub fn finish(mut self, sim: &mut Simulation) -> Result<Vec<String>, Error> {
+        self.take(sim, true)?;
+        let Pictures { png, gif, plot, replay, every } = &self.pictures;
+        if let Some((path, artist)) = png.as_ref().zip(self.artist.as_mut()) {
+            let frame = artist.frame(sim, Viewport::whole(artist.bounds(), PNG_PIXELS))?;
+            write(path, paint(&frame).encode_png().map_err(io::Error::other))?;
+        }
+        if let Some(path) = gif {
+            write(path, self.animation().map_err(io::Error::other))?;
+        }
+        if let Some((path, history)) = plot.as_ref().zip(self.history.as_ref()) {
+            write(path, Ok(plot::svg(&self.title, history).into()))?;
+        }
+        if let Some(((path, artist), history)) =
+            replay.as_ref().zip(self.artist.as_ref()).zip(self.history.as_ref())
+        {
+            let about = json!({ "title": self.title, "bounds": artist.bounds(), "history": history.json() });
+            let about = packed(about.to_string().as_bytes());
+            let lines: Vec<_> = [&*about]
+                .into_iter()
+                .chain(self.replay.iter().map(|(_, frame)| &**frame))
+                .collect();
+            write(path, Ok(page(&lines.join("\n")).into()))?;
+        }
+        let thinned = [(gif, self.gif.every), (replay, self.replay.every)]
+            .into_iter()
+            .filter(|film| film.1 > (*every).max(1));
+        let note = |(path, every): (&Option<PathBuf>, u64)| {
+            Some(format!(
+                "{}: to stay small, it has a frame every {every} steps",
+                path.as_ref()?.display()
+            ))
+        };
+        Ok(thinned.filter_map(note).collect())
+    }
+
+    fn take(&mut self, sim: &mut Simulation, is_last: bool) -> Result<(), Error> {
+        self.history.as_mut().map_or(Ok(()), |history| history.note(sim, is_last))?;
+        let step = sim.steps_done();
+        let for_gif = self.pictures.gif.is_some() && self.gif.wants(step, is_last);
+        let for_replay = self.pictures.replay.is_some() && self.replay.wants(step, is_last);
+        let Some(artist) = self.artist.as_mut().filter(|_| for_gif || for_replay) else {
+            return Ok(());
+        };
+        let frame = artist.frame(sim, Viewport::whole(artist.bounds(), FILM_PIXELS))?;
+        if for_gif {
+            let [width, height] = frame.viewport.pixels.map(|side| side as u16);
+            let mut still =
+                gif::Frame::from_rgba_speed(width, height, paint(&frame).data_mut(), 30);
+            still.delay = GIF_DELAY;
+            still.make_lzw_pre_encoded();
+            self.gif.push(step, still.buffer.len(), still);
+        }
+        if for_replay {
+            let line = packed(&frame.encode(json!({ "step": step, "metrics": values(sim)? })));
+            self.replay.push(step, line.len(), line);
+        }
+        Ok(())
+    }
+
+    fn animation(&self) -> Result<Vec<u8>, gif::EncodingError> {
+        let (width, height) =
+            self.gif.iter().next().map_or((1, 1), |(_, first)| (first.width, first.height));
+        let mut out = gif::Encoder::new(Vec::new(), width, height, &[])?;
+        out.set_repeat(gif::Repeat::Infinite)?;
+        self.gif.iter().try_for_each(|(_, still)| out.write_lzw_pre_encoded_frame(still))?;
+        out.into_inner()
+    }
+}
+
+/// In base 64, nothing of a model's can pass for markup.
+fn packed(bytes: &[u8]) -> String {
+    let mut out = ZlibEncoder::new(Vec::new(), flate2::Compression::new(3));
+    STANDARD.encode(out.write_all(bytes).and(out.finish()).expect("writing to memory cannot fail"))
+}
+
+fn write(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<(), Error> {
+    let written = Replacement::begin(path)
+        .and_then(|mut new| new.file.write_all(&bytes?).and_then(|()| new.finish()));
+    written.map_err(|cause| unwritable(path, &cause))
+}

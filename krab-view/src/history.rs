@@ -1,0 +1,35 @@
+//! The metrics over time.
+
+use krab_core::extend::metric_columns;
+use krab_core::{Error, Simulation};
+use serde_json::{Value, json};
+
+use crate::reel::Reel;
+
+pub(crate) struct History {
+    pub(crate) names: Vec<String>,
+    pub(crate) rows: Reel<Vec<Option<f64>>>,
+}
+
+impl History {
+    pub(crate) fn new(sim: &Simulation, most_points: usize) -> Self {
+        let names = metric_columns(sim).into_iter().map(|(name, _)| name).collect();
+        Self { names, rows: Reel::new(1, most_points, usize::MAX) }
+    }
+
+    pub(crate) fn note(&mut self, sim: &mut Simulation, is_last: bool) -> Result<(), Error> {
+        if self.rows.wants(sim.steps_done(), is_last) {
+            let values = values(sim)?;
+            self.rows.push(sim.steps_done(), 0, values);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn json(&self) -> Value {
+        json!({ "names": self.names, "rows": Vec::from_iter(self.rows.iter()) })
+    }
+}
+
+pub(crate) fn values(sim: &mut Simulation) -> Result<Vec<Option<f64>>, Error> {
+    Ok(sim.metrics()?.into_iter().map(|(_, metric)| metric.to_f64()).collect())
+}

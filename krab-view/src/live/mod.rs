@@ -1,0 +1,58 @@
+//! The live page: a server on a thread of its own, and the run that it steers.
+
+mod controls;
+mod run;
+mod server;
+mod session;
+
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::sync::mpsc::sync_channel;
+
+use krab_core::{Error, ErrorKind, Model, Parameters};
+
+use self::session::Session;
+
+/// Beyond this many waiting messages, pages wait for the run.
+const MOST_WAITING: usize = 256;
+
+/// Serves the page that `--view` shows, on 127.0.0.1 only.
+pub struct Viewer {
+    listener: TcpListener,
+    address: SocketAddr,
+}
+
+impl Viewer {
+    /// Takes this port, or any free one for 0.
+    pub fn bind(port: u16) -> Result<Self, Error> {
+        let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
+        bound.and_then(|listener| Ok(Self { address: listener.local_addr()?, listener })).map_err(|cause| {
+            let message = format!("cannot serve on port {port}: {cause}; give --view another port, or 0 for any free one");
+            Error::new(ErrorKind::Input, message)
+        })
+    }
+
+    /// Where a browser finds the page.
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
+    /// Builds `model` and runs it as the page says. It returns only if it cannot start.
+    ///
+    /// The command line on the page leaves out the parameters that have their `defaults`. `ready` is
+    /// called once the page can be opened, with the simulation's warnings.
+    pub fn serve<P: Parameters>(
+        self,
+        model: Model<P>,
+        defaults: &P,
+        ready: impl FnOnce(&[String]),
+    ) -> Result<(), Error> {
+        let mut session = Session::new(model, defaults)?;
+        let (post, inbox) = sync_channel(MOST_WAITING);
+        server::start(self.listener, post).map_err(|cause| {
+            Error::new(ErrorKind::Output, format!("cannot serve the page: {cause}"))
+        })?;
+        ready(session.warnings());
+        session.attend(&inbox);
+        Err(Error::new(ErrorKind::Output, "the page's server has stopped"))
+    }
+}

@@ -1,0 +1,130 @@
+//! HTTP and WebSocket, for this machine's own pages only.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::mpsc::{SyncSender, TrySendError};
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, StatusCode, header};
+use axum::middleware::{Next, from_fn};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use tokio::sync::{Semaphore, mpsc};
+
+use crate::page::page;
+
+const LONGEST_MESSAGE: usize = 16 << 10;
+const MOST_PAGES: usize = 16;
+
+/// A page has one frame on its way at a time, and the rest is room for notices.
+const OUTBOX: usize = 8;
+
+/// What the run hears of the page with this number.
+pub(super) enum News {
+    Opened(u64, Outbox),
+    Said(u64, String),
+    Closed(u64),
+}
+
+pub(super) struct Outbox(mpsc::Sender<Message>);
+
+impl Outbox {
+    /// It never waits: what a page has no room for is dropped.
+    pub(super) fn frame(&self, bytes: Vec<u8>) {
+        _ = self.0.try_send(Message::binary(bytes));
+    }
+
+    pub(super) fn tell(&self, message: &serde_json::Value) {
+        _ = self.0.try_send(Message::text(message.to_string()));
+    }
+}
+
+struct Shared {
+    post: SyncSender<News>,
+    next_number: AtomicU64,
+    seats: Arc<Semaphore>,
+}
+
+pub(super) fn start(listener: std::net::TcpListener, post: SyncSender<News>) -> io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let shared =
+        Shared { post, next_number: AtomicU64::new(0), seats: Semaphore::new(MOST_PAGES).into() };
+    let home = || async {
+        ([(header::X_FRAME_OPTIONS, "DENY"), (header::CACHE_CONTROL, "no-store")], Html(page("")))
+    };
+    let routes = Router::new().route("/", get(home)).route("/live", get(upgrade));
+    let routes = routes.layer(from_fn(guard)).with_state(Arc::new(shared));
+    let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await };
+    std::thread::Builder::new()
+        .name("krab-page".to_owned())
+        .spawn(move || runtime.block_on(serve))
+        .map(drop)
+}
+
+/// Any port will do, as a tunnel may end at another. Another name means that a site has pointed
+/// its own at this machine, and another origin that a site's script is calling.
+fn is_own(headers: &HeaderMap) -> bool {
+    let Some(host) = headers.get(header::HOST).and_then(|host| host.to_str().ok()) else {
+        return false;
+    };
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(host, |(name, _)| name);
+    ["127.0.0.1", "localhost", "[::1]"].iter().any(|own| name.eq_ignore_ascii_case(own))
+        && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"))
+}
+
+async fn guard(request: Request, next: Next) -> Response {
+    match is_own(request.headers()) {
+        true => next.run(request).await,
+        false => {
+            (StatusCode::FORBIDDEN, "Open this page at 127.0.0.1 or localhost.").into_response()
+        }
+    }
+}
+
+async fn upgrade(State(shared): State<Arc<Shared>>, socket: WebSocketUpgrade) -> Response {
+    let Ok(seat) = shared.seats.clone().try_acquire_owned() else {
+        return (StatusCode::SERVICE_UNAVAILABLE, "Too many pages are open; close one.")
+            .into_response();
+    };
+    socket.max_message_size(LONGEST_MESSAGE).max_frame_size(LONGEST_MESSAGE).on_upgrade(
+        async move |socket| {
+            let number = shared.next_number.fetch_add(1, Relaxed);
+            talk(socket, number, &shared.post).await;
+            deliver(&shared.post, News::Closed(number)).await;
+            drop(seat);
+        },
+    )
+}
+
+async fn talk(mut socket: WebSocket, number: u64, post: &SyncSender<News>) {
+    let (outbox, mut outgoing) = mpsc::channel(OUTBOX);
+    deliver(post, News::Opened(number, Outbox(outbox))).await;
+    loop {
+        tokio::select! {
+            heard = socket.recv() => match heard {
+                Some(Ok(Message::Text(text))) => deliver(post, News::Said(number, text.to_string())).await,
+                Some(Ok(Message::Ping(_) | Message::Pong(_))) => {}
+                _ => return,
+            },
+            Some(message) = outgoing.recv() => if socket.send(message).await.is_err() {
+                return;
+            },
+        }
+    }
+}
+
+/// Waits for room without holding up the other pages.
+async fn deliver(post: &SyncSender<News>, mut news: News) {
+    while let Err(TrySendError::Full(again)) = post.try_send(news) {
+        news = again;
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}

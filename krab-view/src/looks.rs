@@ -1,0 +1,244 @@
+//! How a model says what its kinds and layers look like.
+
+use std::any::TypeId;
+
+use krab_core::extend::{Glance, attach, short_name};
+use krab_core::{Component, Data, Kind, Model};
+use krab_fields::{Cell, Layer, SparseLayer};
+
+use crate::artist::{Sampling, Spot};
+use crate::colour::Colour;
+
+/// The shape that an agent is drawn as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Glyph {
+    /// A disc.
+    Circle,
+    /// On a grid, it fills its cell.
+    Square,
+    /// It points up.
+    Triangle,
+    /// It points along the agent's heading.
+    Arrow,
+    /// On a hexagonal grid, it fills its cell.
+    Hexagon,
+}
+
+/// Lets a [`Model`] say how it looks.
+pub trait WithLooks: sealed::Sealed {
+    /// Sets how the live page and all pictures draw it. No result depends on that.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// #[derive(Component)]
+    /// struct Fever(f32);
+    ///
+    /// #[derive(Kind)]
+    /// struct Person(Cell, Fever);
+    ///
+    /// fn looks(looks: &mut Looks) {
+    ///     looks.agents::<Person>().glyph(Glyph::Square).colour(Colour::SKY);
+    ///     looks.agents::<Person>().colour_if("ill", Colour::RED, |fever: &Fever| fever.0 > 38.0);
+    /// }
+    ///
+    /// let ward = Model::new("ward", |sim, _: &NoParams| _ = sim.agents::<Person>("people")).looks(looks);
+    /// assert_eq!(ward.build()?.agent_count(), 0);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    #[must_use]
+    fn looks(self, describe: impl FnOnce(&mut Looks)) -> Self;
+}
+
+mod sealed {
+    pub trait Sealed {}
+    impl<P> Sealed for krab_core::Model<P> {}
+}
+
+impl<P> WithLooks for Model<P> {
+    fn looks(self, describe: impl FnOnce(&mut Looks)) -> Self {
+        let mut looks = Looks { kinds: Vec::new(), layers: Vec::new(), is_hexagonal: false };
+        describe(&mut looks);
+        attach(self, looks)
+    }
+}
+
+/// What [`WithLooks::looks`] describes a model on. Whatever it leaves out gets a look of its own.
+pub struct Looks {
+    pub(crate) kinds: Vec<KindLook>,
+    pub(crate) layers: Vec<LayerLook>,
+    pub(crate) is_hexagonal: bool,
+}
+
+/// Changes the spots of one chunk of a kind.
+type Paint = Box<dyn Fn(&Glance<'_>, usize, usize, &mut [Spot]) + Send + Sync>;
+
+/// How one kind looks.
+pub struct KindLook {
+    pub(crate) kind: (TypeId, String),
+    pub(crate) colour: Option<Colour>,
+    pub(crate) glyph: Option<Glyph>,
+    pub(crate) size: Option<f64>,
+    /// Each with the component that it reads.
+    pub(crate) paints: Vec<((TypeId, String), Paint)>,
+    pub(crate) cases: Vec<(String, Colour)>,
+    pub(crate) shade: Option<String>,
+    pub(crate) range: Option<[f64; 2]>,
+}
+
+/// Gives a number for each of some cells.
+type Sample = Box<dyn Fn(&Glance<'_>, &Sampling) -> Vec<f64> + Send + Sync>;
+
+/// How one layer looks.
+pub struct LayerLook {
+    pub(crate) value: (TypeId, String),
+    pub(crate) sample: Sample,
+    pub(crate) tint: Option<Colour>,
+    pub(crate) range: Option<[f64; 2]>,
+}
+
+fn named<T: 'static>() -> (TypeId, String) {
+    (TypeId::of::<T>(), short_name::<T>())
+}
+
+impl Looks {
+    /// The look of the kind `K`.
+    pub fn agents<K: Kind>(&mut self) -> &mut KindLook {
+        let found = self.kinds.iter().position(|look| look.kind.0 == TypeId::of::<K>());
+        let place = found.unwrap_or(self.kinds.len());
+        if found.is_none() {
+            let (colour, glyph, size, paints, cases, shade, range) = Default::default();
+            self.kinds.push(KindLook {
+                kind: named::<K>(),
+                colour,
+                glyph,
+                size,
+                paints,
+                cases,
+                shade,
+                range,
+            });
+        }
+        &mut self.kinds[place]
+    }
+
+    /// Shows a number of the dense or sparse layer of `T`, over those named before. NaN shows nothing.
+    ///
+    /// Once any layer has a look, those without one are not drawn.
+    pub fn layer<T: Data + Default, N: Into<f64>>(
+        &mut self,
+        number: impl Fn(&T) -> N + Send + Sync + 'static,
+    ) -> &mut LayerLook {
+        let sample =
+            move |glance: &Glance<'_>, sampling: &Sampling| match glance.resource::<Layer<T>>() {
+                Some(layer) => sampling.take(&|cell: Cell| number(&layer[cell]).into()),
+                None => {
+                    let stored =
+                        glance.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
+                    sampling.scatter(&mut stored.map(|(cell, value)| (cell, number(value).into())))
+                }
+            };
+        self.layers.push_mut(LayerLook {
+            value: named::<T>(),
+            sample: Box::new(sample),
+            tint: None,
+            range: None,
+        })
+    }
+
+    /// Draws the grid as hexagons, with the odd rows half a cell to the right.
+    pub fn hexagonal(&mut self) -> &mut Self {
+        self.is_hexagonal = true;
+        self
+    }
+}
+
+impl KindLook {
+    /// Sets their colour.
+    pub fn colour(&mut self, colour: Colour) -> &mut Self {
+        self.colour = Some(colour);
+        self
+    }
+
+    /// Sets their shape.
+    pub fn glyph(&mut self, glyph: Glyph) -> &mut Self {
+        self.glyph = Some(glyph);
+        self
+    }
+
+    /// Sets their width, in cells or in the units of the plane.
+    pub fn size(&mut self, size: f64) -> &mut Self {
+        self.size = Some(size);
+        self
+    }
+
+    /// Gives those that `test` holds for another colour, and a line in the legend. A later case wins.
+    pub fn colour_if<C: Component>(
+        &mut self,
+        label: &str,
+        colour: Colour,
+        test: impl Fn(&C) -> bool + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.cases.push((label.to_owned(), colour));
+        self.paint(move |component, spot| {
+            spot.case = test(component).then_some(colour).or(spot.case)
+        })
+    }
+
+    /// Colours them by a number, on the scale viridis.
+    pub fn shade<C: Component, N: Into<f64>>(
+        &mut self,
+        label: &str,
+        number: impl Fn(&C) -> N + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.shade = Some(label.to_owned());
+        self.paint(move |component, spot| spot.shade = number(component).into())
+    }
+
+    /// Fixes the ends of that scale, which otherwise spans the numbers seen so far.
+    pub fn range(&mut self, least: f64, most: f64) -> &mut Self {
+        self.range = Some([least, most]);
+        self
+    }
+
+    /// Draws them as arrows along an (x, y) of any length.
+    pub fn heading<C: Component, N: Into<f64>>(
+        &mut self,
+        along: impl Fn(&C) -> (N, N) + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.glyph(Glyph::Arrow).paint(move |component, spot| {
+            let (x, y) = along(component);
+            spot.heading = [x.into() as f32, y.into() as f32];
+        })
+    }
+
+    fn paint<C: Component>(
+        &mut self,
+        change: impl Fn(&C, &mut Spot) + Send + Sync + 'static,
+    ) -> &mut Self {
+        let paint: Paint = Box::new(move |glance, kind, chunk, spots| {
+            glance
+                .column(kind, chunk)
+                .iter()
+                .zip(spots)
+                .for_each(|(component, spot)| change(component, spot));
+        });
+        self.paints.push((named::<C>(), paint));
+        self
+    }
+}
+
+impl LayerLook {
+    /// Shows it from clear to this colour, in place of the scale viridis.
+    pub fn tint(&mut self, colour: Colour) -> &mut Self {
+        self.tint = Some(colour);
+        self
+    }
+
+    /// Fixes the ends of its scale, which otherwise spans the numbers seen so far.
+    pub fn range(&mut self, least: f64, most: f64) -> &mut Self {
+        self.range = Some([least, most]);
+        self
+    }
+}

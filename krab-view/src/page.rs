@@ -1,0 +1,28 @@
+//! The page, as one file that loads nothing.
+
+/// Each after those that it imports.
+const MODULES: [&str; 10] = [
+    include_str!("../page/src/dom.js"),
+    include_str!("../page/src/frame.js"),
+    include_str!("../page/src/paint.js"),
+    include_str!("../page/src/stage.js"),
+    include_str!("../page/src/charts.js"),
+    include_str!("../page/src/panels.js"),
+    include_str!("../page/src/parameters.js"),
+    include_str!("../page/src/live.js"),
+    include_str!("../page/src/replay.js"),
+    include_str!("../page/src/main.js"),
+];
+
+/// `replay` is lines of base 64, or empty for the live page.
+pub(crate) fn page(replay: &str) -> String {
+    let lines = MODULES
+        .iter()
+        .flat_map(|module| module.lines())
+        .filter(|line| !line.starts_with("import "));
+    let script: Vec<_> = lines.map(|line| line.trim_start_matches("export ")).collect();
+    include_str!("../page/src/index.html")
+        .replace("/* style */", include_str!("../page/src/style.css"))
+        .replace("/* script */", &script.join("\n"))
+        .replace("/* replay */", replay)
+}

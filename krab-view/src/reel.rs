@@ -1,0 +1,59 @@
+//! Keeps a run of any length in bounded memory, by thinning it out evenly.
+
+pub(crate) struct Reel<T> {
+    /// Each with its step and its bytes.
+    kept: Vec<(u64, usize, T)>,
+    pub(crate) every: u64,
+    most_items: usize,
+    most_bytes: usize,
+}
+
+impl<T> Reel<T> {
+    pub(crate) fn new(every: u64, most_items: usize, most_bytes: usize) -> Self {
+        Self { kept: Vec::new(), every, most_items, most_bytes }
+    }
+
+    /// Whether it takes this step: the first, one of a new interval, or the last if it is new.
+    pub(crate) fn wants(&self, step: u64, is_last: bool) -> bool {
+        self.kept.last().is_none_or(|&(last, ..)| {
+            step / self.every > last / self.every || (is_last && step > last)
+        })
+    }
+
+    pub(crate) fn push(&mut self, step: u64, bytes: usize, item: T) {
+        let is_full = |kept: &[(u64, usize, T)]| {
+            kept.len() >= self.most_items
+                || kept.iter().map(|one| one.1).sum::<usize>() + bytes > self.most_bytes
+        };
+        while self.kept.len() > 1 && is_full(&self.kept) && self.every < u64::MAX {
+            self.every = self.every.saturating_mul(2);
+            self.kept.dedup_by_key(|one| one.0 / self.every);
+        }
+        self.kept.push((step, bytes, item));
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
+        self.kept.iter().map(|(step, _, item)| (*step, item))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_run_keeps_evenly_spaced_steps_and_its_last() {
+        for (most_items, most_bytes) in [(10, usize::MAX), (usize::MAX, 70)] {
+            let mut reel = Reel::new(3, most_items, most_bytes);
+            for step in 0..=1000 {
+                if reel.wants(step, step == 1000) {
+                    reel.push(step, 7, ());
+                }
+            }
+            assert_eq!(
+                Vec::from_iter(reel.iter().map(|one| one.0)),
+                [0, 192, 384, 576, 768, 960, 1000]
+            );
+        }
+    }
+}
