@@ -1,0 +1,121 @@
+//! Whom the server answers, and what it takes.
+
+use std::io::{Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::time::Duration;
+
+use krab::Viewer;
+use krab::prelude::*;
+use serde_json::{Value, json};
+use tungstenite::client::IntoClientRequest;
+use tungstenite::{Message, WebSocket};
+
+use crate::ward;
+
+/// It serves until the tests end.
+fn serve() -> SocketAddr {
+    let viewer = Viewer::bind(0).unwrap();
+    let address = viewer.address();
+    std::thread::spawn(|| viewer.serve(ward().steps(50), &NoParams::default(), |_| {}));
+    address
+}
+
+fn stream(address: SocketAddr) -> TcpStream {
+    let stream = TcpStream::connect(address).unwrap();
+    stream.set_read_timeout(Some(Duration::from_secs(60))).unwrap();
+    stream
+}
+
+fn connect(address: SocketAddr, origin: &str) -> Option<WebSocket<TcpStream>> {
+    let mut request = format!("ws://{address}/live").into_client_request().unwrap();
+    request.headers_mut().insert("Origin", origin.parse().unwrap());
+    tungstenite::client(request, stream(address)).ok().map(|(socket, _)| socket)
+}
+
+/// The next message. A frame is given the type `frame`.
+fn next(socket: &mut WebSocket<TcpStream>) -> Value {
+    match socket.read().unwrap() {
+        Message::Binary(bytes) => {
+            let mut about: Value = serde_json::Deserializer::from_slice(&bytes[4..])
+                .into_iter()
+                .next()
+                .unwrap()
+                .unwrap();
+            about["type"] = "frame".into();
+            about
+        }
+        other => serde_json::from_slice(&other.into_data()).unwrap(),
+    }
+}
+
+fn ask(socket: &mut WebSocket<TcpStream>, wish: &Value, answer: &str) -> Value {
+    socket.send(Message::text(wish.to_string())).unwrap();
+    std::iter::repeat_with(|| next(socket)).find(|message| message["type"] == answer).unwrap()
+}
+
+#[test]
+fn only_this_machines_own_pages_are_answered() {
+    let address = serve();
+    assert!(address.ip().is_loopback());
+    for (host, status) in [
+        ("localhost:9", 200),
+        ("127.0.0.1", 200),
+        ("site.invalid", 403),
+        ("localhost.site.invalid:9", 403),
+    ] {
+        let (mut stream, mut answer) = (stream(address), String::new());
+        write!(stream, "GET / HTTP/1.1\r\nHost: {host}\r\nConnection: close\r\n\r\n").unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        assert!(answer.starts_with(&format!("HTTP/1.1 {status}")), "{host}");
+    }
+    let origins =
+        [&format!("http://{address}"), "http://site.invalid", "http://127.0.0.1:9", "null"];
+    assert_eq!(
+        origins.map(|origin| connect(address, origin).is_some()),
+        [true, false, false, false]
+    );
+    let error = Viewer::bind(address.port()).err().unwrap().to_string();
+    assert!(
+        error.contains(&address.port().to_string()) && error.contains("another port"),
+        "{error}"
+    );
+}
+
+#[test]
+fn bad_messages_do_not_end_the_run() {
+    let address = serve();
+    let open = || connect(address, &format!("http://{address}")).unwrap();
+    let (mut socket, mut noisy) = (open(), open());
+    _ = noisy.send(Message::text(json!({"type": "reset", "seed": "0".repeat(20_000)}).to_string()));
+    assert!(std::iter::from_fn(|| noisy.read().ok().filter(Message::is_text)).count() <= 2);
+    for wish in [
+        json!("hello"),
+        json!({"type": "speed", "rate": 0}),
+        json!({"type": "set", "name": "lost", "value": "1"}),
+        json!({"type": "look", "viewport": {"rect": [0, 0, 0, 1], "pixels": [9, 9]}}),
+    ] {
+        assert!(ask(&mut socket, &wish, "refusal")["message"].is_string());
+    }
+    for rect in
+        [[-1e300, -1e300, 1e300, 1e300], [1e18, 1e18, 2e18, 2e18], [0.0, 0.0, 1e-300, 1e300]]
+    {
+        let look =
+            json!({"type": "look", "viewport": {"rect": rect, "pixels": [4_000_000_000u32, 0]}});
+        assert_eq!(ask(&mut socket, &look, "frame")["step"], 0);
+    }
+}
+
+#[test]
+fn a_page_that_lags_gets_only_the_latest_frame() {
+    let address = serve();
+    let mut socket = connect(address, &format!("http://{address}")).unwrap();
+    let look = json!({"type": "look", "viewport": {"rect": [0, 0, 10, 5], "pixels": [100, 50]}});
+    assert_eq!(ask(&mut socket, &look, "frame")["step"], 0);
+    ask(&mut socket, &json!({"type": "speed", "rate": null}), "status");
+    assert_eq!(ask(&mut socket, &json!({"type": "play"}), "status")["playing"], true);
+    assert_eq!(next(&mut socket)["playing"], false);
+
+    let (frame, mut unwatched) = (ask(&mut socket, &look, "frame"), ward().build().unwrap());
+    let hash = unwatched.run(50).and(unwatched.state_hash()).unwrap();
+    assert_eq!((&frame["step"], &frame["hash"]), (&json!(50), &json!(hash.to_string())));
+}
