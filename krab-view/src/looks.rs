@@ -77,6 +77,7 @@ type Paint = Box<dyn Fn(&Glance<'_>, usize, usize, &mut [Spot]) + Send + Sync>;
 /// How one kind looks.
 pub struct KindLook {
     pub(crate) kind: (TypeId, String),
+    pub(crate) label: Option<String>,
     pub(crate) colour: Option<Colour>,
     pub(crate) glyph: Option<Glyph>,
     pub(crate) size: Option<f64>,
@@ -108,9 +109,10 @@ impl Looks {
         let found = self.kinds.iter().position(|look| look.kind.0 == TypeId::of::<K>());
         let place = found.unwrap_or(self.kinds.len());
         if found.is_none() {
-            let (colour, glyph, size, paints, cases, shade, range) = Default::default();
+            let (label, colour, glyph, size, paints, cases, shade, range) = Default::default();
             self.kinds.push(KindLook {
                 kind: named::<K>(),
+                label,
                 colour,
                 glyph,
                 size,
@@ -158,6 +160,12 @@ impl KindLook {
     /// Sets their colour.
     pub fn colour(&mut self, colour: Colour) -> &mut Self {
         self.colour = Some(colour);
+        self
+    }
+
+    /// Names those of that colour in the legend, in place of the kind's name.
+    pub fn label(&mut self, label: &str) -> &mut Self {
+        self.label = Some(label.to_owned());
         self
     }
 

@@ -26,7 +26,7 @@ pub fn model() -> Model<Params> {
 
 fn looks(looks: &mut Looks) {
     let trees = looks.agents::<Tree>().glyph(Glyph::Square).colour(Colour::GREEN);
-    trees.colour_if("burned", Colour::rgb(92, 44, 20), |tree: &Condition| {
+    trees.colour_if("burned", Colour::rgb(110, 48, 20), |tree: &Condition| {
         matches!(tree, Condition::Burned)
     });
 }

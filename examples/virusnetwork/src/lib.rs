@@ -73,7 +73,7 @@ pub fn model() -> Model<Params> {
 }
 
 fn looks(looks: &mut Looks) {
-    let people = looks.agents::<Person>().colour(Colour::SKY);
+    let people = looks.agents::<Person>().colour(Colour::SKY).label("susceptible");
     people.colour_if("infected", Colour::RED, |health: &Health| *health == Health::Infected);
     people.colour_if("recovered", Colour::GREY, |health: &Health| *health == Health::Recovered);
 }

@@ -13,13 +13,18 @@ import { make, part } from "./dom.js";
  * @property {number | null} most
  */
 
+/** The first value of each, so that a slider keeps its scale. @type {Map<string, number>} */
+const firstValues = new Map();
+
 /**
- * A slider over a billion would be of no use, so a wide range is cut to the values near the present one.
+ * A slider over a billion would be of no use, so a wide range is cut to the values near the first one.
  * @param {Control} control
  */
-function sliderFor({ sort, value, least, most }) {
+function sliderFor({ name, sort, value, least, most }) {
   if ((sort !== "integer" && sort !== "real") || least === null) return null;
-  const near = least + 4 * Math.max(Number(value) - least, 1);
+  const first = firstValues.get(name) ?? Number(value);
+  firstValues.set(name, first);
+  const near = Math.max(least + 4 * Math.max(first - least, 1), Number(value));
   const end = most !== null && most - least <= 25 * (near - least) ? most : near;
   const step = sort === "integer" ? 1 : 10 ** Math.floor(Math.log10((end - least) / 100));
   const slider = make("input", "");

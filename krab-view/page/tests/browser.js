@@ -1,16 +1,15 @@
 // Starts models and Chromium for the tests, and ends them.
 
 import assert from "node:assert/strict";
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
-import { chromium } from "playwright-core";
+import { launch } from "./chromium.js";
 
 const programs = process.env.KRAB_PROGRAMS ?? fileURLToPath(new URL("../../../target/debug", import.meta.url));
-const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath });
+const browser = await launch();
 after(() => browser.close());
 
 export const program = (name) => `${programs}/${name}`;
@@ -31,7 +30,7 @@ export async function open(test, address) {
 }
 
 export async function view(test, name, options) {
-  const model = spawn(program(name), [...options.split(" "), "--view", "0"], { stdio: ["ignore", "pipe", "inherit"] });
+  const model = spawn(program(name), [...options.split(" "), "--view", "0"], { env: { RUST_BACKTRACE: "0" }, stdio: ["ignore", "pipe", "inherit"] });
   test.after(() => model.kill());
   const [printed] = await once(model.stdout, "data");
   return { model, page: await open(test, /http\S+/.exec(printed)[0]) };

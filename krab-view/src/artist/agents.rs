@@ -90,6 +90,7 @@ impl Flock {
             (true, _) => 0.9,
             (false, Glyph::Square) if self.placing.is_none() => 0.9 * room,
             (false, Glyph::Arrow) => 0.6 * room,
+            (false, _) if self.placing.is_none() => 0.35 * room,
             (false, _) => 0.5 * room,
         };
         self.look()
@@ -196,7 +197,10 @@ impl Flock {
         let entry = |name: &str, colour: Colour| json!({ "name": name, "colours": [css(colour.opaque())], "glyph": self.glyph() });
         let own = match (&self.scale, self.look().and_then(|look| look.shade.as_ref())) {
             (Some(scale), Some(label)) => scale.legend(&format!("{}: {label}", self.piece.name)),
-            _ => entry(&self.piece.name, self.colour),
+            _ => entry(
+                self.look().and_then(|look| look.label.as_ref()).unwrap_or(&self.piece.name),
+                self.colour,
+            ),
         };
         let cases = self.look().into_iter().flat_map(|look| &look.cases);
         [own].into_iter().chain(cases.map(|(label, colour)| entry(label, *colour))).collect()

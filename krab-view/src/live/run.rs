@@ -14,25 +14,35 @@ const MOST_POINTS: usize = 400;
 /// Steps per second and the time per phase are means over at least this long.
 const PACE_WINDOW: Duration = Duration::from_millis(500);
 
+/// The history thins itself out, so metrics this quick can be taken whenever it wants them.
+const SLIGHT: Duration = Duration::from_micros(500);
+
 /// Keeps some work to one part in `parts` of the time.
 pub(super) struct Allowance {
     parts: u32,
-    pub(super) next: Instant,
+    next: Instant,
+    cost: Duration,
 }
 
 impl Allowance {
     pub(super) fn new(parts: u32) -> Self {
-        Self { parts, next: Instant::now() }
+        Self { parts, next: Instant::now(), cost: Duration::ZERO }
     }
 
     pub(super) fn is_due(&self) -> bool {
         Instant::now() >= self.next
     }
 
+    /// Also if the work is too little to matter now and then.
+    fn is_due_or_slight(&self) -> bool {
+        self.cost < SLIGHT || self.is_due()
+    }
+
     pub(super) fn spend<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let outcome = work();
-        self.next = start + start.elapsed() * self.parts;
+        self.cost = start.elapsed();
+        self.next = start + self.cost * self.parts;
         outcome
     }
 }
@@ -82,7 +92,9 @@ impl Run {
         let mut batch = 1;
         loop {
             sim.run_with(batch.min(end - sim.steps_done()), |sim| {
-                match stretch.is_zero() || charting.is_due() {
+                match history.rows.wants(sim.steps_done(), false)
+                    && (stretch.is_zero() || charting.is_due_or_slight())
+                {
                     true => charting.spend(|| history.note(sim, false)),
                     false => Ok(()),
                 }

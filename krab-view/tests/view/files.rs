@@ -33,9 +33,6 @@ fn drawn(
 
 fn png(model: &Model, steps: u64) -> Pixmap {
     let bytes = drawn(model, steps, "a.png", Pictures::png).unwrap().0;
-    if let Ok(p) = std::env::var("SHOTS") {
-        fs::write(format!("{p}/t{}.png", bytes.len()), &bytes).unwrap();
-    }
     Pixmap::decode_png(&bytes).unwrap()
 }
 

@@ -97,3 +97,23 @@ fn check_passes_a_sound_model() {
         json!({"model": "unruly", "seed": 0, "threads": 2, "steps": 6, "differs_after": null})
     );
 }
+
+#[test]
+fn pictures_go_beside_the_tables_and_change_nothing() {
+    let folder = tempfile::TempDir::new().unwrap();
+    let pictures = "--out out --png out/a.png --gif a.gif --plot a.svg --replay a.html --every 2";
+    let drawn = json(unruly(pictures).current_dir(&folder));
+    assert_eq!(drawn["state_hash"], json(&mut unruly(""))["state_hash"]);
+    let starts: [(_, &[u8]); 4] = [
+        ("out/a.png", b"\x89PNG"),
+        ("a.gif", b"GIF89a"),
+        ("a.svg", b"<svg"),
+        ("a.html", b"<!doctype"),
+    ];
+    for (name, start) in starts {
+        assert!(std::fs::read(folder.path().join(name)).unwrap().starts_with(start), "{name}");
+    }
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    crate::assert_fails(unruly("--view").arg(&port), 2, &[&port, "another port"]);
+}
