@@ -7,21 +7,22 @@ use std::sync::mpsc::{SyncSender, TrySendError};
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::Bytes;
 use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
 use axum::extract::{Request, State};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::middleware::{Next, from_fn};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use tokio::sync::{Semaphore, mpsc};
+use tokio::sync::{Semaphore, mpsc, watch};
 
 use crate::page::page;
 
 const LONGEST_MESSAGE: usize = 16 << 10;
 const MOST_PAGES: usize = 16;
 
-/// A page has one frame on its way at a time, and the rest is room for notices.
-const OUTBOX: usize = 8;
+/// Only a page that has stopped reading misses any.
+const MOST_NOTICES: usize = 1024;
 
 /// What the run hears of the page with this number.
 pub(super) enum News {
@@ -30,16 +31,20 @@ pub(super) enum News {
     Closed(u64),
 }
 
-pub(super) struct Outbox(mpsc::Sender<Message>);
+/// Sending never waits.
+pub(super) struct Outbox {
+    frame: watch::Sender<Bytes>,
+    notices: mpsc::Sender<Message>,
+}
 
 impl Outbox {
-    /// It never waits: what a page has no room for is dropped.
+    /// It takes the place of a frame that has not left yet.
     pub(super) fn frame(&self, bytes: Vec<u8>) {
-        _ = self.0.try_send(Message::binary(bytes));
+        self.frame.send_replace(bytes.into());
     }
 
     pub(super) fn tell(&self, message: &serde_json::Value) {
-        _ = self.0.try_send(Message::text(message.to_string()));
+        _ = self.notices.try_send(Message::text(message.to_string()));
     }
 }
 
@@ -105,18 +110,26 @@ async fn upgrade(State(shared): State<Arc<Shared>>, socket: WebSocketUpgrade) ->
 }
 
 async fn talk(mut socket: WebSocket, number: u64, post: &SyncSender<News>) {
-    let (outbox, mut outgoing) = mpsc::channel(OUTBOX);
-    deliver(post, News::Opened(number, Outbox(outbox))).await;
+    let (frame, mut frames) = watch::channel(Bytes::new());
+    let (notices, mut unsent) = mpsc::channel(MOST_NOTICES);
+    deliver(post, News::Opened(number, Outbox { frame, notices })).await;
     loop {
-        tokio::select! {
-            heard = socket.recv() => match heard {
-                Some(Ok(Message::Text(text))) => deliver(post, News::Said(number, text.to_string())).await,
-                Some(Ok(Message::Ping(_) | Message::Pong(_))) => {}
-                _ => return,
-            },
-            Some(message) = outgoing.recv() => if socket.send(message).await.is_err() {
-                return;
-            },
+        let message = tokio::select! {
+            // A frame must not overtake the notice of the run that it shows.
+            biased;
+            Some(notice) = unsent.recv() => notice,
+            Ok(()) = frames.changed() => Message::Binary(frames.borrow_and_update().clone()),
+            heard = socket.recv() => {
+                match heard {
+                    Some(Ok(Message::Text(text))) => deliver(post, News::Said(number, text.to_string())).await,
+                    Some(Ok(Message::Ping(_) | Message::Pong(_))) => {}
+                    _ => return,
+                }
+                continue;
+            }
+        };
+        if socket.send(message).await.is_err() {
+            return;
         }
     }
 }
