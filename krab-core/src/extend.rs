@@ -22,9 +22,11 @@ pub use crate::context::Context;
 pub use crate::data::{FixedMap, Hasher};
 pub use crate::error::{catch, fail, short_name, suggest};
 pub use crate::latency::{LOOKAHEAD, in_stages, prefetch};
-pub use crate::memory::{Memory, Reservation};
+pub use crate::memory::{Memory, Reservation, free_memory};
 pub use crate::pages::{make_room, prepare};
 pub use crate::parallel::{CHUNK, Padded, each_task, first_of, lock, reduce_pieces, reduce_tasks};
+pub use crate::params::split_list;
+pub use crate::pool::Pool;
 pub use crate::radix::{DIGIT_BITS, Keyed, Sorter, bits_for};
 pub use crate::random::{Key, Streams, below};
 pub use crate::requests::{Request, Requested, put_in_order};
@@ -37,7 +39,7 @@ pub use crate::store::{
     damaged, pack, pack_rows, unpack_one,
 };
 pub use crate::sum::sum_tasks;
-use crate::{Builder, Component, Error, Kinds, Model, Parameters};
+use crate::{Builder, Component, Error, Kinds, Model, Parameters, Stream};
 
 /// What all parts of the simulation being built share.
 pub fn context(builder: &Builder) -> Arc<Context> {
@@ -62,6 +64,24 @@ pub fn outline<P: Parameters, T: Send>(
     model.declare(|builder, _| {
         catch(|| look(builder.resources.pieces(&builder.world), &builder.world))
     })
+}
+
+/// The name of each of the metrics of `model`, and whether its values are whole numbers.
+pub fn declared_metrics<P: Parameters>(model: &Model<P>) -> Result<Vec<(String, bool)>, Error> {
+    model.declare(|builder, _| {
+        Ok(builder.metrics.into_iter().map(|(name, is_whole, _)| (name, is_whole)).collect())
+    })
+}
+
+/// Makes `model` run on the pool that it is built and stepped from.
+pub fn in_callers_pool<P>(mut model: Model<P>) -> Model<P> {
+    model.settings.threads = None;
+    model
+}
+
+/// Random numbers outside of any run: those of the `nth` that draws for a `purpose`.
+pub fn stream(seed: u64, purpose: &str, nth: u64) -> Stream {
+    Key::new(seed).then_name(purpose).stream(nth)
 }
 
 /// What `model` starts from, if not its set-up alone.

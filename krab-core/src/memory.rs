@@ -83,7 +83,7 @@ impl Reservation {
 }
 
 /// The least of what the machine, the control group (a container, a Slurm job) and `ulimit` allow.
-fn free_memory() -> Option<u64> {
+pub fn free_memory() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory();
     let pid = sysinfo::get_current_pid().ok()?;

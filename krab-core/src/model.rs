@@ -68,7 +68,7 @@ pub enum VectorWidth {
 pub struct Model<P = NoParams> {
     name: String,
     declare: Arc<dyn Fn(&mut Builder, &P) + Send + Sync>,
-    settings: Settings<P>,
+    pub(crate) settings: Settings<P>,
     /// The files or the checkpoint that it starts from.
     pub(crate) origin: Option<Arc<dyn Origin>>,
     /// Its looks.

@@ -15,10 +15,11 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// A pool of the simulation's own, or else whichever it is called from.
 #[derive(Clone)]
-pub(crate) struct Pool(Option<Arc<ThreadPool>>);
+pub struct Pool(Option<Arc<ThreadPool>>);
 
 impl Pool {
-    pub(crate) fn new(threads: Option<usize>) -> Result<Self, Error> {
+    /// `None` is the caller's pool, and 0 a thread for each core.
+    pub fn new(threads: Option<usize>) -> Result<Self, Error> {
         let threads = match threads {
             None => return Ok(Self(None)),
             Some(0) => std::thread::available_parallelism().map_or(1, NonZero::get),
@@ -38,13 +39,14 @@ impl Pool {
         }
     }
 
-    pub(crate) fn threads(&self) -> usize {
+    /// How many threads it has.
+    pub fn threads(&self) -> usize {
         self.0.as_deref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
     }
 
     /// Runs `work` on a thread of the pool. Coming from outside takes over 10 µs, and from inside
     /// nothing, so whole runs go through here once.
-    pub(crate) fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+    pub fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         match &self.0 {
             Some(pool) => pool.install(work),
             None => rayon::scope(|_| work()),

@@ -94,7 +94,7 @@ fn most_steps_allocate_next_to_nothing_whatever_the_population() {
         BYTES.store(0, Relaxed);
         sim.run_with(25, |_| {
             bytes_per_step.push(BYTES.swap(0, Relaxed));
-            Ok(())
+            Ok(std::ops::ControlFlow::Continue(()))
         })
         .unwrap();
         // A buffer still grows whenever chance takes it to a new high.

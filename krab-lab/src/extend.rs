@@ -6,10 +6,11 @@ use serde_json::{Map, Value};
 
 use crate::checkpoint::Resumed;
 use crate::layout::{Datum, Layout, Splitter};
+pub use crate::plot::{Curve, Panel, Point, svg};
 pub use crate::recipe::params_json;
 use crate::recipe::{Recipe, origin_of};
 use crate::write::spell;
-pub use crate::write::{Replacement, unwritable};
+pub use crate::write::{Replacement, replace, unwritable};
 
 /// The name and the text of each column in the first row of `block`.
 pub fn cells(parts: &[Part], block: &Block) -> Vec<(String, String)> {

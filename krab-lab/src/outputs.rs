@@ -4,12 +4,12 @@ use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use krab_core::extend::warn;
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::{Error, Model, Parameters};
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::{self, Resumed, Saver};
 use crate::inputs::Loaded;
-use crate::read::refusal;
+use crate::read::{input, refusal};
 use crate::recipe::{Recipe, origin_of};
 use crate::recording::Recording;
 use crate::write::{Beginning, Options, Recorder, is_same_file, unwritable};
@@ -27,6 +27,13 @@ pub enum Format {
 }
 
 impl Format {
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Csv => "csv",
+            Self::Parquet => "parquet",
+        }
+    }
+
     pub(crate) fn require(self) -> Result<(), Error> {
         if self == Self::Parquet && cfg!(not(feature = "parquet")) {
             return Err(input(
@@ -240,8 +247,4 @@ fn require_apart(checkpoint: &Path, folder: &Path) -> Result<(), Error> {
         ));
     }
     Ok(())
-}
-
-fn input(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Input, message)
 }

@@ -29,14 +29,14 @@ impl Recording {
     ///
     /// If a step fails, the tables keep the steps before it, and the last checkpoint stays.
     pub fn run(self) -> Result<Simulation, Error> {
-        self.run_with(|_| ControlFlow::Continue(()))
+        self.run_with(|_| Ok(ControlFlow::Continue(())))
     }
 
     /// Like [`run`](Self::run), and calls `after_step` after each, which may look at the simulation
     /// and break the run off. It must not step it.
     pub fn run_with(
         self,
-        mut after_step: impl FnMut(&mut Simulation) -> ControlFlow<()> + Send,
+        mut after_step: impl FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error> + Send,
     ) -> Result<Simulation, Error> {
         let Self { mut sim, recipe, mut recorder, saver, save_every } = self;
         let mut saved_at = None;
@@ -46,8 +46,7 @@ impl Recording {
             }
             _ => Ok(()),
         };
-        let mut is_broken_off = false;
-        let outcome = sim.run_with(recipe.steps.saturating_sub(sim.steps_done()), |sim| {
+        sim.run_with(recipe.steps.saturating_sub(sim.steps_done()), |sim| {
             let step = sim.steps_done();
             recorder.as_mut().map_or(Ok(()), |recorder| recorder.record(sim))?;
             if save_every.is_some_and(|every| step % every == 0) {
@@ -60,12 +59,8 @@ impl Recording {
                     "a recorded run was stepped by hand; only look at it",
                 ));
             }
-            is_broken_off = wish.is_break();
-            if is_broken_off { Err(Error::new(ErrorKind::Input, "broken off")) } else { Ok(()) }
-        });
-        if !is_broken_off {
-            outcome?;
-        }
+            wish
+        })?;
         save(&mut sim, &mut recorder)?;
         recorder.map_or(Ok(()), |recorder| recorder.finish(&mut sim, &recipe))?;
         Ok(sim)

@@ -4,7 +4,8 @@
 //! This is the one crate a model depends on. Start from [`Model`] and [`Builder`]; phases use
 //! [`Agents`], [`Spawner`], [`BagGrid`], [`Occupancy`], [`Layer`], [`Space`], [`Network`], [`Mail`]
 //! and [`Agenda`], or a [`Scene`] to act one at a time; [`run`] is the command line, and
-//! [`Inputs`] and [`Outputs`] are its files from code. [`Looks`] say how it is drawn.
+//! [`Inputs`] and [`Outputs`] are its files from code. [`Looks`] say how it is drawn, and an
+//! [`Experiment`] runs it many times.
 //!
 //! ```
 //! use krab::prelude::*;
@@ -48,7 +49,9 @@ pub use krab_core::{
 };
 pub use krab_fields::*;
 pub use krab_lab::{
-    Format, Inputs, Outputs, Recording, Rows, read_matrix, read_params, read_table,
+    Analysis, Calibration, Design, Estimate, Experiment, FinishedRun, Format, Goal, Influence,
+    Inputs, Outputs, Recording, Rows, Search, Sensitivity, Tally, Variation, read_matrix,
+    read_params, read_table,
 };
 pub use krab_view::*;
 /// The traits that random streams implement.

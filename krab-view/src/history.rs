@@ -2,6 +2,7 @@
 
 use krab_core::extend::metric_columns;
 use krab_core::{Error, Simulation};
+use krab_lab::extend::{Curve, Panel, Point, svg};
 use serde_json::{Value, json};
 
 use crate::reel::Reel;
@@ -23,6 +24,19 @@ impl History {
             self.rows.push(sim.steps_done(), 0, values);
         }
         Ok(())
+    }
+
+    pub(crate) fn svg(&self, title: &str) -> String {
+        let panels = self.names.iter().enumerate().map(|(place, name)| {
+            let rows = self.rows.iter();
+            let points = rows.map(|(step, values)| Point {
+                x: step as f64,
+                y: values[place],
+                interval: None,
+            });
+            Panel::curves(name, "step", &[], &[Curve { is_joined: true, points: points.collect() }])
+        });
+        svg(title, &[], &Vec::from_iter(panels))
     }
 
     pub(crate) fn json(&self) -> Value {

@@ -55,7 +55,7 @@ pub(crate) fn replay(sizes: Sizes, settle: Settle) -> Result<Outcome, Error> {
             world.clear_trackers();
             spent += start.elapsed();
         }
-        Ok(())
+        Ok(std::ops::ControlFlow::Continue(()))
     })?;
     let populations = worlds.map(|mut world| world.query::<&Id>().iter(&world).count());
     assert_eq!(populations, [sim.population::<Sheep>(), sim.population::<Wolf>()]);

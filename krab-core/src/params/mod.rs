@@ -7,7 +7,7 @@ use std::ops::{Bound, RangeBounds};
 use bevy_ecs::component::Immutable;
 use bevy_ecs::resource::Resource;
 
-pub use self::value::{ParamShape, ParamType, ParamValue};
+pub use self::value::{ParamShape, ParamType, ParamValue, split_list};
 use crate::error::{Error, suggest};
 
 /// A model's parameters. Derive it; phases read them as `Res<Params>`.

@@ -99,7 +99,7 @@ impl ParamShape {
 }
 
 /// Splits at the commas that are outside brackets.
-fn split_list(text: &str) -> impl Iterator<Item = &str> {
+pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     text.trim().split_terminator(move |letter| {
         depth += i32::from(letter == '[') - i32::from(letter == ']');

@@ -4,6 +4,7 @@ pub(crate) mod draft;
 pub(crate) mod glance;
 pub(crate) mod stored;
 
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -149,14 +150,14 @@ impl Simulation {
 
     /// Makes `steps` more steps, or fewer if the model stops itself.
     pub fn run(&mut self, steps: u64) -> Result<(), Error> {
-        self.run_with(steps, |_| Ok(()))
+        self.run_with(steps, |_| Ok(ControlFlow::Continue(())))
     }
 
-    /// Like [`run`](Self::run), and calls `after_step` after each. An error from it ends the run.
+    /// Like [`run`](Self::run), and calls `after_step` after each, which may break the run off.
     pub fn run_with(
         &mut self,
         steps: u64,
-        mut after_step: impl FnMut(&mut Self) -> Result<(), Error> + Send,
+        mut after_step: impl FnMut(&mut Self) -> Result<ControlFlow<()>, Error> + Send,
     ) -> Result<(), Error> {
         self.in_pool(|sim| {
             for _ in 0..steps {
@@ -164,7 +165,9 @@ impl Simulation {
                     break;
                 }
                 sim.step_watched(&mut |_, _| Ok(()))?;
-                after_step(sim)?;
+                if after_step(sim)?.is_break() {
+                    break;
+                }
             }
             Ok(())
         })

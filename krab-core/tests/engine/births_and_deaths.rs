@@ -130,7 +130,7 @@ fn heap_data_is_dropped_exactly_once() {
     let others = Arc::strong_count(&witness) - 9000;
     sim.run_with(30, |sim| {
         assert_eq!(Arc::strong_count(&witness), others + sim.population::<Writer>());
-        Ok(())
+        Ok(std::ops::ControlFlow::Continue(()))
     })
     .unwrap();
     drop((sim, model));

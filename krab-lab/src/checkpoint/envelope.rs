@@ -1,14 +1,15 @@
 //! What surrounds a checkpoint's body: the mark, the version, the length and the checksum.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
-use flate2::{CrcReader, CrcWriter};
+use flate2::CrcWriter;
 use krab_core::Error;
 use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
-use crate::read::refusal;
+use crate::fingerprint::Fingerprint;
+use crate::read::{refusal, unreadable};
 
 const MARK: &[u8; 8] = b"KRABSAVE";
 const VERSION: u32 = 1;
@@ -40,13 +41,9 @@ pub(super) fn is_replaceable(path: &Path) -> bool {
     path.is_file() && File::open(path).and_then(read).is_ok() && MARK.starts_with(&start)
 }
 
-pub(super) fn unreadable(path: &Path, cause: impl std::fmt::Display) -> Error {
-    refusal(path, format!("cannot read it ({cause}); check the path"))
-}
-
 /// Opens a checkpoint that is whole, and of a version that we know.
 pub(super) fn open(path: &Path) -> Result<File, Error> {
-    let unreadable = |cause| unreadable(path, cause);
+    let unreadable = |cause| unreadable(path, &cause);
     let about = path.metadata().map_err(unreadable)?;
     let foreign = || refusal(path, "it is not a checkpoint; give a file that --checkpoint wrote");
     let (size, mut head) =
@@ -79,9 +76,8 @@ pub(super) fn open(path: &Path) -> Result<File, Error> {
     if size < whole {
         return Err(truncated(&format!(" of {whole}")));
     }
-    let mut body = CrcReader::new(BufReader::with_capacity(1 << 18, &file));
-    io::copy(&mut body, &mut io::sink()).map_err(unreadable)?;
-    if version == 0 || size > whole || u64::from(body.crc().sum()) != number(20..24)? {
+    let body = Fingerprint::of(&file).map_err(unreadable)?;
+    if version == 0 || size > whole || u64::from(body.crc32) != number(20..24)? {
         let cause = "it is corrupted, as its checksum does not match; copy it again, or use another checkpoint";
         return Err(refusal(path, cause));
     }

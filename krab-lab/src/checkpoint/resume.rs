@@ -1,7 +1,7 @@
 //! Starts a model from a checkpoint.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -12,8 +12,9 @@ use serde_json::{Map, Value};
 
 use super::matching::Matching;
 use super::{Header, SavedBlock, SavedPiece, envelope};
+use crate::fingerprint::Fingerprint;
 use crate::packed::{DEEPEST, Packed};
-use crate::read::{refusal, shown};
+use crate::read::{refusal, shown, unreadable};
 use crate::recipe::{InputFile, Recipe, param_text, params_json};
 
 /// Counters below this can go on counting.
@@ -38,7 +39,7 @@ fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
 /// A checkpoint that is whole, and its header.
 pub(crate) fn open(path: &Path) -> Result<(File, Header), Error> {
     let file = envelope::open(path)?;
-    let mut body = envelope::body(&file).map_err(|cause| envelope::unreadable(path, cause))?;
+    let mut body = envelope::body(&file).map_err(|cause| unreadable(path, &cause))?;
     let header =
         next(&mut body).map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
     Ok((file, header))
@@ -78,6 +79,13 @@ impl Resumed {
         let resumed =
             Self { path: path.to_owned(), file: file.into(), header, params: restored, notes };
         Ok(with_origin(model, resumed))
+    }
+
+    /// That of the file as it was opened.
+    pub(crate) fn fingerprint(&self) -> Result<Fingerprint, Error> {
+        let mut file = lock(&self.file);
+        let whole = file.rewind().and_then(|()| Fingerprint::of(&*file));
+        whole.map_err(|cause| unreadable(&self.path, &cause))
     }
 
     /// Whether a run with `recipe` differs from the saved one from here on.

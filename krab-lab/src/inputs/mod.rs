@@ -7,8 +7,6 @@ mod names;
 mod network;
 mod places;
 
-use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use krab_core::extend::{Piece, Role, outline, suggest, with_origin};
@@ -18,6 +16,7 @@ pub(crate) use self::layer::table_parts;
 pub(crate) use self::loaded::Loaded;
 use self::loaded::Supply;
 use crate::checkpoint::Resumed;
+use crate::fingerprint::Fingerprint;
 use crate::read::refusal;
 use crate::recipe::InputFile;
 
@@ -184,19 +183,13 @@ impl Given {
     }
 
     fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
-        let unreadable =
-            |cause| refusal(&self.path, format!("cannot read it ({cause}); check the path"));
-        if !self.path.metadata().map_err(unreadable)?.is_file() {
-            return Err(refusal(&self.path, "it is not a plain file; check the path"));
-        }
-        let mut source = flate2::CrcReader::new(File::open(&self.path).map_err(unreadable)?);
-        let bytes = io::copy(&mut source, &mut io::sink()).map_err(unreadable)?;
+        let Fingerprint { bytes, crc32 } = Fingerprint::of_file(&self.path)?;
         let option = match self.target {
             Target::Layer => "layer",
             Target::Kind => "init",
             Target::Network => "network",
         };
         let (name, path) = (name.to_owned(), self.path.display().to_string());
-        Ok(InputFile { option: option.to_owned(), name, path, bytes, crc32: source.crc().sum() })
+        Ok(InputFile { option: option.to_owned(), name, path, bytes, crc32 })
     }
 }

@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use krab_core::Error;
 
-use super::{refusal, refusal_at};
+use super::{refusal, refusal_at, unreadable};
 
 /// A wrong path may name an endless device, and a small gzip file may hold gigabytes.
 pub(super) const LONGEST_LINE: usize = 64 << 20;
@@ -32,10 +32,6 @@ pub(super) struct Lines {
     pub(super) head: VecDeque<Line>,
     source: Box<dyn BufRead>,
     count: u64,
-}
-
-pub(super) fn unreadable(path: &Path, cause: &io::Error) -> Error {
-    refusal(path, format!("cannot read it ({cause}); check the path, and that the file is whole"))
 }
 
 impl Lines {

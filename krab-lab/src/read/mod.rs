@@ -24,9 +24,18 @@ pub use self::own::{Rows, read_matrix, read_table};
 pub use self::params::read_params;
 pub(crate) use self::table::Table;
 
+/// A fault of the arguments.
+pub(crate) fn input(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Input, message)
+}
+
 /// A fault of a file as a whole.
 pub(crate) fn refusal(path: &Path, cause: impl Display) -> Error {
     Error::new(ErrorKind::Input, format!("{}: {cause}", path.display()))
+}
+
+pub(crate) fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
+    refusal(path, format!("cannot read it ({cause}); check the path, and that the file is whole"))
 }
 
 /// A fault at a `place` in it, such as "line 3".

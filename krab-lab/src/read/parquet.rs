@@ -10,8 +10,8 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
 
-use super::lines::unreadable;
 use super::rows::Row;
+use super::unreadable;
 use super::{refusal, shown};
 use crate::layout::Column;
 use crate::layout::guard::guarded;

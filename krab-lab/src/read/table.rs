@@ -13,6 +13,7 @@ use super::header::{self, is_index};
 use super::lines::Lines;
 use super::rows::{Row, TextRows};
 use super::{listed, refusal, refusal_at, shown};
+use crate::layout::guard::unguarded;
 use crate::layout::{Column, Decimals, Joiner, Layout, is_number, whole_number};
 
 enum Source {
@@ -50,6 +51,8 @@ pub(crate) struct Table<'a> {
     /// Where the file has each column of the layout.
     places: Vec<Option<usize>>,
     decimals: Decimals,
+    /// The names in the header that are no column of the layout.
+    pub(crate) unknown: Vec<String>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -128,7 +131,7 @@ impl<'a> Table<'a> {
             let exact = columns().position(|column| column.name == name);
             match exact.or_else(|| columns().position(|column| column.is_called(name))) {
                 None if is_index(name) && (place == 0 || !name.is_empty()) => {}
-                None => unknown.push(name),
+                None => unknown.push(name.to_owned()),
                 Some(column) if places[column].replace(place).is_none() => {}
                 Some(column) => {
                     let name = &layout.columns[column].name;
@@ -137,16 +140,17 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        let unknown = (!unknown.is_empty())
-            .then(|| format!("unknown columns are left out: {}", listed(unknown)));
+        let left_out = (!unknown.is_empty()).then(|| {
+            format!("unknown columns are left out: {}", listed(unknown.iter().map(String::as_str)))
+        });
         let decimals = match &source {
             Source::Text(rows) => rows.decimals(),
             #[cfg(feature = "parquet")]
             Source::Parquet(_) => Decimals::new('.'),
         };
         let (path, warnings) = (path.to_owned(), Vec::new());
-        let mut table = Self { path, layout, source, header, places, decimals, warnings };
-        unknown.into_iter().chain(notes).for_each(|note| table.warn(note));
+        let mut table = Self { path, layout, source, header, places, decimals, unknown, warnings };
+        left_out.into_iter().chain(notes).for_each(|note| table.warn(note));
         Ok(table)
     }
 
@@ -192,9 +196,9 @@ impl<'a> Table<'a> {
         let joiner = self.joiner(parts)?;
         let block = Block { rows: 0, parts: vec![Vec::new(); parts.len()] };
         let mut content = Content { block, keys: Vec::new(), lines: Vec::new(), step: None };
-        let (mut row, mut last_step, mut first_doubt) = (Row::default(), i128::MIN, None);
-        while self.next(&mut row)? {
-            let step = step.map_or(Ok(0), |column| self.step_of(&row, column))?;
+        let mut last_step = i128::MIN;
+        self.each_row(|table, row| {
+            let step = step.map_or(Ok(0), |column| table.step_of(row, column))?;
             if step > last_step {
                 last_step = step;
                 content.block.parts.iter_mut().for_each(Vec::clear);
@@ -203,25 +207,59 @@ impl<'a> Table<'a> {
             }
             if step == last_step {
                 let cell =
-                    |column: usize| self.places[column].map_or("", |place| row.untrimmed(place));
-                let joined = joiner.join(&cell, &mut self.decimals, &mut content.block.parts);
-                joined.map_err(|(column, cause)| self.refuse(row.line, column, cause))?;
-                content.keys.push(key(&row));
+                    |column: usize| table.places[column].map_or("", |place| row.untrimmed(place));
+                let joined = joiner.join(&cell, &mut table.decimals, &mut content.block.parts);
+                joined.map_err(|(column, cause)| table.refuse(row.line, column, cause))?;
+                content.keys.push(key(row));
                 content.lines.push(row.line);
             }
+            Ok(())
+        })?;
+        content.block.rows = content.lines.len();
+        content.step = step.and_then(|column| self.place(column)).map(|_| last_step);
+        content.step.take_if(|_| content.lines.is_empty());
+        Ok(content)
+    }
+
+    /// Gives `take` each row's cell for each column, with a point as the decimal mark.
+    /// It refuses one by its column and the cause.
+    pub(crate) fn each_row_as_text(
+        &mut self,
+        mut take: impl FnMut(Vec<String>) -> Result<(), (usize, String)>,
+    ) -> Result<(), Error> {
+        self.each_row(|table, row| {
+            let cells =
+                table.layout.columns.iter().enumerate().map(|(column, Column { shape, .. })| {
+                    let text = table.places[column]
+                        .map_or("", |place| unguarded(row.untrimmed(place), false));
+                    match shape {
+                        Shape::F64 => table
+                            .decimals
+                            .with_point(text)
+                            .map(String::from)
+                            .map_err(|cause| (column, cause)),
+                        _ => Ok(text.to_owned()),
+                    }
+                });
+            let taken = cells.collect::<Result<_, _>>().and_then(&mut take);
+            taken.map_err(|(column, cause)| table.refuse(row.line, column, cause))
+        })
+    }
+
+    fn each_row(
+        &mut self,
+        mut take: impl FnMut(&mut Self, &Row) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (mut row, mut first_doubt) = (Row::default(), None);
+        while self.next(&mut row)? {
+            take(self, &row)?;
             if first_doubt.is_none() && self.decimals.is_in_doubt() {
                 first_doubt = Some(row.clone());
             }
         }
-        match first_doubt.filter(|_| self.decimals.is_in_doubt()) {
-            Some(row) => Err(self.doubt(&row)),
-            None => {
-                content.block.rows = content.lines.len();
-                content.step = step.and_then(|column| self.place(column)).map(|_| last_step);
-                content.step.take_if(|_| content.lines.is_empty());
-                Ok(content)
-            }
-        }
+        first_doubt
+            .filter(|_| self.decimals.is_in_doubt())
+            .map_or(Ok(()), |row| Err(self.doubt(&row)))
     }
 
     fn joiner<'p>(&mut self, parts: &'p [Part]) -> Result<Joiner<'p>, Error>

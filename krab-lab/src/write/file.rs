@@ -4,7 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use krab_core::Error;
 use serde::{Deserialize, Serialize};
+
+use super::unwritable;
+use crate::fingerprint::Fingerprint;
+use crate::read::refusal;
 
 /// How far a table had come.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -19,11 +24,8 @@ pub(super) struct Mark {
 impl Mark {
     /// Whether the file starts with the bytes that were marked.
     pub(super) fn fits(&self, path: &Path) -> bool {
-        let sum = |file: File| {
-            let mut start = flate2::CrcReader::new(io::BufReader::new(file.take(self.bytes)));
-            Ok((io::copy(&mut start, &mut io::sink())?, start.crc().sum()))
-        };
-        File::open(path).and_then(sum).is_ok_and(|found| found == (self.bytes, self.crc32))
+        let start = File::open(path).and_then(|file| Fingerprint::of(file.take(self.bytes)));
+        start.is_ok_and(|start| (start.bytes, start.crc32) == (self.bytes, self.crc32))
     }
 }
 
@@ -72,7 +74,7 @@ pub struct Replacement {
     /// The new file.
     pub file: File,
     path: PathBuf,
-    partial: PathBuf,
+    pub(super) partial: PathBuf,
 }
 
 impl Replacement {
@@ -96,6 +98,26 @@ impl Replacement {
         let folder = std::path::absolute(&self.path).map(|path| path.with_file_name(""));
         _ = folder.and_then(File::open).and_then(|folder| folder.sync_all());
         Ok(())
+    }
+}
+
+/// Puts a file with `bytes` in the place of `path`.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let written = Replacement::begin(path)
+        .and_then(|mut new| new.file.write_all(bytes).and_then(|()| new.finish()));
+    written.map_err(|cause| unwritable(path, &cause))
+}
+
+/// Makes a folder if need be, and keeps other runs out of it for as long as the result is kept.
+pub(crate) fn occupy(folder: &Path) -> Result<Option<File>, Error> {
+    fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
+    // Not every system can lock a folder.
+    let lock = File::open(folder).ok();
+    match lock.as_ref().map(File::try_lock) {
+        Some(Err(fs::TryLockError::WouldBlock)) => {
+            Err(refusal(folder, "another run is writing to it; give another folder"))
+        }
+        _ => Ok(lock),
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Write;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
@@ -11,9 +10,9 @@ use krab_core::{Error, StateHash};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::file::{Mark, Replacement};
+use super::file::{Mark, occupy, replace};
 use super::plan::Planned;
-use super::{raster, unwritable};
+use super::raster;
 use crate::outputs::Format;
 use crate::read::refusal;
 use crate::recipe::Recipe;
@@ -92,15 +91,7 @@ pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
 
 impl Folder {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        fs::create_dir_all(path).map_err(|cause| unwritable(path, &cause))?;
-        // Not every system can lock a folder.
-        let lock = File::open(path).ok();
-        if lock
-            .as_ref()
-            .is_some_and(|lock| matches!(lock.try_lock(), Err(fs::TryLockError::WouldBlock)))
-        {
-            return Err(refusal(path, "another run is writing to it; give another folder"));
-        }
+        let lock = occupy(path)?;
         let earlier =
             fs::read(path.join(RUN_FILE)).ok().and_then(|text| serde_json::from_slice(&text).ok());
         Ok(Self { path: path.to_owned(), earlier, _lock: lock })
@@ -192,11 +183,6 @@ impl Folder {
         for (name, value) in [json!(recipe), rest].iter().filter_map(Value::as_object).flatten() {
             run[name] = value.clone();
         }
-        let path = self.path.join(RUN_FILE);
-        let written = Replacement::begin(&path).and_then(|mut new| {
-            new.file.write_all(format!("{run:#}\n").as_bytes())?;
-            new.finish()
-        });
-        written.map_err(|cause| unwritable(&path, &cause))
+        replace(&self.path.join(RUN_FILE), format!("{run:#}\n").as_bytes())
     }
 }

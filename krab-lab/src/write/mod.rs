@@ -9,6 +9,7 @@ mod plan;
 mod raster;
 mod recorder;
 mod scribe;
+mod whole;
 
 use std::io;
 use std::path::Path;
@@ -17,10 +18,13 @@ use krab_core::extend::Piece;
 use krab_core::{Error, ErrorKind};
 
 pub(crate) use self::csv::spell;
-pub use self::file::Replacement;
+pub(crate) use self::file::occupy;
+pub use self::file::{Replacement, replace};
 pub(crate) use self::folder::{Ledger, Options, is_same_file};
-pub(crate) use self::recorder::{Beginning, Recorder};
-use crate::layout::Datum;
+pub(crate) use self::recorder::{Beginning, Recorder, remove};
+pub(crate) use self::whole::WholeTable;
+use crate::layout::{Column, Datum};
+use crate::outputs::Format;
 
 /// A table's file, in one format.
 trait Sheet: Send {
@@ -33,6 +37,23 @@ trait Sheet: Send {
     fn mark(&mut self) -> io::Result<file::Mark>;
 
     fn close(&mut self) -> io::Result<()>;
+}
+
+/// Opens a table, cut back to `mark`.
+fn open_sheet(
+    path: &Path,
+    format: Format,
+    columns: &[Column],
+    mark: &file::Mark,
+) -> io::Result<Box<dyn Sheet>> {
+    let out = file::Growing::open(path, mark)?;
+    Ok(match format {
+        Format::Csv => Box::new(csv::CsvSheet::new(out, mark, columns)?),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => Box::new(parquet::ParquetSheet::new(out, mark, columns)?),
+        #[cfg(not(feature = "parquet"))]
+        Format::Parquet => return Err(io::ErrorKind::Unsupported.into()),
+    })
 }
 
 /// The error for a file that cannot be written.

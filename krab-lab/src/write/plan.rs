@@ -9,7 +9,6 @@ use super::folder::Options;
 use super::{raster, require_unambiguous};
 use crate::inputs::table_parts;
 use crate::layout::{Column, Layout};
-use crate::outputs::Format;
 
 /// Where a file's rows come from.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,10 +44,7 @@ pub(super) fn plan(
     options: &Options,
     has_names: bool,
 ) -> Result<Vec<Planned>, Error> {
-    let extension = match options.format.unwrap_or_default() {
-        Format::Csv => "csv",
-        Format::Parquet => "parquet",
-    };
+    let extension = options.format.unwrap_or_default().extension();
     let table = |name: &str, subject, parts: &[Part], every| {
         let first = if subject == Subject::Names { Vec::new() } else { vec![Column::step()] };
         Planned {

@@ -197,7 +197,7 @@ impl Beginning<'_> {
     }
 }
 
-fn remove(files: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
+pub(crate) fn remove(files: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
     files.into_iter().try_for_each(|path| match std::fs::remove_file(&path) {
         Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
             Err(unwritable(&path, &cause))

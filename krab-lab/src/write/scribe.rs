@@ -10,10 +10,9 @@ use std::time::{Duration, Instant};
 use krab_core::extend::Block;
 use krab_core::{Error, ErrorKind};
 
-use super::csv::CsvSheet;
-use super::file::{Growing, Mark};
+use super::file::Mark;
 use super::plan::{Planned, Subject};
-use super::{Sheet, raster, unwritable};
+use super::{Sheet, open_sheet, raster, unwritable};
 use crate::layout::{Datum, Splitter};
 use crate::outputs::Format;
 
@@ -29,6 +28,8 @@ enum Job {
     /// For the file at this place in the plan, of this step. A raster comes in one job.
     Write(usize, u64, Vec<Block>),
     Mark(Sender<Vec<Mark>>),
+    /// Says that all before it is done.
+    Announce(Sender<()>),
 }
 
 pub(super) struct Scribe {
@@ -49,8 +50,8 @@ impl Scribe {
     ) -> Result<Self, Error> {
         let open = |file: &Planned| {
             let path = folder.join(&file.name);
-            let sheet =
-                (!file.is_raster()).then(|| open_sheet(&path, format, file, &mark_of(&file.name)));
+            let sheet = (!file.is_raster())
+                .then(|| open_sheet(&path, format, &file.layout.columns, &mark_of(&file.name)));
             Ok((file.clone(), sheet.transpose().map_err(|cause| unwritable(&path, &cause))?))
         };
         let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
@@ -81,8 +82,10 @@ impl Scribe {
         self.batch.push(Job::Write(file, step, blocks));
         if is_raster_sized {
             // Only one whole layer waits at a time.
+            let (reply, begun) = channel();
+            self.batch.insert(0, Job::Announce(reply));
             self.send()?;
-            return (0..MOST_WAITING - 1).try_for_each(|_| self.send());
+            return begun.recv().map_err(|_| self.failure());
         }
         if self.batch_bytes < BATCH_BYTES && self.batch.len() < BATCH_JOBS {
             Ok(())
@@ -136,22 +139,6 @@ fn stopped() -> Error {
     Error::new(ErrorKind::Output, "the thread that writes the tables has stopped")
 }
 
-fn open_sheet(
-    path: &Path,
-    format: Format,
-    file: &Planned,
-    mark: &Mark,
-) -> io::Result<Box<dyn Sheet>> {
-    let (out, columns) = (Growing::open(path, mark)?, &file.layout.columns);
-    Ok(match format {
-        Format::Csv => Box::new(CsvSheet::new(out, mark, columns)?),
-        #[cfg(feature = "parquet")]
-        Format::Parquet => Box::new(super::parquet::ParquetSheet::new(out, mark, columns)?),
-        #[cfg(not(feature = "parquet"))]
-        Format::Parquet => return Err(io::ErrorKind::Unsupported.into()),
-    })
-}
-
 /// What the thread owns.
 struct Desk {
     folder: PathBuf,
@@ -167,6 +154,7 @@ impl Desk {
                 match job {
                     Job::Write(file, step, blocks) => self.write(file, step, &blocks)?,
                     Job::Mark(reply) => _ = reply.send(self.mark()?),
+                    Job::Announce(reply) => _ = reply.send(()),
                 }
             }
             self.each_sheet(|sheet| sheet.flush())?;

@@ -54,10 +54,12 @@ fn rows_after_the_checkpoint_are_written_once() {
     let (saved, older) = (scratch.path("saved"), scratch.path("older"));
     let recording =
         scratch.everything("parts").checkpoint(&saved).checkpoint_every(4).start(&model).unwrap();
-    let broken_off = recording.run_with(|sim| match sim.steps_done() {
-        7 => ControlFlow::Continue(_ = fs::copy(&saved, &older).unwrap()),
-        10 => ControlFlow::Break(()),
-        _ => ControlFlow::Continue(()),
+    let broken_off = recording.run_with(|sim| {
+        Ok(match sim.steps_done() {
+            7 => ControlFlow::Continue(_ = fs::copy(&saved, &older).unwrap()),
+            10 => ControlFlow::Break(()),
+            _ => ControlFlow::Continue(()),
+        })
     });
     assert_eq!(broken_off.unwrap().steps_done(), 10);
     assert_eq!(resumed(town::model(), &saved).build().unwrap().steps_done(), 10);

@@ -6,6 +6,7 @@ mod columns;
 mod damage;
 mod edge_lists;
 mod evolution;
+mod experiments;
 mod folders;
 mod forms;
 mod logs;

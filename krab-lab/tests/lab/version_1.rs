@@ -13,6 +13,13 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version_1").join(name)
 }
 
+pub(crate) fn copy_fixture(folder: &str, to: &Path) {
+    fs::create_dir(to).unwrap();
+    for file in fs::read_dir(fixture(folder)).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), to.join(file.file_name())).unwrap();
+    }
+}
+
 #[test]
 fn the_checkpoint_opens_whole() {
     let mut sim = resumed(town::model(), &fixture("town.krab")).build().unwrap();
@@ -32,10 +39,7 @@ fn the_checkpoint_opens_whole() {
 #[test]
 fn its_folder_is_continued() {
     let scratch = Scratch::new();
-    fs::create_dir(scratch.path("out")).unwrap();
-    for file in fs::read_dir(fixture("out")).unwrap().map(Result::unwrap) {
-        fs::copy(file.path(), scratch.path("out").join(file.file_name())).unwrap();
-    }
+    copy_fixture("out", &scratch.path("out"));
     run(
         &Outputs::new().folder(scratch.path("out")),
         &resumed(town::model(), &fixture("town.krab")).steps(12),

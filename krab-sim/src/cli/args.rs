@@ -10,7 +10,7 @@ use krab_core::{
 use krab_lab::{Outputs, read_params};
 use krab_view::Pictures;
 
-use super::{data, pictures};
+use super::{data, experiment, pictures};
 
 /// What the user has asked for.
 pub(super) struct Request<P> {
@@ -37,6 +37,24 @@ const VECTOR_WIDTHS: [(&str, VectorWidth); 4] = [
 ];
 
 pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
+    let name = model.name();
+    let command = with_settings(Command::new(name.to_owned()), model)
+        .override_usage(format!(
+            "{name} [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]\n       {name} COMMAND [OPTIONS]"
+        ))
+        .subcommands(experiment::commands(model))
+        .disable_help_subcommand(true)
+        .args([
+            flag("profile").help("Adds a table of time per phase"),
+            flag("check").help(
+                "Runs on one thread and on several, and names the first phase after which they differ",
+            ),
+        ]);
+    pictures::add_to(data::add_to(command))
+}
+
+/// Adds the options that a run shares with experiments.
+pub(super) fn with_settings<P: Parameters>(command: Command, model: &Model<P>) -> Command {
     let defaults = model.settings();
     let threads = defaults.threads.unwrap_or(0) as u64;
     // Each is a positional and, under the second name, an option.
@@ -60,13 +78,7 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
         ("DIM_X", "dim", "The side of the world", defaults.dim.into(), 1, MAX_DIM.into()),
         ("STEPS", "steps", "Steps to make", defaults.steps, 0, u64::MAX),
     ];
-    let mut command = Command::new(model.name().to_owned())
-        .override_usage(format!(
-            "{} [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]",
-            model.name()
-        ))
-        .args_override_self(true)
-        .after_help(parameter_help(&defaults.params));
+    let mut command = command.args_override_self(true).after_help(parameter_help(&defaults.params));
     for (positional, name, help, default, least, most) in sizes {
         let by_name =
             option(name, "N").conflicts_with(positional).help(format!("{positional} by name"));
@@ -77,7 +89,7 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
             )
             .arg(whole_number(by_name, least, most));
     }
-    pictures::add_to(data::add_to(command.args([
+    command.args([
         whole_number(option("dim-y", "N"), 1, MAX_DIM.into())
             .help("The height of an oblong world [default: DIM_X]"),
         whole_number(option("seed", "N"), 0, u64::MAX)
@@ -85,23 +97,22 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
         option("set", "NAME=VALUE")
             .action(ArgAction::Append)
             .help("Sets a parameter; wins over --params"),
-        option("params", "FILE.toml")
+        path("params", "FILE.toml")
             .action(ArgAction::Append)
-            .value_parser(value_parser!(PathBuf))
             .help("Reads parameters from lines such as `name = 0.5`"),
-        flag("profile").help("Adds a table of time per phase"),
-        flag("check").help(
-            "Runs on one thread and on several, and names the first phase after which they differ",
-        ),
         flag("json").help("Prints one JSON object in place of the summary"),
         option("vectors", "WIDTH")
             .value_parser(VECTOR_WIDTHS.map(|(name, _)| name))
             .help("Caps the vector instructions of neighbour searches; results stay the same"),
-    ])))
+    ])
 }
 
 pub(super) fn option(name: &'static str, value: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value)
+}
+
+pub(super) fn path(name: &'static str, value: &'static str) -> Arg {
+    option(name, value).value_parser(value_parser!(PathBuf))
 }
 
 pub(super) fn flag(name: &'static str) -> Arg {
@@ -132,17 +143,10 @@ const DIM: [&str; 2] = ["DIM_X", "dim"];
 
 impl<P: Parameters> Request<P> {
     pub(super) fn new(model: Model<P>, matches: &ArgMatches) -> Result<Self, Error> {
-        let (inputs, defaults) = (data::inputs(matches), model.settings().params.clone());
-        // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
-        let model = if matches.contains_id("resume") {
-            configured(inputs.apply(model)?, matches)?
-        } else {
-            inputs.apply(configured(model, matches)?)?
-        };
-        require_sizes(model.settings(), matches)?;
+        let defaults = model.settings().params.clone();
         let flag = |name| matches.get_flag(name);
         Ok(Self {
-            model,
+            model: self::model(model, matches)?,
             outputs: data::outputs(matches),
             pictures: pictures::pictures(matches),
             view: number(matches, &["view"]).map(|port| port as u16),
@@ -158,9 +162,24 @@ impl<P: Parameters> Request<P> {
     }
 }
 
-/// The parsers have kept it within its type.
-fn number(matches: &ArgMatches, names: &[&str]) -> Option<u64> {
-    names.iter().find_map(|name| matches.get_one::<u64>(name).copied())
+/// `model` as the arguments set it, and starting from the files that they name.
+pub(super) fn model<P: Parameters>(
+    model: Model<P>,
+    matches: &ArgMatches,
+) -> Result<Model<P>, Error> {
+    let inputs = data::inputs(matches);
+    // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
+    let model = if matches.contains_id("resume") {
+        configured(inputs.apply(model)?, matches)?
+    } else {
+        inputs.apply(configured(model, matches)?)?
+    };
+    require_sizes(model.settings(), matches).map(|()| model)
+}
+
+/// The parsers have kept it within its type. `None` also if the command has no such option.
+pub(super) fn number(matches: &ArgMatches, names: &[&str]) -> Option<u64> {
+    names.iter().find_map(|name| matches.try_get_one::<u64>(name).ok()?.copied())
 }
 
 fn require_sizes<P>(settings: &Settings<P>, matches: &ArgMatches) -> Result<(), Error> {

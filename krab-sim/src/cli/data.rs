@@ -3,39 +3,55 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use clap::{ArgAction, ArgMatches, Command, value_parser};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use krab_lab::{Format, Inputs, Outputs};
 
-use super::args::{flag, option, whole_number};
+use super::args::{flag, option, path, whole_number};
 
 pub(super) fn add_to(command: Command) -> Command {
-    let path = |name, value| option(name, value).value_parser(value_parser!(PathBuf));
-    let input = |name, value| path(name, value).action(ArgAction::Append);
     let steps = |name, needs| whole_number(option(name, "N"), 1, u64::MAX).requires(needs);
-    command.next_help_heading("Data").args([
-        path("out", "DIR")
-            .conflicts_with("check")
-            .help("Writes run.json, the metrics and the model's logs"),
-        steps("every", "thinned")
-            .help("Writes metrics and frames every Nth step, and at the first and last"),
-        steps("agents-every", "out").help("Also writes a table for each kind"),
-        steps("fields-every", "out").help("Also writes the layers, networks and groups"),
-        option("format", "FORMAT")
-            .value_parser(["csv", "parquet"])
-            .requires("out")
-            .help("The format of the tables; Parquet needs the feature `parquet`"),
-        flag("overwrite").help("Replaces another run's tables or checkpoint"),
+    command
+        .next_help_heading("Data")
+        .args([
+            path("out", "DIR")
+                .conflicts_with("check")
+                .help("Writes run.json, the metrics and the model's logs"),
+            steps("every", "thinned")
+                .help("Writes metrics and frames every Nth step, and at the first and last"),
+            steps("agents-every", "out").help("Also writes a table for each kind"),
+            steps("fields-every", "out").help("Also writes the layers, networks and groups"),
+            format_option()
+                .requires("out")
+                .help("The format of the tables; Parquet needs the feature `parquet`"),
+            flag("overwrite").help("Replaces another run's tables or checkpoint"),
+            path("checkpoint", "FILE")
+                .conflicts_with("check")
+                .help("Saves the run at its end, and on Ctrl-C or SIGTERM"),
+            steps("checkpoint-every", "checkpoint").help("Also saves it every Nth step"),
+        ])
+        .args(input_options())
+}
+
+pub(super) fn input_options() -> [Arg; 4] {
+    let input = |name, value| path(name, value).action(ArgAction::Append);
+    [
         input("init", "KIND=FILE").help("Takes a kind's first agents from a table"),
         input("layer", "NAME=FILE")
             .help("Fills a layer from a raster or a matrix, which sets the world's size"),
         input("network", "NAME=FILE").help("Fills a network from an edge list"),
-        path("checkpoint", "FILE")
-            .conflicts_with("check")
-            .help("Saves the run at its end, and on Ctrl-C or SIGTERM"),
-        steps("checkpoint-every", "checkpoint").help("Also saves it every Nth step"),
-        path("resume", "FILE")
-            .help("Goes on from a checkpoint to STEPS; with --set or --seed, as a branch"),
-    ])
+        path("resume", "FILE").help(
+            "Goes on from a checkpoint to STEPS; with other parameters or seeds, as a branch",
+        ),
+    ]
+}
+
+pub(super) fn format_option() -> Arg {
+    option("format", "FORMAT").value_parser(["csv", "parquet"])
+}
+
+pub(super) fn format(matches: &ArgMatches) -> Option<Format> {
+    let name = matches.get_one::<String>("format")?;
+    Some(if name == "csv" { Format::Csv } else { Format::Parquet })
 }
 
 pub(super) fn inputs(matches: &ArgMatches) -> Inputs {
@@ -58,14 +74,12 @@ fn named(argument: &Path) -> (&str, &OsStr) {
 pub(super) fn outputs(matches: &ArgMatches) -> Outputs {
     let (path, steps) =
         (|name| matches.get_one::<PathBuf>(name), |name| matches.get_one::<u64>(name).copied());
-    let format = matches.get_one::<String>("format");
-    let format = format.map(|name| if name == "csv" { Format::Csv } else { Format::Parquet });
     let mut outputs = Outputs::new();
     outputs = path("out").into_iter().fold(outputs, Outputs::folder);
     outputs = path("out").and(steps("every")).into_iter().fold(outputs, Outputs::every);
     outputs = steps("agents-every").into_iter().fold(outputs, Outputs::agents_every);
     outputs = steps("fields-every").into_iter().fold(outputs, Outputs::fields_every);
-    outputs = format.into_iter().fold(outputs, Outputs::format);
+    outputs = format(matches).into_iter().fold(outputs, Outputs::format);
     outputs = path("checkpoint").into_iter().fold(outputs, Outputs::checkpoint);
     outputs = steps("checkpoint-every").into_iter().fold(outputs, Outputs::checkpoint_every);
     if matches.get_flag("overwrite") { outputs.overwrite() } else { outputs }

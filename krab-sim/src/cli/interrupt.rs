@@ -1,5 +1,6 @@
 //! Ctrl-C and SIGTERM end a run after its step, so that its files are whole.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -23,7 +24,7 @@ impl Interrupt {
             .try_for_each(|signal| register(signal, self.0.clone()).map(drop))
     }
 
-    pub(super) fn has_come(&self) -> bool {
-        self.0.load(Relaxed)
+    pub(super) fn wish(&self) -> ControlFlow<()> {
+        if self.0.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

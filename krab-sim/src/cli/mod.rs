@@ -2,13 +2,14 @@
 
 mod args;
 mod data;
+mod experiment;
+mod findings;
 mod interrupt;
 mod panics;
 mod pictures;
 mod report;
 
 use std::io::{self, Write};
-use std::ops::ControlFlow;
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -47,6 +48,7 @@ impl Failure {
 ///
 /// ```text
 /// MODEL [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]
+/// MODEL sweep|sensitivity|calibrate [OPTIONS]
 /// ```
 pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
     let matches = match args::command(&model).try_get_matches() {
@@ -57,15 +59,16 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
         }
     };
     let panics = panics::Watch::start();
-    let request = Request::new(model, &matches).map_err(Failure::before_the_run);
-    #[cfg(feature = "trace_tracy")]
-    let _tracy = request.is_ok().then(crate::Tracy::start);
-    let serve = |request: Request<P>| match request.view {
-        Some(port) => view(request, port),
-        None if request.check => check(&request),
-        None => simulate(&request),
+    let outcome = match matches.subcommand() {
+        // Options before it would be those of a run, and go unheeded.
+        Some((command, _)) if std::env::args_os().nth(1).is_none_or(|first| first != command) => {
+            let message = format!("`{command}` comes after other arguments; put it first");
+            Err(Failure { code: BAD_ARGUMENTS, message })
+        }
+        Some((command, matches)) => experiment::run(model, command, matches),
+        None => Request::new(model, &matches).map_err(Failure::before_the_run).and_then(serve),
     };
-    match request.and_then(serve) {
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure { code, message }) => {
             let label = if code == INTERRUPTED { "interrupted" } else { "error" };
@@ -75,12 +78,20 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
     }
 }
 
+fn serve<P: Parameters>(request: Request<P>) -> Result<(), Failure> {
+    #[cfg(feature = "trace_tracy")]
+    let _tracy = crate::Tracy::start();
+    match request.view {
+        Some(port) => view(request, port),
+        None if request.check => check(&request),
+        None => simulate(&request),
+    }
+}
+
 fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     let (model, interrupt) = (&request.model, Interrupt::default());
     let began = Instant::now();
-    // The pictures may lie in the run's folder, which is not there yet.
-    let unfit = request.pictures.check().err().filter(|error| error.kind() == ErrorKind::Input);
-    unfit.map_or(Ok(()), Err).map_err(Failure::before_the_run)?;
+    request.pictures.check().map_err(Failure::before_the_run)?;
     let mut recording = request.outputs.start(model).map_err(Failure::before_the_run)?;
     let filming = request.pictures.start(model, recording.simulation());
     let mut filming = filming.map_err(Failure::before_the_run)?;
@@ -90,24 +101,18 @@ fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
         interrupt.listen().map_err(Failure::new)?;
     }
 
-    let progress = progress_bar(model.settings().steps);
+    let progress = progress_bar("step", model.settings().steps);
     progress.set_position(recording.simulation().steps_done());
     progress.reset_eta();
     let began = Instant::now();
-    let mut filmed = Ok(());
     let outcome = recording.run_with(|sim| {
         progress.inc(1);
-        filmed = filming.record(sim);
-        if interrupt.has_come() || filmed.is_err() {
-            ControlFlow::Break(())
-        } else {
-            ControlFlow::Continue(())
-        }
+        filming.record(sim).map(|()| interrupt.wish())
     });
     let stepping = began.elapsed();
     drop(progress);
     let mut sim = outcome.map_err(Failure::new)?;
-    warn(&filmed.and_then(|()| filming.finish(&mut sim)).map_err(Failure::new)?);
+    warn(&filming.finish(&mut sim).map_err(Failure::new)?);
     if sim.steps_done() < model.settings().steps && !sim.is_stopped() {
         let way_on = request.checkpoint.as_ref().map(|file| {
             format!("; to go on, give the same command with `--resume {}`", file.display())
@@ -151,9 +156,11 @@ fn check<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
 }
 
 /// It draws on standard error, and only if that is a terminal.
-fn progress_bar(steps: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{wide_bar} step {pos} of {len}, {eta} left");
-    ProgressBar::new(steps)
+fn progress_bar(unit: &str, count: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!(
+        "{{wide_bar}} {unit} {{pos}} of {{len}}, {{eta}} left"
+    ));
+    ProgressBar::new(count)
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear)
 }

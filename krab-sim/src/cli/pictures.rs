@@ -2,17 +2,15 @@
 
 use std::path::PathBuf;
 
-use clap::{ArgGroup, ArgMatches, Command, value_parser};
+use clap::{ArgGroup, ArgMatches, Command};
 use krab_view::Pictures;
 
-use super::args::{option, whole_number};
+use super::args::{option, path, whole_number};
 
 const FILES: [&str; 4] = ["png", "gif", "plot", "replay"];
 
 pub(super) fn add_to(command: Command) -> Command {
-    let file = |name, value| {
-        option(name, value).value_parser(value_parser!(PathBuf)).conflicts_with("check")
-    };
+    let file = |name, value| path(name, value).conflicts_with("check");
     let view = whole_number(option("view", "PORT"), 0, u16::MAX.into())
         .num_args(0..=1)
         .default_missing_value("8642");

@@ -129,7 +129,7 @@ fn metric_json(metric: Metric) -> Value {
     }
 }
 
-fn readable(metric: Metric) -> String {
+pub(super) fn readable(metric: Metric) -> String {
     match metric {
         Metric::Real(real) if real != 0.0 && !(1e-3..1e12).contains(&real.abs()) => {
             format!("{real:.4e}")
@@ -139,7 +139,7 @@ fn readable(metric: Metric) -> String {
     }
 }
 
-fn counted(count: u64, thing: &str) -> String {
+pub(super) fn counted(count: u64, thing: &str) -> String {
     format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
 }
 
@@ -148,7 +148,7 @@ fn rounded(rate: f64) -> String {
 }
 
 /// Names flush left, values flush right.
-fn table(rows: Vec<(String, String)>) -> Vec<String> {
+pub(super) fn table(rows: Vec<(String, String)>) -> Vec<String> {
     let left = rows.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
     let right = rows.iter().map(|(_, value)| value.len()).max().unwrap_or(0);
     rows.iter().map(|(name, value)| format!("{name:left$}  {value:>right$}")).collect()

@@ -1,7 +1,6 @@
 //! Pictures of a run as files.
 
 mod paint;
-mod plot;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::write::ZlibEncoder;
 use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
-use krab_lab::extend::{Replacement, unwritable};
+use krab_lab::extend::{Replacement, replace, unwritable};
 use serde_json::json;
 
 use self::paint::paint;
@@ -41,7 +40,7 @@ const GIF_DELAY: u16 = 7;
 /// # let plot = folder.path().join("time.svg");
 /// let mut sim = model.build()?;
 /// let mut filming = krab::Pictures::new().plot(&plot).start(&model, &mut sim)?;
-/// sim.run_with(50, |sim| filming.record(sim))?;
+/// sim.run_with(50, |sim| filming.record(sim).map(std::ops::ControlFlow::Continue))?;
 /// filming.finish(&mut sim)?;
 /// assert!(std::fs::read_to_string(plot)?.contains(">time<"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
@@ -87,13 +86,9 @@ impl Pictures {
         Self { every: steps, ..self }
     }
 
-    /// Refuses a path that cannot be written, or has the wrong ending. [`start`](Self::start) does so too.
+    /// Refuses a path with the wrong ending, without touching the disk. [`start`](Self::start) does so too.
     pub fn check(&self) -> Result<(), Error> {
-        let files =
-            [(&self.png, "png"), (&self.gif, "gif"), (&self.plot, "svg"), (&self.replay, "html")];
-        for (path, ending) in
-            files.iter().filter_map(|(path, ending)| Some((path.as_ref()?, ending)))
-        {
+        for (path, ending) in self.files() {
             // This also keeps a slip from replacing a table or a checkpoint.
             if !path.extension().is_some_and(|given| given.eq_ignore_ascii_case(ending))
                 || path.is_dir()
@@ -102,9 +97,14 @@ impl Pictures {
                     format!("{}: give a file whose name ends in `.{ending}`", path.display());
                 return Err(Error::new(ErrorKind::Input, message));
             }
-            Replacement::begin(path).map_err(|cause| unwritable(path, &cause))?;
         }
         Ok(())
+    }
+
+    fn files(&self) -> impl Iterator<Item = (&PathBuf, &str)> {
+        let files =
+            [(&self.png, "png"), (&self.gif, "gif"), (&self.plot, "svg"), (&self.replay, "html")];
+        files.into_iter().filter_map(|(path, ending)| Some((path.as_ref()?, ending)))
     }
 
     /// Records the step that `sim`, which was built from `model`, is at.
@@ -114,6 +114,9 @@ impl Pictures {
         sim: &mut Simulation,
     ) -> Result<Filming, Error> {
         self.check()?;
+        for (path, _) in self.files() {
+            Replacement::begin(path).map_err(|cause| unwritable(path, &cause))?;
+        }
         let draws = self.png.is_some() || self.gif.is_some() || self.replay.is_some();
         let mut filming = Filming {
             pictures: self.clone(),
@@ -157,7 +160,7 @@ impl Filming {
             write(path, self.animation().map_err(io::Error::other))?;
         }
         if let Some((path, history)) = plot.as_ref().zip(self.history.as_ref()) {
-            write(path, Ok(plot::svg(&self.title, history).into()))?;
+            write(path, Ok(history.svg(&self.title).into()))?;
         }
         if let Some(((path, artist), history)) =
             replay.as_ref().zip(self.artist.as_ref()).zip(self.history.as_ref())
@@ -223,7 +226,5 @@ fn packed(bytes: &[u8]) -> String {
 }
 
 fn write(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<(), Error> {
-    let written = Replacement::begin(path)
-        .and_then(|mut new| new.file.write_all(&bytes?).and_then(|()| new.finish()));
-    written.map_err(|cause| unwritable(path, &cause))
+    replace(path, &bytes.map_err(|cause| unwritable(path, &cause))?)
 }

@@ -1,5 +1,6 @@
 //! One run under the page's eye, which spends only a small share of its time on being watched.
 
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use krab_core::{AgentId, Error, Model, Parameters, Simulation};
@@ -92,12 +93,12 @@ impl Run {
         let mut batch = 1;
         loop {
             sim.run_with(batch.min(end - sim.steps_done()), |sim| {
-                match history.rows.wants(sim.steps_done(), false)
+                if history.rows.wants(sim.steps_done(), false)
                     && (stretch.is_zero() || charting.is_due_or_slight())
                 {
-                    true => charting.spend(|| history.note(sim, false)),
-                    false => Ok(()),
+                    charting.spend(|| history.note(sim, false))?;
                 }
+                Ok(ControlFlow::Continue(()))
             })?;
             batch *= 2;
             if 2 * start.elapsed() >= stretch || sim.is_stopped() || sim.steps_done() == end {

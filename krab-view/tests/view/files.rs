@@ -25,7 +25,7 @@ fn drawn(
     let folder = TempDir::new().unwrap();
     let (mut sim, mut unwatched) = (model.build()?, model.build()?);
     let mut filming = ask(Pictures::new(), folder.path().join(name)).start(model, &mut sim)?;
-    sim.run_with(steps, |sim| filming.record(sim))?;
+    sim.run_with(steps, |sim| filming.record(sim).map(std::ops::ControlFlow::Continue))?;
     let notes = filming.finish(&mut sim)?;
     assert_eq!(sim.state_hash(), unwatched.run(steps).and(unwatched.state_hash()));
     Ok((fs::read(folder.path().join(name)).unwrap(), notes))

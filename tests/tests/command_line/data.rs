@@ -3,22 +3,12 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{assert_fails, json, unruly};
-
-fn within(folder: &TempDir, arguments: &str) -> Command {
-    let mut command = unruly(arguments);
-    command.current_dir(folder);
-    command
-}
-
-fn read(folder: &TempDir, name: &str) -> Vec<u8> {
-    fs::read(folder.path().join(name)).unwrap()
-}
+use crate::{assert_fails, json, read, unruly, wait_until, within};
 
 #[test]
 fn run_json_repeats_the_run() {
@@ -66,15 +56,10 @@ fn a_checkpoint_brings_its_settings() {
 /// Starts a run without end, and waits until it has replaced the checkpoint `saved`.
 fn running(folder: &TempDir, arguments: &str) -> Child {
     let saved = |folder: &Path| fs::read(folder.join("saved")).ok();
-    let (before, start) = (saved(folder.path()), Instant::now());
+    let before = saved(folder.path());
     let mut child =
         within(folder, arguments).args(["--steps", "1e12"]).stderr(Stdio::piped()).spawn().unwrap();
-    while saved(folder.path()) == before
-        && child.try_wait().unwrap().is_none()
-        && start.elapsed().as_secs() < 60
-    {
-        std::thread::sleep(Duration::from_millis(1));
-    }
+    wait_until(|| saved(folder.path()) != before || child.try_wait().unwrap().is_some());
     child
 }
 
@@ -124,11 +109,7 @@ fn a_signal_saves_the_run() {
             &folder,
             &format!("--out parts {TABLES} --checkpoint saved --checkpoint-every 50"),
         );
-        Command::new("sh")
-            .arg("-c")
-            .arg(format!("kill -{signal} {}", child.id()))
-            .status()
-            .unwrap();
+        crate::signal(&child, signal);
         let output = child.wait_with_output().unwrap();
         let step = &json(&mut within(&folder, "--resume saved --steps 0 --check"))["steps"];
         let message = format!(

@@ -42,13 +42,8 @@ fn check_names_the_step_and_phase() {
 #[cfg(target_os = "linux")]
 #[test]
 fn running_out_of_memory_is_an_error_and_no_abort() {
-    let in_800_mb = |arguments: &str| {
-        let mut shell = std::process::Command::new("sh");
-        shell
-            .args(["-c", "ulimit -v 800000 && exec \"$@\"", "sh", crate::UNRULY])
-            .args(arguments.split(' '));
-        shell
-    };
+    use crate::in_800_mb;
+
     assert_fails(&mut in_800_mb("2 100000000"), 2, &["not enough memory for 100000000 walkers"]);
     assert_fails(&mut in_800_mb("2 5 30000"), 2, &["not enough memory for the layer `footprints`"]);
     assert_fails(

@@ -1,6 +1,7 @@
 //! The shared command line, run as a process.
 
 mod data;
+mod experiments;
 mod failures;
 mod options;
 mod params_file;
@@ -8,8 +9,10 @@ mod params_file;
 mod tracy;
 
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
+use tempfile::TempDir;
 
 const UNRULY: &str = env!("CARGO_BIN_EXE_unruly");
 
@@ -17,6 +20,36 @@ fn unruly(arguments: &str) -> Command {
     let mut command = Command::new(UNRULY);
     command.args(arguments.split_whitespace()).env_remove("RUST_BACKTRACE");
     command
+}
+
+fn within(folder: &TempDir, arguments: &str) -> Command {
+    let mut command = unruly(arguments);
+    command.current_dir(folder);
+    command
+}
+
+#[cfg(target_os = "linux")]
+fn in_800_mb(arguments: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", "ulimit -v 800000 && exec \"$@\"", "sh", UNRULY]).args(arguments.split(' '));
+    shell
+}
+
+fn read(folder: &TempDir, name: &str) -> Vec<u8> {
+    std::fs::read(folder.path().join(name)).unwrap()
+}
+
+/// Gives up after a minute, so that the test goes on to end what it has started.
+fn wait_until(mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() && start.elapsed().as_secs() < 60 {
+        std::thread::sleep(Duration::from_millis(1));
+    }
+}
+
+#[cfg(unix)]
+fn signal(child: &std::process::Child, signal: &str) {
+    Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", child.id())).status().unwrap();
 }
 
 /// What a run that succeeds prints.

@@ -1,0 +1,118 @@
+//! Bayesian optimisation on a Gaussian process from egobox, with a fitted noise.
+//!
+//! Each point of a batch has the least lower confidence bound, at its own level of daring.
+
+use egobox_gp::correlation_models::Matern52Corr;
+use egobox_gp::mean_models::ConstantMean;
+use egobox_gp::{GaussianProcess, ParamTuning};
+use krab_core::Stream;
+use krab_core::extend::below;
+use linfa::Dataset;
+use linfa::traits::Fit;
+use ndarray::{Array1, Array2};
+use rand::RngExt;
+
+use super::space::{Searcher, Space, Tried, nudged, ranked};
+
+type Process = GaussianProcess<f64, ConstantMean, Matern52Corr>;
+
+/// A fit takes time by the cube of its points. Beyond this it gets the best and a spread of the rest.
+const MOST_FITTED: usize = 150;
+const CANDIDATES: usize = 1000;
+/// How many of the best points have candidates near them.
+const LEADERS: usize = 5;
+/// In standard deviations, for the last point of a batch. The first has none.
+const MOST_DARING: f64 = 2.5;
+
+pub(super) struct Bayes<'a> {
+    space: Space<'a>,
+    batch: usize,
+}
+
+impl<'a> Bayes<'a> {
+    pub(super) fn new(space: Space<'a>, batch: Option<usize>) -> Self {
+        Self { space, batch: batch.unwrap_or(4) }
+    }
+
+    /// A row for each point. A choice gets a column for each of its values.
+    fn features<'p>(&self, points: impl ExactSizeIterator<Item = &'p Vec<f64>>) -> Array2<f64> {
+        let (count, mut cells) = (points.len(), Vec::new());
+        for (axis, &share) in points.flat_map(|shares| self.space.axes.iter().zip(shares)) {
+            match axis.count().filter(|_| !axis.knob.is_number()) {
+                Some(values) => {
+                    cells.extend((0..values).map(|value| f64::from(axis.bin(share) == Some(value))))
+                }
+                None => cells.push(share),
+            }
+        }
+        Array2::from_shape_vec((count, cells.len() / count), cells).expect("all rows are as long")
+    }
+
+    fn fit(&self, ranked: &[&Tried]) -> Option<Process> {
+        let (best, rest) = ranked.split_at(ranked.len().min(MOST_FITTED / 2));
+        let fitted: Vec<_> = best
+            .iter()
+            .chain(rest.iter().step_by(rest.len().div_ceil(MOST_FITTED / 2).max(1)))
+            .collect();
+        let finite = &ranked[..ranked.partition_point(|one| one.loss.is_finite())];
+        let (least, middle, worst) =
+            (finite.first()?.loss, finite[finite.len() / 2].loss, finite.last()?.loss);
+        // A few huge losses would flatten all the rest.
+        let squashed =
+            |loss: f64| libm::log(loss.min(worst) - least + (middle - least).max(1e-12) / 4.0);
+        let losses = Array1::from_iter(fitted.iter().map(|one| squashed(one.loss)));
+        let data = Dataset::new(self.features(fitted.iter().map(|one| &one.shares)), losses);
+        let noise = ParamTuning::Optimized { init: 1e-2, bounds: (1e-6, 1.0) };
+        // With exactly one more start, egobox would draw it from the operating system.
+        let options = Process::params(ConstantMean::default(), Matern52Corr::default()).n_start(2);
+        options.noise_ratio(noise).fit(&data).ok()
+    }
+
+    fn candidate(&self, ranked: &[&Tried], rng: &mut Stream) -> Vec<f64> {
+        if rng.random_bool(0.3) {
+            return self.space.anywhere(rng);
+        }
+        let leader = &ranked[below(rng, ranked.len().min(LEADERS))].shares;
+        let size = libm::pow(10.0, rng.random_range(-2.5..-0.5));
+        self.space.settled(self.space.axes.iter().zip(leader).map(|(axis, &share)| {
+            let moves = axis.count().is_none() || rng.random_bool(0.5);
+            if moves { nudged(axis, share, size, rng) } else { share }
+        }))
+    }
+
+    fn most_promising(
+        &self,
+        process: &Process,
+        daring: f64,
+        mut candidates: Vec<Vec<f64>>,
+    ) -> Option<Vec<f64>> {
+        candidates.first()?;
+        let (means, variances) = process.predict_valvar(&self.features(candidates.iter())).ok()?;
+        let bound = |nth: &usize| means[*nth] - daring * variances[*nth].max(0.0).sqrt();
+        let best = (0..candidates.len()).min_by(|a, b| bound(a).total_cmp(&bound(b)))?;
+        Some(candidates.swap_remove(best))
+    }
+}
+
+impl Searcher for Bayes<'_> {
+    fn propose(&mut self, tried: &[Tried]) -> Vec<Vec<f64>> {
+        let (mut rng, ranked) = (self.space.rng(tried.len()), ranked(tried));
+        let Some(process) = (ranked.len() > 2).then(|| self.fit(&ranked)).flatten() else {
+            return self.space.spread(self.batch.max(4 + 4 * self.space.axes.len()), &mut rng);
+        };
+        let mut batch = Vec::new();
+        for nth in 0..self.batch {
+            let is_new = |point: &Vec<f64>| {
+                !batch.contains(point) && ranked.iter().all(|one| one.shares != *point)
+            };
+            let candidates =
+                (0..CANDIDATES).map(|_| self.candidate(&ranked, &mut rng)).filter(is_new).collect();
+            let daring = MOST_DARING * nth as f64 / (self.batch - 1) as f64;
+            batch.push(
+                self.most_promising(&process, daring, candidates)
+                    .unwrap_or_else(|| self.space.anywhere(&mut rng)),
+            );
+        }
+        batch
+    }
+}

@@ -1,0 +1,69 @@
+//! CMA-ES, by the crate of that name.
+//!
+//! The crate calls its objective point by point, and we need whole generations to run side by side.
+//! So each generation replays the search on the known losses, and notes what it asks for next.
+
+use cmaes::{CMAESOptions, DVector};
+use rand::Rng;
+
+use super::space::{Searcher, Space, Tried};
+
+/// Of the cube's side.
+const FIRST_STEP: f64 = 0.3;
+/// A search starts anew once its steps are too small to change a value.
+const LEAST_STEP: f64 = 1e-5;
+/// Or after so many generations, which bounds the cost of a replay.
+const MOST_GENERATIONS: usize = 300;
+
+pub(super) struct Cmaes<'a> {
+    space: Space<'a>,
+    population: usize,
+    /// How many points were tried before the last start.
+    start: usize,
+}
+
+impl<'a> Cmaes<'a> {
+    pub(super) fn new(space: Space<'a>, batch: Option<usize>) -> Self {
+        // Hansen's default, raised a little for the noise.
+        let usual = 6 + (3.0 * libm::log(space.axes.len() as f64)) as usize;
+        Self { space, population: batch.unwrap_or(usual), start: 0 }
+    }
+
+    /// `None` if this search has ended.
+    fn next_generation(&self, tried: &[Tried]) -> Option<Vec<Vec<f64>>> {
+        let (space, mut rng) = (self.space, self.space.rng(self.start));
+        let centre =
+            if self.start == 0 { vec![0.5; space.axes.len()] } else { space.anywhere(&mut rng) };
+        let options = CMAESOptions::new(centre, FIRST_STEP)
+            .population_size(self.population)
+            .seed(rng.next_u64())
+            .tol_x(LEAST_STEP)
+            .max_generations(MOST_GENERATIONS);
+        let (mut known, mut asked) = (tried.iter(), Vec::new());
+        let objective = |point: &DVector<f64>| match known.next() {
+            Some(known) => known.loss.min(f64::MAX),
+            None => {
+                asked.push(space.settled(point.iter().copied()));
+                0.0
+            }
+        };
+        let mut search = options.build(objective).expect("the options are valid");
+        if (0..tried.len() / self.population).any(|_| search.next().is_some()) {
+            return None;
+        }
+        _ = search.next();
+        drop(search);
+        Some(asked)
+    }
+}
+
+impl Searcher for Cmaes<'_> {
+    fn propose(&mut self, tried: &[Tried]) -> Vec<Vec<f64>> {
+        loop {
+            match self.next_generation(&tried[self.start..]) {
+                Some(generation) => return generation,
+                None => self.start = tried.len(),
+            }
+        }
+    }
+}

@@ -1,0 +1,258 @@
+//! What all kinds of experiment do: make the runs that the folder lacks, and list them.
+
+mod folder;
+mod journal;
+mod lanes;
+mod setup;
+mod tables;
+mod trial;
+
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
+use std::path::PathBuf;
+
+use krab_core::Error;
+use serde_json::{Map, Value, json};
+
+use self::folder::{Claim, Extent, Folder, JOURNAL};
+use self::journal::Journal;
+use self::lanes::Desk;
+pub(super) use self::setup::{MOST_PROBES, Setup, derived_seed};
+pub(super) use self::tables::{real, value_cells};
+pub(super) use self::trial::{Order, Outcome};
+use super::Tally;
+use super::axis::Axis;
+use crate::fingerprint::Fingerprint;
+use crate::plot::{Panel, svg};
+use crate::read::refusal;
+use crate::write::replace;
+
+/// How many finished runs another build must repeat.
+const RUNS_TO_REPEAT: usize = 3;
+
+/// The replicate and the order of the run with this number.
+pub(super) type Orders<'a> = &'a dyn Fn(u64) -> (u64, Order);
+
+/// What one kind of experiment adds to `experiment.json`.
+pub(super) struct Purpose<'a> {
+    pub(super) command: &'static str,
+    pub(super) axes: &'a [Axis],
+    /// An object of all else that decides its runs.
+    pub(super) method: Value,
+    /// A file that it has read, by the name of its option.
+    pub(super) file: Option<(&'static str, PathBuf)>,
+    /// The option that can grow beside the replicates.
+    pub(super) extent: Option<(&'static str, u64)>,
+    pub(super) runs: u64,
+}
+
+/// An experiment under way.
+pub(super) struct Study<'a> {
+    pub(super) setup: Setup<'a>,
+    pub(super) tally: Tally,
+    /// The model's own, from which those of the runs follow.
+    pub(super) seed: u64,
+    title: String,
+    extent: Extent,
+    journal: Journal,
+    folder: Folder,
+}
+
+impl<'a> Study<'a> {
+    pub(super) fn open(mut setup: Setup<'a>, purpose: Purpose<'_>) -> Result<Self, Error> {
+        let experiment = setup.experiment;
+        let extent = [("replicates", experiment.replicates)].into_iter().chain(purpose.extent);
+        let extent: Extent =
+            extent.map(|(option, size)| (option.to_owned(), json!(size))).collect();
+        let (identity, inputs) = identity(&setup, &purpose)?;
+        let claim = Claim { identity, inputs, extent: &extent, overwrite: experiment.overwrite };
+        let mut folder = Folder::open(&experiment.folder, claim)?;
+        let path = folder.path.join(JOURNAL);
+        let has_runs = path.metadata().is_ok_and(|journal| journal.len() > 0);
+        if folder.is_foreign && has_runs && !experiment.rebuilt {
+            let cause = "its runs were made by another build of the program; give another folder, \
+                         or --overwrite, or --rebuilt if the model's rules are the same";
+            return Err(refusal(&folder.path, cause));
+        }
+        if !has_runs {
+            folder.describe(None)?;
+        }
+        let (journal, torn) = Journal::open(&path)?;
+        let mut warnings = std::mem::take(&mut setup.warnings);
+        if torn > 0 {
+            let path = path.display();
+            warnings.push(format!(
+                "{path}: its last {torn} bytes are not whole, so their runs are made again"
+            ));
+        }
+        let (tally, recipe) = (
+            Tally { planned: purpose.runs, warnings, ..Tally::default() },
+            experiment.subject.recipe(),
+        );
+        let title = format!("{} {}", recipe.model, purpose.command);
+        let mut study = Self { setup, tally, seed: recipe.seed, title, extent, journal, folder };
+        if study.folder.is_foreign {
+            study.repeat_some()?;
+            study.folder.describe(None)?;
+        }
+        Ok(study)
+    }
+
+    fn repeat_some(&self) -> Result<(), Error> {
+        let sound = self
+            .journal
+            .all()
+            .filter(|record| !matches!(record, Ok((_, outcome)) if outcome.error.is_some()));
+        for record in sound.take(RUNS_TO_REPEAT) {
+            let (order, earlier) = record?;
+            if self.setup.pool.enter(|| self.setup.machine.alone(&self.setup.protocol, &order))
+                != Some(earlier)
+            {
+                let cause = format!(
+                    "this build does not repeat its run with the seed {}; give another folder, or --overwrite",
+                    order.seed
+                );
+                return Err(refusal(&self.folder.path, cause));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes those of these `runs` that the folder lacks, unless the watcher breaks it off.
+    pub(super) fn fulfil(
+        &mut self,
+        runs: Range<u64>,
+        orders: Orders<'_>,
+    ) -> Result<ControlFlow<()>, Error> {
+        let missing = runs.clone().filter(|&run| !self.journal.has(&orders(run).1)).count() as u64;
+        self.tally.finished += runs.end - runs.start - missing;
+        if missing == 0 {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let Self { setup, tally, journal, .. } = self;
+        let goal = tally.finished + missing;
+        let mut clerk = Clerk { setup, tally, journal, runs, orders, under_way: BTreeMap::new() };
+        if clerk.beat()?.is_break()
+            || setup.machine.work(&setup.protocol, missing, &mut clerk)?.is_break()
+        {
+            return Ok(ControlFlow::Break(()));
+        }
+        // Some were the same as others.
+        self.tally.finished = goal;
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// That of a run that has been fulfilled.
+    pub(super) fn outcome(&self, order: &Order) -> Result<Outcome, Error> {
+        Ok(self.journal.outcome(order)?.expect("the run has been made"))
+    }
+
+    pub(super) fn write(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        self.tally.files.push(self.folder.path.join(name));
+        replace(&self.folder.path.join(name), text.as_bytes())
+    }
+
+    pub(super) fn plot(
+        &mut self,
+        subtitle: &str,
+        legend: &[String],
+        panels: &[Panel],
+    ) -> Result<(), Error> {
+        self.write("plot.svg", &svg(&format!("{}: {subtitle}", self.title), legend, panels))
+    }
+
+    /// Lists what is finished of the first so many `runs`, unless that would spoil whole tables.
+    pub(super) fn break_off(mut self, runs: u64, orders: Orders<'_>) -> Result<Tally, Error> {
+        self.tally.is_broken_off = true;
+        self.journal.sync()?;
+        if !self.folder.was_finished() {
+            self.list_runs(runs, orders)?;
+        }
+        Ok(self.tally)
+    }
+
+    pub(super) fn finish(mut self, orders: Orders<'_>) -> Result<Tally, Error> {
+        self.journal.sync()?;
+        self.list_runs(self.tally.planned, orders)?;
+        self.folder.describe(Some(self.extent))?;
+        Ok(self.tally)
+    }
+}
+
+/// All that decides the runs, and the files among it.
+fn identity(
+    setup: &Setup<'_>,
+    purpose: &Purpose<'_>,
+) -> Result<(Map<String, Value>, Vec<PathBuf>), Error> {
+    let (experiment, mut recipe) = (setup.experiment, setup.experiment.subject.recipe());
+    let (mut files, mut paths) = (Map::new(), Vec::new());
+    for file in &recipe.inputs {
+        let fingerprint = Fingerprint { bytes: file.bytes, crc32: file.crc32 };
+        files.insert(format!("--{} {}", file.option, file.name), json!(fingerprint));
+        paths.push(PathBuf::from(&file.path));
+    }
+    if let Some(resumed) = experiment.subject.resumed() {
+        files.insert("--resume".to_owned(), json!(resumed.fingerprint()?));
+        paths.push(resumed.path.clone());
+    }
+    if let Some((option, path)) = &purpose.file {
+        files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
+        paths.push(path.clone());
+    }
+    recipe.params.retain(|name, _| setup.protocol.knobs.iter().all(|knob| knob.name != name));
+    let identity = json!({
+        "command": purpose.command,
+        "model": recipe.model,
+        "seed": recipe.seed,
+        "agents": recipe.agents,
+        "dim": recipe.dim,
+        "dim_y": recipe.dim_y,
+        "steps": recipe.steps,
+        "params": recipe.params,
+        "vary": Value::from_iter(purpose.axes.iter().map(Axis::json)),
+        "method": purpose.method,
+        "files": files,
+        "outputs": Value::from_iter(setup.protocol.measures.names()),
+        "series_every": experiment.series_every,
+        "agent_limit": experiment.agent_limit,
+    });
+    Ok((identity.as_object().cloned().unwrap_or_default(), paths))
+}
+
+/// Hands out each missing run once, and files its outcome.
+struct Clerk<'a> {
+    setup: &'a Setup<'a>,
+    tally: &'a mut Tally,
+    journal: &'a mut Journal,
+    runs: Range<u64>,
+    orders: Orders<'a>,
+    /// How many runs wait for each order.
+    under_way: BTreeMap<[u64; 2], u64>,
+}
+
+impl Desk for Clerk<'_> {
+    fn next_order(&mut self) -> Option<Order> {
+        let missing = self.runs.by_ref().map(|run| (self.orders)(run).1);
+        missing.filter(|order| !self.journal.has(order)).find(|order| {
+            let waiting = self.under_way.entry(order.key()).or_default();
+            *waiting += 1;
+            *waiting == 1
+        })
+    }
+
+    fn take(&mut self, order: Order, outcome: Outcome) -> Result<(), Error> {
+        self.tally.finished += self.under_way.remove(&order.key()).unwrap_or(0);
+        self.tally.made += 1;
+        self.journal.add(&order, &outcome)
+    }
+
+    fn beat(&mut self) -> Result<ControlFlow<()>, Error> {
+        self.journal.sync_if_due()?;
+        for warning in self.setup.protocol.warnings.get().into_iter().flatten() {
+            if !self.tally.warnings.contains(warning) {
+                self.tally.warnings.push(warning.clone());
+            }
+        }
+        Ok((self.setup.experiment.watcher)(self.tally))
+    }
+}

@@ -1,0 +1,151 @@
+//! Checks what all kinds of experiment ask for, before anything is run or written.
+
+use std::sync::OnceLock;
+
+use krab_core::extend::{Pool, stream};
+use krab_core::{Error, ErrorKind};
+use rand::Rng;
+
+use super::lanes::Machine;
+use super::trial::Protocol;
+use crate::experiment::Experiment;
+use crate::experiment::axis::{Axis, values_at};
+use crate::experiment::output::Measures;
+use crate::experiment::subject::{Knob, Subject};
+use crate::read::input;
+
+/// More would take weeks, and are a slip.
+const MOST_RUNS: u64 = 10_000_000;
+
+/// How many points of a design are declared, to learn the model's metrics.
+pub(crate) const MOST_PROBES: u64 = 64;
+
+/// An experiment that may begin.
+pub(crate) struct Setup<'a> {
+    pub(crate) experiment: &'a Experiment,
+    pub(crate) protocol: Protocol,
+    /// The places, among the names of the measures, of the outputs that were asked for.
+    pub(crate) asked: Vec<usize>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) pool: Pool,
+    pub(super) machine: Machine,
+}
+
+impl Experiment {
+    /// How many runs it takes for `points`, which are `None` if they are past counting.
+    pub(crate) fn runs_for(&self, points: Option<u64>) -> Result<u64, Error> {
+        match points.and_then(|points| points.checked_mul(self.replicates)) {
+            Some(0) => Err(input("--replicates cannot be 0; give 1 or more")),
+            Some(runs @ ..=MOST_RUNS) => Ok(runs),
+            runs => {
+                let runs = runs.map_or("more than 10^19".to_owned(), |runs| runs.to_string());
+                Err(input(format!(
+                    "the experiment would take {runs} runs, over the limit of {MOST_RUNS}; give fewer values, samples or replicates"
+                )))
+            }
+        }
+    }
+}
+
+/// The seed of a replicate. It has at most 15 digits, which is all that spreadsheets keep.
+pub(crate) fn derived_seed(seed: u64, replicate: u64) -> u64 {
+    stream(seed, "replicate", replicate).next_u64() >> 16
+}
+
+impl<'a> Setup<'a> {
+    /// For an experiment that draws its points from anywhere along `axes`.
+    pub(crate) fn drawing_from(experiment: &'a Experiment, axes: &[Axis]) -> Result<Self, Error> {
+        if axes.is_empty() {
+            return Err(input("nothing is varied; add `--vary NAME=FROM:TO`"));
+        }
+        let mut rng = stream(0, "probes", 0);
+        let probes = (0..MOST_PROBES).map(|nth| {
+            let shares = axes
+                .iter()
+                .map(|_| if nth < 2 { nth as f64 } else { rand::RngExt::random(&mut rng) });
+            values_at(axes, &Vec::from_iter(shares))
+        });
+        Self::new(experiment, axes.iter().map(|axis| axis.knob.clone()).collect(), probes)
+    }
+
+    /// `probes` are some of its points, with the largest sizes among them.
+    pub(crate) fn new(
+        experiment: &'a Experiment,
+        knobs: Vec<Knob>,
+        probes: impl Iterator<Item = Vec<String>>,
+    ) -> Result<Self, Error> {
+        let &Experiment { ref subject, series_every, agent_limit, .. } = experiment;
+        if series_every == Some(0) {
+            return Err(input("--every cannot be 0; give 1 or more"));
+        }
+        experiment.format.require()?;
+        let pool = Pool::new(subject.threads())?;
+        let models =
+            probes.map(|values| subject.with(&knobs, &values)).collect::<Result<Vec<_>, _>>()?;
+        let (mut steps, mut agents, mut cells) = ([u64::MAX, 0], 0, 0);
+        for recipe in models.iter().map(|model| model.recipe()) {
+            steps = [steps[0].min(recipe.steps), steps[1].max(recipe.steps)];
+            agents = agents.max(recipe.agents as u64);
+            cells = cells.max(u64::from(recipe.dim) * u64::from(recipe.dim_y));
+        }
+        let saved = subject.resumed().map(|resumed| resumed.header.progress.step);
+        if let Some(saved) = saved.filter(|&saved| saved >= steps[0]) {
+            return Err(input(format!(
+                "the checkpoint is at step {saved}, and STEPS is {}; STEPS counts from the first start, so give --steps above {saved}",
+                steps[0]
+            )));
+        }
+        let (metrics, is_whole) = pool.enter(|| metrics_of(&models))?.into_iter().unzip();
+        let mut measures = Measures {
+            metrics,
+            is_whole,
+            outputs: Vec::new(),
+            steps: [saved.unwrap_or(0), steps[1]],
+        };
+        let mut asked = Vec::new();
+        for request in &experiment.outputs {
+            let place = measures.request(request)?;
+            asked.extend((!asked.contains(&place)).then_some(place));
+        }
+        let protocol = Protocol {
+            subject: subject.clone(),
+            knobs,
+            measures,
+            series_every,
+            agent_limit,
+            warnings: OnceLock::new(),
+        };
+        let machine = Machine::new(&pool, agents, cells);
+        Ok(Self { experiment, protocol, asked, warnings: Vec::new(), pool, machine })
+    }
+
+    /// Those that were asked for, or else all metrics.
+    pub(crate) fn studied(&self) -> Vec<(usize, String)> {
+        let all: Vec<_> = self.protocol.measures.names().map(str::to_owned).enumerate().collect();
+        if self.asked.is_empty() {
+            all
+        } else {
+            self.asked.iter().map(|&place| all[place].clone()).collect()
+        }
+    }
+}
+
+/// Those of any of `models`. Some may be refused, which will be the errors of their runs.
+fn metrics_of(models: &[Box<dyn Subject>]) -> Result<Vec<(String, bool)>, Error> {
+    let (mut all, mut refusals) = (Vec::<(String, bool)>::new(), Vec::new());
+    for declared in models.iter().map(|model| model.metrics()) {
+        for (name, is_whole) in declared.map_err(|error| refusals.push(error)).unwrap_or_default() {
+            match all.iter_mut().find(|known| known.0 == name) {
+                Some(known) => known.1 &= is_whole,
+                None => all.push((name, is_whole)),
+            }
+        }
+    }
+    match refusals.len() == models.len() {
+        true => Err(refusals
+            .into_iter()
+            .next()
+            .unwrap_or_else(|| Error::new(ErrorKind::Input, "the design is empty"))),
+        false => Ok(all),
+    }
+}

@@ -1,0 +1,101 @@
+//! A sweep's plot: lines where the design has some, and otherwise dots over each parameter.
+
+use krab_core::Error;
+
+use crate::experiment::study::Study;
+use crate::experiment::subject::Knob;
+use crate::plot::{COLOURS, Curve, Panel, Point};
+
+/// A larger design is thinned out to about this many.
+pub(super) const MOST_POINTS: u64 = 1000;
+const MOST_PANELS: usize = 48;
+
+/// One point of the design.
+pub(super) struct Plotted {
+    pub(super) values: Vec<String>,
+    /// The mean and its interval, for each output that is studied.
+    pub(super) estimates: Vec<(Option<f64>, Option<[f64; 2]>)>,
+}
+
+/// In the order they first come.
+fn distinct(all: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = std::collections::BTreeSet::new();
+    all.filter(|one| seen.insert(one.clone())).collect()
+}
+
+/// The points along one knob.
+struct Across<'a> {
+    knob: usize,
+    name: &'a str,
+    /// Its values, if they are no numbers.
+    names: Vec<String>,
+}
+
+impl<'a> Across<'a> {
+    fn new(knobs: &'a [Knob], knob: usize, points: &[Plotted]) -> Self {
+        let Some(varied) = knobs.get(knob) else {
+            return Self { knob, name: "", names: vec![String::new()] };
+        };
+        let values = points.iter().map(|point| point.values[knob].clone());
+        Self { knob, name: varied.name, names: distinct(values.filter(|_| !varied.is_number())) }
+    }
+
+    fn point(&self, plotted: &Plotted, output: usize, with_interval: bool) -> Point {
+        let text = plotted.values.get(self.knob).map_or("", String::as_str);
+        let named = self.names.iter().position(|name| name == text).map(|place| place as f64);
+        let (y, interval) = plotted.estimates[output];
+        Point {
+            x: named.or(text.parse().ok()).unwrap_or(0.0),
+            y,
+            interval: interval.filter(|_| with_interval),
+        }
+    }
+}
+
+pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted]) -> Result<(), Error> {
+    let (knobs, outputs) = (&study.setup.protocol.knobs, study.setup.studied());
+    let variety = |&knob: &usize| {
+        (
+            distinct(points.iter().map(|point| point.values[knob].clone())).len(),
+            knobs[knob].is_number(),
+        )
+    };
+    let richest = (0..knobs.len()).rev().max_by_key(variety).unwrap_or(0);
+    let line_of = |point: &Plotted| {
+        let others =
+            knobs.iter().zip(&point.values).enumerate().filter(|(knob, _)| *knob != richest);
+        Vec::from_iter(others.map(|(_, (knob, value))| format!("{} = {value}", knob.name)))
+            .join(", ")
+    };
+    let mut lines = distinct(points.iter().map(line_of));
+    let has_lines = lines.len() == 1 || lines.len() <= COLOURS.len().min(points.len() / 2);
+    let mut panels = Vec::new();
+    for (output, (_, title)) in outputs.iter().enumerate() {
+        for knob in if has_lines { richest..richest + 1 } else { 0..knobs.len() } {
+            let across = Across::new(knobs, knob, points);
+            let curve = |line: Option<&String>| {
+                let on_it =
+                    points.iter().filter(|point| line.is_none_or(|line| line_of(point) == *line));
+                let mut points: Vec<_> =
+                    on_it.map(|point| across.point(point, output, has_lines)).collect();
+                points.sort_by(|a, b| a.x.total_cmp(&b.x));
+                Curve { is_joined: has_lines && across.names.is_empty(), points }
+            };
+            let curves = if has_lines {
+                lines.iter().map(|line| curve(Some(line))).collect()
+            } else {
+                vec![curve(None)]
+            };
+            panels.push(Panel::curves(title, across.name, &across.names, &curves));
+        }
+    }
+    if panels.len() > MOST_PANELS {
+        panels.truncate(MOST_PANELS);
+        study.tally.warnings.push(format!(
+            "the plot shows its first {MOST_PANELS} panels; choose outputs with --metric"
+        ));
+    }
+    lines.retain(|line| has_lines && !line.is_empty());
+    let has_intervals = has_lines && study.setup.experiment.replicates > 1;
+    study.plot(if has_intervals { "means and 95% intervals" } else { "means" }, &lines, &panels)
+}

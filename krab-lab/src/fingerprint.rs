@@ -1,0 +1,33 @@
+//! Tells whether a file is still the one it was.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+
+use krab_core::Error;
+use serde::Serialize;
+
+use crate::read::{refusal, unreadable};
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub(crate) struct Fingerprint {
+    pub(crate) bytes: u64,
+    pub(crate) crc32: u32,
+}
+
+impl Fingerprint {
+    /// That of all that is left in `source`.
+    pub(crate) fn of(source: impl Read) -> io::Result<Self> {
+        let mut source = flate2::CrcReader::new(BufReader::with_capacity(1 << 18, source));
+        Ok(Self { bytes: io::copy(&mut source, &mut io::sink())?, crc32: source.crc().sum() })
+    }
+
+    /// A pipe is refused, as this would use it up.
+    pub(crate) fn of_file(path: &Path) -> Result<Self, Error> {
+        let unreadable = |cause| unreadable(path, &cause);
+        if !path.metadata().map_err(unreadable)?.is_file() {
+            return Err(refusal(path, "it is not a plain file; check the path"));
+        }
+        File::open(path).and_then(Self::of).map_err(unreadable)
+    }
+}

@@ -1,0 +1,68 @@
+//! From values to places along an axis, and the marks on it.
+
+pub(super) struct Scale {
+    ends: [f64; 2],
+    places: [f64; 2],
+    pub(super) marks: Vec<(f64, String)>,
+}
+
+impl Scale {
+    /// Ends at the round numbers around `values`.
+    pub(super) fn round(values: impl Iterator<Item = f64>, places: [f64; 2]) -> Self {
+        let ticks = ticks(span(values));
+        Self { ends: [ticks[0], ticks[ticks.len() - 1]], places, marks: labelled(ticks) }
+    }
+
+    /// Ends where `values` do. If they are all whole, so are the marks.
+    pub(super) fn tight(values: impl Iterator<Item = f64> + Clone, places: [f64; 2]) -> Self {
+        let ([least, most], are_whole) = (span(values.clone()), { values }.all(is_whole));
+        let mut ticks = ticks([least, most]);
+        ticks.retain(|&tick| (least..=most).contains(&tick) && (!are_whole || is_whole(tick)));
+        if ticks.len() < 2 {
+            ticks = vec![least, most];
+        }
+        let ends = if most > least { [least, most] } else { [least - 1.0, most + 1.0] };
+        Self { ends, places, marks: labelled(ticks) }
+    }
+
+    /// The value 0 stands for the first name, 1 for the second, and so on.
+    pub(super) fn named(names: &[String], places: [f64; 2]) -> Self {
+        let marks = names.iter().enumerate().map(|(nth, name)| (nth as f64, name.clone()));
+        Self { ends: [-0.5, names.len() as f64 - 0.5], places, marks: marks.collect() }
+    }
+
+    pub(super) fn place(&self, value: f64) -> f64 {
+        let ([least, most], [from, to]) = (self.ends, self.places);
+        from + (to - from) * (value - least) / (most - least)
+    }
+}
+
+fn is_whole(value: f64) -> bool {
+    value.fract() == 0.0
+}
+
+fn span(values: impl Iterator<Item = f64>) -> [f64; 2] {
+    let ends = values.filter(|value| value.is_finite()).map(|value| [value; 2]);
+    ends.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([0.0, 1.0])
+}
+
+/// Round numbers that span `least` to `most`.
+fn ticks([least, most]: [f64; 2]) -> Vec<f64> {
+    let span = (most / 4.0 - least / 4.0).max(most.abs().max(least.abs()) * 1e-9);
+    let rough = if most > least { span } else { most.abs().max(1.0) / 4.0 };
+    let power = 10f64.powi(rough.log10().floor() as i32);
+    let gap =
+        [1.0, 2.0, 5.0].into_iter().find(|&factor| factor * power >= rough).unwrap_or(10.0) * power;
+    let (first, last) = ((least / gap).floor() as i64, (most / gap).ceil() as i64);
+    (first..=last.max(first.saturating_add(1))).take(8).map(|tick| tick as f64 * gap).collect()
+}
+
+fn labelled(ticks: Vec<f64>) -> Vec<(f64, String)> {
+    let label = |tick: f64| {
+        // Through nine digits, so that three tenths do not show their rounding.
+        let number: f64 = format!("{tick:.8e}").parse().unwrap_or(tick);
+        let is_plain = number == 0.0 || (1e-4..1e7).contains(&number.abs());
+        (tick, if is_plain { number.to_string() } else { format!("{number:e}") })
+    };
+    ticks.into_iter().map(label).collect()
+}

@@ -1,0 +1,35 @@
+//! A table that is written in one go, and appears when it is whole.
+
+use std::path::{Path, PathBuf};
+
+use krab_core::Error;
+
+use super::file::{Mark, Replacement};
+use super::{Sheet, open_sheet, unwritable};
+use crate::layout::{Column, Datum};
+use crate::outputs::Format;
+
+pub(crate) struct WholeTable {
+    sheet: Box<dyn Sheet>,
+    new: Replacement,
+    path: PathBuf,
+}
+
+impl WholeTable {
+    pub(crate) fn begin(path: &Path, format: Format, columns: &[Column]) -> Result<Self, Error> {
+        let begun = Replacement::begin(path).and_then(|new| {
+            let sheet = open_sheet(&new.partial, format, columns, &Mark::default())?;
+            Ok(Self { sheet, new, path: path.to_owned() })
+        });
+        begun.map_err(|cause| unwritable(path, &cause))
+    }
+
+    pub(crate) fn push(&mut self, row: &[Datum<'_>]) -> Result<(), Error> {
+        self.sheet.push(row).map_err(|cause| unwritable(&self.path, &cause))
+    }
+
+    pub(crate) fn finish(self) -> Result<(), Error> {
+        let Self { mut sheet, new, path } = self;
+        sheet.close().and_then(|()| new.finish()).map_err(|cause| unwritable(&path, &cause))
+    }
+}

@@ -1,0 +1,120 @@
+use std::fs;
+use std::ops::ControlFlow;
+
+use krab::{Analysis, Design, Experiment, Goal, Search, Tally};
+
+use super::{experiment, model, model_with, results};
+use crate::version_1::copy_fixture;
+use crate::{Scratch, assert_refused};
+
+fn noisy(scratch: &Scratch) -> Experiment {
+    experiment(&model_with(&[("noise", "1")]), scratch, "a=0:9:1").series_every(2)
+}
+
+#[test]
+fn every_kind_goes_on_after_a_break_and_grows() {
+    let kinds: [fn(Experiment, u64) -> Tally; 4] = [
+        |all, size| all.replicates(size).sweep(&Design::Product).unwrap(),
+        |all, size| all.sensitivity(Analysis::Sobol, 4 * size).unwrap().tally,
+        |all, size| {
+            all.vary("b", "0:1")
+                .calibrate(Search::Cmaes, &Goal::minimum("curve"), 13 * size)
+                .unwrap()
+                .tally
+        },
+        |all, size| {
+            all.vary("b", "0:1")
+                .calibrate(Search::Genetic, &Goal::minimum("curve"), 13 * size)
+                .unwrap()
+                .tally
+        },
+    ];
+    for conduct in kinds {
+        let (whole, parts) = (Scratch::new(), Scratch::new());
+        let made = conduct(noisy(&whole), 5).made;
+        let impatient = |tally: &Tally| {
+            if tally.made < 7 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        let tallies = [
+            conduct(noisy(&parts).watch(impatient), 2),
+            conduct(noisy(&parts), 2),
+            conduct(noisy(&parts), 5),
+        ];
+        assert_eq!(tallies.each_ref().map(|tally| tally.is_broken_off), [true, false, false]);
+        assert_eq!(tallies.iter().map(|tally| tally.made).sum::<u64>(), made);
+        assert_eq!(conduct(noisy(&parts), 5).made, 0);
+        assert_eq!(results(&parts), results(&whole));
+    }
+}
+
+#[test]
+fn a_damaged_journal_costs_only_time() {
+    let scratch = Scratch::new();
+    noisy(&scratch).sweep(&Design::Product).unwrap();
+    let (right, journal) = (results(&scratch), fs::read(scratch.path("out/journal.bin")).unwrap());
+    for place in (0..journal.len()).step_by(journal.len() / 12) {
+        let mut flipped = journal.clone();
+        flipped[place] ^= 0x40;
+        for damaged in [&journal[..place], &flipped] {
+            scratch.write("out/journal.bin", damaged);
+            assert!(noisy(&scratch).sweep(&Design::Product).unwrap().made > 0);
+            assert_eq!(results(&scratch), right);
+        }
+    }
+}
+
+#[test]
+fn another_experiment_is_refused_and_nothing_is_lost() {
+    let scratch = Scratch::new();
+    let design = Design::Table(scratch.write("design.csv", "b\n1\n"));
+    let ours = || experiment(&model(), &scratch, "a=1,2").replicates(2);
+    ours().sweep(&design).unwrap();
+    let before = results(&scratch);
+    for (other, words) in [
+        (experiment(&model(), &scratch, "a=1,3"), "`vary` was [\"a=1,2\"]"),
+        (experiment(&model().seed(1), &scratch, "a=1,2"), "`seed` was 0, and is now 1"),
+        (experiment(&model_with(&[("n", "3")]), &scratch, "a=1,2"), "`n` was 0"),
+        (ours().series_every(1), "`series_every` was none"),
+        (ours().replicates(1), "--replicates 2"),
+    ] {
+        assert_refused(other.sweep(&design), &[words]);
+    }
+    assert_refused(
+        ours().sensitivity(Analysis::Morris, 2),
+        &["`command` was \"sweep\"", "--overwrite"],
+    );
+    scratch.write("design.csv", "b\n2\n");
+    assert_refused(ours().sweep(&design), &["`--design` has changed"]);
+    let own = Goal::target(scratch.write("out/variance.csv", "curve\n1\n"));
+    assert_refused(ours().overwrite().calibrate(Search::Random, &own, 1), &["would overwrite it"]);
+    fs::remove_file(scratch.path("out/variance.csv")).unwrap();
+    assert_eq!(results(&scratch), before);
+
+    assert_eq!(ours().overwrite().sweep(&design).unwrap().made, 4);
+    fs::remove_file(scratch.path("out/experiment.json")).unwrap();
+    assert_refused(ours().sweep(&design), &["no `experiment.json`"]);
+}
+
+#[test]
+fn a_folder_of_version_1_goes_on_with_a_build_that_repeats_it() {
+    let (scratch, fresh) = (Scratch::new(), Scratch::new());
+    copy_fixture("sweep", &scratch.path("out"));
+    let written = scratch.read("out/runs.csv");
+    let sweep = |scratch, sign: f64| {
+        let twice = move |run: &mut krab::FinishedRun<'_>| {
+            Ok(sign * 2.0 * run.series("curve")?[1].unwrap())
+        };
+        let all = experiment(
+            &model_with(&[("noise", "1"), ("panic_above", "2")]),
+            scratch,
+            "a=1:3:1 bend=up,flat",
+        );
+        all.series_every(2).output("curve:peak").custom_output("twice", twice).replicates(2)
+    };
+    assert_refused(sweep(&scratch, 1.0).sweep(&Design::Product), &["another build", "--rebuilt"]);
+    assert_refused(sweep(&scratch, -1.0).rebuilt().sweep(&Design::Product), &["does not repeat"]);
+    assert_eq!(sweep(&scratch, 1.0).rebuilt().sweep(&Design::Product).unwrap().made, 6);
+    sweep(&fresh, 1.0).sweep(&Design::Product).unwrap();
+    assert!(scratch.read("out/runs.csv").starts_with(&written));
+    assert_eq!(results(&scratch), results(&fresh));
+}

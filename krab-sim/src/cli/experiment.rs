@@ -1,0 +1,218 @@
+//! The commands `sweep`, `sensitivity` and `calibrate`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use clap::{Arg, ArgAction, ArgMatches, Command};
+use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
+
+use super::args::{self, flag, number, option, path, whole_number};
+use super::findings::Findings;
+use super::interrupt::Interrupt;
+use super::{Failure, INTERRUPTED, data, print, progress_bar, warn};
+
+const ANALYSES: [(&str, Analysis); 2] = [("sobol", Analysis::Sobol), ("morris", Analysis::Morris)];
+const SEARCHES: [(&str, Search); 4] = [
+    ("cmaes", Search::Cmaes),
+    ("genetic", Search::Genetic),
+    ("bayes", Search::Bayes),
+    ("random", Search::Random),
+];
+
+fn count(name: &'static str) -> Arg {
+    whole_number(option(name, "N"), 1, u64::MAX)
+}
+
+pub(super) fn commands<P: Parameters>(model: &Model<P>) -> [Command; 3] {
+    let command = |name: &'static str, about: &'static str, own: Vec<Arg>| {
+        let command = args::with_settings(Command::new(name).about(about), model);
+        let command = command.override_usage(format!(
+            "{} {name} --vary NAME=VALUES --out DIR [OPTIONS]",
+            model.name()
+        ));
+        let command = command.next_help_heading("Inputs").args(data::input_options());
+        command.next_help_heading("Experiment").args(own).args(common_options())
+    };
+    [
+        command("sweep", "Runs the model at each point of a design", vec![
+            path("design", "DESIGN").help("`product` (the default), `matched`, `latin`, or a CSV file with a column for each parameter"),
+            count("samples").help("The points of a Latin hypercube"),
+        ]),
+        command("sensitivity", "Finds which parameters an output depends on", vec![
+            option("method", "METHOD").value_parser(ANALYSES.map(|(name, _)| name)).default_value("sobol").help("Shares of the variance, or screening with fewer runs"),
+            count("samples").help("Each takes a few more runs than there are parameters [default: 256 for sobol, 20 for morris]"),
+        ]),
+        command("calibrate", "Fits parameters to data", vec![
+            path("target", "FILE.csv").required(true).help("The data, shaped like metrics.csv"),
+            option("method", "METHOD").value_parser(SEARCHES.map(|(name, _)| name)).default_value("cmaes").help("How to search; `bayes` needs the feature of that name"),
+            count("budget").default_value("200").help("How many points to try, each with all replicates"),
+            count("batch").help("How many points to try at a time; more keep more cores busy"),
+        ]),
+    ]
+}
+
+fn common_options() -> [Arg; 10] {
+    [
+        option("vary", "NAME=VALUES").action(ArgAction::Append).help(
+            "Varies a parameter, or agents, dim or steps, over `10,20`, `0.1:0.3:0.1`, `5:40` or `0.001:1:log`",
+        ),
+        path("out", "DIR").required(true).help("Keeps the runs and results; the same command finishes what is missing"),
+        count("replicates").default_value("1").help("Seeds to run at each point"),
+        option("metric", "OUTPUT").action(ArgAction::Append).help(
+            "An output to study: NAME, or NAME:STATISTIC[:FROM:TO] with mean, min, peak, time_of_peak or present [default: all final values]",
+        ),
+        flag("series").help("Also writes each run's metrics at every step"),
+        count("every").help("The same at every Nth step"),
+        data::format_option().help("The format of those series; Parquet needs the feature `parquet`"),
+        count("agent-limit").help("Ends a run with an error once it has more agents"),
+        flag("overwrite").help("Replaces what the folder holds"),
+        flag("rebuilt").conflicts_with("overwrite").help("Goes on with the runs of another build, if this one repeats some exactly"),
+    ]
+}
+
+fn experiment<P: Parameters>(model: &Model<P>, matches: &ArgMatches) -> Experiment {
+    let (texts, count) = (
+        |name| matches.get_many::<String>(name).into_iter().flatten(),
+        |name| number(matches, &[name]),
+    );
+    let mut experiment =
+        Experiment::new(model, matches.get_one::<PathBuf>("out").expect("it is required"));
+    for varied in texts("vary") {
+        let (name, values) = varied.split_once('=').unwrap_or((varied, ""));
+        experiment = experiment.vary(name.trim(), values);
+    }
+    experiment =
+        texts("metric").flat_map(|list| list.split(',')).fold(experiment, Experiment::output);
+    experiment = count("replicates").into_iter().fold(experiment, Experiment::replicates);
+    let every = count("every").or(matches.get_flag("series").then_some(1));
+    experiment = every.into_iter().fold(experiment, Experiment::series_every);
+    experiment = data::format(matches).into_iter().fold(experiment, Experiment::format);
+    experiment = count("agent-limit")
+        .map(|n| n as usize)
+        .into_iter()
+        .fold(experiment, Experiment::agent_limit);
+    experiment = count("batch").map(|n| n as usize).into_iter().fold(experiment, Experiment::batch);
+    match (matches.get_flag("overwrite"), matches.get_flag("rebuilt")) {
+        (true, _) => experiment.overwrite(),
+        (_, true) => experiment.rebuilt(),
+        _ => experiment,
+    }
+}
+
+fn design(matches: &ArgMatches) -> Result<Design, Error> {
+    let given = matches.get_one::<PathBuf>("design");
+    let refuse = |message| Err(Error::new(ErrorKind::Input, message));
+    match (given.map(|path| path.to_str().unwrap_or_default()), number(matches, &["samples"])) {
+        (Some("latin") | None, Some(samples)) => Ok(Design::Latin(samples)),
+        (Some("latin"), None) => {
+            refuse("`--design latin` needs its number of points; add `--samples N`".to_owned())
+        }
+        (_, Some(_)) => refuse("only `--design latin` takes --samples; leave one out".to_owned()),
+        (Some("product") | None, _) => Ok(Design::Product),
+        (Some("matched"), _) => Ok(Design::Matched),
+        (Some(word), _) => match given.filter(|path| path.exists()) {
+            Some(path) => Ok(Design::Table(path.clone())),
+            None => refuse(format!(
+                "--design cannot be `{word}`; give `product`, `matched`, `latin`, or a file that exists"
+            )),
+        },
+    }
+}
+
+fn method<T: Copy>(known: &[(&str, T)], matches: &ArgMatches) -> T {
+    let given = matches.get_one::<String>("method").expect("it has a default");
+    known.iter().find(|(name, _)| name == given).expect("the parser has checked it").1
+}
+
+fn conduct(
+    experiment: &Experiment,
+    command: &str,
+    matches: &ArgMatches,
+) -> Result<Findings, Error> {
+    match command {
+        "sweep" => experiment.sweep(&design(matches)?).map(Findings::Sweep),
+        "sensitivity" => {
+            let analysis = method(&ANALYSES, matches);
+            let usual = if analysis == Analysis::Sobol { 256 } else { 20 };
+            experiment
+                .sensitivity(analysis, number(matches, &["samples"]).unwrap_or(usual))
+                .map(Findings::Sensitivity)
+        }
+        _ => {
+            let goal = Goal::target(matches.get_one::<PathBuf>("target").expect("it is required"));
+            let budget = number(matches, &["budget"]).expect("it has a default");
+            experiment
+                .calibrate(method(&SEARCHES, matches), &goal, budget)
+                .map(Findings::Calibration)
+        }
+    }
+}
+
+pub(super) fn run<P: Parameters>(
+    model: Model<P>,
+    command: &str,
+    matches: &ArgMatches,
+) -> Result<(), Failure> {
+    let model = args::model(model, matches).map_err(Failure::before_the_run)?;
+    serve(experiment(&model, matches), model.name(), command, matches)
+}
+
+fn serve(
+    experiment: Experiment,
+    model: &str,
+    command: &str,
+    matches: &ArgMatches,
+) -> Result<(), Failure> {
+    #[cfg(feature = "trace_tracy")]
+    let _tracy = crate::Tracy::start();
+    let (began, interrupt) = (Instant::now(), Interrupt::default());
+    interrupt.listen().map_err(Failure::new)?;
+    let (progress, warned) = (progress_bar("run", 0), Arc::new(AtomicUsize::new(0)));
+    let warn_anew = {
+        let progress = progress.clone();
+        move |tally: &Tally| {
+            let new = &tally.warnings[warned.swap(tally.warnings.len(), Relaxed)..];
+            if !new.is_empty() {
+                progress.suspend(|| warn(new));
+            }
+        }
+    };
+    let watcher = {
+        let (progress, warn_anew) = (progress.clone(), warn_anew.clone());
+        move |tally: &Tally| {
+            warn_anew(tally);
+            progress.set_length(tally.planned);
+            progress.set_position(tally.finished);
+            // Runs that were found in the folder say nothing of the time left.
+            if tally.made == 0 {
+                progress.reset_eta();
+            }
+            interrupt.wish()
+        }
+    };
+    let findings = conduct(&experiment.watch(watcher), command, matches);
+    progress.finish_and_clear();
+    let findings = findings.map_err(Failure::before_the_run)?;
+    let tally @ &Tally { planned, finished, failed, .. } = findings.tally();
+    warn_anew(tally);
+    if tally.is_broken_off {
+        let message =
+            format!("after {finished} of {planned} runs; to go on, give the same command");
+        return Err(Failure { code: INTERRUPTED, message });
+    }
+    let (title, time) = (format!("{model} {command}"), began.elapsed());
+    print(&if matches.get_flag("json") {
+        findings.json(model, command, time)
+    } else {
+        findings.summary(&title, time)
+    })?;
+    match &tally.first_failure {
+        Some((run, error)) => Err(Failure::new(format!(
+            "{failed} of {planned} runs failed; the column `error` of runs.csv says why. The first is run {run}: {error}"
+        ))),
+        None => Ok(()),
+    }
+}
