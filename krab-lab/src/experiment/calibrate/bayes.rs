@@ -22,7 +22,7 @@ const CANDIDATES: usize = 1000;
 /// How many of the best points have candidates near them.
 const LEADERS: usize = 5;
 /// In standard deviations, for the last point of a batch. The first has none.
-const MOST_DARING: f64 = 2.5;
+const MOST_DARING: f64 = 4.0;
 
 pub(super) struct Bayes<'a> {
     space: Space<'a>,
@@ -68,10 +68,7 @@ impl<'a> Bayes<'a> {
         options.noise_ratio(noise).fit(&data).ok()
     }
 
-    fn candidate(&self, ranked: &[&Tried], rng: &mut Stream) -> Vec<f64> {
-        if rng.random_bool(0.3) {
-            return self.space.anywhere(rng);
-        }
+    fn near_a_leader(&self, ranked: &[&Tried], rng: &mut Stream) -> Vec<f64> {
         let leader = &ranked[below(rng, ranked.len().min(LEADERS))].shares;
         let size = libm::pow(10.0, rng.random_range(-2.5..-0.5));
         self.space.settled(self.space.axes.iter().zip(leader).map(|(axis, &share)| {
@@ -98,15 +95,19 @@ impl Searcher for Bayes<'_> {
     fn propose(&mut self, tried: &[Tried]) -> Vec<Vec<f64>> {
         let (mut rng, ranked) = (self.space.rng(tried.len()), ranked(tried));
         let Some(process) = (ranked.len() > 2).then(|| self.fit(&ranked)).flatten() else {
-            return self.space.spread(self.batch.max(4 + 4 * self.space.axes.len()), &mut rng);
+            return self.space.spread(self.batch.max(8 * self.space.axes.len()), &mut rng);
         };
         let mut batch = Vec::new();
         for nth in 0..self.batch {
             let is_new = |point: &Vec<f64>| {
                 !batch.contains(point) && ranked.iter().all(|one| one.shares != *point)
             };
-            let candidates =
-                (0..CANDIDATES).map(|_| self.candidate(&ranked, &mut rng)).filter(is_new).collect();
+            // Every other point looks only at the whole, lest the first dip take the whole budget.
+            let candidate = |_| match nth % 2 == 0 && rng.random_bool(0.7) {
+                true => self.near_a_leader(&ranked, &mut rng),
+                false => self.space.anywhere(&mut rng),
+            };
+            let candidates = (0..CANDIDATES).map(candidate).filter(is_new).collect();
             let daring = MOST_DARING * nth as f64 / (self.batch - 1) as f64;
             batch.push(
                 self.most_promising(&process, daring, candidates)

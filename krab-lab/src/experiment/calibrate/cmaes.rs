@@ -6,12 +6,14 @@
 use cmaes::{CMAESOptions, DVector};
 use rand::Rng;
 
-use super::space::{Searcher, Space, Tried};
+use super::space::{Searcher, Space, Tried, ranked};
 
 /// Of the cube's side.
-const FIRST_STEP: f64 = 0.3;
+const FIRST_STEP: f64 = 0.2;
+/// A search starts from the best point of a Latin hypercube as large as so many generations.
+const SCOUTING: usize = 4;
 /// A search starts anew once its steps are too small to change a value.
-const LEAST_STEP: f64 = 1e-5;
+const LEAST_STEP: f64 = 1e-4;
 /// Or after so many generations, which bounds the cost of a replay.
 const MOST_GENERATIONS: usize = 300;
 
@@ -32,8 +34,11 @@ impl<'a> Cmaes<'a> {
     /// `None` if this search has ended.
     fn next_generation(&self, tried: &[Tried]) -> Option<Vec<Vec<f64>>> {
         let (space, mut rng) = (self.space, self.space.rng(self.start));
-        let centre =
-            if self.start == 0 { vec![0.5; space.axes.len()] } else { space.anywhere(&mut rng) };
+        let scouts = space.spread(SCOUTING * self.population, &mut rng);
+        let Some((scouted, tried)) = tried.split_at_checked(scouts.len()) else {
+            return Some(scouts);
+        };
+        let centre = ranked(scouted)[0].shares.clone();
         let options = CMAESOptions::new(centre, FIRST_STEP)
             .population_size(self.population)
             .seed(rng.next_u64())

@@ -26,7 +26,7 @@ fn each_method_recovers_real_whole_and_chosen_values_and_beats_chance() {
         (best, found.loss.unwrap())
     };
     for &search in SEARCHES {
-        let budget = if search == Search::Bayes { 60 } else { 400 };
+        let budget = if search == Search::Bayes { 80 } else { 400 };
         let (best, loss) = fit(search, budget);
         assert!((best.b + 20.0).abs() < 1.0 && (best.n, best.bend as u8) == (4, 1), "{search:?}");
         assert!(loss < fit(Search::Random, budget).1, "{search:?}");
