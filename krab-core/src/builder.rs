@@ -20,10 +20,12 @@ use crate::data::{Data, Hasher};
 use crate::error::{Error, fail, short_name};
 use crate::metric::Metric;
 use crate::model_rng::ModelStream;
+use crate::parallel::lock;
 use crate::requests::Requested;
 use crate::schedule::{IndexPlan, PhasePlan, Placement};
 use crate::settle::{Cradle, Nursery, Reorderer, Settler};
 use crate::simulation::SETTLE;
+use crate::split::Plan;
 use crate::state::Resources;
 use crate::store::{Keeper, KindKeeper, ResourceKeeper, State, StateKeeper};
 
@@ -48,6 +50,7 @@ pub struct Builder {
     piece_names: Vec<String>,
     pub(crate) settler: Settler,
     pub(crate) reorderer: Reorderer,
+    pub(crate) plan: Plan,
 }
 
 impl Builder {
@@ -72,6 +75,7 @@ impl Builder {
             piece_names: Vec::new(),
             settler: Settler::default(),
             reorderer: Reorderer::default(),
+            plan: Plan::default(),
         }
     }
 
@@ -151,6 +155,20 @@ impl Builder {
         check_name("kind or metric", name, self.metrics.iter().map(|(name, ..)| name));
         let system = IntoSystem::into_system(system.map(|value: T| value.into()));
         self.metrics.push((name.to_owned(), Metric::is_whole::<T>(), Box::new(system)));
+        self
+    }
+
+    /// Says how far from its own place an agent reads layers, bags and spaces, for a run that is
+    /// split over ranks. Without this it is one cell, or the radius of the space. No result depends on it.
+    pub fn halo(&mut self, width: impl Into<f64>) -> &mut Self {
+        let width = width.into();
+        if !(0.0..f64::INFINITY).contains(&width) {
+            fail(Error::model(format!("the halo cannot be {width} wide; give 0 or more")));
+        }
+        if let Some(split) = self.context.split() {
+            let mut halo = lock(&split.halo);
+            *halo = Some(halo.unwrap_or(0.0).max(width));
+        }
         self
     }
 

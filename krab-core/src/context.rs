@@ -8,6 +8,7 @@ use krab_macros::Constant;
 use crate::error::{Error, fail};
 use crate::memory::Memory;
 use crate::random::{Key, Purpose, Streams};
+use crate::split::{Split, unsplittable};
 
 /// The sizes a run was asked for: NUM_AGENTS, DIM_X and `--dim-y`. Read it as `Res<Size>`.
 #[derive(Constant, Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +49,7 @@ pub struct Context {
     observing: AtomicBool,
     keeps_logs: AtomicBool,
     pub(crate) memory: Memory,
+    pub(crate) split: Option<Split>,
 }
 
 impl Context {
@@ -61,6 +63,7 @@ impl Context {
             observing: AtomicBool::new(true),
             keeps_logs: AtomicBool::new(false),
             memory,
+            split: None,
         }
     }
 
@@ -137,6 +140,20 @@ impl Context {
     /// The key of the running phase's lot of this name.
     pub fn lot(&self, name: &str) -> Key {
         self.key(Purpose::Lot).then_name(name)
+    }
+
+    /// `None` if one process holds the whole world.
+    #[inline]
+    pub fn split(&self) -> Option<&Split> {
+        self.split.as_ref()
+    }
+
+    /// Fails if the world is split, as the model `uses` what needs all of it in one place.
+    #[inline]
+    pub fn require_whole(&self, uses: &str, remedy: &str) {
+        if self.split.is_some() {
+            unsplittable(&format!("it uses {uses}"), remedy);
+        }
     }
 
     /// The simulation's memory budget.

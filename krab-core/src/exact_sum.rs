@@ -1,5 +1,7 @@
 //! A sum of floats with no rounding on the way, and so no dependence on order.
 
+use crate::agents::row_set::set_bits;
+
 const LIMB_BITS: u32 = 32;
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 /// The smallest positive f64 is 2 to this power.
@@ -43,6 +45,19 @@ impl ExactSum {
         self.limbs.iter_mut().zip(&other.limbs).for_each(|(limb, more)| *limb += more);
         self.limbs_in_use |= other.limbs_in_use;
         self.non_finite += other.non_finite;
+    }
+
+    /// For another rank: what is not finite, which limbs are in use, and those.
+    pub(crate) fn to_words(&self) -> Vec<i128> {
+        let head = [self.non_finite.to_bits(), self.limbs_in_use].map(i128::from);
+        head.into_iter().chain(set_bits(self.limbs_in_use).map(|limb| self.limbs[limb])).collect()
+    }
+
+    pub(crate) fn from_words(words: &[i128]) -> Self {
+        let (non_finite, limbs_in_use) = (f64::from_bits(words[0] as u64), words[1] as u64);
+        let mut sum = Self { non_finite, limbs_in_use, ..Self::default() };
+        set_bits(limbs_in_use).zip(&words[2..]).for_each(|(limb, &word)| sum.limbs[limb] = word);
+        sum
     }
 
     pub(crate) fn to_f64(&self) -> f64 {

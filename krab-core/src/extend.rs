@@ -10,7 +10,7 @@ use bevy_ecs::world::World;
 
 pub use crate::aftermath::Aftermath;
 pub use crate::agents::batch::Batch;
-pub use crate::agents::id::{kind_of_member, member_from_parts, row_of_member};
+pub use crate::agents::id::{FOREIGN_ROW, kind_of_member, member_from_parts, row_of_member};
 pub use crate::agents::joined::{Joined, RowNumbering};
 pub use crate::agents::me::{member_of, request, row_of};
 pub use crate::agents::param::rows;
@@ -33,12 +33,14 @@ pub use crate::requests::{Request, Requested, put_in_order};
 pub use crate::scene::{Follower, declare_follower, follower};
 pub use crate::simulation::draft::{Draft, Origin, Progress};
 pub use crate::simulation::glance::{Glance, glance};
+pub use crate::simulation::shared::follow;
 pub use crate::simulation::stored::{keep_logs, metric_columns, pieces, progress, save, warn};
+pub use crate::split::{Bands, Link, Split, Team, Topic, unsplittable};
 pub use crate::store::{
-    BLOCK_ROWS, Block, Blocks, Facts, Field, Part, Piece, Purpose, Role, Shape, Sink, State,
-    damaged, pack, pack_rows, unpack_one,
+    BLOCK_ROWS, Block, Blocks, DEEPEST, Facts, Field, Packed, Part, Piece, Purpose, Role, Shape,
+    Sink, State, Token, damaged, pack, pack_rows, unpack_one,
 };
-pub use crate::sum::sum_tasks;
+pub use crate::sum::{sum_over_ranks, sum_tasks};
 use crate::{Builder, Component, Error, Kinds, Model, Parameters, Stream};
 
 /// What all parts of the simulation being built share.
@@ -104,6 +106,28 @@ pub fn attached<T: Any + Send + Sync, P>(model: &Model<P>) -> Option<Arc<T>> {
 pub fn with_origin<P>(mut model: Model<P>, origin: impl Origin) -> Model<P> {
     model.origin = Some(Arc::new(origin));
     model
+}
+
+/// Splits the world of `model` over the ranks of `team`. Each builds it, and all but rank 0 then [`follow`].
+pub fn split_over<P>(mut model: Model<P>, team: Arc<Team>) -> Model<P> {
+    model.team = (team.ranks() > 1).then_some(team);
+    model
+}
+
+/// Declares that agents with a `C` belong to the rank that holds its `line`, of so many lines, and
+/// how many of those lines they see beyond a band.
+pub fn declare_lines<C: Component>(
+    builder: &mut Builder,
+    line: impl Fn(&C, u32) -> u32 + Send + Sync + 'static,
+    halo: impl Fn(u32) -> u32 + Send + Sync + 'static,
+) {
+    builder.plan.locate_by(&mut builder.world, line);
+    builder.plan.halos.push(Box::new(halo));
+}
+
+/// Declares that `R` holds `width` cells for each line, and must `fit` itself to the bands, given the earlier ones.
+pub fn declare_banded<R: Resource>(builder: &mut Builder, width: u32, fit: fn(&mut World, &Bands)) {
+    builder.plan.layers.push((builder.world.register_component::<R>(), width, fit));
 }
 
 /// Declares a resource that follows from the agents of the kinds `Ks`, named `what` in profiles.

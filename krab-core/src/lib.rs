@@ -49,6 +49,7 @@ mod scene;
 mod schedule;
 mod settle;
 mod simulation;
+mod split;
 mod state;
 mod store;
 mod sum;

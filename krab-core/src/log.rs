@@ -31,7 +31,10 @@ impl<T: Data> Log<'_, T> {
     pub fn push(&mut self, row: T) {
         self.book.context.require_phase();
         let pass = self.book.context.passes();
-        self.book.pushed.push(Request { pass, from: AgentId(u64::MAX), body: Entry(row) });
+        // Every rank makes the same calls.
+        if self.book.context.split().is_none_or(|split| split.rank() == 0) {
+            self.book.pushed.push(Request { pass, from: AgentId(u64::MAX), body: Entry(row) });
+        }
     }
 }
 
@@ -51,8 +54,15 @@ impl Builder {
         self.clerk::<Entry<T>, T, _>(|mut book: ResMut<Logbook<T>>, phase: Aftermath| {
             phase.requests(|entries| book.enter(entries));
         });
-        let (pushed, step, rows, room) = Default::default();
-        self.insert(Logbook::<T> { context: self.context.clone(), pushed, step, rows, room })
+        let (pushed, step, phases, rows, room) = Default::default();
+        self.insert(Logbook::<T> {
+            context: self.context.clone(),
+            pushed,
+            step,
+            phases,
+            rows,
+            room,
+        })
     }
 }
 
@@ -72,7 +82,10 @@ struct Logbook<T: Data> {
     pushed: Vec<Request<Entry<T>>>,
     /// The one step whose rows it keeps.
     step: u64,
-    rows: Vec<T>,
+    /// How many phases of that step have ended.
+    phases: u64,
+    /// Each after its phase and pass, and its agent, by which those of several ranks are merged.
+    rows: Vec<((u64, u64), T)>,
     room: Reservation,
 }
 
@@ -82,15 +95,25 @@ impl<T: Data> Logbook<T> {
         let step = self.context.step();
         if std::mem::replace(&mut self.step, step) != step {
             self.rows.clear();
+            self.phases = 0;
         }
+        self.phases += 1;
         // The set-up runs before anyone can ask for its rows.
         if step > 0 && !self.context.keeps_logs() {
             return entries.clear();
         }
         let count = self.rows.len() + entries.len();
-        self.room.cover(&self.context.memory, count, 2 * size_of::<T>(), "rows logged in a step");
+        self.room.cover(
+            &self.context.memory,
+            count,
+            2 * size_of::<((u64, u64), T)>(),
+            "rows logged in a step",
+        );
         put_in_order(entries);
-        self.rows.extend(entries.drain(..).map(|entry| entry.body.0));
+        let row = |Request { pass, from, body: Entry(row) }| {
+            ((self.phases << 32 | u64::from(pass), from.0), row)
+        };
+        self.rows.extend(entries.drain(..).map(row));
     }
 }
 
@@ -103,8 +126,15 @@ impl<T: Data> Keeper for LogKeeper<T> {
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
         let book = world.resource::<Logbook<T>>();
-        if book.step == book.context.step() {
-            pack_rows(sink, book.rows.iter(), |rows| vec![pack(rows.iter().copied())]);
+        let rows = if book.step == book.context.step() { &book.rows[..] } else { &[] };
+        match book.context.split() {
+            Some(split) => split.gather(
+                sink,
+                rows,
+                |row| row.0,
+                |rows| vec![pack(rows.iter().map(|row| &row.1))],
+            ),
+            None => pack_rows(sink, rows.iter(), |rows| vec![pack(rows.iter().map(|row| &row.1))]),
         }
     }
 

@@ -16,12 +16,18 @@ const ALWAYS_AFFORDABLE: u64 = 16 * MIB;
 pub struct Memory {
     limit: OnceLock<u64>,
     claimed: AtomicU64,
+    /// How many processes of the job share the machine.
+    pub(crate) sharers: u64,
 }
 
 impl Memory {
     /// Without a `limit`, the budget is what the machine has free when it first matters.
     pub(crate) fn new(limit: Option<u64>) -> Self {
-        Self { limit: limit.map_or_else(OnceLock::new, OnceLock::from), claimed: AtomicU64::new(0) }
+        Self {
+            limit: limit.map_or_else(OnceLock::new, OnceLock::from),
+            claimed: AtomicU64::new(0),
+            sharers: 1,
+        }
     }
 
     /// Claims room for `count` things of `bytes_each`. `what` names them if they do not fit.
@@ -49,12 +55,13 @@ impl Memory {
         })
     }
 
-    pub(crate) fn release(&self, bytes: usize) {
+    /// Gives back what has been claimed.
+    pub fn release(&self, bytes: usize) {
         self.claimed.fetch_sub(bytes as u64, Relaxed);
     }
 
     fn limit(&self) -> u64 {
-        *self.limit.get_or_init(|| free_memory().unwrap_or(u64::MAX))
+        *self.limit.get_or_init(|| free_memory().unwrap_or(u64::MAX) / self.sharers)
     }
 }
 

@@ -13,6 +13,7 @@ use crate::params::{NoParams, Parameters};
 use crate::pool::Pool;
 use crate::simulation::draft::Origin;
 use crate::simulation::{Simulation, Watcher};
+use crate::split::{Split, Team};
 
 /// The longest side of a world.
 pub const MAX_DIM: u32 = 1_000_000_000;
@@ -73,6 +74,8 @@ pub struct Model<P = NoParams> {
     pub(crate) origin: Option<Arc<dyn Origin>>,
     /// Its looks.
     pub(crate) attachment: Option<Arc<dyn Any + Send + Sync>>,
+    /// The ranks that it is split over.
+    pub(crate) team: Option<Arc<Team>>,
 }
 
 /// What a [`Model`] is set to run with. The methods of the same names say what each means.
@@ -111,6 +114,7 @@ impl<P: Parameters> Model<P> {
             settings,
             origin: None,
             attachment: None,
+            team: None,
         }
     }
 
@@ -210,8 +214,12 @@ impl<P: Parameters> Model<P> {
         P::declared().iter().try_for_each(|param| param.check(params))?;
         let pool = Pool::new(self.settings.threads)?;
         pool.clone().enter(|| {
-            let mut builder =
-                Builder::new(Context::new(seed, Memory::new(self.settings.memory_limit)), size);
+            let mut context = Context::new(seed, Memory::new(self.settings.memory_limit));
+            if let Some(team) = &self.team {
+                context.memory.sharers = team.link().ranks_on_host() as u64;
+                context.split = Some(Split::new(team.clone()));
+            }
+            let mut builder = Builder::new(context, size);
             catch(|| {
                 builder.constant(params.clone()).constant(self.settings.vector_width);
                 (self.declare)(&mut builder, params);

@@ -11,6 +11,7 @@ use crate::agents::row_set::RowSet;
 use crate::data::{Hasher, StateHash};
 use crate::error::Error;
 use crate::parallel::{CHUNK, lock, reduce_tasks};
+use crate::split::{Split, Topic, diverged};
 use crate::store::{Keeper, Piece};
 
 /// The resources that a model has declared.
@@ -37,9 +38,10 @@ impl Resources {
 pub(crate) fn hash(world: &World, resources: &Resources) -> Result<StateHash, Error> {
     let population = Population::of(world);
     refuse_undeclared(world, population, resources)?;
+    let split = population.context.split();
     let kinds = population.rosters.iter().map(|roster| {
         let spans = roster.spans.iter().map(|span| hash_rows(world, population, roster, span));
-        Hasher::of(spans.fold(0, u64::wrapping_add), &roster.name)
+        Hasher::of(Split::add_up(split, spans.fold(0, u64::wrapping_add)), &roster.name)
     });
     let shared = resources.stateful.iter().map(|(name, hash)| Hasher::of(hash(world), name));
     // Between phases, newborns still wait in their buffers.
@@ -47,7 +49,14 @@ pub(crate) fn hash(world: &World, resources: &Resources) -> Result<StateHash, Er
     let newborns =
         pending.iter_mut().flat_map(|pending| &mut pending.batches).map(|batch| batch.hash());
     let sum = kinds.chain(shared).chain(newborns).fold(0, u64::wrapping_add);
-    Ok(StateHash(Hasher::of(sum, &(population.context.step(), population.next_id))))
+    let hash = Hasher::of(sum, &(population.context.step(), population.next_id));
+    // Each rank has its own copy of the resources.
+    if split
+        .is_some_and(|split| split.share(Topic::Hash, &hash).iter().any(|&theirs| theirs != hash))
+    {
+        return Err(diverged());
+    }
+    Ok(StateHash(hash))
 }
 
 fn hash_rows(world: &World, population: &Population, roster: &Roster, span: &Span) -> u64 {

@@ -2,9 +2,11 @@
 
 use rayon::iter::{IndexedParallelIterator, IntoParallelIterator};
 
+use crate::data::Data;
 use crate::error::{Error, fail, short_name};
 use crate::exact_sum::ExactSum;
 use crate::parallel::reduce_tasks;
+use crate::split::{Split, Topic};
 
 /// What a pass or a `sum` can add up: numbers, `bool` (counted), `()`, and arrays and tuples of these.
 ///
@@ -20,10 +22,37 @@ pub trait Summable: Sized {
     fn merge(sum: &mut Self::Sum, other: &Self::Sum);
     #[doc(hidden)]
     fn total(sum: &Self::Sum) -> Self::Total;
+    #[doc(hidden)]
+    fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>);
+}
+
+/// One number of a sum.
+pub enum Running<'a> {
+    Whole(&'a mut i128),
+    Real(&'a mut ExactSum),
+}
+
+/// Adds those of the other ranks to each of `numbers`.
+fn add_other_ranks(split: &Split, mut numbers: Vec<Running<'_>>) {
+    if numbers.is_empty() {
+        return;
+    }
+    let words = numbers.iter().map(|number| match number {
+        Running::Whole(whole) => vec![**whole],
+        Running::Real(real) => real.to_words(),
+    });
+    let mut all = split.share(Topic::Sum, &Vec::from_iter(words));
+    all.swap_remove(split.rank());
+    for theirs in all {
+        numbers.iter_mut().zip(theirs).for_each(|(number, words)| match number {
+            Running::Whole(whole) => **whole += words.iter().sum::<i128>(),
+            Running::Real(real) => real.merge(&ExactSum::from_words(&words)),
+        });
+    }
 }
 
 /// A number that agents can add to a shared value.
-pub trait Amount: Copy + Default + Send + Sync + 'static {
+pub trait Amount: Data + Copy + Default {
     /// The exact sum of it and `amounts`, rounded once; `None` if that does not fit.
     #[doc(hidden)]
     fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self>;
@@ -38,15 +67,36 @@ pub fn sum_tasks<I, T: Summable>(
 where
     I: IntoParallelIterator<Iter: IndexedParallelIterator>,
 {
+    sum_over_ranks::<I, T>(None, zone, tasks, work)
+}
+
+/// The same, with the tasks of all ranks.
+#[inline]
+pub fn sum_over_ranks<I, T: Summable>(
+    split: Option<&Split>,
+    zone: &'static str,
+    tasks: I,
+    work: impl Fn(usize, I::Item, &mut T::Sum) + Sync,
+) -> T::Total
+where
+    I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+{
     let run = |index, task| {
         let mut sum = T::Sum::default();
         work(index, task, &mut sum);
         sum
     };
-    T::total(&reduce_tasks(zone, tasks, run, |mut sum, other| {
+    let merge = |mut sum, other| {
         T::merge(&mut sum, &other);
         sum
-    }))
+    };
+    let mut sum = Split::apart(split, || reduce_tasks(zone, tasks, run, merge));
+    if let Some(split) = split {
+        let mut numbers = Vec::new();
+        T::list(&mut sum, &mut numbers);
+        add_other_ranks(split, numbers);
+    }
+    T::total(&sum)
 }
 
 macro_rules! integers {
@@ -62,6 +112,10 @@ macro_rules! integers {
 
             fn merge(sum: &mut i128, other: &i128) {
                 *sum += other;
+            }
+
+            fn list<'a>(sum: &'a mut i128, numbers: &mut Vec<Running<'a>>) {
+                numbers.push(Running::Whole(sum));
             }
 
             fn total(sum: &i128) -> $total {
@@ -107,6 +161,10 @@ macro_rules! floats {
                 sum.merge(other);
             }
 
+            fn list<'a>(sum: &'a mut ExactSum, numbers: &mut Vec<Running<'a>>) {
+                numbers.push(Running::Real(sum));
+            }
+
             fn total(sum: &ExactSum) -> f64 {
                 sum.to_f64()
             }
@@ -137,6 +195,7 @@ impl Summable for () {
     fn add_to(self, (): &mut ()) {}
     fn merge((): &mut (), (): &()) {}
     fn total((): &()) {}
+    fn list((): &mut (), _: &mut Vec<Running<'_>>) {}
 }
 
 macro_rules! tuples {
@@ -152,6 +211,10 @@ macro_rules! tuples {
 
             fn merge(sum: &mut Self::Sum, other: &Self::Sum) {
                 $($part::merge(&mut sum.$i, &other.$i);)*
+            }
+
+            fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+                $($part::list(&mut sum.$i, numbers);)*
             }
 
             fn total(sum: &Self::Sum) -> Self::Total {
@@ -183,6 +246,10 @@ impl<T: Summable, const N: usize> Summable for [T; N] {
 
     fn merge(sums: &mut Self::Sum, others: &Self::Sum) {
         sums.0.iter_mut().zip(&others.0).for_each(|(sum, other)| T::merge(sum, other));
+    }
+
+    fn list<'a>(sums: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+        sums.0.iter_mut().for_each(|sum| T::list(sum, numbers));
     }
 
     fn total(sums: &Self::Sum) -> Self::Total {

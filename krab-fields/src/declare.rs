@@ -4,6 +4,7 @@ use bevy_ecs::resource::Resource;
 use krab_core::extend::{declared, fail, short_name};
 use krab_core::{Builder, Carried, Data, Error, ErrorKind, Kind, Kinds};
 
+use crate::grid::cut_by_rows;
 use crate::real::Float;
 use crate::{Direction, Edges, Grid, Point, Position, Region};
 use crate::{bags, continuous, layer, network, occupancy};
@@ -68,6 +69,7 @@ impl Fields for Builder {
 
     fn bag_grid<K: Kind>(&mut self) -> &mut Self {
         let grid = geometry(self, "grid");
+        cut_by_rows(self, grid);
         bags::declare::<K>(self, grid);
         self
     }
@@ -80,6 +82,7 @@ impl Fields for Builder {
 
     fn layer<T: Data + Default>(&mut self, name: &str) -> &mut Self {
         let grid = geometry(self, "grid");
+        cut_by_rows(self, grid);
         layer::declare::<T>(self, name, grid);
         self
     }

@@ -1,9 +1,12 @@
 //! What the framework's other crates build on. It may change in any version.
 
-use krab_core::extend::{Block, Part};
+use std::sync::Arc;
+
+use krab_core::extend::{Block, Part, Team};
 use krab_core::{Model, Parameters};
 use serde_json::{Map, Value};
 
+use crate::Experiment;
 use crate::checkpoint::Resumed;
 use crate::layout::{Datum, Layout, Splitter};
 pub use crate::plot::{Curve, Panel, Point, svg};
@@ -11,6 +14,12 @@ pub use crate::recipe::params_json;
 use crate::recipe::{Recipe, origin_of};
 use crate::write::spell;
 pub use crate::write::{Replacement, replace, unwritable};
+
+/// Shares the runs of `experiment` among the ranks of `team`. Each conducts it, and only rank 0 gets results.
+pub fn share_among(mut experiment: Experiment, team: Arc<Team>) -> Experiment {
+    experiment.team = (team.ranks() > 1).then_some(team);
+    experiment
+}
 
 /// The name and the text of each column in the first row of `block`.
 pub fn cells(parts: &[Part], block: &Block) -> Vec<(String, String)> {

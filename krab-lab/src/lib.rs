@@ -11,7 +11,6 @@ mod fingerprint;
 mod inputs;
 mod layout;
 mod outputs;
-mod packed;
 mod plot;
 mod read;
 mod recipe;

@@ -1,5 +1,7 @@
 //! Head counts, births and deaths, kept by the framework so that models need no counters of their own.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use bevy_ecs::system::SystemParam;
 use rand::Rng;
 
@@ -27,6 +29,7 @@ pub(crate) struct Roll {
 
 impl Roll {
     fn of<K: Kind>(agents: &Agents<'_, K>) -> Self {
+        agents.population.context.require_whole("`random_agent`, which draws from all agents", "");
         let (mut first, mut last, len) = (u64::MAX, 0, agents.len());
         for chunk in 0..agents.rows.chunk_count() {
             let note = |_, id: AgentId, ()| (first, last) = (first.min(id.0), last.max(id.0));
@@ -53,7 +56,8 @@ impl<K: Kind> Census<'_, K> {
 
     /// How many of those are awake.
     pub fn awake(&self) -> usize {
-        self.population() - self.agents.rows.roster.asleep.count()
+        let roster = self.agents.rows.roster;
+        self.population() - roster.asleep.count() - roster.asleep_elsewhere.load(Relaxed)
     }
 
     /// Any one of those that were alive when the phase first asked, each with the same chance;

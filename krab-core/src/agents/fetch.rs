@@ -233,7 +233,7 @@ for_each_tuple!(tuple);
     message = "a space cannot carry `{Self}`",
     note = "it carries `()`, a component that is `Copy`, or a tuple of these"
 )]
-pub trait Carried: Copy + Send + Sync + 'static {
+pub trait Carried: crate::Data + Copy {
     #[doc(hidden)]
     type Source: Fetch + 'static;
     #[doc(hidden)]

@@ -28,6 +28,12 @@ impl fmt::Display for AgentId {
     }
 }
 
+/// A member with a higher row is on another rank.
+pub(crate) const MOST_ROWS: u32 = i32::MAX as u32;
+
+/// The row that a space gives such a member. It stays high when the start of a kind is taken from it.
+pub const FOREIGN_ROW: u32 = u32::MAX;
+
 /// An agent as a space or a [`Scene`](crate::Scene) names it.
 ///
 /// Looking it up is quicker than by id, but it lasts only the phase, and so cannot be stored.

@@ -94,6 +94,8 @@ impl AgentsState {
         let mut ours = FilteredAccess::default();
         ours.add_read(roster.id_column.id);
         ours.and_without(IS_RESOURCE);
+        // No agent has them. It tells this access from that of a raw query.
+        ours.and_without(self.books);
         population.rivals(self.kind).into_iter().for_each(|rival| ours.and_without(rival));
         for used in self.uses.iter() {
             // Not `FilteredAccess::add_read`, which would claim we skip tables without the column.

@@ -101,6 +101,10 @@ fn drop_the_dead<K: Kind, C: Component, D: Fetch>(
 impl Builder {
     /// Lets phases read [`Past<K, C>`]. The copy is made only for phases that ask for it.
     pub fn double_buffer<K: Kind, C: Component + Clone>(&mut self) -> &mut Self {
+        self.context.require_whole(
+            "a double buffer, which is read by id",
+            "let a space carry the component",
+        );
         let buffer = DoubleBuffer::<K, C> { by_row: Vec::new(), marker: PhantomData };
         let what = format!("past {}", short_name::<C>());
         let after_deaths = |agents: Agents<K>, mut buffer: ResMut<DoubleBuffer<K, C>>| {

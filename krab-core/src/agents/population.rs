@@ -1,7 +1,7 @@
 //! All agents of a simulation: the roster of each kind, and the births and deaths that wait.
 
 use std::any::TypeId;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
 use bevy_ecs::component::ComponentId;
@@ -36,9 +36,11 @@ pub(crate) struct Population {
     /// How many of the newborns have no parent.
     pub(crate) parentless: AtomicUsize,
     /// Who is to die at the end of the phase.
-    doomed: Mutex<Vec<AgentId>>,
+    pub(crate) doomed: Mutex<Vec<AgentId>>,
     /// Who is to wake then.
-    roused: Mutex<Vec<AgentId>>,
+    pub(crate) roused: Mutex<Vec<AgentId>>,
+    /// Whether any rank has some of those.
+    pub(crate) any_has_requests: AtomicBool,
     /// Who has died in the phase, of the kinds that keep obituaries.
     pub(crate) departed: Vec<AgentId>,
     pub(crate) trays: Trays,
@@ -99,6 +101,7 @@ impl Population {
             parentless: AtomicUsize::new(0),
             doomed: Mutex::default(),
             roused: Mutex::default(),
+            any_has_requests: AtomicBool::new(false),
             departed: Vec::new(),
             trays: Trays::default(),
             stage: Stage::default(),
@@ -142,7 +145,7 @@ impl Population {
     }
 
     pub(crate) fn living(&self) -> usize {
-        self.rosters.iter().map(Roster::living).sum()
+        self.rosters.iter().map(Roster::living_everywhere).sum()
     }
 
     pub(crate) fn spare_batches(&self, origin: Origin) -> &Mutex<Vec<Vec<Batch>>> {
@@ -190,6 +193,7 @@ impl Population {
         let take_in_group = |_, group: &mut [Batch]| group.iter_mut().fold((0, 0), take_in);
         let (all, own) =
             reduce_tasks("settle", groups, take_in_group, |a, b| (a.0 + b.0, a.1 + b.1));
+        self.recount();
         let origin = Origin::Pass { kind };
         if all == 0 {
             lock(self.spare_batches(origin)).push(batches);
@@ -248,6 +252,7 @@ impl Population {
 
     /// Carries out the phase's `me.kill` and `me.wake` calls, and lists its dead.
     pub(crate) fn end_phase(world: &mut World) {
+        let are_shared = Self::of(world).share_requests();
         let Self { doomed, roused, rosters, .. } = Self::of_mut(world);
         let is_empty =
             |ids: &mut Mutex<Vec<AgentId>>| ids.get_mut().is_ok_and(|ids| ids.is_empty());
@@ -259,6 +264,9 @@ impl Population {
         };
         if !(is_empty(doomed) && is_empty(roused)) || rosters.iter_mut().any(has_news) {
             Self::edit(world, |population, world| population.kill_and_wake(world));
+        }
+        if are_shared {
+            Self::of(world).recount();
         }
     }
 

@@ -13,7 +13,7 @@ use crate::parallel::CHUNK;
 /// Who is dead and who sleeps, by id, while rows move.
 pub(crate) struct Marks {
     dead: Vec<AgentId>,
-    asleep: Vec<AgentId>,
+    pub(crate) asleep: Vec<AgentId>,
 }
 
 impl Marks {
@@ -24,10 +24,6 @@ impl Marks {
             _ => set.among(0..rows).filter_map(|row| ids.at(row)).collect(),
         };
         Self { dead: list(&roster.dead), asleep: list(&roster.asleep) }
-    }
-
-    pub(crate) fn asleep(asleep: Vec<AgentId>) -> Self {
-        Self { dead: Vec::new(), asleep }
     }
 
     /// Numbers the rows afresh, and marks those that the agents now have.

@@ -88,6 +88,9 @@ pub(crate) struct Roster {
     room: AtomicUsize,
     /// Whether a file has given its agents, while the set-up runs.
     pub(crate) is_given: bool,
+    /// How many live on other ranks, and how many of those sleep.
+    pub(crate) living_elsewhere: AtomicUsize,
+    pub(crate) asleep_elsewhere: AtomicUsize,
     pub(crate) this_step: Turnover,
     pub(crate) last_step: Turnover,
 }
@@ -127,6 +130,8 @@ impl Roster {
             expected: AtomicUsize::new(0),
             room: AtomicUsize::new(0),
             is_given: false,
+            living_elsewhere: AtomicUsize::new(0),
+            asleep_elsewhere: AtomicUsize::new(0),
             this_step: Turnover::default(),
             last_step: Turnover::default(),
         }
@@ -174,6 +179,10 @@ impl Roster {
 
     pub(crate) fn living(&self) -> usize {
         (self.occupied() + self.newborn_ids.len()).saturating_sub(self.dead.count())
+    }
+
+    pub(crate) fn living_everywhere(&self) -> usize {
+        self.living() + self.living_elsewhere.load(Relaxed)
     }
 
     /// Marks a row dead, and says whether it was alive.

@@ -230,6 +230,13 @@ impl<'w, D: Fetch> Rows<'w, D> {
         Ids { roster: self.roster, columns: IdColumns::new(&storages.tables) }
     }
 
+    /// Whether `D` asks for none that an agent may lack.
+    pub(crate) fn all_have_the_components(&self) -> bool {
+        self.uses.iter().all(|used| {
+            used.optional || self.roster.home_columns().any(|column| column.id == used.id)
+        })
+    }
+
     /// How many are alive and have the components.
     pub(crate) fn len(&self) -> usize {
         let lacking =

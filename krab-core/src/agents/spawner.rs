@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::system::SystemParam;
 
-use super::batch::{Origin, Pending};
+use super::batch::{Batch, Origin, Pending};
 use super::kind::Kind;
 use super::population::Population;
 use crate::aftermath::Aftermath;
 use crate::error::fail;
 use crate::parallel::{CHUNK, each_task, lock};
 use crate::random::Stream;
+use crate::split::Split;
 
 /// Creates agents of any kind. A phase asks for it as a parameter.
 ///
@@ -46,16 +47,19 @@ impl Spawner<'_> {
     pub fn spawn_n<K: Kind>(&mut self, n: usize, create: impl Fn(&mut Newcomer) -> K + Sync) {
         let population = self.books.population;
         let streams = population.context.next_pass();
-        let Some(first_ticket) = book::<K>(population, n) else { return };
-        let chunks = n.div_ceil(CHUNK);
+        let split = population.context.split();
+        let own = split.map_or(0..n, |split| split.share_of_count(n));
+        let Some(first_ticket) = book::<K>(population, n, own.len()) else { return };
+        let chunks = own.len().div_ceil(CHUNK);
         let mut batches = population.take_batches(Origin::Spawner, chunks);
-        each_task("pass", &mut batches[..chunks], |chunk, batch| {
-            let indices = chunk * CHUNK..n.min((chunk + 1) * CHUNK);
+        let fill = |chunk: usize, batch: &mut Batch| {
+            let indices = own.start + chunk * CHUNK..own.end.min(own.start + (chunk + 1) * CHUNK);
             batch.litter_with_room(indices.len()).extend(indices.map(|index| {
                 let mut newcomer = Newcomer { index, rng: streams.of(index as u64) };
                 ((first_ticket + index) as u32, create(&mut newcomer))
             }));
-        });
+        };
+        Split::apart(split, || each_task("pass", &mut batches[..chunks], fill));
         let only_kind = Some(TypeId::of::<K>());
         lock(&population.pending).push(Pending { origin: Origin::Spawner, only_kind, batches });
     }
@@ -64,7 +68,11 @@ impl Spawner<'_> {
     pub fn spawn<K: Kind>(&mut self, newborn: K) {
         let population = self.books.population;
         population.context.require_phase();
-        let Some(ticket) = book::<K>(population, 1) else { return };
+        // Every rank makes the same calls, and they take turns.
+        let turn = population.parentless.load(Relaxed);
+        let is_own =
+            population.context.split().is_none_or(|split| turn % split.ranks() == split.rank());
+        let Some(ticket) = book::<K>(population, 1, is_own.into()) else { return };
         let mut pending = lock(&population.pending);
         let (origin, only_kind) = (Origin::Spawner, None);
         let open = pending.pop_if(|last| (last.origin, last.only_kind) == (origin, only_kind));
@@ -78,13 +86,13 @@ impl Spawner<'_> {
     }
 }
 
-/// Makes room for `n` newborns and gives the first of their tickets; `None` if none are to be made.
-fn book<K: Kind>(population: &Population, n: usize) -> Option<usize> {
+/// Gives the first ticket of `n` newborns, and makes room for this rank's `own`; `None` if it has none to make.
+fn book<K: Kind>(population: &Population, n: usize, own: usize) -> Option<usize> {
     let roster =
         &population.rosters[population.declared::<K>().unwrap_or_else(|error| fail(error))];
     if n == 0 || roster.is_given {
         return None;
     }
-    roster.expect_births(n, &population.context.memory).unwrap_or_else(|error| fail(error));
-    Some(population.parentless.fetch_add(n, Relaxed))
+    roster.expect_births(own, &population.context.memory).unwrap_or_else(|error| fail(error));
+    Some(population.parentless.fetch_add(n, Relaxed)).filter(|_| own > 0)
 }

@@ -5,12 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::slice::ParallelSliceMut;
 
 use super::fetch::Fetch;
-use super::id::{AgentId, Lookup};
+use super::id::{AgentId, Lookup, MOST_ROWS};
 use super::kind::Kind;
 use super::me::Me;
 use super::param::Agents;
 use super::visitor::{pass_by_chunks, visit_one};
-use crate::sum::{Summable, sum_tasks};
+use crate::sum::{Summable, sum_over_ranks};
+
+const SUMS: &str = "use passes and sums";
 
 impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// A pass: calls `act` for every agent that is awake, in parallel. Gives the total of what the calls return.
@@ -24,7 +26,11 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// How many there are, asleep or awake.
     pub fn len(&self) -> usize {
-        self.rows.len()
+        match self.population.context.split() {
+            None => self.rows.len(),
+            Some(_) if self.rows.all_have_the_components() => self.rows.roster.living_everywhere(),
+            Some(_) => self.count(|_| true),
+        }
     }
 
     /// Whether there are none.
@@ -34,9 +40,14 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// The total of `term` over all agents, taken in parallel and exactly.
     pub fn sum<T: Summable>(&self, term: impl Fn(D::Read<'_>) -> T + Sync) -> T::Total {
-        sum_tasks::<_, T>("sum", 0..self.rows.chunk_count(), |_, chunk, sum| {
-            self.rows.each_in_chunk(chunk, |_, _, item| term(item).add_to(sum));
-        })
+        sum_over_ranks::<_, T>(
+            self.population.context.split(),
+            "sum",
+            0..self.rows.chunk_count(),
+            |_, chunk, sum| {
+                self.rows.each_in_chunk(chunk, |_, _, item| term(item).add_to(sum));
+            },
+        )
     }
 
     /// How many agents `test` holds for.
@@ -53,6 +64,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// The Gini coefficient of `term`: 0 if all have the same, and near 1 if one has everything.
     /// `None` unless the total is above 0.
     pub fn gini<T: Into<f64>>(&self, term: impl Fn(D::Read<'_>) -> T) -> Option<f64> {
+        self.population.context.require_whole("`gini`, which sorts all agents", "");
         let mut values = Vec::with_capacity(self.len());
         for chunk in 0..self.rows.chunk_count() {
             self.rows.each_in_chunk(chunk, |_, _, item| values.push(term(item).into()));
@@ -66,6 +78,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// The agents in order of id. It sorts them first, so prefer a pass or a sum where one will do.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
+        self.population.context.require_whole("`iter`, which lists all agents", SUMS);
         let living = (0..self.rows.row_count()).filter_map(|row| self.rows.get(row));
         let mut all: Vec<_> = living.collect();
         all.sort_unstable_by_key(|&(id, _)| id);
@@ -74,6 +87,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// Their ids, in order.
     pub fn ids(&self) -> Vec<AgentId> {
+        self.population.context.require_whole("`ids`, which lists all agents", SUMS);
         let mut ids = Vec::with_capacity(self.len());
         let chunks = 0..self.rows.chunk_count();
         chunks.for_each(|chunk| self.rows.each_in_chunk(chunk, |_, id, _| ids.push(id)));
@@ -89,27 +103,27 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// Like [`get`](Self::get), for changing them.
     pub fn get_mut(&mut self, agent: impl Lookup) -> Option<D::Item<'_>> {
-        self.population.context.require_phase();
+        self.require_right_to_change();
         let row = self.row_of(agent)?;
         visit_one(self, row)
     }
 
     /// Kills one agent at once, and says whether it was alive.
     pub fn kill(&mut self, agent: impl Lookup) -> bool {
-        self.population.context.require_phase();
+        self.require_right_to_change();
         self.row_of(agent).is_some_and(|row| self.rows.roster.kill(row))
     }
 
     /// Puts one agent to sleep at once, and says whether it was awake. See [`Me::sleep`].
     pub fn sleep(&mut self, agent: impl Lookup) -> bool {
-        self.population.context.require_phase();
+        self.require_right_to_change();
         let living = self.row_of(agent).filter(|&row| !self.rows.is_dead(row));
         living.is_some_and(|row| self.rows.roster.asleep.insert(row))
     }
 
     /// Wakes one agent at once, and says whether it was asleep.
     pub fn wake(&mut self, agent: impl Lookup) -> bool {
-        self.population.context.require_phase();
+        self.require_right_to_change();
         self.row_of(agent).is_some_and(|row| self.rows.roster.asleep.remove(row))
     }
 
@@ -118,11 +132,28 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.row_of(agent).is_some_and(|row| self.rows.is_asleep(row))
     }
 
+    fn require_right_to_change(&self) {
+        self.population.context.require_phase();
+        self.population.context.require_whole(
+            "`get_mut`, `kill`, `sleep` or `wake` outside a pass",
+            "do it in a pass",
+        );
+    }
+
     #[inline]
     pub(crate) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
         if let Some(member) = agent.as_member() {
+            if member.row > MOST_ROWS {
+                self.population.context.require_whole(
+                    "the components of a neighbour on another rank",
+                    "let its space carry them",
+                );
+            }
             return (member.kind as usize == self.kind).then_some(member.row as usize);
         }
+        self.population
+            .context
+            .require_whole("an id to find an agent, which may be on any rank", "");
         if !self.looks_up_ids.load(Relaxed) {
             self.looks_up_ids.store(true, Relaxed);
         }

@@ -11,12 +11,15 @@ use super::rows::Rows;
 use crate::error::fail;
 use crate::parallel::CHUNK;
 use crate::random::Streams;
-use crate::sum::{Summable, sum_tasks};
+use crate::split::Split;
+use crate::sum::{Summable, sum_over_ranks};
 
 /// Gives the tasks of a pass their agents. Each task must keep to rows of its own.
 pub struct Visitor<'a, D: Fetch> {
     rows: &'a Rows<'a, D>,
     streams: Streams,
+    /// For the total of the pass.
+    pub split: Option<&'a Split>,
 }
 
 /// Runs `work` as one pass over `agents`, with a buffer for each of `tasks`.
@@ -26,7 +29,11 @@ pub fn pass<K: Kind, D: Fetch, T>(
     work: impl FnOnce(&Visitor<'_, D>, &mut [Batch]) -> T,
 ) -> T {
     let (population, origin) = (agents.population, Origin::Pass { kind: agents.kind });
-    let visitor = Visitor { rows: &agents.rows, streams: population.context.next_pass() };
+    let visitor = Visitor {
+        rows: &agents.rows,
+        streams: population.context.next_pass(),
+        split: population.context.split(),
+    };
     let mut batches = population.take_batches(origin, tasks);
     let outcome = work(&visitor, &mut batches[..tasks]);
 
@@ -45,7 +52,7 @@ pub(crate) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
     let stirring: Option<Vec<usize>> =
         (asleep.count() >= CHUNK).then(|| (0..chunks).filter(|&c| !asleep.fills(c)).collect());
     pass(agents, stirring.as_ref().map_or(chunks, Vec::len), |visitor, batches| {
-        sum_tasks::<_, T>("pass", batches, |task, batch, sum| {
+        sum_over_ranks::<_, T>(visitor.split, "pass", batches, |task, batch, sum| {
             let chunk = stirring.as_ref().map_or(task, |chunks| chunks[task]);
             // SAFETY: no other task has this chunk.
             unsafe {

@@ -10,7 +10,8 @@ use bevy_ecs::world::World;
 use super::task::{Task, timed};
 use crate::agents::kinds::KindList;
 use crate::agents::population::Population;
-use crate::error::Error;
+use crate::error::{Error, catch};
+use crate::split::Split;
 
 pub(crate) struct IndexPlan {
     pub(crate) name: String,
@@ -23,7 +24,7 @@ pub(crate) struct IndexPlan {
 pub(crate) struct Index {
     pub(crate) name: String,
     kinds: KindList,
-    resource: ComponentId,
+    pub(crate) resource: ComponentId,
     rebuild: Task<()>,
     drop_the_dead: Task<()>,
     /// The layouts and head counts that it shows, added up; `None` once a source may have been written.
@@ -69,13 +70,22 @@ impl Index {
         phase.clone_into(&mut self.last_writer);
     }
 
+    pub(crate) fn forget(&mut self) {
+        self.shows = None;
+    }
+
     pub(crate) fn refresh(&mut self, world: &mut World) -> Result<(), Error> {
         let rosters = self.kinds.iter().map(|&kind| &Population::of(world).rosters[kind]);
         let present = rosters.fold((0, 0), |sum, one| (sum.0 + one.layout, sum.1 + one.living()));
-        let task = match self.shows {
-            Some(shown) if shown == present => return Ok(()),
-            Some((layout, _)) if layout == present.0 => &mut self.drop_the_dead,
-            _ => &mut self.rebuild,
+        let staleness =
+            (self.shows.is_none_or(|shown| shown.0 != present.0), self.shows != Some(present));
+        // Ranks do it together, as they fill each other's halos.
+        let staleness =
+            catch(|| Ok(Split::vote(Population::of(world).context.split(), staleness)))?;
+        let task = match staleness {
+            (true, _) => &mut self.rebuild,
+            (_, true) => &mut self.drop_the_dead,
+            _ => return Ok(()),
         };
         self.shows = None;
         timed(&self.name, &mut self.spent, || task.run(world).map(drop)).map_err(

@@ -36,7 +36,7 @@ pub(crate) struct Phase {
     pub(crate) name: String,
     key: Key,
     pub(crate) every: u64,
-    task: Task<()>,
+    pub(crate) task: Task<()>,
     has_scene: bool,
     /// The indexes it reads.
     needs: Vec<usize>,

@@ -13,7 +13,7 @@ use crate::error::{Error, catch};
 
 pub(crate) struct Task<Out: 'static> {
     system: BoxedSystem<(), Out>,
-    pub(super) access: SystemAccess,
+    pub(crate) access: SystemAccess,
 }
 
 impl<Out> Task<Out> {
@@ -21,6 +21,10 @@ impl<Out> Task<Out> {
     pub(crate) fn new(mut system: BoxedSystem<(), Out>, world: &mut World) -> Result<Self, Error> {
         let access = catch(|| Ok(system.initialize(world)))?;
         Ok(Self { system, access })
+    }
+
+    pub(crate) fn has_commands(&self) -> bool {
+        self.system.has_deferred()
     }
 
     pub(super) fn may_write(&self, component: ComponentId) -> bool {
@@ -61,7 +65,7 @@ impl Task<()> {
 
 /// A system that only looks: a metric, a stop condition, an inspection.
 pub(crate) struct Observer<Out: 'static> {
-    task: Task<Out>,
+    pub(crate) task: Task<Out>,
     needs: Vec<usize>,
 }
 

@@ -12,7 +12,7 @@ use bevy_ecs::world::World;
 
 pub(crate) use self::cradle::{AnyCradle, Cradle};
 pub(crate) use self::grow::spawn_rows;
-use self::numbering::Numbering;
+use self::numbering::{NewIds, Numbering};
 pub(crate) use self::recycle::{AnyNursery, Nursery};
 pub(crate) use self::reorder::Reorderer;
 use crate::agents::population::Population;
@@ -35,7 +35,12 @@ impl Settler {
             catch(|| {
                 let mut pending = std::mem::take(&mut *lock(&population.pending));
                 let parentless = population.parentless.swap(0, Relaxed);
-                let ids = self.numbering.number(&mut pending, parentless, &mut population.next_id);
+                let ids = self.numbering.number(
+                    &mut pending,
+                    parentless,
+                    &mut population.next_id,
+                    population.context.split(),
+                );
                 for (nursery, roster) in self.nurseries.iter_mut().zip(&mut population.rosters) {
                     let births = std::mem::take(roster.expected.get_mut());
                     if births > 0 || roster.dead.count() > 0 {
@@ -54,9 +59,28 @@ impl Settler {
                 *lock(&population.pending) = pending;
                 // bevy logs each despawn until it is told to forget.
                 world.clear_trackers();
+                population.add_up_turnover();
                 Ok(())
             })
         })
+    }
+
+    /// Frees the rows that are marked dead, in the middle of a step. Newborns go on waiting.
+    pub(crate) fn remove_the_dead(&mut self, world: &mut World) {
+        Population::edit(world, |population, world| {
+            for (nursery, roster) in self.nurseries.iter_mut().zip(&mut population.rosters) {
+                if roster.dead.count() > 0 {
+                    nursery.settle(world, roster, 0, &mut [], &NewIds::default());
+                }
+            }
+        });
+    }
+
+    /// From here on, a parent may give birth on another rank than earlier in the step.
+    pub(crate) fn note_migration(&mut self, population: &Population) {
+        let pending = lock(&population.pending);
+        let births = pending.iter().flat_map(|pass| &pass.batches).map(|batch| batch.parents.len());
+        self.numbering.migrations.push(births.sum());
     }
 
     /// Settles a set-up phase, which counts as no step and whose buffers no step will need.

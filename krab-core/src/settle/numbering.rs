@@ -9,17 +9,23 @@ use crate::agents::batch::{Batch, Pending};
 use crate::agents::id::AgentId;
 use crate::parallel::{CHUNK, each_task, first_of, reduce_pieces};
 use crate::radix::{Keyed, Sorter, bits_for};
+use crate::split::{Split, unsplittable};
 
 #[derive(Default)]
 pub(super) struct Numbering {
     by_parent: Sorter<u32>,
     /// Each birth's place in the order of ids.
     ranks: Vec<AtomicU32>,
+    /// How many births there had been each time agents moved between processes in this step.
+    pub(super) migrations: Vec<usize>,
 }
 
 /// The ids of one step's newborns.
+#[derive(Default)]
 pub(crate) struct NewIds<'a> {
     first: u64,
+    /// How many of them have parents.
+    births: usize,
     ranks: &'a [AtomicU32],
 }
 
@@ -33,6 +39,7 @@ impl Numbering {
         pending: &mut [Pending],
         parentless: usize,
         next_id: &mut u64,
+        split: Option<&Split>,
     ) -> NewIds<'_> {
         let mut births = 0;
         for batch in pending.iter_mut().flat_map(|pending| &mut pending.batches) {
@@ -40,9 +47,9 @@ impl Numbering {
             births += batch.parents.len();
         }
         let first = *next_id;
-        *next_id += (births + parentless) as u64;
-        if births == 0 {
-            return NewIds { first, ranks: &[] };
+        if births == 0 && split.is_none() {
+            *next_id += parentless as u64;
+            return NewIds { first, ..NewIds::default() };
         }
 
         let records = self.by_parent.records(births);
@@ -53,12 +60,21 @@ impl Numbering {
         sorted[..ancient].par_sort_by_key(|record| parent_of(pending, record.value as usize));
 
         let ranks = &*first_of(&mut self.ranks, births);
-        each_task("number", sorted.par_chunks(2 * CHUNK), |chunk, sorted| {
-            for (rank, record) in (chunk * 2 * CHUNK..).zip(sorted) {
-                ranks[record.value as usize].store(rank as u32, Relaxed);
-            }
-        });
-        NewIds { first, ranks }
+        let place =
+            |record: &Keyed<u32>, rank: u32| ranks[record.value as usize].store(rank, Relaxed);
+        if let Some(split) = split {
+            let keys =
+                keys_among_processes(sorted, pending, first, &std::mem::take(&mut self.migrations));
+            births = split.order_births(&keys, |nth, rank| place(&sorted[nth], rank));
+        } else {
+            each_task("number", sorted.par_chunks(2 * CHUNK), |chunk, sorted| {
+                (chunk as u32 * 2 * CHUNK as u32..)
+                    .zip(sorted)
+                    .for_each(|(rank, record)| place(record, rank));
+            });
+        }
+        *next_id += (births + parentless) as u64;
+        NewIds { first, births, ranks }
     }
 }
 
@@ -90,6 +106,28 @@ fn list_births(batches: &[Batch], first: u64, records: &mut [Keyed<u32>]) -> u32
     )
 }
 
+/// Each birth's parent, and below that how often agents had moved between processes before it.
+fn keys_among_processes(
+    sorted: &[Keyed<u32>],
+    pending: &[Pending],
+    first: u64,
+    migrations: &[usize],
+) -> Vec<u64> {
+    let shift = bits_for(migrations.len() as u64);
+    if bits_for(first) + shift >= u64::BITS {
+        unsplittable("its ids are too large", "number its agents from 0");
+    }
+    let key = |&Keyed { key, value: birth }: &Keyed<u32>| {
+        let parent = match key {
+            0 => parent_of(pending, birth as usize).0,
+            _ => first - u64::from(u32::MAX - key),
+        };
+        parent << shift
+            | migrations.iter().filter(|&&before| before <= birth as usize).count() as u64
+    };
+    sorted.iter().map(key).collect()
+}
+
 fn parent_of(pending: &[Pending], birth: usize) -> AgentId {
     let batches =
         &pending[pending.partition_point(|pass| pass.batches[0].first_birth <= birth) - 1].batches;
@@ -110,7 +148,7 @@ impl NewIds<'_> {
         let parent = parents.get(ticket).copied();
         let rank = match parent {
             Some(_) => self.ranks[first_birth + ticket].load(Relaxed) as usize,
-            None => self.ranks.len() + ticket,
+            None => self.births + ticket,
         };
         (AgentId(self.first + rank as u64), parent)
     }
@@ -144,7 +182,7 @@ mod tests {
         let batches = vec![batch(500), batch(0), batch(1), batch(3000)];
         let mut pending = [Pending { origin: Origin::Pass { kind: 0 }, only_kind: None, batches }];
         let (mut numbering, mut next_id) = (Numbering::default(), first);
-        let ids = numbering.number(&mut pending, 2, &mut next_id);
+        let ids = numbering.number(&mut pending, 2, &mut next_id, None);
 
         let mut births = Vec::new();
         for batch in &pending[0].batches {

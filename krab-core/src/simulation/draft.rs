@@ -11,6 +11,7 @@ use crate::context::Size;
 use crate::error::{Error, catch};
 use crate::schedule::Phase;
 use crate::settle::Settler;
+use crate::split::Split;
 use crate::store::{Blocks, Facts, Piece, Role, listed};
 
 /// Gives a model its first state.
@@ -76,6 +77,9 @@ impl Draft<'_, '_> {
         facts: &Facts,
         blocks: &mut Blocks<'_>,
     ) -> Result<(), Error> {
+        if let Some(migration) = &mut self.sim.migration {
+            migration.is_scattered = true;
+        }
         let (name, keeper) = &self.sim.resources.keepers[piece];
         let world = &mut self.sim.world;
         if keeper.describe(world).0 == Role::Agents {
@@ -102,6 +106,7 @@ impl Draft<'_, '_> {
 
     /// Builds all spaces now, so that an agent which fits none is found before the run.
     pub fn check_spaces(&mut self) -> Result<(), Error> {
+        self.sim.migrate(true)?;
         let Simulation { world, upkeep, .. } = &mut *self.sim;
         upkeep.indexes.iter_mut().try_for_each(|index| index.refresh(world))
     }
@@ -121,7 +126,7 @@ impl Draft<'_, '_> {
         let given = population.rosters.iter().filter(|roster| roster.is_given);
         let ids = given.flat_map(|roster| listed(roster, world)).map(|(id, _)| id);
         let added: Vec<AgentId> = ids.filter(|id| id.0 >= self.first_new_id).collect();
-        if added.is_empty() {
+        if !catch(|| Ok(Split::vote(population.context.split(), !added.is_empty())))? {
             return Ok(());
         }
         population.doom(added);

@@ -26,6 +26,7 @@ pub fn glance<T: Send>(
     sim: &mut Simulation,
     look: impl FnOnce(&Glance<'_>) -> T + Send,
 ) -> Result<T, Error> {
+    sim.require_whole()?;
     sim.in_pool(|sim| catch(|| Ok(look(&Glance { world: &sim.world, resources: &sim.resources }))))
 }
 

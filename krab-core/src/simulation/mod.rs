@@ -2,6 +2,7 @@
 
 pub(crate) mod draft;
 pub(crate) mod glance;
+pub(crate) mod shared;
 pub(crate) mod stored;
 
 use std::ops::ControlFlow;
@@ -12,6 +13,7 @@ use bevy_ecs::system::IntoSystem;
 use bevy_ecs::world::World;
 
 use self::draft::{Draft, Origin};
+use self::shared::{Command, MIGRATE};
 use crate::agents::kind::Kind;
 use crate::agents::population::Population;
 use crate::builder::Builder;
@@ -26,6 +28,7 @@ use crate::schedule::{
     Index, Observer, Phase, REQUESTS, Task, Upkeep, in_running_order, moment, timed,
 };
 use crate::settle::{Reorderer, Settler};
+use crate::split::{Migration, Split};
 use crate::state::{self, Resources};
 
 /// What profiles and `--check` call the end of a step.
@@ -63,6 +66,11 @@ pub struct Simulation {
     has_optional: bool,
     settling: Duration,
     sorting: Duration,
+    /// Only if it is split over ranks.
+    migration: Option<Migration>,
+    migrating: Duration,
+    /// Whether another rank wishes the run to be broken off.
+    is_asked_to_end: bool,
     agent_steps: u64,
     stopped: bool,
     failure: Option<Error>,
@@ -122,11 +130,15 @@ impl Simulation {
             has_optional,
             settling: Duration::ZERO,
             sorting: Duration::ZERO,
+            migration: None,
+            migrating: Duration::ZERO,
+            is_asked_to_end: false,
             agent_steps: 0,
             stopped: false,
             failure: None,
             warnings: Vec::new(),
         };
+        sim.prepare_split(builder.plan, &setups)?;
         let mut draft =
             Draft { sim: &mut sim, setups: setups.into_iter(), watcher, first_new_id: 0 };
         match origin {
@@ -135,11 +147,13 @@ impl Simulation {
         }
         Population::of_mut(&mut sim.world).rosters.iter_mut().for_each(|one| one.is_given = false);
         if !sim.steps_done().is_multiple_of(STEPS_BETWEEN_SORTS) {
+            sim.migrate(true)?;
             sim.reorderer.sort_by_place(&mut sim.world);
         }
         sim.finish_step()?;
+        sim.try_metrics_if_split()?;
         sim.upkeep.indexes.iter_mut().for_each(|index| index.spent = Duration::ZERO);
-        (sim.upkeep.spent, sim.settling, sim.sorting) = Default::default();
+        (sim.upkeep.spent, sim.settling, sim.sorting, sim.migrating) = Default::default();
         Ok(sim)
     }
 
@@ -165,7 +179,7 @@ impl Simulation {
                     break;
                 }
                 sim.step_watched(&mut |_, _| Ok(()))?;
-                if after_step(sim)?.is_break() {
+                if after_step(sim)?.is_break() || sim.is_asked_to_end {
                     break;
                 }
             }
@@ -206,7 +220,7 @@ impl Simulation {
     /// How many agents of kind `K` are alive; 0 if the model has no such kind.
     pub fn population<K: Kind>(&self) -> usize {
         let population = Population::of(&self.world);
-        population.declared::<K>().map_or(0, |kind| population.rosters[kind].living())
+        population.declared::<K>().map_or(0, |kind| population.rosters[kind].living_everywhere())
     }
 
     /// Runs a function that takes the same parameters as a phase but only reads, and gives its result.
@@ -214,6 +228,7 @@ impl Simulation {
         &mut self,
         system: impl IntoSystem<(), T, M>,
     ) -> Result<T, Error> {
+        self.require_whole()?;
         let system = Box::new(IntoSystem::into_system(system));
         self.in_pool(|sim| {
             let observer = Observer::new(system, &mut sim.world, &sim.upkeep.indexes);
@@ -228,14 +243,20 @@ impl Simulation {
     /// Computes the metric of this name.
     pub fn metric(&mut self, name: &str) -> Result<Metric, Error> {
         self.in_pool(|sim| {
-            let Some((.., metric)) = sim.metrics.iter_mut().find(|(known, ..)| known == name)
-            else {
+            let Some(place) = sim.metrics.iter().position(|(known, ..)| known == name) else {
                 let hint = suggest(name, sim.metrics.iter().map(|(name, ..)| name.as_str()));
                 return Err(Error::input(format!("there is no metric `{name}`; {hint}")));
             };
-            let value = metric.run(&mut sim.world, &mut sim.upkeep.indexes).map(Metric::from);
-            value.map_err(|error| error.within(format!("metric `{name}` {}", moment(&sim.context))))
+            sim.announce(|| Command::Metric(name.to_owned()))?;
+            sim.metric_at(place)
         })
+    }
+
+    fn metric_at(&mut self, place: usize) -> Result<Metric, Error> {
+        self.migrate_for(|sim| &sim.metrics[place].2.task.access)?;
+        let (name, _, metric) = &mut self.metrics[place];
+        let value = metric.run(&mut self.world, &mut self.upkeep.indexes).map(Metric::from);
+        value.map_err(|error| error.within(format!("metric `{name}` {}", moment(&self.context))))
     }
 
     /// Computes all metrics, in the order declared.
@@ -247,7 +268,9 @@ impl Simulation {
     /// A hash of all state: the step, the agents with their ids, the layers, networks and
     /// resources, and the mail and events that wait.
     pub fn state_hash(&mut self) -> Result<StateHash, Error> {
-        self.in_pool(|sim| hash_now(&mut sim.world, &sim.resources))
+        self.in_pool(|sim| {
+            sim.announce(|| Command::Hash).and_then(|()| hash_now(&mut sim.world, &sim.resources))
+        })
     }
 
     /// The time the steps have spent in each phase, and then in the framework's own work.
@@ -255,8 +278,12 @@ impl Simulation {
         let phases = self.handlers.iter().chain(&self.phases);
         let phases = phases.map(|phase| (phase.name.as_str(), phase.spent));
         let indexes = self.upkeep.indexes.iter().map(|index| (index.name.as_str(), index.spent));
-        let rest =
-            [(REQUESTS, self.upkeep.spent), (SETTLE, self.settling), (SORT_ROWS, self.sorting)];
+        let rest = [
+            (REQUESTS, self.upkeep.spent),
+            (SETTLE, self.settling),
+            (SORT_ROWS, self.sorting),
+            (MIGRATE, self.migrating),
+        ];
         let upkeep = indexes.chain(rest);
         let rows = phases.chain(upkeep.filter(|(_, spent)| !spent.is_zero()));
         rows.map(|(name, spent)| (name.to_owned(), spent)).collect()
@@ -273,6 +300,13 @@ impl Simulation {
     }
 
     fn set_up(&mut self, setup: &mut Phase, watcher: &mut Watcher<'_>) -> Result<(), Error> {
+        if self
+            .migration
+            .as_ref()
+            .is_some_and(|migration| migration.is_due_before(&setup.task.access))
+        {
+            self.migrate(true)?;
+        }
         setup.run(0, None, &mut self.world, &self.context, &mut self.upkeep)?;
         self.change_components()?;
         self.settle(Settler::settle_setup)?;
@@ -287,12 +321,14 @@ impl Simulation {
     }
 
     fn try_step(&mut self, watcher: &mut Watcher<'_>) -> Result<(), Error> {
+        self.announce(|| Command::Step)?;
         self.context.begin_step();
         let step = self.context.step();
         self.agent_steps += Population::of(&self.world).living() as u64;
         self.handle_events(watcher)?;
         for place in 0..self.phases.len() {
             if step.is_multiple_of(self.phases[place].every) {
+                self.migrate_for(|sim| &sim.phases[place].task.access)?;
                 self.phases[place].run(
                     place,
                     None,
@@ -301,6 +337,9 @@ impl Simulation {
                     &mut self.upkeep,
                 )?;
                 self.change_components()?;
+                if let Some(migration) = &mut self.migration {
+                    migration.note_moves_by(&self.phases[place].task.access);
+                }
                 let name = &self.phases[place].name;
                 watcher(name, &mut || hash_now(&mut self.world, &self.resources))?;
             }
@@ -325,7 +364,9 @@ impl Simulation {
     }
 
     fn change_components(&mut self) -> Result<(), Error> {
-        if !(self.has_optional && Population::of(&self.world).has_component_changes()) {
+        let has_changes =
+            || Split::vote(self.split(), Population::of(&self.world).has_component_changes());
+        if !(self.has_optional && catch(|| Ok(has_changes()))?) {
             return Ok(());
         }
         self.settle(|_, world| {
@@ -338,6 +379,9 @@ impl Simulation {
         &mut self,
         how: fn(&mut Settler, &mut World) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        if let Some(migration) = &mut self.migration {
+            migration.is_scattered = true;
+        }
         timed(SETTLE, &mut self.settling, || how(&mut self.settler, &mut self.world)).map_err(
             |error| error.within(format!("settling births and deaths {}", moment(&self.context))),
         )
@@ -348,18 +392,20 @@ impl Simulation {
         if self.shuffles {
             self.reorderer.shuffle(&mut self.world, Key::new(step));
         } else if step.is_multiple_of(STEPS_BETWEEN_SORTS) {
+            self.migrate(true)?;
             timed(SORT_ROWS, &mut self.sorting, || {
                 self.reorderer.sort_by_place(&mut self.world);
                 Ok(())
             })?;
         }
-        for condition in &mut self.stop_conditions {
-            let holds = condition.run(&mut self.world, &mut self.upkeep.indexes);
+        for nth in 0..self.stop_conditions.len() {
+            self.migrate_for(|sim| &sim.stop_conditions[nth].task.access)?;
+            let holds = self.stop_conditions[nth].run(&mut self.world, &mut self.upkeep.indexes);
             let place = || format!("the stop condition {}", moment(&self.context));
             self.stopped |= holds.map_err(|error| error.within(place()))? == Some(true);
         }
         for roster in &Population::of(&self.world).rosters {
-            tracing::trace!(target: "krab", plot = roster.name, value = roster.living());
+            tracing::trace!(target: "krab", plot = roster.name, value = roster.living_everywhere());
         }
         tracing::trace!(target: "krab", frame = step);
         Ok(())

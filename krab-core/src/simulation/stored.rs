@@ -2,6 +2,7 @@
 
 use super::Simulation;
 use super::draft::Progress;
+use super::shared::Command;
 use crate::agents::population::Population;
 use crate::error::{Error, catch};
 use crate::state::refuse_undeclared;
@@ -15,6 +16,7 @@ pub fn pieces(sim: &Simulation) -> Vec<Piece> {
 /// Gives `sink` the rows of the piece at this place among [`pieces`]: for a log, those of the last step.
 pub fn save(sim: &mut Simulation, piece: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
     sim.in_pool(|sim| {
+        sim.announce(|| Command::Save(piece))?;
         catch(|| {
             sim.resources.keepers[piece].1.save(&sim.world, sink);
             Ok(())
@@ -40,8 +42,9 @@ pub fn metric_columns(sim: &Simulation) -> Vec<(String, bool)> {
 }
 
 /// Makes the logs keep each step's rows until the next, where they would drop them.
-pub fn keep_logs(sim: &Simulation) {
+pub fn keep_logs(sim: &mut Simulation) -> Result<(), Error> {
     sim.context.keep_logs();
+    sim.announce(|| Command::KeepLogs)
 }
 
 /// Adds to [`Simulation::warnings`].

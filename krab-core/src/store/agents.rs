@@ -97,13 +97,21 @@ impl<K: Kind> Keeper for KindKeeper<K> {
     }
 
     fn load(&self, world: &mut World, facts: &Facts, blocks: &mut Blocks<'_>) {
-        load(world, self.kind, facts, blocks, |world, roster, block| {
-            let ids = block.unpack(0).map(Is::<K>::new);
-            let agents = ids.zip(K::Components::unpack(block, FIRST_COMPONENT));
-            // Collected, as a failure must not unwind through bevy.
-            spawn_rows(world, roster, block.rows, agents.collect::<Vec<_>>().into_iter());
-        });
+        load(world, self.kind, facts, blocks, spawn::<K>);
     }
+
+    fn admit(&self, world: &mut World, kind: usize, block: &Block) -> Option<()> {
+        (kind == self.kind).then(|| add(world, kind, &mut [block.clone()].into_iter(), spawn::<K>))
+    }
+}
+
+type Spawn = fn(&mut World, &Roster, &Block);
+
+fn spawn<K: Kind>(world: &mut World, roster: &Roster, block: &Block) {
+    let ids = block.unpack(0).map(Is::<K>::new);
+    let agents = ids.zip(K::Components::unpack(block, FIRST_COMPONENT));
+    // Collected, as a failure must not unwind through bevy.
+    spawn_rows(world, roster, block.rows, agents.collect::<Vec<_>>().into_iter());
 }
 
 fn packing(column: &Column) -> &Packing {
@@ -144,7 +152,11 @@ pub(crate) fn listed<'w>(roster: &'w Roster, world: &'w World) -> impl Iterator<
 fn save(world: &World, kind: usize, sink: &mut Sink<'_>) {
     let mut agents: Vec<_> = listed(&Population::of(world).rosters[kind], world).collect();
     agents.par_sort_unstable_by_key(|&(id, _)| id);
-    pack_rows(sink, agents.into_iter(), |agents| block_of(world, kind, agents));
+    let parts = |agents: &[Listed]| block_of(world, kind, agents);
+    match Population::of(world).context.split() {
+        Some(split) => split.gather(sink, &agents, |(id, _)| (0, id.0), parts),
+        None => pack_rows(sink, agents.into_iter(), parts),
+    }
 }
 
 /// The parts of some agents.
@@ -159,24 +171,34 @@ pub(crate) fn block_of(world: &World, kind: usize, agents: &[Listed]) -> Vec<Vec
     [ids, asleep].into_iter().chain(own.chain(extra).map(pack)).collect()
 }
 
-/// Fills a kind that has no agents yet.
-fn load(
-    world: &mut World,
-    kind: usize,
-    facts: &Facts,
-    blocks: &mut Blocks<'_>,
-    spawn: fn(&mut World, &Roster, &Block),
-) {
+/// Fills a kind that has no agents yet. Each rank of a split simulation takes a share.
+fn load(world: &mut World, kind: usize, facts: &Facts, blocks: &mut Blocks<'_>, spawn: Spawn) {
+    let context = Population::of(world).context.clone();
+    let own = |block| context.split().map(|split| split.share_of(&block)).unwrap_or(block);
+    add(world, kind, &mut blocks.map(own), spawn);
+    let population = Population::of(world);
+    if listed(&population.rosters[kind], world).any(|(id, _)| id.0 >= population.next_id) {
+        damaged("an agent has an id that has not been given out");
+    }
+    population.recount();
+    let fact = |name: &str| facts.get(name).map_or(0, |&count| count.min(1 << 48) as usize);
+    let deaths = population.phase_names.iter().map(|phase| fact(&format!("{DEATHS_IN}{phase}")));
+    let last_step = Turnover { births: fact(BIRTHS), deaths: deaths.collect() };
+    Population::of_mut(world).rosters[kind].last_step = last_step;
+}
+
+fn add(world: &mut World, kind: usize, blocks: &mut Blocks<'_>, spawn: Spawn) {
     Population::edit(world, |population, world| {
-        let (roster, mut asleep, mut count) = (&population.rosters[kind], Vec::new(), 0);
+        let roster = &population.rosters[kind];
+        let (mut marks, mut count) = (Marks::of(roster, world), roster.living());
         for block in blocks {
             count += block.rows;
             roster
                 .claim_room(count, &population.context.memory)
                 .unwrap_or_else(|error| fail(error));
             spawn(world, roster, &block);
-            let marks = block.unpack::<AgentId>(0).zip(block.unpack::<bool>(1));
-            asleep.extend(marks.filter(|&(_, sleeps)| sleeps).map(|(id, _)| id));
+            let sleep = block.unpack::<AgentId>(0).zip(block.unpack::<bool>(1));
+            marks.asleep.extend(sleep.filter(|&(_, sleeps)| sleeps).map(|(id, _)| id));
             let entities = world.storages().tables[roster.home().table].entities();
             let newest = entities[entities.len() - block.rows..].to_vec();
             for (part, one) in
@@ -185,18 +207,9 @@ fn load(
                 (packing(&one.column).insert)(world, &newest, &block, part);
             }
         }
-        let fact = |name: &str| facts.get(name).map_or(0, |&count| count.min(1 << 48) as usize);
-        let deaths =
-            population.phase_names.iter().map(|phase| fact(&format!("{DEATHS_IN}{phase}")));
-        let last_step = Turnover { births: fact(BIRTHS), deaths: deaths.collect() };
-        let (rivals, next_id) = (population.rivals(kind), population.next_id);
+        let rivals = population.rivals(kind);
         let roster = &mut population.rosters[kind];
-        roster.last_step = last_step;
         roster.find_tables(world, &rivals);
-        roster.renumber(world);
-        if listed(roster, world).any(|(id, _)| id.0 >= next_id) {
-            damaged("an agent has an id that has not been given out");
-        }
-        Marks::asleep(asleep).restore(roster, world);
+        marks.restore(roster, world);
     });
 }

@@ -1,8 +1,9 @@
 //! Rows of state with their types erased: each value as MessagePack, with the names of its fields.
 
 use rayon::prelude::*;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_bytes::{ByteBuf, Bytes};
 
 use crate::error::{Error, fail, short_name};
 use crate::parallel::each_task;
@@ -11,12 +12,22 @@ use crate::parallel::each_task;
 pub const BLOCK_ROWS: usize = 1 << 14;
 
 /// Some rows of a [`Piece`](super::Piece).
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Block {
     /// How many.
     pub rows: usize,
     /// For each part, a value per row, one after another.
+    #[serde(serialize_with = "write_parts", deserialize_with = "read_parts")]
     pub parts: Vec<Vec<u8>>,
+}
+
+/// As bytes, and not as lists of numbers.
+fn write_parts<S: Serializer>(parts: &[Vec<u8>], out: S) -> Result<S::Ok, S::Error> {
+    out.collect_seq(parts.iter().map(|part| Bytes::new(part)))
+}
+
+fn read_parts<'a, D: Deserializer<'a>>(source: D) -> Result<Vec<Vec<u8>>, D::Error> {
+    Ok(Vec::<ByteBuf>::deserialize(source)?.into_iter().map(ByteBuf::into_vec).collect())
 }
 
 /// Takes blocks as they are made, and may [`fail`].

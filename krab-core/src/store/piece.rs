@@ -129,6 +129,11 @@ pub(crate) trait Keeper: Send + Sync {
     fn describe(&self, world: &World) -> (Role, Vec<Part>, Facts);
     fn save(&self, world: &World, sink: &mut Sink<'_>);
     fn load(&self, world: &mut World, facts: &Facts, blocks: &mut Blocks<'_>);
+
+    /// Adds agents from another rank, if it keeps the `kind` at this place.
+    fn admit(&self, _world: &mut World, _kind: usize, _block: &Block) -> Option<()> {
+        None
+    }
 }
 
 pub(crate) struct StateKeeper<S>(pub(crate) PhantomData<S>);

@@ -1,5 +1,6 @@
 //! The bag grid: who is in each cell, and the ways they meet.
 
+mod halo;
 mod live;
 mod lock;
 mod lot;
@@ -9,10 +10,13 @@ mod store;
 use std::marker::PhantomData;
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
-use krab_core::extend::{below, context, declare_follower, declare_index, declare_position, rows};
+use krab_core::extend::{
+    FOREIGN_ROW, below, context, declare_follower, declare_index, declare_position, rows,
+};
 use krab_core::{Agents, Builder, Kind, Member};
 use rand::Rng;
 
+use self::halo::Foreigner;
 pub use self::live::LiveBags;
 pub use self::lot::Lot;
 pub(crate) use self::lot::draw;
@@ -50,6 +54,14 @@ pub struct BagGrid<'w, K: Kind> {
 #[derive(bevy_ecs::resource::Resource)]
 struct BagsOf<K: Kind>(Bags, PhantomData<K>);
 
+/// Those in one cell.
+#[derive(Clone, Copy)]
+enum Crowd<'a> {
+    Own(Bag),
+    /// On another rank.
+    Foreign(&'a [Foreigner]),
+}
+
 impl<K: Kind> BagGrid<'_, K> {
     /// How many are in `cell`, in constant time.
     ///
@@ -58,7 +70,7 @@ impl<K: Kind> BagGrid<'_, K> {
     #[inline]
     #[track_caller]
     pub fn count(&self, cell: Cell) -> usize {
-        self.bags().rows_in(self.bag(cell)).len()
+        self.len(self.crowd(cell))
     }
 
     /// Those in `cell`, in order of id.
@@ -68,7 +80,8 @@ impl<K: Kind> BagGrid<'_, K> {
     #[inline]
     #[track_caller]
     pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member> {
-        self.bags().rows_in(self.bag(cell)).map(|row| self.member(row))
+        let crowd = self.crowd(cell);
+        (0..self.len(crowd)).map(move |nth| self.member(crowd, nth))
     }
 
     /// Any one of those in `cell`, each with the same chance, in constant time.
@@ -78,22 +91,40 @@ impl<K: Kind> BagGrid<'_, K> {
     #[inline]
     #[track_caller]
     pub fn random_member(&self, cell: Cell, rng: &mut impl Rng) -> Option<Member> {
-        let (bags, bag) = (self.bags(), self.bag(cell));
-        let count = Some(bags.rows_in(bag).len()).filter(|&count| count > 0)?;
-        Some(self.member(bags.nth_row(bag, below(rng, count))))
+        let crowd = self.crowd(cell);
+        let count = Some(self.len(crowd)).filter(|&count| count > 0)?;
+        Some(self.member(crowd, below(rng, count)))
     }
 
     #[inline]
-    fn member(&self, row: u32) -> Member {
+    fn len(&self, crowd: Crowd<'_>) -> usize {
+        match crowd {
+            Crowd::Own(bag) => self.bags().rows_in(bag).len(),
+            Crowd::Foreign(all) => all.len(),
+        }
+    }
+
+    #[inline]
+    fn member(&self, crowd: Crowd<'_>, nth: usize) -> Member {
         let rows = rows(&self.agents);
-        rows.member(rows.id(row as usize).expect("bags hold rows that exist"), row)
+        match crowd {
+            Crowd::Own(bag) => {
+                let row = self.bags().nth_row(bag, nth);
+                rows.member(rows.id(row as usize).expect("bags hold rows that exist"), row)
+            }
+            Crowd::Foreign(all) => rows.member(all[nth].2, FOREIGN_ROW),
+        }
     }
 
     #[inline]
     #[track_caller]
-    fn bag(&self, cell: Cell) -> Bag {
-        self.bags().grid.check(cell);
-        self.bags().bag(cell)
+    fn crowd(&self, cell: Cell) -> Crowd<'_> {
+        let bags = self.bags();
+        if bags.band.contains(cell) {
+            return Crowd::Own(bags.bag(cell));
+        }
+        bags.band.grid.check(cell);
+        Crowd::Foreign(bags.halo.agents_in(cell))
     }
 
     #[inline]

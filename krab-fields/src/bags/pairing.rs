@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use krab_core::extend::{
     Batch, CHUNK, LOOKAHEAD, Padded, Rows, Visitor, each_task, first_of, lock, pass, prefetch,
-    rows, set_bits, short_name, sum_tasks,
+    rows, set_bits, short_name, sum_over_ranks,
 };
 use krab_core::{AgentId, Agents, Fetch, Kind, Me, Summable};
 use rayon::prelude::*;
@@ -166,41 +166,46 @@ impl<K: Kind> BagGrid<'_, K> {
         let total = pass(choosers, task_count, |choosers, chooser_batches| {
             pass(others, task_count, |others, other_batches| {
                 let tasks = (tasks, chooser_batches, other_batches).into_par_iter();
-                sum_tasks::<_, T>("pair", tasks, |_, (task, chooser_batch, batch), sum| {
-                    let task = &mut task.0;
-                    for (i, arrival) in task.queues.iter().enumerate() {
-                        if let Some(soon) = task.queues.get(i + LOOKAHEAD / 4) {
-                            prefetch(heads, soon.head as usize);
-                            choosers.prefetch(soon.row as usize);
-                        }
-                        let queue = &heads[arrival.head as usize];
-                        let next = |&row: &u32| {
-                            (row != arrival.row).then(|| links[row as usize].load(Relaxed) - 1)
-                        };
-                        let waiting = std::iter::successors(Some(queue.get() - 1), next);
-                        queue.set(0);
-                        draw(lot, waiting, |row| choosers.id(row), &mut task.choosers);
-                        draw(
-                            lot,
-                            bags.rows_in(arrival.bag),
-                            |row| others.id(row),
-                            &mut task.candidates,
-                        );
-                        let mut candidates =
-                            Candidates { visitor: others, batch, left: &mut task.candidates };
-                        for &(_, row) in &task.choosers {
-                            if candidates.is_empty() {
-                                break;
+                sum_over_ranks::<_, T>(
+                    others.split,
+                    "pair",
+                    tasks,
+                    |_, (task, chooser_batch, batch), sum| {
+                        let task = &mut task.0;
+                        for (i, arrival) in task.queues.iter().enumerate() {
+                            if let Some(soon) = task.queues.get(i + LOOKAHEAD / 4) {
+                                prefetch(heads, soon.head as usize);
+                                choosers.prefetch(soon.row as usize);
                             }
-                            // SAFETY: a chooser is in one queue, once, and one task serves a queue.
-                            // A bag has one queue, so its candidates are this task's too.
-                            let turn = unsafe { choosers.visit(row as usize, chooser_batch) };
-                            if let Some((mut me, item)) = turn {
-                                meet(&mut me, item, &mut candidates).add_to(sum);
+                            let queue = &heads[arrival.head as usize];
+                            let next = |&row: &u32| {
+                                (row != arrival.row).then(|| links[row as usize].load(Relaxed) - 1)
+                            };
+                            let waiting = std::iter::successors(Some(queue.get() - 1), next);
+                            queue.set(0);
+                            draw(lot, waiting, |row| choosers.id(row), &mut task.choosers);
+                            draw(
+                                lot,
+                                bags.rows_in(arrival.bag),
+                                |row| others.id(row),
+                                &mut task.candidates,
+                            );
+                            let mut candidates =
+                                Candidates { visitor: others, batch, left: &mut task.candidates };
+                            for &(_, row) in &task.choosers {
+                                if candidates.is_empty() {
+                                    break;
+                                }
+                                // SAFETY: a chooser is in one queue, once, and one task serves a queue.
+                                // A bag has one queue, so its candidates are this task's too.
+                                let turn = unsafe { choosers.visit(row as usize, chooser_batch) };
+                                if let Some((mut me, item)) = turn {
+                                    meet(&mut me, item, &mut candidates).add_to(sum);
+                                }
                             }
                         }
-                    }
-                })
+                    },
+                )
             })
         });
         *lock(&bags.spare_queues) = queues;
@@ -221,29 +226,35 @@ impl<K: Kind> BagGrid<'_, K> {
         let lot = bags.context.lot(lot);
         pass(agents, 2 * bags.chunk_count(), |visitor, batches| {
             let tasks = batches.split_at_mut(bags.chunk_count());
-            sum_tasks::<_, T>("pair", tasks, |chunk, (chooser_batch, batch), sum| {
-                let mut order = std::mem::take(&mut batch.scratch);
-                let soon =
-                    |_, rows: [usize; 2]| rows.into_iter().for_each(|row| visitor.prefetch(row));
-                for (_, crowd) in bags.crowds(chunk, soon) {
-                    draw(lot, crowd, |row| visitor.id(row), &mut order);
-                    // Sleepers go last, where they can still be chosen.
-                    if order.iter().any(|&(_, row)| visitor.is_asleep(row as usize)) {
-                        order.sort_by_key(|&(_, row)| visitor.is_asleep(row as usize));
-                    }
-                    let mut candidates = Candidates { visitor, batch, left: &mut order };
-                    while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
-                        && !candidates.is_empty()
-                    {
-                        // SAFETY: the crowd is this task's alone, and the row has left the list.
-                        let turn = unsafe { visitor.visit(row as usize, chooser_batch) };
-                        if let Some((mut me, item)) = turn {
-                            meet(&mut me, item, &mut candidates).add_to(sum);
+            sum_over_ranks::<_, T>(
+                visitor.split,
+                "pair",
+                tasks,
+                |chunk, (chooser_batch, batch), sum| {
+                    let mut order = std::mem::take(&mut batch.scratch);
+                    let soon = |_, rows: [usize; 2]| {
+                        rows.into_iter().for_each(|row| visitor.prefetch(row))
+                    };
+                    for (_, crowd) in bags.crowds(chunk, soon) {
+                        draw(lot, crowd, |row| visitor.id(row), &mut order);
+                        // Sleepers go last, where they can still be chosen.
+                        if order.iter().any(|&(_, row)| visitor.is_asleep(row as usize)) {
+                            order.sort_by_key(|&(_, row)| visitor.is_asleep(row as usize));
+                        }
+                        let mut candidates = Candidates { visitor, batch, left: &mut order };
+                        while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
+                            && !candidates.is_empty()
+                        {
+                            // SAFETY: the crowd is this task's alone, and the row has left the list.
+                            let turn = unsafe { visitor.visit(row as usize, chooser_batch) };
+                            if let Some((mut me, item)) = turn {
+                                meet(&mut me, item, &mut candidates).add_to(sum);
+                            }
                         }
                     }
-                }
-                batch.scratch = order;
-            })
+                    batch.scratch = order;
+                },
+            )
         })
     }
 }
@@ -254,7 +265,7 @@ impl Queues {
         let heads = &*first_of(&mut self.heads, bags.row_count());
         let links = &*first_of(&mut self.links, choosers.row_count());
         each_task("pair", first_of(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
-            let (grid, cells) = (bags.grid, choosers.chunk_of::<Cell>(chunk));
+            let (band, cells) = (bags.band, choosers.chunk_of::<Cell>(chunk));
             // First find who has anyone to meet, without a branch on what each bag holds.
             let arrivals = &mut task.0.queues;
             arrivals.clear();
@@ -263,8 +274,8 @@ impl Queues {
                 {
                     let (row, cell) = (chunk * CHUNK + offset, cells[offset]);
                     let Some((id, _)) = choosers.get(row) else { continue };
-                    if !grid.contains(cell) {
-                        grid.refuse(id, choosers.kind_name(), cell);
+                    if !band.contains(cell) {
+                        band.refuse(id, choosers.kind_name(), cell);
                     }
                     let bag = bags.bag(cell);
                     if let Some(head) = bags.rows_in(bag).next() {

@@ -9,16 +9,18 @@
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
+use krab_core::AgentId;
 use krab_core::extend::{
     CHUNK, Context, FixedMap, LOOKAHEAD, Padded, Reservation, Rows, each_task, first_of, prefetch,
     prepare, reduce_tasks,
 };
 use rayon::prelude::*;
 
+use super::halo::Halo;
 use super::lock::BagLock;
 use super::lot::{Drawn, Ticket, sort_tickets};
 use super::pairing::Queues;
-use crate::grid::CellTable;
+use crate::grid::{Band, CellTable};
 use crate::{Cell, Grid};
 
 /// A cell and a link, the arena, and the scratch space of a lot and a pairing.
@@ -40,7 +42,8 @@ const ALONE: u32 = EMPTY;
 const NOT_ALONE: u32 = u32::MAX;
 
 pub(crate) struct Bags {
-    pub(crate) grid: Grid,
+    pub(crate) band: Band,
+    pub(super) halo: Halo,
     pub(crate) context: Arc<Context>,
     /// One for each slot, allocated at the first rebuild.
     words: Box<[BagLock]>,
@@ -76,7 +79,8 @@ struct Crowds {
 impl Bags {
     pub(super) fn new(grid: Grid, context: Arc<Context>) -> Self {
         Self {
-            grid,
+            band: Band::of(grid, &context),
+            halo: Halo::default(),
             context,
             words: Box::default(),
             sparse: Some(CellTable::default()),
@@ -93,12 +97,19 @@ impl Bags {
 
     pub(super) fn rebuild(&mut self, rows: &Rows<'_, &Cell>) {
         self.clear();
+        let earlier = self.band.own;
+        self.band = Band::of(self.band.grid, &self.context);
+        if self.sparse.is_none() && self.band.own != earlier {
+            self.context.memory().release(size_of_val(&*std::mem::take(&mut self.words)));
+            self.sparse = Some(CellTable::default());
+        }
         if self.sparse.is_some()
-            && self.grid.is_worth_an_array(rows.row_count(), size_of::<BagLock>())
+            && self.band.own.is_worth_an_array(rows.row_count(), size_of::<BagLock>())
         {
             self.sparse = None;
             let what = format!("a bag grid for {}", rows.kind_name());
-            let cells = self.grid.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
+            let cells =
+                self.band.own.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
             self.words = BagLock::zeroed(cells);
             if rows.row_count() >= cells / CELLS_PER_PAGE {
                 prepare(self.words.as_ptr(), 0..cells);
@@ -118,6 +129,30 @@ impl Bags {
         }
         let arena_len = self.fill(rows);
         self.pack(rows, arena_len);
+        self.refresh_halo(|row| rows.id(row));
+    }
+
+    fn refresh_halo(&mut self, id: impl Fn(usize) -> Option<AgentId>) {
+        if let Some(split) = self.context.split() {
+            self.halo = Halo::of(self, split, id);
+        }
+    }
+
+    /// All cells of these `rows` of the grid in which anyone may be, row by row.
+    pub(super) fn cells_to_search(&self, rows: &[u32]) -> Vec<Cell> {
+        let Some(table) = self.sparse.as_ref().filter(|_| !rows.is_empty()) else {
+            let row =
+                |&y: &u32| (0..self.band.grid.width() as i32).map(move |x| Cell::new(x, y as i32));
+            return rows.iter().flat_map(row).collect();
+        };
+        let slots = self.cells[..self.row_count].iter().filter(|&&slot| slot != NOWHERE);
+        let mut cells: Vec<_> = slots
+            .filter_map(|&slot| table.cell(slot as usize))
+            .filter(|cell| rows.contains(&(cell.y as u32)))
+            .collect();
+        cells.sort_unstable_by_key(|cell| (cell.y, cell.x));
+        cells.dedup();
+        cells
     }
 
     /// Visits only the bags in use.
@@ -136,12 +171,12 @@ impl Bags {
     /// Gives the room that the crowds need in the arena.
     fn fill(&mut self, rows: &Rows<'_, &Cell>) -> usize {
         self.row_count = rows.row_count();
-        let (grid, words, sparse) = (self.grid, &self.words[..], &self.sparse);
+        let (band, words, sparse) = (self.band, &self.words[..], &self.sparse);
         let links = &*first_of(&mut self.links, self.row_count);
         let cells = first_of(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
         let crowds = first_of(&mut self.crowds, rows.chunk_count());
         let fill_chunk = |chunk, (cells, crowds): (&mut [u32], &mut Padded<Crowds>)| {
-            locate(grid, rows, chunk, cells);
+            locate(band, rows, chunk, cells);
             if let Some(table) = sparse {
                 rows.each_in_chunk(chunk, |offset, _, &cell| {
                     cells[offset] = table.insert(cell) as u32
@@ -212,6 +247,7 @@ impl Bags {
                 self.arena[place as usize].store(kept as u32, Relaxed);
             }
         });
+        self.refresh_halo(|row| rows.id(row));
     }
 
     pub(crate) fn chunk_count(&self) -> usize {
@@ -229,26 +265,26 @@ impl Bags {
     }
 
     /// A bit for each of the first 64 `cells` in which anyone may be: a crowd that has died out
-    /// still counts, and so does a cell outside the grid, and any on a sparse one.
+    /// still counts, and so does a cell outside the band, and any on a sparse one.
     #[inline]
     pub(super) fn may_hold_anyone(&self, cells: &[Cell]) -> u64 {
         if self.sparse.is_some() {
             return u64::MAX >> (64 - cells.len().min(64));
         }
-        let (grid, words) = (self.grid, &self.words[..]);
+        let (band, words) = (self.band, &self.words[..]);
         cells.iter().take(64).enumerate().fold(0, |bits, (i, &cell)| {
             if let Some(&soon) = cells.get(i + 2 * LOOKAHEAD) {
-                prefetch(words, grid.index_unchecked(soon) as usize);
+                prefetch(words, band.index_unchecked(soon) as usize);
             }
-            bits | u64::from(grid.index(cell).is_none_or(|cell| words[cell].get() != EMPTY)) << i
+            bits | u64::from(band.index(cell).is_none_or(|cell| words[cell].get() != EMPTY)) << i
         })
     }
 
-    /// The bag in a cell of the grid.
+    /// The bag in a cell of the band.
     #[inline]
     pub(super) fn bag(&self, cell: Cell) -> Bag {
         let slot = match &self.sparse {
-            None => Some(self.grid.index_unchecked(cell) as usize),
+            None => Some(self.band.index_unchecked(cell) as usize),
             Some(table) => table.find(cell),
         };
         Bag(slot.map_or(EMPTY, |slot| self.words[slot].get()))
@@ -264,7 +300,7 @@ impl Bags {
         let mut places = FixedMap::default();
         for &slot in self.cells[..self.row_count].iter().filter(|&&slot| slot != NOWHERE) {
             let cell = match &self.sparse {
-                None => self.grid.cell_at(slot as usize),
+                None => self.band.cell_at(slot as usize),
                 Some(table) => table.cell(slot as usize).expect("the slot is in use"),
             };
             if self.rows_in(Bag(self.words[slot as usize].get())).len() > 0 {
@@ -323,19 +359,19 @@ pub(crate) fn prefetch_ahead<T>(dense: &[T], cells: &[u32], i: usize) {
 }
 
 /// Writes the index of each living agent's cell, and `NOWHERE` for the other rows of the chunk.
-fn locate(grid: Grid, rows: &Rows<'_, &Cell>, chunk: usize, indices: &mut [u32]) {
+fn locate(band: Band, rows: &Rows<'_, &Cell>, chunk: usize, indices: &mut [u32]) {
     // Without a branch, so that the loop is vectorised.
     let (cells, mut all_inside) = (rows.chunk_of::<Cell>(chunk), true);
     for (index, &cell) in indices.iter_mut().zip(cells) {
-        *index = grid.index_unchecked(cell);
-        all_inside &= grid.contains(cell);
+        *index = band.index_unchecked(cell);
+        all_inside &= band.contains(cell);
     }
     indices[cells.len()..].fill(NOWHERE);
     rows.dead_in_chunk(chunk).for_each(|offset| indices[offset] = NOWHERE);
     if !all_inside {
         rows.each_in_chunk(chunk, |_, id, &cell| {
-            if !grid.contains(cell) {
-                grid.refuse(id, rows.kind_name(), cell);
+            if !band.contains(cell) {
+                band.refuse(id, rows.kind_name(), cell);
             }
         });
     }

@@ -64,7 +64,8 @@ impl<P: Position> Bins<P> {
         let cut = |axis: usize| {
             let axis_or_last = axis.min(P::AXES - 1);
             let (min, max) = (region.min().along(axis_or_last), region.max().along(axis_or_last));
-            let narrowest = generous(radius, slack) / [columns_per_radius, 1.0, 1.0][axis];
+            let narrowest =
+                generous::<P::Real>(radius.into(), slack) / [columns_per_radius, 1.0, 1.0][axis];
             Cuts::new(min.into(), max.into(), narrowest, MOST_CUTS[P::AXES - 2][axis])
         };
         let torus = region.edges() == Edges::Torus;
@@ -94,10 +95,23 @@ impl<P: Position> Bins<P> {
         (bin / self.cuts[0].count + 1) * self.cuts[0].count
     }
 
+    /// The strip of a plane, or the layer in three dimensions, that lies at `place` on the last axis.
+    pub(super) fn slab_at(&self, place: f64) -> Range<u32> {
+        let last = self.cuts[P::AXES - 1];
+        let (slab, bins) = (last.of(place), self.count() / last.count);
+        slab * bins..(slab + 1) * bins
+    }
+
+    /// A true distance that no pair exceeds whose rounded distance is within `radius`.
+    #[inline]
+    pub(super) fn generous(&self, radius: f64) -> f64 {
+        generous::<P::Real>(radius, self.slack)
+    }
+
     pub(super) fn reach(&self, radius: P::Real) -> Reach {
         // Where the radius squares to infinity, every distance passes for within it.
         let is_finite = (radius * radius).is_finite();
-        let radius = if is_finite { generous(radius, self.slack) } else { f64::INFINITY };
+        let radius = if is_finite { self.generous(radius.into()) } else { f64::INFINITY };
         Reach(self.cuts.map(|cuts| ((radius * cuts.per_unit).ceil() as u32).min(cuts.count)))
     }
 
@@ -146,9 +160,8 @@ impl<P: Position> Bins<P> {
     }
 }
 
-/// A true distance that no pair exceeds whose rounded distance is within `radius`.
-fn generous<T: Float + Into<f64>>(radius: T, slack: f64) -> f64 {
-    radius.into() * (1.0 + 4.0 * T::ROUNDING) + slack
+fn generous<T: Float>(radius: f64, slack: f64) -> f64 {
+    radius * (1.0 + 4.0 * T::ROUNDING) + slack
 }
 
 impl Cuts {

@@ -2,6 +2,7 @@
 
 mod bins;
 mod buckets;
+mod halo;
 mod kernel;
 mod lanes;
 mod live;

@@ -3,13 +3,14 @@
 use std::ops::Range;
 
 use krab_core::extend::{
-    CHUNK, DIGIT_BITS, Joined, Keyed, RowNumbering, Sorter, bits_for, each_task, first_of,
-    in_stages, make_room, prefetch, reduce_pieces,
+    CHUNK, DIGIT_BITS, FOREIGN_ROW, Joined, Keyed, RowNumbering, Sorter, Split, bits_for,
+    each_task, first_of, in_stages, make_room, prefetch, reduce_pieces,
 };
 use krab_core::{AgentId, Carried, Fetch, Kinds};
 use rayon::prelude::*;
 
 use super::bins::Bins;
+use super::halo::{BinsInUse, Sight};
 use super::query::Geometry;
 use super::{Point, Position, Region};
 
@@ -40,7 +41,10 @@ pub(super) struct Packed<Ks, C, P: Position = Point> {
     pub(super) numbering: RowNumbering<Ks>,
     pub(super) entries: Vec<Entry<C, P>>,
     pub(super) owners: Vec<Owner>,
-    /// A bin's bucket is its number shifted right by this.
+    /// Only if the world is split over ranks.
+    pub(super) sight: Option<Sight>,
+    in_use: BinsInUse,
+    /// A bin's bucket is its number among those shifted right by this.
     bucket_shift: u32,
     /// Where each bucket starts among the entries.
     starts: Vec<u32>,
@@ -71,8 +75,11 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         size_of::<Entry<C, P>>() + size_of::<Owner>() + 4 * MOST_BUCKETS_PER_AGENT + 16;
 
     pub(super) fn new(region: Region<P>, radius: P::Real) -> Self {
+        let geometry = Geometry::new(region, radius, Bins::<P>::NARROW);
         Self {
-            geometry: Geometry::new(region, radius, Bins::<P>::NARROW),
+            geometry,
+            sight: None,
+            in_use: BinsInUse::all(geometry.bins.count()),
             numbering: RowNumbering::default(),
             entries: Vec::new(),
             owners: Vec::new(),
@@ -83,47 +90,67 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
     }
 
     /// A counting sort in two stages, both parallel: into bands of buckets, then within each band.
-    pub(super) fn rebuild(&mut self, agents: &Joined<'_, Ks, (&P, C::Source)>) {
+    pub(super) fn rebuild(
+        &mut self,
+        agents: &Joined<'_, Ks, (&P, C::Source)>,
+        split: Option<&Split>,
+    ) {
         let (Geometry { region, bins, .. }, row_count) = (self.geometry, agents.row_count());
         self.numbering = agents.numbering();
-        let shift_for = |groups: usize| bits_for(u64::from(bins.count()) / groups.max(1) as u64);
+        // They come after the rows.
+        let mut foreigners = Vec::new();
+        if let Some(split) = split {
+            let sight = self.sight.insert(Sight::new(&self.geometry, split));
+            foreigners = sight.foreigners::<Ks, C, P>(split, &region, agents);
+            self.in_use = sight.bins_in_use(&bins);
+        }
+        let in_use = self.in_use.clone();
+        let foreigner = |row: u32| foreigners[row as usize - row_count];
+        let shift_for = |groups: usize| bits_for(u64::from(in_use.count()) / groups.max(1) as u64);
         let bucket_shift = shift_for(MOST_BUCKETS_PER_AGENT * row_count).min(31);
         let band_shift = shift_for((row_count / BAND_AGENTS).min(1 << (DIGIT_BITS - 1))).min(31);
-        let band_count = ((bins.count() - 1) >> band_shift) as usize + 1;
+        let band_count = ((in_use.count() - 1) >> band_shift) as usize + 1;
 
         // The dead go to a band of their own, after the last.
         let nowhere =
             Keyed { key: u32::try_from(band_count << band_shift).unwrap_or(u32::MAX), value: 0 };
-        each_task(
-            "fill",
-            self.by_band.records(row_count).par_chunks_mut(CHUNK),
-            |chunk, records| {
-                records.fill(nowhere);
-                let (rows, own_chunk) = agents.locate_chunk(chunk);
-                rows.each_in_chunk(own_chunk, |offset, id, (&point, _)| {
-                    if !region.contains(point) {
-                        region.refuse(id, rows.kind_name(), point);
-                    }
-                    records[offset] =
-                        Keyed { key: bins.of(point), value: (chunk * CHUNK + offset) as u32 };
-                });
-            },
-        );
+        let (records, foreign) =
+            self.by_band.records(row_count + foreigners.len()).split_at_mut(row_count);
+        for (record, (row, (_, entry))) in
+            foreign.iter_mut().zip((row_count as u32..).zip(&foreigners))
+        {
+            *record = Keyed { key: in_use.before(bins.of(entry.point)), value: row };
+        }
+        each_task("fill", records.par_chunks_mut(CHUNK), |chunk, records| {
+            records.fill(nowhere);
+            let (rows, own_chunk) = agents.locate_chunk(chunk);
+            rows.each_in_chunk(own_chunk, |offset, id, (&point, _)| {
+                if !region.contains(point) {
+                    region.refuse(id, rows.kind_name(), point);
+                }
+                records[offset] = Keyed {
+                    key: in_use.before(bins.of(point)),
+                    value: (chunk * CHUNK + offset) as u32,
+                };
+            });
+        });
         let (records, band_starts) =
             self.by_band.partition("fill", 0, band_shift, bits_for(band_count as u64));
         let (band_starts, living) = (&band_starts[..=band_count], band_starts[band_count] as usize);
 
         let entry = |row: u32| {
-            let (rows, row) = agents.locate(row as usize);
-            let (_, (&point, carried)) = rows.get(row).expect("the row was just read");
-            Entry { point, carried: C::copy_from(carried) }
+            let (rows, own_row) = agents.locate(row as usize);
+            match rows.get(own_row) {
+                Some((_, (&point, carried))) => Entry { point, carried: C::copy_from(carried) },
+                None => foreigner(row).1,
+            }
         };
         make_room(&mut self.entries, living);
         make_room(&mut self.owners, living);
         self.entries.resize_with(living, || entry(records[0].value));
         self.owners.resize_with(living, Owner::default);
         self.bucket_shift = bucket_shift;
-        let bucket_count = ((bins.count() - 1) >> bucket_shift) as usize + 1;
+        let bucket_count = ((in_use.count() - 1) >> bucket_shift) as usize + 1;
         let (end, starts) =
             first_of(&mut self.starts, bucket_count + 1).split_last_mut().expect("one is spare");
         *end = living as u32;
@@ -132,8 +159,20 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         let pack_band = |band: usize, Bands { entries, owners, starts }: Bands<'_, C, P>| {
             let records = &records[band_starts[band] as usize..][..owners.len()];
             let bucket = |bin: u32| (bin >> bucket_shift) as usize - band * buckets_per_band;
-            sort_band(records, band_starts[band], bucket, agents, starts, owners);
-            entries.iter_mut().zip(owners).for_each(|(slot, owner)| *slot = entry(owner.row));
+            sort_band(
+                records,
+                band_starts[band],
+                bucket,
+                agents,
+                |row| foreigner(row).0,
+                starts,
+                owners,
+            );
+            for (slot, owner) in entries.iter_mut().zip(owners) {
+                *slot = entry(owner.row);
+                owner.bin = in_use.nth(owner.bin);
+                owner.row = if (owner.row as usize) < row_count { owner.row } else { FOREIGN_ROW };
+            }
         };
         let whole = Bands { entries: &mut self.entries, owners: &mut self.owners, starts };
         let agents_in =
@@ -152,7 +191,8 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
     #[inline(always)]
     pub(super) fn places(&self, bins: Range<u32>) -> Range<usize> {
         if self.bucket_shift == 0 {
-            self.starts[bins.start as usize] as usize..self.starts[bins.end as usize] as usize
+            let start = |bin| self.starts[self.in_use.before(bin) as usize] as usize;
+            start(bins.start)..start(bins.end)
         } else {
             self.search(bins.start)..self.search(bins.end)
         }
@@ -160,10 +200,11 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
 
     /// The first entry in `bin` or later, where bins share buckets.
     fn search(&self, bin: u32) -> usize {
-        if bin == self.geometry.bins.count() {
+        let nth = self.in_use.before(bin);
+        if nth == self.in_use.count() {
             return self.owners.len();
         }
-        let bucket = (bin >> self.bucket_shift) as usize;
+        let bucket = (nth >> self.bucket_shift) as usize;
         let (start, end) = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
         start + self.owners[start..end].partition_point(|owner| owner.bin < bin)
     }
@@ -176,6 +217,7 @@ fn sort_band<Ks: Kinds, D: Fetch>(
     first: u32,
     bucket: impl Fn(u32) -> usize,
     agents: &Joined<'_, Ks, D>,
+    foreign_id: impl Fn(u32) -> AgentId,
     starts: &mut [u32],
     owners: &mut [Owner],
 ) {
@@ -200,7 +242,7 @@ fn sort_band<Ks: Kinds, D: Fetch>(
     let owner = |&Keyed { key: bin, value: row }: &Keyed<u32>| {
         let (rows, own_row) = agents.locate(row as usize);
         rows.prefetch(own_row);
-        Owner { bin, id: rows.id(own_row).expect("the row was just read"), row }
+        Owner { bin, id: rows.id(own_row).unwrap_or_else(|| foreign_id(row)), row }
     };
     let retreat = |owner: Owner| {
         let start = &mut starts[bucket(owner.bin)];

@@ -2,10 +2,12 @@
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use krab_core::extend::{
-    Joined, declare_follower, declare_index, declare_position, declared, fail, short_name,
+    Joined, context, declare_follower, declare_index, declare_lines, declare_position, declared,
+    fail, short_name,
 };
 use krab_core::{Builder, Carried, Error, ErrorKind, Kinds, Me, VectorWidth};
 
+use super::halo::Lines;
 use super::packed::Packed;
 use super::query::Radius;
 use super::sums::vector_unit;
@@ -108,6 +110,9 @@ fn query<Ks: Kinds, C: Carried, P: Position>(
     radius: Radius<P>,
 ) -> impl Iterator<Item = Neighbour<'_, C, P>> {
     let (from, window) = packed.geometry.aim(point, radius, packed.owners.len());
+    if let Some(sight) = &packed.sight {
+        sight.require(from, radius.length, &packed.geometry.bins);
+    }
     window.flat_map(|bins| packed.places(bins)).filter_map(move |place| {
         let entry = &packed.entries[place];
         let offset = packed.geometry.region.offset(from, entry.point);
@@ -132,15 +137,26 @@ pub(crate) fn declare<Ks: Kinds, C: Carried, P: Position>(
     let (bins, scale) = (packed.geometry.bins, u32::MAX / packed.geometry.bins.count());
     declare_position::<Ks, P>(builder, move |&point| bins.of(point) * scale);
 
-    let rebuild = |agents: Joined<Ks, (&P, C::Source)>, mut space: ResMut<SpaceOf<Ks, C, P>>| {
-        space.0.rebuild(&agents);
+    let (shared, geometry) = (context(builder), packed.geometry);
+    if shared.split().is_some() {
+        let (line, shared) =
+            (move |&point: &P, count| Lines::new(&region, count).of(point), shared.clone());
+        let halo = move |count| {
+            shared.split().map_or(0, |split| Lines::new(&region, count).halo(&geometry, split))
+        };
+        declare_lines(builder, line, halo);
+    }
+
+    let rebuild = move |agents: Joined<Ks, (&P, C::Source)>,
+                        mut space: ResMut<SpaceOf<Ks, C, P>>| {
+        space.0.rebuild(&agents, shared.split());
     };
     let what = match short_name::<C>().as_str() {
         "()" => "space".to_owned(),
         carried => format!("space of {carried}"),
     };
     let bytes = Packed::<Ks, C, P>::BYTES_PER_AGENT;
-    declare_index::<Ks, _, _, _>(builder, &what, SpaceOf(packed), bytes, rebuild, rebuild);
+    declare_index::<Ks, _, _, _>(builder, &what, SpaceOf(packed), bytes, rebuild.clone(), rebuild);
     let (level, _) = vector_unit(*declared(builder).expect("every model has one"));
     declare_follower(builder, LiveSpace::<Ks, P>::new(region, radius, level));
 }

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use fearless_simd::{Level, dispatch};
-use krab_core::extend::{pass, rows, short_name, sum_tasks};
+use krab_core::extend::{pass, rows, short_name, sum_over_ranks};
 use krab_core::{Agents, Carried, Fetch, Kind, Kinds, Me, Summable, VectorWidth};
 
 use super::kernel::{GroupTotals, sum_group};
@@ -75,7 +75,7 @@ impl<Ks: Kinds, C: Carried> Space<'_, Ks, C> {
         let own_row = |row: u32| (row as usize).wrapping_sub(first_row);
         let (level, lanes) = vector_unit(self.vector_width());
         pass(agents, packed.owners.len().div_ceil(TASK_AGENTS), |visitor, batches| {
-            sum_tasks::<_, S>("pass", batches, |task, batch, total| {
+            sum_over_ranks::<_, S>(visitor.split, "pass", batches, |task, batch, total| {
                 let mut rest =
                     task * TASK_AGENTS..packed.owners.len().min((task + 1) * TASK_AGENTS);
                 while !rest.is_empty() {

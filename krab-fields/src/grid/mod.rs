@@ -1,5 +1,6 @@
 //! The geometry of a world of cells.
 
+mod band;
 mod cell_map;
 mod cell_table;
 mod neighbourhood;
@@ -11,6 +12,9 @@ use krab_core::extend::{FixedMap, Memory, below, fail};
 use krab_core::{AgentId, Component, Constant, Error, ErrorKind, MAX_DIM};
 use rand::Rng;
 
+pub(crate) use self::band::{
+    Band, beyond_the_halo, cut_by_rows, halo_rows, halo_width, rows_for_halos,
+};
 pub(crate) use self::cell_map::CellMap;
 pub(crate) use self::cell_table::CellTable;
 pub use self::neighbourhood::Neighbourhood;

@@ -1,7 +1,7 @@
 //! Agents that change the cell they stand on.
 #![expect(unsafe_code, reason = "a task changes the cells and the agents of its own bags")]
 
-use krab_core::extend::{FixedMap, pass, prefetch, sum_tasks};
+use krab_core::extend::{FixedMap, pass, prefetch, sum_over_ranks};
 use krab_core::{Agents, Data, Fetch, Kind, Me, Summable};
 
 use super::Layer;
@@ -45,9 +45,11 @@ impl<T: Data> Layer<T> {
         lot: &str,
         act: impl Fn(&mut Me<'_>, D::Item<'_>, &mut T) -> S + Sync,
     ) -> S::Total {
-        let (bags, index) = (bags.bags(), |cell| self.grid.index_unchecked(cell) as usize);
+        let (bags, index) = (bags.bags(), |cell| self.band.index_unchecked(cell) as usize);
         let places = bags.is_sparse().then(|| bags.place_cells(index));
-        claim(&mut self.values, places.as_ref(), bags, agents, lot, act)
+        let total = claim(&mut self.values, places.as_ref(), bags, agents, lot, act);
+        self.refresh_halo();
+        total
     }
 }
 
@@ -69,7 +71,7 @@ pub(super) fn claim<T: Send, K: Kind, D: Fetch, S: Summable>(
     // Each cell has one slot and one value, so bags share no value.
     let value_of = |slot: u32| values.get(places.map_or(slot as usize, |all| look_up(all, slot)));
     pass(agents, bags.chunk_count(), |visitor, batches| {
-        sum_tasks::<_, S>("claim", batches, |chunk, batch, sum| {
+        sum_over_ranks::<_, S>(visitor.split, "claim", batches, |chunk, batch, sum| {
             let (slots, is_alone) = bags.loners(chunk);
             // SAFETY: a row that is alone is in no crowd, so only its chunk's task visits it,
             // and no other row is in its cell.

@@ -4,7 +4,8 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use krab_core::extend::{
-    CHUNK, Keyed, Padded, Sorter, bits_for, each_task, first_of, lock, reduce_pieces, short_name,
+    CHUNK, Keyed, Padded, Sorter, Split, Topic, bits_for, each_task, first_of, lock, reduce_pieces,
+    short_name,
 };
 use krab_core::{Amount, Data};
 use rayon::prelude::*;
@@ -20,6 +21,7 @@ pub struct Deposits<'a, L, A> {
     layer: &'a L,
     grid: Grid,
     lists: &'a [List<A>],
+    split: Option<&'a Split>,
 }
 
 /// One for each thread, so no lock is ever waited for.
@@ -27,8 +29,29 @@ pub struct Deposits<'a, L, A> {
 pub(super) struct DepositLists<A>(Vec<List<A>>);
 
 impl<A> DepositLists<A> {
-    pub(super) fn open<'a, L>(&'a mut self, layer: &'a L, grid: Grid) -> Deposits<'a, L, A> {
-        Deposits { layer, grid, lists: first_of(&mut self.0, rayon::current_num_threads()) }
+    pub(super) fn open<'a, L>(
+        &'a mut self,
+        layer: &'a L,
+        grid: Grid,
+        split: Option<&'a Split>,
+    ) -> Deposits<'a, L, A> {
+        Deposits { layer, grid, split, lists: first_of(&mut self.0, rayon::current_num_threads()) }
+    }
+
+    /// Takes each amount to the rank that holds its cell.
+    fn send_home(&mut self, split: &Split)
+    where
+        A: Amount,
+    {
+        let (bands, mut outgoing) = (split.bands(), vec![Vec::new(); split.ranks()]);
+        let own = bands.of(split.rank());
+        for list in &self.0 {
+            let mut list = lock(&list.0);
+            let foreign = list.extract_if(.., |(cell, _)| !own.contains(&(cell.y as u32)));
+            foreign.for_each(|deposit| outgoing[bands.owner(deposit.0.y as u32)].push(deposit));
+        }
+        let incoming: Vec<Vec<(Cell, A)>> = split.swap(Topic::Cells, outgoing);
+        lock(&self.0[0].0).extend(incoming.into_iter().flatten());
     }
 
     pub(super) fn into_vec(self) -> Vec<(Cell, A)> {
@@ -45,6 +68,10 @@ impl<L, A: Amount> Deposits<'_, L, A> {
     #[track_caller]
     pub fn add(&self, cell: Cell, amount: A) {
         self.grid.check(cell);
+        // Outside a pass, every rank makes the same calls.
+        if self.split.is_some_and(|split| split.rank() > 0 && !split.is_in_pass()) {
+            return;
+        }
         let list = rayon::current_thread_index().and_then(|thread| self.lists.get(thread));
         lock(&list.unwrap_or(&self.lists[0]).0).push((cell, amount));
     }
@@ -97,8 +124,9 @@ impl<T: Data> Layer<T> {
         gather: impl FnOnce(&Deposits<'_, Self, A>) -> R,
     ) -> R {
         let mut buffers: Box<(DepositLists<A>, Sorter<A>)> = self.take_scratch();
-        let ((lists, by_cell), grid) = (&mut *buffers, self.grid);
-        let outcome = gather(&lists.open(self, grid));
+        let ((lists, by_cell), band, split) = (&mut *buffers, self.band, self.context.split());
+        let outcome = gather(&lists.open(self, band.grid, split));
+        split.inspect(|split| lists.send_home(split));
         let lists = &lists.0;
 
         let held =
@@ -108,7 +136,7 @@ impl<T: Data> Layer<T> {
         let empty_into = |thread: usize, records: &mut [Keyed<A>]| {
             for (record, (cell, value)) in records.iter_mut().zip(lock(&lists[thread].0).drain(..))
             {
-                *record = Keyed { key: grid.index_unchecked(cell), value };
+                *record = Keyed { key: band.index_unchecked(cell), value };
             }
         };
         reduce_pieces(
@@ -130,10 +158,11 @@ impl<T: Data> Layer<T> {
                 let index = same_cell[0].key;
                 let value = part(&mut values[index as usize - nth * block]);
                 let amounts = same_cell.iter().map(|deposit| deposit.value);
-                add_up(value, amounts, || grid.cell_at(index as usize));
+                add_up(value, amounts, || band.cell_at(index as usize));
             }
         });
         self.scratch.push(buffers);
+        self.refresh_halo();
         outcome
     }
 }

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::{BLOCK, Layer};
 use crate::declare::misuse;
+use crate::grid::{beyond_the_halo, halo_width};
 use crate::{Cell, Neighbourhood, Real};
 
 /// A share from 0 to 1, which `what` names if it is not.
@@ -55,17 +56,33 @@ impl<T: Data> Layer<T> {
         rate: F,
         shape: Neighbourhood,
     ) {
-        let (grid, each) = (self.grid, share_per_neighbour(rate, shape));
-        let width = grid.width() as usize;
+        let (band, grid, each) = (self.band, self.band.grid, share_per_neighbour(rate, shape));
+        let (width, cells) = (grid.width() as usize, self.values.len());
+        if self.context.split().is_some_and(|split| i64::from(halo_width(split)) < shape.radius()) {
+            beyond_the_halo("a diffusing layer");
+        }
         let mut past: Box<Vec<F>> = self.take_scratch();
         if past.is_empty() {
-            grid.claim_cells(
+            band.own.claim_cells(
                 self.context.memory(),
                 size_of::<F>(),
                 "the copy of a diffusing layer",
             );
         }
-        let copies = first_of(&mut past, self.values.len()).par_chunks_mut(BLOCK);
+        // The rows of the halo follow the band's own.
+        let (halo_rows, halo) = self
+            .shard
+            .as_deref_mut()
+            .map(|shard| (&shard.rows[..], &mut shard.values[..]))
+            .unwrap_or_default();
+        let (copies, halo_copies) = first_of(&mut past, cells + halo.len()).split_at_mut(cells);
+        halo_copies.iter_mut().zip(halo).for_each(|(copy, value)| *copy = *part(value));
+        let at = |cell: Cell| {
+            let in_halo =
+                || halo_rows.partition_point(|&row| row < cell.y as u32) * width + cell.x as usize;
+            band.index(cell).unwrap_or_else(|| cells + in_halo())
+        };
+        let copies = copies.par_chunks_mut(BLOCK);
         each_task("diffuse", (self.values.par_chunks_mut(BLOCK), copies), |_, (values, copies)| {
             copies.iter_mut().zip(values).for_each(|(copy, value)| *copy = *part(value));
         });
@@ -78,8 +95,9 @@ impl<T: Data> Layer<T> {
             let mut gains = vec![F::ZERO; width];
             for (y, values) in (task * rows_per_task..).zip(rows.chunks_mut(width)) {
                 let own = &past[y * width..][..width];
-                let around = |x: usize| grid.neighbours(Cell::new(x as i32, y as i32), shape);
-                let at = |cell: Cell| grid.index_unchecked(cell) as usize;
+                let around = |x: usize| {
+                    grid.neighbours(Cell::new(x as i32, band.first_row as i32 + y as i32), shape)
+                };
                 gains.fill(F::ZERO);
                 for x in (0..inner.start).chain(inner.end..width) {
                     gains[x] = around(x).fold(F::ZERO, |sum, cell| sum + (past[at(cell)] - own[x]));
@@ -98,11 +116,13 @@ impl<T: Data> Layer<T> {
             }
         });
         self.scratch.push(past);
+        self.refresh_halo();
     }
 
     /// Each cell loses the share `rate` of the number that `part` picks.
     pub fn decay<F: Real>(&mut self, part: impl Fn(&mut T) -> &mut F + Sync, rate: F) {
         decay(&mut self.values, part, rate);
+        self.refresh_halo();
     }
 
     /// Writes in `part` of each cell the fewest moves from it to any of `goals`, or `None` if there
@@ -120,8 +140,9 @@ impl<T: Data> Layer<T> {
         shape: Neighbourhood,
         is_open: impl Fn(Cell, &T) -> bool,
     ) {
+        self.context.require_whole("`fill_distances`, which searches the whole layer", "");
         self.values.iter_mut().for_each(|value| *part(value) = None);
-        let (grid, mut moves) = (self.grid, 0);
+        let (grid, mut moves) = (self.band.grid, 0);
         let mut reaches = |cell: Cell, moves| {
             let value = &mut self[cell];
             let is_new = part(value).is_none() && is_open(cell, value);

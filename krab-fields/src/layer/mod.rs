@@ -3,6 +3,7 @@
 mod claim;
 mod deposit;
 mod flow;
+mod shard;
 mod sparse;
 mod stored;
 
@@ -10,13 +11,17 @@ use std::any::Any;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::extend::{Context, context, declare_state, make_room, sum_tasks};
+use krab_core::extend::{
+    Context, Split, context, declare_banded, declare_state, make_room, sum_over_ranks,
+};
 use krab_core::{Builder, Data, Stream, Summable};
 use rayon::prelude::*;
 
 pub use self::deposit::Deposits;
+use self::shard::Shard;
 pub use self::sparse::SparseLayer;
 pub(crate) use self::sparse::declare_sparse;
+use crate::grid::Band;
 use crate::{Cell, Grid};
 
 /// Cells to a task. A cell is usually much less work than an agent.
@@ -47,9 +52,11 @@ const BLOCK: usize = 1 << 15;
 /// ```
 #[derive(bevy_ecs::resource::Resource)]
 pub struct Layer<T: Data> {
-    grid: Grid,
+    band: Band,
     context: Arc<Context>,
     values: Vec<T>,
+    /// Only if the world is split over ranks.
+    shard: Option<Box<Shard<T>>>,
     /// Buffers to use again, whose types depend on what they were used for.
     scratch: Vec<Box<dyn Any + Send + Sync>>,
 }
@@ -76,7 +83,9 @@ impl Patch {
 
 pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid: Grid) {
     let context = context(builder);
-    let cells = grid.claim_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
+    let (band, shard) = (Band::of(grid, &context), context.split().map(|_| Box::default()));
+    let cells =
+        band.own.claim_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
     let mut values = Vec::new();
     make_room(&mut values, cells);
     (0..cells)
@@ -84,25 +93,33 @@ pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid
         .with_min_len(BLOCK)
         .map(|_| T::default())
         .collect_into_vec(&mut values);
-    declare_state(builder, name, Layer { grid, context, values, scratch: Vec::new() });
+    declare_state(builder, name, Layer { band, context, values, shard, scratch: Vec::new() });
+    declare_banded::<Layer<T>>(builder, grid.width(), Layer::<T>::fit_to_bands);
 }
 
 impl<T: Data> Layer<T> {
     /// The value in `cell`; `None` outside the grid.
     #[inline]
     pub fn get(&self, cell: Cell) -> Option<&T> {
-        self.values.get(self.grid.index(cell)?)
+        if self.shard.is_some() {
+            return self.get_if_split(cell);
+        }
+        self.values.get(self.band.grid.index(cell)?)
     }
 
     /// Like [`get`](Self::get), for changing it.
     #[inline]
     pub fn get_mut(&mut self, cell: Cell) -> Option<&mut T> {
-        self.values.get_mut(self.grid.index(cell)?)
+        if self.shard.is_some() {
+            return self.get_mut_if_split(cell);
+        }
+        self.values.get_mut(self.band.grid.index(cell)?)
     }
 
     /// The cells and their values, row by row.
     pub fn iter(&self) -> impl Iterator<Item = (Cell, &T)> {
-        let rows = (0..).zip(self.values.chunks(self.grid.width() as usize));
+        self.context.require_whole("`iter`, which lists all cells", "use passes and sums");
+        let rows = (0..).zip(self.values.chunks(self.band.grid.width() as usize));
         rows.flat_map(|(y, row)| (0..).zip(row).map(move |(x, value)| (Cell::new(x, y), value)))
     }
 
@@ -112,21 +129,29 @@ impl<T: Data> Layer<T> {
         &mut self,
         act: impl Fn(&mut Patch, &mut T) -> S + Sync,
     ) -> S::Total {
-        let (streams, width) = (self.context.next_pass(), self.grid.width() as usize);
-        sum_tasks::<_, S>("pass", self.values.par_chunks_mut(BLOCK), |block, mut rest, sum| {
-            let mut index = block * BLOCK;
-            // A row at a time, so that a plain update compiles to a plain loop.
-            while !rest.is_empty() {
-                let (x, y) = (index % width, index / width);
-                let row = rest.split_off_mut(..rest.len().min(width - x)).expect("it fits");
-                for (i, value) in row.iter_mut().enumerate() {
-                    let cell = Cell::new((x + i) as i32, y as i32);
-                    act(&mut Patch { cell, rng: streams.of((index + i) as u64) }, value)
-                        .add_to(sum);
+        let (streams, width) = (self.context.next_pass(), self.band.grid.width() as usize);
+        let first = self.band.first_index();
+        let total = sum_over_ranks::<_, S>(
+            self.context.split(),
+            "pass",
+            self.values.par_chunks_mut(BLOCK),
+            |block, mut rest, sum| {
+                let mut index = first + block * BLOCK;
+                // A row at a time, so that a plain update compiles to a plain loop.
+                while !rest.is_empty() {
+                    let (x, y) = (index % width, index / width);
+                    let row = rest.split_off_mut(..rest.len().min(width - x)).expect("it fits");
+                    for (i, value) in row.iter_mut().enumerate() {
+                        let cell = Cell::new((x + i) as i32, y as i32);
+                        act(&mut Patch { cell, rng: streams.of((index + i) as u64) }, value)
+                            .add_to(sum);
+                    }
+                    index += row.len();
                 }
-                index += row.len();
-            }
-        })
+            },
+        );
+        self.refresh_halo();
+        total
     }
 
     /// Like [`par_each`](Self::par_each), and `act` also gets the whole layer as it was before the
@@ -140,11 +165,19 @@ impl<T: Data> Layer<T> {
     {
         let mut copy: Box<(Vec<T>,)> = self.take_scratch();
         if copy.0.is_empty() {
-            self.grid.claim_cells(self.context.memory(), size_of::<T>(), "the past of a layer");
+            self.band.own.claim_cells(self.context.memory(), size_of::<T>(), "the past of a layer");
         }
         self.values.par_iter().with_min_len(BLOCK).cloned().collect_into_vec(&mut copy.0);
-        let (grid, context) = (self.grid, self.context.clone());
-        let past = Self { grid, context, values: std::mem::take(&mut copy.0), scratch: Vec::new() };
+        let (band, context) = (self.band, self.context.clone());
+        let shard = self.shard.as_ref().map(|own| {
+            Box::new(Shard {
+                rows: own.rows.clone(),
+                values: own.values.clone(),
+                ..Shard::default()
+            })
+        });
+        let past =
+            Self { band, context, values: std::mem::take(&mut copy.0), shard, scratch: Vec::new() };
         let total = self.par_each(|patch, value| act(patch, value, &past));
         copy.0 = past.values;
         self.scratch.push(copy);
@@ -153,19 +186,12 @@ impl<T: Data> Layer<T> {
 
     /// The total of `term` over all cells, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
-        sum(&self.values, term)
+        sum(self.context.split(), &self.values, term)
     }
 
     /// How many cells `test` holds for.
     pub fn count(&self, test: impl Fn(&T) -> bool + Sync) -> usize {
         self.sum(test)
-    }
-
-    #[inline]
-    #[track_caller]
-    fn index_of(&self, cell: Cell) -> usize {
-        self.grid.check(cell);
-        self.grid.index_unchecked(cell) as usize
     }
 
     /// The buffer of this type that was last pushed to `scratch`, or a new one.
@@ -175,8 +201,12 @@ impl<T: Data> Layer<T> {
     }
 }
 
-fn sum<T: Sync, S: Summable>(values: &[T], term: impl Fn(&T) -> S + Sync) -> S::Total {
-    sum_tasks::<_, S>("sum", values.par_chunks(BLOCK), |_, values, sum| {
+fn sum<T: Sync, S: Summable>(
+    split: Option<&Split>,
+    values: &[T],
+    term: impl Fn(&T) -> S + Sync,
+) -> S::Total {
+    sum_over_ranks::<_, S>(split, "sum", values.par_chunks(BLOCK), |_, values, sum| {
         values.iter().for_each(|value| term(value).add_to(sum));
     })
 }
@@ -188,7 +218,8 @@ impl<T: Data> Index<Cell> for Layer<T> {
     #[inline]
     #[track_caller]
     fn index(&self, cell: Cell) -> &T {
-        &self.values[self.index_of(cell)]
+        self.band.grid.check(cell);
+        self.get(cell).expect("it is in the grid")
     }
 }
 
@@ -196,7 +227,7 @@ impl<T: Data> IndexMut<Cell> for Layer<T> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, cell: Cell) -> &mut T {
-        let index = self.index_of(cell);
-        &mut self.values[index]
+        self.band.grid.check(cell);
+        self.get_mut(cell).expect("it is in the grid")
     }
 }

@@ -120,7 +120,7 @@ impl<T: Data + Default> SparseLayer<T> {
 
     /// The total of `term` over the stored cells, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
-        super::sum(&self.values, term)
+        super::sum(None, &self.values, term)
     }
 
     /// How many stored cells `test` holds for.
@@ -147,7 +147,7 @@ impl<T: Data + Default> SparseLayer<T> {
         gather: impl FnOnce(&Deposits<'_, Self, A>) -> R,
     ) -> R {
         let mut lists = DepositLists::default();
-        let outcome = gather(&lists.open(self, self.grid));
+        let outcome = gather(&lists.open(self, self.grid, None));
         self.add_all(part, lists.into_vec());
         outcome
     }

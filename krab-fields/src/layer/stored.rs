@@ -1,7 +1,7 @@
 //! Layers as rows, from (0, 0) along x: every value, or the stored cells with theirs.
 
 use krab_core::Data;
-use krab_core::extend::{Blocks, Facts, Hasher, Part, Purpose, Role, Sink, State};
+use krab_core::extend::{Blocks, Facts, Hasher, Part, Purpose, Role, Sink, Split, State};
 use krab_core::extend::{damaged, fail, pack, pack_rows, reduce_tasks};
 use krab_core::{Error, ErrorKind};
 use rayon::prelude::*;
@@ -35,32 +35,43 @@ impl<T: Data + Default> State for Layer<T> {
     }
 
     fn facts(&self) -> Facts {
-        size(self.grid)
+        size(self.band.grid)
     }
 
     fn hash(&self) -> u64 {
         let hash_block = |block, values: &[T]| {
-            let cells = ((block * BLOCK) as u64..).zip(values);
+            let cells = ((self.band.first_index() + block * BLOCK) as u64..).zip(values);
             cells.map(|(index, value)| Hasher::of(index, value)).fold(0, u64::wrapping_add)
         };
-        reduce_tasks("hash", self.values.par_chunks(BLOCK), hash_block, u64::wrapping_add)
+        let own =
+            reduce_tasks("hash", self.values.par_chunks(BLOCK), hash_block, u64::wrapping_add);
+        Split::add_up(self.context.split(), own)
     }
 
     fn save(&self, sink: &mut Sink<'_>) {
-        pack_rows(sink, self.values.iter(), |values| vec![pack(values.iter().copied())]);
+        match self.context.split() {
+            Some(split) => split.gather_in_turn(sink, &self.values, |values| vec![pack(values)]),
+            None => {
+                pack_rows(sink, self.values.iter(), |values| vec![pack(values.iter().copied())])
+            }
+        }
     }
 
     fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
-        require_size(self.grid, facts);
-        let mut rest = &mut self.values[..];
+        require_size(self.band.grid, facts);
+        let (first, mut count) = (self.band.first_index(), 0);
         for block in blocks {
-            let cells = rest.split_off_mut(..block.rows);
-            let cells = cells.unwrap_or_else(|| damaged("a layer has too many cells"));
-            cells.iter_mut().zip(block.unpack(0)).for_each(|(cell, value)| *cell = value);
+            let own = self.values.iter_mut().skip(usize::saturating_sub(count, first));
+            let skipped = first.saturating_sub(count);
+            if skipped < block.rows {
+                own.zip(block.unpack(0).skip(skipped)).for_each(|(cell, value)| *cell = value);
+            }
+            count += block.rows;
         }
-        if !rest.is_empty() {
-            damaged("a layer has too few cells");
+        if count as u64 != self.band.grid.cell_count() {
+            damaged("a layer has too many cells, or too few");
         }
+        self.refresh_halo();
     }
 }
 

@@ -98,6 +98,8 @@ impl<Ks: Kinds> Follower for LiveOccupants<Ks> {
 }
 
 pub(crate) fn declare<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
+    context(builder)
+        .require_whole("an `Occupancy`, whose contests reach any distance", "use a bag grid");
     let empty = || Occupants::new(grid, context(builder));
     let (live, occupants) = (LiveOccupants::<Ks>(empty()), empty());
     let stored = OccupantsOf::<Ks> {

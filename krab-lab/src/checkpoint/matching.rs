@@ -1,9 +1,8 @@
 //! Which saved values are which of today's model, whose types may have been renamed or added.
 
-use krab_core::extend::{Block, Piece, Purpose};
+use krab_core::extend::{Block, Piece, Purpose, Token};
 
-use super::{SavedBlock, SavedPiece};
-use crate::packed::Token;
+use super::SavedPiece;
 use crate::read::shown;
 
 /// Where one of the model's parts comes from.
@@ -64,9 +63,9 @@ impl Matching {
     }
 
     /// `block` has the saved parts.
-    pub(super) fn apply(&self, SavedBlock { rows, mut parts }: SavedBlock) -> Block {
+    pub(super) fn apply(&self, Block { rows, mut parts }: Block) -> Block {
         let parts = self.0.iter().map(|source| match source {
-            Source::Saved(place) => std::mem::take(&mut parts[*place]).into_vec(),
+            Source::Saved(place) => std::mem::take(&mut parts[*place]),
             Source::Filler(value) => value.repeat(rows),
         });
         Block { rows, parts: parts.collect() }

@@ -7,7 +7,6 @@ mod save;
 
 use krab_core::extend::{Facts, Progress, Role};
 use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 
 pub(crate) use self::resume::{Resumed, open};
 pub(crate) use self::save::Saver;
@@ -39,10 +38,4 @@ struct SavedPart {
     name: String,
     /// Whether the name is that of a Rust type.
     is_type: bool,
-}
-
-#[derive(Serialize, Deserialize)]
-struct SavedBlock {
-    rows: usize,
-    parts: Vec<ByteBuf>,
 }

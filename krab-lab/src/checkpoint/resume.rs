@@ -5,15 +5,16 @@ use std::io::{Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use krab_core::extend::{BLOCK_ROWS, Draft, Origin, Progress, Role, damaged, lock, with_origin};
+use krab_core::extend::{
+    BLOCK_ROWS, Block, DEEPEST, Draft, Origin, Packed, Progress, Role, damaged, lock, with_origin,
+};
 use krab_core::{Error, ErrorKind, Model, Parameters};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::matching::Matching;
-use super::{Header, SavedBlock, SavedPiece, envelope};
+use super::{Header, SavedPiece, envelope};
 use crate::fingerprint::Fingerprint;
-use crate::packed::{DEEPEST, Packed};
 use crate::read::{refusal, shown, unreadable};
 use crate::recipe::{InputFile, Recipe, param_text, params_json};
 
@@ -134,8 +135,8 @@ impl Resumed {
     }
 }
 
-fn next_block(body: &mut dyn Read, piece: &SavedPiece) -> Option<SavedBlock> {
-    let block = next::<Option<SavedBlock>>(body).unwrap_or_else(|cause| damaged(&cause))?;
+fn next_block(body: &mut dyn Read, piece: &SavedPiece) -> Option<Block> {
+    let block = next::<Option<Block>>(body).unwrap_or_else(|cause| damaged(&cause))?;
     let is_whole = block.rows <= BLOCK_ROWS
         && block.parts.len() == piece.parts.len()
         && block.parts.iter().all(|bytes| Packed(bytes).holds(block.rows));

@@ -4,13 +4,14 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::{Block, Piece, Purpose, Role, fail, pieces, progress, save};
+use krab_core::extend::{
+    Block, DEEPEST, Packed, Piece, Purpose, Role, fail, pieces, progress, save,
+};
 use krab_core::{Error, ErrorKind, Simulation};
 use rmp_serde::encode::{write, write_named};
 
-use super::envelope::{self, BodyWriter};
-use super::{Header, SavedBlock, SavedPart, SavedPiece};
-use crate::packed::{DEEPEST, Packed};
+use super::envelope;
+use super::{Header, SavedPart, SavedPiece};
 use crate::read::refusal;
 use crate::recipe::Recipe;
 use crate::write::{Ledger, Replacement, require_unambiguous, unwritable};
@@ -69,7 +70,8 @@ impl Saver {
         for (place, piece) in &state {
             save(sim, *place, &mut |block| {
                 require_readable(&block, piece);
-                write_block(&mut body, block).unwrap_or_else(|cause| fail(unwritable(cause)));
+                write_named(&mut body, &block)
+                    .unwrap_or_else(|cause| fail(unwritable(cause_of(cause))));
             })?;
             write(&mut body, &()).map_err(cause_of).map_err(unwritable)?;
         }
@@ -97,11 +99,6 @@ fn require_readable(block: &Block, piece: &Piece) {
             format!("a `{name}` nests over {DEEPEST} deep, and cannot be saved; keep it in a list");
         fail(Error::new(ErrorKind::Model, message));
     }
-}
-
-fn write_block(body: &mut BodyWriter<'_>, Block { rows, parts }: Block) -> io::Result<()> {
-    let parts = parts.into_iter().map(Into::into).collect();
-    write_named(body, &SavedBlock { rows, parts }).map_err(cause_of)
 }
 
 fn cause_of(error: rmp_serde::encode::Error) -> io::Error {

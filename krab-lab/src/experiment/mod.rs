@@ -13,6 +13,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use krab_core::extend::Team;
 use krab_core::{Error, Model, Parameters};
 
 pub use self::calibrate::{Calibration, Goal, Search};
@@ -71,6 +72,8 @@ pub struct Experiment {
     overwrite: bool,
     rebuilt: bool,
     watcher: Arc<Watcher>,
+    /// The ranks that share the runs.
+    pub(crate) team: Option<Arc<Team>>,
 }
 
 /// How far an experiment has come, in runs.
@@ -113,6 +116,7 @@ impl Experiment {
             overwrite: false,
             rebuilt: false,
             watcher: Arc::new(|_| ControlFlow::Continue(())),
+            team: None,
         }
     }
 

@@ -3,12 +3,11 @@
 use std::path::Path;
 
 use krab_core::Error;
-use krab_core::extend::{Block, Part, Piece, Purpose, Role, pack};
+use krab_core::extend::{Block, Packed, Part, Piece, Purpose, Role, pack};
 use krab_fields::Cell;
 
 use super::loaded::{Loaded, Supply};
 use crate::layout::{Column, Layout};
-use crate::packed::Packed;
 use crate::read::{Matrix, Table, listed, refusal};
 use crate::recipe::InputFile;
 

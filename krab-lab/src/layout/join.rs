@@ -1,11 +1,10 @@
 //! From a file's cells to packed rows.
 
-use krab_core::extend::{Part, Purpose, Shape};
+use krab_core::extend::{Packed, Part, Purpose, Shape, Token};
 
 use super::guard::{is_blank, unguarded};
 use super::scalar::{Decimals, accepted, plain_variant, put_scalar};
 use super::{Column, Form, Layout, Member, Node, json, none};
-use crate::packed::{Packed, Token};
 use crate::read::shown;
 
 /// A column of the layout, and what is wrong in it.

@@ -4,12 +4,11 @@
 
 use std::collections::BTreeMap;
 
-use krab_core::extend::Shape;
+use krab_core::extend::{DEEPEST, Packed, Shape, Token};
 use serde_json::value::RawValue;
 use serde_json::{from_str, to_string};
 
 use super::scalar::put_scalar;
-use crate::packed::{DEEPEST, Packed, Token};
 
 fn bare(shape: &Shape) -> &Shape {
     if let Shape::Optional(inner) = shape { bare(inner) } else { shape }

@@ -8,12 +8,11 @@ mod split;
 
 use std::ops::Range;
 
-use krab_core::extend::{Part, Purpose, Shape};
+use krab_core::extend::{Part, Purpose, Shape, Token};
 
 pub(crate) use self::join::Joiner;
 pub(crate) use self::scalar::{Decimals, is_number, whole_number};
 pub(crate) use self::split::{Datum, Splitter};
-use crate::packed::Token;
 
 /// One column of a table.
 #[derive(Clone)]

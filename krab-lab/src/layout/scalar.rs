@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use krab_core::extend::Shape;
+use krab_core::extend::{Shape, Token};
 use krab_core::{ParamShape, ParamValue};
-
-use crate::packed::Token;
 
 /// Whether `text` is a number with either decimal mark.
 pub(crate) fn is_number(text: &str) -> bool {

@@ -1,9 +1,8 @@
 //! From packed rows to cells.
 
-use krab_core::extend::{Block, Shape};
+use krab_core::extend::{Block, Packed, Shape, Token};
 
 use super::{Form, Layout, Node, json};
-use crate::packed::{Packed, Token};
 
 /// What one cell holds.
 #[derive(Clone, Debug, Default)]

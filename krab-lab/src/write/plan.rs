@@ -21,7 +21,7 @@ pub(super) enum Subject {
     /// A dense layer of this width, to whose rows the cells are added.
     Cells(usize, usize),
     /// The same as a file for each step.
-    Raster(usize, usize),
+    Raster(usize, [usize; 2]),
 }
 
 #[derive(Clone)]
@@ -79,7 +79,7 @@ pub(super) fn plan(
         let file = match (piece.role, Layout::new(Vec::new(), &piece.parts)) {
             (Role::Layer, layout) if raster::suits(&layout) => Planned {
                 name: piece.name.clone(),
-                subject: Subject::Raster(place, width(piece)),
+                subject: Subject::Raster(place, [width(piece), piece.facts["height"] as usize]),
                 layout,
                 every,
             },

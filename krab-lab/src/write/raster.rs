@@ -1,12 +1,13 @@
 //! A layer of numbers at one step, as an ESRI ASCII raster.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use krab_core::extend::{Block, Shape};
 
 use super::csv::spell;
+use super::file::Replacement;
 use crate::layout::{Datum, Layout, Splitter};
 
 /// Within the run's folder.
@@ -35,16 +36,36 @@ pub(super) fn written(folder: &Path, layer: &str) -> Vec<(u64, PathBuf)> {
     all.filter(|(step, found)| *found == path(folder, layer, *step)).collect()
 }
 
-/// `blocks` hold the cells from the bottom row up.
-pub(super) fn write(
-    path: &Path,
-    layout: &Layout,
-    width: usize,
-    blocks: &[Block],
-) -> io::Result<()> {
-    let (mut lines, mut count, mut least) = (Vec::<String>::new(), 0, 0.0);
-    for block in blocks {
-        let mut cells = Splitter::new(layout, block);
+/// A raster in the making. Cells come from the bottom row up and the file starts at the top, so the
+/// rows wait in a file of their own.
+pub(super) struct Raster {
+    path: PathBuf,
+    spool: Replacement,
+    size: [usize; 2],
+    line: String,
+    cells_in_line: usize,
+    line_lengths: Vec<usize>,
+    least: f64,
+}
+
+impl Raster {
+    pub(super) fn begin(path: &Path, size: [usize; 2]) -> io::Result<Self> {
+        fs::create_dir_all(path.with_file_name(""))?;
+        let spool = Replacement::begin(path)?;
+        Ok(Self {
+            path: path.to_owned(),
+            spool,
+            size,
+            line: String::new(),
+            cells_in_line: 0,
+            line_lengths: Vec::new(),
+            least: 0.0,
+        })
+    }
+
+    /// Takes the next cells. With the last it writes the file, and says so.
+    pub(super) fn push(&mut self, layout: &Layout, block: &Block) -> io::Result<bool> {
+        let ([width, height], mut cells) = (self.size, Splitter::new(layout, block));
         for _ in 0..block.rows {
             let Some([datum]) = cells.next_row() else {
                 return Err(io::ErrorKind::InvalidData.into());
@@ -58,25 +79,42 @@ pub(super) fn write(
                 Datum::F64(real) => real,
                 _ => 0.0,
             };
-            least = if real.is_finite() { real.min(least) } else { least };
-            if count % width == 0 {
-                lines.push(String::new());
+            self.least = if real.is_finite() { real.min(self.least) } else { self.least };
+            self.cells_in_line = (self.cells_in_line + 1) % width;
+            let end = if self.cells_in_line == 0 { "\n" } else { " " };
+            spell(datum, false, |text| self.line.extend([text, end]));
+            if self.cells_in_line == 0 {
+                self.spool.file.write_all(self.line.as_bytes())?;
+                self.line_lengths.push(self.line.len());
+                self.line.clear();
             }
-            let (line, end) =
-                (&mut lines[count / width], if (count + 1) % width == 0 { "\n" } else { " " });
-            spell(datum, false, |text| line.extend([text, end]));
-            count += 1;
         }
+        let is_whole = self.line_lengths.len() == height;
+        if is_whole { self.turn_over().map(|()| true) } else { Ok(false) }
     }
-    // No cell lacks data, and without the line, readers would take −9999 for that.
-    let nodata = if least > -9999.0 { "-9999".to_owned() } else { format!("{:e}", 2.0 * least) };
-    fs::create_dir_all(path.with_file_name(""))?;
-    let mut out = BufWriter::new(File::create(path)?);
-    let height = lines.len();
-    writeln!(
-        out,
-        "ncols {width}\nnrows {height}\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value {nodata}"
-    )?;
-    lines.iter().rev().try_for_each(|line| out.write_all(line.as_bytes()))?;
-    out.flush()
+
+    fn turn_over(&self) -> io::Result<()> {
+        let [width, height] = self.size;
+        // No cell lacks data, and without the line, readers would take −9999 for that.
+        let nodata = if self.least > -9999.0 {
+            "-9999".to_owned()
+        } else {
+            format!("{:e}", 2.0 * self.least)
+        };
+        let (mut spool, mut out) =
+            (File::open(&self.spool.partial)?, BufWriter::new(File::create(&self.path)?));
+        writeln!(
+            out,
+            "ncols {width}\nnrows {height}\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value {nodata}"
+        )?;
+        let (mut start, mut line) = (self.line_lengths.iter().sum::<usize>(), Vec::new());
+        for &length in self.line_lengths.iter().rev() {
+            start -= length;
+            line.resize(length, 0);
+            spool.seek(SeekFrom::Start(start as u64))?;
+            spool.read_exact(&mut line)?;
+            out.write_all(&line)?;
+        }
+        out.flush()
+    }
 }

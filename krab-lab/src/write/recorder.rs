@@ -53,7 +53,7 @@ impl Recorder {
         let scribe =
             Scribe::start(&folder.path, ledger.options.format.unwrap_or_default(), &plan, mark_of)?;
         let is_whole = metric_columns(sim).into_iter().map(|(_, is_whole)| is_whole).collect();
-        keep_logs(sim);
+        keep_logs(sim)?;
         let mut recorder = Self { scribe, folder, plan, ledger, is_whole };
         if saved.is_none() {
             if let Some(file) = recorder.plan.iter().position(|file| file.subject == Subject::Names)
@@ -62,7 +62,7 @@ impl Recorder {
                 recorder.scribe.write(
                     file,
                     0,
-                    vec![Block { rows: ids.len(), parts: vec![pack(ids), pack(names)] }],
+                    Block { rows: ids.len(), parts: vec![pack(ids), pack(names)] },
                 )?;
             }
             recorder.record(sim)?;
@@ -102,13 +102,11 @@ impl Recorder {
             self.plan.iter().enumerate().filter(|(_, file)| is_due(file) == wanted)
         {
             let mut write =
-                |block| scribe.write(file, step, vec![block]).unwrap_or_else(|error| fail(error));
+                |block| scribe.write(file, step, block).unwrap_or_else(|error| fail(error));
             match planned.subject {
                 Subject::Names => {}
-                Subject::Metrics => {
-                    scribe.write(file, step, vec![metrics(sim, &self.is_whole)?])?
-                }
-                Subject::Rows(piece) => save(sim, piece, &mut write)?,
+                Subject::Metrics => scribe.write(file, step, metrics(sim, &self.is_whole)?)?,
+                Subject::Rows(piece) | Subject::Raster(piece, _) => save(sim, piece, &mut write)?,
                 Subject::Cells(piece, width) => {
                     let mut cells = (0..)
                         .map(|index| Cell::new((index % width) as i32, (index / width) as i32));
@@ -116,11 +114,6 @@ impl Recorder {
                         block.parts.insert(0, pack(cells.by_ref().take(block.rows)));
                         write(block);
                     })?;
-                }
-                Subject::Raster(piece, _) => {
-                    let mut blocks = Vec::new();
-                    save(sim, piece, &mut |block| blocks.push(block))?;
-                    scribe.write(file, step, blocks)?;
                 }
             }
         }

@@ -12,6 +12,7 @@ use krab_core::{Error, ErrorKind};
 
 use super::file::Mark;
 use super::plan::{Planned, Subject};
+use super::raster::Raster;
 use super::{Sheet, open_sheet, raster, unwritable};
 use crate::layout::{Datum, Splitter};
 use crate::outputs::Format;
@@ -25,11 +26,9 @@ const BATCH_JOBS: usize = 256;
 const BATCH_AGE: Duration = Duration::from_millis(200);
 
 enum Job {
-    /// For the file at this place in the plan, of this step. A raster comes in one job.
-    Write(usize, u64, Vec<Block>),
+    /// For the file at this place in the plan, of this step.
+    Write(usize, u64, Block),
     Mark(Sender<Vec<Mark>>),
-    /// Says that all before it is done.
-    Announce(Sender<()>),
 }
 
 pub(super) struct Scribe {
@@ -55,7 +54,7 @@ impl Scribe {
             Ok((file.clone(), sheet.transpose().map_err(|cause| unwritable(&path, &cause))?))
         };
         let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
-        let desk = Desk { folder: folder.to_owned(), files, unsynced: Vec::new() };
+        let desk = Desk { folder: folder.to_owned(), files, raster: None, unsynced: Vec::new() };
         let (jobs, inbox) = sync_channel(MOST_WAITING);
         let thread = std::thread::Builder::new()
             .name("krab-tables".to_owned())
@@ -70,23 +69,9 @@ impl Scribe {
         })
     }
 
-    pub(super) fn write(
-        &mut self,
-        file: usize,
-        step: u64,
-        blocks: Vec<Block>,
-    ) -> Result<(), Error> {
-        self.batch_bytes +=
-            blocks.iter().flat_map(|block| &block.parts).map(Vec::len).sum::<usize>();
-        let is_raster_sized = blocks.len() > 1;
-        self.batch.push(Job::Write(file, step, blocks));
-        if is_raster_sized {
-            // Only one whole layer waits at a time.
-            let (reply, begun) = channel();
-            self.batch.insert(0, Job::Announce(reply));
-            self.send()?;
-            return begun.recv().map_err(|_| self.failure());
-        }
+    pub(super) fn write(&mut self, file: usize, step: u64, block: Block) -> Result<(), Error> {
+        self.batch_bytes += block.parts.iter().map(Vec::len).sum::<usize>();
+        self.batch.push(Job::Write(file, step, block));
         if self.batch_bytes < BATCH_BYTES && self.batch.len() < BATCH_JOBS {
             Ok(())
         } else {
@@ -143,8 +128,10 @@ fn stopped() -> Error {
 struct Desk {
     folder: PathBuf,
     files: Vec<(Planned, Option<Box<dyn Sheet>>)>,
-    /// The file and the first and last step of the rasters since the last mark.
-    unsynced: Vec<(usize, u64, u64)>,
+    /// The one whose blocks are coming.
+    raster: Option<Raster>,
+    /// The file and the step of each raster since the last mark.
+    unsynced: Vec<(usize, u64)>,
 }
 
 impl Desk {
@@ -152,9 +139,8 @@ impl Desk {
         for batch in inbox {
             for job in batch {
                 match job {
-                    Job::Write(file, step, blocks) => self.write(file, step, &blocks)?,
+                    Job::Write(file, step, block) => self.write(file, step, &block)?,
                     Job::Mark(reply) => _ = reply.send(self.mark()?),
-                    Job::Announce(reply) => _ = reply.send(()),
                 }
             }
             self.each_sheet(|sheet| sheet.flush())?;
@@ -178,38 +164,38 @@ impl Desk {
     }
 
     fn mark(&mut self) -> Result<Vec<Mark>, Error> {
-        for (file, first, last) in std::mem::take(&mut self.unsynced) {
-            let all = raster::written(&self.folder, &self.files[file].0.name);
-            for (_, path) in all.into_iter().filter(|(step, _)| (first..=last).contains(step)) {
-                let synced =
-                    File::options().append(true).open(&path).and_then(|file| file.sync_data());
-                synced.map_err(|cause| unwritable(&path, &cause))?;
-            }
+        for (file, step) in std::mem::take(&mut self.unsynced) {
+            let path = raster::path(&self.folder, &self.files[file].0.name, step);
+            let synced = File::options().append(true).open(&path).and_then(|file| file.sync_data());
+            synced.map_err(|cause| unwritable(&path, &cause))?;
         }
         self.each_sheet(|sheet| sheet.mark())
     }
 
-    fn write(&mut self, file: usize, step: u64, blocks: &[Block]) -> Result<(), Error> {
+    fn write(&mut self, file: usize, step: u64, block: &Block) -> Result<(), Error> {
         let (Planned { name, subject, layout, .. }, sheet) = &mut self.files[file];
-        if let Subject::Raster(_, width) = *subject {
-            match self.unsynced.iter_mut().find(|steps| steps.0 == file) {
-                Some(steps) => steps.2 = step,
-                None => self.unsynced.push((file, step, step)),
-            }
+        if let Subject::Raster(_, size) = *subject {
             let path = raster::path(&self.folder, name, step);
-            return raster::write(&path, layout, width, blocks)
-                .map_err(|cause| unwritable(&path, &cause));
+            let unwritable = |cause| unwritable(&path, &cause);
+            let mut raster = self
+                .raster
+                .take()
+                .map_or_else(|| Raster::begin(&path, size), Ok)
+                .map_err(unwritable)?;
+            match raster.push(layout, block).map_err(unwritable)? {
+                true => self.unsynced.push((file, step)),
+                false => self.raster = Some(raster),
+            }
+            return Ok(());
         }
         let sheet = sheet.as_mut().expect("all but rasters have a sheet");
-        for block in blocks {
-            let mut rows = Splitter::new(layout, block);
-            for _ in 0..block.rows {
-                let row = rows.next_row().ok_or_else(|| mismatch(name))?;
-                if *subject != Subject::Names {
-                    row[0] = Datum::Integer(step.into());
-                }
-                sheet.push(row).map_err(|cause| unwritable(&self.folder.join(&*name), &cause))?;
+        let mut rows = Splitter::new(layout, block);
+        for _ in 0..block.rows {
+            let row = rows.next_row().ok_or_else(|| mismatch(name))?;
+            if *subject != Subject::Names {
+                row[0] = Datum::Integer(step.into());
             }
+            sheet.push(row).map_err(|cause| unwritable(&self.folder.join(&*name), &cause))?;
         }
         Ok(())
     }

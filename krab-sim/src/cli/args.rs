@@ -1,8 +1,11 @@
 //! From arguments to a configured model.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use krab_core::extend::{Team, split_over};
 use krab_core::{
     Error, ErrorKind, MAX_AGENTS, MAX_DIM, MAX_THREADS, Model, ParamShape, ParamValue, Parameters,
     Settings, VectorWidth,
@@ -10,6 +13,7 @@ use krab_core::{
 use krab_lab::{Outputs, read_params};
 use krab_view::Pictures;
 
+use super::ranks::{NEED_ONE_PROCESS, Ranks, share_cores};
 use super::{data, experiment, pictures};
 
 /// What the user has asked for.
@@ -27,6 +31,8 @@ pub(super) struct Request<P> {
     pub(super) check: bool,
     pub(super) json: bool,
     pub(super) profile: bool,
+    /// The ranks, if there are several.
+    pub(super) team: Option<Arc<Team>>,
 }
 
 const VECTOR_WIDTHS: [(&str, VectorWidth); 4] = [
@@ -142,11 +148,27 @@ const AGENTS: [&str; 2] = ["NUM_AGENTS", "agents"];
 const DIM: [&str; 2] = ["DIM_X", "dim"];
 
 impl<P: Parameters> Request<P> {
-    pub(super) fn new(model: Model<P>, matches: &ArgMatches) -> Result<Self, Error> {
+    pub(super) fn new(
+        mut model: Model<P>,
+        matches: &ArgMatches,
+        ranks: Ranks<'_>,
+    ) -> Result<Self, Error> {
+        if let Some(team) = ranks {
+            let is_given =
+                |name: &&str| matches.value_source(name) == Some(ValueSource::CommandLine);
+            if let Some(name) = NEED_ONE_PROCESS.into_iter().find(is_given) {
+                let message = format!(
+                    "--{name} needs the whole world in one process; leave it out, or run without `mpiexec`, as from a checkpoint"
+                );
+                return Err(Error::new(ErrorKind::Input, message));
+            }
+            model = split_over(model, team.clone());
+        }
         let defaults = model.settings().params.clone();
         let flag = |name| matches.get_flag(name);
         Ok(Self {
-            model: self::model(model, matches)?,
+            model: share_cores(self::model(model, matches)?, ranks),
+            team: ranks.cloned(),
             outputs: data::outputs(matches),
             pictures: pictures::pictures(matches),
             view: number(matches, &["view"]).map(|port| port as u16),

@@ -7,11 +7,13 @@ use std::time::Instant;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_lab::extend::share_among;
 use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
 
 use super::args::{self, flag, number, option, path, whole_number};
 use super::findings::Findings;
 use super::interrupt::Interrupt;
+use super::ranks::{Ranks, leads, share_cores};
 use super::{Failure, INTERRUPTED, data, print, progress_bar, warn};
 
 const ANALYSES: [(&str, Analysis); 2] = [("sobol", Analysis::Sobol), ("morris", Analysis::Morris)];
@@ -155,9 +157,18 @@ pub(super) fn run<P: Parameters>(
     model: Model<P>,
     command: &str,
     matches: &ArgMatches,
+    ranks: Ranks<'_>,
 ) -> Result<(), Failure> {
-    let model = args::model(model, matches).map_err(Failure::before_the_run)?;
-    serve(experiment(&model, matches), model.name(), command, matches)
+    let model = share_cores(args::model(model, matches).map_err(Failure::before_the_run)?, ranks);
+    let experiment = ranks.cloned().into_iter().fold(experiment(&model, matches), share_among);
+    if leads(ranks) {
+        return serve(experiment, model.name(), command, matches);
+    }
+    let interrupt = Interrupt::default();
+    interrupt.listen().map_err(Failure::new)?;
+    conduct(&experiment.watch(move |_| interrupt.wish()), command, matches)
+        .map(drop)
+        .map_err(Failure::before_the_run)
 }
 
 fn serve(

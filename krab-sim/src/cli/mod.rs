@@ -7,6 +7,7 @@ mod findings;
 mod interrupt;
 mod panics;
 mod pictures;
+mod ranks;
 mod report;
 
 use std::io::{self, Write};
@@ -15,6 +16,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_mpi::Job;
 use krab_view::Viewer;
 
 use self::args::Request;
@@ -51,8 +53,16 @@ impl Failure {
 /// MODEL sweep|sensitivity|calibrate [OPTIONS]
 /// ```
 pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
+    // It ends last, so that no rank leaves before rank 0 has printed.
+    let job = match Job::join() {
+        Ok(job) => job,
+        Err(error) => return report_failure(Failure::new(error)),
+    };
+    ranks::warn_if_unjoined(job.is_some());
+    let ranks = job.as_ref().map(|job| &job.team).filter(|team| team.ranks() > 1);
     let matches = match args::command(&model).try_get_matches() {
         Ok(matches) => matches,
+        Err(_) if !ranks::leads(ranks) => return ExitCode::SUCCESS,
         Err(usage) => {
             _ = usage.print();
             return ExitCode::from(if usage.use_stderr() { BAD_ARGUMENTS } else { 0 });
@@ -65,17 +75,23 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
             let message = format!("`{command}` comes after other arguments; put it first");
             Err(Failure { code: BAD_ARGUMENTS, message })
         }
-        Some((command, matches)) => experiment::run(model, command, matches),
-        None => Request::new(model, &matches).map_err(Failure::before_the_run).and_then(serve),
-    };
-    match outcome {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(Failure { code, message }) => {
-            let label = if code == INTERRUPTED { "interrupted" } else { "error" };
-            _ = writeln!(io::stderr(), "{label}: {message}{}", panics.note());
-            ExitCode::from(code)
+        Some((command, matches)) => experiment::run(model, command, matches, ranks),
+        None => {
+            Request::new(model, &matches, ranks).map_err(Failure::before_the_run).and_then(serve)
         }
+    };
+    let mut outcome =
+        outcome.map_err(|failure| Failure { message: failure.message + &panics.note(), ..failure });
+    if let Some(team) = ranks {
+        outcome = ranks::conclude(team, outcome);
     }
+    outcome.map_or_else(report_failure, |()| ExitCode::SUCCESS)
+}
+
+fn report_failure(Failure { code, message }: Failure) -> ExitCode {
+    let label = if code == INTERRUPTED { "interrupted" } else { "error" };
+    _ = writeln!(io::stderr(), "{label}: {message}");
+    ExitCode::from(code)
 }
 
 fn serve<P: Parameters>(request: Request<P>) -> Result<(), Failure> {
@@ -83,6 +99,7 @@ fn serve<P: Parameters>(request: Request<P>) -> Result<(), Failure> {
     let _tracy = crate::Tracy::start();
     match request.view {
         Some(port) => view(request, port),
+        None if !ranks::leads(request.team.as_ref()) => ranks::assist(&request),
         None if request.check => check(&request),
         None => simulate(&request),
     }
@@ -95,7 +112,7 @@ fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
     let mut recording = request.outputs.start(model).map_err(Failure::before_the_run)?;
     let filming = request.pictures.start(model, recording.simulation());
     let mut filming = filming.map_err(Failure::before_the_run)?;
-    let start = Start::of(recording.simulation(), began.elapsed());
+    let start = Start::of(recording.simulation(), began.elapsed(), request.team.clone());
     warn(recording.simulation().warnings());
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;

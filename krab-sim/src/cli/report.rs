@@ -1,7 +1,9 @@
 //! A finished run, for people and as JSON.
 
+use std::sync::Arc;
 use std::time::Duration;
 
+use krab_core::extend::Team;
 use krab_core::{Check, Error, Metric, Model, Parameters, Simulation, StateHash};
 use krab_lab::extend::params_json;
 use serde_json::{Map, Number, Value, json};
@@ -12,15 +14,18 @@ pub(super) struct Start {
     step: u64,
     agents: usize,
     agent_steps: u64,
+    /// The ranks, if there are several, and what this one had sent them.
+    team: Option<(Arc<Team>, u64)>,
 }
 
 impl Start {
-    pub(super) fn of(sim: &Simulation, setup: Duration) -> Self {
+    pub(super) fn of(sim: &Simulation, setup: Duration, team: Option<Arc<Team>>) -> Self {
         Self {
             setup,
             step: sim.steps_done(),
             agents: sim.agent_count(),
             agent_steps: sim.agent_steps(),
+            team: team.map(|team| (team.clone(), team.bytes_sent())),
         }
     }
 }
@@ -55,6 +60,8 @@ impl<'a, P: Parameters> Report<'a, P> {
             "model": self.model.name(),
             "seed": settings.seed,
             "threads": self.sim.threads(),
+            "ranks": self.start.team.as_ref().map_or(1, |(team, _)| team.ranks()),
+            "bytes_sent": self.start.team.as_ref().map_or(0, |(team, before)| team.bytes_sent() - before),
             "steps": self.sim.steps_done(),
             "agent_steps": self.sim.agent_steps(),
             "setup_seconds": self.start.setup.as_secs_f64(),
@@ -73,7 +80,7 @@ impl<'a, P: Parameters> Report<'a, P> {
         let rate = |count: u64| rounded(if count == 0 { 0.0 } else { count as f64 / seconds });
         let mut lines = vec![
             format!(
-                "{}: {} at {}, {} by {}, seed {}, {}",
+                "{}: {} at {}, {} by {}, seed {}, {}{}",
                 self.model.name(),
                 counted(self.start.agents as u64, "agent"),
                 if self.start.step == 0 {
@@ -84,6 +91,11 @@ impl<'a, P: Parameters> Report<'a, P> {
                 settings.dim,
                 settings.dim_y.unwrap_or(settings.dim),
                 settings.seed,
+                self.start
+                    .team
+                    .as_ref()
+                    .map(|(team, _)| format!("{} ranks of ", team.ranks()))
+                    .unwrap_or_default(),
                 counted(self.sim.threads() as u64, "thread"),
             ),
             format!(

@@ -109,7 +109,7 @@ fn a_signal_saves_the_run() {
             &folder,
             &format!("--out parts {TABLES} --checkpoint saved --checkpoint-every 50"),
         );
-        crate::signal(&child, signal);
+        crate::signal(child.id(), signal);
         let output = child.wait_with_output().unwrap();
         let step = &json(&mut within(&folder, "--resume saved --steps 0 --check"))["steps"];
         let message = format!(

@@ -80,7 +80,7 @@ fn the_same_command_finishes_after_signals() {
     for (signal, code) in [("KILL", None), ("INT", Some(130)), ("KILL", None)] {
         let (before, mut child) = (size(), sweep("parts").stderr(Stdio::null()).spawn().unwrap());
         wait_until(|| size() > before + 1000);
-        crate::signal(&child, signal);
+        crate::signal(child.id(), signal);
         assert_eq!(child.wait().unwrap().code(), code);
     }
     let rest = sweep("parts").arg("--json").output().unwrap();

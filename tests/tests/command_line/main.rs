@@ -3,6 +3,8 @@
 mod data;
 mod experiments;
 mod failures;
+#[cfg(feature = "mpi")]
+mod mpi;
 mod options;
 mod params_file;
 #[cfg(feature = "trace_tracy")]
@@ -48,8 +50,8 @@ fn wait_until(mut holds: impl FnMut() -> bool) {
 }
 
 #[cfg(unix)]
-fn signal(child: &std::process::Child, signal: &str) {
-    Command::new("sh").arg("-c").arg(format!("kill -{signal} {}", child.id())).status().unwrap();
+fn signal(process: u32, signal: &str) {
+    Command::new("sh").arg("-c").arg(format!("kill -{signal} {process}")).status().unwrap();
 }
 
 /// What a run that succeeds prints.

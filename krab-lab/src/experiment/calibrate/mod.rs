@@ -61,7 +61,7 @@ impl Goal {
 }
 
 /// What [`Experiment::calibrate`] has found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Calibration {
     /// Its runs.
@@ -109,7 +109,9 @@ impl Experiment {
             extent: Some(("budget", budget)),
             runs,
         };
-        let mut study = Study::open(setup, purpose)?;
+        let Some(mut study) = Study::open(setup, purpose)? else {
+            return Ok(Calibration::default());
+        };
 
         let order = |tried: &[Tried], run: u64| {
             let (point, replicate) = ((run / self.replicates) as usize, run % self.replicates);

@@ -29,7 +29,7 @@ pub enum Analysis {
 }
 
 /// What [`Experiment::sensitivity`] has found.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Sensitivity {
     /// Its runs.
@@ -122,7 +122,9 @@ impl Experiment {
             extent: Some(("samples", samples)),
             runs,
         };
-        let mut study = Study::open(Setup::drawing_from(self, &axes)?, purpose)?;
+        let Some(mut study) = Study::open(Setup::drawing_from(self, &axes)?, purpose)? else {
+            return Ok(Sensitivity::default());
+        };
         let orders = |run: u64| {
             let (point, replicate) = (run / self.replicates, run % self.replicates);
             let (shares, is_second) = method.point(point / width, (point % width) as usize);

@@ -30,7 +30,7 @@ const FILES: [&str; 10] = [
     "plot.svg",
 ];
 
-static PROGRAM: LazyLock<Option<Fingerprint>> =
+pub(super) static PROGRAM: LazyLock<Option<Fingerprint>> =
     LazyLock::new(|| Fingerprint::of_file(&std::env::current_exe().ok()?).ok());
 
 /// What can grow without making it another experiment, by the name of its option.

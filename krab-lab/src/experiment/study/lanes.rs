@@ -12,6 +12,7 @@ use std::time::Duration;
 use krab_core::Error;
 use krab_core::extend::{Pool, free_memory, lock};
 
+use super::crew::PACE;
 use super::trial::{Order, Outcome, Protocol};
 
 /// A run gets a thread for each so many agents, or eight times as many cells.
@@ -29,6 +30,9 @@ pub(super) trait Desk {
 
     /// Called often. It may give up the runs that are under way.
     fn beat(&mut self) -> Result<ControlFlow<()>, Error>;
+
+    /// Whether other ranks work too. Then letters need quick answers, and no order should wait here.
+    fn is_one_of_many(&self) -> bool;
 }
 
 /// This process's threads and memory.
@@ -40,12 +44,20 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    /// For runs of up to so many `agents` and `cells`.
-    pub(super) fn new(pool: &Pool, agents: u64, cells: u64) -> Self {
+    /// For runs of up to so many `agents` and `cells`, on a machine that so many `sharers` use.
+    pub(super) fn new(pool: &Pool, sharers: usize, agents: u64, cells: u64) -> Self {
         let threads = pool.threads();
         let threads_per_run =
             (agents.max(cells / 8) / AGENTS_PER_THREAD).clamp(1, threads as u64) as usize;
-        Self { threads, memory: pool.enter(free_memory).unwrap_or(u64::MAX), threads_per_run }
+        Self {
+            threads,
+            memory: pool.enter(free_memory).unwrap_or(u64::MAX) / sharers as u64,
+            threads_per_run,
+        }
+    }
+
+    pub(super) fn most_lanes(self) -> usize {
+        self.threads / self.threads_per_run
     }
 
     /// Makes one run, on the caller's pool.
@@ -60,7 +72,7 @@ impl Machine {
         count: u64,
         desk: &mut dyn Desk,
     ) -> Result<ControlFlow<()>, Error> {
-        let lanes = count.clamp(1, (self.threads / self.threads_per_run) as u64) as usize;
+        let lanes = count.clamp(1, self.most_lanes() as u64) as usize;
         let mut crowded_out = Vec::new();
         let mut flow = self.in_lanes(protocol, lanes, desk, &mut Vec::new(), &mut crowded_out)?;
         // With all the memory, so that whether a run fits does not depend on the thread count.
@@ -96,17 +108,18 @@ impl Machine {
                 scope.spawn(move || pool.enter(lane));
             }
             let _ends_the_lanes = GiveUp(given_up);
+            let (depth, pace) = if desk.is_one_of_many() { (1, PACE) } else { (QUEUED, HEARTBEAT) };
             let mut under_way = 0;
             loop {
                 let more = std::iter::from_fn(|| first_orders.pop().or_else(|| desk.next_order()));
                 under_way += more
-                    .take(QUEUED * lanes - under_way)
+                    .take(depth * lanes - under_way)
                     .filter_map(|order| orders.send(order).ok())
                     .count();
                 if under_way == 0 {
                     return Ok(ControlFlow::Continue(()));
                 }
-                if let Ok((order, outcome)) = outcomes.recv_timeout(HEARTBEAT) {
+                if let Ok((order, outcome)) = outcomes.recv_timeout(pace) {
                     under_way -= 1;
                     match lanes > 1 && outcome.is_too_large() {
                         true => crowded_out.push(order),

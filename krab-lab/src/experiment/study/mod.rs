@@ -1,5 +1,6 @@
 //! What all kinds of experiment do: make the runs that the folder lacks, and list them.
 
+mod crew;
 mod folder;
 mod journal;
 mod lanes;
@@ -12,9 +13,11 @@ use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 
 use krab_core::Error;
+use krab_core::extend::Hasher;
 use serde_json::{Map, Value, json};
 
-use self::folder::{Claim, Extent, Folder, JOURNAL};
+use self::crew::{Crew, PACE};
+use self::folder::{Claim, Extent, Folder, JOURNAL, PROGRAM};
 use self::journal::Journal;
 use self::lanes::Desk;
 pub(super) use self::setup::{MOST_PROBES, Setup, derived_seed};
@@ -56,15 +59,21 @@ pub(super) struct Study<'a> {
     extent: Extent,
     journal: Journal,
     folder: Folder,
+    crew: Option<Crew<'a>>,
 }
 
 impl<'a> Study<'a> {
-    pub(super) fn open(mut setup: Setup<'a>, purpose: Purpose<'_>) -> Result<Self, Error> {
+    /// On a rank other than 0, this makes that rank's share of all the runs, and gives `None`.
+    pub(super) fn open(mut setup: Setup<'a>, purpose: Purpose<'_>) -> Result<Option<Self>, Error> {
         let experiment = setup.experiment;
         let extent = [("replicates", experiment.replicates)].into_iter().chain(purpose.extent);
         let extent: Extent =
             extent.map(|(option, size)| (option.to_owned(), json!(size))).collect();
         let (identity, inputs) = identity(&setup, &purpose)?;
+        let identity_hash = Hasher::of(0, &json!([identity, json!(*PROGRAM)]).to_string());
+        if let Some(team) = experiment.team.as_ref().filter(|team| team.rank() > 0) {
+            return crew::serve(team, &setup, identity_hash).map(|()| None);
+        }
         let claim = Claim { identity, inputs, extent: &extent, overwrite: experiment.overwrite };
         let mut folder = Folder::open(&experiment.folder, claim)?;
         let path = folder.path.join(JOURNAL);
@@ -90,12 +99,18 @@ impl<'a> Study<'a> {
             experiment.subject.recipe(),
         );
         let title = format!("{} {}", recipe.model, purpose.command);
-        let mut study = Self { setup, tally, seed: recipe.seed, title, extent, journal, folder };
+        let mut study =
+            Self { setup, tally, seed: recipe.seed, title, extent, journal, folder, crew: None };
         if study.folder.is_foreign {
             study.repeat_some()?;
             study.folder.describe(None)?;
         }
-        Ok(study)
+        study.crew = experiment
+            .team
+            .as_ref()
+            .map(|team| Crew::new(team, &study.setup, identity_hash))
+            .transpose()?;
+        Ok(Some(study))
     }
 
     fn repeat_some(&self) -> Result<(), Error> {
@@ -129,13 +144,27 @@ impl<'a> Study<'a> {
         if missing == 0 {
             return Ok(ControlFlow::Continue(()));
         }
-        let Self { setup, tally, journal, .. } = self;
+        let Self { setup, tally, journal, crew, .. } = self;
         let goal = tally.finished + missing;
-        let mut clerk = Clerk { setup, tally, journal, runs, orders, under_way: BTreeMap::new() };
+        let mut clerk = Clerk {
+            setup,
+            tally,
+            journal,
+            crew: crew.as_mut(),
+            runs,
+            orders,
+            under_way: BTreeMap::new(),
+        };
         if clerk.beat()?.is_break()
             || setup.machine.work(&setup.protocol, missing, &mut clerk)?.is_break()
         {
             return Ok(ControlFlow::Break(()));
+        }
+        while clerk.crew.as_ref().is_some_and(|crew| crew.is_busy()) {
+            std::thread::sleep(PACE);
+            if clerk.beat()?.is_break() {
+                return Ok(ControlFlow::Break(()));
+            }
         }
         // Some were the same as others.
         self.tally.finished = goal;
@@ -220,17 +249,18 @@ fn identity(
 }
 
 /// Hands out each missing run once, and files its outcome.
-struct Clerk<'a> {
+struct Clerk<'a, 'team> {
     setup: &'a Setup<'a>,
     tally: &'a mut Tally,
     journal: &'a mut Journal,
+    crew: Option<&'a mut Crew<'team>>,
     runs: Range<u64>,
     orders: Orders<'a>,
     /// How many runs wait for each order.
     under_way: BTreeMap<[u64; 2], u64>,
 }
 
-impl Desk for Clerk<'_> {
+impl Desk for Clerk<'_, '_> {
     fn next_order(&mut self) -> Option<Order> {
         let missing = self.runs.by_ref().map(|run| (self.orders)(run).1);
         missing.filter(|order| !self.journal.has(order)).find(|order| {
@@ -247,6 +277,20 @@ impl Desk for Clerk<'_> {
     }
 
     fn beat(&mut self) -> Result<ControlFlow<()>, Error> {
+        while let Some((order, outcome)) =
+            self.crew.as_mut().map_or(Ok(None), |crew| crew.collect())?
+        {
+            self.take(order, outcome)?;
+        }
+        while let Some(rank) =
+            self.crew.as_ref().and_then(|crew| crew.freest(self.runs.end - self.runs.start))
+            && let Some((order, crew)) = self.next_order().zip(self.crew.as_mut())
+        {
+            crew.hand_out(rank, order);
+        }
+        if self.crew.as_ref().is_some_and(|crew| crew.has_lost_one()) {
+            return Ok(ControlFlow::Break(()));
+        }
         self.journal.sync_if_due()?;
         for warning in self.setup.protocol.warnings.get().into_iter().flatten() {
             if !self.tally.warnings.contains(warning) {
@@ -254,5 +298,9 @@ impl Desk for Clerk<'_> {
             }
         }
         Ok((self.setup.experiment.watcher)(self.tally))
+    }
+
+    fn is_one_of_many(&self) -> bool {
+        self.crew.is_some()
     }
 }

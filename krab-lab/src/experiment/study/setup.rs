@@ -115,7 +115,12 @@ impl<'a> Setup<'a> {
             agent_limit,
             warnings: OnceLock::new(),
         };
-        let machine = Machine::new(&pool, agents, cells);
+        let machine = Machine::new(
+            &pool,
+            experiment.team.as_ref().map_or(1, |team| team.link().ranks_on_host()),
+            agents,
+            cells,
+        );
         Ok(Self { experiment, protocol, asked, warnings: Vec::new(), pool, machine })
     }
 

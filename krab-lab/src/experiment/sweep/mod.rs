@@ -33,10 +33,13 @@ impl Experiment {
             Design::Table(path) => (json!({ "design": "table" }), Some(("design", path.clone()))),
         };
         let runs = points.count * self.replicates;
-        let mut study = Study::open(
+        let Some(mut study) = Study::open(
             setup,
             Purpose { command: "sweep", axes: &axes, method, file, extent: None, runs },
-        )?;
+        )?
+        else {
+            return Ok(Tally::default());
+        };
         let seed = study.seed;
         // Replicate by replicate, so that more of them only add rows.
         let orders = |run: u64| {

@@ -3,11 +3,12 @@
 use rmp::{Marker, encode};
 
 /// Decoders recurse, and must not run out of stack.
-pub(crate) const DEEPEST: usize = 200;
+pub const DEEPEST: usize = 200;
 
 /// A plain value, or the start of a list or map with its length.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Token<'a> {
+#[expect(missing_docs, reason = "they are MessagePack's own")]
+pub enum Token<'a> {
     Nil,
     Flag(bool),
     Integer(i128),
@@ -21,11 +22,12 @@ pub(crate) enum Token<'a> {
 
 /// Packed values. Its methods give `None` where the bytes are not what was asked for.
 #[derive(Clone, Copy)]
-pub(crate) struct Packed<'a>(pub(crate) &'a [u8]);
+pub struct Packed<'a>(pub &'a [u8]);
 
 impl<'a> Packed<'a> {
+    /// Takes the next.
     #[inline]
-    pub(crate) fn token(&mut self) -> Option<Token<'a>> {
+    pub fn token(&mut self) -> Option<Token<'a>> {
         let text = |bytes| str::from_utf8(bytes).ok().map(Token::Text);
         Some(match Marker::from_u8(*self.0.split_off_first()?) {
             Marker::Null => Token::Nil,
@@ -60,19 +62,24 @@ impl<'a> Packed<'a> {
         })
     }
 
-    pub(crate) fn peek(mut self) -> Option<Token<'a>> {
+    /// The same without taking it.
+    pub fn peek(mut self) -> Option<Token<'a>> {
         self.token()
     }
 
     /// The bytes of the next whole value.
-    pub(crate) fn value(&mut self) -> Option<&'a [u8]> {
+    pub fn value(&mut self) -> Option<&'a [u8]> {
+        self.values(1)
+    }
+
+    pub(crate) fn values(&mut self, count: usize) -> Option<&'a [u8]> {
         let all = self.0;
-        self.skip(1, DEEPEST)?;
+        self.skip(count, DEEPEST)?;
         Some(&all[..all.len() - self.0.len()])
     }
 
     /// Whether it is exactly `count` values, none nested too deeply.
-    pub(crate) fn holds(mut self, count: usize) -> bool {
+    pub fn holds(mut self, count: usize) -> bool {
         self.skip(count, DEEPEST).is_some() && self.0.is_empty()
     }
 
@@ -103,7 +110,7 @@ impl<'a> Packed<'a> {
 
 impl Token<'_> {
     /// Packs it. An integer must fit in 64 bits.
-    pub(crate) fn put(self, out: &mut Vec<u8>) {
+    pub fn put(self, out: &mut Vec<u8>) {
         let written = match self {
             Self::Nil => encode::write_nil(out).is_ok(),
             Self::Flag(flag) => encode::write_bool(out, flag).is_ok(),

@@ -1,0 +1,43 @@
+//! Who is in the cells just beyond this rank's band.
+
+use krab_core::AgentId;
+use krab_core::extend::{Split, Topic};
+
+use super::Bags;
+use crate::Cell;
+use crate::grid::{beyond_the_halo, halo_rows, rows_for_halos};
+
+/// A row, a column and an agent. The fields are in the order of sorting.
+pub(super) type Foreigner = (i32, i32, AgentId);
+
+#[derive(Default)]
+pub(super) struct Halo {
+    rows: Vec<u32>,
+    agents: Vec<Foreigner>,
+}
+
+impl Halo {
+    /// Swaps the agents in the border rows of `bags`, whose `id` follows from their rows.
+    pub(super) fn of(bags: &Bags, split: &Split, id: impl Fn(usize) -> Option<AgentId>) -> Self {
+        let grid = bags.band.grid;
+        let in_rows = |rows: Vec<u32>| {
+            let members = |cell: Cell| bags.rows_in(bags.bag(cell)).map(move |row| (cell, row));
+            let all = bags.cells_to_search(&rows).into_iter().flat_map(members);
+            Vec::from_iter(all.filter_map(|(cell, row)| Some((cell.y, cell.x, id(row as usize)?))))
+        };
+        // Rows ascend with the ranks, so these are in order.
+        let agents: Vec<Vec<Foreigner>> =
+            split.swap(Topic::Halo, rows_for_halos(grid, split).into_iter().map(in_rows));
+        Self { rows: halo_rows(grid, split, &split.bands(), split.rank()), agents: agents.concat() }
+    }
+
+    /// In order of id.
+    #[cold]
+    pub(super) fn agents_in(&self, cell: Cell) -> &[Foreigner] {
+        if !self.rows.contains(&(cell.y as u32)) {
+            beyond_the_halo("a bag");
+        }
+        let before = |x: i32| self.agents.partition_point(|one| (one.0, one.1) < (cell.y, x));
+        &self.agents[before(cell.x)..before(cell.x + 1)]
+    }
+}

@@ -1,0 +1,162 @@
+//! What one rank sees of a continuous space: its band across the last axis, and the agents near it.
+
+use std::ops::Range;
+
+use krab_core::extend::{Bands, CHUNK, Joined, Split, Topic, reduce_tasks, unsplittable};
+use krab_core::{AgentId, Carried, Kinds};
+
+use super::bins::Bins;
+use super::packed::Entry;
+use super::query::Geometry;
+use super::{Position, Region};
+use crate::Edges;
+use crate::grid::beyond_the_halo;
+
+/// Cuts a region into the lines of a split world.
+#[derive(Clone, Copy)]
+pub(super) struct Lines {
+    min: f64,
+    per_unit: f64,
+    count: u32,
+}
+
+impl Lines {
+    #[inline]
+    pub(super) fn new<P: Position>(region: &Region<P>, count: u32) -> Self {
+        let [min, max] =
+            [region.min(), region.max()].map(|corner| corner.along(P::AXES - 1).into());
+        Self { min, per_unit: f64::from(count) / (max - min), count }
+    }
+
+    /// The nearest for a point outside.
+    #[inline]
+    pub(super) fn of<P: Position>(self, point: P) -> u32 {
+        (((point.along(P::AXES - 1).into() - self.min) * self.per_unit) as u32).min(self.count - 1)
+    }
+
+    /// The most that can lie between two points this far apart, with one to spare for rounding.
+    fn across(self, distance: f64) -> u32 {
+        ((distance * self.per_unit).ceil() as u32).saturating_add(1)
+    }
+
+    /// How many a rank must see beyond its band.
+    pub(super) fn halo<P: Position>(self, geometry: &Geometry<P>, split: &Split) -> u32 {
+        let declared = split.halo().map_or(0.0, |width| geometry.bins.generous(width));
+        self.across(geometry.bins.generous(geometry.declared.length.into()).max(declared))
+    }
+}
+
+/// The lines that this rank has all agents of.
+pub(super) struct Sight {
+    lines: Lines,
+    bands: Bands,
+    rank: usize,
+    halo: u32,
+    wraps: bool,
+}
+
+impl Sight {
+    pub(super) fn new<P: Position>(geometry: &Geometry<P>, split: &Split) -> Self {
+        let bands = split.bands();
+        let (lines, wraps) =
+            (Lines::new(&geometry.region, bands.lines()), geometry.region.edges() == Edges::Torus);
+        Self { lines, bands, rank: split.rank(), halo: lines.halo(geometry, split), wraps }
+    }
+
+    /// Fails unless all within `radius` of a point in the region can be seen.
+    #[inline(never)]
+    pub(super) fn require<P: Position>(&self, point: P, radius: P::Real, bins: &Bins<P>) {
+        let outside = self.bands.distance(self.rank, self.lines.of(point), self.wraps);
+        if outside.saturating_add(self.lines.across(bins.generous(radius.into()))) > self.halo {
+            beyond_the_halo("a space");
+        }
+    }
+
+    /// Swaps the agents near the borders with the ranks on either side.
+    pub(super) fn foreigners<Ks: Kinds, C: Carried, P: Position>(
+        &self,
+        split: &Split,
+        region: &Region<P>,
+        agents: &Joined<'_, Ks, (&P, C::Source)>,
+    ) -> Vec<(AgentId, Entry<C, P>)> {
+        let own = self.bands.of(self.rank);
+        let inland = own.start.saturating_add(self.halo)..own.end.saturating_sub(self.halo);
+        let near_a_border = |_, chunk: usize| {
+            let (mut near, (rows, chunk)) = (Vec::new(), agents.locate_chunk(chunk));
+            rows.each_in_chunk(chunk, |_, id, (&point, carried)| {
+                let line = self.lines.of(point);
+                if !inland.contains(&line) && region.contains(point) {
+                    if !own.contains(&line) {
+                        unsplittable(
+                            "some of its agents have a position only now and then",
+                            "put it in their kind",
+                        );
+                    }
+                    near.push((id, point, C::copy_from(carried)));
+                }
+            });
+            near
+        };
+        let chunks = 0..agents.row_count().div_ceil(CHUNK);
+        let near = reduce_tasks("halo", chunks, near_a_border, |a, b| [a, b].concat());
+        let mut outgoing = vec![Vec::new(); split.ranks()];
+        for rank in self.bands.neighbours(self.rank) {
+            let is_seen =
+                |point: P| self.bands.distance(rank, self.lines.of(point), self.wraps) <= self.halo;
+            outgoing[rank] = near.iter().filter(|one| is_seen(one.1)).collect();
+        }
+        let incoming: Vec<Vec<(AgentId, P, C)>> = split.swap(Topic::Halo, outgoing);
+        incoming
+            .into_iter()
+            .flatten()
+            .map(|(id, point, carried)| (id, Entry { point, carried }))
+            .collect()
+    }
+
+    /// The bins that those and the rank's own agents can be in.
+    pub(super) fn bins_in_use<P: Position>(&self, bins: &Bins<P>) -> BinsInUse {
+        let (own, count) = (self.bands.of(self.rank), i64::from(self.lines.count));
+        // One more line on each side, for rounding.
+        let (start, end) = (
+            i64::from(own.start) - i64::from(self.halo) - 1,
+            i64::from(own.end) + i64::from(self.halo) + 1,
+        );
+        let slab = |line: i64| bins.slab_at(self.lines.min + line as f64 / self.lines.per_unit);
+        if !self.wraps || (start >= 0 && end <= count) {
+            return BinsInUse { gap: 0..slab(start).start, end: slab(end).end };
+        }
+        let (from, to) = (slab(end.rem_euclid(count)).end, slab(start.rem_euclid(count)).start);
+        BinsInUse {
+            gap: if end - start < count && from < to { from..to } else { 0..0 },
+            end: bins.count(),
+        }
+    }
+}
+
+/// The bins below `end`, but for a `gap`. Numbered through, they make an index as small as the band.
+#[derive(Clone)]
+pub(super) struct BinsInUse {
+    gap: Range<u32>,
+    end: u32,
+}
+
+impl BinsInUse {
+    pub(super) fn all(count: u32) -> Self {
+        Self { gap: 0..0, end: count }
+    }
+
+    pub(super) fn count(&self) -> u32 {
+        self.before(self.end)
+    }
+
+    /// How many of them come before `bin`.
+    #[inline(always)]
+    pub(super) fn before(&self, bin: u32) -> u32 {
+        bin.min(self.gap.start) + bin.min(self.end).saturating_sub(self.gap.end)
+    }
+
+    #[inline(always)]
+    pub(super) fn nth(&self, nth: u32) -> u32 {
+        nth + if nth < self.gap.start { 0 } else { self.gap.end - self.gap.start }
+    }
+}

@@ -1,0 +1,58 @@
+//! Joins the processes that `mpiexec` or `srun` has started into one job.
+//!
+//! Models turn on the feature `mpi` of `krab-sim`, whose command line does the rest. How a world is
+//! split is the business of the other crates; this one only carries their bytes.
+#![doc(hidden)]
+
+#[cfg(feature = "mpi")]
+mod link;
+
+use std::sync::Arc;
+
+use krab_core::Error;
+use krab_core::extend::Team;
+
+/// Where launchers tell a process its rank: MPICH and Slurm's PMI, Open MPI, and any with PMIx.
+const RANK_VARIABLES: [&str; 3] = ["PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK"];
+
+/// This process's place in a job of several. Dropping it waits for the others, and ends MPI.
+pub struct Job {
+    /// The ranks.
+    pub team: Arc<Team>,
+    #[cfg(feature = "mpi")]
+    _universe: mpi::environment::Universe,
+}
+
+/// The rank that a launcher has given this process, if one has started it.
+pub fn launched_as() -> Option<usize> {
+    RANK_VARIABLES.into_iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
+}
+
+impl Job {
+    /// `None` if this process is on its own. Call it once, from the main thread.
+    #[cfg(feature = "mpi")]
+    pub fn join() -> Result<Option<Self>, Error> {
+        use krab_core::ErrorKind;
+        use mpi::Threading;
+
+        if launched_as().is_none() {
+            return Ok(None);
+        }
+        let refuse = |message| Err(Error::new(ErrorKind::Input, message));
+        match mpi::initialize_with_threading(Threading::Serialized) {
+            None => refuse("MPI has been started already; leave that to `krab::run`"),
+            Some((_, level)) if level < Threading::Serialized => refuse(
+                "this MPI cannot be called from a second thread; use one that has MPI_THREAD_SERIALIZED",
+            ),
+            Some((universe, _)) => {
+                Ok(Some(Self { team: Team::new(link::MpiLink::new()).into(), _universe: universe }))
+            }
+        }
+    }
+
+    /// Always `None`.
+    #[cfg(not(feature = "mpi"))]
+    pub fn join() -> Result<Option<Self>, Error> {
+        Ok(None)
+    }
+}

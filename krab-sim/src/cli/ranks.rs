@@ -1,0 +1,62 @@
+//! What the command line does differently as one of several ranks.
+
+use std::sync::Arc;
+
+use krab_core::extend::{Team, follow};
+use krab_core::{Error, ErrorKind, Model, Parameters};
+
+use super::args::Request;
+use super::interrupt::Interrupt;
+use super::{Failure, INTERRUPTED, warn};
+
+/// The options that need the whole world in one process.
+pub(super) const NEED_ONE_PROCESS: [&str; 5] = ["check", "view", "png", "gif", "replay"];
+
+/// The ranks, if there are several.
+pub(super) type Ranks<'a> = Option<&'a Arc<Team>>;
+
+pub(super) fn leads(ranks: Ranks<'_>) -> bool {
+    ranks.is_none_or(|team| team.rank() == 0)
+}
+
+/// Says so, once, if a launcher has started copies that know nothing of each other.
+pub(super) fn warn_if_unjoined(is_joined: bool) {
+    if !is_joined && krab_mpi::launched_as() == Some(1) {
+        let warning =
+            "each process runs on its own, as this program was built without `--features mpi`";
+        warn(&[warning.to_owned()]);
+    }
+}
+
+/// "All cores" are shared among the ranks of a machine.
+pub(super) fn share_cores<P: Parameters>(model: Model<P>, ranks: Ranks<'_>) -> Model<P> {
+    match ranks.filter(|_| model.settings().threads == Some(0)) {
+        Some(team) => {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from);
+            model.threads((cores / team.link().ranks_on_host()).max(1))
+        }
+        None => model,
+    }
+}
+
+/// The part of a rank other than 0 in one run.
+pub(super) fn assist<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
+    let (mut sim, interrupt) =
+        (request.model.build().map_err(Failure::before_the_run)?, Interrupt::default());
+    if request.writes {
+        interrupt.listen().map_err(Failure::new)?;
+    }
+    follow(&mut sim, || interrupt.wish()).map_err(Failure::new)
+}
+
+/// Makes the failure of any rank that of rank 0, which alone reports it.
+pub(super) fn conclude(team: &Team, outcome: Result<(), Failure>) -> Result<(), Failure> {
+    let failure = outcome.as_ref().err().filter(|failure| failure.code != INTERRUPTED);
+    let own = failure.map_or(Ok(()), |failure| Err(Error::new(ErrorKind::Model, &failure.message)));
+    match (team.conclude(own), outcome) {
+        _ if team.rank() > 0 => Ok(()),
+        (Err(first), Err(failure)) => Err(Failure { message: first.to_string(), ..failure }),
+        (Err(first), Ok(())) => Err(Failure::new(first)),
+        (Ok(()), outcome) => outcome,
+    }
+}

@@ -1,0 +1,73 @@
+//! The runs of an experiment are shared out, and the tables stay the same.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::ops::ControlFlow;
+use std::sync::{Arc, Mutex};
+
+use krab::{Analysis, Design, Error, Experiment, Goal, Search, Tally};
+use krab_lab::extend::share_among;
+use tempfile::TempDir;
+
+use crate::job;
+
+fn experiment(folder: &TempDir, seed: u64) -> Experiment {
+    let model = wolfsheepgrass::model().agents(100).dim(20).steps(10).threads(1).seed(seed);
+    Experiment::new(&model, folder).vary("regrowth", "5:24").series_every(1).replicates(2)
+}
+
+#[test]
+fn every_rank_works_and_the_tables_are_those_of_one() {
+    let kinds: [fn(Experiment) -> Result<Tally, Error>; 3] = [
+        |all| all.sweep(&Design::Product),
+        |all| Ok(all.sensitivity(Analysis::Morris, 6)?.tally),
+        |all| Ok(all.calibrate(Search::Genetic, &Goal::minimum("sheep"), 30)?.tally),
+    ];
+    for conduct in kinds {
+        let [one, three] = [1, 3].map(|ranks| {
+            let (folder, workers) =
+                (TempDir::new().unwrap(), Arc::new(Mutex::new(BTreeSet::new())));
+            let tally = job(ranks, |team| {
+                let (workers, rank) = (workers.clone(), team.rank());
+                let all = experiment(&folder, 0).custom_output("zero", move |_| {
+                    workers.lock().unwrap().insert(rank);
+                    Ok(0.0)
+                });
+                conduct(share_among(all, team.clone())).map(Some)
+            });
+            let Tally { made, files, .. } = tally.unwrap();
+            assert_eq!(workers.lock().unwrap().len(), ranks);
+            (made, Vec::from_iter(files.iter().map(|file| fs::read(file).unwrap())))
+        });
+        assert!(one == three);
+    }
+}
+
+#[test]
+fn any_rank_can_break_it_off_or_refuse_it() {
+    let folder = TempDir::new().unwrap();
+    for impatient in [2, 0] {
+        let tally = job(3, |team| {
+            let wish = if team.rank() == impatient {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            };
+            share_among(experiment(&folder, 0).watch(move |_| wish), team.clone())
+                .replicates(99)
+                .sweep(&Design::Product)
+                .map(Some)
+        });
+        assert!(tally.unwrap().is_broken_off);
+    }
+    let with_seeds = |seeds: [u64; 2]| {
+        let sweep = job(2, |team| {
+            share_among(experiment(&folder, seeds[team.rank()]), team.clone())
+                .sweep(&Design::Product)
+                .map(Some)
+        });
+        sweep.unwrap_err().to_string()
+    };
+    assert!(with_seeds([1, 1]).contains("holds another experiment"));
+    assert!(with_seeds([0, 1]).contains("different experiments"));
+}

@@ -1,0 +1,101 @@
+//! One world, or one experiment, over several ranks. Threads stand in for the processes.
+
+mod experiments;
+mod menagerie;
+mod refusals;
+mod sameness;
+
+use std::ops::ControlFlow;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::{Arc, Mutex};
+
+use krab::{Error, Model, Parameters};
+use krab_core::extend::{Link, Team, follow, split_over};
+
+type Letter = (usize, Vec<u8>);
+
+struct Wires {
+    rank: usize,
+    /// To each rank, and from each.
+    exchanges: Mutex<(Vec<Sender<Vec<u8>>>, Vec<Receiver<Vec<u8>>>)>,
+    addresses: Vec<Sender<Letter>>,
+    letters: Mutex<Receiver<Letter>>,
+}
+
+impl Link for Wires {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn ranks(&self) -> usize {
+        self.addresses.len()
+    }
+
+    fn ranks_on_host(&self) -> usize {
+        self.ranks()
+    }
+
+    fn exchange(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+        let (to, from) = &*self.exchanges.try_lock().unwrap();
+        to.iter().zip(outgoing).for_each(|(to, bytes)| to.send(bytes).unwrap());
+        from.iter().map(|from| from.recv().unwrap()).collect()
+    }
+
+    fn send(&self, to: usize, letter: Vec<u8>) {
+        self.addresses[to].send((self.rank, letter)).unwrap();
+    }
+
+    fn receive(&self) -> Option<Letter> {
+        self.letters.lock().unwrap().try_recv().ok()
+    }
+}
+
+fn teams(ranks: usize) -> Vec<Arc<Team>> {
+    let (addresses, letters): (Vec<_>, Vec<_>) = (0..ranks).map(|_| channel()).unzip();
+    let mut ends: Vec<_> = (0..ranks).map(|_| (Vec::new(), Vec::new())).collect();
+    for (from, to) in (0..ranks).flat_map(|from| (0..ranks).map(move |to| (from, to))) {
+        let (sender, receiver) = channel();
+        ends[from].0.push(sender);
+        ends[to].1.push(receiver);
+    }
+    let wires = ends.into_iter().zip(letters).enumerate().map(|(rank, (ends, letters))| Wires {
+        rank,
+        exchanges: ends.into(),
+        addresses: addresses.clone(),
+        letters: letters.into(),
+    });
+    wires.map(|wires| Team::new(wires).into()).collect()
+}
+
+/// Runs `work` on every rank, and gives what it gives on rank 0, or the job's error.
+fn job<T: Send>(
+    ranks: usize,
+    work: impl Fn(&Arc<Team>) -> Result<Option<T>, Error> + Sync,
+) -> Result<T, Error> {
+    let as_rank = |team: Arc<Team>| {
+        let outcome = work(&team);
+        team.conclude(outcome.as_ref().map(drop).map_err(Error::clone)).and(outcome)
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            teams(ranks).into_iter().map(|team| scope.spawn(|| as_rank(team))).collect();
+        let mut outcomes = threads.into_iter().map(|thread| thread.join().unwrap());
+        outcomes.next().unwrap().map(Option::unwrap)
+    })
+}
+
+/// Splits `model`, and lets `lead` use it on rank 0.
+fn split<P: Parameters, T: Send>(
+    ranks: usize,
+    model: &Model<P>,
+    lead: impl Fn(&Model<P>) -> Result<T, Error> + Sync,
+) -> Result<T, Error> {
+    job(ranks, |team| {
+        // Threads work within a rank, and some ranks have more than others.
+        let model = split_over(model.clone().threads(1 + team.rank() % 2), team.clone());
+        match team.rank() {
+            0 => lead(&model).map(Some),
+            _ => follow(&mut model.build()?, || ControlFlow::Continue(())).map(|()| None),
+        }
+    })
+}
