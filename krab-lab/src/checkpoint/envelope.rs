@@ -3,9 +3,11 @@
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
+use std::sync::Mutex;
 
 use flate2::CrcWriter;
 use krab_core::Error;
+use krab_core::extend::lock;
 use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
 use crate::fingerprint::Fingerprint;
@@ -84,7 +86,20 @@ pub(super) fn open(path: &Path) -> Result<File, Error> {
     Ok(file)
 }
 
-pub(super) fn body(mut file: &File) -> io::Result<FrameDecoder<&File>> {
-    file.seek(SeekFrom::Start(HEAD_BYTES as u64))?;
-    Ok(FrameDecoder::new(file))
+pub(super) fn body(file: &Mutex<File>) -> FrameDecoder<Reader<'_>> {
+    FrameDecoder::new(Reader { file, position: HEAD_BYTES as u64 })
+}
+
+/// Keeps its own place in a file, so that several runs can load one checkpoint at once.
+pub(super) struct Reader<'a> {
+    pub(super) file: &'a Mutex<File>,
+    pub(super) position: u64,
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let mut file = lock(self.file);
+        file.seek(SeekFrom::Start(self.position))?;
+        file.read(bytes).inspect(|&count| self.position += count as u64)
+    }
 }

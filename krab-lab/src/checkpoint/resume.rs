@@ -1,12 +1,12 @@
 //! Starts a model from a checkpoint.
 
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use krab_core::extend::{
-    BLOCK_ROWS, Block, DEEPEST, Draft, Origin, Packed, Progress, Role, damaged, lock, with_origin,
+    BLOCK_ROWS, Block, DEEPEST, Draft, Origin, Packed, Progress, Role, damaged, with_origin,
 };
 use krab_core::{Error, ErrorKind, Model, Parameters};
 use serde::de::DeserializeOwned;
@@ -38,11 +38,10 @@ fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
 }
 
 /// A checkpoint that is whole, and its header.
-pub(crate) fn open(path: &Path) -> Result<(File, Header), Error> {
-    let file = envelope::open(path)?;
-    let mut body = envelope::body(&file).map_err(|cause| unreadable(path, &cause))?;
-    let header =
-        next(&mut body).map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
+pub(crate) fn open(path: &Path) -> Result<(Mutex<File>, Header), Error> {
+    let file = Mutex::new(envelope::open(path)?);
+    let header = next(&mut envelope::body(&file))
+        .map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
     Ok((file, header))
 }
 
@@ -77,15 +76,13 @@ impl Resumed {
         let restored = params_json(&params);
         let model = model.params(params).seed(recipe.seed).steps(recipe.steps);
         let model = model.agents(recipe.agents).dim(recipe.dim).dim_y(recipe.dim_y);
-        let resumed =
-            Self { path: path.to_owned(), file: file.into(), header, params: restored, notes };
+        let resumed = Self { path: path.to_owned(), file, header, params: restored, notes };
         Ok(with_origin(model, resumed))
     }
 
     /// That of the file as it was opened.
     pub(crate) fn fingerprint(&self) -> Result<Fingerprint, Error> {
-        let mut file = lock(&self.file);
-        let whole = file.rewind().and_then(|()| Fingerprint::of(&*file));
+        let whole = Fingerprint::of(envelope::Reader { file: &self.file, position: 0 });
         whole.map_err(|cause| unreadable(&self.path, &cause))
     }
 
@@ -102,8 +99,7 @@ impl Resumed {
                 "it was saved from {agents} agents on {dim} by {dim_y}; leave the sizes out, or start a new run"
             )));
         }
-        let file = lock(&self.file);
-        let mut body = envelope::body(&file).map_err(|cause| refuse(cause.to_string()))?;
+        let mut body = envelope::body(&self.file);
         next::<Header>(&mut body).map_err(refuse)?;
         draft.skip_to(self.header.progress);
         let mut unfilled: Vec<_> = draft.pieces().into_iter().enumerate().collect();
