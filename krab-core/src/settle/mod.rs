@@ -74,6 +74,7 @@ impl Settler {
                 }
             }
         });
+        world.clear_trackers();
     }
 
     /// From here on, a parent may give birth on another rank than earlier in the step.

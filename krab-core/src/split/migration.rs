@@ -2,6 +2,8 @@
 //!
 //! Agents move when a phase is about to read a space or a layer, and not before.
 
+use std::ops::Range;
+
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::storage::TableId;
@@ -21,8 +23,10 @@ use crate::settle::Settler;
 use crate::state::Resources;
 use crate::store::{Block, Role, block_of};
 
-/// A rank sends at most this many agents at once, or a sixteenth of its own, so that memory stays low.
-const WAVE: usize = 1 << 15;
+/// A rank sends at most this many agents at once, or a 64th of its own, so that memory stays low.
+const WAVE: usize = 1 << 13;
+/// The fewest chunks that are searched for them in one go.
+const SCANNED: usize = 8;
 /// Each rank shows the lines of about this many agents of each kind, from which the bands follow.
 const SAMPLES: usize = 2048;
 /// The load of a layer's cell, where that of an agent is 1.
@@ -193,11 +197,16 @@ impl Migration {
         let (mut outgoing, mut has_more) = (vec![Vec::new(); split.ranks()], false);
         for &(kind, locator) in &self.placed {
             let roster = &Population::of(world).rosters[kind];
-            let mut leavers = self.strays(roster, locator, bands, split.rank(), world);
-            let kept = leavers.len().saturating_sub(WAVE.max(roster.living() / 16));
-            has_more |= kept > 0;
-            // From the end, where rows are removed at the least cost.
-            let leavers = &mut leavers[kept..];
+            let (wave, mut leavers) = (WAVE.max(roster.living() / 64), Vec::new());
+            let mut chunks = 0..roster.row_count().div_ceil(CHUNK);
+            while !chunks.is_empty() && leavers.len() < wave {
+                let now = chunks.start..chunks.end.min(chunks.start + (wave / CHUNK).max(SCANNED));
+                chunks.start = now.end;
+                leavers.extend(self.strays(roster, locator, now, (bands, split.rank()), world));
+            }
+            has_more |= !chunks.is_empty() || leavers.len() > wave;
+            // Ranks that swap many then neither grow nor shrink on the way.
+            leavers.truncate(wave);
             leavers.sort_by_key(|leaver| leaver.0);
             for group in leavers.chunk_by(|a, b| a.0 == b.0) {
                 let agents: Vec<_> = group
@@ -211,7 +220,7 @@ impl Migration {
                     Block { rows: agents.len(), parts: block_of(world, kind, &agents) },
                 ));
             }
-            for &(_, row) in &*leavers {
+            for &(_, row) in &leavers {
                 roster.dead.insert(row as usize);
                 roster.asleep.remove(row as usize);
             }
@@ -219,13 +228,13 @@ impl Migration {
         (outgoing, has_more)
     }
 
-    /// The owner and the row of each living agent outside this rank's band.
+    /// The owner and the row of each living agent of these `chunks` that is outside this rank's band.
     fn strays(
         &self,
         roster: &Roster,
         locator: usize,
-        bands: &Bands,
-        rank: usize,
+        chunks: Range<usize>,
+        (bands, rank): (&Bands, usize),
         world: &World,
     ) -> Vec<(u32, u32)> {
         let own = bands.of(rank);
@@ -253,7 +262,7 @@ impl Migration {
             a.extend(b);
             a
         };
-        reduce_tasks("migrate", 0..roster.row_count().div_ceil(CHUNK), in_chunk, append)
+        reduce_tasks("migrate", chunks, in_chunk, append)
     }
 
     /// Moves the bands, with their layers, if that evens the load. Says whether it has.

@@ -1,5 +1,8 @@
 //! From values to places along an axis, and the marks on it.
 
+/// Values may lie this share of their span beyond the last mark, which spares an almost empty interval.
+const OVERHANG: f64 = 0.04;
+
 pub(super) struct Scale {
     ends: [f64; 2],
     places: [f64; 2],
@@ -9,7 +12,9 @@ pub(super) struct Scale {
 impl Scale {
     /// Ends at the round numbers around `values`.
     pub(super) fn round(values: impl Iterator<Item = f64>, places: [f64; 2]) -> Self {
-        let ticks = ticks(span(values));
+        let [least, most] = span(values);
+        let overhang = OVERHANG * most - OVERHANG * least;
+        let ticks = ticks([least + overhang, most - overhang]);
         Self { ends: [ticks[0], ticks[ticks.len() - 1]], places, marks: labelled(ticks) }
     }
 

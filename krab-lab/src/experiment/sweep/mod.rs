@@ -56,7 +56,7 @@ impl Experiment {
             return study.break_off(runs, &orders);
         }
         let plotted = summarise(&mut study, &points)?;
-        plot::draw(&mut study, &plotted)?;
+        plot::draw(&mut study, &plotted, matches!(design, Design::Latin(_)))?;
         study.finish(&orders)
     }
 }

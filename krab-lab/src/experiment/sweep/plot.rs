@@ -52,7 +52,8 @@ impl<'a> Across<'a> {
     }
 }
 
-pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted]) -> Result<(), Error> {
+/// Points that are drawn at random lie on no line.
+pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted], is_drawn: bool) -> Result<(), Error> {
     let (knobs, outputs) = (&study.setup.protocol.knobs, study.setup.studied());
     let variety = |&knob: &usize| {
         (
@@ -68,10 +69,12 @@ pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted]) -> Result<(), Erro
             .join(", ")
     };
     let mut lines = distinct(points.iter().map(line_of));
-    let has_lines = lines.len() == 1 || lines.len() <= COLOURS.len().min(points.len() / 2);
+    let has_lines = !is_drawn && lines.len() <= COLOURS.len().min(points.len() / 2).max(1);
     let mut panels = Vec::new();
     for (output, (_, title)) in outputs.iter().enumerate() {
-        for knob in if has_lines { richest..richest + 1 } else { 0..knobs.len() } {
+        for knob in
+            if has_lines || knobs.is_empty() { richest..richest + 1 } else { 0..knobs.len() }
+        {
             let across = Across::new(knobs, knob, points);
             let curve = |line: Option<&String>| {
                 let on_it =
