@@ -1,6 +1,7 @@
 """Runs the scripts on tiny populations. python3 -m unittest discover scripts"""
 
 import csv
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,8 @@ from benchlib.measure import Case, Run
 from benchlib.report import summarise
 
 BENCH = [sys.executable, str(Path(__file__).with_name("bench"))]
+if "BENCH_PROGRAMS" in os.environ:
+    BENCH.append(f"--programs={os.environ['BENCH_PROGRAMS']}")
 
 
 class Bench(unittest.TestCase):
