@@ -35,7 +35,7 @@ pub use crate::simulation::draft::{Draft, Origin, Progress};
 pub use crate::simulation::glance::{Glance, glance};
 pub use crate::simulation::shared::follow;
 pub use crate::simulation::stored::{keep_logs, metric_columns, pieces, progress, save, warn};
-pub use crate::split::{Bands, Link, Split, Team, Topic, unsplittable};
+pub use crate::split::{Bands, Link, Split, Team, Topic, diverged, unsplittable};
 pub use crate::store::{
     BLOCK_ROWS, Block, Blocks, DEEPEST, Facts, Field, Packed, Part, Piece, Purpose, Role, Shape,
     Sink, State, Token, damaged, pack, pack_rows, unpack_one,

@@ -11,7 +11,7 @@ use crate::agents::row_set::RowSet;
 use crate::data::{Hasher, StateHash};
 use crate::error::Error;
 use crate::parallel::{CHUNK, lock, reduce_tasks};
-use crate::split::{Split, Topic, diverged};
+use crate::split::Split;
 use crate::store::{Keeper, Piece};
 
 /// The resources that a model has declared.
@@ -51,12 +51,7 @@ pub(crate) fn hash(world: &World, resources: &Resources) -> Result<StateHash, Er
     let sum = kinds.chain(shared).chain(newborns).fold(0, u64::wrapping_add);
     let hash = Hasher::of(sum, &(population.context.step(), population.next_id));
     // Each rank has its own copy of the resources.
-    if split
-        .is_some_and(|split| split.share(Topic::Hash, &hash).iter().any(|&theirs| theirs != hash))
-    {
-        return Err(diverged());
-    }
-    Ok(StateHash(hash))
+    Split::agreed(split, StateHash(hash), |hash| hash.0)
 }
 
 fn hash_rows(world: &World, population: &Population, roster: &Roster, span: &Span) -> u64 {

@@ -1,13 +1,15 @@
 //! What the framework's other crates build on. It may change in any version.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use krab_core::extend::{Block, Part, Team};
-use krab_core::{Model, Parameters};
-use serde_json::{Map, Value};
+use krab_core::extend::{Block, Hasher, Part, Team};
+use krab_core::{Error, Model, Parameters};
+use serde_json::{Map, Value, json};
 
 use crate::Experiment;
 use crate::checkpoint::Resumed;
+use crate::fingerprint::PROGRAM;
 use crate::layout::{Datum, Layout, Splitter};
 pub use crate::plot::{Curve, Panel, Point, svg};
 pub use crate::recipe::params_json;
@@ -19,6 +21,21 @@ pub use crate::write::{Replacement, replace, unwritable};
 pub fn share_among(mut experiment: Experiment, team: Arc<Team>) -> Experiment {
     experiment.team = (team.ranks() > 1).then_some(team);
     experiment
+}
+
+/// Keeps `experiment` from overwriting a `file` that its settings came from.
+pub fn protect(mut experiment: Experiment, file: PathBuf) -> Experiment {
+    experiment.settings_files.push(file);
+    experiment
+}
+
+/// A hash of all that decides a run: the program, the settings and the content of its files.
+pub fn job_identity<P: Parameters>(model: &Model<P>) -> Result<u64, Error> {
+    let checkpoint = origin_of::<Resumed, _>(model).map(Resumed::fingerprint).transpose()?;
+    Ok(Hasher::of(
+        model.settings().steps,
+        &json!([Recipe::of(model).essence(), checkpoint, *PROGRAM]).to_string(),
+    ))
 }
 
 /// The name and the text of each column in the first row of `block`.

@@ -3,11 +3,16 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 use std::path::Path;
+use std::sync::LazyLock;
 
 use krab_core::Error;
 use serde::Serialize;
 
 use crate::read::{refusal, unreadable};
+
+/// That of the running program, if it can be read.
+pub(crate) static PROGRAM: LazyLock<Option<Fingerprint>> =
+    LazyLock::new(|| Fingerprint::of_file(&std::env::current_exe().ok()?).ok());
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 pub(crate) struct Fingerprint {

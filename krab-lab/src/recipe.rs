@@ -74,12 +74,14 @@ impl Recipe {
 
     /// Whether the two differ at most in how far they go, and in where their input files lay.
     pub(crate) fn is_same_run(&self, other: &Self) -> bool {
-        let essence = |recipe: &Self| {
-            let inputs =
-                recipe.inputs.iter().map(|file| InputFile { path: String::new(), ..file.clone() });
-            json!(Self { steps: 0, inputs: inputs.collect(), ..recipe.clone() })
-        };
-        essence(self) == essence(other)
+        self.essence() == other.essence()
+    }
+
+    /// All but those two.
+    pub(crate) fn essence(&self) -> Value {
+        let inputs =
+            self.inputs.iter().map(|file| InputFile { path: String::new(), ..file.clone() });
+        json!(Self { steps: 0, inputs: inputs.collect(), ..self.clone() })
     }
 
     /// The arguments that give this run from its start, if it is no branch.

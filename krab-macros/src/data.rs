@@ -17,7 +17,12 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     let (de_generics, _, _) = with_lifetime.split_for_impl();
 
     let mut twin = input.clone();
-    twin.ident = format_ident!("KrabTwin");
+    // A split run looks for the first name.
+    let twin_name = format_ident!(
+        "{}",
+        if skips_a_field(&input.data) { "KrabSkippingTwin" } else { "KrabTwin" }
+    );
+    twin.ident = twin_name.clone();
     twin.vis = syn::Visibility::Inherited;
     twin.generics = generics.clone();
     keep_serde_attributes(&mut twin)?;
@@ -37,7 +42,7 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
                     &self,
                     out: KrabOut,
                 ) -> ::core::result::Result<KrabOut::Ok, KrabOut::Error> {
-                    KrabTwin::serialize(self, out)
+                    #twin_name::serialize(self, out)
                 }
             }
 
@@ -45,10 +50,26 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
                 fn deserialize<KrabIn: serde::Deserializer<'de>>(
                     source: KrabIn,
                 ) -> ::core::result::Result<Self, KrabIn::Error> {
-                    KrabTwin::deserialize(source)
+                    #twin_name::deserialize(source)
                 }
             }
         };
+    })
+}
+
+fn skips_a_field(data: &Data) -> bool {
+    let fields: Vec<_> = match data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(_) => Vec::new(),
+    };
+    let attributes =
+        fields.iter().flat_map(|field| &field.attrs).filter(|one| one.path().is_ident("serde"));
+    let mut words = attributes
+        .filter_map(|one| one.meta.require_list().ok())
+        .flat_map(|list| list.tokens.clone());
+    words.any(|word| {
+        ["skip", "skip_serializing", "skip_deserializing"].contains(&&*word.to_string())
     })
 }
 

@@ -18,7 +18,7 @@ use crate::agents::kind::Kind;
 use crate::agents::population::Population;
 use crate::builder::Builder;
 use crate::context::Context;
-use crate::data::StateHash;
+use crate::data::{Hasher, StateHash};
 use crate::error::{Error, catch, suggest};
 use crate::events::{Due, next_due};
 use crate::metric::Metric;
@@ -256,6 +256,9 @@ impl Simulation {
         self.migrate_for(|sim| &sim.metrics[place].2.task.access)?;
         let (name, _, metric) = &mut self.metrics[place];
         let value = metric.run(&mut self.world, &mut self.upkeep.indexes).map(Metric::from);
+        let value = value.and_then(|value| {
+            Split::agreed(self.context.split(), value, |value| Hasher::of(0, &value.to_string()))
+        });
         value.map_err(|error| error.within(format!("metric `{name}` {}", moment(&self.context))))
     }
 
@@ -401,6 +404,9 @@ impl Simulation {
         for nth in 0..self.stop_conditions.len() {
             self.migrate_for(|sim| &sim.stop_conditions[nth].task.access)?;
             let holds = self.stop_conditions[nth].run(&mut self.world, &mut self.upkeep.indexes);
+            let holds = holds.and_then(|holds| {
+                Split::agreed(self.split(), holds, |&holds| (holds == Some(true)).into())
+            });
             let place = || format!("the stop condition {}", moment(&self.context));
             self.stopped |= holds.map_err(|error| error.within(place()))? == Some(true);
         }

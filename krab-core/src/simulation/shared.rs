@@ -91,7 +91,8 @@ impl Simulation {
     /// A metric that cannot be split must not wait for the end of the run to say so.
     pub(super) fn try_metrics_if_split(&mut self) -> Result<(), Error> {
         let count = if self.migration.is_some() { self.metrics.len() } else { 0 };
-        (0..count).try_for_each(|place| self.metric_at(place).map(drop))
+        let tried = (0..count).try_for_each(|place| self.metric_at(place).map(drop));
+        tried.map_err(|error| error.within("a split run tries its metrics at the start"))
     }
 
     /// On rank 0 of a split simulation, tells the others what comes next.

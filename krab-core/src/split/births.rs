@@ -87,7 +87,7 @@ fn keys_of(gaps: &[u8]) -> Vec<u64> {
     let mut words = gaps.as_chunks().0.iter().map(|&word| u64::from(u32::from_le_bytes(word)));
     let (mut keys, mut key) = (Vec::with_capacity(words.len()), 0);
     while let Some(gap) = words.next() {
-        key = match gap == u32::MAX.into() {
+        key = match gap == u64::from(u32::MAX) {
             false => key + gap,
             true => words.next().unwrap_or(0) | words.next().unwrap_or(0) << 32,
         };
@@ -139,7 +139,7 @@ mod tests {
 
     #[test]
     fn places_are_those_of_a_sort_and_keys_survive_the_way() {
-        for ranks in 2..8 {
+        for ranks in 2..8u64 {
             let mut rng = Key::new(0).stream(ranks);
             let mut list = |rank| {
                 let count = rng.random_range(0..40);

@@ -85,6 +85,17 @@ impl Migration {
     ) -> Self {
         for piece in resources.pieces(world) {
             let noun = match piece.role {
+                Role::Agents | Role::Layer
+                    if let Some(part) = piece.parts.iter().find(|part| (part.is_lossy)()) =>
+                {
+                    unsplittable(
+                        &format!(
+                            "the `{}` of its `{}` would not travel whole",
+                            part.name, piece.name
+                        ),
+                        "keep `serde(skip)`, and an `Option` of an `Option` or of `()`, out of it",
+                    )
+                }
                 Role::Agents | Role::Resource | Role::Layer | Role::Log => continue,
                 Role::SparseLayer => "sparse layer",
                 Role::Network => "network",

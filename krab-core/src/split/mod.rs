@@ -18,8 +18,7 @@ use serde::de::DeserializeOwned;
 
 pub use self::bands::Bands;
 pub(crate) use self::migration::{Migration, Plan};
-pub(crate) use self::team::diverged;
-pub use self::team::{Link, Team, Topic};
+pub use self::team::{Link, Team, Topic, diverged};
 use crate::error::{Error, fail};
 use crate::parallel::lock;
 
@@ -111,7 +110,19 @@ impl Split {
 
     /// Every rank's `value`.
     pub fn share<T: Serialize + DeserializeOwned>(&self, topic: Topic, value: &T) -> Vec<T> {
-        self.swap(topic, std::iter::repeat_n(value, self.ranks()))
+        self.require_no_pass();
+        self.team.share(topic, value).unwrap_or_else(|error| fail(error))
+    }
+
+    /// Gives `value` back, if all ranks have come to the same.
+    pub(crate) fn agreed<T>(
+        split: Option<&Self>,
+        value: T,
+        bits: impl FnOnce(&T) -> u64,
+    ) -> Result<T, Error> {
+        let Some(split) = split else { return Ok(value) };
+        let all = split.team.share(Topic::Hash, &bits(&value))?;
+        if all.iter().all(|&theirs| theirs == all[0]) { Ok(value) } else { Err(team::diverged()) }
     }
 
     /// The wrapping sum of every rank's `hash`.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::error::{Error, ErrorKind, fail};
+use crate::error::{Error, ErrorKind, catch, fail};
 use crate::store::{pack, unpack_one};
 
 /// Carries bytes between processes. One thread uses it at a time.
@@ -34,6 +34,7 @@ pub trait Link: Send + Sync {
 pub enum Topic {
     End,
     Failure,
+    Identity,
     Command,
     Vote,
     Counts,
@@ -106,7 +107,7 @@ impl Team {
     }
 
     /// Gives each rank its bytes, and gets those of each. An error once the job has ended.
-    pub fn exchange(
+    pub(super) fn exchange(
         &self,
         topic: Topic,
         mut outgoing: Vec<Vec<u8>>,
@@ -142,6 +143,28 @@ impl Team {
         Err(ended(self.verdict.get_or_init(|| verdict)))
     }
 
+    /// Every rank's `value`.
+    pub fn share<T: Serialize + DeserializeOwned>(
+        &self,
+        topic: Topic,
+        value: &T,
+    ) -> Result<Vec<T>, Error> {
+        let incoming = self.exchange(topic, vec![encode(value); self.ranks])?;
+        catch(|| Ok(incoming.iter().map(|bytes| decode(bytes)).collect()))
+    }
+
+    /// Refuses to begin unless all ranks have the same `identity`, a hash of what they were given.
+    pub fn require_alike(&self, identity: u64) -> Result<(), Error> {
+        match self.share(Topic::Identity, &identity)?.iter().position(|&theirs| theirs != identity)
+        {
+            Some(rank) => Err(Error::input(format!(
+                "ranks {} and {rank} were given different jobs; start the same program with the same arguments and files on all",
+                self.rank
+            ))),
+            None => Ok(()),
+        }
+    }
+
     /// Whether the job has ended, and how.
     pub fn verdict(&self) -> Option<&Result<(), Error>> {
         self.verdict.get()
@@ -161,9 +184,10 @@ impl Team {
     }
 }
 
-pub(crate) fn diverged() -> Error {
+/// The error for ranks that no longer do the same.
+pub fn diverged() -> Error {
     Error::model(
-        "the ranks have gone separate ways; start the same program with the same arguments and files \
-         on all, and keep the time of day, atomics and other generators out of the model",
+        "the ranks have gone separate ways; take totals from what passes and sums return, and keep \
+         atomics, locks, hash maps, the time of day and other generators out of the model",
     )
 }

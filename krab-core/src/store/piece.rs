@@ -11,8 +11,10 @@ use serde::de::DeserializeOwned;
 
 use super::block::{Block, Blocks, Sink, pack, unpack_one};
 use super::shape::Shape;
-use crate::data::Data;
+use crate::agents::population::Population;
+use crate::data::{Data, Hasher};
 use crate::error::{Error, fail, short_name};
+use crate::split::Split;
 
 /// A kind, a layer, a network or the like, seen as rows.
 #[derive(Clone)]
@@ -58,6 +60,8 @@ pub struct Part {
     pub type_id: TypeId,
     /// Their form.
     pub shape: fn() -> Shape,
+    /// Whether packing one may lose something.
+    pub is_lossy: fn() -> bool,
     /// Says why a packed value is not one of them.
     pub check: fn(&[u8]) -> Result<(), String>,
     /// The type's `Default`, packed, if it is known to have one.
@@ -95,6 +99,7 @@ impl Part {
             purpose,
             type_id: TypeId::of::<T>(),
             shape: Shape::of::<T>,
+            is_lossy: Shape::is_lossy::<T>,
             check: |bytes| unpack_one::<T>(bytes).map(drop),
             default: || None,
         }
@@ -161,7 +166,11 @@ impl<R: Resource<Mutability = Mutable> + Data> Keeper for ResourceKeeper<R> {
     }
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
-        sink(Block { rows: 1, parts: vec![pack([present::<R>(world)])] });
+        let (bytes, split) = (pack([present::<R>(world)]), Population::of(world).context.split());
+        // Each rank has its own copy.
+        let bytes = Split::agreed(split, bytes, |bytes| Hasher::of(0, bytes))
+            .unwrap_or_else(|error| fail(error));
+        sink(Block { rows: 1, parts: vec![bytes] });
     }
 
     fn load(&self, world: &mut World, _: &Facts, blocks: &mut Blocks<'_>) {

@@ -46,8 +46,20 @@ pub struct Field {
 impl Shape {
     /// The shape of `T`.
     pub fn of<T: DeserializeOwned>() -> Self {
+        Self::explore::<T>().0
+    }
+
+    /// Whether it is ambiguous, or any type in it has derived its way to skipping a field.
+    pub(crate) fn is_lossy<T: DeserializeOwned>() -> bool {
+        let (shape, skips_fields) = Self::explore::<T>();
+        skips_fields || shape.is_ambiguous()
+    }
+
+    fn explore<T: DeserializeOwned>() -> (Self, bool) {
         let ask = |path: &[Step]| T::deserialize(Probe::Along(path)).err().unwrap_or(Halt::Failed);
-        Explorer { ask, path: Vec::new(), outer: Vec::new() }.here().unwrap_or(Self::Any)
+        let mut explorer =
+            Explorer { ask, path: Vec::new(), outer: Vec::new(), skips_fields: false };
+        (explorer.here().unwrap_or(Self::Any), explorer.skips_fields)
     }
 
     /// Whether two of its values would be packed alike, as `None` and `Some(None)` are.
@@ -72,6 +84,7 @@ struct Explorer {
     path: Vec<Step>,
     /// The types along `path`.
     outer: Vec<[&'static str; 2]>,
+    skips_fields: bool,
 }
 
 impl Explorer {
@@ -84,6 +97,8 @@ impl Explorer {
             return Some(Shape::Any);
         }
         self.outer.push(types);
+        // serde shows nothing of such a field, so our derive says it in the name of its twin.
+        self.skips_fields |= types[0].contains("KrabSkippingTwin");
         let mut item = |place| self.inside(Step::Item(place)).unwrap_or(Shape::Any);
         let shape = match node {
             Node::Nothing => None,

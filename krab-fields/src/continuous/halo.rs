@@ -11,6 +11,7 @@ use super::query::Geometry;
 use super::{Position, Region};
 use crate::Edges;
 use crate::grid::beyond_the_halo;
+use crate::real::Float;
 
 /// Cuts a region into the lines of a split world.
 #[derive(Clone, Copy)]
@@ -41,9 +42,13 @@ impl Lines {
 
     /// How many a rank must see beyond its band.
     pub(super) fn halo<P: Position>(self, geometry: &Geometry<P>, split: &Split) -> u32 {
-        let declared = split.halo().map_or(0.0, |width| geometry.bins.generous(width));
-        self.across(geometry.bins.generous(geometry.declared.length.into()).max(declared))
+        self.across(geometry.bins.generous(radius_in_sight(geometry, split)))
     }
+}
+
+/// As a query would round it.
+fn radius_in_sight<P: Position>(geometry: &Geometry<P>, split: &Split) -> f64 {
+    f64::max(P::Real::from_f64(split.halo().unwrap_or(0.0)).into(), geometry.declared.length.into())
 }
 
 /// The lines that this rank has all agents of.
@@ -53,6 +58,8 @@ pub(super) struct Sight {
     rank: usize,
     halo: u32,
     wraps: bool,
+    /// How far an agent of the band can see.
+    pub(super) radius: f64,
 }
 
 impl Sight {
@@ -60,7 +67,14 @@ impl Sight {
         let bands = split.bands();
         let (lines, wraps) =
             (Lines::new(&geometry.region, bands.lines()), geometry.region.edges() == Edges::Torus);
-        Self { lines, bands, rank: split.rank(), halo: lines.halo(geometry, split), wraps }
+        Self {
+            lines,
+            bands,
+            rank: split.rank(),
+            halo: lines.halo(geometry, split),
+            wraps,
+            radius: radius_in_sight(geometry, split),
+        }
     }
 
     /// Fails unless all within `radius` of a point in the region can be seen.

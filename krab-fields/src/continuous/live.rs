@@ -71,7 +71,9 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     /// See [`Space::nearest`](crate::Space::nearest).
     #[track_caller]
     pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'static, (), P>> {
-        self.geometry.nearest(k, self.buckets.len(), None, |radius| self.query(point, radius, None))
+        self.geometry.nearest(k, self.buckets.len(), None, f64::INFINITY, |radius| {
+            self.query(point, radius, None)
+        })
     }
 
     /// See [`Space::nearest_neighbours`](crate::Space::nearest_neighbours).
@@ -83,7 +85,9 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
         k: usize,
     ) -> Vec<Neighbour<'static, (), P>> {
         let but = Some(me.agent_id());
-        self.geometry.nearest(k, self.buckets.len(), but, |radius| self.query(point, radius, None))
+        self.geometry.nearest(k, self.buckets.len(), but, f64::INFINITY, |radius| {
+            self.query(point, radius, None)
+        })
     }
 
     #[inline(always)]

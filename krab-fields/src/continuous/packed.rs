@@ -187,6 +187,11 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         );
     }
 
+    /// The largest radius that a query may have.
+    pub(super) fn in_sight(&self) -> f64 {
+        self.sight.as_ref().map_or(f64::INFINITY, |sight| sight.radius)
+    }
+
     /// Where the entries of a run of bins are.
     #[inline(always)]
     pub(super) fn places(&self, bins: Range<u32>) -> Range<usize> {

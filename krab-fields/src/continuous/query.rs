@@ -81,6 +81,7 @@ impl<P: Position> Geometry<P> {
         k: usize,
         agents: usize,
         but: Option<AgentId>,
+        in_sight: f64,
         within: impl Fn(Radius<P>) -> I,
     ) -> Vec<Neighbour<'a, C, P>> {
         // Any radius that holds k gives the same answer. The first is what would, if all were spread
@@ -90,7 +91,7 @@ impl<P: Position> Geometry<P> {
             sizes.fold((1.0, 0.0), |all, size: f64| (all.0 * size, size.max(all.1)));
         let even = (volume * (k as f64 + 2.0) / (2.0 * agents as f64)).powf(1.0 / P::AXES as f64);
         let declared = Some(self.declared.length.into()).filter(|&length| length > 0.0);
-        let mut length = even.min(declared.unwrap_or(even)).max(P::Real::TINY);
+        let mut length = even.min(declared.unwrap_or(even)).min(in_sight).max(P::Real::TINY);
         let mut found = Vec::new();
         loop {
             length = if length < 2.0 * longest { length } else { f64::INFINITY };
@@ -101,7 +102,8 @@ impl<P: Position> Geometry<P> {
             if found.len() >= k || length.is_infinite() {
                 break;
             }
-            length *= 2.0;
+            // A rank must try all that it can see before it gives up.
+            length = if length < in_sight { in_sight.min(2.0 * length) } else { 2.0 * length };
         }
         // A square is never negative or NaN, so its bits sort as it does.
         let rank = |one: &Neighbour<'a, C, P>| {

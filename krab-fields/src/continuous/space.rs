@@ -83,14 +83,18 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     #[track_caller]
     pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let packed = self.packed();
-        packed.geometry.nearest(k, packed.owners.len(), None, |radius| query(packed, point, radius))
+        packed.geometry.nearest(k, packed.owners.len(), None, packed.in_sight(), |radius| {
+            query(packed, point, radius)
+        })
     }
 
     /// Like [`nearest`](Self::nearest), among those other than `me`.
     #[track_caller]
     pub fn nearest_neighbours(&self, me: &Me<'_>, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let (packed, but) = (self.packed(), Some(me.id()));
-        packed.geometry.nearest(k, packed.owners.len(), but, |radius| query(packed, point, radius))
+        packed.geometry.nearest(k, packed.owners.len(), but, packed.in_sight(), |radius| {
+            query(packed, point, radius)
+        })
     }
 
     pub(super) fn packed(&self) -> &Packed<Ks, C, P> {

@@ -101,7 +101,8 @@ pub(crate) fn rows_for_halos(grid: Grid, split: &Split) -> Vec<Vec<u32>> {
 pub(crate) fn beyond_the_halo(what: &str) -> ! {
     unsplittable(
         &format!("it reads {what} beyond what its rank can see"),
-        "say with `sim.halo(width)` how far from its own place an agent reads",
+        "say with `sim.halo(width)` how far from its own place an agent reads, and let a newcomer \
+         read only in a phase after its spawning",
     )
 }
 

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use bevy_ecs::world::World;
 use krab_core::Data;
-use krab_core::extend::{Bands, Block, Reservation, Split, Topic, pack};
+use krab_core::extend::{Bands, Block, Reservation, Split, Topic, diverged, fail, pack};
 
 use super::Layer;
 use crate::Cell;
@@ -58,8 +58,12 @@ impl<T: Data> Layer<T> {
     fn fetch(&self, cell: Cell) -> T {
         let split = self.split_and_shard().0;
         let own = Vec::from_iter(self.band.index(cell).map(|index| &self.values[index]));
-        let all: Vec<Vec<T>> = split.swap(Topic::Cells, std::iter::repeat_n(own, split.ranks()));
-        all.into_iter().flatten().next().expect("every cell has an owner")
+        let all: Vec<(Cell, Vec<T>)> =
+            split.swap(Topic::Cells, std::iter::repeat_n((cell, own), split.ranks()));
+        if all.iter().any(|theirs| theirs.0 != cell) {
+            fail(diverged());
+        }
+        all.into_iter().flat_map(|theirs| theirs.1).next().expect("every cell has an owner")
     }
 
     #[inline(never)]

@@ -113,6 +113,11 @@ impl Axis {
         }
     }
 
+    /// Its values, if they were given one by one.
+    pub(super) fn listed(&self) -> &[String] {
+        if let Values::Listed(all) = &self.values { all } else { &[] }
+    }
+
     /// One of those that [`count`](Self::count) counts.
     pub(super) fn nth(&self, nth: u64) -> String {
         match &self.values {
@@ -120,7 +125,9 @@ impl Axis {
             Values::Stepped { first, step, typed, .. } => {
                 let value = first + step * Decimal::from(nth);
                 let as_typed = typed.iter().find(|end| decimal(end) == Ok(value));
-                as_typed.cloned().unwrap_or_else(|| value.normalize().to_string())
+                let mut short = value.normalize();
+                short.rescale(short.scale().max(first.scale()));
+                as_typed.cloned().unwrap_or_else(|| short.to_string())
             }
             Values::Span { .. } => unreachable!("a range to draw from has no count"),
         }

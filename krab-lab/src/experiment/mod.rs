@@ -72,6 +72,8 @@ pub struct Experiment {
     overwrite: bool,
     rebuilt: bool,
     watcher: Arc<Watcher>,
+    /// Files that the model's settings came from, and that must not be overwritten.
+    pub(crate) settings_files: Vec<PathBuf>,
     /// The ranks that share the runs.
     pub(crate) team: Option<Arc<Team>>,
 }
@@ -116,6 +118,7 @@ impl Experiment {
             overwrite: false,
             rebuilt: false,
             watcher: Arc::new(|_| ControlFlow::Continue(())),
+            settings_files: Vec::new(),
             team: None,
         }
     }

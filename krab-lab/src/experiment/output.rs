@@ -114,6 +114,8 @@ pub(super) struct Measures {
     pub(super) outputs: Vec<Output>,
     /// The first step of all runs, and the last of the longest.
     pub(super) steps: [u64; 2],
+    /// The last step of the shortest.
+    pub(super) least_steps: u64,
 }
 
 impl Measures {

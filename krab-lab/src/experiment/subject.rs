@@ -35,6 +35,9 @@ pub(super) trait Subject: Send + Sync {
 
     fn steps(&self) -> u64;
 
+    /// Whether its height has been set, and so does not follow its width.
+    fn is_oblong(&self) -> bool;
+
     fn resumed(&self) -> Option<&Resumed>;
 
     fn threads(&self) -> Option<usize>;
@@ -89,6 +92,10 @@ impl<P: Parameters> Subject for Model<P> {
 
     fn steps(&self) -> u64 {
         self.settings().steps
+    }
+
+    fn is_oblong(&self) -> bool {
+        self.settings().dim_y.is_some()
     }
 
     fn resumed(&self) -> Option<&Resumed> {

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Instant;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
+use indicatif::HumanDuration;
 use krab_core::{Error, ErrorKind, Model, Parameters};
-use krab_lab::extend::share_among;
+use krab_lab::extend::{protect, share_among};
 use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
 
 use super::args::{self, flag, number, option, path, whole_number};
@@ -75,7 +76,7 @@ fn common_options() -> [Arg; 10] {
     ]
 }
 
-fn experiment<P: Parameters>(model: &Model<P>, matches: &ArgMatches) -> Experiment {
+fn experiment<P: Parameters>(model: &Model<P>, matches: &ArgMatches) -> Result<Experiment, Error> {
     let (texts, count) = (
         |name| matches.get_many::<String>(name).into_iter().flatten(),
         |name| number(matches, &[name]),
@@ -84,6 +85,12 @@ fn experiment<P: Parameters>(model: &Model<P>, matches: &ArgMatches) -> Experime
         Experiment::new(model, matches.get_one::<PathBuf>("out").expect("it is required"));
     for varied in texts("vary") {
         let (name, values) = varied.split_once('=').unwrap_or((varied, ""));
+        if texts("set").any(|set| set.split('=').next().map(str::trim) == Some(name.trim())) {
+            return Err(Error::new(
+                ErrorKind::Input,
+                format!("`{name}` is given by both --set and --vary; keep one"),
+            ));
+        }
         experiment = experiment.vary(name.trim(), values);
     }
     experiment =
@@ -97,22 +104,30 @@ fn experiment<P: Parameters>(model: &Model<P>, matches: &ArgMatches) -> Experime
         .into_iter()
         .fold(experiment, Experiment::agent_limit);
     experiment = count("batch").map(|n| n as usize).into_iter().fold(experiment, Experiment::batch);
-    match (matches.get_flag("overwrite"), matches.get_flag("rebuilt")) {
+    experiment = matches
+        .get_many::<PathBuf>("params")
+        .into_iter()
+        .flatten()
+        .cloned()
+        .fold(experiment, protect);
+    Ok(match (matches.get_flag("overwrite"), matches.get_flag("rebuilt")) {
         (true, _) => experiment.overwrite(),
         (_, true) => experiment.rebuilt(),
         _ => experiment,
-    }
+    })
 }
 
 fn design(matches: &ArgMatches) -> Result<Design, Error> {
     let given = matches.get_one::<PathBuf>("design");
     let refuse = |message| Err(Error::new(ErrorKind::Input, message));
     match (given.map(|path| path.to_str().unwrap_or_default()), number(matches, &["samples"])) {
-        (Some("latin") | None, Some(samples)) => Ok(Design::Latin(samples)),
+        (Some("latin"), Some(samples)) => Ok(Design::Latin(samples)),
         (Some("latin"), None) => {
             refuse("`--design latin` needs its number of points; add `--samples N`".to_owned())
         }
-        (_, Some(_)) => refuse("only `--design latin` takes --samples; leave one out".to_owned()),
+        (_, Some(_)) => refuse(
+            "only `--design latin` takes --samples; add that, or give --replicates".to_owned(),
+        ),
         (Some("product") | None, _) => Ok(Design::Product),
         (Some("matched"), _) => Ok(Design::Matched),
         (Some(word), _) => match given.filter(|path| path.exists()) {
@@ -160,7 +175,8 @@ pub(super) fn run<P: Parameters>(
     ranks: Ranks<'_>,
 ) -> Result<(), Failure> {
     let model = share_cores(args::model(model, matches).map_err(Failure::before_the_run)?, ranks);
-    let experiment = ranks.cloned().into_iter().fold(experiment(&model, matches), share_among);
+    let experiment = experiment(&model, matches).map_err(Failure::before_the_run)?;
+    let experiment = ranks.cloned().into_iter().fold(experiment, share_among);
     if leads(ranks) {
         return serve(experiment, model.name(), command, matches);
     }
@@ -181,7 +197,8 @@ fn serve(
     let _tracy = crate::Tracy::start();
     let (began, interrupt) = (Instant::now(), Interrupt::default());
     interrupt.listen().map_err(Failure::new)?;
-    let (progress, warned) = (progress_bar("run", 0), Arc::new(AtomicUsize::new(0)));
+    let (progress, warned) =
+        (progress_bar("run {pos} of {len}{msg}", 0), Arc::new(AtomicUsize::new(0)));
     let warn_anew = {
         let progress = progress.clone();
         move |tally: &Tally| {
@@ -198,8 +215,11 @@ fn serve(
             progress.set_length(tally.planned);
             progress.set_position(tally.finished);
             // Runs that were found in the folder say nothing of the time left.
-            if tally.made == 0 {
-                progress.reset_eta();
+            if tally.made > 0 {
+                let left = began
+                    .elapsed()
+                    .mul_f64((tally.planned - tally.finished) as f64 / tally.made as f64);
+                progress.set_message(format!(", {:#} left", HumanDuration(left)));
             }
             interrupt.wish()
         }

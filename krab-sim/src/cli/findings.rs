@@ -25,11 +25,11 @@ impl Findings {
 
     pub(super) fn summary(&self, title: &str, time: Duration) -> String {
         let &Tally { planned, made, stopped_early, ref files, .. } = self.tally();
-        let mut lines = vec![format!(
-            "{title}: {}, of which {made} were made now, in {:.1} s",
-            counted(planned, "run"),
-            time.as_secs_f64()
-        )];
+        let mut lines =
+            vec![format!("{title}: {} in {:.1} s", counted(planned, "run"), time.as_secs_f64())];
+        lines.extend((made < planned).then(|| {
+            format!("{made} made now; the rest were in the folder, or the same as others")
+        }));
         lines.extend((stopped_early > 0).then(|| {
             format!("the model stopped itself early in {}", counted(stopped_early, "run"))
         }));

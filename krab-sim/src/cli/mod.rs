@@ -16,6 +16,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_lab::extend::job_identity;
 use krab_mpi::Job;
 use krab_view::Viewer;
 
@@ -62,14 +63,20 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
     let ranks = job.as_ref().map(|job| &job.team).filter(|team| team.ranks() > 1);
     let matches = match args::command(&model).try_get_matches() {
         Ok(matches) => matches,
-        Err(_) if !ranks::leads(ranks) => return ExitCode::SUCCESS,
         Err(usage) => {
+            let code = if usage.use_stderr() { BAD_ARGUMENTS } else { 0 };
+            // The others may have understood their arguments, and must not wait for this one.
+            let message = usage.to_string().trim_start_matches("error: ").trim_end().to_owned();
+            _ = ranks.map(|team| ranks::conclude(team, Err(Failure { code, message })));
+            if !ranks::leads(ranks) {
+                return ExitCode::SUCCESS;
+            }
             _ = usage.print();
-            return ExitCode::from(if usage.use_stderr() { BAD_ARGUMENTS } else { 0 });
+            return ExitCode::from(code);
         }
     };
     let panics = panics::Watch::start();
-    let outcome = match matches.subcommand() {
+    let outcome = ranks::require_files(ranks, &matches).and_then(|()| match matches.subcommand() {
         // Options before it would be those of a run, and go unheeded.
         Some((command, _)) if std::env::args_os().nth(1).is_none_or(|first| first != command) => {
             let message = format!("`{command}` comes after other arguments; put it first");
@@ -79,7 +86,7 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
         None => {
             Request::new(model, &matches, ranks).map_err(Failure::before_the_run).and_then(serve)
         }
-    };
+    });
     let mut outcome =
         outcome.map_err(|failure| Failure { message: failure.message + &panics.note(), ..failure });
     if let Some(team) = ranks {
@@ -97,6 +104,11 @@ fn report_failure(Failure { code, message }: Failure) -> ExitCode {
 fn serve<P: Parameters>(request: Request<P>) -> Result<(), Failure> {
     #[cfg(feature = "trace_tracy")]
     let _tracy = crate::Tracy::start();
+    if let Some(team) = &request.team {
+        job_identity(&request.model)
+            .and_then(|ours| team.require_alike(ours))
+            .map_err(Failure::before_the_run)?;
+    }
     match request.view {
         Some(port) => view(request, port),
         None if !ranks::leads(request.team.as_ref()) => ranks::assist(&request),
@@ -118,7 +130,7 @@ fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
         interrupt.listen().map_err(Failure::new)?;
     }
 
-    let progress = progress_bar("step", model.settings().steps);
+    let progress = progress_bar("step {pos} of {len}, {eta} left", model.settings().steps);
     progress.set_position(recording.simulation().steps_done());
     progress.reset_eta();
     let began = Instant::now();
@@ -173,10 +185,8 @@ fn check<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
 }
 
 /// It draws on standard error, and only if that is a terminal.
-fn progress_bar(unit: &str, count: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template(&format!(
-        "{{wide_bar}} {unit} {{pos}} of {{len}}, {{eta}} left"
-    ));
+fn progress_bar(words: &str, count: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{wide_bar}} {words}"));
     ProgressBar::new(count)
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear)

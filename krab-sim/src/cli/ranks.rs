@@ -1,13 +1,15 @@
 //! What the command line does differently as one of several ranks.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap::ArgMatches;
 use krab_core::extend::{Team, follow};
 use krab_core::{Error, ErrorKind, Model, Parameters};
 
 use super::args::Request;
 use super::interrupt::Interrupt;
-use super::{Failure, INTERRUPTED, warn};
+use super::{BAD_ARGUMENTS, Failure, INTERRUPTED, warn};
 
 /// The options that need the whole world in one process.
 pub(super) const NEED_ONE_PROCESS: [&str; 5] = ["check", "view", "png", "gif", "replay"];
@@ -25,6 +27,21 @@ pub(super) fn warn_if_unjoined(is_joined: bool) {
         let warning =
             "each process runs on its own, as this program was built without `--features mpi`";
         warn(&[warning.to_owned()]);
+    }
+}
+
+/// Only one rank would get what comes through a pipe, and the others would wait for it.
+pub(super) fn require_files(ranks: Ranks<'_>, matches: &ArgMatches) -> Result<(), Failure> {
+    let matches = matches.subcommand().map_or(matches, |(_, own)| own);
+    let given = ["params", "design", "target"]
+        .into_iter()
+        .filter_map(|name| matches.try_get_many::<PathBuf>(name).ok()?);
+    match given.flatten().find(|path| ranks.is_some() && path.exists() && !path.is_file()) {
+        Some(path) => {
+            let message = format!("{}: every rank must read it; give a plain file", path.display());
+            Err(Failure { code: BAD_ARGUMENTS, message })
+        }
+        None => Ok(()),
     }
 }
 

@@ -126,6 +126,11 @@ fn sensitivity_and_calibration_report_what_they_find() {
     let fit = "calibrate --vary dim=2:9 --set stride=2 --target target.csv --method genetic --budget 20 --out c";
     assert_eq!(json(&mut within(&folder, fit))["best"]["dim"], 7);
     assert_eq!(json(&mut within(&folder, "--params c/best.toml"))["params"]["stride"], 2);
+    assert_fails(
+        &mut within(&folder, "sweep --params c/best.toml --out c --overwrite"),
+        2,
+        &["would overwrite it"],
+    );
 }
 
 #[test]
@@ -135,6 +140,8 @@ fn bad_experiments_exit_with_2() {
         ("sweep --vary stride=1:2:0 --out out", &["stride", "step is 0"]),
         ("sweep --vary stride=1,2", &["--out"]),
         ("--seed 3 sweep --out out", &["put it first"]),
+        ("sweep --vary stride=1,2 --set stride=3 --out out", &["both --set and --vary"]),
+        ("sweep --vary stride=1,2 --samples 3 --out out", &["--replicates"]),
         ("sweep --design latn --out out", &["`latn`", "`latin`"]),
         ("sweep --design latin --out out", &["--samples"]),
         ("sweep --replicates 1e9 --out out", &["1000000000 runs"]),

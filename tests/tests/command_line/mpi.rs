@@ -71,6 +71,13 @@ fn an_error_is_reported_once() {
         ("--png a.png", 2, "--png needs the whole world"),
         ("--out /dev/null/out", 1, "cannot write"),
         ("--threads many", 2, "'many'"),
+        ("--params /dev/stdin", 2, "plain file"),
+        (
+            &format!("--seed 1 : -n 1 {UNRULY} --seed 2"),
+            2,
+            "ranks 0 and 3 were given different jobs",
+        ),
+        (&format!(": -n 1 {UNRULY} --bad"), 2, "rank 3: unexpected argument"),
     ] {
         let mut command = launch(&folder, 3, UNRULY, arguments);
         assert_fails(&mut command, code, &[words]);

@@ -69,5 +69,5 @@ fn any_rank_can_break_it_off_or_refuse_it() {
         sweep.unwrap_err().to_string()
     };
     assert!(with_seeds([1, 1]).contains("holds another experiment"));
-    assert!(with_seeds([0, 1]).contains("different experiments"));
+    assert!(with_seeds([0, 1]).contains("different jobs"));
 }

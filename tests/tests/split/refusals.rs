@@ -65,6 +65,43 @@ fn declarations_are_refused_before_the_first_step() {
 }
 
 #[test]
+fn values_that_would_not_travel_whole_are_refused() {
+    #[derive(Data, Default)]
+    struct Mind {
+        mood: u8,
+        #[serde(skip)]
+        _memory: u8,
+    }
+    #[derive(Component)]
+    struct Head(Vec<Option<Mind>>);
+    assert_refused(
+        2,
+        with(|sim| _ = sim.layer::<Mind>("minds")),
+        0,
+        &["the `Mind` of its `minds`"],
+    );
+    assert_refused(2, with(|sim| _ = sim.optional::<Head>("head")), 0, &["`head`", "serde(skip)"]);
+    assert_refused(
+        2,
+        with(|sim| _ = sim.layer::<Option<Option<u8>>>("maybe")),
+        0,
+        &["travel whole"],
+    );
+}
+
+#[test]
+fn the_nearest_are_found_as_far_as_the_halo_reaches() {
+    let look = |mut all: Agents<Fly, &Point>, air: Space<Fly>| {
+        all.par_each(|me, &at| assert_eq!(air.nearest_neighbours(me, at, 12).len(), 12));
+    };
+    split(2, &with(move |sim| _ = sim.halo(3.9).phase("look", look)), |model| {
+        model.build()?.step()
+    })
+    .unwrap();
+    assert_refused(2, phase(look), 1, &["a space beyond"]);
+}
+
+#[test]
 fn calls_are_refused_when_they_are_made() {
     let cases = [
         (phase(|all: Agents<Ant>| _ = all.get(AgentId::new(0))), "an id"),
@@ -128,7 +165,20 @@ fn ranks_that_differ_get_no_result() {
     #[derive(Resource)]
     struct Threads(usize);
     let count = || krab_core::extend::Pool::new(None).unwrap().threads();
-    let model = with(move |sim| _ = sim.resource("threads", Threads(count())));
-    let error = split(2, &model, |model| model.build()?.state_hash()).unwrap_err();
-    assert!(error.to_string().contains("separate ways"), "{error}");
+    let differing = [
+        with(move |sim| _ = sim.resource("threads", Threads(count()))),
+        with(move |sim| _ = sim.metric("threads", count)),
+        with(move |sim| _ = sim.stop_when(move || count() == 1)),
+        phase(move |soil: Res<Layer<u8>>| _ = soil[Cell::new(0, count() as i32)]),
+    ];
+    for model in differing {
+        let folder = tempfile::tempdir().unwrap();
+        let outputs = krab::Outputs::new().checkpoint(folder.path().join("saved"));
+        let error =
+            split(2, &model.steps(1), |model| outputs.start(model)?.run().map(drop)).unwrap_err();
+        assert!(
+            error.to_string().contains("separate ways") && !folder.path().join("saved").exists(),
+            "{error}"
+        );
+    }
 }

@@ -112,7 +112,7 @@ fn worlds_that_are_empty_thin_or_vast() {
     let roam = |mut all: Agents<Nomad, &mut Cell>, bags: BagGrid<Nomad>, grid: Res<Grid>| {
         all.par_each(|me, cell| {
             let next = grid.random_nearby(*cell, 1, me.rng());
-            *cell = if bags.count(next) % 2 == 0 { next } else { *cell };
+            *cell = if bags.count(next).is_multiple_of(2) { next } else { *cell };
         });
     };
     let sparse = Model::new("nomads", move |sim, _: &NoParams| {

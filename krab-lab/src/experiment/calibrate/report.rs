@@ -21,7 +21,10 @@ pub(super) fn write(
 ) -> Result<Option<(Values, f64)>, Error> {
     let best =
         tried.iter().filter(|one| one.loss.is_finite()).min_by(|a, b| a.loss.total_cmp(&b.loss));
-    let Some(best) = best else { return Ok(None) };
+    let Some(best) = best else {
+        study.tally.warnings.push("no point is best, as each has a run without a loss".to_owned());
+        return study.withdraw(&["best.toml", "plot.svg"]).map(|()| None);
+    };
     let values = values_at(axes, &best.shares);
     let protocol = &study.setup.protocol;
     let recipe = protocol.subject.with(&protocol.knobs, &values)?.recipe();

@@ -44,7 +44,9 @@ pub(super) fn add_loss(path: &Path, setup: &mut Setup<'_>) -> Result<(usize, Vec
     let measures = &mut setup.protocol.measures;
     for &asked in &setup.asked {
         let name = measures.names().nth(asked).unwrap_or_default();
-        if asked < measures.metrics.len() && columns.iter().all(|column| column.metric != asked) {
+        if asked >= measures.metrics.len() {
+            setup.warnings.push(format!("`{name}` is recorded, and not fitted; only a metric's own name chooses a column of the target"));
+        } else if columns.iter().all(|column| column.metric != asked) {
             return Err(refusal(
                 path,
                 format!("it has no values of `{name}`; add them, or leave out `--metric {name}`"),
@@ -86,6 +88,7 @@ fn read(path: &Path, setup: &mut Setup<'_>) -> Result<Vec<Observed>, Error> {
     let layout = Layout::new(names.map(|name| Column::new(name, Shape::F64)).collect(), &[]);
     let mut table = Table::open(path, &layout)?;
     let (has_steps, [first, last]) = (table.place(0).is_some(), measures.steps);
+    let shortest = measures.least_steps;
     let mut columns: Vec<_> = (0..measures.metrics.len())
         .map(|metric| Observed { metric, steps: Vec::new(), values: Vec::new() })
         .collect();
@@ -93,7 +96,7 @@ fn read(path: &Path, setup: &mut Setup<'_>) -> Result<Vec<Observed>, Error> {
     table.each_row_as_text(|cells| {
         rows += 1;
         let step = if has_steps {
-            step(&cells[0], first, last).map_err(|cause| (0, cause))?
+            step(&cells[0], first, shortest).map_err(|cause| (0, cause))?
         } else {
             last
         };
@@ -116,7 +119,7 @@ fn read(path: &Path, setup: &mut Setup<'_>) -> Result<Vec<Observed>, Error> {
 fn step(text: &str, first: u64, last: u64) -> Result<u64, String> {
     match whole_number(text).and_then(|step| u64::try_from(step).ok()) {
         Some(step) if step > last => Err(format!(
-            "the runs end at step {last}, before {step}; give --steps the table's last step"
+            "runs end at step {last}, before {step}; give --steps the table's last step"
         )),
         Some(step) if step < first => {
             Err(format!("the runs start at step {first}, after {step}; delete the earlier rows"))

@@ -108,9 +108,9 @@ impl Experiment {
         if samples < 2 {
             return Err(input(format!("--samples cannot be {samples}; give 2 or more")));
         }
-        let method: Box<dyn Method> = match analysis {
+        let method: Box<dyn Method + '_> = match analysis {
             Analysis::Sobol => Box::new(sobol::Sobol::new(axes.len(), samples, seed)?),
-            Analysis::Morris => Box::new(morris::Morris { parameters: axes.len(), seed }),
+            Analysis::Morris => Box::new(morris::Morris { axes: &axes, seed }),
         };
         let width = method.points_per_sample() as u64;
         let runs = self.runs_for(samples.checked_mul(width))?;

@@ -1,34 +1,63 @@
-//! Morris's elementary effects, on four levels.
+//! Morris's elementary effects.
 //!
-//! A sample is a walk that changes each parameter once, by two levels, and then the seed.
+//! A sample is a walk that changes each parameter once, and then the seed.
 
+use krab_core::Stream;
 use krab_core::extend::{below, stream};
 
 use super::Method;
+use crate::experiment::axis::Axis;
 use crate::experiment::statistics::shuffled;
 
+/// A number jumps over half of so many levels. With fewer than twice as many values, each is a level.
 const LEVELS: usize = 4;
-const JUMP: usize = LEVELS / 2;
 
-pub(super) struct Morris {
-    pub(super) parameters: usize,
+pub(super) struct Morris<'a> {
+    pub(super) axes: &'a [Axis],
     pub(super) seed: u64,
 }
 
-impl Morris {
-    /// The level at which each parameter starts, and the order in which they move.
-    fn walk(&self, sample: u64) -> (Vec<usize>, Vec<u32>) {
-        let mut rng = stream(self.seed, "walk", sample);
-        let start = (0..self.parameters).map(|_| below(&mut rng, LEVELS)).collect();
-        (start, shuffled(self.parameters, &mut rng))
+/// One parameter's move.
+struct Jump {
+    /// The shares of its axis before and after.
+    shares: [f64; 2],
+    /// How much of the whole range that is, with its sign.
+    length: f64,
+}
+
+impl Jump {
+    fn draw(axis: &Axis, rng: &mut Stream) -> Self {
+        let (count, is_number) = (axis.count().map(|count| count as usize), axis.knob.is_number());
+        let levels = count.filter(|&count| count < 2 * LEVELS || !is_number).unwrap_or(LEVELS);
+        let from = below(rng, levels);
+        let to = match is_number {
+            true if from + levels / 2 < levels => from + levels / 2,
+            true => from - levels / 2,
+            false => (from + 1 + below(rng, levels - 1)) % levels,
+        };
+        let shares = [from, to].map(|level| level as f64 / (levels - 1).max(1) as f64);
+        let [from, to] = shares.map(|share| match axis.bin(share).zip(count) {
+            Some((bin, count)) => bin as f64 / (count - 1).max(1) as f64,
+            None => share,
+        });
+        // Any two choices are as far apart as any others.
+        Self {
+            shares,
+            length: if is_number && to != from { to - from } else { (to - from).signum() },
+        }
     }
 }
 
-fn share(level: usize) -> f64 {
-    level as f64 / (LEVELS - 1) as f64
+impl Morris<'_> {
+    /// The jump of each parameter, and the order in which they make them.
+    fn walk(&self, sample: u64) -> (Vec<Jump>, Vec<u32>) {
+        let mut rng = stream(self.seed, "walk", sample);
+        let jumps = self.axes.iter().map(|axis| Jump::draw(axis, &mut rng)).collect();
+        (jumps, shuffled(self.axes.len(), &mut rng))
+    }
 }
 
-impl Method for Morris {
+impl Method for Morris<'_> {
     fn name(&self) -> &'static str {
         "morris"
     }
@@ -38,30 +67,34 @@ impl Method for Morris {
     }
 
     fn points_per_sample(&self) -> usize {
-        self.parameters + 2
+        self.axes.len() + 2
     }
 
     fn point(&self, sample: u64, nth: usize) -> (Vec<f64>, bool) {
-        let (mut levels, order) = self.walk(sample);
-        for &moved in order.iter().take(nth) {
-            levels[moved as usize] = (levels[moved as usize] + JUMP) % LEVELS;
-        }
-        (levels.into_iter().map(share).collect(), nth > self.parameters)
+        let (jumps, order) = self.walk(sample);
+        let mut shares: Vec<_> = jumps.iter().map(|jump| jump.shares[0]).collect();
+        order
+            .iter()
+            .take(nth)
+            .for_each(|&moved| shares[moved as usize] = jumps[moved as usize].shares[1]);
+        (shares, nth > self.axes.len())
     }
 
     fn spread_and_twins(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]) {
-        let last = self.parameters;
+        let last = self.axes.len();
         (outputs[..=last].to_vec(), [outputs[last], outputs[last + 1]])
     }
 
     fn terms(&self, sample: u64, outputs: &[f64]) -> Vec<f64> {
-        let (start, order) = self.walk(sample);
-        let mut effects = vec![0.0; self.parameters + 1];
-        let factors = order.into_iter().map(|moved| moved as usize).chain([self.parameters]);
+        let (jumps, order) = self.walk(sample);
+        let mut effects = vec![0.0; self.axes.len() + 1];
+        let factors = order.into_iter().map(|moved| moved as usize).chain([self.axes.len()]);
         for (factor, pair) in factors.zip(outputs.windows(2)) {
-            let goes_down = start.get(factor).is_some_and(|&level| level >= JUMP);
-            effects[factor] =
-                (pair[1] - pair[0]) / if goes_down { -share(JUMP) } else { share(JUMP) };
+            // The seed counts as a number would, so that its row is their floor.
+            let length = jumps
+                .get(factor)
+                .map_or((LEVELS / 2) as f64 / (LEVELS - 1) as f64, |jump| jump.length);
+            effects[factor] = (pair[1] - pair[0]) / length;
         }
         effects.into_iter().flat_map(|effect| [effect.abs(), effect * effect, effect]).collect()
     }

@@ -35,22 +35,8 @@ fn receive(team: &Team) -> Option<(usize, Letter)> {
 
 /// Waits until every rank is ready, and gives the lanes of each.
 fn muster(team: &Team, setup: &Setup<'_>, identity: u64) -> Result<Vec<usize>, Error> {
-    let all = team.exchange(
-        Topic::Experiment,
-        vec![pack([(setup.machine.most_lanes(), identity)]); team.ranks()],
-    )?;
-    let lanes = all.iter().map(|bytes| {
-        unpack_one::<(usize, u64)>(bytes)
-            .ok()
-            .filter(|theirs| theirs.1 == identity)
-            .map(|theirs| theirs.0)
-    });
-    lanes.collect::<Option<_>>().ok_or_else(|| {
-        Error::new(
-            ErrorKind::Input,
-            "the ranks have different experiments; give all the same program, arguments and files",
-        )
-    })
+    team.require_alike(identity)?;
+    team.share(Topic::Experiment, &setup.machine.most_lanes())
 }
 
 /// Rank 0's view of the others. Dropping it dismisses them.

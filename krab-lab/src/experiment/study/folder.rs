@@ -2,13 +2,13 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use krab_core::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::fingerprint::Fingerprint;
+use super::identity::difference;
+use crate::fingerprint::PROGRAM;
 use crate::read::{refusal, shown};
 use crate::write::{is_same_file, occupy, remove, replace};
 
@@ -29,9 +29,6 @@ const FILES: [&str; 10] = [
     "best.toml",
     "plot.svg",
 ];
-
-pub(super) static PROGRAM: LazyLock<Option<Fingerprint>> =
-    LazyLock::new(|| Fingerprint::of_file(&std::env::current_exe().ok()?).ok());
 
 /// What can grow without making it another experiment, by the name of its option.
 pub(super) type Extent = Map<String, Value>;
@@ -140,25 +137,4 @@ impl Folder {
         self.about.finished = finished.or(self.about.finished.take());
         replace(&self.path.join(ABOUT), format!("{:#}\n", json!(self.about)).as_bytes())
     }
-}
-
-/// The first entry that differs, in words.
-fn difference(theirs: &Map<String, Value>, ours: &Map<String, Value>) -> Option<String> {
-    let (name, was, is) = ours.keys().chain(theirs.keys()).find_map(|name| {
-        let [was, is] = [theirs, ours].map(|all| all.get(name).unwrap_or(&Value::Null));
-        (was != is).then_some((name, was, is))
-    })?;
-    Some(match (was, is) {
-        _ if was.get("crc32").and(is.get("crc32")).is_some() => {
-            format!("the file of `{name}` has changed")
-        }
-        (Value::Object(was), Value::Object(is)) => difference(was, is)?,
-        _ => {
-            let [was, is] = [was, is].map(|value| match value {
-                Value::Null => "none".to_owned(),
-                other => shown(&other.to_string()),
-            });
-            format!("`{}` was {was}, and is now {is}", shown(name))
-        }
-    })
 }

@@ -102,7 +102,9 @@ impl Machine {
                     while let Some(order) = next() {
                         let outcome =
                             protocol.perform(&order, self.memory / lanes as u64, given_up);
-                        _ = outcome.map(|outcome| outbox.send((order, outcome)));
+                        if let Some(outcome) = outcome {
+                            _ = outbox.send((order, outcome));
+                        }
                     }
                 };
                 scope.spawn(move || pool.enter(lane));
@@ -112,10 +114,9 @@ impl Machine {
             let mut under_way = 0;
             loop {
                 let more = std::iter::from_fn(|| first_orders.pop().or_else(|| desk.next_order()));
-                under_way += more
-                    .take(depth * lanes - under_way)
-                    .filter_map(|order| orders.send(order).ok())
-                    .count();
+                for order in more.take(depth * lanes - under_way) {
+                    under_way += usize::from(orders.send(order).is_ok());
+                }
                 if under_way == 0 {
                     return Ok(ControlFlow::Continue(()));
                 }

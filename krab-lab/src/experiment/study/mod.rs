@@ -1,7 +1,9 @@
 //! What all kinds of experiment do: make the runs that the folder lacks, and list them.
 
+mod clerk;
 mod crew;
 mod folder;
+mod identity;
 mod journal;
 mod lanes;
 mod setup;
@@ -14,21 +16,22 @@ use std::path::PathBuf;
 
 use krab_core::Error;
 use krab_core::extend::Hasher;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use self::crew::{Crew, PACE};
-use self::folder::{Claim, Extent, Folder, JOURNAL, PROGRAM};
+use self::clerk::Clerk;
+use self::crew::Crew;
+use self::folder::{Claim, Extent, Folder, JOURNAL};
+use self::identity::identity;
 use self::journal::Journal;
-use self::lanes::Desk;
 pub(super) use self::setup::{MOST_PROBES, Setup, derived_seed};
 pub(super) use self::tables::{real, value_cells};
 pub(super) use self::trial::{Order, Outcome};
 use super::Tally;
 use super::axis::Axis;
-use crate::fingerprint::Fingerprint;
+use crate::fingerprint::PROGRAM;
 use crate::plot::{Panel, svg};
 use crate::read::refusal;
-use crate::write::replace;
+use crate::write::{remove, replace};
 
 /// How many finished runs another build must repeat.
 const RUNS_TO_REPEAT: usize = 3;
@@ -146,7 +149,7 @@ impl<'a> Study<'a> {
         }
         let Self { setup, tally, journal, crew, .. } = self;
         let goal = tally.finished + missing;
-        let mut clerk = Clerk {
+        let clerk = Clerk {
             setup,
             tally,
             journal,
@@ -155,16 +158,8 @@ impl<'a> Study<'a> {
             orders,
             under_way: BTreeMap::new(),
         };
-        if clerk.beat()?.is_break()
-            || setup.machine.work(&setup.protocol, missing, &mut clerk)?.is_break()
-        {
+        if clerk.work(missing)?.is_break() {
             return Ok(ControlFlow::Break(()));
-        }
-        while clerk.crew.as_ref().is_some_and(|crew| crew.is_busy()) {
-            std::thread::sleep(PACE);
-            if clerk.beat()?.is_break() {
-                return Ok(ControlFlow::Break(()));
-            }
         }
         // Some were the same as others.
         self.tally.finished = goal;
@@ -179,6 +174,11 @@ impl<'a> Study<'a> {
     pub(super) fn write(&mut self, name: &str, text: &str) -> Result<(), Error> {
         self.tally.files.push(self.folder.path.join(name));
         replace(&self.folder.path.join(name), text.as_bytes())
+    }
+
+    /// Removes what a smaller experiment has written.
+    pub(super) fn withdraw(&self, names: &[&str]) -> Result<(), Error> {
+        remove(names.iter().map(|name| self.folder.path.join(name)))
     }
 
     pub(super) fn plot(
@@ -205,102 +205,5 @@ impl<'a> Study<'a> {
         self.list_runs(self.tally.planned, orders)?;
         self.folder.describe(Some(self.extent))?;
         Ok(self.tally)
-    }
-}
-
-/// All that decides the runs, and the files among it.
-fn identity(
-    setup: &Setup<'_>,
-    purpose: &Purpose<'_>,
-) -> Result<(Map<String, Value>, Vec<PathBuf>), Error> {
-    let (experiment, mut recipe) = (setup.experiment, setup.experiment.subject.recipe());
-    let (mut files, mut paths) = (Map::new(), Vec::new());
-    for file in &recipe.inputs {
-        let fingerprint = Fingerprint { bytes: file.bytes, crc32: file.crc32 };
-        files.insert(format!("--{} {}", file.option, file.name), json!(fingerprint));
-        paths.push(PathBuf::from(&file.path));
-    }
-    if let Some(resumed) = experiment.subject.resumed() {
-        files.insert("--resume".to_owned(), json!(resumed.fingerprint()?));
-        paths.push(resumed.path.clone());
-    }
-    if let Some((option, path)) = &purpose.file {
-        files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
-        paths.push(path.clone());
-    }
-    recipe.params.retain(|name, _| setup.protocol.knobs.iter().all(|knob| knob.name != name));
-    let identity = json!({
-        "command": purpose.command,
-        "model": recipe.model,
-        "seed": recipe.seed,
-        "agents": recipe.agents,
-        "dim": recipe.dim,
-        "dim_y": recipe.dim_y,
-        "steps": recipe.steps,
-        "params": recipe.params,
-        "vary": Value::from_iter(purpose.axes.iter().map(Axis::json)),
-        "method": purpose.method,
-        "files": files,
-        "outputs": Value::from_iter(setup.protocol.measures.names()),
-        "series_every": experiment.series_every,
-        "agent_limit": experiment.agent_limit,
-    });
-    Ok((identity.as_object().cloned().unwrap_or_default(), paths))
-}
-
-/// Hands out each missing run once, and files its outcome.
-struct Clerk<'a, 'team> {
-    setup: &'a Setup<'a>,
-    tally: &'a mut Tally,
-    journal: &'a mut Journal,
-    crew: Option<&'a mut Crew<'team>>,
-    runs: Range<u64>,
-    orders: Orders<'a>,
-    /// How many runs wait for each order.
-    under_way: BTreeMap<[u64; 2], u64>,
-}
-
-impl Desk for Clerk<'_, '_> {
-    fn next_order(&mut self) -> Option<Order> {
-        let missing = self.runs.by_ref().map(|run| (self.orders)(run).1);
-        missing.filter(|order| !self.journal.has(order)).find(|order| {
-            let waiting = self.under_way.entry(order.key()).or_default();
-            *waiting += 1;
-            *waiting == 1
-        })
-    }
-
-    fn take(&mut self, order: Order, outcome: Outcome) -> Result<(), Error> {
-        self.tally.finished += self.under_way.remove(&order.key()).unwrap_or(0);
-        self.tally.made += 1;
-        self.journal.add(&order, &outcome)
-    }
-
-    fn beat(&mut self) -> Result<ControlFlow<()>, Error> {
-        while let Some((order, outcome)) =
-            self.crew.as_mut().map_or(Ok(None), |crew| crew.collect())?
-        {
-            self.take(order, outcome)?;
-        }
-        while let Some(rank) =
-            self.crew.as_ref().and_then(|crew| crew.freest(self.runs.end - self.runs.start))
-            && let Some((order, crew)) = self.next_order().zip(self.crew.as_mut())
-        {
-            crew.hand_out(rank, order);
-        }
-        if self.crew.as_ref().is_some_and(|crew| crew.has_lost_one()) {
-            return Ok(ControlFlow::Break(()));
-        }
-        self.journal.sync_if_due()?;
-        for warning in self.setup.protocol.warnings.get().into_iter().flatten() {
-            if !self.tally.warnings.contains(warning) {
-                self.tally.warnings.push(warning.clone());
-            }
-        }
-        Ok((self.setup.experiment.watcher)(self.tally))
-    }
-
-    fn is_one_of_many(&self) -> bool {
-        self.crew.is_some()
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
+use krab_core::Error;
 use krab_core::extend::{Pool, stream};
-use krab_core::{Error, ErrorKind};
-use rand::Rng;
+use rand::{Rng, RngExt};
 
 use super::lanes::Machine;
 use super::trial::Protocol;
@@ -19,6 +19,9 @@ const MOST_RUNS: u64 = 10_000_000;
 
 /// How many points of a design are declared, to learn the model's metrics.
 pub(crate) const MOST_PROBES: u64 = 64;
+
+/// Declaring a model makes its layers, so beyond this many cells one point must do.
+const MOST_CELLS_TO_PROBE: u64 = 1 << 24;
 
 /// An experiment that may begin.
 pub(crate) struct Setup<'a> {
@@ -60,15 +63,26 @@ impl<'a> Setup<'a> {
         }
         let mut rng = stream(0, "probes", 0);
         let probes = (0..MOST_PROBES).map(|nth| {
-            let shares = axes
-                .iter()
-                .map(|_| if nth < 2 { nth as f64 } else { rand::RngExt::random(&mut rng) });
+            let shares = axes.iter().map(|_| if nth < 2 { nth as f64 } else { rng.random() });
             values_at(axes, &Vec::from_iter(shares))
         });
-        Self::new(experiment, axes.iter().map(|axis| axis.knob.clone()).collect(), probes)
+        // A list may have its extremes anywhere.
+        let sizes = axes.iter().enumerate().filter(|(_, axis)| axis.knob.is_size);
+        let listed = sizes.flat_map(|(place, axis)| {
+            axis.listed().iter().map(move |size| {
+                let mut values = values_at(axes, &vec![0.0; axes.len()]);
+                values[place].clone_from(size);
+                values
+            })
+        });
+        Self::new(
+            experiment,
+            axes.iter().map(|axis| axis.knob.clone()).collect(),
+            probes.chain(listed),
+        )
     }
 
-    /// `probes` are some of its points, with the largest sizes among them.
+    /// `probes` are some of its points, with the least and the greatest of each size among them.
     pub(crate) fn new(
         experiment: &'a Experiment,
         knobs: Vec<Knob>,
@@ -95,12 +109,13 @@ impl<'a> Setup<'a> {
                 steps[0]
             )));
         }
-        let (metrics, is_whole) = pool.enter(|| metrics_of(&models))?.into_iter().unzip();
+        let (metrics, is_whole) = pool.enter(|| metrics_of(&models, cells))?.into_iter().unzip();
         let mut measures = Measures {
             metrics,
             is_whole,
             outputs: Vec::new(),
             steps: [saved.unwrap_or(0), steps[1]],
+            least_steps: steps[0],
         };
         let mut asked = Vec::new();
         for request in &experiment.outputs {
@@ -136,7 +151,7 @@ impl<'a> Setup<'a> {
 }
 
 /// Those of any of `models`. Some may be refused, which will be the errors of their runs.
-fn metrics_of(models: &[Box<dyn Subject>]) -> Result<Vec<(String, bool)>, Error> {
+fn metrics_of(models: &[Box<dyn Subject>], cells: u64) -> Result<Vec<(String, bool)>, Error> {
     let (mut all, mut refusals) = (Vec::<(String, bool)>::new(), Vec::new());
     for declared in models.iter().map(|model| model.metrics()) {
         for (name, is_whole) in declared.map_err(|error| refusals.push(error)).unwrap_or_default() {
@@ -145,12 +160,10 @@ fn metrics_of(models: &[Box<dyn Subject>]) -> Result<Vec<(String, bool)>, Error>
                 None => all.push((name, is_whole)),
             }
         }
+        if cells > MOST_CELLS_TO_PROBE && !all.is_empty() {
+            break;
+        }
     }
-    match refusals.len() == models.len() {
-        true => Err(refusals
-            .into_iter()
-            .next()
-            .unwrap_or_else(|| Error::new(ErrorKind::Input, "the design is empty"))),
-        false => Ok(all),
-    }
+    let are_all_refused = refusals.len() == models.len();
+    refusals.into_iter().find(|_| are_all_refused).map_or(Ok(all), Err)
 }

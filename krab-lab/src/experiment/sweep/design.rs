@@ -11,7 +11,7 @@ use crate::experiment::axis::{Axis, values_at};
 use crate::experiment::statistics::shuffled;
 use crate::experiment::study::MOST_PROBES;
 use crate::experiment::subject::{Knob, Subject};
-use crate::layout::{Column, Layout};
+use crate::layout::{Column, Layout, whole_number};
 use crate::read::{Table, input, refusal};
 
 /// Which points a sweep visits.
@@ -103,14 +103,25 @@ impl<'a> Points<'a> {
         }
     }
 
-    /// All points of a small design. Of a large one the first, the last, and some at random.
+    /// All points of a small design. Of a large one the first, the last, some at random, and those
+    /// with the least and the greatest of each size.
     pub(super) fn probes(&self) -> impl Iterator<Item = Vec<String>> {
         let mut rng = stream(0, "probes", 0);
-        (0..self.count.min(MOST_PROBES)).map(move |nth| match nth {
-            _ if nth == 0 || self.count <= MOST_PROBES => self.values(nth),
-            1 => self.values(self.count - 1),
-            _ => self.values(rng.random_range(0..self.count)),
-        })
+        let some = (0..self.count.min(MOST_PROBES)).map(move |nth| match nth {
+            _ if nth == 0 || self.count <= MOST_PROBES => nth,
+            1 => self.count - 1,
+            _ => rng.random_range(0..self.count),
+        });
+        let sizes = (0..self.knobs.len()).filter(|&knob| self.knobs[knob].is_size);
+        let extremes = sizes.flat_map(|knob| {
+            let all =
+                (0..self.count).map(|point| [(whole_number(&self.values(point)[knob]), point); 2]);
+            all.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+                .into_iter()
+                .flatten()
+                .map(|(_, point)| point)
+        });
+        some.chain(extremes).map(|point| self.values(point))
     }
 }
 

@@ -60,6 +60,24 @@ fn searches_avoid_failed_runs_and_are_the_same_on_any_threads() {
 }
 
 #[test]
+fn a_best_point_that_more_replicates_refute_is_withdrawn() {
+    let (scratch, noisy) = (Scratch::new(), model_with(&[("noise", "1")]));
+    let first = std::sync::Arc::new(std::sync::OnceLock::new());
+    let fit = experiment(&noisy, &scratch, "a=1").custom_output("luck", move |run| {
+        let luck = run.series("curve")?[0].unwrap();
+        Ok(if *first.get_or_init(|| luck) == luck { 1.0 } else { f64::NAN })
+    });
+    for (replicates, loss) in [(1, Some(1.0)), (2, None)] {
+        let found = fit
+            .clone()
+            .replicates(replicates)
+            .calibrate(Search::Random, &Goal::minimum("luck"), 1)
+            .unwrap();
+        assert_eq!((found.loss, scratch.path("out/best.toml").exists()), (loss, loss.is_some()));
+    }
+}
+
+#[test]
 fn the_loss_is_as_documented() {
     // The curve is 0, 1, 2, 2, 2 as the model stops, and the root is undefined.
     let stopping = model_with(&[("stop_at", "2")]);
@@ -98,6 +116,11 @@ fn a_bad_target_is_refused_before_anything_is_written() {
     assert_refused(
         experiment(&model(), &scratch, "").calibrate(Search::Cmaes, &Goal::minimum("curve"), 9),
         &["nothing is varied"],
+    );
+    let goal = Goal::target(scratch.write("target.csv", "step,curve\n4,1\n"));
+    assert_refused(
+        experiment(&model(), &scratch, "steps=4,2,9").calibrate(Search::Cmaes, &goal, 9),
+        &["end at step 2"],
     );
     assert!(!scratch.path("out").exists());
 }

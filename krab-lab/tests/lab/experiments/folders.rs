@@ -71,9 +71,10 @@ fn another_experiment_is_refused_and_nothing_is_lost() {
     ours().sweep(&design).unwrap();
     let before = results(&scratch);
     for (other, words) in [
-        (experiment(&model(), &scratch, "a=1,3"), "`vary` was [\"a=1,2\"]"),
+        (experiment(&model(), &scratch, "a=1,3"), "`vary` was \"a=1,2\""),
         (experiment(&model().seed(1), &scratch, "a=1,2"), "`seed` was 0, and is now 1"),
         (experiment(&model_with(&[("n", "3")]), &scratch, "a=1,2"), "`n` was 0"),
+        (ours().output("curve:peak"), "`outputs` was none, and is now \"curve_peak\""),
         (ours().series_every(1), "`series_every` was none"),
         (ours().replicates(1), "--replicates 2"),
     ] {
@@ -93,6 +94,14 @@ fn another_experiment_is_refused_and_nothing_is_lost() {
     assert_eq!(ours().overwrite().sweep(&design).unwrap().made, 4);
     fs::remove_file(scratch.path("out/experiment.json")).unwrap();
     assert_refused(ours().sweep(&design), &["no `experiment.json`"]);
+}
+
+#[test]
+fn only_the_sizes_that_are_not_varied_tell_experiments_apart() {
+    let scratch = Scratch::new();
+    let sweep = |model| experiment(&model, &scratch, "dim=2,3").sweep(&Design::Product);
+    assert_eq!([model(), model().dim(7)].map(|model| sweep(model).unwrap().made), [2, 0]);
+    assert_refused(sweep(model().dim_y(100)), &["`dim_y` was none"]);
 }
 
 #[test]

@@ -65,6 +65,21 @@ fn morris_finds_slopes_and_tells_a_bend_from_a_line() {
 }
 
 #[test]
+fn morris_scales_by_the_jump_that_few_values_allow() {
+    let (scratch, model) = (Scratch::new(), model_with(&[("n", "3")]));
+    let screen = |varied: &str| {
+        let screening = experiment(&model, &scratch, varied).output("curve").overwrite();
+        screening.sensitivity(Analysis::Morris, 30).unwrap().outputs.remove(0).influences.remove(0)
+    };
+    for last in 1..12 {
+        let line = screen(&format!("b=0:{last}:1"));
+        let [size, spread] = ["mu_star", "sigma"].map(|index| line.index(index).unwrap().value);
+        assert!((size - f64::from(last)).abs() < 1e-9 && spread < 1e-6, "{line:?}");
+    }
+    assert_eq!(screen("bend=up,down").index("mu_star").unwrap().value, 2.0);
+}
+
+#[test]
 fn replicates_average_the_noise_away() {
     let (scratch, model) = (Scratch::new(), model_with(&[("noise", "2")]).steps(0));
     // The variance of b is 1, and so is that of the mean of four draws.

@@ -15,6 +15,7 @@ fn ranges_include_their_end_and_print_as_typed() {
         ("a=0.1:0.3:0.1", "0.1 0.2 0.3"),
         ("a=0:1:0.25", "0 0.25 0.5 0.75 1"),
         ("a=-0.30:0.0:0.15", "-0.30 -0.15 0.0"),
+        ("a=0.10:0.30:0.10", "0.10 0.20 0.30"),
         ("a=1:2:0.7", "1 1.7"),
         ("a=1e-3:3e-3:1e-3", "1e-3 0.002 3e-3"),
         ("a=3:1:-1", "3 2 1"),
@@ -111,6 +112,15 @@ fn outputs_over_a_window_hold_the_last_value_of_a_run_that_stops() {
         ("0 3 6 0 3 4".into(), "-2.0 1.0 -14.0 -2.0 1.0 -2.0".into())
     );
     assert_eq!(tally.stopped_early, 1);
+}
+
+#[test]
+fn a_window_ends_with_its_own_run_however_rare_that_length_is() {
+    let scratch = Scratch::new();
+    let design =
+        Design::Table(scratch.write("design.csv", format!("steps\n{0}30\n{0}", "2\n".repeat(400))));
+    experiment(&model(), &scratch, "").output("curve:mean").sweep(&design).unwrap();
+    assert_eq!(numbers(&columns(&scratch, "runs.csv")["curve_mean"])[399..402], [1.0, 15.0, 1.0]);
 }
 
 #[test]

@@ -1,0 +1,81 @@
+//! What tells one experiment from another.
+
+use std::path::PathBuf;
+
+use krab_core::Error;
+use serde_json::{Map, Value, json};
+
+use super::{Purpose, Setup};
+use crate::experiment::axis::Axis;
+use crate::fingerprint::Fingerprint;
+use crate::read::shown;
+
+/// All that decides the runs, and the files among it.
+pub(super) fn identity(
+    setup: &Setup<'_>,
+    purpose: &Purpose<'_>,
+) -> Result<(Map<String, Value>, Vec<PathBuf>), Error> {
+    let (experiment, mut recipe) = (setup.experiment, setup.experiment.subject.recipe());
+    let (mut files, mut paths) = (Map::new(), experiment.settings_files.clone());
+    for file in &recipe.inputs {
+        let fingerprint = Fingerprint { bytes: file.bytes, crc32: file.crc32 };
+        files.insert(format!("--{} {}", file.option, file.name), json!(fingerprint));
+        paths.push(PathBuf::from(&file.path));
+    }
+    if let Some(resumed) = experiment.subject.resumed() {
+        files.insert("--resume".to_owned(), json!(resumed.fingerprint()?));
+        paths.push(resumed.path.clone());
+    }
+    if let Some((option, path)) = &purpose.file {
+        files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
+        paths.push(path.clone());
+    }
+    let knobs = &setup.protocol.knobs;
+    recipe.params.retain(|name, _| knobs.iter().all(|knob| knob.name != name));
+    let is_fixed = |size: &str| !knobs.iter().any(|knob| knob.is_size && knob.name == size);
+    let has_height = is_fixed("dim-y") && (is_fixed("dim") || experiment.subject.is_oblong());
+    let identity = json!({
+        "command": purpose.command,
+        "model": recipe.model,
+        "seed": recipe.seed,
+        "agents": is_fixed("agents").then_some(recipe.agents),
+        "dim": is_fixed("dim").then_some(recipe.dim),
+        "dim_y": has_height.then_some(recipe.dim_y),
+        "steps": is_fixed("steps").then_some(recipe.steps),
+        "params": recipe.params,
+        "vary": Value::from_iter(purpose.axes.iter().map(Axis::json)),
+        "method": purpose.method,
+        "files": files,
+        "outputs": Value::from_iter(setup.protocol.measures.names()),
+        "series_every": experiment.series_every,
+        "agent_limit": experiment.agent_limit,
+    });
+    Ok((identity.as_object().cloned().unwrap_or_default(), paths))
+}
+
+/// The first entry that differs, in words.
+pub(super) fn difference(theirs: &Map<String, Value>, ours: &Map<String, Value>) -> Option<String> {
+    let (name, was, is) = ours.keys().chain(theirs.keys()).find_map(|name| {
+        let [was, is] = [theirs, ours].map(|all| all.get(name).unwrap_or(&Value::Null));
+        (was != is).then_some((name, was, is))
+    })?;
+    Some(match (was, is) {
+        _ if was.get("crc32").and(is.get("crc32")).is_some() => {
+            format!("the file of `{name}` has changed")
+        }
+        (Value::Object(was), Value::Object(is)) => difference(was, is)?,
+        _ => {
+            let lists = was.as_array().zip(is.as_array());
+            let place =
+                lists.map(|(was, is)| was.iter().zip(is).take_while(|(a, b)| a == b).count());
+            let [was, is] =
+                [was, is].map(|value| place.map_or(value, |place| &value[place])).map(|value| {
+                    match value {
+                        Value::Null => "none".to_owned(),
+                        other => shown(&other.to_string()),
+                    }
+                });
+            format!("`{}` was {was}, and is now {is}", shown(name))
+        }
+    })
+}
