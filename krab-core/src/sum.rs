@@ -6,6 +6,7 @@ use crate::data::Data;
 use crate::error::{Error, fail, short_name};
 use crate::exact_sum::ExactSum;
 use crate::parallel::reduce_tasks;
+use crate::seal::Seal;
 use crate::split::{Split, Topic};
 
 /// What a pass or a `sum` can add up: numbers, `bool` (counted), `()`, and arrays and tuples of these.
@@ -30,6 +31,7 @@ pub trait Summable: Sized {
 pub enum Running<'a> {
     Whole(&'a mut i128),
     Real(&'a mut ExactSum),
+    Greatest(&'a mut i128),
 }
 
 /// Adds those of the other ranks to each of `numbers`.
@@ -38,7 +40,7 @@ fn add_other_ranks(split: &Split, mut numbers: Vec<Running<'_>>) {
         return;
     }
     let words = numbers.iter().map(|number| match number {
-        Running::Whole(whole) => vec![**whole],
+        Running::Whole(whole) | Running::Greatest(whole) => vec![**whole],
         Running::Real(real) => real.to_words(),
     });
     let mut all = split.share(Topic::Sum, &Vec::from_iter(words));
@@ -46,6 +48,7 @@ fn add_other_ranks(split: &Split, mut numbers: Vec<Running<'_>>) {
     for theirs in all {
         numbers.iter_mut().zip(theirs).for_each(|(number, words)| match number {
             Running::Whole(whole) => **whole += words.iter().sum::<i128>(),
+            Running::Greatest(most) => **most = words.into_iter().fold(**most, i128::max),
             Running::Real(real) => real.merge(&ExactSum::from_words(&words)),
         });
     }
@@ -53,6 +56,8 @@ fn add_other_ranks(split: &Split, mut numbers: Vec<Running<'_>>) {
 
 /// A number that agents can add to a shared value.
 pub trait Amount: Data + Copy + Default {
+    #[doc(hidden)]
+    const SEAL: Seal;
     /// The exact sum of it and `amounts`, rounded once; `None` if that does not fit.
     #[doc(hidden)]
     fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self>;
@@ -136,6 +141,8 @@ fn overflow<T>(sum: i128) -> T {
 macro_rules! integer_amounts {
     ($($integer:ty),*) => {$(
         impl Amount for $integer {
+            const SEAL: Seal = Seal;
+
             #[inline]
             fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
                 Self::try_from(amounts.fold(self as i128, |sum, amount| sum + amount as i128)).ok()
@@ -171,6 +178,8 @@ macro_rules! floats {
         }
 
         impl Amount for $float {
+            const SEAL: Seal = Seal;
+
             #[inline]
             fn plus_all(self, mut amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
                 // One addition rounds once by itself.
@@ -225,6 +234,7 @@ macro_rules! tuples {
 }
 
 tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
+tuples!((A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
 
 /// An array of sums; arrays of any length have no `Default` of their own.
 pub struct Sums<S, const N: usize>([S; N]);

@@ -57,10 +57,10 @@ impl Format {
 /// });
 /// # let folder = tempfile::tempdir()?;
 /// # let (out, saved) = (folder.path().join("out"), folder.path().join("warren.krab"));
-/// let outputs = krab::Outputs::new().folder(&out).every(2).checkpoint(&saved);
+/// let outputs = krab::files::Outputs::new().folder(&out).every(2).checkpoint(&saved);
 /// outputs.start(&warren.clone().steps(3))?.run()?;
 ///
-/// let resumed = krab::Inputs::new().resume(&saved).apply(warren)?.steps(5);
+/// let resumed = krab::files::Inputs::new().resume(&saved).apply(warren)?.steps(5);
 /// outputs.start(&resumed)?.run()?;
 /// assert_eq!(std::fs::read_to_string(out.join("metrics.csv"))?, "step,rabbits\n0,1\n2,4\n4,16\n5,32\n");
 /// # Ok::<(), Box<dyn std::error::Error>>(())

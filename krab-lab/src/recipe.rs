@@ -2,8 +2,8 @@
 
 use std::any::Any;
 
-use krab_core::extend::origin;
-use krab_core::{Model, ParamValue, Parameters};
+use krab_core::extend::{ParamValue, origin};
+use krab_core::{Model, Parameters};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 

@@ -18,7 +18,7 @@ pub(crate) fn parameters(input: &DeriveInput) -> syn::Result<Tokens> {
         let (default, range) = default_and_range(field)?;
         defaults.push(quote!(#ident: #default));
         declarations.push(quote! {
-            ::krab::Param::new(#label, #help, #range, |all: &Self| &all.#ident, |all| &mut all.#ident)
+            ::krab::__derive::Param::new(#label, #help, #range, |all: &Self| &all.#ident, |all| &mut all.#ident)
         });
     }
     Ok(quote! {
@@ -29,7 +29,7 @@ pub(crate) fn parameters(input: &DeriveInput) -> syn::Result<Tokens> {
         }
 
         impl ::krab::Parameters for #name {
-            fn declared() -> ::std::vec::Vec<::krab::Param<Self>> {
+            fn declared() -> ::std::vec::Vec<::krab::__derive::Param<Self>> {
                 ::std::vec![#(#declarations),*]
             }
         }
@@ -84,18 +84,18 @@ pub(crate) fn choice(input: &DeriveInput) -> syn::Result<Tokens> {
     };
     let labels: Vec<_> = variants.iter().map(|v| snake_case(&v.unraw().to_string())).collect();
     Ok(quote! {
-        impl ::krab::ParamType for #name {
-            fn shape() -> ::krab::ParamShape {
-                ::krab::ParamShape::Choice(&[#(#labels),*])
+        impl ::krab::__derive::ParamType for #name {
+            fn shape() -> ::krab::__derive::ParamShape {
+                ::krab::__derive::ParamShape::Choice(&[#(#labels),*])
             }
 
-            fn to_value(&self) -> ::krab::ParamValue {
-                ::krab::ParamValue::Choice(match self { #(Self::#variants => #labels,)* })
+            fn to_value(&self) -> ::krab::__derive::ParamValue {
+                ::krab::__derive::ParamValue::Choice(match self { #(Self::#variants => #labels,)* })
             }
 
-            fn from_value(value: &::krab::ParamValue) -> ::core::option::Option<Self> {
+            fn from_value(value: &::krab::__derive::ParamValue) -> ::core::option::Option<Self> {
                 match value {
-                    #(::krab::ParamValue::Choice(#labels) => ::core::option::Option::Some(Self::#variants),)*
+                    #(::krab::__derive::ParamValue::Choice(#labels) => ::core::option::Option::Some(Self::#variants),)*
                     _ => ::core::option::Option::None,
                 }
             }

@@ -1,11 +1,18 @@
 //! Agent-based simulation: write a model as a few plain functions, and it runs on every core, with
 //! one result for one seed on any number of threads.
 //!
-//! This is the one crate a model depends on. Start from [`Model`] and [`Builder`]; phases use
-//! [`Agents`], [`Spawner`], [`BagGrid`], [`Occupancy`], [`Layer`], [`Space`], [`Network`], [`Mail`]
-//! and [`Agenda`], or a [`Scene`] to act one at a time; [`run`] is the command line, and
-//! [`Inputs`] and [`Outputs`] are its files from code. [`Looks`] say how it is drawn, and an
-//! [`Experiment`] runs it many times.
+//! This is the one crate a model depends on, and [`prelude`] has what most models need.
+//!
+//! | To | See |
+//! |---|---|
+//! | Declare a model | [`Model`], [`Builder`], [`Kind`](trait@Kind), [`Parameters`](trait@Parameters) |
+//! | Let agents act all at once | [`Agents`], [`Me`], [`Spawner`], [`Past`], [`Mail`] |
+//! | Let them act one at a time | [`Scene`], [`Agenda`] |
+//! | Give them places and ties | [`spaces`] |
+//! | Run it | [`run`] for the command line, [`Simulation`] from code |
+//! | Read and write tables and checkpoints | [`files`] |
+//! | Run it many times | [`experiments`] |
+//! | Draw it | [`view`] |
 //!
 //! ```
 //! use krab::prelude::*;
@@ -38,22 +45,18 @@ mod cli;
 #[cfg(feature = "trace_tracy")]
 mod tracy;
 
-/// For the escape hatch: `Entity`, `Commands`, `World` and all else that the prelude leaves out.
+/// For the escape hatch: `Query`, `Entity`, `Commands`, `World` and all else that the prelude leaves out.
 pub use bevy_ecs;
 pub use krab_core::{
     __derive, Agenda, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice, Clock,
     Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, Is, Kind, Kinds, Log,
-    Lookup, MAX_AGENTS, MAX_DIM, MAX_THREADS, Mail, Me, Member, Metric, Model, ModelRng, Newcomer,
-    NoParams, Param, ParamShape, ParamType, ParamValue, Parameters, Past, PhaseOptions, Resource,
-    Scene, Settings, Simulation, Size, Spawner, StateHash, Stream, Summable, VectorWidth, When,
+    Lookup, Mail, Me, Member, Metric, Model, ModelRng, Newcomer, NoParams, Number, Parameters,
+    Past, PhaseOptions, Resource, Scene, Settings, Simulation, Size, Spawner, StateHash, Stream,
+    Summable, VectorWidth, When,
 };
-pub use krab_fields::*;
-pub use krab_lab::{
-    Analysis, Calibration, Design, Estimate, Experiment, FinishedRun, Format, Goal, Influence,
-    Inputs, Outputs, Recording, Rows, Search, Sensitivity, Tally, Variation, read_matrix,
-    read_params, read_table,
-};
-pub use krab_view::*;
+/// The version that [`Network::to_petgraph`](spaces::Network::to_petgraph) uses.
+#[cfg(feature = "petgraph")]
+pub use krab_fields::petgraph;
 /// The traits that random streams implement.
 pub use rand;
 /// Distributions to draw from, in the version that goes with [`rand`].
@@ -65,19 +68,52 @@ pub use self::cli::run;
 #[cfg(feature = "trace_tracy")]
 pub use self::tracy::Tracy;
 
+/// Grids, layers, continuous space, networks and groups. [`Fields`](spaces::Fields) declares them.
+pub mod spaces {
+    pub use krab_fields::{
+        BagGrid, Bids, Candidates, Cell, Deposits, Direction, Edge, Edges, Fields, Grid, Group,
+        GroupId, Hypergraph, Lanes, Layer, LiveBags, LiveSpace, Lot, Mask, Near, Neighbour,
+        NeighbourSum, Neighbourhood, Network, Occupancy, Occupants, Patch, Plane, Point, Point3,
+        Position, Real, Region, SceneFields, Space, SparseLayer, Terms, Ties, Topology, Vec2, Vec3,
+        Winners,
+    };
+}
+
+/// Tables, rasters, edge lists, parameter files and checkpoints, from code.
+pub mod files {
+    pub use krab_lab::{
+        Format, Inputs, Outputs, Recording, Rows, read_matrix, read_params, read_table,
+    };
+}
+
+/// Sweeps, sensitivity analysis and calibration, from code. Start from [`Experiment`](experiments::Experiment).
+pub mod experiments {
+    pub use krab_lab::{
+        Analysis, Calibration, Design, Estimate, Experiment, FinishedRun, Goal, Influence, Search,
+        Sensitivity, Tally, Variation,
+    };
+}
+
+/// How a model looks, and pictures of a run from code.
+pub mod view {
+    pub use krab_view::{Colour, Filming, Glyph, KindLook, LayerLook, Looks, Pictures, WithLooks};
+}
+
 /// What most models need: `use krab::prelude::*;`.
 pub mod prelude {
-    pub use bevy_ecs::query::{With, Without};
-    pub use bevy_ecs::system::{Query, Res, ResMut};
+    pub use bevy_ecs::system::{Res, ResMut};
     pub use rand::RngExt;
 
-    pub use crate::Neighbourhood::{Hex, Moore, VonNeumann};
+    pub use crate::spaces::Neighbourhood::{Hex, Moore, VonNeumann};
+    pub use crate::spaces::{
+        BagGrid, Cell, Direction, Edges, Fields, Grid, GroupId, Hypergraph, Lanes, Layer,
+        Neighbourhood, Network, Occupancy, Plane, Point, Point3, Region, SceneFields, Space,
+        SparseLayer, Ties, Topology, Vec2, Vec3,
+    };
+    pub use crate::view::{Colour, Glyph, Looks, WithLooks};
     pub use crate::{
-        Agenda, AgentId, Agents, BagGrid, Builder, Cell, Census, Choice, Clock, Colour, Component,
-        Constant, Data, Direction, Edges, Event, EventId, Fields, Glyph, Grid, GroupId, Hypergraph,
-        Is, Kind, Lanes, Layer, Log, Looks, Mail, Me, Member, Model, ModelRng, Neighbourhood,
-        Network, Newcomer, NoParams, Occupancy, Parameters, Past, Plane, Point, Point3, Region,
-        Resource, Scene, SceneFields, Simulation, Size, Space, SparseLayer, Spawner, Stream, Ties,
-        Topology, Vec2, Vec3, When, WithLooks,
+        Agenda, AgentId, Agents, Builder, Census, Choice, Clock, Component, Constant, Data, Event,
+        EventId, Kind, Log, Mail, Me, Member, Model, ModelRng, Newcomer, NoParams, Parameters,
+        Past, Resource, Scene, Simulation, Size, Spawner, Stream, When,
     };
 }

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use krab_core::extend::{Glance, attach, short_name};
-use krab_core::{Component, Data, Kind, Model};
+use krab_core::{Component, Data, Kind, Model, Number};
 use krab_fields::{Cell, Layer, SparseLayer};
 
 use crate::artist::{Sampling, Spot};
@@ -128,19 +128,20 @@ impl Looks {
     /// Shows a number of the dense or sparse layer of `T`, over those named before. NaN shows nothing.
     ///
     /// Once any layer has a look, those without one are not drawn.
-    pub fn layer<T: Data + Default, N: Into<f64>>(
+    pub fn layer<T: Data + Default, N: Number>(
         &mut self,
         number: impl Fn(&T) -> N + Send + Sync + 'static,
     ) -> &mut LayerLook {
-        let sample =
-            move |glance: &Glance<'_>, sampling: &Sampling| match glance.resource::<Layer<T>>() {
-                Some(layer) => sampling.take(&|cell: Cell| number(&layer[cell]).into()),
-                None => {
-                    let stored =
-                        glance.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
-                    sampling.scatter(&mut stored.map(|(cell, value)| (cell, number(value).into())))
-                }
-            };
+        let sample = move |glance: &Glance<'_>, sampling: &Sampling| match glance
+            .resource::<Layer<T>>()
+        {
+            Some(layer) => sampling.take(&|cell: Cell| number(&layer[cell]).to_f64()),
+            None => {
+                let stored =
+                    glance.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
+                sampling.scatter(&mut stored.map(|(cell, value)| (cell, number(value).to_f64())))
+            }
+        };
         self.layers.push_mut(LayerLook {
             value: named::<T>(),
             sample: Box::new(sample),
@@ -195,13 +196,13 @@ impl KindLook {
     }
 
     /// Colours them by a number, on the scale viridis.
-    pub fn shade<C: Component, N: Into<f64>>(
+    pub fn shade<C: Component, N: Number>(
         &mut self,
         label: &str,
         number: impl Fn(&C) -> N + Send + Sync + 'static,
     ) -> &mut Self {
         self.shade = Some(label.to_owned());
-        self.paint(move |component, spot| spot.shade = number(component).into())
+        self.paint(move |component, spot| spot.shade = number(component).to_f64())
     }
 
     /// Fixes the ends of that scale, which otherwise spans the numbers seen so far.
@@ -211,13 +212,13 @@ impl KindLook {
     }
 
     /// Draws them as arrows along an (x, y) of any length.
-    pub fn heading<C: Component, N: Into<f64>>(
+    pub fn heading<C: Component, N: Number>(
         &mut self,
         along: impl Fn(&C) -> (N, N) + Send + Sync + 'static,
     ) -> &mut Self {
         self.glyph(Glyph::Arrow).paint(move |component, spot| {
             let (x, y) = along(component);
-            spot.heading = [x.into() as f32, y.into() as f32];
+            spot.heading = [x.to_f64() as f32, y.to_f64() as f32];
         })
     }
 

@@ -1,5 +1,6 @@
 //! A model with every sort of parameter, which goes wrong at step 3 in the way that `fault` says.
 
+use krab::bevy_ecs::prelude::Query;
 use krab::prelude::*;
 
 #[derive(Parameters, Clone)]

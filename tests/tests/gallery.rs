@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::Path;
 
-use krab::{Inputs, Model, Outputs, Parameters};
+use krab::files::{Inputs, Outputs};
+use krab::{Model, Parameters};
 use tempfile::TempDir;
 
 fn files(folder: &Path) -> Vec<(String, Vec<u8>)> {

@@ -6,7 +6,8 @@
 use std::path::Path;
 use std::time::Instant;
 
-use krab::{Error, Format, Inputs, Model, Outputs, Parameters};
+use krab::files::{Format, Inputs, Outputs};
+use krab::{Error, Model, Parameters};
 
 const ROUNDS: usize = 9;
 

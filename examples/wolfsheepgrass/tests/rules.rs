@@ -1,5 +1,7 @@
 //! WolfSheepGrass against an independent implementation's figures, and against its own books.
 
+use krab::Is;
+use krab::bevy_ecs::prelude::Query;
 use krab::prelude::*;
 use wolfsheepgrass::{Energy, Hunt, Params, Sheep, Wolf, model};
 

@@ -11,6 +11,7 @@ use bevy_ecs::world::World;
 
 use crate::error::{Error, fail, short_name};
 use crate::latency::prefetch_at;
+use crate::seal::Seal;
 
 /// What [`Agents`](crate::Agents) can ask of each agent: `&C`, `&mut C`, an `Option` of either,
 /// or a tuple of these. Agents that lack a component asked for outside an `Option` are passed over.
@@ -235,12 +236,15 @@ for_each_tuple!(tuple);
 )]
 pub trait Carried: crate::Data + Copy {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     type Source: Fetch + 'static;
     #[doc(hidden)]
     fn copy_from(source: <Self::Source as Fetch>::Read<'_>) -> Self;
 }
 
 impl<C: crate::Component + Copy> Carried for C {
+    const SEAL: Seal = Seal;
     type Source = &'static C;
 
     #[inline(always)]
@@ -253,6 +257,7 @@ macro_rules! carried {
     ($($part:ident $i:tt)*) => {
         #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple uses nothing")]
         impl<$($part: Carried),*> Carried for ($($part,)*) {
+            const SEAL: Seal = Seal;
             type Source = ($($part::Source,)*);
 
             #[inline(always)]

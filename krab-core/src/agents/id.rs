@@ -4,6 +4,8 @@ use std::fmt;
 
 use krab_macros::Data;
 
+use crate::seal::Seal;
+
 /// An agent's identity for life. Ids count up from 0, are unique across kinds and are never reused.
 #[derive(Data, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[serde(transparent)]
@@ -94,12 +96,16 @@ pub fn member_from_parts(id: AgentId, kind: u32, row: u32) -> Member {
 )]
 pub trait Lookup: Copy {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn agent_id(self) -> AgentId;
     #[doc(hidden)]
     fn as_member(self) -> Option<Member>;
 }
 
 impl Lookup for AgentId {
+    const SEAL: Seal = Seal;
+
     #[inline(always)]
     fn agent_id(self) -> AgentId {
         self
@@ -112,6 +118,8 @@ impl Lookup for AgentId {
 }
 
 impl Lookup for Member {
+    const SEAL: Seal = Seal;
+
     #[inline(always)]
     fn agent_id(self) -> AgentId {
         self.id

@@ -5,6 +5,7 @@ use std::any::TypeId;
 use super::kind::Kind;
 use super::population::{Population, undeclared};
 use crate::error::{Error, fail, short_name};
+use crate::seal::Seal;
 
 /// One [`Kind`], or a tuple of kinds such as `(Sheep, Wolf)`.
 #[diagnostic::on_unimplemented(
@@ -13,6 +14,8 @@ use crate::error::{Error, fail, short_name};
 )]
 pub trait Kinds: Send + Sync + 'static {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     const COUNT: usize;
     /// Calls `visit` with the type id of each kind, and a way to get its name.
     #[doc(hidden)]
@@ -20,6 +23,7 @@ pub trait Kinds: Send + Sync + 'static {
 }
 
 impl<K: Kind> Kinds for K {
+    const SEAL: Seal = Seal;
     const COUNT: usize = 1;
 
     #[inline]
@@ -32,6 +36,7 @@ macro_rules! tuple {
     () => {};
     ($($part:ident $i:tt)+) => {
         impl<$($part: Kind),+> Kinds for ($($part,)+) {
+            const SEAL: Seal = Seal;
             const COUNT: usize = [$($i),+].len();
 
             fn each(visit: &mut impl FnMut(TypeId, fn() -> String)) {

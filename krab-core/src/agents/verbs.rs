@@ -10,6 +10,7 @@ use super::kind::Kind;
 use super::me::Me;
 use super::param::Agents;
 use super::visitor::{pass_by_chunks, visit_one};
+use crate::number::{Extreme, Number};
 use crate::sum::{Summable, sum_over_ranks};
 
 const SUMS: &str = "use passes and sums";
@@ -56,18 +57,28 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     }
 
     /// The mean of `term` over all agents; `None` if there are none.
-    pub fn mean<T: Into<f64>>(&self, term: impl Fn(D::Read<'_>) -> T + Sync) -> Option<f64> {
-        let (count, sum) = self.sum(|item| (true, term(item).into()));
+    pub fn mean<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<f64> {
+        let (count, sum) = self.sum(|item| (true, term(item).to_f64()));
         (count > 0).then(|| sum / count as f64)
+    }
+
+    /// The least `term` of any agent; `None` if there are none. NaN is passed over.
+    pub fn min<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N> {
+        self.sum(|item| Extreme::<N, -1>(term(item)))
+    }
+
+    /// Like [`min`](Self::min), for the greatest.
+    pub fn max<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N> {
+        self.sum(|item| Extreme::<N, 1>(term(item)))
     }
 
     /// The Gini coefficient of `term`: 0 if all have the same, and near 1 if one has everything.
     /// `None` unless the total is above 0.
-    pub fn gini<T: Into<f64>>(&self, term: impl Fn(D::Read<'_>) -> T) -> Option<f64> {
+    pub fn gini<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N) -> Option<f64> {
         self.population.context.require_whole("`gini`, which sorts all agents", "");
         let mut values = Vec::with_capacity(self.len());
         for chunk in 0..self.rows.chunk_count() {
-            self.rows.each_in_chunk(chunk, |_, _, item| values.push(term(item).into()));
+            self.rows.each_in_chunk(chunk, |_, _, item| values.push(term(item).to_f64()));
         }
         values.par_sort_unstable_by(f64::total_cmp);
         let (count, total) = (values.len() as f64, values.iter().sum::<f64>());

@@ -31,6 +31,7 @@ use crate::error::{Error, suggest};
 /// ```
 pub trait Parameters: Resource<Mutability = Immutable> + Clone + Default {
     /// Each parameter, in the order written.
+    #[doc(hidden)]
     fn declared() -> Vec<Param<Self>>;
 
     /// Sets a parameter from text, as `--set NAME=TEXT` does.

@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use krab::ErrorKind;
+use krab::bevy_ecs::prelude::Query;
 use krab::prelude::*;
 
 use crate::{Ant, Bee, Value, ants, assert_mentions, failure, run, values};

@@ -1,5 +1,7 @@
+use krab::Is;
 use krab::bevy_ecs;
 use krab::bevy_ecs::prelude::{Commands, Entity, World};
+use krab::bevy_ecs::prelude::{Query, With};
 use krab::prelude::*;
 
 use crate::reproducibility::walkers;

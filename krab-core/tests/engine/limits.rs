@@ -1,5 +1,5 @@
+use krab::ErrorKind;
 use krab::prelude::*;
-use krab::{ErrorKind, MAX_AGENTS};
 
 use crate::{Ant, Value, ants, assert_mentions, failure};
 
@@ -12,7 +12,7 @@ fn impossible_settings_are_refused() {
         (model().dim(0), ErrorKind::Input, ["DIM_X cannot be 0", "give 1 to"]),
         (model().dim_y(u32::MAX), ErrorKind::Input, ["--dim-y", "give 1 to"]),
         (model().threads(1_000_000), ErrorKind::Input, ["NUM_THREADS", "1024"]),
-        (model().agents(MAX_AGENTS + 1), ErrorKind::Capacity, ["1000000001 ants", "limit"]),
+        (model().agents(1_000_000_000 + 1), ErrorKind::Capacity, ["1000000001 ants", "limit"]),
         (model().agents(usize::MAX), ErrorKind::Capacity, ["ants", "limit"]),
         (
             model().agents(1_000_000).memory_limit(SMALL_MEMORY),

@@ -1,5 +1,6 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use krab::bevy_ecs::prelude::Query;
 use krab::prelude::*;
 
 use crate::{Ant, Bee, Value, ants, run, values};

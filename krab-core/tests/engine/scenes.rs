@@ -1,5 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use krab::bevy_ecs::prelude::Query;
 use krab::prelude::*;
 
 use crate::{Ant, Bee, Log, Value, ants, assert_mentions, assert_reproducible, failure};

@@ -1,8 +1,13 @@
 //! A bag's lock: one word, which holds the bag's content whenever it is not locked.
-#![expect(unsafe_code, reason = "zeroed memory is a valid array of locks")]
+//!
+//! `tests/loom.rs` compiles this file with loom's primitives.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use super::primitives::{AtomicU32, spin_loop, yield_now};
+
+/// The content of a bag that holds nobody, and the link of the row that came first.
+pub(super) const EMPTY: u32 = 0;
 
 /// No content takes this value.
 const LOCKED: u32 = u32::MAX;
@@ -14,22 +19,32 @@ const SPINS_BEFORE_YIELDING: u32 = 64;
 #[repr(transparent)]
 pub(crate) struct BagLock(AtomicU32);
 
-impl BagLock {
-    /// Locks that hold 0. Their memory is not touched, so the pages of empty regions never come.
-    pub(super) fn zeroed(len: usize) -> Box<[Self]> {
-        // SAFETY: a lock is an `AtomicU32`, for which zero bits are the number 0.
-        unsafe { Box::new_zeroed_slice(len).assume_init() }
-    }
+/// How many a row found in the bag that it was put in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Found {
+    Nobody,
+    /// Just this row.
+    One(u32),
+    Several,
+}
 
-    /// Replaces the content with what `change` makes of it, under the lock. `change` must not panic.
+impl BagLock {
+    /// Puts `row` at the head of the bag's list, which runs through `links`. The word and each
+    /// link hold a row plus one. `link` is the row's own.
     #[inline(always)]
-    pub(super) fn update(&self, change: impl FnOnce(u32) -> u32) -> u32 {
-        let mut content = self.0.swap(LOCKED, Acquire);
-        if content == LOCKED {
-            content = self.lock_contended();
+    pub(super) fn push(&self, row: u32, link: &AtomicU32, links: &[AtomicU32]) -> Found {
+        let mut head = self.0.swap(LOCKED, Acquire);
+        if head == LOCKED {
+            head = self.lock_contended();
         }
-        self.0.store(change(content), Release);
-        content
+        link.store(head, Relaxed);
+        self.0.store(row + 1, Release);
+        // The earlier row stored its link before it released the lock.
+        match head.checked_sub(1) {
+            None => Found::Nobody,
+            Some(earlier) if links[earlier as usize].load(Relaxed) == EMPTY => Found::One(earlier),
+            Some(_) => Found::Several,
+        }
     }
 
     #[cold]
@@ -44,9 +59,9 @@ impl BagLock {
             }
             if spins < SPINS_BEFORE_YIELDING {
                 spins += 1;
-                std::hint::spin_loop();
+                spin_loop();
             } else {
-                std::thread::yield_now();
+                yield_now();
             }
         }
     }
@@ -61,21 +76,5 @@ impl BagLock {
     #[inline(always)]
     pub(super) fn set(&self, content: u32) {
         self.0.store(content, Relaxed);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn loses_no_update_under_contention() {
-        let lock = BagLock::default();
-        std::thread::scope(|scope| {
-            for _ in 0..8 {
-                scope.spawn(|| (0..50_000).for_each(|_| _ = lock.update(|count| count + 1)));
-            }
-        });
-        assert_eq!(lock.get(), 400_000);
     }
 }

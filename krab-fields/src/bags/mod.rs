@@ -5,6 +5,7 @@ mod live;
 mod lock;
 mod lot;
 mod pairing;
+mod primitives;
 mod store;
 
 use std::marker::PhantomData;

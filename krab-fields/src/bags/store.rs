@@ -17,9 +17,10 @@ use krab_core::extend::{
 use rayon::prelude::*;
 
 use super::halo::Halo;
-use super::lock::BagLock;
+use super::lock::{BagLock, EMPTY, Found};
 use super::lot::{Drawn, Ticket, sort_tickets};
 use super::pairing::Queues;
+use super::primitives::empty_bags;
 use crate::grid::{Band, CellTable};
 use crate::{Cell, Grid};
 
@@ -32,7 +33,6 @@ const CROWDS_AHEAD: usize = 6;
 /// With an agent to each page of words, most pages will be needed.
 const CELLS_PER_PAGE: usize = 1024;
 
-const EMPTY: u32 = 0;
 const CROWD: u32 = 1 << 31;
 
 /// In `cells`, a row that is in no bag.
@@ -110,7 +110,7 @@ impl Bags {
             let what = format!("a bag grid for {}", rows.kind_name());
             let cells =
                 self.band.own.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
-            self.words = BagLock::zeroed(cells);
+            self.words = empty_bags(cells);
             if rows.row_count() >= cells / CELLS_PER_PAGE {
                 prepare(self.words.as_ptr(), 0..cells);
             }
@@ -124,7 +124,7 @@ impl Bags {
             );
             let slots = table.reset(rows.row_count());
             if slots > self.words.len() {
-                self.words = BagLock::zeroed(slots);
+                self.words = empty_bags(slots);
             }
         }
         let arena_len = self.fill(rows);
@@ -395,17 +395,14 @@ fn link(
             link.store(NOT_ALONE, Relaxed);
             continue;
         };
-        let before = bag.update(|head| {
-            link.store(head, Relaxed);
-            (first + i) as u32 + 1
-        });
-        if before != EMPTY {
-            latecomers += 1;
+        let row = (first + i) as u32;
+        match bag.push(row, link, links) {
+            Found::Nobody => continue,
             // Whoever comes second makes it a crowd.
-            if links[before as usize - 1].load(Relaxed) == EMPTY {
-                crowds.starts.push((cell, [before - 1, (first + i) as u32]));
-            }
+            Found::One(earlier) => crowds.starts.push((cell, [earlier, row])),
+            Found::Several => {}
         }
+        latecomers += 1;
     }
     // A crowd also holds its count and its first comer.
     latecomers + 2 * crowds.starts.len()

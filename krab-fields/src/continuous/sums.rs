@@ -17,6 +17,7 @@ use crate::declare::misuse;
 const TASK_AGENTS: usize = 256;
 
 /// What one agent's neighbours add up to.
+#[non_exhaustive]
 pub struct NeighbourSum<T: Terms> {
     /// How many neighbours it has.
     pub count: u32,

@@ -1,9 +1,13 @@
 //! What a neighbour sum can add up.
 
+use krab_core::extend::Seal;
+
 use super::{Lanes, Vec2};
 
 /// What a neighbour contributes to a sum: [`Lanes`], a `Vec2<Lanes>`, or an array or tuple of these.
 pub trait Terms: Copy {
+    #[doc(hidden)]
+    const SEAL: Seal;
     /// One agent's share: the same shape, with `f32` for `Lanes`.
     type One: Copy;
     #[doc(hidden)]
@@ -17,6 +21,7 @@ pub trait Terms: Copy {
 }
 
 impl Terms for Lanes {
+    const SEAL: Seal = Seal;
     type One = f32;
     const ZERO: Self = Self([0.0; _]);
 
@@ -37,6 +42,7 @@ impl Terms for Lanes {
 }
 
 impl Terms for Vec2<Lanes> {
+    const SEAL: Seal = Seal;
     type One = Vec2;
     const ZERO: Self = Self::new(Lanes::ZERO, Lanes::ZERO);
 
@@ -58,6 +64,7 @@ impl Terms for Vec2<Lanes> {
 }
 
 impl<T: Terms, const N: usize> Terms for [T; N] {
+    const SEAL: Seal = Seal;
     type One = [T::One; N];
     const ZERO: Self = [T::ZERO; N];
 
@@ -83,6 +90,7 @@ macro_rules! tuples {
     ($(($($part:ident $i:tt),*))*) => {$(
         #[allow(unused_variables, clippy::unused_unit, reason = "the empty tuple only counts neighbours")]
         impl<$($part: Terms),*> Terms for ($($part,)*) {
+            const SEAL: Seal = Seal;
             type One = ($($part::One,)*);
             const ZERO: Self = ($($part::ZERO,)*);
 

@@ -8,8 +8,8 @@ mod paths;
 
 use std::fmt;
 
-use krab_core::extend::{FixedMap, Memory, below, fail};
-use krab_core::{AgentId, Component, Constant, Error, ErrorKind, MAX_DIM};
+use krab_core::extend::{FixedMap, MAX_DIM, Memory, below, fail};
+use krab_core::{AgentId, Component, Constant, Error, ErrorKind};
 use rand::Rng;
 
 pub(crate) use self::band::{
@@ -70,7 +70,7 @@ impl Grid {
     /// A grid of `width` columns and `height` rows.
     ///
     /// # Panics
-    /// If a side is 0 or above [`MAX_DIM`].
+    /// If a side is 0 or above a billion.
     #[track_caller]
     pub fn new(width: u32, height: u32, edges: Edges) -> Self {
         let fits = |side| (1..=MAX_DIM).contains(&side);

@@ -12,9 +12,9 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use krab_core::extend::{
-    Context, Split, context, declare_banded, declare_state, make_room, sum_over_ranks,
+    Context, Extreme, Split, context, declare_banded, declare_state, make_room, sum_over_ranks,
 };
-use krab_core::{Builder, Data, Stream, Summable};
+use krab_core::{Builder, Data, Number, Stream, Summable};
 use rayon::prelude::*;
 
 pub use self::deposit::Deposits;
@@ -192,6 +192,21 @@ impl<T: Data> Layer<T> {
     /// How many cells `test` holds for.
     pub fn count(&self, test: impl Fn(&T) -> bool + Sync) -> usize {
         self.sum(test)
+    }
+
+    /// The mean of `term` over all cells.
+    pub fn mean<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> f64 {
+        self.sum(|value| term(value).to_f64()) / self.band.grid.cell_count() as f64
+    }
+
+    /// The least `term` of any cell. NaN is passed over, and gives `None` if it is everywhere.
+    pub fn min<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<N> {
+        self.sum(|value| Extreme::<N, -1>(term(value)))
+    }
+
+    /// Like [`min`](Self::min), for the greatest.
+    pub fn max<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<N> {
+        self.sum(|value| Extreme::<N, 1>(term(value)))
     }
 
     /// The buffer of this type that was last pushed to `scratch`, or a new one.

@@ -1,5 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use krab::Is;
+use krab::bevy_ecs::prelude::Query;
 use krab::petgraph::algo::dijkstra;
 use krab::petgraph::graph::{DiGraph, NodeIndex, UnGraph};
 use krab::prelude::*;

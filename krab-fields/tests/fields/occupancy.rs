@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
-use krab::Occupants;
 use krab::prelude::*;
+use krab::spaces::Occupants;
 
 use crate::neighbourhoods::awkward_grids;
 use crate::{Fox, Hare, Score, animals, assert_fails, assert_reproducible, assert_uniform, run};
@@ -178,7 +178,7 @@ fn mistakes_name_the_cause_and_the_remedy() {
         (
             |sim| {
                 sim.phase("a", |mut hares: Agents<Hare, &Cell>, town: Occupancy<Both>| {
-                    let twice = |bids: &krab::Bids<Both>| {
+                    let twice = |bids: &krab::spaces::Bids<Both>| {
                         hares.par_each(|me, &at| (0..2).for_each(|_| bids.bid(me, at)))
                     };
                     town.contest("a", twice);

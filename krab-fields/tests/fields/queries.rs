@@ -10,7 +10,7 @@ macro_rules! queries_equal_brute_force {
             use super::*;
 
             type Both = (Moth, Bat);
-            type Near<'a> = krab::Neighbour<'a, (), $place>;
+            type Near<'a> = krab::spaces::Neighbour<'a, (), $place>;
 
             #[derive(Kind)]
             struct Moth($place);

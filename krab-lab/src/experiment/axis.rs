@@ -1,7 +1,7 @@
 //! The values that one thing is varied over.
 
-use krab_core::extend::{split_list, suggest};
-use krab_core::{Error, ParamShape};
+use krab_core::Error;
+use krab_core::extend::{ParamShape, split_list, suggest};
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 

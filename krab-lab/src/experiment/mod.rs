@@ -34,7 +34,7 @@ type Watcher = dyn Fn(&Tally) -> ControlFlow<()> + Send + Sync;
 ///
 /// ```
 /// # use krab::prelude::*;
-/// use krab::{Design, Experiment, Goal, Search};
+/// use krab::experiments::{Design, Experiment, Goal, Search};
 ///
 /// #[derive(Parameters, Clone)]
 /// struct Params {
@@ -53,7 +53,7 @@ type Watcher = dyn Fn(&Tally) -> ControlFlow<()> + Send + Sync;
 /// let fit = Experiment::new(&model, &fitted)
 ///     .vary("speed", "0:10")
 ///     .custom_output("miss", |run| Ok((run.series("way")?[10].unwrap_or(0.0) - 42.0).abs()))
-///     .calibrate(Search::Cmaes, &Goal::minimum("miss"), 200)?;
+///     .calibrate(Search::Cmaes, &Goal::Minimum("miss".into()), 200)?;
 /// assert!((fit.best[0].1.parse::<f64>()? - 4.2).abs() < 0.01);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -34,7 +34,7 @@ use crate::recipe::InputFile;
 /// # let folder = tempfile::tempdir()?;
 /// # let census = folder.path().join("census.csv");
 /// std::fs::write(&census, "id,age\n7,30\n3,40\n")?;
-/// let mut sim = krab::Inputs::new().init("people", &census).apply(town)?.build()?;
+/// let mut sim = krab::files::Inputs::new().init("people", &census).apply(town)?.build()?;
 /// assert_eq!(sim.inspect(|all: Agents<Person, &Age>| all.mean(|age| age.0))?, Some(35.0));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use krab_core::extend::{Shape, Token};
-use krab_core::{ParamShape, ParamValue};
+use krab_core::extend::{ParamShape, ParamValue, Shape, Token};
 
 /// Whether `text` is a number with either decimal mark.
 pub(crate) fn is_number(text: &str) -> bool {

@@ -1,6 +1,7 @@
 //! What stands above and beside the numbers of a raster or a matrix.
 
-use krab_core::{Error, MAX_DIM};
+use krab_core::Error;
+use krab_core::extend::MAX_DIM;
 use krab_fields::MAX_CELLS;
 
 use super::header::{is_index, title_note};

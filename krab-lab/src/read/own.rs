@@ -31,7 +31,7 @@ pub struct Rows<T> {
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("weather.csv");
 /// std::fs::write(&path, "Weather in May\nDay;Rain\n1;0,5\n2;\n")?;
-/// let days = krab::read_table::<Day>(&path)?.rows;
+/// let days = krab::files::read_table::<Day>(&path)?.rows;
 /// assert_eq!((days[0].rain, days[1].day, days[1].rain), (Some(0.5), 2, None));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

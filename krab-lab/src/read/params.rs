@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use krab_core::{Error, ErrorKind, Param, ParamValue, Parameters};
+use krab_core::extend::{Param, ParamValue};
+use krab_core::{Error, ErrorKind, Parameters};
 use toml::de::{DeTable, DeValue};
 
 use super::lines::Lines;

@@ -1,7 +1,8 @@
 //! Agents from a table, in place of those that the set-up makes.
 
+use krab::Error;
+use krab::files::Inputs;
 use krab::prelude::*;
-use krab::{Error, Inputs};
 
 use crate::{Scratch, assert_refused, assert_warns};
 

@@ -3,8 +3,8 @@
 use std::fs;
 use std::ops::ControlFlow;
 
+use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
-use krab::{Inputs, Outputs};
 
 use crate::{Scratch, assert_refused, assert_warns, resumed, run, tables, town};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU8;
 
+use krab::files::{Format, Inputs};
 use krab::prelude::*;
-use krab::{Format, Inputs};
 
 use crate::{Scratch, run};
 

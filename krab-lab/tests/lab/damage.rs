@@ -3,10 +3,11 @@
 use std::fs;
 use std::io::{Read, Write};
 
+use krab::Error;
+use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
 use krab::rand::SeedableRng;
 use krab::rand::rngs::Xoshiro256PlusPlus as Dice;
-use krab::{Error, Inputs, Outputs};
 use lz4_flex::frame::{FrameDecoder, FrameEncoder};
 
 use crate::{Scratch, assert_refused, edge_lists, forms, rasters, run, town};

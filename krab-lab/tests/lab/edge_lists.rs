@@ -1,7 +1,8 @@
 //! Networks from edge lists.
 
+use krab::Error;
+use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
-use krab::{Error, Inputs, Outputs};
 
 use crate::{Scratch, assert_refused, assert_warns, resumed, run};
 

@@ -1,7 +1,8 @@
 //! A checkpoint outlives changes to the model's code.
 
+use krab::Error;
+use krab::files::Outputs;
 use krab::prelude::*;
-use krab::{Error, Outputs};
 
 use crate::{Scratch, assert_refused, resumed, run};
 

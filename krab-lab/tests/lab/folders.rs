@@ -1,7 +1,7 @@
 //! What a run's folder holds, and what protects it.
 
+use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
-use krab::{Inputs, Outputs};
 
 use crate::{Scratch, assert_refused, run, tables, town};
 

@@ -3,8 +3,9 @@
 use std::io::Write;
 
 use flate2::write::GzEncoder;
+use krab::Error;
+use krab::files::read_table;
 use krab::prelude::*;
-use krab::{Error, read_table};
 
 use crate::{Scratch, assert_refused};
 

@@ -1,6 +1,6 @@
 //! A model's own tables.
 
-use krab::Outputs;
+use krab::files::Outputs;
 use krab::prelude::*;
 
 use crate::{Scratch, assert_refused, run};

@@ -19,8 +19,9 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
-use krab::{Error, Inputs, Outputs, Parameters};
+use krab::{Error, Parameters};
 use tempfile::TempDir;
 
 /// A folder that goes when the test ends.

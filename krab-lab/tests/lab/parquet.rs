@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use krab::{Format, Inputs};
+use krab::files::{Format, Inputs};
 use parquet::data_type::DoubleType;
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;

@@ -1,7 +1,8 @@
 //! Layers from rasters, matrices and tables of cells.
 
+use krab::Error;
+use krab::files::{Inputs, read_matrix};
 use krab::prelude::*;
-use krab::{Error, Inputs, read_matrix};
 
 use crate::{Scratch, assert_refused, assert_warns, run, tables, town};
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use krab::Outputs;
+use krab::files::Outputs;
 use krab::prelude::*;
 
 use crate::town::{self, Citizen, Purse};

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use krab_core::extend::{Team, split_over};
+use krab_core::extend::{MAX_DIM, ParamShape, ParamValue, Team, split_over};
 use krab_core::{
-    Error, ErrorKind, MAX_AGENTS, MAX_DIM, MAX_THREADS, Model, ParamShape, ParamValue, Parameters,
-    Settings, VectorWidth,
+    Error, ErrorKind, MAX_AGENTS, MAX_THREADS, Model, Parameters, Settings, VectorWidth,
 };
 use krab_lab::{Outputs, read_params};
 use krab_view::Pictures;

@@ -159,7 +159,8 @@ fn conduct(
                 .map(Findings::Sensitivity)
         }
         _ => {
-            let goal = Goal::target(matches.get_one::<PathBuf>("target").expect("it is required"));
+            let goal =
+                Goal::Target(matches.get_one::<PathBuf>("target").expect("it is required").clone());
             let budget = number(matches, &["budget"]).expect("it has a default");
             experiment
                 .calibrate(method(&SEARCHES, matches), &goal, budget)

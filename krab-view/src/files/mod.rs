@@ -39,7 +39,7 @@ const GIF_DELAY: u16 = 7;
 /// # let folder = tempfile::tempdir()?;
 /// # let plot = folder.path().join("time.svg");
 /// let mut sim = model.build()?;
-/// let mut filming = krab::Pictures::new().plot(&plot).start(&model, &mut sim)?;
+/// let mut filming = krab::view::Pictures::new().plot(&plot).start(&model, &mut sim)?;
 /// sim.run_with(50, |sim| filming.record(sim).map(std::ops::ControlFlow::Continue))?;
 /// filming.finish(&mut sim)?;
 /// assert!(std::fs::read_to_string(plot)?.contains(">time<"));

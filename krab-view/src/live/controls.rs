@@ -2,7 +2,8 @@
 
 use std::ops::Bound;
 
-use krab_core::{Param, ParamShape, Parameters};
+use krab_core::Parameters;
+use krab_core::extend::{Param, ParamShape};
 use serde_json::{Value, json};
 
 pub(super) fn controls<P: Parameters>(params: &P) -> Vec<Value> {

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use krab_core::{AgentId, Error, ErrorKind, Model, ParamShape, ParamValue, Parameters};
+use krab_core::extend::{ParamShape, ParamValue};
+use krab_core::{AgentId, Error, ErrorKind, Model, Parameters};
 use krab_lab::extend::{arguments, params_json};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use krab::Error;
 use krab::prelude::*;
-use krab::{Error, Pictures};
+use krab::view::Pictures;
 use tempfile::TempDir;
 use tiny_skia::Pixmap;
 

@@ -5,7 +5,8 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
-use krab::{Analysis, Design, Error, Experiment, Goal, Search, Tally};
+use krab::Error;
+use krab::experiments::{Analysis, Design, Experiment, Goal, Search, Tally};
 use krab_lab::extend::share_among;
 use tempfile::TempDir;
 
@@ -21,7 +22,7 @@ fn every_rank_works_and_the_tables_are_those_of_one() {
     let kinds: [fn(Experiment) -> Result<Tally, Error>; 3] = [
         |all| all.sweep(&Design::Product),
         |all| Ok(all.sensitivity(Analysis::Morris, 6)?.tally),
-        |all| Ok(all.calibrate(Search::Genetic, &Goal::minimum("sheep"), 30)?.tally),
+        |all| Ok(all.calibrate(Search::Genetic, &Goal::Minimum("sheep".into()), 30)?.tally),
     ];
     for conduct in kinds {
         let [one, three] = [1, 3].map(|ranks| {

@@ -1,5 +1,6 @@
 //! What cannot be split is refused, and a failure on any rank ends them all.
 
+use krab::bevy_ecs::prelude::Query;
 use krab::bevy_ecs::system::Commands;
 use krab::prelude::*;
 
@@ -173,7 +174,7 @@ fn ranks_that_differ_get_no_result() {
     ];
     for model in differing {
         let folder = tempfile::tempdir().unwrap();
-        let outputs = krab::Outputs::new().checkpoint(folder.path().join("saved"));
+        let outputs = krab::files::Outputs::new().checkpoint(folder.path().join("saved"));
         let error =
             split(2, &model.steps(1), |model| outputs.start(model)?.run().map(drop)).unwrap_err();
         assert!(

@@ -6,8 +6,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use krab::StateHash;
+use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
-use krab::{Inputs, Outputs, StateHash};
 use tempfile::TempDir;
 
 use crate::menagerie::{Params, meadow, sea};

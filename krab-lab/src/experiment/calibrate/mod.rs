@@ -8,7 +8,7 @@ mod report;
 mod space;
 mod target;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use krab_core::Error;
 use serde_json::json;
@@ -46,18 +46,6 @@ pub enum Goal {
     Target(PathBuf),
     /// The output of this name, which may be a [custom one](Experiment::custom_output).
     Minimum(String),
-}
-
-impl Goal {
-    /// A [`Target`](Self::Target).
-    pub fn target(table: impl AsRef<Path>) -> Self {
-        Self::Target(table.as_ref().to_owned())
-    }
-
-    /// A [`Minimum`](Self::Minimum).
-    pub fn minimum(output: &str) -> Self {
-        Self::Minimum(output.to_owned())
-    }
 }
 
 /// What [`Experiment::calibrate`] has found.

@@ -1,4 +1,5 @@
-use krab::{Goal, Outputs, Search};
+use krab::experiments::{Goal, Search};
+use krab::files::Outputs;
 
 use super::{Params, columns, experiment, model, model_with, numbers, results};
 use crate::{Scratch, assert_refused, run};
@@ -15,13 +16,13 @@ fn each_method_recovers_real_whole_and_chosen_values_and_beats_chance() {
     let (data, truth) = (Scratch::new(), [("a", "3"), ("b", "-20"), ("n", "4"), ("bend", "down")]);
     run(&Outputs::new().folder(data.path("true")), &model_with(&truth).steps(10));
     let fit = |search, budget| {
-        let (scratch, goal) = (Scratch::new(), Goal::target(data.path("true/metrics.csv")));
+        let (scratch, goal) = (Scratch::new(), Goal::Target(data.path("true/metrics.csv")));
         // With a, b and n all free, several sets would give one curve.
         let fit =
             experiment(&model_with(&truth[..1]).steps(10), &scratch, "b=-100:100 n=0:9 bend=");
         let found = fit.output("curve").calibrate(search, &goal, budget).unwrap();
         let mut best = Params::default();
-        krab::read_params(scratch.path("out/best.toml"), &mut best).unwrap();
+        krab::files::read_params(scratch.path("out/best.toml"), &mut best).unwrap();
         assert_eq!((best.a, best.b), (3.0, found.best[0].1.parse().unwrap()));
         (best, found.loss.unwrap())
     };
@@ -44,7 +45,7 @@ fn searches_avoid_failed_runs_and_are_the_same_on_any_threads() {
             let fit = experiment(&frail, &scratch, "a=0:10").replicates(2);
             let fit = fit
                 .custom_output("miss", |run| Ok((run.series("curve")?[4].unwrap() - 8.0).powi(2)));
-            let found = fit.calibrate(search, &Goal::minimum("miss"), 24).unwrap();
+            let found = fit.calibrate(search, &Goal::Minimum("miss".into()), 24).unwrap();
             (scratch, found)
         };
         let (scratch, found) = fit(1);
@@ -71,7 +72,7 @@ fn a_best_point_that_more_replicates_refute_is_withdrawn() {
         let found = fit
             .clone()
             .replicates(replicates)
-            .calibrate(Search::Random, &Goal::minimum("luck"), 1)
+            .calibrate(Search::Random, &Goal::Minimum("luck".into()), 1)
             .unwrap();
         assert_eq!((found.loss, scratch.path("out/best.toml").exists()), (loss, loss.is_some()));
     }
@@ -89,7 +90,7 @@ fn the_loss_is_as_documented() {
         ("step;root\n1;0,5\n", "-1", 10.0),
     ] {
         let scratch = Scratch::new();
-        let goal = Goal::target(scratch.write("target.csv", target));
+        let goal = Goal::Target(scratch.write("target.csv", target));
         let found =
             experiment(&stopping, &scratch, &format!("b={b}")).calibrate(Search::Random, &goal, 1);
         assert!((found.unwrap().loss.unwrap() - right).abs() < 1e-12, "{target}");
@@ -107,17 +108,21 @@ fn a_bad_target_is_refused_before_anything_is_written() {
         ("curve\n1\n2\n", &["no column `step`"]),
         ("", &["no header"]),
     ] {
-        let goal = Goal::target(scratch.write("target.csv", target));
+        let goal = Goal::Target(scratch.write("target.csv", target));
         assert_refused(
             experiment(&model(), &scratch, "a=0:1").calibrate(Search::Cmaes, &goal, 9),
             words,
         );
     }
     assert_refused(
-        experiment(&model(), &scratch, "").calibrate(Search::Cmaes, &Goal::minimum("curve"), 9),
+        experiment(&model(), &scratch, "").calibrate(
+            Search::Cmaes,
+            &Goal::Minimum("curve".into()),
+            9,
+        ),
         &["nothing is varied"],
     );
-    let goal = Goal::target(scratch.write("target.csv", "step,curve\n4,1\n"));
+    let goal = Goal::Target(scratch.write("target.csv", "step,curve\n4,1\n"));
     assert_refused(
         experiment(&model(), &scratch, "steps=4,2,9").calibrate(Search::Cmaes, &goal, 9),
         &["end at step 2"],

@@ -1,7 +1,7 @@
 use std::fs;
 use std::ops::ControlFlow;
 
-use krab::{Analysis, Design, Experiment, Goal, Search, Tally};
+use krab::experiments::{Analysis, Design, Experiment, Goal, Search, Tally};
 
 use super::{experiment, model, model_with, results};
 use crate::version_1::copy_fixture;
@@ -18,13 +18,13 @@ fn every_kind_goes_on_after_a_break_and_grows() {
         |all, size| all.sensitivity(Analysis::Sobol, 4 * size).unwrap().tally,
         |all, size| {
             all.vary("b", "0:1")
-                .calibrate(Search::Cmaes, &Goal::minimum("curve"), 13 * size)
+                .calibrate(Search::Cmaes, &Goal::Minimum("curve".into()), 13 * size)
                 .unwrap()
                 .tally
         },
         |all, size| {
             all.vary("b", "0:1")
-                .calibrate(Search::Genetic, &Goal::minimum("curve"), 13 * size)
+                .calibrate(Search::Genetic, &Goal::Minimum("curve".into()), 13 * size)
                 .unwrap()
                 .tally
         },
@@ -86,7 +86,7 @@ fn another_experiment_is_refused_and_nothing_is_lost() {
     );
     scratch.write("design.csv", "b\n2\n");
     assert_refused(ours().sweep(&design), &["`--design` has changed"]);
-    let own = Goal::target(scratch.write("out/variance.csv", "curve\n1\n"));
+    let own = Goal::Target(scratch.write("out/variance.csv", "curve\n1\n"));
     assert_refused(ours().overwrite().calibrate(Search::Random, &own, 1), &["would overwrite it"]);
     fs::remove_file(scratch.path("out/variance.csv")).unwrap();
     assert_eq!(results(&scratch), before);
@@ -110,7 +110,7 @@ fn a_folder_of_version_1_goes_on_with_a_build_that_repeats_it() {
     copy_fixture("sweep", &scratch.path("out"));
     let written = scratch.read("out/runs.csv");
     let sweep = |scratch, sign: f64| {
-        let twice = move |run: &mut krab::FinishedRun<'_>| {
+        let twice = move |run: &mut krab::experiments::FinishedRun<'_>| {
             Ok(sign * 2.0 * run.series("curve")?[1].unwrap())
         };
         let all = experiment(

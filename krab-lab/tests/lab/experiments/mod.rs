@@ -7,7 +7,7 @@ mod sweeps;
 
 use std::collections::BTreeMap;
 
-use krab::Experiment;
+use krab::experiments::Experiment;
 use krab::prelude::*;
 
 use crate::Scratch;

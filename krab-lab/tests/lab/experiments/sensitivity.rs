@@ -1,6 +1,6 @@
 use std::f64::consts::PI;
 
-use krab::{Analysis, Estimate, Variation};
+use krab::experiments::{Analysis, Estimate, Variation};
 
 use super::{columns, experiment, model_with, results};
 use crate::Scratch;

@@ -1,4 +1,5 @@
-use krab::{Design, Format, Outputs};
+use krab::experiments::Design;
+use krab::files::{Format, Outputs};
 
 use super::{columns, experiment, model, model_with, numbers, results};
 use crate::{Scratch, assert_refused, resumed, run, town};
@@ -136,7 +137,7 @@ fn series_can_be_parquet() {
         .format(Format::Parquet)
         .sweep(&Design::Product)
         .unwrap();
-    let rows = krab::read_table::<Row>(scratch.path("out/series.parquet")).unwrap().rows;
+    let rows = krab::files::read_table::<Row>(scratch.path("out/series.parquet")).unwrap().rows;
     assert_eq!(
         Vec::from_iter(rows.iter().map(|row| (row.run, row.curve))),
         [(0, 0.0), (0, 4.0), (1, 0.0), (1, 8.0)]
@@ -163,7 +164,10 @@ fn failures_are_rows_and_blanks_are_counted() {
 fn tables_are_the_same_on_any_threads_and_rows_repeat_alone() {
     let sweep = |threads| {
         let scratch = Scratch::new();
-        let sweep = krab::Experiment::new(&town::model().threads(threads), scratch.path("out"));
+        let sweep = krab::experiments::Experiment::new(
+            &town::model().threads(threads),
+            scratch.path("out"),
+        );
         sweep
             .vary("steps", "12,2,7")
             .replicates(3)

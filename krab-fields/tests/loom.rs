@@ -1,0 +1,65 @@
+//! The bag lock's own source, under the schedules and the stale reads that loom can make.
+
+#[path = "../src/bags/lock.rs"]
+mod lock;
+
+mod primitives {
+    pub(crate) use loom::hint::spin_loop;
+    pub(crate) use loom::sync::atomic::AtomicU32;
+    pub(crate) use loom::thread::yield_now;
+}
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use self::lock::{BagLock, EMPTY, Found};
+use self::primitives::AtomicU32;
+
+/// Each task puts its rows in one bag. `stale` is what an earlier rebuild has left in the links.
+fn fill(tasks: &'static [&'static [u32]], stale: u32) {
+    let rows = tasks.concat().len();
+    let links: Vec<_> = (0..rows).map(|_| AtomicU32::new(stale)).collect();
+    let shared = Arc::new((BagLock::default(), links));
+    shared.0.set(EMPTY);
+    let start = |&own: &&'static [u32]| {
+        let shared = shared.clone();
+        loom::thread::spawn(move || {
+            let (bag, links) = &*shared;
+            Vec::from_iter(own.iter().map(|&row| (row, bag.push(row, &links[row as usize], links))))
+        })
+    };
+    let threads: Vec<_> = tasks.iter().map(start).collect();
+    let told: Vec<_> = threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
+
+    let (bag, links) = &*shared;
+    let next = |&row: &u32| links[row as usize].load(Relaxed).checked_sub(1);
+    let mut list: Vec<_> =
+        std::iter::successors(bag.get().checked_sub(1), next).take(rows + 1).collect();
+    assert_eq!(list.len(), rows, "the bag holds each row once");
+    list.reverse();
+    for (row, found) in told {
+        let expected = match list.iter().position(|&listed| listed == row).unwrap() {
+            0 => Found::Nobody,
+            1 => Found::One(list[0]),
+            _ => Found::Several,
+        };
+        assert_eq!(found, expected);
+    }
+}
+
+#[test]
+fn two_tasks_lose_no_row_and_one_starts_the_crowd() {
+    for stale in [EMPTY, u32::MAX] {
+        loom::model(move || fill(&[&[0, 1], &[2]], stale));
+    }
+}
+
+#[test]
+fn so_do_three() {
+    // Two that wait can take turns for ever, so their schedules must be bounded.
+    let mut bounded = loom::model::Builder::new();
+    bounded.preemption_bound = Some(2);
+    for stale in [EMPTY, u32::MAX] {
+        bounded.check(move || fill(&[&[0], &[1], &[2]], stale));
+    }
+}

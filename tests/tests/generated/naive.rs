@@ -1,0 +1,139 @@
+//! A script as the manual's page on scheduling describes it, with nothing of the framework.
+
+use std::collections::BTreeSet;
+
+use crate::script::{Agent, Deed, Rule, Script};
+
+#[derive(Default)]
+pub(crate) struct World {
+    /// By id, as are the inboxes.
+    agents: Vec<Option<Agent>>,
+    inboxes: Vec<Vec<(u64, u64)>>,
+    side: i32,
+    founders: usize,
+    letters_read: usize,
+    woken: usize,
+}
+
+/// What waits for the end of a phase.
+#[derive(Default)]
+struct Pending {
+    kills: Vec<u64>,
+    wakes: Vec<u64>,
+    readers: Vec<u64>,
+    letters: Vec<(u64, (u64, u64))>,
+}
+
+impl World {
+    pub(crate) fn new(script: &Script) -> Self {
+        let mut world = Self { side: script.side, founders: script.agents, ..Self::default() };
+        (0..script.agents as u64).for_each(|id| _ = world.admit(script.founder(id)));
+        world
+    }
+
+    pub(crate) fn snapshot(&self) -> Vec<Agent> {
+        self.agents.iter().flatten().copied().collect()
+    }
+
+    /// The births, deaths, letters read and wakings so far.
+    pub(crate) fn happened(&self) -> [usize; 4] {
+        let deaths = self.agents.iter().filter(|agent| agent.is_none()).count();
+        [self.agents.len() - self.founders, deaths, self.letters_read, self.woken]
+    }
+
+    pub(crate) fn step(&mut self, script: &Script, step: u64) {
+        let mut unborn = Vec::new();
+        for rule in &script.phases {
+            let (mut pending, mut bags) = (Pending::default(), self.bags(rule.seen));
+            for _ in 0..rule.passes {
+                self.pass(rule, step, &mut bags, &mut pending, &mut unborn);
+            }
+            pending.kills.iter().for_each(|&id| self.agents[id as usize] = None);
+            pending.wakes.iter().for_each(|&id| self.wake(id));
+            pending.readers.iter().for_each(|&id| self.inboxes[id as usize].clear());
+            for (to, letter) in pending.letters {
+                self.inboxes[to as usize].push(letter);
+            }
+        }
+        // They hold their parents' ids, and the sort is stable.
+        unborn.sort_by_key(|newborn: &Agent| newborn.id);
+        unborn.into_iter().for_each(|newborn| _ = self.admit(newborn));
+    }
+
+    fn pass(
+        &mut self,
+        rule: &Rule,
+        step: u64,
+        bags: &mut [BTreeSet<u64>],
+        pending: &mut Pending,
+        unborn: &mut Vec<Agent>,
+    ) {
+        let acts = |agent: &Agent| agent.kind == rule.actor && !agent.is_asleep;
+        for Agent { id, .. } in self.snapshot().into_iter().filter(acts) {
+            let Some(mut me) = self.agents[id as usize] else { continue };
+            let mail = if rule.reads_mail { &self.inboxes[id as usize][..] } else { &[] };
+            self.letters_read += mail.len();
+            pending.readers.extend(rule.reads_mail.then_some(id));
+            let here = bags[self.cell(&me)].iter().copied();
+            let deeds = rule.decide((step, id), &mut me.mind, here, mail.iter().copied());
+            self.agents[id as usize] = Some(me);
+            for deed in deeds {
+                match deed {
+                    Deed::Move(x, y) => {
+                        let from = self.cell(&me);
+                        me.place = (x, y);
+                        self.agents[id as usize].as_mut().unwrap().place = me.place;
+                        if rule.is_scene && bags[from].remove(&id) {
+                            bags[self.cell(&me)].insert(id);
+                        }
+                    }
+                    Deed::Breed { kind, mind } => {
+                        let newborn = Agent { kind, mind, ..me };
+                        if rule.is_scene {
+                            bags[self.cell(&me)].insert(self.admit(newborn));
+                        } else {
+                            unborn.push(newborn);
+                        }
+                    }
+                    Deed::Die | Deed::Kill(_) if rule.is_scene => {
+                        let victim = if let Deed::Kill(other) = deed { other } else { id };
+                        if let Some(dead) = self.agents[victim as usize].take() {
+                            bags[self.cell(&dead)].remove(&victim);
+                        }
+                    }
+                    Deed::Die => self.agents[id as usize] = None,
+                    Deed::Kill(other) => pending.kills.push(other),
+                    Deed::Send(to, text) => pending.letters.push((to, (id, text))),
+                    Deed::Sleep => self.agents[id as usize].as_mut().unwrap().is_asleep = true,
+                    Deed::Wake(other) if rule.is_scene => self.wake(other),
+                    Deed::Wake(other) => pending.wakes.push(other),
+                }
+            }
+        }
+    }
+
+    fn admit(&mut self, newborn: Agent) -> u64 {
+        let id = self.agents.len() as u64;
+        self.agents.push(Some(Agent { id, ..newborn }));
+        self.inboxes.push(Vec::new());
+        id
+    }
+
+    fn wake(&mut self, id: u64) {
+        if let Some(agent) = &mut self.agents[id as usize] {
+            self.woken += usize::from(std::mem::take(&mut agent.is_asleep));
+        }
+    }
+
+    fn cell(&self, agent: &Agent) -> usize {
+        (agent.place.1 * self.side + agent.place.0) as usize
+    }
+
+    fn bags(&self, kind: usize) -> Vec<BTreeSet<u64>> {
+        let mut bags = vec![BTreeSet::new(); (self.side * self.side) as usize];
+        for agent in self.agents.iter().flatten().filter(|agent| agent.kind == kind) {
+            bags[self.cell(agent)].insert(agent.id);
+        }
+        bags
+    }
+}

@@ -1,0 +1,124 @@
+//! A random model as plain data, and what its agents decide. Both implementations follow it.
+
+use krab::rand::rngs::Xoshiro256PlusPlus;
+use krab::rand::{RngExt, SeedableRng};
+
+/// Births stop where a cell holds this many, or a population could grow without bound.
+const CROWDED: usize = 3;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Script {
+    pub(crate) agents: usize,
+    pub(crate) side: i32,
+    pub(crate) phases: Vec<Rule>,
+}
+
+/// One phase. The agents of kind `actor` act, and see those of kind `seen` in their cell.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Rule {
+    pub(crate) actor: usize,
+    pub(crate) seen: usize,
+    pub(crate) is_scene: bool,
+    pub(crate) passes: u64,
+    pub(crate) reads_mail: bool,
+    /// In percent: of moving, breeding, dying, killing, writing, sleeping and waking.
+    chances: [u64; 7],
+    side: i32,
+}
+
+/// What the two implementations are compared by.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Agent {
+    pub(crate) id: u64,
+    pub(crate) kind: usize,
+    pub(crate) place: (i32, i32),
+    /// A digest of all that it has seen, in order.
+    pub(crate) mind: u64,
+    pub(crate) is_asleep: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Deed {
+    Move(i32, i32),
+    Breed { kind: usize, mind: u64 },
+    Die,
+    Kill(u64),
+    Send(u64, u64),
+    Sleep,
+    Wake(u64),
+}
+
+pub(crate) fn digest(mind: u64, seen: u64) -> u64 {
+    let product = u128::from(mind ^ 0xA076_1D64_78BD_642F) * u128::from(!seen.rotate_left(23));
+    (product >> 64) as u64 ^ product as u64
+}
+
+impl Script {
+    pub(crate) fn random(seed: u64) -> Self {
+        let mut dice = Xoshiro256PlusPlus::seed_from_u64(seed);
+        // Less than a chunk to a kind, or several; crowded bags, or mostly empty ones.
+        let agents = [300, 5000, 9000][dice.random_range(0..3)];
+        let side = [5, 40, 70][dice.random_range(0..3)];
+        let phases = (0..dice.random_range(2..6)).map(|_| {
+            let actor = dice.random_range(0..2);
+            Rule {
+                actor,
+                seen: dice.random_range(0..2),
+                is_scene: side > 5 && dice.random_ratio(1, 4),
+                passes: dice.random_range(1..3),
+                reads_mail: dice.random(),
+                chances: [100, 12, 4, 4, 60, 10, 60]
+                    .map(|most| dice.random_range(0..=most) * u64::from(dice.random_ratio(4, 5))),
+                side,
+            }
+        });
+        Self { agents, side, phases: phases.collect() }
+    }
+
+    /// The agents with the ids below half are of kind 0.
+    pub(crate) fn founder(&self, id: u64) -> Agent {
+        let (mind, side) = (digest(id, id), self.side as u64);
+        let place = ((mind % side) as i32, (mind / side % side) as i32);
+        Agent { id, kind: usize::from(id >= self.agents as u64 / 2), place, mind, is_asleep: false }
+    }
+}
+
+impl Rule {
+    /// One turn. It takes in how many are `here`, the first of them and the `mail`, and says what to do.
+    pub(crate) fn decide(
+        &self,
+        (step, id): (u64, u64),
+        mind: &mut u64,
+        here: impl ExactSizeIterator<Item = u64>,
+        mail: impl Iterator<Item = (u64, u64)>,
+    ) -> Vec<Deed> {
+        let (count, near) = (here.len(), Vec::from_iter(here.take(4)));
+        let letters = mail.flat_map(|(sender, text)| [sender, text]);
+        let seen = [step, count as u64].into_iter().chain(near.iter().copied()).chain(letters);
+        *mind = seen.fold(*mind, digest);
+
+        let mut deeds = Vec::new();
+        // Twice over, so that one agent can die twice, or have twins.
+        for (nth, &chance) in self.chances.iter().chain(&self.chances).enumerate() {
+            let draw = digest(*mind, nth as u64);
+            let (odds, rest, side) = (draw % 200, draw / 200, self.side as u64);
+            // Someone near, or anyone as old, who may be long dead.
+            let other = near.get(rest as usize % 6).copied().unwrap_or(rest / 6 % (id + 1));
+            if odds < chance {
+                deeds.push(match nth % self.chances.len() {
+                    0 => Deed::Move((rest % side) as i32, (rest / side % side) as i32),
+                    1 if count < CROWDED => Deed::Breed { kind: self.seen, mind: rest },
+                    1 => continue,
+                    2 => Deed::Die,
+                    3 => Deed::Kill(other),
+                    4 => Deed::Send(other, rest),
+                    5 => Deed::Sleep,
+                    _ => Deed::Wake(other),
+                });
+            }
+        }
+        // A scene would make the dead act.
+        deeds.sort_by_key(|deed| matches!(deed, Deed::Die | Deed::Kill(_)));
+        deeds
+    }
+}
