@@ -11,7 +11,7 @@ use bevy_ecs::world::World;
 
 use crate::agents::census::Census;
 use crate::agents::id::AgentId;
-use crate::agents::kind::Kind;
+use crate::agents::kind::{Kind, require_distinct_names};
 use crate::agents::kinds::Kinds;
 use crate::agents::population::Population;
 use crate::agents::roster::Roster;
@@ -94,6 +94,7 @@ impl Builder {
         if Population::of(&self.world).declared::<K>().is_ok() {
             declared_twice::<K>();
         }
+        require_distinct_names::<K>();
         Population::edit(&mut self.world, |population, world| {
             population.rosters.push(Roster::new::<K>(name, population.rosters.len(), world));
         });

@@ -102,15 +102,18 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// `true` with the chance `p`. It stands in for `rand`'s method of this name, and is quicker.
+    /// `true` with the chance `p`. It draws as `rand`'s method of this name does, and is quicker.
     ///
     /// # Panics
     /// Unless `p` is from 0 to 1.
     #[inline(always)]
     #[track_caller]
     pub fn random_bool(&mut self, p: f64) -> bool {
-        // The bits of the numbers from +0 to 1 are those up to the bits of 1.
-        if p.to_bits() > 1f64.to_bits() {
+        // The bits of the numbers from +0 up to 1 are those below the bits of 1.
+        if p.to_bits() >= 1f64.to_bits() {
+            if p == 1.0 {
+                return true;
+            }
             check_chance(p);
         }
         ((self.next_u64() >> 11) as i64 as f64) < p * (1u64 << 53) as f64

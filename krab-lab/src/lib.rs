@@ -7,6 +7,7 @@ mod checkpoint;
 mod experiment;
 #[doc(hidden)]
 pub mod extend;
+mod figure;
 mod fingerprint;
 mod inputs;
 mod layout;

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
 use crate::checkpoint::Resumed;
+use crate::figure::plainly;
 use crate::inputs::Loaded;
 
 /// `run.json` and checkpoints hold it.
@@ -19,6 +20,7 @@ pub(crate) struct Recipe {
     pub(crate) dim: u32,
     pub(crate) dim_y: u32,
     pub(crate) steps: u64,
+    #[serde(serialize_with = "plainly")]
     pub(crate) params: Map<String, Value>,
     pub(crate) inputs: Vec<InputFile>,
     /// What held before each branch, the oldest first.
@@ -39,6 +41,7 @@ pub(crate) struct InputFile {
 pub(crate) struct Stretch {
     until_step: u64,
     seed: u64,
+    #[serde(serialize_with = "plainly")]
     params: Map<String, Value>,
 }
 

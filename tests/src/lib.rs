@@ -1,4 +1,7 @@
-//! Runs the models in the README and the manual.
+//! Runs the models in the README and the manual, and tries those that must not compile.
+
+#[cfg(doctest)]
+mod aliasing;
 
 macro_rules! pages {
     ($($name:ident $path:literal),*) => {$(

@@ -155,11 +155,14 @@ unsafe fn gather<C: Component>(
     let source = ColumnPtr::new(values.as_mut_ptr());
     let chunks = (order.par_chunks(4 * CHUNK), space.par_chunks_mut(4 * CHUNK * bytes));
     each_task("sort", chunks, |_, (order, space)| {
-        let waiting = space.as_mut_ptr().cast::<C>();
+        let waiting = space.as_mut_ptr();
         for (i, from) in order.iter().enumerate() {
             // SAFETY: the caller vouches for the row, and `space` has room for this chunk. The
             // copy is only bytes: the column still owns the value, also if a panic ends here.
-            unsafe { waiting.add(i).write_unaligned(source.at(from.value as usize).read()) };
+            unsafe {
+                let value = source.at(from.value as usize).cast();
+                waiting.add(i * size_of::<C>()).copy_from_nonoverlapping(value, size_of::<C>());
+            }
         }
     });
     // Unwinding now would leave some values in two rows. Only a tracing subscriber could panic.

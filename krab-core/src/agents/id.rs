@@ -39,7 +39,7 @@ pub const FOREIGN_ROW: u32 = u32::MAX;
 /// An agent as a space or a [`Scene`](crate::Scene) names it.
 ///
 /// Looking it up is quicker than by id, but it lasts only the phase, and so cannot be stored.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Member {
     pub(crate) id: AgentId,
     /// The place of its kind among the rosters.
@@ -48,6 +48,9 @@ pub struct Member {
 }
 
 impl Member {
+    /// Fills a place that is about to be overwritten.
+    pub(crate) const FILLER: Self = Self { id: AgentId(0), kind: 0, row: 0 };
+
     /// Its id.
     #[inline(always)]
     pub fn id(self) -> AgentId {

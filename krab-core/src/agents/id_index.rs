@@ -6,6 +6,7 @@ use std::sync::{Mutex, OnceLock};
 use super::column::IdColumns;
 use super::id::AgentId;
 use super::roster::Roster;
+use crate::error::{Error, fail};
 use crate::parallel::{CHUNK, each_task, lock};
 use crate::random::mix;
 
@@ -63,6 +64,20 @@ impl<'w> Ids<'w> {
         match row.checked_sub(self.roster.row_count()) {
             Some(newborn) => self.roster.newborn_ids.get(newborn).copied(),
             None => self.onward(row).first().copied(),
+        }
+    }
+
+    /// Fails unless `row` holds `id`, as it may not if a member was kept beyond its phase.
+    #[inline]
+    pub(crate) fn require_in(self, row: usize, id: AgentId) {
+        #[cold]
+        fn refuse(id: AgentId) -> ! {
+            let message =
+                format!("the `Member` of agent {id} has outlived its phase; keep its `id()`");
+            fail(Error::model(message))
+        }
+        if self.at(row) != Some(id) {
+            refuse(id);
         }
     }
 

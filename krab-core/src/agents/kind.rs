@@ -9,6 +9,7 @@ use super::column::Column;
 use super::fetch::Fetch;
 use super::id::AgentId;
 use crate::data::{Component, Hasher};
+use crate::error::{Error, fail, short_name};
 use crate::store::Block;
 
 /// A kind of agent: a struct that lists the components each one has. Derive it.
@@ -72,6 +73,7 @@ pub trait Components: Bundle<Effect: NoBundleEffect> {
     /// Mutable access to each.
     type Slots: Fetch;
 
+    fn names() -> Vec<String>;
     fn columns(world: &mut World) -> Vec<Column>;
     fn overwrite(self, slots: <Self::Slots as Fetch>::Item<'_>);
     fn add_to(&self, hasher: &mut Hasher);
@@ -81,11 +83,27 @@ pub trait Components: Bundle<Effect: NoBundleEffect> {
     fn offsets() -> Vec<usize>;
 }
 
+/// Checkpoints and tables tell a kind's components apart by the names of their types.
+pub(crate) fn require_distinct_names<K: Kind>() {
+    let mut names = K::Components::names();
+    names.sort();
+    if let Some([name, _]) = names.array_windows().find(|[one, next]| one == next) {
+        let kind = short_name::<K>();
+        fail(Error::model(format!(
+            "`{kind}` has two components called `{name}`; give each a type with a name of its own"
+        )));
+    }
+}
+
 macro_rules! components {
     ($($part:ident $i:tt)*) => {
         #[allow(unused_variables, reason = "the empty tuple uses none")]
         impl<$($part: Component),*> Components for ($($part,)*) {
             type Slots = ($(&'static mut $part,)*);
+
+            fn names() -> Vec<String> {
+                vec![$(short_name::<$part>()),*]
+            }
 
             fn columns(world: &mut World) -> Vec<Column> {
                 vec![$(Column::of::<$part>(world)),*]

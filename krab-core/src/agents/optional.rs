@@ -7,6 +7,7 @@ use bevy_ecs::world::World;
 use super::column::{Column, IdColumns};
 use super::id::Member;
 use super::population::Population;
+use super::raw_changes::dropping_components;
 use crate::builder::{Builder, check_name};
 use crate::data::Component;
 use crate::error::{Error, fail, short_name};
@@ -64,7 +65,8 @@ impl Population {
         let population = Self::of(world);
         let all = population.optional.iter();
         let changes: Vec<_> = all.map(|one| (one.prepare)(population, world)).collect();
-        Self::across_moves(world, |world| changes.into_iter().for_each(|change| change(world)));
+        let apply = |world: &mut World| changes.into_iter().for_each(|change| change(world));
+        Self::across_moves(world, |world| dropping_components(world, apply));
     }
 }
 

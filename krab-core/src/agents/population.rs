@@ -114,6 +114,11 @@ impl Population {
         world.resource::<Books>().get()
     }
 
+    /// `None` once settling has failed.
+    pub(crate) fn if_whole(world: &World) -> Option<&Self> {
+        world.get_resource::<Books>()?.population.as_deref()
+    }
+
     pub(crate) fn of_mut(world: &mut World) -> &mut Self {
         world.resource_mut::<Books>().into_inner().get_mut()
     }

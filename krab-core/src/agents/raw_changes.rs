@@ -1,5 +1,7 @@
 //! Changes that go through bevy, which may move any agent to another row or table.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use bevy_ecs::world::World;
 
 use super::column::IdColumns;
@@ -37,6 +39,15 @@ impl Marks {
             }
             marked.into_iter().filter_map(|id| ids.find(id)).for_each(|row| _ = set.insert(row));
         }
+    }
+}
+
+/// Runs `change`, in which bevy drops components. If a `Drop` panics there, bevy leaves a row half
+/// dropped, and would drop it again with the world. So the world is leaked.
+pub(crate) fn dropping_components(world: &mut World, change: impl FnOnce(&mut World)) {
+    if let Err(cause) = catch_unwind(AssertUnwindSafe(|| change(world))) {
+        std::mem::forget(std::mem::take(world));
+        resume_unwind(cause);
     }
 }
 

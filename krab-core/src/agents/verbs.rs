@@ -114,28 +114,24 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// Like [`get`](Self::get), for changing them.
     pub fn get_mut(&mut self, agent: impl Lookup) -> Option<D::Item<'_>> {
-        self.require_right_to_change();
-        let row = self.row_of(agent)?;
+        let row = self.row_to_change(agent)?;
         visit_one(self, row)
     }
 
     /// Kills one agent at once, and says whether it was alive.
     pub fn kill(&mut self, agent: impl Lookup) -> bool {
-        self.require_right_to_change();
-        self.row_of(agent).is_some_and(|row| self.rows.roster.kill(row))
+        self.row_to_change(agent).is_some_and(|row| self.rows.roster.kill(row))
     }
 
     /// Puts one agent to sleep at once, and says whether it was awake. See [`Me::sleep`].
     pub fn sleep(&mut self, agent: impl Lookup) -> bool {
-        self.require_right_to_change();
-        let living = self.row_of(agent).filter(|&row| !self.rows.is_dead(row));
+        let living = self.row_to_change(agent).filter(|&row| !self.rows.is_dead(row));
         living.is_some_and(|row| self.rows.roster.asleep.insert(row))
     }
 
     /// Wakes one agent at once, and says whether it was asleep.
     pub fn wake(&mut self, agent: impl Lookup) -> bool {
-        self.require_right_to_change();
-        self.row_of(agent).is_some_and(|row| self.rows.roster.asleep.remove(row))
+        self.row_to_change(agent).is_some_and(|row| self.rows.roster.asleep.remove(row))
     }
 
     /// Whether this agent is alive and asleep.
@@ -143,12 +139,13 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.row_of(agent).is_some_and(|row| self.rows.is_asleep(row))
     }
 
-    fn require_right_to_change(&self) {
+    fn row_to_change(&self, agent: impl Lookup) -> Option<usize> {
         self.population.context.require_phase();
         self.population.context.require_whole(
             "`get_mut`, `kill`, `sleep` or `wake` outside a pass",
             "do it in a pass",
         );
+        self.row_of(agent).inspect(|&row| self.rows.ids().require_in(row, agent.agent_id()))
     }
 
     #[inline]

@@ -31,8 +31,9 @@ pub(crate) struct Newborns {
 }
 
 struct Listing {
-    /// The kind's layout when this was made. Its tables move only when that changes.
+    /// The kind's layout when this was made, and the room in its tables, which move only to grow.
     layout: Option<u64>,
+    capacity: usize,
     /// Each with its first row.
     stretches: Vec<(u32, Stretch)>,
     newborns: Newborns,
@@ -94,8 +95,11 @@ impl Directory {
     pub(super) fn update(&mut self, population: &Population, tables: &Tables) {
         for (kind, roster) in population.rosters.iter().enumerate() {
             roster.spans.iter().for_each(|span| span.check_against(tables));
-            if self.listings.get(kind).is_none_or(|listed| listed.layout != Some(roster.layout)) {
+            let capacity = roster.spans.iter().map(|span| tables[span.table].capacity()).sum();
+            let listed = self.listings.get(kind).map(|listed| (listed.layout, listed.capacity));
+            if listed != Some((Some(roster.layout), capacity)) {
                 self.list(kind, population, tables);
+                self.listings[kind].capacity = capacity;
             }
         }
     }
@@ -108,6 +112,7 @@ impl Directory {
             let fields = types.zip(roster.cradle.offsets());
             self.listings.push(Listing {
                 layout: None,
+                capacity: 0,
                 stretches: Vec::new(),
                 newborns: Newborns {
                     start: ColumnPtr::new(std::ptr::null_mut()),
@@ -119,9 +124,11 @@ impl Directory {
             });
         }
         let listing = &mut self.listings[kind];
-        (listing.layout, listing.first_newborn) = (Some(roster.layout), roster.row_count());
-        // Newborns move into the tables before anything else changes those.
-        listing.newborns.len = 0;
+        listing.first_newborn = roster.row_count();
+        // Newborns move into the tables before anything else changes their rows.
+        if listing.layout.replace(roster.layout) != Some(roster.layout) {
+            listing.newborns.len = 0;
+        }
         listing.stretches.clear();
         for span in &roster.spans {
             let optional = population.optional.iter().map(|optional| &optional.column);

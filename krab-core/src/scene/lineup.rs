@@ -54,7 +54,7 @@ impl Lineup {
     /// Sorts the first `count` of `turns`, whose ids lie in a `span` from `first` on, into `by_id`.
     fn sort(&mut self, count: usize, first: u64, span: usize) {
         let unsorted = &self.turns[..count];
-        self.by_id.resize(count, Member::default());
+        self.by_id.resize(count, Member::FILLER);
         if span > MOST_SLOTS + MOST_SLOTS_PER_AGENT * count || span > 256 * count {
             self.by_id.copy_from_slice(unsorted);
             return self.by_id.sort_unstable_by_key(|member| member.id);
@@ -77,7 +77,7 @@ impl Lineup {
     /// Fills `turns` with a Fisher–Yates shuffle of `by_id`, in which rows play no part.
     pub(super) fn shuffle(&mut self, pass: Key) {
         let mut rng = pass.then_name("turns").stream(0);
-        self.turns.resize(self.by_id.len(), Member::default());
+        self.turns.resize(self.by_id.len(), Member::FILLER);
         let turns = &mut self.turns[..];
         for (last, &member) in self.by_id.iter().enumerate() {
             let place = below(&mut rng, last + 1);

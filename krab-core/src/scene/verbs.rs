@@ -5,6 +5,7 @@ use std::any::TypeId;
 use super::Scene;
 use crate::agents::column::IdColumns;
 use crate::agents::id::{AgentId, Lookup, Member};
+use crate::agents::id_index::Ids;
 use crate::agents::kind::Kind;
 use crate::agents::kinds::Kinds;
 use crate::agents::optional::Change;
@@ -78,7 +79,7 @@ impl Scene<'_> {
     /// Kills an agent, and says whether it was alive.
     #[inline(always)]
     pub fn kill(&mut self, agent: impl Lookup) -> bool {
-        let Some(member) = self.find(agent) else { return false };
+        let Some(member) = self.find_to_mark(agent) else { return false };
         if self.has_audience(member) {
             self.announce(member, false);
         }
@@ -106,8 +107,17 @@ impl Scene<'_> {
         })
     }
 
+    /// Settling trusts the marks of the dead and the sleeping to be on rows that exist.
+    #[inline(always)]
+    fn find_to_mark(&self, agent: impl Lookup) -> Option<Member> {
+        self.find(agent).inspect(|&Member { id, kind, row }| {
+            let roster = &self.population.rosters[kind as usize];
+            Ids { roster, columns: IdColumns::new(self.tables) }.require_in(row as usize, id);
+        })
+    }
+
     fn set_asleep(&mut self, agent: impl Lookup, asleep: bool) -> Option<bool> {
-        let Member { kind, row, .. } = self.find(agent)?;
+        let Member { kind, row, .. } = self.find_to_mark(agent)?;
         self.has_dropouts |= asleep;
         Some(self.population.rosters[kind as usize].asleep.replace(row as usize, asleep))
     }

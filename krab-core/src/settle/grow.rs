@@ -4,7 +4,6 @@
 use bevy_ecs::bundle::{Bundle, NoBundleEffect};
 use bevy_ecs::world::World;
 
-use crate::agents::column::Column;
 use crate::agents::roster::Roster;
 use crate::pages::{prepare, prepare_bytes, release};
 
@@ -47,13 +46,14 @@ fn prepare_rows(world: &World, roster: &Roster, count: usize) {
     prepare(table.entities().as_ptr(), soon());
     // It doubles along with the table.
     prepare(world.archetypes()[roster.home_archetype].entities().as_ptr(), soon());
-    for &Column { id, bytes: size, .. } in roster.home_columns() {
-        let column = table.get_column(id).expect("the home table has all of the kind's columns");
-        // SAFETY: the slices are empty, and only their addresses are used.
+    for ours in roster.home_columns() {
+        let found = ours.start_in(table).zip(table.get_column(ours.id));
+        let (start, column) = found.expect("the home table has all of the kind's columns");
+        prepare_bytes(start.at(0).addr(), ours.bytes, soon());
+        // SAFETY: that is the column's length.
         unsafe {
-            prepare_bytes(column.get_data_slice::<()>(0).as_ptr().addr(), size, soon());
-            prepare(column.get_added_ticks_slice(0).as_ptr(), soon());
-            prepare(column.get_changed_ticks_slice(0).as_ptr(), soon());
+            prepare(column.get_added_ticks_slice(len).as_ptr(), soon());
+            prepare(column.get_changed_ticks_slice(len).as_ptr(), soon());
         }
     }
 }

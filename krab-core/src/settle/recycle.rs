@@ -16,7 +16,7 @@ use crate::agents::batch::{BATCHES_PER_TASK, Batch, Pending};
 use crate::agents::fetch::{ColumnPtr, Fetch};
 use crate::agents::id::AgentId;
 use crate::agents::kind::{Components, Is, Kind};
-use crate::agents::raw_changes::Marks;
+use crate::agents::raw_changes::{Marks, dropping_components};
 use crate::agents::roster::{Roster, Span};
 use crate::parallel::{CHUNK, Padded, each_task, first_of, reduce_tasks};
 
@@ -68,6 +68,7 @@ impl<K: Kind> AnyNursery for Nursery<K> {
                 .dead
                 .in_chunk(chunk)
                 .for_each(|offset| holes.0.push((chunk * CHUNK + offset) as u32));
+            assert!(holes.0.last().is_none_or(|&row| (row as usize) < recyclable));
         });
 
         let midwife = Midwife { hooks: &Cradle::<K>::of(roster).hooks, ids };
@@ -77,7 +78,7 @@ impl<K: Kind> AnyNursery for Nursery<K> {
         for pass in passes_with::<K>(pending) {
             for group in [1, BATCHES_PER_TASK] {
                 let groups = (pass.batches.par_chunks_mut(group), holes.par_chunks_mut(group));
-                // SAFETY: a hole is a row of the home table, and in one chunk's list only.
+                // SAFETY: a hole is a row of the home table, as asserted, and in one chunk's list only.
                 let fill = |_, (batches, holes)| unsafe { rows.fill(holes, batches, &midwife) };
                 left -= reduce_tasks("settle", groups, fill, |a, b| a + b);
             }
@@ -91,10 +92,12 @@ impl<K: Kind> AnyNursery for Nursery<K> {
         let surplus = plan_moves(holes, recyclable, &mut self.moves);
         let table = roster.home().table;
         roster.home_columns().for_each(|column| (column.swap)(world, table, &self.moves));
-        for row in (recyclable - surplus..recyclable).rev() {
-            world.despawn(world.storages().tables[table].entities()[row]);
-        }
-        strays.into_iter().for_each(|entity| _ = world.despawn(entity));
+        dropping_components(world, |world| {
+            for row in (recyclable - surplus..recyclable).rev() {
+                world.despawn(world.storages().tables[table].entities()[row]);
+            }
+            strays.into_iter().for_each(|entity| _ = world.despawn(entity));
+        });
         let batches = passes_with::<K>(pending).flat_map(|pass| &mut pass.batches);
         let newborns = batches.flat_map(|batch| midwife.deliver(batch, usize::MAX));
         let bundles = newborns.map(|(id, components)| (Is::<K>::new(id), components));

@@ -46,7 +46,7 @@ pub(crate) type HashNow<'a> = dyn FnMut() -> Result<StateHash, Error> + 'a;
 
 /// A model that has been set up and can be stepped. [`Model::build`](crate::Model::build) makes one.
 ///
-/// After a step has failed, stepping and inspecting give that same error.
+/// After a step has failed, stepping and inspecting give that same error, and counts may be 0.
 pub struct Simulation {
     world: World,
     context: Arc<Context>,
@@ -214,12 +214,12 @@ impl Simulation {
 
     /// How many agents are alive, of all kinds.
     pub fn agent_count(&self) -> usize {
-        Population::of(&self.world).living()
+        Population::if_whole(&self.world).map_or(0, Population::living)
     }
 
     /// How many agents of kind `K` are alive; 0 if the model has no such kind.
     pub fn population<K: Kind>(&self) -> usize {
-        let population = Population::of(&self.world);
+        let Some(population) = Population::if_whole(&self.world) else { return 0 };
         population.declared::<K>().map_or(0, |kind| population.rosters[kind].living_everywhere())
     }
 

@@ -13,6 +13,8 @@ mod reproducibility;
 mod scenes;
 mod schedule;
 mod sleep;
+mod soundness;
+mod statistics;
 
 use krab::prelude::*;
 

@@ -122,3 +122,17 @@ fn a_bad_weight_names_the_agent() {
         &["agent 2", "-1", "`pick`"],
     );
 }
+
+#[test]
+fn a_chance_draws_alike_through_rand_and_the_stream_itself() {
+    let outcomes = |toss: fn(&mut Stream, f64) -> bool| {
+        let phase = move |mut ants: Agents<Ant, &mut Value>| {
+            ants.par_each(|me, value| {
+                let tosses = [0.3, 1.0, 0.5, 0.0, 0.9].map(|chance| toss(me.rng(), chance));
+                value.0 = tosses.into_iter().fold(0, |bits, toss| 2 * bits + u64::from(toss));
+            });
+        };
+        crate::values::<Ant>(&mut run(ants(1000, move |sim| _ = sim.phase("toss", phase)), 1))
+    };
+    assert_eq!(outcomes(Stream::random_bool), outcomes(RngExt::random_bool));
+}

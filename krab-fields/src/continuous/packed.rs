@@ -112,8 +112,10 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         let band_count = ((in_use.count() - 1) >> band_shift) as usize + 1;
 
         // The dead go to a band of their own, after the last.
-        let nowhere =
-            Keyed { key: u32::try_from(band_count << band_shift).unwrap_or(u32::MAX), value: 0 };
+        let nowhere = Keyed {
+            key: u32::try_from(band_count << band_shift).expect("a bin's number fits 31 bits"),
+            value: 0,
+        };
         let (records, foreign) =
             self.by_band.records(row_count + foreigners.len()).split_at_mut(row_count);
         for (record, (row, (_, entry))) in

@@ -1,6 +1,8 @@
 //! Agents that change the cell they stand on.
 #![expect(unsafe_code, reason = "a task changes the cells and the agents of its own bags")]
 
+use std::sync::Arc;
+
 use krab_core::extend::{FixedMap, pass, prefetch, sum_over_ranks};
 use krab_core::{Agents, Data, Fetch, Kind, Me, Summable};
 
@@ -46,6 +48,7 @@ impl<T: Data> Layer<T> {
         act: impl Fn(&mut Me<'_>, D::Item<'_>, &mut T) -> S + Sync,
     ) -> S::Total {
         let (bags, index) = (bags.bags(), |cell| self.band.index_unchecked(cell) as usize);
+        assert!(Arc::ptr_eq(&self.context, &bags.context), "the layer is of another simulation");
         let places = bags.is_sparse().then(|| bags.place_cells(index));
         let total = claim(&mut self.values, places.as_ref(), bags, agents, lot, act);
         self.refresh_halo();
@@ -68,7 +71,7 @@ pub(super) fn claim<T: Send, K: Kind, D: Fetch, S: Summable>(
         places[&slot]
     }
     let (values, lot) = (&SharedSlice::new(values), bags.context.lot(lot));
-    // Each cell has one slot and one value, so bags share no value.
+    // The bags and the values are of one grid. Each cell has one slot and one value, so bags share no value.
     let value_of = |slot: u32| values.get(places.map_or(slot as usize, |all| look_up(all, slot)));
     pass(agents, bags.chunk_count(), |visitor, batches| {
         sum_over_ranks::<_, S>(visitor.split, "claim", batches, |chunk, batch, sum| {

@@ -185,13 +185,17 @@ fn analyse(
     let rows = whole.iter().map(|&(sample, outputs)| {
         let outputs: Vec<_> = outputs.iter().map(|value| value - centre).collect();
         let (spread, [one, twin]) = method.spread_and_twins(&outputs);
-        let moment =
-            |power| spread.iter().map(|value| value.powi(power)).sum::<f64>() / spread.len() as f64;
-        [vec![moment(1), moment(2), (one - twin).powi(2) / 2.0], method.terms(sample, &outputs)]
-            .concat()
+        let moment = |power| {
+            spread.iter().map(|value| libm::pow(*value, power)).sum::<f64>() / spread.len() as f64
+        };
+        [
+            vec![moment(1.0), moment(2.0), (one - twin) * (one - twin) / 2.0],
+            method.terms(sample, &outputs),
+        ]
+        .concat()
     });
     let statistics = |means: &[f64]| {
-        let variance = (means[1] - means[0].powi(2)).max(0.0);
+        let variance = (means[1] - means[0] * means[0]).max(0.0);
         let indices = method.indices(&means[3..], variance, whole.len() as f64);
         [vec![centre + means[0], variance, means[2] / variance], indices].concat()
     };

@@ -57,7 +57,7 @@ impl Method for Sobol {
 
     fn terms(&self, _: u64, outputs: &[f64]) -> Vec<f64> {
         let [a, mixed @ .., b] = outputs else { unreachable!("a sample has both A and B") };
-        mixed.iter().flat_map(|mixed| [b * (mixed - a), (mixed - a).powi(2) / 2.0]).collect()
+        mixed.iter().flat_map(|mixed| [b * (mixed - a), (mixed - a) * (mixed - a) / 2.0]).collect()
     }
 
     fn indices(&self, means: &[f64], variance: f64, _: f64) -> Vec<f64> {

@@ -73,9 +73,6 @@ impl Folder {
             program: json!(*PROGRAM),
             finished: None,
         };
-        // Through text, as the earlier one has come.
-        let about =
-            serde_json::from_str(&json!(about).to_string()).expect("it reads what it writes");
         let mut folder =
             Self { _lock: occupy(path)?, path: path.to_owned(), about, is_foreign: false };
         let files = FILES.map(|name| path.join(name));

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use krab_core::Error;
 
 use super::trial::{Order, Outcome};
-use crate::read::unreadable;
+use crate::read::{refusal, unreadable};
 use crate::write::unwritable;
 
 /// A power cut loses at most the runs of this time. A killed program loses none.
@@ -42,7 +42,10 @@ impl Journal {
             file.set_len(bytes)?;
             Ok((Self { path: path.to_owned(), file, bytes, starts, unsynced_since: None }, torn))
         };
-        open().map_err(|cause| unwritable(path, &cause))
+        open().map_err(|cause: io::Error| match cause.kind() {
+            io::ErrorKind::InvalidData => refusal(path, cause),
+            _ => unwritable(path, &cause),
+        })
     }
 
     pub(super) fn has(&self, order: &Order) -> bool {
@@ -102,7 +105,13 @@ fn record(source: &mut impl Read) -> io::Result<Option<(Order, Outcome, u64)>> {
     let head = take(HEAD_BYTES)?;
     let &[length, checksum] = head.as_chunks().0 else { return Ok(None) };
     let body = take(u32::from_le_bytes(length).into())?;
-    let is_whole = crc32fast::hash(&body) == u32::from_le_bytes(checksum);
-    let content = is_whole.then(|| rmp_serde::from_slice(&body).ok()).flatten();
-    Ok(content.map(|(order, outcome)| (order, outcome, HEAD_BYTES + body.len() as u64)))
+    // A power cut can leave zeros, which pass for an empty record.
+    if body.is_empty() || crc32fast::hash(&body) != u32::from_le_bytes(checksum) {
+        return Ok(None);
+    }
+    let (order, outcome) = rmp_serde::from_slice(&body).map_err(|_| {
+        let cause = "it holds a run of another format; use the krab that wrote it, or --overwrite";
+        io::Error::new(io::ErrorKind::InvalidData, cause)
+    })?;
+    Ok(Some((order, outcome, HEAD_BYTES + body.len() as u64)))
 }

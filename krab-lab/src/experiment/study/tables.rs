@@ -2,10 +2,10 @@
 
 use krab_core::Error;
 use krab_core::extend::Shape;
-use serde_json::Number;
 
 use super::{Orders, Study};
 use crate::experiment::subject::Knob;
+use crate::figure::Figure;
 use crate::layout::{Column, Datum};
 use crate::outputs::Format;
 use crate::write::WholeTable;
@@ -28,9 +28,9 @@ pub(crate) fn value_cells<'a>(
     })
 }
 
-fn number(value: Option<&Number>, is_whole: bool) -> Datum<'static> {
-    let whole = value.and_then(Number::as_i128).filter(|_| is_whole);
-    whole.map_or_else(|| real(value.and_then(Number::as_f64)), Datum::Integer)
+fn number(value: Option<&Figure>, is_whole: bool) -> Datum<'static> {
+    let whole = value.and_then(|figure| figure.to_i128()).filter(|_| is_whole);
+    whole.map_or_else(|| real(value.map(|figure| figure.to_f64())), Datum::Integer)
 }
 
 /// `names`, each with `prefix` before it as often as it takes to differ from the others and from `taken`.
@@ -96,7 +96,7 @@ impl Study<'_> {
             self.setup.protocol.series_every.map(|_| self.series_table()).transpose()?;
         let (protocol, tally) = (&self.setup.protocol, &mut self.tally);
         let cells =
-            |values: &[Option<Number>], count: usize| {
+            |values: &[Option<Figure>], count: usize| {
                 let is_whole = |place: usize| protocol.measures.is_whole.get(place) == Some(&true);
                 Vec::from_iter((0..count).map(|place| {
                     number(values.get(place).and_then(Option::as_ref), is_whole(place))

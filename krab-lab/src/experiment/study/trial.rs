@@ -7,10 +7,10 @@ use std::sync::{Arc, OnceLock};
 use krab_core::extend::{Hasher, catch, metric_columns};
 use krab_core::{Error, ErrorKind, Metric, Simulation};
 use serde::{Deserialize, Serialize};
-use serde_json::Number;
 
 use crate::experiment::output::{FinishedRun, Measures};
 use crate::experiment::subject::{Knob, Subject};
+use crate::figure::Figure;
 
 /// It names neither sizes nor the step, which depend on what else the machine was doing.
 const TOO_LARGE: &str = "it outgrew the memory or a limit; repeat it alone to see where, \
@@ -30,7 +30,7 @@ impl Order {
     }
 }
 
-pub(crate) type Row = Vec<Option<Number>>;
+pub(crate) type Row = Vec<Option<Figure>>;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -45,7 +45,7 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     pub(crate) fn value(&self, place: usize) -> Option<f64> {
-        self.values.get(place)?.as_ref()?.as_f64()
+        self.values.get(place)?.map(Figure::to_f64)
     }
 
     pub(super) fn is_too_large(&self) -> bool {
@@ -135,7 +135,7 @@ impl Protocol {
         let stopped_early = sim.steps_done() < steps;
         let mut run = FinishedRun { sim: &mut sim, metrics, traces, first_step, steps };
         for output in outputs {
-            values.push(Number::from_f64((output.measure)(&mut run)?));
+            values.push(Figure::real((output.measure)(&mut run)?));
         }
         Ok(Some(Outcome { values, state_hash, stopped_early, ..Outcome::default() }))
     }
@@ -152,9 +152,9 @@ impl Protocol {
     }
 }
 
-fn number(metric: Metric) -> Option<Number> {
+fn number(metric: Metric) -> Option<Figure> {
     match metric {
-        Metric::Integer(integer) => Number::from_i128(integer),
-        other => Number::from_f64(other.to_f64()?),
+        Metric::Integer(integer) => Figure::whole(integer),
+        other => Figure::real(other.to_f64()?),
     }
 }

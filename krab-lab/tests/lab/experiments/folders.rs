@@ -64,6 +64,30 @@ fn a_damaged_journal_costs_only_time() {
 }
 
 #[test]
+fn zeros_after_the_journal_are_cut_and_a_whole_record_never_is() {
+    let scratch = Scratch::new();
+    noisy(&scratch).sweep(&Design::Product).unwrap();
+    let journal = fs::read(scratch.path("out/journal.bin")).unwrap();
+    scratch.write("out/journal.bin", [&journal[..], &[0; 100]].concat());
+    assert_eq!(noisy(&scratch).sweep(&Design::Product).unwrap().made, 0);
+
+    let strange =
+        [&[1, 0, 0, 0][..], &crc32fast::hash(&[7]).to_le_bytes(), &[7], &journal].concat();
+    scratch.write("out/journal.bin", &strange);
+    assert_refused(noisy(&scratch).sweep(&Design::Product), &["another format"]);
+    assert_eq!(fs::read(scratch.path("out/journal.bin")).unwrap(), strange);
+}
+
+#[test]
+fn a_folder_knows_its_own_parameters_to_the_last_digit() {
+    for value in ["1e-24", "1e-30", "3.3333333333333334e-9", "0.10948861729435937"] {
+        let (scratch, model) = (Scratch::new(), model_with(&[("b", value)]));
+        let sweep = || experiment(&model, &scratch, "a=1").sweep(&Design::Product).unwrap().made;
+        assert_eq!([sweep(), sweep()], [1, 0]);
+    }
+}
+
+#[test]
 fn another_experiment_is_refused_and_nothing_is_lost() {
     let scratch = Scratch::new();
     let design = Design::Table(scratch.write("design.csv", "b\n1\n"));

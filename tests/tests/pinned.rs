@@ -1,0 +1,89 @@
+//! What seeds mean. If an update of a dependency changes a value here, hold that update back.
+
+use std::fmt::Write;
+
+use krab::experiments::{Analysis, Design, Experiment, Goal, Search};
+use krab::prelude::*;
+use krab::rand::seq::SliceRandom;
+use krab::rand_distr::{Binomial, Exp1, Gamma, Poisson, StandardNormal};
+use tempfile::TempDir;
+
+fn hash<P: Parameters>(model: Model<P>) -> String {
+    let mut sim = model.seed(7).threads(2).build().unwrap();
+    sim.run(30).unwrap();
+    sim.state_hash().unwrap().to_string()
+}
+
+#[test]
+fn the_examples_end_in_the_same_states() {
+    let hashes = [
+        hash(antsforaging::model()),
+        hash(boltzmann::model()),
+        hash(flockers::model().agents(5000).dim(220)),
+        hash(forestfire::model()),
+        hash(schelling::model()),
+        hash(sugarscape::model()),
+        hash(wolfsheepgrass::model().agents(10_000).dim(300)),
+    ];
+    assert_eq!(hashes, ["PIN"; 7]);
+}
+
+/// Its draws go through the platform's `ln` and `exp`.
+#[test]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn so_does_the_one_that_uses_rand_distr() {
+    assert_eq!(hash(virusnetwork::model()), "PIN");
+}
+
+#[derive(Resource, Default)]
+struct Draws(String);
+
+#[test]
+fn rand_makes_the_same_of_a_stream() {
+    let draw = |mut rng: ModelRng, mut draws: ResMut<Draws>| {
+        let mut deck = [1, 2, 3, 4, 5, 6];
+        deck.shuffle(&mut rng);
+        let uniform = (rng.random::<u64>(), rng.random::<f32>(), rng.random_range(-1.0..1.0));
+        // So wide a range often needs a second draw, which rand's features can change.
+        let wide = (0..50).fold(0, |all, _| all ^ rng.random_range(0..3u32 << 30));
+        let whole = (wide, rng.random_range(-5..=5), rng.random_range(0..1000usize));
+        let shaped: [f64; 5] = [
+            rng.sample(StandardNormal),
+            rng.sample(Exp1),
+            rng.sample(Gamma::new(2.5, 1.0).unwrap()),
+            rng.sample(Poisson::new(30.0).unwrap()),
+            rng.sample(Binomial::new(100, 0.3).unwrap()) as f64,
+        ];
+        write!(draws.0, "{deck:?} {uniform:?} {whole:?} {shaped:.9?}").unwrap();
+    };
+    let model = Model::new("draws", move |sim, _: &NoParams| {
+        sim.resource("draws", Draws::default()).setup("draw", draw);
+    });
+    let draws = model.build().unwrap().inspect(|draws: Res<Draws>| draws.0.clone()).unwrap();
+    assert_eq!(draws, "PIN");
+}
+
+#[test]
+fn experiments_draw_the_same_points() {
+    let last_point = |conduct: fn(Experiment)| {
+        let folder = TempDir::new().unwrap();
+        let model = wolfsheepgrass::model().agents(50).dim(10).steps(3).threads(1);
+        let experiment = Experiment::new(&model, &folder).output("sheep");
+        conduct(experiment.vary("wolf_gain", "5:40").vary("momentum", "0.01:1:log"));
+        let runs = std::fs::read_to_string(folder.path().join("runs.csv")).unwrap();
+        let cells =
+            |line: Option<&str>| Vec::from_iter(line.unwrap().split(',').map(str::to_owned));
+        let row = cells(runs.lines().next()).into_iter().zip(cells(runs.lines().last()));
+        let varied = row.filter(|(name, _)| name == "wolf_gain" || name == "momentum");
+        Vec::from_iter(varied.map(|(_, value)| value)).join(" ")
+    };
+    let points = [
+        last_point(|all| _ = all.sweep(&Design::Latin(9)).unwrap()),
+        last_point(|all| _ = all.sensitivity(Analysis::Sobol, 8).unwrap()),
+        last_point(|all| _ = all.sensitivity(Analysis::Morris, 8).unwrap()),
+        last_point(|all| {
+            all.calibrate(Search::Genetic, &Goal::Minimum("sheep".into()), 60).unwrap();
+        }),
+    ];
+    assert_eq!(points, ["PIN"; 4]);
+}
