@@ -10,11 +10,14 @@ use bevy_ecs::world::World;
 
 pub use crate::aftermath::Aftermath;
 pub use crate::agents::batch::Batch;
-pub use crate::agents::id::{FOREIGN_ROW, kind_of_member, member_from_parts, row_of_member};
+pub use crate::agents::id::{
+    FILLER, FOREIGN_ROW, kind_of_member, member_from_parts, row_of_member,
+};
 pub use crate::agents::joined::{Joined, RowNumbering};
 pub use crate::agents::me::{member_of, request, row_of};
 pub use crate::agents::param::rows;
 use crate::agents::population::Population;
+pub use crate::agents::roster::MAX_AGENTS;
 pub use crate::agents::row_set::set_bits;
 pub use crate::agents::rows::Rows;
 pub use crate::agents::visitor::{Visitor, pass};
@@ -28,7 +31,7 @@ pub use crate::number::Extreme;
 pub use crate::pages::{make_room, prepare};
 pub use crate::parallel::{CHUNK, Padded, each_task, first_of, lock, reduce_pieces, reduce_tasks};
 pub use crate::params::{Param, ParamShape, ParamValue, split_list};
-pub use crate::pool::Pool;
+pub use crate::pool::{MAX_THREADS, Pool};
 pub use crate::radix::{DIGIT_BITS, Keyed, Sorter, bits_for};
 pub use crate::random::{Key, Streams, below};
 pub use crate::requests::{Request, Requested, put_in_order};

@@ -8,7 +8,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::error::Error;
 
 /// The most threads a simulation can be given.
-const MAX_THREADS: usize = 1024;
+pub const MAX_THREADS: usize = 1024;
 
 /// As much as a main thread has, since a model's rules run here and not there.
 const STACK_BYTES: usize = 8 << 20;

@@ -47,10 +47,10 @@ pub struct Member {
     pub(crate) row: u32,
 }
 
-impl Member {
-    /// Fills a place that is about to be overwritten.
-    pub(crate) const FILLER: Self = Self { id: AgentId(0), kind: 0, row: 0 };
+/// Fills a place that is about to be overwritten.
+pub const FILLER: Member = Member { id: AgentId(0), kind: 0, row: 0 };
 
+impl Member {
     /// Its id.
     #[inline(always)]
     pub fn id(self) -> AgentId {

@@ -23,7 +23,7 @@ use crate::parallel::{CHUNK, lock};
 use crate::settle::{AnyCradle, Cradle};
 
 /// The most agents of one kind. Rows are 32-bit numbers, of which bags keep two bits for themselves.
-pub(crate) const MAX_AGENTS: usize = 1_000_000_000;
+pub const MAX_AGENTS: usize = 1_000_000_000;
 
 /// What bevy spends on an entity, and what we spend on sorting it, finding it and marking it dead.
 const BYTES_PER_ROW: usize = 48 + 36;

@@ -1,7 +1,7 @@
 //! Those who will take turns in a round, in order of id and then shuffled.
 
 use super::Scene;
-use crate::agents::id::Member;
+use crate::agents::id::{FILLER, Member};
 use crate::agents::kinds::KindList;
 use crate::agents::row_set::{WORD, set_bits};
 use crate::parallel::first_of;
@@ -34,7 +34,8 @@ impl Lineup {
         let whole = is_whole.then(|| (kinds.clone(), layouts));
         if whole.is_none() || whole != self.whole {
             let count = rosters().map(|roster| roster.living() - roster.asleep.count()).sum();
-            let (turns, mut next) = (first_of(&mut self.turns, count), 0);
+            self.turns.resize(count, FILLER);
+            let (turns, mut next) = (&mut self.turns[..], 0);
             let (mut first, mut last) = (u64::MAX, 0);
             scene.each_member(
                 &kinds,
@@ -54,7 +55,7 @@ impl Lineup {
     /// Sorts the first `count` of `turns`, whose ids lie in a `span` from `first` on, into `by_id`.
     fn sort(&mut self, count: usize, first: u64, span: usize) {
         let unsorted = &self.turns[..count];
-        self.by_id.resize(count, Member::FILLER);
+        self.by_id.resize(count, FILLER);
         if span > MOST_SLOTS + MOST_SLOTS_PER_AGENT * count || span > 256 * count {
             self.by_id.copy_from_slice(unsorted);
             return self.by_id.sort_unstable_by_key(|member| member.id);
@@ -77,7 +78,7 @@ impl Lineup {
     /// Fills `turns` with a Fisher–Yates shuffle of `by_id`, in which rows play no part.
     pub(super) fn shuffle(&mut self, pass: Key) {
         let mut rng = pass.then_name("turns").stream(0);
-        self.turns.resize(self.by_id.len(), Member::FILLER);
+        self.turns.resize(self.by_id.len(), FILLER);
         let turns = &mut self.turns[..];
         for (last, &member) in self.by_id.iter().enumerate() {
             let place = below(&mut rng, last + 1);

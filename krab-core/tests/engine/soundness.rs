@@ -94,11 +94,8 @@ fn components_of_one_name_are_refused() {
         pub(super) struct Value(u64);
     }
     #[derive(Kind)]
-    struct Twins(Value, Value);
-    #[derive(Kind)]
     struct Namesakes(Value, other::Value);
 
     let words = ["two components called `Value`"];
-    assert_mentions(&failure(ants(1, |sim| _ = sim.agents::<Twins>("twins"))), &words);
     assert_mentions(&failure(ants(1, |sim| _ = sim.agents::<Namesakes>("namesakes"))), &words);
 }

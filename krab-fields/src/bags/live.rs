@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use krab_core::extend::{Context, Follower, below, row_of_member, short_name};
+use krab_core::extend::{Context, FILLER, Follower, below, row_of_member, short_name};
 use krab_core::{Kind, Member};
 use rand::Rng;
 use smallvec::SmallVec;
@@ -32,12 +32,18 @@ struct Bag {
     len: u32,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Node {
     member: Member,
     cell: Cell,
     previous: u32,
     next: u32,
+}
+
+impl Default for Node {
+    fn default() -> Self {
+        Self { member: FILLER, cell: Cell::default(), previous: 0, next: 0 }
+    }
 }
 
 impl<K: Kind> LiveBags<K> {

@@ -33,18 +33,27 @@ impl BagLock {
     /// link hold a row plus one. `link` is the row's own.
     #[inline(always)]
     pub(super) fn push(&self, row: u32, link: &AtomicU32, links: &[AtomicU32]) -> Found {
-        let mut head = self.0.swap(LOCKED, Acquire);
-        if head == LOCKED {
-            head = self.lock_contended();
-        }
-        link.store(head, Relaxed);
-        self.0.store(row + 1, Release);
+        let head = self.update(|head| {
+            link.store(head, Relaxed);
+            row + 1
+        });
         // The earlier row stored its link before it released the lock.
         match head.checked_sub(1) {
             None => Found::Nobody,
             Some(earlier) if links[earlier as usize].load(Relaxed) == EMPTY => Found::One(earlier),
             Some(_) => Found::Several,
         }
+    }
+
+    /// Replaces the content with what `change` makes of it, under the lock. `change` must not panic.
+    #[inline(always)]
+    pub(super) fn update(&self, change: impl FnOnce(u32) -> u32) -> u32 {
+        let mut content = self.0.swap(LOCKED, Acquire);
+        if content == LOCKED {
+            content = self.lock_contended();
+        }
+        self.0.store(change(content), Release);
+        content
     }
 
     #[cold]

@@ -1,7 +1,9 @@
 //! The model under study, without the type of its parameters, so that little is compiled for each.
 
-use krab_core::extend::{MAX_DIM, ParamShape, ParamValue, declared_metrics, in_callers_pool};
-use krab_core::{Error, MAX_AGENTS, Model, Parameters, Simulation};
+use krab_core::extend::{
+    MAX_AGENTS, MAX_DIM, ParamShape, ParamValue, declared_metrics, in_callers_pool,
+};
+use krab_core::{Error, Model, Parameters, Simulation};
 
 use crate::checkpoint::Resumed;
 use crate::read::{input, shown};

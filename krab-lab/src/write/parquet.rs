@@ -109,6 +109,11 @@ impl ParquetSheet {
         if std::mem::take(&mut self.pending_bytes) == 0 {
             return Ok(());
         }
+        let ordinal = i16::try_from(self.groups.len()).map_err(|_| {
+            io::Error::other(
+                "it has 32,768 row groups, the most; resume with a new --out, and save less often",
+            )
+        })?;
         let mut writer =
             SerializedFileWriter::new(Vec::new(), self.schema.clone(), self.properties.clone())?;
         let mut group = writer.next_row_group()?;
@@ -121,8 +126,7 @@ impl ParquetSheet {
         writer.flush()?;
         let start = self.file.len() as i64;
         self.file.write_all(&writer.inner()[MAGIC.len()..])?;
-        let mut group =
-            group.into_builder().set_ordinal(self.groups.len() as i32).set_file_offset(start);
+        let mut group = group.into_builder().set_ordinal(ordinal).set_file_offset(start);
         let moved = |offset: i64| offset - MAGIC.len() as i64 + start;
         let columns = group.take_columns().into_iter().map(|column| {
             let (data, dictionary) = (column.data_page_offset(), column.dictionary_page_offset());

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use krab_core::extend::{MAX_DIM, ParamShape, ParamValue, Team, split_over};
-use krab_core::{
-    Error, ErrorKind, MAX_AGENTS, MAX_THREADS, Model, Parameters, Settings, VectorWidth,
+use krab_core::extend::{
+    MAX_AGENTS, MAX_DIM, MAX_THREADS, Param, ParamShape, ParamValue, Team, split_over,
 };
+use krab_core::{Error, ErrorKind, Model, Parameters, Settings, VectorWidth};
 use krab_lab::{Outputs, read_params};
 use krab_view::Pictures;
 
@@ -133,7 +133,7 @@ pub(super) fn whole_number(arg: Arg, least: u64, most: u64) -> Arg {
 }
 
 fn parameter_help<P: Parameters>(defaults: &P) -> String {
-    let describe = |param: &krab_core::Param<P>| {
+    let describe = |param: &Param<P>| {
         let help = format!("{} Takes {}.", param.help(), param.accepted());
         format!("\n  {} = {}\n      {}", param.name(), param.value(defaults), help.trim_start())
     };
