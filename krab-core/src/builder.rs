@@ -1,7 +1,6 @@
 //! Where a model declares its kinds, resources, phases and metrics.
 
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use bevy_ecs::component::{Immutable, Mutable};
@@ -20,9 +19,11 @@ use crate::data::{Data, Hasher};
 use crate::error::{Error, fail, short_name};
 use crate::metric::Metric;
 use crate::model_rng::ModelStream;
+use crate::number::Number;
 use crate::parallel::lock;
 use crate::requests::Requested;
-use crate::schedule::{IndexPlan, PhasePlan, Placement};
+use crate::rule::{Outcome, Rule, heeded};
+use crate::schedule::{IndexPlan, PhaseOptions, PhasePlan, Placement, Steps};
 use crate::settle::{Cradle, Nursery, Reorderer, Settler};
 use crate::simulation::SETTLE;
 use crate::split::Plan;
@@ -131,8 +132,8 @@ impl Builder {
     }
 
     /// Adds a phase that runs once, before the first step. Its newborns join before the next one.
-    pub fn setup<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> &mut Self {
-        let plan = self.plan(name, Box::new(IntoSystem::into_system(system)));
+    pub fn setup<M>(&mut self, name: &str, rule: impl Rule<M, Output: Outcome>) -> &mut Self {
+        let plan = self.plan(name, heeded(rule.system()));
         self.setups.push(plan);
         self
     }
@@ -140,22 +141,26 @@ impl Builder {
     /// Adds a phase to the step: a function whose parameters say what it uses.
     ///
     /// Phases run one at a time, in the order written. The name is the phase's zone in Tracy, its
-    /// row in `--profile` and the key of its random draws.
-    pub fn phase<M>(&mut self, name: &str, system: impl IntoSystem<(), (), M>) -> PhaseOptions<'_> {
-        let plan = self.plan(name, Box::new(IntoSystem::into_system(system)));
+    /// row in `--profile` and the key of its random draws. It may return a `Result<(), Error>`.
+    pub fn phase<M>(
+        &mut self,
+        name: &str,
+        rule: impl Rule<M, Output: Outcome>,
+    ) -> PhaseOptions<'_> {
+        let plan = self.plan(name, heeded(rule.system()));
         self.phases.push(plan);
         PhaseOptions { phase: self.phases.len() - 1, builder: self }
     }
 
     /// Adds a metric: a function that only reads, and returns a number. It runs only when asked for.
-    pub fn metric<T: Into<Metric> + 'static, M>(
+    pub fn metric<T: Number + 'static, M>(
         &mut self,
         name: &str,
-        system: impl IntoSystem<(), T, M>,
+        rule: impl Rule<M, Output = T>,
     ) -> &mut Self {
         check_name("kind or metric", name, self.metrics.iter().map(|(name, ..)| name));
-        let system = IntoSystem::into_system(system.map(|value: T| value.into()));
-        self.metrics.push((name.to_owned(), Metric::is_whole::<T>(), Box::new(system)));
+        let system = IntoSystem::into_system(rule.system().map(Metric::of));
+        self.metrics.push((name.to_owned(), T::IS_WHOLE, Box::new(system)));
         self
     }
 
@@ -174,8 +179,8 @@ impl Builder {
     }
 
     /// Ends the run once `condition`, which only reads, holds after set-up or after a step.
-    pub fn stop_when<M>(&mut self, condition: impl IntoSystem<(), bool, M>) -> &mut Self {
-        self.stop_conditions.push(Box::new(IntoSystem::into_system(condition)));
+    pub fn stop_when<M>(&mut self, condition: impl Rule<M, Output = bool>) -> &mut Self {
+        self.stop_conditions.push(Box::new(condition.system()));
         self
     }
 
@@ -183,7 +188,12 @@ impl Builder {
         let plans = self.setups.iter().chain(&self.phases).chain(&self.handlers);
         let ours = [SETTLE.to_owned()];
         check_name("phase", name, plans.map(|plan| &plan.name).chain(&ours));
-        PhasePlan { name: name.to_owned(), system, every: 1, placement: Placement::AsWritten }
+        PhasePlan {
+            name: name.to_owned(),
+            system,
+            steps: Steps::ALL,
+            placement: Placement::AsWritten,
+        }
     }
 
     pub(crate) fn kind<K: Kind>(&self) -> usize {
@@ -283,62 +293,5 @@ pub(crate) fn check_name<'a>(what: &str, name: &str, mut taken: impl Iterator<It
         fail(Error::model(format!(
             "there is already a {what} named `{name}`; give each its own name"
         )));
-    }
-}
-
-/// When the phase just added runs. It also stands in for the [`Builder`], so calls can be chained.
-pub struct PhaseOptions<'a> {
-    builder: &'a mut Builder,
-    phase: usize,
-}
-
-impl PhaseOptions<'_> {
-    /// Runs it only at steps `n`, `2n`, `3n` and so on.
-    pub fn every(self, n: u64) -> Self {
-        let plan = &mut self.builder.phases[self.phase];
-        if n == 0 {
-            fail(Error::model(format!(
-                "phase `{}` cannot run every 0 steps; give 1 or more",
-                plan.name
-            )));
-        }
-        plan.every = n;
-        self
-    }
-
-    /// Runs it just before the phase of this name, which may be declared later.
-    pub fn before(self, phase: &str) -> Self {
-        self.placed(Placement::Before(phase.to_owned()))
-    }
-
-    /// Runs it just after the phase of this name, which may be declared later.
-    pub fn after(self, phase: &str) -> Self {
-        self.placed(Placement::After(phase.to_owned()))
-    }
-
-    fn placed(self, placement: Placement) -> Self {
-        let plan = &mut self.builder.phases[self.phase];
-        if plan.placement != Placement::AsWritten {
-            fail(Error::model(format!(
-                "phase `{}` is placed twice; keep one `before` or `after`",
-                plan.name
-            )));
-        }
-        plan.placement = placement;
-        self
-    }
-}
-
-impl Deref for PhaseOptions<'_> {
-    type Target = Builder;
-
-    fn deref(&self) -> &Builder {
-        self.builder
-    }
-}
-
-impl DerefMut for PhaseOptions<'_> {
-    fn deref_mut(&mut self) -> &mut Builder {
-        self.builder
     }
 }

@@ -14,11 +14,15 @@ use crate::random::{Key, folded_product, mix};
 /// A value that can be part of a simulation's state. Derive it, or use serde's own derives.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be stored, so it cannot be part of a simulation's state",
-    note = "add `#[derive(Data)]` to it"
+    note = "add `#[derive(Data)]` to each type of your own in it"
 )]
 pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
 
+#[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
+
+/// The derives call it for each field, so that an error says `Data` and not only serde's names.
+pub const fn storable<T: Data>() {}
 
 /// A part of an agent. Derive it.
 #[diagnostic::on_unimplemented(

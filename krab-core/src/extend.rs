@@ -27,7 +27,7 @@ pub use crate::error::{catch, fail, short_name, suggest};
 pub use crate::latency::{LOOKAHEAD, in_stages, prefetch};
 pub use crate::memory::{Memory, Reservation, free_memory};
 pub use crate::model::MAX_DIM;
-pub use crate::number::Extreme;
+pub use crate::number::{Extreme, Mean};
 pub use crate::pages::{make_room, prepare};
 pub use crate::parallel::{CHUNK, Padded, each_task, first_of, lock, reduce_pieces, reduce_tasks};
 pub use crate::params::{Param, ParamShape, ParamValue, split_list};
@@ -40,7 +40,7 @@ pub use crate::seal::Seal;
 pub use crate::simulation::draft::{Draft, Origin, Progress};
 pub use crate::simulation::glance::{Glance, glance};
 pub use crate::simulation::shared::follow;
-pub use crate::simulation::stored::{keep_logs, metric_columns, pieces, progress, save, warn};
+pub use crate::simulation::stored::{metric_columns, pieces, progress, save, warn};
 pub use crate::split::{Bands, Link, Split, Team, Topic, diverged, unsplittable};
 pub use crate::store::{
     BLOCK_ROWS, Block, Blocks, DEEPEST, Facts, Field, Packed, Part, Piece, Purpose, Role, Shape,

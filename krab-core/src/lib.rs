@@ -46,6 +46,7 @@ mod pool;
 mod radix;
 mod random;
 mod requests;
+mod rule;
 mod scene;
 mod schedule;
 mod seal;
@@ -67,7 +68,7 @@ pub use self::agents::me::Me;
 pub use self::agents::param::Agents;
 pub use self::agents::past::Past;
 pub use self::agents::spawner::{Newcomer, Spawner};
-pub use self::builder::{Builder, PhaseOptions};
+pub use self::builder::Builder;
 pub use self::check::Check;
 pub use self::context::{Clock, Size};
 pub use self::data::{Component, Data, StateHash};
@@ -81,7 +82,9 @@ pub use self::model_rng::ModelRng;
 pub use self::number::Number;
 pub use self::params::{NoParams, Parameters};
 pub use self::random::Stream;
+pub use self::rule::{Outcome, Rule};
 pub use self::scene::Scene;
+pub use self::schedule::PhaseOptions;
 pub use self::simulation::Simulation;
 pub use self::sum::{Amount, Summable};
 
@@ -90,6 +93,6 @@ pub use self::sum::{Amount, Summable};
 pub mod __derive {
     pub use {bevy_ecs, serde};
 
-    pub use crate::data::{Fallback, NoFallback};
+    pub use crate::data::{Fallback, NoFallback, storable};
     pub use crate::params::{Param, ParamShape, ParamType, ParamValue, limit};
 }

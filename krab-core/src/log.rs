@@ -12,7 +12,7 @@ use crate::agents::me::{Me, request};
 use crate::builder::Builder;
 use crate::context::Context;
 use crate::data::Data;
-use crate::error::short_name;
+use crate::error::{Error, short_name};
 use crate::memory::Reservation;
 use crate::requests::{Request, Requested, put_in_order};
 use crate::store::{Blocks, Facts, Keeper, Part, Role, Sink, damaged, pack, pack_rows};
@@ -61,6 +61,7 @@ impl Builder {
             step,
             phases,
             rows,
+            has_dropped: false,
             room,
         })
     }
@@ -86,10 +87,30 @@ struct Logbook<T: Data> {
     phases: u64,
     /// Each after its phase and pass, and its agent, by which those of several ranks are merged.
     rows: Vec<((u64, u64), T)>,
+    has_dropped: bool,
     room: Reservation,
 }
 
+pub(crate) fn last_rows<T: Data>(
+    world: &World,
+) -> Result<impl ExactSizeIterator<Item = &T>, Error> {
+    let name = short_name::<T>();
+    let book = world.get_resource::<Logbook<T>>().ok_or_else(|| {
+        Error::model(format!(
+            "there is no log of `{name}`; declare it with `sim.log::<{name}>(\"name\")`"
+        ))
+    })?;
+    if book.has_dropped && book.step == book.context.step() {
+        return Err(Error::model("the last step's rows were dropped; call `keep_logs` before it"));
+    }
+    Ok(book.last_rows().iter().map(|row| &row.1))
+}
+
 impl<T: Data> Logbook<T> {
+    fn last_rows(&self) -> &[((u64, u64), T)] {
+        if self.step == self.context.step() { &self.rows } else { &[] }
+    }
+
     fn enter(&mut self, entries: &mut Vec<Request<Entry<T>>>) {
         entries.append(&mut self.pushed);
         let step = self.context.step();
@@ -99,7 +120,8 @@ impl<T: Data> Logbook<T> {
         }
         self.phases += 1;
         // The set-up runs before anyone can ask for its rows.
-        if step > 0 && !self.context.keeps_logs() {
+        self.has_dropped = step > 0 && !self.context.keeps_logs();
+        if self.has_dropped {
             return entries.clear();
         }
         let count = self.rows.len() + entries.len();
@@ -126,7 +148,7 @@ impl<T: Data> Keeper for LogKeeper<T> {
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
         let book = world.resource::<Logbook<T>>();
-        let rows = if book.step == book.context.step() { &book.rows[..] } else { &[] };
+        let rows = book.last_rows();
         match book.context.split() {
             Some(split) => split.gather(
                 sink,

@@ -1,9 +1,10 @@
 //! The numbers a model reports.
 
-use std::any::TypeId;
 use std::fmt;
 
-/// The value of a metric. A metric's system may return any number, a `bool`, or an `Option` of one.
+use crate::number::Number;
+
+/// The value of a metric. A metric's function may return any [`Number`]. It compares with `i64` and `f64`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Metric {
@@ -16,6 +17,14 @@ pub enum Metric {
 }
 
 impl Metric {
+    pub(crate) fn of<N: Number>(number: N) -> Self {
+        let value = match N::IS_WHOLE {
+            true => number.rank().map(Self::Integer),
+            false => number.to_f64().filter(|real| real.is_finite()).map(Self::Real),
+        };
+        value.unwrap_or(Self::Undefined)
+    }
+
     /// The value as a float, if there is one.
     pub fn to_f64(self) -> Option<f64> {
         match self {
@@ -36,40 +45,14 @@ impl fmt::Display for Metric {
     }
 }
 
-macro_rules! from_integers {
-    ($($integer:ty),*) => {
-        impl Metric {
-            /// Whether a `T` never gives a fraction, so that a table knows its column's type at once.
-            pub(crate) fn is_whole<T: 'static>() -> bool {
-                [$(TypeId::of::<$integer>(), TypeId::of::<Option<$integer>>()),*]
-                    .contains(&TypeId::of::<T>())
-            }
-        }
-    $(
-        impl From<$integer> for Metric {
-            fn from(integer: $integer) -> Self {
-                Self::Integer(integer as i128)
-            }
-        }
-    )*};
-}
-
-from_integers!(bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
-
-impl From<f64> for Metric {
-    fn from(real: f64) -> Self {
-        if real.is_finite() { Self::Real(real) } else { Self::Undefined }
+impl PartialEq<i64> for Metric {
+    fn eq(&self, &integer: &i64) -> bool {
+        *self == Self::Integer(integer.into())
     }
 }
 
-impl From<f32> for Metric {
-    fn from(real: f32) -> Self {
-        f64::from(real).into()
-    }
-}
-
-impl<T: Into<Metric>> From<Option<T>> for Metric {
-    fn from(value: Option<T>) -> Self {
-        value.map_or(Self::Undefined, T::into)
+impl PartialEq<f64> for Metric {
+    fn eq(&self, &real: &f64) -> bool {
+        self.to_f64() == Some(real)
     }
 }

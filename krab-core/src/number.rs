@@ -1,34 +1,41 @@
-//! Any plain number, and the least and the greatest of many.
+//! Any plain number, and the least, the greatest and the mean of many.
 
+use crate::exact_sum::ExactSum;
 use crate::seal::Seal;
 use crate::sum::{Running, Summable};
 
-/// An integer of up to 64 bits, a float, or a `bool` as 0 or 1.
+/// An integer of up to 64 bits, a float, a `bool` as 0 or 1, or an `Option` of one.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a number",
-    note = "give an integer, a float or a `bool`"
+    note = "give an integer, a float, a `bool`, or an `Option` of one"
 )]
 pub trait Number: Copy {
+    /// Itself, without the `Option`.
+    type Value;
     #[doc(hidden)]
     const SEAL: Seal;
     #[doc(hidden)]
-    fn to_f64(self) -> f64;
-    /// An integer in the same order as the numbers; `None` for NaN.
+    const IS_WHOLE: bool;
+    #[doc(hidden)]
+    fn to_f64(self) -> Option<f64>;
+    /// An integer itself, or one in the same order as the floats. `None` for NaN too.
     #[doc(hidden)]
     fn rank(self) -> Option<i128>;
     #[doc(hidden)]
-    fn from_rank(rank: i128) -> Self;
+    fn from_rank(rank: i128) -> Self::Value;
 }
 
 macro_rules! numbers {
-    ($($number:ty),+: |$value:ident| $float:expr, $to_rank:expr, |$rank:ident| $from_rank:expr) => {$(
+    ($is_whole:literal $($number:ty),+: |$value:ident| $float:expr, $to_rank:expr, |$rank:ident| $from_rank:expr) => {$(
         impl Number for $number {
+            type Value = Self;
             const SEAL: Seal = Seal;
+            const IS_WHOLE: bool = $is_whole;
 
             #[inline(always)]
-            fn to_f64(self) -> f64 {
+            fn to_f64(self) -> Option<f64> {
                 let $value = self;
-                $float
+                Some($float)
             }
 
             #[inline(always)]
@@ -44,11 +51,32 @@ macro_rules! numbers {
     )+};
 }
 
-numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize: |n| n as f64, Some(n as i128), |rank| rank as Self);
-numbers!(bool: |flag| flag.into(), Some(flag.into()), |rank| rank != 0);
-numbers!(f32: |x| x.into(), f64::from(x).rank(), |rank| f64::from_rank(rank) as f32);
-numbers!(f64: |x| x, (!x.is_nan()).then(|| in_order(x.to_bits() as i64).into()),
+numbers!(true u8, u16, u32, u64, usize, i8, i16, i32, i64, isize:
+    |n| n as f64, Some(n as i128), |rank| rank as Self);
+numbers!(true bool: |flag| flag.into(), Some(flag.into()), |rank| rank != 0);
+numbers!(false f32: |x| x.into(), f64::from(x).rank(), |rank| f64::from_rank(rank) as f32);
+numbers!(false f64: |x| x, (!x.is_nan()).then(|| in_order(x.to_bits() as i64).into()),
     |rank| f64::from_bits(in_order(rank as i64) as u64));
+
+impl<N: Number> Number for Option<N> {
+    type Value = N::Value;
+    const SEAL: Seal = Seal;
+    const IS_WHOLE: bool = N::IS_WHOLE;
+
+    #[inline(always)]
+    fn to_f64(self) -> Option<f64> {
+        self?.to_f64()
+    }
+
+    #[inline(always)]
+    fn rank(self) -> Option<i128> {
+        self?.rank()
+    }
+
+    fn from_rank(rank: i128) -> N::Value {
+        N::from_rank(rank)
+    }
+}
 
 /// A negative float's bits count the wrong way. Turning them round twice gives them back.
 #[inline(always)]
@@ -69,7 +97,7 @@ impl Default for Record {
 }
 
 impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
-    type Total = Option<N>;
+    type Total = Option<N::Value>;
     type Sum = Record;
 
     #[inline]
@@ -85,7 +113,34 @@ impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
         numbers.push(Running::Greatest(&mut record.0));
     }
 
-    fn total(record: &Record) -> Option<N> {
+    fn total(record: &Record) -> Self::Total {
         (record.0 != i128::MIN).then(|| N::from_rank(SIGN * record.0))
+    }
+}
+
+/// A term whose "total" is the mean of all that have a value.
+pub struct Mean<N>(pub N);
+
+impl<N: Number> Summable for Mean<N> {
+    type Total = Option<f64>;
+    type Sum = (i128, ExactSum);
+
+    #[inline]
+    fn add_to(self, sum: &mut Self::Sum) {
+        if let Some(value) = self.0.to_f64() {
+            (true, value).add_to(sum);
+        }
+    }
+
+    fn merge(sum: &mut Self::Sum, other: &Self::Sum) {
+        <(bool, f64)>::merge(sum, other);
+    }
+
+    fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+        <(bool, f64)>::list(sum, numbers);
+    }
+
+    fn total((count, sum): &Self::Sum) -> Option<f64> {
+        (*count > 0).then(|| sum.to_f64() / *count as f64)
     }
 }

@@ -12,6 +12,10 @@ use crate::split::{Split, Topic};
 /// What a pass or a `sum` can add up: numbers, `bool` (counted), `()`, and arrays and tuples of these.
 ///
 /// Floats are added exactly and rounded once, so the total is the same on any number of threads.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be added up",
+    note = "a pass returns nothing, a number, a `bool`, or a tuple of these; to list values, use `Agents::collect`"
+)]
 pub trait Summable: Sized {
     /// `f64` for floats, `i64` or `u64` for integers, `usize` for `bool`.
     type Total;

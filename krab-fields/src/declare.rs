@@ -52,8 +52,8 @@ pub trait Fields: sealed::Sealed {
     /// Declares a [`Network`](crate::Network) without edges.
     fn network<E: Data + Clone>(&mut self, name: &str, direction: Direction) -> &mut Self;
 
-    /// Declares a [`Hypergraph`](crate::Hypergraph) without groups.
-    fn hypergraph<G: Data>(&mut self, name: &str) -> &mut Self;
+    /// Declares [`Groups`](crate::Groups), with none yet.
+    fn groups<G: Data>(&mut self, name: &str) -> &mut Self;
 }
 
 mod sealed {
@@ -113,8 +113,8 @@ impl Fields for Builder {
         self
     }
 
-    fn hypergraph<G: Data>(&mut self, name: &str) -> &mut Self {
-        network::declare_hypergraph::<G>(self, name);
+    fn groups<G: Data>(&mut self, name: &str) -> &mut Self {
+        network::declare_groups::<G>(self, name);
         self
     }
 }

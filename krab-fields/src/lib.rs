@@ -30,7 +30,7 @@ pub use self::declare::Fields;
 pub use self::edges::Edges;
 pub use self::grid::{Cell, Grid, MAX_CELLS, Neighbourhood};
 pub use self::layer::{Deposits, Layer, Patch, SparseLayer};
-pub use self::network::{Direction, Edge, Group, GroupId, Hypergraph, Network, Ties, Topology};
+pub use self::network::{Direction, Edge, Group, GroupId, Groups, Network, Ties, Topology};
 pub use self::occupancy::{Bids, Occupancy, Occupants, Winners};
 pub use self::real::Real;
 pub use self::scene::SceneFields;

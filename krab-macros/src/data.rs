@@ -5,7 +5,7 @@
 
 use proc_macro2::{Group, TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, format_ident, quote};
-use syn::{Attribute, Data, DeriveInput, Fields, Generics, parse_quote};
+use syn::{Attribute, Data, DeriveInput, Field, Fields, Generics, parse_quote};
 
 pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     let name = &input.ident;
@@ -28,9 +28,21 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     keep_serde_attributes(&mut twin)?;
     let twin = spell_out_self(twin.into_token_stream(), &quote!(#name #type_generics));
 
+    // An attribute may store a field in another way, and a generic one cannot be named here.
+    let has_serde =
+        |attributes: &[Attribute]| attributes.iter().any(|one| one.path().is_ident("serde"));
+    let is_plain = input.generics.params.is_empty()
+        && !has_serde(&input.attrs)
+        && !matches!(&input.data, Data::Enum(data) if data.variants.iter().any(|one| has_serde(&one.attrs)));
+    let checked =
+        fields_of(&input.data).into_iter().filter(|field| is_plain && !has_serde(&field.attrs));
+    let checked = checked.map(|field| spell_out_self(field.ty.to_token_stream(), &quote!(#name)));
+
     Ok(quote! {
         const _: () = {
             use ::krab::__derive::serde;
+
+            #(::krab::__derive::storable::<#checked>();)*
 
             #[derive(serde::Serialize, serde::Deserialize)]
             #[serde(crate = "::krab::__derive::serde", remote = #remote, rename = #remote, bound = "")]
@@ -57,12 +69,16 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     })
 }
 
-fn skips_a_field(data: &Data) -> bool {
-    let fields: Vec<_> = match data {
+fn fields_of(data: &Data) -> Vec<&Field> {
+    match data {
         Data::Struct(data) => data.fields.iter().collect(),
         Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
         Data::Union(_) => Vec::new(),
-    };
+    }
+}
+
+fn skips_a_field(data: &Data) -> bool {
+    let fields = fields_of(data);
     let attributes =
         fields.iter().flat_map(|field| &field.attrs).filter(|one| one.path().is_ident("serde"));
     let mut words = attributes

@@ -50,9 +50,9 @@ pub use bevy_ecs;
 pub use krab_core::{
     __derive, Agenda, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice, Clock,
     Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, Is, Kind, Kinds, Log,
-    Lookup, Mail, Me, Member, Metric, Model, ModelRng, Newcomer, NoParams, Number, Parameters,
-    Past, PhaseOptions, Resource, Scene, Settings, Simulation, Size, Spawner, StateHash, Stream,
-    Summable, VectorWidth, When,
+    Lookup, Mail, Me, Member, Metric, Model, ModelRng, Newcomer, NoParams, Number, Outcome,
+    Parameters, Past, PhaseOptions, Resource, Rule, Scene, Settings, Simulation, Size, Spawner,
+    StateHash, Stream, Summable, VectorWidth, When,
 };
 /// The version that [`Network::to_petgraph`](spaces::Network::to_petgraph) uses.
 #[cfg(feature = "petgraph")]
@@ -72,7 +72,7 @@ pub use self::tracy::Tracy;
 pub mod spaces {
     pub use krab_fields::{
         BagGrid, Bids, Candidates, Cell, Deposits, Direction, Edge, Edges, Fields, Grid, Group,
-        GroupId, Hypergraph, Lanes, Layer, LiveBags, LiveSpace, Lot, Mask, Near, Neighbour,
+        GroupId, Groups, Lanes, Layer, LiveBags, LiveSpace, Lot, Mask, Near, Neighbour,
         NeighbourSum, Neighbourhood, Network, Occupancy, Occupants, Patch, Plane, Point, Point3,
         Position, Real, Region, SceneFields, Space, SparseLayer, Terms, Ties, Topology, Vec2, Vec3,
         Winners,
@@ -102,11 +102,12 @@ pub mod view {
 /// What most models need: `use krab::prelude::*;`.
 pub mod prelude {
     pub use bevy_ecs::system::{Res, ResMut};
-    pub use rand::RngExt;
+    pub use rand::seq::{IndexedRandom, SliceRandom};
+    pub use rand::{Rng, RngExt};
 
     pub use crate::spaces::Neighbourhood::{Hex, Moore, VonNeumann};
     pub use crate::spaces::{
-        BagGrid, Cell, Direction, Edges, Fields, Grid, GroupId, Hypergraph, Lanes, Layer,
+        BagGrid, Cell, Direction, Edges, Fields, Grid, GroupId, Groups, Lanes, Layer,
         Neighbourhood, Network, Occupancy, Plane, Point, Point3, Region, SceneFields, Space,
         SparseLayer, Ties, Topology, Vec2, Vec3,
     };

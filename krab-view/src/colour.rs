@@ -1,6 +1,6 @@
 //! Colours, and scales of them.
 
-/// A colour. The named ones are Okabe and Ito's, which colour-blind readers can tell apart, and two plain ones.
+/// A colour. The named ones are Okabe and Ito's, which colour-blind readers can tell apart, and three plain ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Colour([u8; 3]);
 
@@ -14,6 +14,7 @@ impl Colour {
     pub const SKY: Self = Self::rgb(86, 180, 233);
     pub const YELLOW: Self = Self::rgb(240, 228, 66);
     pub const GREY: Self = Self::rgb(128, 128, 128);
+    pub const BLACK: Self = Self::rgb(0, 0, 0);
     pub const WHITE: Self = Self::rgb(255, 255, 255);
 
     /// Any other.

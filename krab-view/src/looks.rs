@@ -95,8 +95,13 @@ type Sample = Box<dyn Fn(&Glance<'_>, &Sampling) -> Vec<f64> + Send + Sync>;
 pub struct LayerLook {
     pub(crate) value: (TypeId, String),
     pub(crate) sample: Sample,
+    pub(crate) label: Option<String>,
     pub(crate) tint: Option<Colour>,
     pub(crate) range: Option<[f64; 2]>,
+}
+
+fn real(number: impl Number) -> f64 {
+    number.to_f64().unwrap_or(f64::NAN)
 }
 
 fn named<T: 'static>() -> (TypeId, String) {
@@ -125,26 +130,26 @@ impl Looks {
         &mut self.kinds[place]
     }
 
-    /// Shows a number of the dense or sparse layer of `T`, over those named before. NaN shows nothing.
+    /// Shows a number of the dense or sparse layer of `T`, over those named before. `None` and NaN show nothing.
     ///
     /// Once any layer has a look, those without one are not drawn.
     pub fn layer<T: Data + Default, N: Number>(
         &mut self,
         number: impl Fn(&T) -> N + Send + Sync + 'static,
     ) -> &mut LayerLook {
-        let sample = move |glance: &Glance<'_>, sampling: &Sampling| match glance
-            .resource::<Layer<T>>()
-        {
-            Some(layer) => sampling.take(&|cell: Cell| number(&layer[cell]).to_f64()),
-            None => {
-                let stored =
-                    glance.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
-                sampling.scatter(&mut stored.map(|(cell, value)| (cell, number(value).to_f64())))
-            }
-        };
+        let sample =
+            move |glance: &Glance<'_>, sampling: &Sampling| match glance.resource::<Layer<T>>() {
+                Some(layer) => sampling.take(&|cell: Cell| real(number(&layer[cell]))),
+                None => {
+                    let stored =
+                        glance.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
+                    sampling.scatter(&mut stored.map(|(cell, value)| (cell, real(number(value)))))
+                }
+            };
         self.layers.push_mut(LayerLook {
             value: named::<T>(),
             sample: Box::new(sample),
+            label: None,
             tint: None,
             range: None,
         })
@@ -176,7 +181,7 @@ impl KindLook {
         self
     }
 
-    /// Sets their width, in cells or in the units of the plane.
+    /// Sets their width, in cells, in the units of the plane, or without places in their own spacing.
     pub fn size(&mut self, size: f64) -> &mut Self {
         self.size = Some(size);
         self
@@ -202,7 +207,7 @@ impl KindLook {
         number: impl Fn(&C) -> N + Send + Sync + 'static,
     ) -> &mut Self {
         self.shade = Some(label.to_owned());
-        self.paint(move |component, spot| spot.shade = number(component).to_f64())
+        self.paint(move |component, spot| spot.shade = real(number(component)))
     }
 
     /// Fixes the ends of that scale, which otherwise spans the numbers seen so far.
@@ -218,7 +223,7 @@ impl KindLook {
     ) -> &mut Self {
         self.glyph(Glyph::Arrow).paint(move |component, spot| {
             let (x, y) = along(component);
-            spot.heading = [x.to_f64() as f32, y.to_f64() as f32];
+            spot.heading = [x, y].map(|part| part.to_f64().unwrap_or(0.0) as f32);
         })
     }
 
@@ -239,6 +244,12 @@ impl KindLook {
 }
 
 impl LayerLook {
+    /// Names it in the legend, in place of the layer's name.
+    pub fn label(&mut self, label: &str) -> &mut Self {
+        self.label = Some(label.to_owned());
+        self
+    }
+
     /// Shows it from clear to this colour, in place of the scale viridis.
     pub fn tint(&mut self, colour: Colour) -> &mut Self {
         self.tint = Some(colour);

@@ -4,7 +4,6 @@ use std::fmt::Write;
 
 use krab::experiments::{Analysis, Design, Experiment, Goal, Search};
 use krab::prelude::*;
-use krab::rand::seq::SliceRandom;
 use krab::rand_distr::{Binomial, Exp1, Gamma, Poisson, StandardNormal};
 use tempfile::TempDir;
 

@@ -92,7 +92,7 @@ pub fn member_from_parts(id: AgentId, kind: u32, row: u32) -> Member {
     Member { id, kind, row }
 }
 
-/// What an agent can be named by: its [`AgentId`] or a [`Member`].
+/// What an agent can be named by: its [`AgentId`], a [`Member`], or a reference to either.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not name an agent",
     note = "give an `AgentId`, such as `me.id()`, or a `Member`"
@@ -117,6 +117,20 @@ impl Lookup for AgentId {
     #[inline(always)]
     fn as_member(self) -> Option<Member> {
         None
+    }
+}
+
+impl<L: Lookup> Lookup for &L {
+    const SEAL: Seal = Seal;
+
+    #[inline(always)]
+    fn agent_id(self) -> AgentId {
+        L::agent_id(*self)
+    }
+
+    #[inline(always)]
+    fn as_member(self) -> Option<Member> {
+        L::as_member(*self)
     }
 }
 

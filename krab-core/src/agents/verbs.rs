@@ -10,7 +10,8 @@ use super::kind::Kind;
 use super::me::Me;
 use super::param::Agents;
 use super::visitor::{pass_by_chunks, visit_one};
-use crate::number::{Extreme, Number};
+use crate::number::{Extreme, Mean, Number};
+use crate::parallel::each_task;
 use crate::sum::{Summable, sum_over_ranks};
 
 const SUMS: &str = "use passes and sums";
@@ -56,19 +57,18 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.sum(test)
     }
 
-    /// The mean of `term` over all agents; `None` if there are none.
+    /// The mean of `term` over the agents that have one; `None` if there are none.
     pub fn mean<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<f64> {
-        let (count, sum) = self.sum(|item| (true, term(item).to_f64()));
-        (count > 0).then(|| sum / count as f64)
+        self.sum(|item| Mean(term(item)))
     }
 
     /// The least `term` of any agent; `None` if there are none. NaN is passed over.
-    pub fn min<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N> {
+    pub fn min<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N::Value> {
         self.sum(|item| Extreme::<N, -1>(term(item)))
     }
 
     /// Like [`min`](Self::min), for the greatest.
-    pub fn max<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N> {
+    pub fn max<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N::Value> {
         self.sum(|item| Extreme::<N, 1>(term(item)))
     }
 
@@ -78,7 +78,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.population.context.require_whole("`gini`, which sorts all agents", "");
         let mut values = Vec::with_capacity(self.len());
         for chunk in 0..self.rows.chunk_count() {
-            self.rows.each_in_chunk(chunk, |_, _, item| values.push(term(item).to_f64()));
+            self.rows.each_in_chunk(chunk, |_, _, item| values.extend(term(item).to_f64()));
         }
         values.par_sort_unstable_by(f64::total_cmp);
         let (count, total) = (values.len() as f64, values.iter().sum::<f64>());
@@ -94,6 +94,40 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         let mut all: Vec<_> = living.collect();
         all.sort_unstable_by_key(|&(id, _)| id);
         all.into_iter()
+    }
+
+    /// All that `items` gives for each agent, in order of id. It is gathered in parallel, for a
+    /// market or another central mechanism.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Component)] struct Bids(Vec<u32>);
+    /// # #[derive(Kind)] struct Trader(Bids);
+    /// fn book(traders: Agents<Trader, &Bids>) -> Vec<(u64, u32)> {
+    ///     traders.collect(|id, bids| bids.0.iter().map(move |&price| (id.get(), price)))
+    /// }
+    /// # let mut sim = Model::new("market", |sim, _: &NoParams| {
+    /// #     sim.agents::<Trader>("traders");
+    /// #     sim.setup("open", |mut s: Spawner| s.spawn_n(2, |_| Trader(Bids(vec![7, 5]))));
+    /// # }).build()?;
+    /// assert_eq!(sim.inspect(book)?, [(0, 7), (0, 5), (1, 7), (1, 5)]);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    pub fn collect<'a, I: IntoIterator<Item: Send>>(
+        &'a self,
+        items: impl Fn(AgentId, D::Read<'a>) -> I + Sync,
+    ) -> Vec<I::Item> {
+        self.population.context.require_whole("`collect`, which lists all agents", SUMS);
+        let mut chunks = Vec::from_iter((0..self.rows.chunk_count()).map(|_| Vec::new()));
+        each_task("sum", &mut chunks, |chunk, found| {
+            self.rows.each_in_chunk(chunk, |_, id, agent| {
+                found.extend(items(id, agent).into_iter().map(|item| (id, item)));
+            });
+        });
+        let mut all = Vec::with_capacity(chunks.iter().map(Vec::len).sum());
+        chunks.into_iter().for_each(|found| all.extend(found));
+        all.par_sort_by_key(|&(id, _)| id);
+        all.into_iter().map(|(_, item)| item).collect()
     }
 
     /// Their ids, in order.

@@ -19,6 +19,7 @@ use crate::context::Clock;
 use crate::data::Data;
 use crate::error::{Error, fail, short_name};
 use crate::requests::Requested;
+use crate::rule::{Outcome, Rule, heeded};
 
 /// Names a scheduled event, with all its repeats, for cancelling it. It can be stored.
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +97,7 @@ impl Builder {
     pub fn event<E: Data + Clone, M>(
         &mut self,
         name: &str,
-        handler: impl IntoSystem<Event<E>, (), M>,
+        handler: impl Rule<M, Event<E>, Output: Outcome>,
     ) -> &mut Self {
         if self.handlers.is_empty() {
             self.unnamed_state("events to come", Queue::new(self.context.clone()));
@@ -106,7 +107,7 @@ impl Builder {
             declared_twice::<E>();
         }
         let take = |mut queue: ResMut<Queue>| queue.take_due::<E>();
-        let plan = self.plan(name, Box::new(IntoSystem::into_system(take.pipe(handler))));
+        let plan = self.plan(name, heeded(IntoSystem::into_system(take.pipe(handler.system()))));
         let keeper = EventKeeper::<E> { handler: self.handlers.len(), marker: PhantomData };
         self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
         self.handlers.push(plan);

@@ -1,6 +1,7 @@
 //! Runs a model's phases in order, and keeps the spaces they read up to date.
 
 mod index;
+mod options;
 mod order;
 mod remedy;
 mod task;
@@ -10,6 +11,8 @@ use std::time::Duration;
 use bevy_ecs::world::World;
 
 pub(crate) use self::index::{Index, IndexPlan};
+pub use self::options::PhaseOptions;
+pub(crate) use self::options::Steps;
 pub(crate) use self::order::{PhasePlan, Placement, in_running_order};
 pub(crate) use self::task::{Observer, Task, timed};
 use crate::agents::population::{Books, Population};
@@ -29,13 +32,13 @@ pub(crate) struct Upkeep {
 }
 
 /// What profiles call the work of the clerks.
-pub(crate) const REQUESTS: &str = "mail, events and edges";
+pub(crate) const REQUESTS: &str = "deliver requests";
 
 /// A named system that may change the state: a phase, or the handler of an event.
 pub(crate) struct Phase {
     pub(crate) name: String,
     key: Key,
-    pub(crate) every: u64,
+    pub(crate) steps: Steps,
     pub(crate) task: Task<()>,
     has_scene: bool,
     /// The indexes it reads.
@@ -59,7 +62,7 @@ impl Phase {
         Ok(Self {
             key: Key::new(0).then_name(&plan.name),
             name: plan.name,
-            every: plan.every,
+            steps: plan.steps,
             has_scene: !task.access.is_exclusive()
                 && task.may_write(world.register_component::<Books>()),
             needs: Index::read_by(&task, indexes),

@@ -2,12 +2,13 @@
 
 use bevy_ecs::system::BoxedSystem;
 
+use super::Steps;
 use crate::error::{Error, suggest};
 
 pub(crate) struct PhasePlan {
     pub(crate) name: String,
     pub(crate) system: BoxedSystem,
-    pub(crate) every: u64,
+    pub(crate) steps: Steps,
     pub(crate) placement: Placement,
 }
 

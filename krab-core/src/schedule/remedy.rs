@@ -12,7 +12,7 @@ const DECLARATIONS: [(&str, &str); 13] = [
     ("Layer", "sim.layer::<$>(\"name\")"),
     ("SparseLayer", "sim.sparse_layer::<$>(\"name\")"),
     ("Network", "sim.network::<$>(\"name\", Direction::Undirected)"),
-    ("Hypergraph", "sim.hypergraph::<$>(\"name\")"),
+    ("Groups", "sim.groups::<$>(\"name\")"),
     ("Past", "sim.double_buffer::<$>()"),
     ("Mail", "sim.mail::<$>(\"name\")"),
     ("Log", "sim.log::<$>(\"name\")"),

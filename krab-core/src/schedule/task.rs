@@ -27,7 +27,7 @@ impl<Out> Task<Out> {
         self.system.has_deferred()
     }
 
-    pub(super) fn may_write(&self, component: ComponentId) -> bool {
+    pub(crate) fn may_write(&self, component: ComponentId) -> bool {
         self.access.to_filtered_access_set().combined_access().has_write(component)
     }
 

@@ -111,6 +111,14 @@ impl Draft<'_, '_> {
         upkeep.indexes.iter_mut().try_for_each(|index| index.refresh(world))
     }
 
+    /// The name of the next set-up phase, and the type of each resource that it may write.
+    pub fn next_writes(&self) -> Option<(&str, Vec<String>)> {
+        let (next, world) = (self.setups.as_slice().first()?, &self.sim.world);
+        let written = world.resource_entities().iter().filter(|&(id, _)| next.task.may_write(id));
+        let name = |(id, _)| Some(world.components().get_name(id)?.shortname().to_string());
+        Some((&next.name, written.filter_map(name).collect()))
+    }
+
     /// Runs the next set-up phase, and says whether there was one.
     pub fn set_up_next(&mut self) -> Result<bool, Error> {
         let Some(mut setup) = self.setups.next() else { return Ok(false) };

@@ -24,6 +24,7 @@ use crate::events::{Due, next_due};
 use crate::metric::Metric;
 use crate::pool::Pool;
 use crate::random::Key;
+use crate::rule::Rule;
 use crate::schedule::{
     Index, Observer, Phase, REQUESTS, Task, Upkeep, in_running_order, moment, timed,
 };
@@ -224,12 +225,13 @@ impl Simulation {
     }
 
     /// Runs a function that takes the same parameters as a phase but only reads, and gives its result.
+    /// A closure must own what it captures.
     pub fn inspect<T: Send + 'static, M>(
         &mut self,
-        system: impl IntoSystem<(), T, M>,
+        rule: impl Rule<M, Output = T>,
     ) -> Result<T, Error> {
         self.require_whole()?;
-        let system = Box::new(IntoSystem::into_system(system));
+        let system = Box::new(rule.system());
         self.in_pool(|sim| {
             let observer = Observer::new(system, &mut sim.world, &sim.upkeep.indexes);
             let seen = observer
@@ -255,7 +257,9 @@ impl Simulation {
     fn metric_at(&mut self, place: usize) -> Result<Metric, Error> {
         self.migrate_for(|sim| &sim.metrics[place].2.task.access)?;
         let (name, _, metric) = &mut self.metrics[place];
-        let value = metric.run(&mut self.world, &mut self.upkeep.indexes).map(Metric::from);
+        let value = metric
+            .run(&mut self.world, &mut self.upkeep.indexes)
+            .map(|value| value.unwrap_or(Metric::Undefined));
         let value = value.and_then(|value| {
             Split::agreed(self.context.split(), value, |value| Hasher::of(0, &value.to_string()))
         });
@@ -330,7 +334,7 @@ impl Simulation {
         self.agent_steps += Population::of(&self.world).living() as u64;
         self.handle_events(watcher)?;
         for place in 0..self.phases.len() {
-            if step.is_multiple_of(self.phases[place].every) {
+            if self.phases[place].steps.include(step) {
                 self.migrate_for(|sim| &sim.phases[place].task.access)?;
                 self.phases[place].run(
                     place,

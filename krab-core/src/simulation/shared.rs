@@ -43,7 +43,7 @@ pub fn follow(
                 Command::Metric(name) => _ = sim.metric(&name)?,
                 Command::Hash => _ = sim.state_hash()?,
                 Command::Save(piece) => stored::save(sim, piece, &mut drop)?,
-                Command::KeepLogs => stored::keep_logs(sim)?,
+                Command::KeepLogs => sim.keep_logs()?,
                 Command::Waiting(_) => {
                     return Err(Error::model("rank 0 must lead, and not follow"));
                 }

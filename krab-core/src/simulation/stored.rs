@@ -4,7 +4,9 @@ use super::Simulation;
 use super::draft::Progress;
 use super::shared::Command;
 use crate::agents::population::Population;
+use crate::data::Data;
 use crate::error::{Error, catch};
+use crate::log::last_rows;
 use crate::state::refuse_undeclared;
 use crate::store::{Piece, Sink};
 
@@ -41,10 +43,35 @@ pub fn metric_columns(sim: &Simulation) -> Vec<(String, bool)> {
     sim.metrics.iter().map(|(name, is_whole, _)| (name.clone(), *is_whole)).collect()
 }
 
-/// Makes the logs keep each step's rows until the next, where they would drop them.
-pub fn keep_logs(sim: &mut Simulation) -> Result<(), Error> {
-    sim.context.keep_logs();
-    sim.announce(|| Command::KeepLogs)
+impl Simulation {
+    /// Makes the logs keep each step's rows until the next, for [`logged`](Self::logged).
+    pub fn keep_logs(&mut self) -> Result<(), Error> {
+        self.context.keep_logs();
+        self.announce(|| Command::KeepLogs)
+    }
+
+    /// The rows that the last step, or the set-up, has added to the log of `T`.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// #[derive(Data, Debug, PartialEq)]
+    /// struct Tick(u64);
+    ///
+    /// let tick = |mut log: Log<Tick>, clock: Res<Clock>| log.push(Tick(clock.step()));
+    /// let mut sim = Model::new("clock", move |sim, _: &NoParams| {
+    ///     sim.log::<Tick>("ticks").phase("tick", tick);
+    /// })
+    /// .build()?;
+    /// sim.keep_logs()?;
+    /// sim.run(3)?;
+    /// assert!(sim.logged::<Tick>()?.eq([&Tick(3)]));
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    pub fn logged<T: Data>(&self) -> Result<impl ExactSizeIterator<Item = &T>, Error> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        self.require_whole()?;
+        last_rows(&self.world)
+    }
 }
 
 /// Adds to [`Simulation::warnings`].

@@ -99,7 +99,7 @@ impl Migration {
                 Role::Agents | Role::Resource | Role::Layer | Role::Log => continue,
                 Role::SparseLayer => "sparse layer",
                 Role::Network => "network",
-                Role::Hypergraph => "hypergraph",
+                Role::Hypergraph => "set of groups",
                 Role::Mail => "mail",
                 Role::Event => unsplittable("it has events, which happen one at a time", ""),
             };

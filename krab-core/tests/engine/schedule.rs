@@ -110,11 +110,25 @@ fn a_panic_in_a_birth_hook_names_the_step() {
 
 #[test]
 fn a_phase_can_return_an_error() {
-    let parse = || -> krab::bevy_ecs::error::Result { Ok("x".parse::<u8>().map(drop)?) };
-    assert_mentions(
-        &failure(ants(1, move |sim| _ = sim.phase("read", parse))),
-        &["`read` at step 1", "invalid digit"],
-    );
+    let refuse = |clock: Res<Clock>| match clock.step() {
+        ..3 => Ok(()),
+        _ => Err(krab::Error::new(krab::ErrorKind::Input, "no door")),
+    };
+    let error = failure(ants(1, move |sim| _ = sim.phase("read", refuse)));
+    assert_mentions(&error, &["`read` at step 3", "no door"]);
+    assert_eq!(error.kind(), krab::ErrorKind::Input);
+}
+
+#[test]
+fn a_phase_can_be_kept_to_some_steps() {
+    let note = |mark: u64| {
+        move |clock: Res<Clock>, mut log: ResMut<crate::Log>| log.0.push(mark + clock.step())
+    };
+    let model = ants(1, move |sim| {
+        sim.phase("once", note(100)).at(3).phase("late", note(200)).during(8..);
+        sim.phase("even", note(300)).during(3..8).every(2);
+    });
+    assert_eq!(crate::log(&mut crate::run(model, 9)), [103, 304, 306, 208, 209]);
 }
 
 #[test]

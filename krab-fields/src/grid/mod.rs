@@ -146,16 +146,31 @@ impl Grid {
             fail(Error::new(ErrorKind::Capacity, message));
         }
         if count > cells / 8 {
-            // The start of a Fisher–Yates shuffle.
             picked.extend(self.cells());
-            (0..count).for_each(|i| picked.swap(i, i + below(rng, cells - i)));
-            picked.truncate(count);
-        } else {
-            let (mut seen, tries) =
-                (FixedMap::default(), std::iter::repeat_with(|| self.random_cell(rng)));
-            picked.extend(tries.filter(|&cell| seen.insert(cell, ()).is_none()).take(count));
+            return pick(picked, count, rng);
         }
+        let (mut seen, tries) =
+            (FixedMap::default(), std::iter::repeat_with(|| self.random_cell(rng)));
+        picked.extend(tries.filter(|&cell| seen.insert(cell, ()).is_none()).take(count));
         picked
+    }
+
+    /// Like [`random_cells`](Self::random_cells), among those that `test` holds for. It tests them all.
+    pub fn random_cells_where(
+        &self,
+        count: usize,
+        test: impl Fn(Cell) -> bool,
+        rng: &mut impl Rng,
+    ) -> Vec<Cell> {
+        let fitting: Vec<_> = self.cells().filter(|&cell| test(cell)).collect();
+        if count > fitting.len() {
+            let message = format!(
+                "{count} agents do not fit the {} cells that are open to them; use fewer agents",
+                fitting.len()
+            );
+            fail(Error::new(ErrorKind::Input, message));
+        }
+        pick(fitting, count, rng)
     }
 
     /// All its cells, row by row.
@@ -278,4 +293,12 @@ fn take_below(bits: &mut u64, bound: u32) -> u32 {
     let product = u128::from(*bits) * u128::from(bound);
     *bits = product as u64;
     (product >> 64) as u32
+}
+
+/// The start of a Fisher–Yates shuffle.
+fn pick(mut cells: Vec<Cell>, count: usize, rng: &mut impl Rng) -> Vec<Cell> {
+    let len = cells.len();
+    (0..count).for_each(|i| cells.swap(i, i + below(rng, len - i)));
+    cells.truncate(count);
+    cells
 }

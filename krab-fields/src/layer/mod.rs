@@ -12,7 +12,8 @@ use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use krab_core::extend::{
-    Context, Extreme, Split, context, declare_banded, declare_state, make_room, sum_over_ranks,
+    Context, Extreme, Mean, Split, context, declare_banded, declare_state, make_room,
+    sum_over_ranks,
 };
 use krab_core::{Builder, Data, Number, Stream, Summable};
 use rayon::prelude::*;
@@ -194,18 +195,18 @@ impl<T: Data> Layer<T> {
         self.sum(test)
     }
 
-    /// The mean of `term` over all cells.
-    pub fn mean<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> f64 {
-        self.sum(|value| term(value).to_f64()) / self.band.grid.cell_count() as f64
+    /// The mean of `term` over the cells that have one; `None` if there are none.
+    pub fn mean<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<f64> {
+        self.sum(|value| Mean(term(value)))
     }
 
-    /// The least `term` of any cell. NaN is passed over, and gives `None` if it is everywhere.
-    pub fn min<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<N> {
+    /// The least `term` of any cell. `None` and NaN are passed over.
+    pub fn min<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<N::Value> {
         self.sum(|value| Extreme::<N, -1>(term(value)))
     }
 
     /// Like [`min`](Self::min), for the greatest.
-    pub fn max<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<N> {
+    pub fn max<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<N::Value> {
         self.sum(|value| Extreme::<N, 1>(term(value)))
     }
 

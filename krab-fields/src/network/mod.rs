@@ -1,11 +1,11 @@
-//! Networks and hypergraphs, whose nodes are agents of any kind.
+//! Networks and groups, whose nodes are agents of any kind.
 
 mod by_id;
 mod changes;
 #[cfg(feature = "petgraph")]
 mod conversion;
 mod generate;
-mod hypergraph;
+mod groups;
 mod requests;
 mod stored;
 
@@ -18,8 +18,8 @@ use rand::Rng;
 use self::by_id::ListsById;
 pub use self::changes::Edge;
 pub use self::generate::Topology;
-pub(crate) use self::hypergraph::declare_hypergraph;
-pub use self::hypergraph::{Group, GroupId, Hypergraph};
+pub(crate) use self::groups::declare_groups;
+pub use self::groups::{Group, GroupId, Groups};
 pub use self::requests::Ties;
 
 /// Whether the edges of a [`Network`] lead one way or both.

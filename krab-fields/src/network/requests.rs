@@ -8,10 +8,10 @@ use krab_core::extend::{
 };
 use krab_core::{AgentId, Builder, Data, Lookup, Me};
 
-use super::{GroupId, Hypergraph, Network};
+use super::{GroupId, Groups, Network};
 use crate::declare::misuse;
 
-/// [`Me`]'s methods for networks and hypergraphs.
+/// [`Me`]'s methods for networks and groups.
 ///
 /// Each change is made when the phase ends, in the order (pass, id, call).
 pub trait Ties: sealed::Sealed {
@@ -21,10 +21,10 @@ pub trait Ties: sealed::Sealed {
     /// Removes the edge to `other` in the [`Network<E>`], if there is one.
     fn unlink<E: Data + Clone>(&mut self, other: impl Lookup);
 
-    /// Joins a group of the [`Hypergraph<G>`].
+    /// Joins a group of the [`Groups<G>`].
     fn join<G: Data>(&mut self, group: GroupId);
 
-    /// Leaves a group of the [`Hypergraph<G>`], if it is in it.
+    /// Leaves a group of the [`Groups<G>`], if it is in it.
     fn leave<G: Data>(&mut self, group: GroupId);
 }
 
@@ -73,7 +73,7 @@ impl<G: Data> Requested for Regroup<G> {
     fn undeclared() -> String {
         let name = short_name::<G>();
         format!(
-            "an agent joins or leaves a `{name}`; declare it with `sim.hypergraph::<{name}>(\"name\")`"
+            "an agent joins or leaves a `{name}`; declare it with `sim.groups::<{name}>(\"name\")`"
         )
     }
 }
@@ -93,10 +93,10 @@ pub(super) fn declare_network_clerk<E: Data + Clone>(builder: &mut Builder) {
     );
 }
 
-pub(super) fn declare_hypergraph_clerk<G: Data>(builder: &mut Builder) {
+pub(super) fn declare_groups_clerk<G: Data>(builder: &mut Builder) {
     declare_clerk::<Regroup<G>, G, _>(
         builder,
-        |mut groups: ResMut<Hypergraph<G>>, phase: Aftermath| {
+        |mut groups: ResMut<Groups<G>>, phase: Aftermath| {
             take_in_order(&phase, |agent, Regroup::<G> { group, joins, .. }| {
                 _ = if joins { groups.join(agent, group) } else { groups.leave(agent, group) };
             });

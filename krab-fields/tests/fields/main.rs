@@ -3,7 +3,7 @@
 mod bags;
 mod flow;
 mod grid;
-mod hypergraph;
+mod groups;
 mod layers;
 mod meetings;
 mod neighbourhoods;

@@ -22,7 +22,7 @@ fn a_space_that_was_never_declared_names_its_declaration() {
         (|sim| _ = sim.phase("a", |_: Res<Layer<Moss>>| {}), "sim.layer::<Moss>("),
         (|sim| _ = sim.phase("a", |_: ResMut<SparseLayer<Moss>>| {}), "sim.sparse_layer::<Moss>("),
         (|sim| _ = sim.phase("a", |_: Res<Network<Moss>>| {}), "sim.network::<Moss>("),
-        (|sim| _ = sim.phase("a", |_: Res<Hypergraph<Moss>>| {}), "sim.hypergraph::<Moss>("),
+        (|sim| _ = sim.phase("a", |_: Res<Groups<Moss>>| {}), "sim.groups::<Moss>("),
         (|sim| _ = sim.phase("a", |s: Scene| _ = s.bag_grid::<Hare>()), "sim.bag_grid::<Hare>()"),
         (|sim| _ = sim.phase("a", |s: Scene| _ = s.occupancy::<Hare>()), "sim.occupancy::<Hare>()"),
         (|sim| _ = sim.phase("a", |s: Scene| _ = s.space::<Bat>()), "sim.space::<Bat, ()>(radius)"),

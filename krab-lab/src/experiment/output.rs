@@ -10,10 +10,12 @@ use crate::read::{input, shown};
 
 pub(super) type Measure = dyn Fn(&mut FinishedRun<'_>) -> Result<f64, Error> + Send + Sync;
 
-/// The step that a run has reached is an output too.
-const STEP: &str = "step";
+/// The outputs that every model has.
+const OF_THE_RUN: [(&str, fn(&Simulation) -> f64); 2] =
+    [("step", |sim| sim.steps_done() as f64), ("stopped", |sim| sim.is_stopped().into())];
 
-const STATISTICS: [(&str, Statistic); 5] = [
+const STATISTICS: [(&str, Statistic); 6] = [
+    ("sum", Statistic::Sum),
     ("mean", Statistic::Mean),
     ("min", Statistic::Min),
     ("peak", Statistic::Peak),
@@ -30,6 +32,8 @@ pub(super) enum Request {
 
 #[derive(Clone, Copy)]
 enum Statistic {
+    /// Over the steps that were made.
+    Sum,
     Mean,
     Min,
     Peak,
@@ -91,6 +95,10 @@ impl FinishedRun<'_> {
         };
         let peak = || values.clone().reduce(|best, next| if next.1 > best.1 { next } else { best });
         match statistic {
+            Statistic::Sum => {
+                let made = values.clone().filter(|&(step, _)| step <= self.sim.steps_done());
+                Some(made.fold(0.0, |sum, (_, value)| sum + value))
+            }
             Statistic::Mean => Some(mean(|value| value)),
             Statistic::Present => Some(mean(|value| (value > 0.0).into())),
             Statistic::Min => values.clone().map(|(_, value)| value).reduce(f64::min),
@@ -152,11 +160,14 @@ impl Measures {
         {
             return Ok(place);
         }
-        if text == STEP {
-            let measure = Arc::new(|run: &mut FinishedRun<'_>| Ok(run.sim.steps_done() as f64));
+        if let Some(&(_, of)) = OF_THE_RUN.iter().find(|known| known.0 == text) {
+            let measure = Arc::new(move |run: &mut FinishedRun<'_>| Ok(of(run.sim)));
             return self.add(Output { name: column, follows: Vec::new(), measure });
         }
-        let metric = find(&self.metrics, parts[0])?;
+        let hinted = Vec::from_iter(
+            self.metrics.iter().cloned().chain(OF_THE_RUN.map(|known| known.0.to_owned())),
+        );
+        let metric = find(if parts.len() == 1 { &hinted } else { &self.metrics }, parts[0])?;
         let (statistic, window) = self
             .statistic(&parts[1..])
             .map_err(|cause| input(format!("`--metric {}`: {cause}", shown(text))))?;

@@ -64,7 +64,7 @@ fn from_matrix(
     let columns = Layout::new(Vec::new(), std::slice::from_ref(part)).columns;
     if columns.len() > 1 {
         let names = listed(columns.iter().map(|column| &*column.name));
-        notes.push(format!("{}: each number sets all of {names}", path.display()));
+        notes.push(format!("{}: each number sets all of {names}, whatever the set-up writes there; keep what it works out in another layer", path.display()));
     }
     if gaps > 0 {
         notes.push(format!(

@@ -78,6 +78,28 @@ impl Loaded {
         names
     }
 
+    /// A phase that draws a layer and derives another from it would derive that from its own drawing.
+    fn warn_of_stale_layers(&self, draft: &mut Draft<'_, '_>) {
+        let Some((phase, written)) = draft.next_writes() else { return };
+        let is_written = |piece: &Piece| {
+            let value = piece.parts.last().map_or("", |part| &part.name);
+            let types = [format!("Layer<{value}>"), format!("SparseLayer<{value}>")];
+            matches!(piece.role, Role::Layer | Role::SparseLayer)
+                && types.iter().any(|one| written.contains(one))
+        };
+        let layers = draft.pieces().into_iter().filter(is_written);
+        let (given, others): (Vec<_>, Vec<_>) =
+            layers.partition(|piece| self.supplies.iter().any(|supply| supply.is_for(piece)));
+        if let Some((Piece { name: given, .. }, Piece { name: other, .. })) =
+            given.first().zip(others.first())
+        {
+            draft.warn(format!(
+                "the set-up phase `{phase}` writes both `{given}` and `{other}`; if `{other}` \
+                 follows from `{given}`, work it out in a later phase, which sees the file's"
+            ));
+        }
+    }
+
     pub(super) fn of_role(&mut self, role: Role) -> impl Iterator<Item = &mut Supply> {
         self.supplies.iter_mut().filter(move |supply| supply.role == role)
     }
@@ -114,6 +136,7 @@ impl Origin for Loaded {
             let ready = fields.iter().filter(|field| has_nodes || field.role != Role::Network);
             ready.into_iter().try_for_each(|field| field.load(draft))?;
             draft.tie_up()?;
+            self.warn_of_stale_layers(draft);
             if !draft.set_up_next()? {
                 break;
             }

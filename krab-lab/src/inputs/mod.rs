@@ -66,7 +66,8 @@ impl Inputs {
         Self::default()
     }
 
-    /// Replaces the agents that the set-up gives this kind with those of a table.
+    /// Replaces the agents that the set-up gives this kind with those of a table. If every kind has
+    /// one, their rows set NUM_AGENTS.
     ///
     /// Here and below, the name may be empty where the model has only one of the sort.
     pub fn init(self, kind: &str, table: impl AsRef<Path>) -> Self {
@@ -124,6 +125,10 @@ impl Inputs {
             }
             agents::number(tables, &mut loaded)
         })?;
+        let kinds = pieces.iter().filter(|piece| piece.role == Role::Agents).count();
+        if kinds > 0 && kinds == self.of(Target::Kind).count() {
+            model = model.agents(loaded.ids.len());
+        }
         let mut lists = Vec::new();
         for given in self.of(Target::Network) {
             let (piece, file) = given.find(&pieces, &loaded)?;

@@ -3,7 +3,7 @@
 use krab_core::extend::{Packed, Part, Purpose, Shape, Token};
 
 use super::guard::{is_blank, unguarded};
-use super::scalar::{Decimals, accepted, plain_variant, put_scalar};
+use super::scalar::{Decimals, accepted, plain_variant, put_scalar, whole_number};
 use super::{Column, Form, Layout, Member, Node, json, none};
 use crate::read::shown;
 
@@ -175,6 +175,11 @@ impl Cells<'_, '_> {
         };
         packed.ok_or_else(|| match text {
             "" => format!("it is empty; give {}", accepted(shape)),
+            _ if matches!(shape, Shape::Enum(_)) && whole_number(text).is_some() => format!(
+                "it cannot be `{0}`; give {1}, or mark a variant with `#[serde(rename = \"{0}\")]`",
+                shown(text),
+                accepted(shape)
+            ),
             _ => format!("it cannot be `{}`; give {}", shown(text), accepted(shape)),
         })
     }

@@ -42,8 +42,11 @@ impl Lines {
         // Three rows of a wide raster are still enough to tell a title from them.
         while lines.head.len() < HEAD_LINES && (bytes < HEAD_BYTES || lines.head.len() < 3) {
             let Some(line) = lines.read()? else { break };
-            if bytes == 0 && line.text.chars().take(16).any(|letter| letter < '\t') {
-                let cause = "it is not text; save a spreadsheet as CSV, and unpack a zip file";
+            if bytes == 0
+                && (line.text.starts_with("‰PNG")
+                    || line.text.chars().take(16).any(|letter| letter < '\t'))
+            {
+                let cause = "it is not text; save a spreadsheet as CSV and an image as an ASCII raster, and unpack a zip file";
                 return Err(refusal(path, cause));
             }
             bytes += line.text.len();

@@ -1,5 +1,6 @@
 //! A model's own tables.
 
+use std::ops::Deref;
 use std::path::Path;
 
 use krab_core::extend::{Block, Part};
@@ -8,7 +9,7 @@ use krab_core::{Data, Error};
 use super::{Matrix, Table};
 use crate::layout::Layout;
 
-/// What [`read_table`] or [`read_matrix`] has read.
+/// What [`read_table`] or [`read_matrix`] has read. It stands in for the slice of its rows.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Rows<T> {
@@ -16,6 +17,14 @@ pub struct Rows<T> {
     pub rows: Vec<T>,
     /// What was left out, such as unknown columns. Show it to the user.
     pub warnings: Vec<String>,
+}
+
+impl<T> Deref for Rows<T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        &self.rows
+    }
 }
 
 /// Reads a table with a column for each field of `T`, in any form that `--init` takes.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::{Block, fail, keep_logs, metric_columns, pack, save, warn};
+use krab_core::extend::{Block, fail, metric_columns, pack, save, warn};
 use krab_core::{Error, Metric, Simulation};
 use krab_fields::Cell;
 
@@ -53,7 +53,7 @@ impl Recorder {
         let scribe =
             Scribe::start(&folder.path, ledger.options.format.unwrap_or_default(), &plan, mark_of)?;
         let is_whole = metric_columns(sim).into_iter().map(|(_, is_whole)| is_whole).collect();
-        keep_logs(sim)?;
+        sim.keep_logs()?;
         let mut recorder = Self { scribe, folder, plan, ledger, is_whole };
         if saved.is_none() {
             if let Some(file) = recorder.plan.iter().position(|file| file.subject == Subject::Names)

@@ -36,7 +36,7 @@ fn village() -> Model {
             .agents::<Person>("people")
             .agents::<Dog>("dogs")
             .occupancy::<Person>();
-        sim.hypergraph::<Household>("households");
+        sim.groups::<Household>("households");
         sim.setup("populate", |mut spawner: Spawner| {
             spawner
                 .spawn_n(3, |me| Person(Cell::new(me.index() as i32, 0), Home(0), Body::default()));
@@ -45,12 +45,9 @@ fn village() -> Model {
         sim.setup("latecomer", |mut scene: Scene| {
             _ = scene.spawn(Person(Cell::new(4, 4), Home(0), Body::default()))
         });
-        sim.setup(
-            "move_in",
-            |all: Agents<Person, &Home>, mut homes: ResMut<Hypergraph<Household>>| {
-                homes.create_by_key(all.iter().map(|(id, home)| (id, home.0)), |_| Household);
-            },
-        );
+        sim.setup("move_in", |all: Agents<Person, &Home>, mut homes: ResMut<Groups<Household>>| {
+            homes.create_by_key(all.iter().map(|(id, home)| (id, home.0)), |_| Household);
+        });
         sim.phase("adopt", |mut all: Agents<Person>| all.par_each(|me, ()| me.spawn(Dog)));
     });
     model.dim(5)
@@ -88,7 +85,7 @@ fn ids_are_kept_and_later_phases_see_the_rows() {
         (bodies(&mut sim), sim.warnings()),
         (vec![(2, 70.0), (3, 70.0), (1, 70.0)], &[][..])
     );
-    let homes = |all: Res<Hypergraph<Household>>| {
+    let homes = |all: Res<Groups<Household>>| {
         all.iter().map(|home| home.1.iter().map(|id| id.get()).collect()).collect::<Vec<Vec<_>>>()
     };
     assert_eq!(sim.inspect(homes).unwrap(), [vec![7], vec![30, HIGH]]);

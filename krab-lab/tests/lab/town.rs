@@ -77,7 +77,7 @@ fn build(sim: &mut Builder, _: &Params) {
         .agents::<Pigeon>("pigeons");
     sim.bag_grid::<Citizen>().optional::<Badge>("badge").resource("treasury", Treasury(1 << 70));
     sim.layer::<Wear>("wear").layer::<Soil>("soil").sparse_layer::<Litter>("litter");
-    sim.network::<Trust>("trust", Direction::Directed).hypergraph::<Club>("clubs");
+    sim.network::<Trust>("trust", Direction::Directed).groups::<Club>("clubs");
     sim.mail::<Gift>("gifts").log::<Birth>("births").event("tantrum", tantrum).event("bell", bell);
     sim.setup("populate", populate).setup("connect", connect);
     sim.phase("live", live).phase("tread", tread).phase("open_gifts", open_gifts).every(4);
@@ -99,7 +99,7 @@ fn populate(mut spawner: Spawner, (grid, plane): (Res<Grid>, Res<Plane>), size: 
 
 fn connect(
     all: Agents<Citizen, &Cell>,
-    (mut trust, mut clubs): (ResMut<Network<Trust>>, ResMut<Hypergraph<Club>>),
+    (mut trust, mut clubs): (ResMut<Network<Trust>>, ResMut<Groups<Club>>),
     mut agenda: Agenda,
     mut rng: ModelRng,
 ) {

@@ -193,7 +193,10 @@ pub(super) fn model<P: Parameters>(
     let model = if matches.contains_id("resume") {
         configured(inputs.apply(model)?, matches)?
     } else {
-        inputs.apply(configured(model, matches)?)?
+        let model = inputs.apply(configured(model, matches)?)?;
+        // Beside tables it may be there only to reach DIM_X.
+        let given = number(matches, &AGENTS).filter(|_| matches.contains_id("init"));
+        given.into_iter().fold(model, |model, agents| model.agents(agents as usize))
     };
     require_sizes(model.settings(), matches).map(|()| model)
 }

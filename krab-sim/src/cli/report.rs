@@ -117,7 +117,10 @@ impl<'a, P: Parameters> Report<'a, P> {
         ));
         if with_profile {
             let mut rows = vec![("phase".to_owned(), format!("{:>9} {:>7}", "seconds", "share"))];
-            rows.extend(self.sim.profile().into_iter().map(|(name, spent)| {
+            let mut profile = self.sim.profile();
+            let rest = self.stepping.saturating_sub(profile.iter().map(|row| row.1).sum());
+            profile.push(("metrics, files and pictures".to_owned(), rest));
+            rows.extend(profile.into_iter().map(|(name, spent)| {
                 let spent = spent.as_secs_f64();
                 (name, format!("{spent:9.4} {:6.1}%", 100.0 * spent / seconds.max(1e-9)))
             }));

@@ -90,13 +90,13 @@ impl Flock {
             (true, _) => 0.9,
             (false, Glyph::Square) if self.placing.is_none() => 0.9 * room,
             (false, Glyph::Arrow) => 0.6 * room,
-            (false, _) if self.placing.is_none() => 0.35 * room,
+            (false, _) if self.placing.is_none() => 0.6 * room,
             (false, _) => 0.5 * room,
         };
         self.look()
             .and_then(|look| look.size)
             .filter(|size| size.is_normal() && *size > 0.0)
-            .unwrap_or(usual)
+            .map_or(usual, |size| if self.placing.is_none() { size * room } else { size })
     }
 
     pub(super) fn chunk(

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use krab_core::extend::Glance;
 
+use super::layout::Layout;
 use super::{Artist, Spot};
 use crate::colour::CLEAR;
 use crate::frame::{Stroke, Viewport};
@@ -17,13 +18,15 @@ pub(super) fn image(glance: &Glance<'_>, artist: &Artist, viewport: &Viewport) -
         artist.flocks.iter().filter_map(|flock| flock.placing).any(|placing| placing.is_cell);
     let [(left, across, width), (bottom, up, height)] = [0, 1].map(|axis| {
         let mut pitch = COARSENESS * viewport.side(axis) / f64::from(viewport.pixels[axis]);
-        if on_cells {
-            // Whole cells, or some pixels would hold a row more than others.
-            let cell = [1.0, artist.world.row_height()][axis];
+        let in_rows = artist.layout.as_ref().and_then(Layout::spacing);
+        // Whole cells or rows, or some pixels would hold a row more than others.
+        if let Some(cell) = on_cells.then(|| [1.0, artist.world.row_height()][axis]).or(in_rows) {
             pitch = (pitch / cell).round().max(1.0) * cell;
         }
         let bounds = artist.world.bounds;
-        let start = (viewport.rect[axis].max(bounds[axis]) / pitch).floor() * pitch;
+        let origin = if in_rows.is_some() { [-1.0, 1.0][axis] } else { 0.0 };
+        let start =
+            origin + ((viewport.rect[axis].max(bounds[axis]) - origin) / pitch).floor() * pitch;
         (
             start,
             pitch,

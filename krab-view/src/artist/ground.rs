@@ -104,7 +104,7 @@ impl Ground {
             let (_, name, _) = layers.clone().find(|layer| layer.2.type_id == *type_id).unwrap_or_else(|| {
                 misfit(format!("show a layer of `{type_name}`, which is not declared; declare it, or drop its look"))
             });
-            (name, Source::Look(looks.clone(), place), Scale::new(look.tint, look.range))
+            (look.label.clone().unwrap_or(name), Source::Look(looks.clone(), place), Scale::new(look.tint, look.range))
         });
         Self(described.collect())
     }

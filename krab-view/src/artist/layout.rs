@@ -22,6 +22,12 @@ impl Layout {
         self.find(id).map_or_else(|| anywhere(id), |found| self.places[found])
     }
 
+    /// From one agent to the next, if they stand in rows.
+    pub(super) fn spacing(&self) -> Option<f64> {
+        (self.edge_count == 0 && !self.ids.is_empty())
+            .then(|| 2.0 / side_for(self.ids.len()) as f64)
+    }
+
     fn find(&self, id: AgentId) -> Option<usize> {
         let guess = id.get() as usize;
         if self.ids.get(guess) == Some(&id) {
@@ -71,8 +77,12 @@ fn anywhere(id: AgentId) -> [f64; 2] {
     on_disc(share(0), share(1))
 }
 
+fn side_for(count: usize) -> usize {
+    (count as f64).sqrt().ceil() as usize
+}
+
 fn in_rows(count: usize) -> Vec<[f64; 2]> {
-    let side = (count as f64).sqrt().ceil() as usize;
+    let side = side_for(count);
     let along = |place: usize| (2 * place + 1) as f64 / side as f64 - 1.0;
     (0..count).map(|rank| [along(rank % side), -along(rank / side)]).collect()
 }

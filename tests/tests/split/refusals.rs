@@ -34,9 +34,7 @@ fn with(more: impl Fn(&mut Builder) + Send + Sync + 'static) -> Model {
     model.dim(20)
 }
 
-fn phase<M>(
-    system: impl krab::bevy_ecs::system::IntoSystem<(), (), M> + Copy + Send + Sync + 'static,
-) -> Model {
+fn phase<M>(system: impl krab::Rule<M, Output = ()> + Copy) -> Model {
     with(move |sim| _ = sim.phase("act", system))
 }
 

@@ -56,9 +56,28 @@ impl Experiment {
             return study.break_off(runs, &orders);
         }
         let plotted = summarise(&mut study, &points)?;
+        warn_if_all_alike(&mut study, &points)?;
         plot::draw(&mut study, &plotted, matches!(design, Design::Latin(_)))?;
         study.finish(&orders)
     }
+}
+
+/// In a branch, that is the sign of a parameter which only the set-up reads.
+fn warn_if_all_alike(study: &mut Study<'_>, points: &Points<'_>) -> Result<(), Error> {
+    let seed = derived_seed(study.seed, 0);
+    let outcome = |point| study.outcome(&Order { seed, values: points.values(point) });
+    let first = outcome(0)?;
+    for point in 1..points.count {
+        if outcome(point)? != first {
+            return Ok(());
+        }
+    }
+    if points.count > 1 && first.error.is_none() {
+        let warning = "every point ends in the same state; check that the steps read what is \
+                       varied, as a branch from a checkpoint skips the set-up";
+        study.tally.warnings.push(warning.to_owned());
+    }
+    Ok(())
 }
 
 /// Writes `summary.csv`, and gives some of its points to plot.

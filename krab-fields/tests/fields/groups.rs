@@ -1,13 +1,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use krab::prelude::*;
+use krab::rand::SeedableRng;
+use krab::rand::rngs::Xoshiro256PlusPlus;
 
 use crate::{Hare, Score, assert_fails, assert_reproducible, assert_uniform, meadow, run};
 
 #[derive(Data)]
 struct Warren(u64);
 
-type Warrens = Hypergraph<Warren>;
+type Warrens = Groups<Warren>;
 
 #[derive(Resource, Default)]
 struct Ledger(BTreeMap<GroupId, (BTreeSet<AgentId>, u64)>);
@@ -73,7 +75,11 @@ fn audit(hares: Agents<Hare>, warrens: Res<Warrens>, ledger: Res<Ledger>) {
         let own = || ledger.0.iter().filter(|(_, group)| group.0.contains(&hare));
         assert!(own().map(|(id, _)| id).eq(warrens.groups_of(hare)));
         let others = own().flat_map(|(_, group)| &group.0).filter(|&&other| other != hare);
-        assert!(others.collect::<BTreeSet<_>>().into_iter().eq(&warrens.neighbours(hare)));
+        let others = Vec::from_iter(others.copied().collect::<BTreeSet<_>>());
+        assert_eq!(Vec::from_iter(warrens.neighbours(hare)), others);
+        let [mut one, mut twin] = [(); 2].map(|()| Xoshiro256PlusPlus::seed_from_u64(hare.get()));
+        let nth = (u128::from(twin.next_u64()) * others.len() as u128) >> 64;
+        assert_eq!(warrens.random_neighbour(hare, &mut one), others.get(nth as usize).copied());
     }
 }
 
@@ -81,7 +87,7 @@ fn audit(hares: Agents<Hare>, warrens: Res<Warrens>, ledger: Res<Ledger>) {
 fn random_changes_and_deaths_agree_with_a_plain_ledger() {
     for count in [1, 8, 2500] {
         let model = meadow(count, 0, |sim| {
-            sim.hypergraph::<Warren>("warrens").resource("ledger", Ledger::default());
+            sim.groups::<Warren>("warrens").resource("ledger", Ledger::default());
             sim.phase("at_once", change_at_once).phase("audit", audit);
             sim.phase("in_a_pass", change_in_a_pass).phase("audit_again", audit);
         });
@@ -95,12 +101,10 @@ fn a_random_member_is_any_and_an_unknown_group_is_refused() {
         let group = warrens.create(hares.ids(), Warren(0));
         assert_uniform(&hares.ids(), || warrens.random_member(group, &mut rng).unwrap());
     };
-    let model =
-        meadow(4, 0, move |sim| _ = sim.hypergraph::<Warren>("warrens").phase("look", look));
+    let model = meadow(4, 0, move |sim| _ = sim.groups::<Warren>("warrens").phase("look", look));
     assert_eq!(run(model, 1).steps_done(), 1);
 
     let join = |mut all: Agents<Hare>| all.par_each(|me, ()| me.join::<Warren>(GroupId::new(0)));
-    let model =
-        meadow(1, 0, move |sim| _ = sim.hypergraph::<Warren>("warrens").phase("join", join));
+    let model = meadow(1, 0, move |sim| _ = sim.groups::<Warren>("warrens").phase("join", join));
     assert_fails(model, &["`warrens` has no group 0", "`create`"]);
 }

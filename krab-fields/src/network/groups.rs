@@ -1,25 +1,27 @@
 //! Groups of agents, such as households and workplaces.
 
+use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
 use krab_core::extend::{
-    Blocks, Facts, Part, Purpose, Role, Sink, State, damaged, pack, pack_rows,
-};
-use krab_core::extend::{
-    Context, FixedMap, Hasher, Reservation, below, context, declare_state, reduce_tasks, sum_tasks,
+    Blocks, Context, Facts, FixedMap, Hasher, Part, Purpose, Reservation, Role, Sink, State, below,
+    context, damaged, declare_state, pack, pack_rows, reduce_tasks, sum_tasks,
 };
 use krab_core::{AgentId, Builder, Data, Lookup, Stream, Summable};
 use rand::Rng;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::by_id::ListsById;
-use super::requests::declare_hypergraph_clerk;
+use super::requests::declare_groups_clerk;
 use crate::declare::misuse;
 
 /// Groups to a task.
 const BLOCK: usize = 512;
 
-/// Names a group of a [`Hypergraph`]. Ids count up from 0 in each, and are never reused.
+const NO_SUCH_GROUP: &str = "there is no such group; use `get` for one that may be dissolved";
+
+/// Names one of some [`Groups`]. Ids count up from 0 for each `G`, and are never reused.
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[serde(transparent)]
 pub struct GroupId(u64);
@@ -36,10 +38,10 @@ impl GroupId {
     }
 }
 
-/// Groups of agents of any kinds, each with a `G`. The type `G` names the hypergraph.
+/// Groups of agents of any kinds, each with a `G`. The type `G` names them. They form a hypergraph.
 ///
-/// Declare it with [`Fields::hypergraph`](crate::Fields::hypergraph), and use it as
-/// `Res<Hypergraph<G>>`, also inside a pass, or `ResMut<Hypergraph<G>>`. An agent may be in any
+/// Declare it with [`Fields::groups`](crate::Fields::groups), and use it as
+/// `Res<Groups<G>>`, also inside a pass, or `ResMut<Groups<G>>`. An agent may be in any
 /// number of groups. A dead agent leaves them when the phase ends, and an empty group stays.
 ///
 /// ```
@@ -50,23 +52,24 @@ impl GroupId {
 /// #[derive(Data)]
 /// struct Household;
 ///
-/// fn move_in(people: Agents<Person>, mut households: ResMut<Hypergraph<Household>>) {
+/// fn move_in(people: Agents<Person>, mut households: ResMut<Groups<Household>>) {
 ///     for family in people.ids().chunks(4) {
-///         households.create(family.iter().copied(), Household);
+///         households.create(family, Household);
 ///     }
 /// }
 ///
 /// let mut sim = Model::new("village", |sim, _: &NoParams| {
-///     sim.agents::<Person>("people").hypergraph::<Household>("households");
+///     sim.agents::<Person>("people").groups::<Household>("households");
 ///     sim.setup("populate", |mut spawner: Spawner| spawner.spawn_n(10, |_| Person)).setup("move_in", move_in);
 /// })
 /// .build()?;
-/// let with_last = |households: Res<Hypergraph<Household>>| households.neighbours(AgentId::new(9));
+/// let with_last = |households: Res<Groups<Household>>| Vec::from_iter(households.neighbours(AgentId::new(9)));
 /// assert_eq!(sim.inspect(with_last)?, [AgentId::new(8)]);
 /// # Ok::<(), krab::Error>(())
 /// ```
 #[derive(bevy_ecs::resource::Resource)]
-pub struct Hypergraph<G: Data> {
+#[doc(alias = "hypergraph")]
+pub struct Groups<G: Data> {
     pub(super) name: String,
     context: Arc<Context>,
     /// In no order that may show.
@@ -88,7 +91,7 @@ struct Stored<G> {
     data: G,
 }
 
-/// The group whose turn it is in a pass over a hypergraph.
+/// The group whose turn it is in a pass over [`Groups`].
 pub struct Group<'a> {
     id: GroupId,
     members: &'a [AgentId],
@@ -112,11 +115,11 @@ impl<'a> Group<'a> {
     }
 }
 
-pub(crate) fn declare_hypergraph<G: Data>(builder: &mut Builder, name: &str) {
+pub(crate) fn declare_groups<G: Data>(builder: &mut Builder, name: &str) {
     let (groups, places, next_id, memberships, membership_count, newcomers, room) =
         Default::default();
     let (owned, context) = (name.to_owned(), context(builder));
-    let hypergraph = Hypergraph::<G> {
+    let all = Groups::<G> {
         name: owned,
         context,
         groups,
@@ -127,30 +130,40 @@ pub(crate) fn declare_hypergraph<G: Data>(builder: &mut Builder, name: &str) {
         newcomers,
         room,
     };
-    declare_state(builder, name, hypergraph);
-    declare_hypergraph_clerk::<G>(builder);
+    declare_state(builder, name, all);
+    declare_groups_clerk::<G>(builder);
 }
 
-impl<G: Data> Hypergraph<G> {
+impl<G: Data> Groups<G> {
     /// How many groups it has.
     pub fn group_count(&self) -> usize {
         self.groups.len()
     }
 
+    /// Until a group is dissolved, each lies at its own number.
+    #[inline]
+    fn place(&self, group: GroupId) -> Option<usize> {
+        let own = group.0 as usize;
+        match self.groups.get(own) {
+            Some(stored) if stored.id == group => Some(own),
+            _ => self.places.get(&group).copied(),
+        }
+    }
+
     /// A group's data; `None` if there is no such group.
     pub fn get(&self, group: GroupId) -> Option<&G> {
-        self.places.get(&group).map(|&place| &self.groups[place].data)
+        self.place(group).map(|place| &self.groups[place].data)
     }
 
     /// Like [`get`](Self::get), for changing it.
     pub fn get_mut(&mut self, group: GroupId) -> Option<&mut G> {
-        self.places.get(&group).map(|&place| &mut self.groups[place].data)
+        self.place(group).map(|place| &mut self.groups[place].data)
     }
 
     /// A group's members, in order of id; none if there is no such group.
     #[inline]
     pub fn members(&self, group: GroupId) -> &[AgentId] {
-        self.places.get(&group).map_or(&[], |&place| &self.groups[place].members)
+        self.place(group).map_or(&[], |place| &self.groups[place].members)
     }
 
     /// Any one of a group's members, each with the same chance, in constant time.
@@ -167,12 +180,33 @@ impl<G: Data> Hypergraph<G> {
     }
 
     /// The others that share a group with `agent`, each once, in order of id.
-    pub fn neighbours(&self, agent: impl Lookup) -> Vec<AgentId> {
-        let all = self.groups_of(agent).iter().flat_map(|&group| self.members(group));
-        let mut others: Vec<_> = all.copied().filter(|&id| id != agent.agent_id()).collect();
-        others.sort_unstable();
-        others.dedup();
-        others
+    pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = AgentId> {
+        let (groups, mut others) = (self.groups_of(agent), SmallVec::<[AgentId; 16]>::new());
+        groups.iter().for_each(|&group| others.extend_from_slice(self.members(group)));
+        if groups.len() > 1 {
+            others.sort_unstable();
+            others.dedup();
+        }
+        others.retain(|id| *id != agent.agent_id());
+        others.into_iter()
+    }
+
+    /// Any one of the [`neighbours`](Self::neighbours), each with the same chance. For an agent
+    /// in one group, it does not list them.
+    #[inline]
+    pub fn random_neighbour(&self, agent: impl Lookup, rng: &mut impl Rng) -> Option<AgentId> {
+        if let &[group] = self.groups_of(agent) {
+            let members = self.members(group);
+            let nth = below(rng, members.len() - 1);
+            return members.get(nth + usize::from(members[nth] >= agent.agent_id())).copied();
+        }
+        let mut others = self.neighbours(agent);
+        others.nth(below(rng, others.len()))
+    }
+
+    /// Their ids, in order.
+    pub fn ids(&self) -> Vec<GroupId> {
+        self.iter().map(|(id, ..)| id).collect()
     }
 
     /// The groups, in order of id, each with its members and its data. It sorts them first.
@@ -200,6 +234,11 @@ impl<G: Data> Hypergraph<G> {
         sum_tasks::<_, S>("sum", self.groups.par_chunks(BLOCK), |_, groups, sum| {
             groups.iter().for_each(|group| term(&group.members, &group.data).add_to(sum));
         })
+    }
+
+    /// How many groups `test` holds for.
+    pub fn count(&self, test: impl Fn(&[AgentId], &G) -> bool + Sync) -> usize {
+        self.sum(test)
     }
 
     /// Adds a group at once.
@@ -296,7 +335,25 @@ impl<G: Data> Hypergraph<G> {
 
 const NEXT_ID: &str = "next_id";
 
-impl<G: Data> State for Hypergraph<G> {
+/// Panics if there is no such group.
+impl<G: Data> Index<GroupId> for Groups<G> {
+    type Output = G;
+
+    #[inline]
+    #[track_caller]
+    fn index(&self, group: GroupId) -> &G {
+        self.get(group).expect(NO_SUCH_GROUP)
+    }
+}
+
+impl<G: Data> IndexMut<GroupId> for Groups<G> {
+    #[track_caller]
+    fn index_mut(&mut self, group: GroupId) -> &mut G {
+        self.get_mut(group).expect(NO_SUCH_GROUP)
+    }
+}
+
+impl<G: Data> State for Groups<G> {
     const ROLE: Role = Role::Hypergraph;
 
     fn parts() -> Vec<Part> {
