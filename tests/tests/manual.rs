@@ -41,7 +41,7 @@ fn the_template_is_built_as_the_examples_are() {
 fn pages() -> Vec<PathBuf> {
     let within = |folder| fs::read_dir(root().join(folder)).unwrap().map(|one| one.unwrap().path());
     let readmes = within("examples").chain([root().into()]).map(|folder| folder.join("README.md"));
-    let all = within("docs").chain(readmes);
+    let all = within("docs").chain(readmes).chain([root().join("CONTRIBUTING.md")]);
     all.filter(|path| path.exists() && path.extension().is_some_and(|end| end == "md")).collect()
 }
 

@@ -16,8 +16,28 @@ fn the_least_the_mean_and_the_greatest_are_those_of_a_plain_loop() {
             assert_eq!(ants.max(|value| -(value.0 as f64) - 1.0), Some(-1.0));
             assert_eq!(ants.min(|value| (value.0 as f64 - 4.0).sqrt()), Some(0.0));
             assert_eq!(ants.mean(|value| value.0), Some(4999.5));
+            assert_eq!(ants.mean(|value| (value.0 < 4).then_some(value.0)), Some(1.5));
+            assert_eq!(ants.min(|value| (value.0 > 4).then_some(value.0)), Some(5));
             (bees.min(whole), bees.max(real), ants.max(|_| f64::NAN))
         },
     );
     assert_eq!(seen, Ok((None, None, None)));
+}
+
+#[test]
+fn what_is_collected_comes_in_order_of_id_whatever_the_rows() {
+    let churn = |mut ants: Agents<Ant, &Value>| {
+        ants.par_each(|me, value| {
+            if me.rng().random_bool(0.3) {
+                me.die();
+                me.spawn(Ant(*value));
+            }
+        });
+    };
+    let mut sim = crate::run(ants(9000, move |sim| _ = sim.phase("churn", churn)).threads(3), 3);
+    let items = |(id, value): (u64, u64)| (0..value % 3).map(move |nth| (id, nth));
+    let collect =
+        move |all: Agents<Ant, &Value>| all.collect(|id, value| items((id.get(), value.0)));
+    let expected = Vec::from_iter(crate::values::<Ant>(&mut sim).into_iter().flat_map(items));
+    assert_eq!(sim.inspect(collect).unwrap(), expected);
 }

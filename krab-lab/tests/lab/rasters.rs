@@ -178,3 +178,35 @@ fn a_contact_matrix_may_have_labels() {
         &["line 2, column 2", "no data"],
     );
 }
+
+#[test]
+fn a_set_up_phase_that_may_derive_one_layer_from_a_given_one_gets_a_warning() {
+    #[derive(Data, Default)]
+    struct Soil(u8);
+    #[derive(Data, Default)]
+    struct Yield(u8);
+
+    let scratch = Scratch::new();
+    let inputs = Inputs::new().layer("soil", scratch.write("soil.txt", "1 2\n3 4\n"));
+    let warnings = |declare: fn(&mut Builder)| {
+        let model = Model::new("farm", move |sim, _: &NoParams| {
+            declare(sim.grid(Edges::Bounded).layer::<Soil>("soil").layer::<Yield>("yield"));
+        });
+        inputs.apply(model).unwrap().build().unwrap().warnings().join("\n")
+    };
+    let at_once =
+        warnings(|sim| _ = sim.setup("farm", |_: ResMut<Layer<Soil>>, _: ResMut<Layer<Yield>>| {}));
+    assert!(at_once.contains("`farm` writes both `soil` and `yield`"), "{at_once}");
+    let in_turn = warnings(|sim| {
+        sim.setup("draw", |_: ResMut<Layer<Soil>>| {});
+        sim.setup("derive", |_: Res<Layer<Soil>>, _: ResMut<Layer<Yield>>| {});
+    });
+    assert_eq!(in_turn, "");
+}
+
+#[test]
+fn an_image_is_refused_as_one() {
+    let scratch = Scratch::new();
+    let image = scratch.write("plan.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
+    assert_refused(read_matrix(image), &["not text", "ASCII raster"]);
+}

@@ -199,6 +199,8 @@ pub(crate) fn sea() -> Model<Params> {
             .phase("prowl", prowl)
             .phase("drift", drift);
         sim.metric("mood", |all: Agents<Fish, &Mood>| all.mean(|mood| mood.0));
+        sim.metric("worst", |all: Agents<Fish, &Mood>| all.min(|mood| mood.0));
+        sim.metric("best", |all: Agents<Fish, &Mood>| all.max(|mood| mood.0));
     })
     .agents(600)
     .dim(40)

@@ -256,3 +256,24 @@ fn a_bad_design_is_refused_before_anything_is_written() {
     }
     assert!(!scratch.path("out").exists());
 }
+
+#[test]
+fn a_sum_covers_only_the_steps_that_were_made() {
+    let scratch = Scratch::new();
+    let sweep =
+        experiment(&model(), &scratch, "stop_at=2,9").output("curve:sum").output("curve:sum:3");
+    sweep.output("stopped").sweep(&Design::Product).unwrap();
+    let runs = columns(&scratch, "runs.csv");
+    assert_eq!(numbers(&runs["curve_sum"]), [3.0, 10.0]);
+    assert_eq!(numbers(&runs["curve_sum_3"]), [0.0, 7.0]);
+    assert_eq!(numbers(&runs["stopped"]), [1.0, 0.0]);
+}
+
+#[test]
+fn values_that_change_nothing_get_a_warning() {
+    let warnings = |varied| {
+        experiment(&model(), &Scratch::new(), varied).sweep(&Design::Product).unwrap().warnings
+    };
+    assert!(warnings("stop_at=8,9")[0].contains("every point ends in the same state"));
+    assert!(warnings("stop_at=8,9,2").is_empty());
+}
