@@ -34,6 +34,23 @@ use crate::store::{Keeper, KindKeeper, ResourceKeeper, State, StateKeeper};
 ///
 /// Names are made of letters, digits, `_` and `-`. A wrong declaration makes
 /// [`Model::build`](crate::Model::build) return an error.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Resource)]
+/// struct Savings(u32);
+///
+/// fn build(sim: &mut Builder, _: &NoParams) {
+///     sim.resource("savings", Savings(0));
+///     sim.phase("payday", |mut savings: ResMut<Savings>| savings.0 += 100).every(7);
+///     sim.stop_when(|savings: Res<Savings>| savings.0 >= 300);
+/// }
+///
+/// let mut sim = Model::new("saver", build).build()?;
+/// sim.run(100)?;
+/// assert_eq!(sim.steps_done(), 21);
+/// # Ok::<(), krab::Error>(())
+/// ```
 pub struct Builder {
     pub(crate) world: World,
     pub(crate) context: Arc<Context>,

@@ -44,6 +44,16 @@ impl<P: Parameters> Model<P> {
     ///
     /// It runs on one thread without vectors, and on at least two with the rows shuffled at each
     /// step, and compares the state after every phase.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Kind)] struct Ant;
+    /// let colony = Model::new("colony", |sim, _: &NoParams| {
+    ///     sim.agents::<Ant>("ants").setup("hatch", |mut spawner: Spawner| spawner.spawn_n(10, |_| Ant));
+    /// });
+    /// assert_eq!(colony.check()?.differs_after, None);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
     pub fn check(&self) -> Result<Check, Error> {
         let threads = Pool::new(self.settings().threads)?.threads().max(2);
         let plain = self.clone().threads(1).vector_width(VectorWidth::Scalar);

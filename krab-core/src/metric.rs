@@ -45,9 +45,10 @@ impl fmt::Display for Metric {
     }
 }
 
+// With a second type of integer, models' literals would no longer be inferred.
 impl PartialEq<i64> for Metric {
     fn eq(&self, &integer: &i64) -> bool {
-        *self == Self::Integer(integer.into())
+        *self == Self::Integer(integer.into()) || *self == Self::Real(integer as f64)
     }
 }
 

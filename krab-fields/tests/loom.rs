@@ -4,9 +4,39 @@
 mod lock;
 
 mod primitives {
-    pub(crate) use loom::hint::spin_loop;
-    pub(crate) use loom::sync::atomic::AtomicU32;
+    use std::cell::Cell;
+    use std::sync::atomic::Ordering;
+
     pub(crate) use loom::thread::yield_now;
+
+    loom::thread_local!(static SPINS: Cell<u32> = Cell::new(0));
+
+    /// Two that wait could take turns for ever, so after a few loom lets the holder go on.
+    pub(crate) fn spin_loop() {
+        if SPINS.with(|spins| spins.replace(spins.get() + 1)) >= 2 {
+            loom::skip_branch();
+        }
+        loom::hint::spin_loop();
+    }
+
+    #[derive(Default)]
+    pub(crate) struct AtomicU32(pub(crate) loom::sync::atomic::AtomicU32);
+
+    impl AtomicU32 {
+        pub(crate) fn load(&self, order: Ordering) -> u32 {
+            self.0.load(order)
+        }
+
+        pub(crate) fn swap(&self, value: u32, order: Ordering) -> u32 {
+            self.0.swap(value, order)
+        }
+
+        /// The language puts a waiter's swap before the holder's store. loom knows that only if
+        /// both are swaps, and would otherwise let the waiter see its own `LOCKED` for ever.
+        pub(crate) fn store(&self, value: u32, order: Ordering) {
+            self.0.swap(value, order);
+        }
+    }
 }
 
 use std::sync::Arc;
@@ -18,7 +48,7 @@ use self::primitives::AtomicU32;
 /// Each task puts its rows in one bag. `stale` is what an earlier rebuild has left in the links.
 fn fill(tasks: &'static [&'static [u32]], stale: u32) {
     let rows = tasks.concat().len();
-    let links: Vec<_> = (0..rows).map(|_| AtomicU32::new(stale)).collect();
+    let links: Vec<_> = (0..rows).map(|_| AtomicU32(stale.into())).collect();
     let shared = Arc::new((BagLock::default(), links));
     shared.0.set(EMPTY);
     let start = |&own: &&'static [u32]| {
@@ -56,7 +86,6 @@ fn two_tasks_lose_no_row_and_one_starts_the_crowd() {
 
 #[test]
 fn so_do_three() {
-    // Two that wait can take turns for ever, so their schedules must be bounded.
     let mut bounded = loom::model::Builder::new();
     bounded.preemption_bound = Some(2);
     for stale in [EMPTY, u32::MAX] {

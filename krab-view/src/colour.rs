@@ -72,7 +72,9 @@ impl Scale {
             Some(Colour([red, green, blue])) => [red, green, blue, (level * 2 / 3) as u8],
             None => Colour(colorous::VIRIDIS.eval_rational(level, 256).into_array()).opaque(),
         };
-        let nothing_yet = [f64::INFINITY, f64::NEG_INFINITY];
+        // A tint's least is clear, so it starts at 0, or a layer of all the same would not show.
+        let nothing_yet =
+            if tint.is_some() { [0.0; 2] } else { [f64::INFINITY, f64::NEG_INFINITY] };
         Self {
             shades: (0..256).map(shade).collect(),
             range: range.unwrap_or(nothing_yet),
@@ -97,5 +99,17 @@ impl Scale {
     pub(crate) fn legend(&self, name: &str) -> serde_json::Value {
         let colours: Vec<_> = self.shades.iter().step_by(51).copied().map(css).collect();
         serde_json::json!({ "name": name, "colours": colours, "range": self.range })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tint_shows_a_layer_that_is_the_same_everywhere() {
+        let mut scale = Scale::new(Some(Colour::GREEN), None);
+        scale.widen([1.0, f64::NAN, 1.0]);
+        assert_eq!([0.0, 1.0].map(|number| scale.of(number).unwrap()[3]), [0, 170]);
     }
 }

@@ -24,14 +24,25 @@ fn the_examples_end_in_the_same_states() {
         hash(sugarscape::model()),
         hash(wolfsheepgrass::model().agents(10_000).dim(300)),
     ];
-    assert_eq!(hashes, ["PIN"; 7]);
+    assert_eq!(
+        hashes,
+        [
+            "0891837c69231fdd",
+            "055412784372c756",
+            "8172e133f43f6998",
+            "0c2084e633d63d71",
+            "81c17090491614d2",
+            "d928e2e901e684f1",
+            "bae2dcc3a36237d0"
+        ]
+    );
 }
 
 /// Its draws go through the platform's `ln` and `exp`.
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn so_does_the_one_that_uses_rand_distr() {
-    assert_eq!(hash(virusnetwork::model()), "PIN");
+    assert_eq!(hash(virusnetwork::model()), "913277edc6ad8a8e");
 }
 
 #[derive(Resource, Default)]
@@ -59,7 +70,11 @@ fn rand_makes_the_same_of_a_stream() {
         sim.resource("draws", Draws::default()).setup("draw", draw);
     });
     let draws = model.build().unwrap().inspect(|draws: Res<Draws>| draws.0.clone()).unwrap();
-    assert_eq!(draws, "PIN");
+    assert_eq!(
+        draws,
+        "[6, 4, 2, 5, 1, 3] (4427062034357883824, 0.019640684, -0.34053517398222555) (3127460442, 4, 544) \
+         [0.144753622, 1.199883260, 2.105861109, 31.000000000, 26.000000000]"
+    );
 }
 
 #[test]
@@ -84,5 +99,8 @@ fn experiments_draw_the_same_points() {
             all.calibrate(Search::Genetic, &Goal::Minimum("sheep".into()), 60).unwrap();
         }),
     ];
-    assert_eq!(points, ["PIN"; 4]);
+    assert_eq!(
+        points,
+        ["10.28394 0.01144759", "6.9543 0.03898072", "40.0 0.01", "15.17994 0.02125303"]
+    );
 }

@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use krab::bevy_ecs::prelude::With;
-use krab::bevy_ecs::prelude::{Entity, World};
+use krab::bevy_ecs::prelude::{Entity, With, World};
 use krab::prelude::*;
 use krab::{Error, bevy_ecs};
 use wolfsheepgrass::{Energy, Heading, Sheep, Wolf};

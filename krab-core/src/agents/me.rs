@@ -12,6 +12,25 @@ use crate::random::{Key, Stream};
 use crate::requests::Requested;
 
 /// The agent whose turn it is in a pass.
+///
+/// ```
+/// # use krab::prelude::*;
+/// # #[derive(Kind)] struct Ant;
+/// fn divide(mut ants: Agents<Ant>) {
+///     ants.par_each(|me, ()| {
+///         me.spawn(Ant);
+///         me.spawn(Ant);
+///         me.die();
+///     });
+/// }
+/// # let mut sim = Model::new("colony", |sim, _: &NoParams| {
+/// #     sim.agents::<Ant>("ants").setup("hatch", |mut s: Spawner| s.spawn_n(1, |_| Ant));
+/// #     sim.phase("divide", divide);
+/// # }).build()?;
+/// sim.run(10)?;
+/// assert_eq!(sim.population::<Ant>(), 1024);
+/// # Ok::<(), krab::Error>(())
+/// ```
 pub struct Me<'pass> {
     pub(crate) id: AgentId,
     pub(crate) row: u32,

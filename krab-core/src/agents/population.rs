@@ -128,7 +128,10 @@ impl Population {
         let taken = world.resource_mut::<Books>().population.take();
         let mut population = taken.expect("edits of the population do not nest");
         let outcome = work(&mut population, world);
-        world.resource_mut::<Books>().population = Some(population);
+        // A world that has been leaked has no books.
+        if let Some(mut books) = world.get_resource_mut::<Books>() {
+            books.population = Some(population);
+        }
         outcome
     }
 

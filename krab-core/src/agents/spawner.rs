@@ -18,6 +18,21 @@ use crate::split::Split;
 ///
 /// They join the world at the end of the step, or of the set-up phase. Their ids follow those of
 /// the newborns that have parents, in the order of the calls.
+///
+/// ```
+/// # use krab::prelude::*;
+/// # #[derive(Kind)] struct Ant;
+/// fn immigrate(mut spawner: Spawner) {
+///     spawner.spawn_n(5, |_| Ant);
+/// }
+/// # let mut sim = Model::new("colony", |sim, _: &NoParams| {
+/// #     sim.agents::<Ant>("ants").setup("hatch", |mut s: Spawner| s.spawn_n(0, |_| Ant));
+/// #     sim.phase("immigrate", immigrate);
+/// # }).build()?;
+/// sim.run(3)?;
+/// assert_eq!(sim.inspect(|ants: Census<Ant>| (ants.population(), ants.births()))?, (15, 5));
+/// # Ok::<(), krab::Error>(())
+/// ```
 #[derive(SystemParam)]
 pub struct Spawner<'w> {
     books: Aftermath<'w>,

@@ -40,7 +40,7 @@ impl PhaseOptions<'_> {
         self
     }
 
-    /// Runs it only at this step, as for an intervention.
+    /// Runs it only at this step, as for an intervention. The first step is 1, so 0 means never.
     pub fn at(self, step: u64) -> Self {
         self.during(step..=step)
     }
@@ -48,7 +48,13 @@ impl PhaseOptions<'_> {
     /// Runs it only at these steps, such as `30..` or `30..=60`. The first step is 1.
     pub fn during(self, steps: impl RangeBounds<u64>) -> Self {
         let window = (steps.start_bound().cloned(), steps.end_bound().cloned());
-        self.builder.phases[self.phase].steps.window = window;
+        let plan = &mut self.builder.phases[self.phase];
+        if std::mem::replace(&mut plan.steps.window, window) != Steps::ALL.window {
+            let name = &plan.name;
+            fail(Error::model(format!(
+                "phase `{name}` is given its steps twice; keep one `at` or `during`"
+            )));
+        }
         self
     }
 

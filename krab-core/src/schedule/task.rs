@@ -9,7 +9,8 @@ use bevy_ecs::world::World;
 use super::index::Index;
 use super::remedy::undeclared;
 use crate::agents::population::Population;
-use crate::error::{Error, catch};
+use crate::agents::raw_changes::dropping_components;
+use crate::error::{Error, catch, fail};
 
 pub(crate) struct Task<Out: 'static> {
     system: BoxedSystem<(), Out>,
@@ -50,14 +51,16 @@ impl Task<()> {
     /// Runs it, then the kills, the wake-ups and the `Commands` it has asked for.
     pub(super) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
         if self.access.is_exclusive() {
-            Population::across_raw_changes(world, |world| self.run(world))?;
+            let run = |world: &mut World| _ = self.run(world).unwrap_or_else(|error| fail(error));
+            Population::across_raw_changes(world, |world| dropping_components(world, run));
         } else {
             self.run(world)?;
         }
         Population::end_phase(world);
         if self.system.has_deferred() {
             Population::empty_cradles(world);
-            Population::across_raw_changes(world, |world| self.system.apply_deferred(world));
+            let apply = |world: &mut World| self.system.apply_deferred(world);
+            Population::across_raw_changes(world, |world| dropping_components(world, apply));
         }
         Ok(())
     }

@@ -48,6 +48,16 @@ pub(crate) type HashNow<'a> = dyn FnMut() -> Result<StateHash, Error> + 'a;
 /// A model that has been set up and can be stepped. [`Model::build`](crate::Model::build) makes one.
 ///
 /// After a step has failed, stepping and inspecting give that same error, and counts may be 0.
+///
+/// ```
+/// # use krab::prelude::*;
+/// let model = Model::new("clock", |sim, _: &NoParams| _ = sim.metric("day", |clock: Res<Clock>| clock.step()));
+/// let mut sim = model.build()?;
+/// sim.run(30)?;
+/// assert_eq!(sim.metric("day")?, 30);
+/// assert_eq!(sim.inspect(|clock: Res<Clock>| clock.time())?, 30.0);
+/// # Ok::<(), krab::Error>(())
+/// ```
 pub struct Simulation {
     world: World,
     context: Arc<Context>,

@@ -46,8 +46,10 @@ pub fn metric_columns(sim: &Simulation) -> Vec<(String, bool)> {
 impl Simulation {
     /// Makes the logs keep each step's rows until the next, for [`logged`](Self::logged).
     pub fn keep_logs(&mut self) -> Result<(), Error> {
-        self.context.keep_logs();
-        self.announce(|| Command::KeepLogs)
+        self.in_pool(|sim| {
+            sim.context.keep_logs();
+            sim.announce(|| Command::KeepLogs)
+        })
     }
 
     /// The rows that the last step, or the set-up, has added to the log of `T`.

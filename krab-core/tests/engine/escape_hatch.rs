@@ -1,8 +1,6 @@
-use krab::Is;
-use krab::bevy_ecs;
-use krab::bevy_ecs::prelude::{Commands, Entity, World};
-use krab::bevy_ecs::prelude::{Query, With};
+use krab::bevy_ecs::prelude::{Commands, Entity, Query, With, World};
 use krab::prelude::*;
+use krab::{Is, bevy_ecs};
 
 use crate::reproducibility::walkers;
 use crate::{Ant, Value, ants, assert_mentions, failure, run, values};

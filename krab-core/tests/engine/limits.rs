@@ -12,7 +12,7 @@ fn impossible_settings_are_refused() {
         (model().dim(0), ErrorKind::Input, ["DIM_X cannot be 0", "give 1 to"]),
         (model().dim_y(u32::MAX), ErrorKind::Input, ["--dim-y", "give 1 to"]),
         (model().threads(1_000_000), ErrorKind::Input, ["NUM_THREADS", "1024"]),
-        (model().agents(1_000_000_000 + 1), ErrorKind::Capacity, ["1000000001 ants", "limit"]),
+        (model().agents(1_000_000_001), ErrorKind::Capacity, ["1000000001 ants", "limit"]),
         (model().agents(usize::MAX), ErrorKind::Capacity, ["ants", "limit"]),
         (
             model().agents(1_000_000).memory_limit(SMALL_MEMORY),

@@ -129,6 +129,8 @@ fn a_phase_can_be_kept_to_some_steps() {
         sim.phase("even", note(300)).during(3..8).every(2);
     });
     assert_eq!(crate::log(&mut crate::run(model, 9)), [103, 304, 306, 208, 209]);
+    let twice = ants(1, move |sim| _ = sim.phase("a", note(0)).at(3).at(7));
+    assert_mentions(&failure(twice), &["`a` is given its steps twice"]);
 }
 
 #[test]

@@ -10,7 +10,7 @@ use krab::prelude::*;
 use crate::{Ant, Value, ants, assert_mentions, failure, values};
 
 #[test]
-fn a_member_that_outlives_its_phase_changes_nobody() {
+fn a_member_that_outlives_its_phase_neither_kills_nor_lulls() {
     type Deed = fn(&mut Builder, Arc<Mutex<Option<Member>>>);
     let deeds: [Deed; 4] = [
         |sim, kept| _ = sim.phase("use", move |mut all: Agents<Ant>| _ = all.kill(held(&kept))),

@@ -38,6 +38,23 @@ impl<E: Data + Clone + Default> Network<E> {
     ///
     /// In a directed network, the first two topologies draw each way by itself, a ring leads
     /// forward, and a newcomer's edges lead from it.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Kind)] struct Ant;
+    /// #[derive(Data, Clone, Default)]
+    /// struct Trail;
+    ///
+    /// fn connect(ants: Agents<Ant>, mut trails: ResMut<Network<Trail>>, mut rng: ModelRng) {
+    ///     trails.generate(&ants.ids(), Topology::WattsStrogatz { degree: 4, rewire: 0.1 }, &mut rng);
+    /// }
+    /// # let mut sim = Model::new("colony", |sim, _: &NoParams| {
+    /// #     sim.agents::<Ant>("ants").setup("hatch", |mut s: Spawner| s.spawn_n(100, |_| Ant));
+    /// #     sim.network::<Trail>("trails", Direction::Undirected).setup("connect", connect);
+    /// # }).build()?;
+    /// assert_eq!(sim.inspect(|trails: Res<Network<Trail>>| trails.edge_count())?, 200);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
     pub fn generate(&mut self, agents: &[AgentId], topology: Topology, rng: &mut impl Rng) {
         if self.is_given && self.context.step() == 0 {
             return;

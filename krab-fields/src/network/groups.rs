@@ -329,7 +329,7 @@ impl<G: Data> Groups<G> {
 
     fn reserve(&mut self) {
         let (count, bytes) = (self.groups.len() + self.membership_count, 96 + size_of::<G>());
-        self.room.cover(self.context.memory(), count, bytes, "groups and members of a hypergraph");
+        self.room.cover(self.context.memory(), count, bytes, "groups and their members");
     }
 }
 

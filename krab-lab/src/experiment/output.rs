@@ -96,7 +96,9 @@ impl FinishedRun<'_> {
         let peak = || values.clone().reduce(|best, next| if next.1 > best.1 { next } else { best });
         match statistic {
             Statistic::Sum => {
-                let made = values.clone().filter(|&(step, _)| step <= self.sim.steps_done());
+                let made = values
+                    .clone()
+                    .filter(|&(step, _)| step > self.first_step && step <= self.sim.steps_done());
                 Some(made.fold(0.0, |sum, (_, value)| sum + value))
             }
             Statistic::Mean => Some(mean(|value| value)),

@@ -9,14 +9,20 @@ use krab_core::{Data, Error};
 use super::{Matrix, Table};
 use crate::layout::Layout;
 
-/// What [`read_table`] or [`read_matrix`] has read. It stands in for the slice of its rows.
+/// What [`read_table`] or [`read_matrix`] has read. It stands in for the slice of its rows,
+/// in the order of the file.
 #[derive(Clone, Debug)]
-#[non_exhaustive]
 pub struct Rows<T> {
-    /// The rows, in the order of the file.
-    pub rows: Vec<T>,
+    rows: Vec<T>,
     /// What was left out, such as unknown columns. Show it to the user.
     pub warnings: Vec<String>,
+}
+
+impl<T> Rows<T> {
+    /// The rows, without the warnings.
+    pub fn into_vec(self) -> Vec<T> {
+        self.rows
+    }
 }
 
 impl<T> Deref for Rows<T> {
@@ -40,7 +46,7 @@ impl<T> Deref for Rows<T> {
 /// # let folder = tempfile::tempdir()?;
 /// # let path = folder.path().join("weather.csv");
 /// std::fs::write(&path, "Weather in May\nDay;Rain\n1;0,5\n2;\n")?;
-/// let days = krab::files::read_table::<Day>(&path)?.rows;
+/// let days = krab::files::read_table::<Day>(&path)?;
 /// assert_eq!((days[0].rain, days[1].day, days[1].rain), (Some(0.5), 2, None));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```

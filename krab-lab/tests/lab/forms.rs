@@ -26,7 +26,10 @@ struct Person {
 pub(crate) const CLEAN: &str = "name,household_id,weight,sex\nZoë,1000,61.5,Female\nAl,3,,Male\n";
 
 fn read(content: impl AsRef<[u8]>) -> Result<(Vec<Person>, Vec<String>), Error> {
-    read_table(Scratch::new().write("people.csv", content)).map(|read| (read.rows, read.warnings))
+    read_table(Scratch::new().write("people.csv", content)).map(|read| {
+        let warnings = read.warnings.clone();
+        (read.into_vec(), warnings)
+    })
 }
 
 fn expected() -> Vec<Person> {

@@ -168,11 +168,11 @@ fn a_contact_matrix_may_have_labels() {
         "age,0-39,40+\n0-39,7.5,1\n40+,2,3\n",
     ] {
         assert_eq!(
-            read_matrix(scratch.write("contacts.csv", form)).unwrap().rows,
+            read_matrix(scratch.write("contacts.csv", form)).unwrap().into_vec(),
             [[7.5, 1.0], [2.0, 3.0]]
         );
     }
-    assert_eq!(read_matrix(scratch.write("typeset", "−1,5;2")).unwrap().rows, [[-1.5, 2.0]]);
+    assert_eq!(read_matrix(scratch.write("typeset", "−1,5;2")).unwrap().into_vec(), [[-1.5, 2.0]]);
     assert_refused(
         read_matrix(scratch.write("gap.csv", "1,2\n3,\n")),
         &["line 2, column 2", "no data"],

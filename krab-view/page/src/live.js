@@ -81,7 +81,7 @@ export function goLive(stage) {
     socket.binaryType = "arraybuffer";
     socket.onmessage = ({ data }) => (typeof data === "string" ? hear(JSON.parse(data)) : showFrame(decodeFrame(data)));
     socket.onclose = () => {
-      notify("The connection to the model is lost. Trying again…");
+      notify("The connection to the model is lost, or too many pages are open. Trying again…");
       play.disabled = step.disabled = true;
       setTimeout(connect, RETRY_MILLISECONDS);
     };

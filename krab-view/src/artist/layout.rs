@@ -28,6 +28,10 @@ impl Layout {
             .then(|| 2.0 / side_for(self.ids.len()) as f64)
     }
 
+    pub(super) fn place_count(&self) -> usize {
+        self.ids.len()
+    }
+
     fn find(&self, id: AgentId) -> Option<usize> {
         let guess = id.get() as usize;
         if self.ids.get(guess) == Some(&id) {

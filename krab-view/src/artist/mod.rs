@@ -123,11 +123,17 @@ impl Artist {
         Stroke::Lines(all.map(|ends| ends.map(|end| viewport.local(end))).collect())
     }
 
+    /// The dead leave gaps in a layout, which the living do not grow into.
+    fn places_for(&self, living: usize) -> usize {
+        self.layout.as_ref().map_or(living, |layout| layout.place_count().max(living))
+    }
+
     fn draw_agents(&self, glance: &Glance<'_>, frame: &mut Frame) {
         let (viewport, world, layout) = (frame.viewport, &self.world, self.layout.as_ref());
         let total: usize = (0..self.flocks.len()).map(|kind| glance.count(kind)).sum();
+        let places = self.places_for(total);
         let in_view = |flock: &Flock| {
-            let ([left, bottom, right, top], margin) = (viewport.rect, flock.size(world, total));
+            let ([left, bottom, right, top], margin) = (viewport.rect, flock.size(world, places));
             move |&Spot { place: [x, y], .. }: &Spot| {
                 (left - margin..right + margin).contains(&x)
                     && (bottom - margin..top + margin).contains(&y)
@@ -146,7 +152,7 @@ impl Artist {
         for flock in &self.flocks {
             let mut spots = flock.gather(glance, world, layout, &in_view(flock));
             spots.sort_unstable_by_key(|spot| spot.id);
-            frame.strokes.push(flock.marks(&spots, &viewport, flock.size(world, total)));
+            frame.strokes.push(flock.marks(&spots, &viewport, flock.size(world, places)));
         }
     }
 
@@ -157,7 +163,7 @@ impl Artist {
         place: [f64; 2],
         reach: f64,
     ) -> Result<Option<AgentId>, Error> {
-        let total = sim.agent_count();
+        let total = self.places_for(sim.agent_count());
         let reach = self
             .flocks
             .iter()

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::write::ZlibEncoder;
+use krab_core::extend::warn;
 use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
 use krab_lab::extend::{Replacement, replace, unwritable};
 use serde_json::json;
@@ -87,6 +88,7 @@ impl Pictures {
     }
 
     /// Refuses a path with the wrong ending, without touching the disk. [`start`](Self::start) does so too.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         for (path, ending) in self.files() {
             // This also keeps a slip from replacing a table or a checkpoint.
@@ -116,6 +118,17 @@ impl Pictures {
         self.check()?;
         for (path, _) in self.files() {
             Replacement::begin(path).map_err(|cause| unwritable(path, &cause))?;
+        }
+        let films = [&self.gif, &self.replay, &self.plot].into_iter().flatten();
+        let step = sim.steps_done();
+        for path in films.filter(|path| step > 0 && path.exists()) {
+            let path = path.display();
+            warn(
+                sim,
+                format!(
+                    "{path}: it will be replaced by one that starts at step {step}; to keep it, move it now"
+                ),
+            );
         }
         let draws = self.png.is_some() || self.gif.is_some() || self.replay.is_some();
         let mut filming = Filming {

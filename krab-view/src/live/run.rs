@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use krab_core::{AgentId, Error, Model, Parameters, Simulation};
+use krab_core::{AgentId, Error, Model, Parameters, Simulation, StateHash};
 use serde_json::{Value, json};
 
 use crate::artist::Artist;
@@ -68,6 +68,8 @@ pub(super) struct Run {
     charting: Allowance,
     lap: Lap,
     pace: Value,
+    /// With its step. Panning a paused run must not cost a pass over all of it.
+    hash: Option<(u64, StateHash)>,
 }
 
 impl Run {
@@ -83,6 +85,7 @@ impl Run {
             history,
             charting: Allowance::new(40),
             pace: Value::Null,
+            hash: None,
         })
     }
 
@@ -109,6 +112,14 @@ impl Run {
             self.end_lap();
         }
         Ok(())
+    }
+
+    pub(super) fn state_hash(&mut self) -> Result<StateHash, Error> {
+        let step = self.sim.steps_done();
+        match self.hash {
+            Some((known, hash)) if known == step => Ok(hash),
+            _ => Ok(self.hash.insert((step, self.sim.state_hash()?)).1),
+        }
     }
 
     pub(super) fn begin_lap(&mut self) {

@@ -246,7 +246,7 @@ impl<P: Parameters> Session<P> {
         let command = command_line([program].into_iter().chain(arguments(&so_far, &self.defaults)));
         let Self { run, pages, framing, playing_to, .. } = self;
         let sent = framing.spend(|| {
-            let hash = playing_to.is_none().then(|| run.sim.state_hash()).transpose()?;
+            let hash = playing_to.is_none().then(|| run.state_hash()).transpose()?;
             let about = json!({ "command": command, "hash": hash.map(|hash| hash.to_string()) });
             for page in pages.values_mut().filter(|page| is_due(page)) {
                 let Some(viewport) = page.viewport else { continue };

@@ -7,7 +7,7 @@ fn json_has_every_field() {
     let report =
         json(&mut unruly("3 20 7 5 --seed 9 --dim-y 2 --set weights=3,4e1 --set stride=2"));
     let fields: Vec<_> = report.as_object().unwrap().keys().map(String::as_str).collect();
-    let expected = "model seed threads steps agent_steps setup_seconds step_seconds state_hash params metrics phases";
+    let expected = "model seed threads ranks bytes_sent steps agent_steps setup_seconds step_seconds state_hash params metrics phases";
     assert_eq!(fields.join(" "), expected);
     let settings = ["model", "seed", "threads", "steps", "agent_steps"].map(|field| &report[field]);
     assert_eq!(json!(settings), json!(["unruly", 9, 3, 5, 100]));

@@ -49,8 +49,8 @@ pub(crate) enum Deed {
 }
 
 pub(crate) fn digest(mind: u64, seen: u64) -> u64 {
-    let product = u128::from(mind ^ 0xA076_1D64_78BD_642F) * u128::from(!seen.rotate_left(23));
-    (product >> 64) as u64 ^ product as u64
+    let stir = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
+    stir(stir(stir(mind) ^ !seen)).rotate_left(32)
 }
 
 impl Script {
@@ -58,7 +58,7 @@ impl Script {
         let mut dice = Xoshiro256PlusPlus::seed_from_u64(seed);
         // Less than a chunk to a kind, or several; crowded bags, or mostly empty ones.
         let agents = [300, 5000, 9000][dice.random_range(0..3)];
-        let side = [5, 40, 70][dice.random_range(0..3)];
+        let side = [5, 50, 100][dice.random_range(0..3)];
         let phases = (0..dice.random_range(2..6)).map(|_| {
             let actor = dice.random_range(0..2);
             Rule {

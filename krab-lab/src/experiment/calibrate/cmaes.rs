@@ -14,6 +14,8 @@ const FIRST_STEP: f64 = 0.2;
 const SCOUTING: usize = 4;
 /// A search starts anew once its steps are too small to change a value.
 const LEAST_STEP: f64 = 1e-4;
+/// Or once a generation's losses differ by less than this share, as at the bottom of a wrong dip.
+const LEVEL: f64 = 0.01;
 /// Or after so many generations, which bounds the cost of a replay.
 const MOST_GENERATIONS: usize = 300;
 
@@ -38,6 +40,9 @@ impl<'a> Cmaes<'a> {
         let Some((scouted, tried)) = tried.split_at_checked(scouts.len()) else {
             return Some(scouts);
         };
+        if tried.rchunks(self.population).next().is_some_and(|last| is_level(last, scouted)) {
+            return None;
+        }
         let centre = ranked(scouted)[0].shares.clone();
         let options = CMAESOptions::new(centre, FIRST_STEP)
             .population_size(self.population)
@@ -60,6 +65,16 @@ impl<'a> Cmaes<'a> {
         drop(search);
         Some(asked)
     }
+}
+
+/// The spread counts against the loss itself, and against all that has been gained since the scouts.
+fn is_level(generation: &[Tried], scouts: &[Tried]) -> bool {
+    let best_and_median = |points| {
+        let ranked = ranked(points);
+        (ranked[0].loss, ranked[ranked.len() / 2].loss)
+    };
+    let ((best, median), (_, usual)) = (best_and_median(generation), best_and_median(scouts));
+    median - best < LEVEL * best.abs().min(usual - best)
 }
 
 impl Searcher for Cmaes<'_> {

@@ -137,7 +137,7 @@ fn series_can_be_parquet() {
         .format(Format::Parquet)
         .sweep(&Design::Product)
         .unwrap();
-    let rows = krab::files::read_table::<Row>(scratch.path("out/series.parquet")).unwrap().rows;
+    let rows = krab::files::read_table::<Row>(scratch.path("out/series.parquet")).unwrap();
     assert_eq!(
         Vec::from_iter(rows.iter().map(|row| (row.run, row.curve))),
         [(0, 0.0), (0, 4.0), (1, 0.0), (1, 8.0)]
@@ -260,12 +260,13 @@ fn a_bad_design_is_refused_before_anything_is_written() {
 #[test]
 fn a_sum_covers_only_the_steps_that_were_made() {
     let scratch = Scratch::new();
-    let sweep =
-        experiment(&model(), &scratch, "stop_at=2,9").output("curve:sum").output("curve:sum:3");
+    let sweep = experiment(&model(), &scratch, "stop_at=2,9 b=100")
+        .output("curve:sum")
+        .output("curve:sum:3");
     sweep.output("stopped").sweep(&Design::Product).unwrap();
     let runs = columns(&scratch, "runs.csv");
-    assert_eq!(numbers(&runs["curve_sum"]), [3.0, 10.0]);
-    assert_eq!(numbers(&runs["curve_sum_3"]), [0.0, 7.0]);
+    assert_eq!(numbers(&runs["curve_sum"]), [203.0, 410.0]);
+    assert_eq!(numbers(&runs["curve_sum_3"]), [0.0, 207.0]);
     assert_eq!(numbers(&runs["stopped"]), [1.0, 0.0]);
 }
 
