@@ -52,7 +52,7 @@ refused! {
         "let load = scene.read::<Load>(id);" => "scene.spawn(Ant(Cell::new(0, 0), Load(0)));" => "drop(load);";
     TwoComponentsWrittenInAScene "E0499":
         "let load = scene.write::<Load>(id);" => "scene.write::<Load>(id);" => "drop(load);";
-    AnIdWritten "E0277":
+    AnIdWritten "E0271":
         "" => "fn other(_: Agents<Ant, &mut krab::Is<Ant>>) {}" => "";
     AMemberStored "E0277":
         "" => "#[derive(Component)] struct Friend(Member);" => "";

@@ -6,7 +6,11 @@ use std::path::{Path, PathBuf};
 use crate::{Outcome, command, scratch};
 
 /// Each with the state hash after 40 steps.
-const MODELS: [(&str, &str); 3] = [("crowd", "PIN"), ("epidemic", "PIN"), ("market", "PIN")];
+const MODELS: [(&str, &str); 3] = [
+    ("crowd", "a1d849c0e9ab392a"),
+    ("epidemic", "82e26ffc8e5f2ac9"),
+    ("market", "b95a60ea475d1910"),
+];
 const RUN: &str = "2 100 24 --seed 3 --params params.toml";
 const RECORD: &str = "--every 5 --agents-every 20 --fields-every 20";
 

@@ -69,7 +69,9 @@ pub(super) fn assist<P: Parameters>(request: &Request<P>) -> Result<(), Failure>
 /// Makes the failure of any rank that of rank 0, which alone reports it.
 pub(super) fn conclude(team: &Team, outcome: Result<(), Failure>) -> Result<(), Failure> {
     let failure = outcome.as_ref().err().filter(|failure| failure.code != INTERRUPTED);
-    let own = failure.map_or(Ok(()), |failure| Err(Error::new(ErrorKind::Model, &failure.message)));
+    // The kind gives rank 0 the same exit code.
+    let kind = |code| if code == BAD_ARGUMENTS { ErrorKind::Input } else { ErrorKind::Model };
+    let own = failure.map_or(Ok(()), |one| Err(Error::new(kind(one.code), &one.message)));
     match (team.conclude(own), outcome) {
         _ if team.rank() > 0 => Ok(()),
         (Err(first), Err(failure)) => Err(Failure { message: first.to_string(), ..failure }),
