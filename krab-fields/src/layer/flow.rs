@@ -1,4 +1,4 @@
-//! What spreads over a layer: diffusion, decay and distances.
+//! What spreads over a layer: diffusion and decay.
 
 use krab_core::Data;
 use krab_core::extend::{each_task, first_of};
@@ -123,38 +123,6 @@ impl<T: Data> Layer<T> {
     pub fn decay<F: Real>(&mut self, part: impl Fn(&mut T) -> &mut F + Sync, rate: F) {
         decay(&mut self.values, part, rate);
         self.refresh_halo();
-    }
-
-    /// Writes in `part` of each cell the fewest moves from it to any of `goals`, or `None` if there
-    /// is no way. A move goes to a cell in `shape`, and only cells that are open take part.
-    ///
-    /// An agent then finds its way by stepping to the neighbour with the least.
-    ///
-    /// # Panics
-    /// If a goal is outside the grid.
-    #[track_caller]
-    pub fn fill_distances(
-        &mut self,
-        part: impl Fn(&mut T) -> &mut Option<u32>,
-        goals: impl IntoIterator<Item = Cell>,
-        shape: Neighbourhood,
-        is_open: impl Fn(Cell, &T) -> bool,
-    ) {
-        self.context.require_whole("`fill_distances`, which searches the whole layer", "");
-        self.values.iter_mut().for_each(|value| *part(value) = None);
-        let (grid, mut moves) = (self.band.grid, 0);
-        let mut reaches = |cell: Cell, moves| {
-            let value = &mut self[cell];
-            let is_new = part(value).is_none() && is_open(cell, value);
-            *part(value) = part(value).or(is_new.then_some(moves));
-            is_new
-        };
-        let mut front: Vec<_> = goals.into_iter().filter(|&goal| reaches(goal, 0)).collect();
-        while !front.is_empty() {
-            moves += 1;
-            let around = front.into_iter().flat_map(|cell| grid.neighbours(cell, shape));
-            front = around.filter(|&cell| reaches(cell, moves)).collect();
-        }
     }
 }
 

@@ -6,6 +6,7 @@ mod flow;
 mod shard;
 mod sparse;
 mod stored;
+mod ways;
 
 use std::any::Any;
 use std::ops::{Index, IndexMut};

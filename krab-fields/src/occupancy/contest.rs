@@ -1,5 +1,6 @@
 //! Agents that want the same empty cell, and the lot that settles it.
 
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use krab_core::extend::{CHUNK, Key, each_task, first_of, lock, member_of, short_name};
@@ -34,7 +35,11 @@ pub struct Bids<'a, Ks: Kinds> {
 }
 
 /// Who has won which cell in an [`Occupancy::contest`].
-pub struct Winners<'a, Ks: Kinds>(Bids<'a, Ks>);
+pub struct Winners<'a, Ks: Kinds> {
+    bids: Bids<'a, Ks>,
+    /// The bidders for each slot, counted when first asked for.
+    counts: OnceLock<Vec<u32>>,
+}
 
 impl<Ks: Kinds> Occupancy<'_, Ks> {
     /// Lets the passes inside `gather` bid for cells, and gives each empty cell to one bidder, by lot.
@@ -77,7 +82,7 @@ impl<Ks: Kinds> Occupancy<'_, Ks> {
         first_of(&mut ballots.choices, rows).fill_with(|| AtomicU32::new(NO_BID));
         let bids = Bids { stored, ballots, lot };
         gather(&bids);
-        Winners(bids)
+        Winners { bids, counts: OnceLock::new() }
     }
 }
 
@@ -118,10 +123,29 @@ impl<Ks: Kinds> Winners<'_, Ks> {
     /// The cell that `me` has won.
     #[inline]
     pub fn cell(&self, me: &Me<'_>) -> Option<Cell> {
-        let Bids { ballots, lot, .. } = &self.0;
-        let slot = Some(self.0.choice(me).load(Relaxed)).filter(|&slot| slot < TAKEN)? as usize;
+        let (Bids { ballots, lot, .. }, slot) = (&self.bids, self.slot(me)?);
         let wins = ballots.lowest[slot].load(Relaxed) == lot.ticket(me.id().get());
         ballots.wanted.cell(slot).filter(|_| wins)
+    }
+
+    /// How many others have bid for the empty cell that `me` has bid for; 0 without such a bid.
+    pub fn rivals(&self, me: &Me<'_>) -> usize {
+        let Bids { ballots, stored, .. } = &self.bids;
+        // On this thread alone: fanning out could steal a task of the pass, which would wait for us.
+        let counts = self.counts.get_or_init(|| {
+            let mut counts = vec![0; ballots.lowest.len()];
+            let choices = ballots.choices[..stored.numbering.row_count()].iter();
+            let slots = choices.map(|choice| choice.load(Relaxed)).filter(|&slot| slot < TAKEN);
+            slots.for_each(|slot| counts[slot as usize] += 1);
+            counts
+        });
+        self.slot(me).map_or(0, |slot| counts[slot] as usize - 1)
+    }
+
+    #[inline]
+    fn slot(&self, me: &Me<'_>) -> Option<usize> {
+        let slot = self.bids.choice(me).load(Relaxed);
+        (slot < TAKEN).then_some(slot as usize)
     }
 }
 

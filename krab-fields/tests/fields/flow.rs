@@ -76,3 +76,45 @@ fn a_share_above_one_is_refused() {
     let model = meadow(0, 0, move |sim| _ = sim.layer::<Scent>("scent").phase("fade", fade));
     assert_fails(model, &["share 1.5", "from 0 to 1"]);
 }
+
+#[derive(Data, Default)]
+struct Effort(Option<f64>);
+
+#[test]
+fn least_costs_equal_relaxing_every_move_until_nothing_changes() {
+    // Uphill differs from downhill, and some moves are free or barred.
+    let cost = |from: Cell, to: Cell| {
+        let level = (7 * from.x + 13 * from.y + 5 * to.x * to.y) % 9;
+        (level < 6).then(|| f64::from(level) / 4.0)
+    };
+    for (edges, shape) in [(Edges::Bounded, VonNeumann(1)), (Edges::Torus, Moore(1))] {
+        let (grid, goals) = (Grid::new(17, 12, edges), [Cell::new(0, 0), Cell::new(9, 4)]);
+        let mut expected = BTreeMap::from_iter(goals.map(|goal| (goal, 0.0)));
+        for from in grid.cells().flat_map(|_| grid.cells()) {
+            let via = |to| Some(expected.get(&to)? + cost(from, to)?);
+            let best = grid
+                .neighbours(from, shape)
+                .filter_map(via)
+                .chain(expected.get(&from).copied())
+                .reduce(f64::min);
+            expected.extend(best.map(|best| (from, best)));
+        }
+        let survey = move |mut field: ResMut<Layer<Effort>>| {
+            field.fill_costs(|effort| &mut effort.0, goals, shape, cost);
+        };
+        let model = Model::new("hills", move |sim, _| {
+            sim.constant(grid).layer::<Effort>("effort").setup("survey", survey);
+        });
+        let reached = |field: Res<Layer<Effort>>| {
+            BTreeMap::from_iter(field.iter().filter_map(|(cell, effort)| Some((cell, effort.0?))))
+        };
+        assert!(expected.len() > 100);
+        assert_eq!(run(model, 0).inspect(reached).unwrap(), expected);
+    }
+    let downhill = |mut field: ResMut<Layer<Effort>>| {
+        field.fill_costs(|effort| &mut effort.0, [Cell::new(0, 0)], Moore(1), |_, _| Some(-1.0));
+    };
+    let model =
+        meadow(0, 0, move |sim| _ = sim.layer::<Effort>("effort").setup("survey", downhill));
+    assert_fails(model, &["cannot cost -1", "0 or more"]);
+}

@@ -200,3 +200,22 @@ fn mistakes_name_the_cause_and_the_remedy() {
         assert_fails(town(Grid::new(2, 2, Edges::Bounded), 4, declare), words);
     }
 }
+
+#[test]
+fn rivals_are_the_others_that_want_the_same_empty_cell() {
+    let wish = |cell: Cell| Cell::new(cell.x / 3 * 3, cell.y / 2 * 2);
+    let bid = move |mut hares: Agents<Hare, (&Cell, &mut Score)>, town: Occupancy<Both>| {
+        let winners =
+            town.contest("rush", |bids| hares.par_each(|me, (&cell, _)| bids.bid(me, wish(cell))));
+        hares.par_each(|me, (_, score)| score.0 = winners.rivals(me) as i64);
+    };
+    let model =
+        town(Grid::new(100, 100, Edges::Bounded), 6000, move |sim| _ = sim.phase("bid", bid));
+    let mut sim = run(model.threads(3), 2);
+    let (hares, foxes) = (animals::<Hare>(&mut sim), animals::<Fox>(&mut sim));
+    for &(_, cell, rivals) in &hares {
+        let is_taken = hares.iter().chain(&foxes).any(|other| other.1 == wish(cell));
+        let bidders = hares.iter().filter(|other| wish(other.1) == wish(cell)).count() as i64;
+        assert_eq!(rivals, if is_taken { 0 } else { bidders - 1 });
+    }
+}
