@@ -90,7 +90,7 @@ impl Flock {
             (true, _) => 0.9,
             (false, Glyph::Square) if self.placing.is_none() => 0.9 * room,
             (false, Glyph::Arrow) => 0.6 * room,
-            (false, _) if self.placing.is_none() => 0.6 * room,
+            (false, _) if self.placing.is_none() => 0.35 * room,
             (false, _) => 0.5 * room,
         };
         self.look()
