@@ -5,6 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
+use tracing::span::EnteredSpan;
 
 /// Rows to a task. A population of one chunk stays on the calling thread.
 pub const CHUNK: usize = 2048;
@@ -83,36 +84,62 @@ pub fn reduce_pieces<P: Send, T: Default + Send>(
     work: &(impl Fn(usize, P) -> T + Sync),
     merge: &(impl Fn(T, T) -> T + Sync),
 ) -> T {
-    match tasks.len() {
-        0 => T::default(),
-        1 => in_zone(zone, || work(tasks.start, whole)),
-        count => {
-            let middle = tasks.start + count / 2;
-            let (first, rest) = split(whole, tasks.start..middle);
-            let mut halves = [(tasks.start..middle, first), (middle..tasks.end, rest)].map(Some);
-            let mut results = [None, None];
-            let reduce = |half: &mut Option<(Range<usize>, P)>| {
-                half.take()
-                    .map(|(tasks, piece)| reduce_pieces(zone, tasks, piece, split, work, merge))
-            };
-            let ([first, rest], [a, b]) = (&mut halves, &mut results);
-            join(&mut || *a = reduce(first), &mut || *b = reduce(rest));
-            let [a, b] = results.map(|result| result.expect("both halves have run"));
-            merge(a, b)
-        }
+    if tasks.is_empty() {
+        return T::default();
+    }
+    let mut all = Share { zone, tasks, piece: Some(whole), result: None, split, work, merge };
+    all.reduce();
+    all.result.expect(HAS_RUN)
+}
+
+const HAS_RUN: &str = "a share is reduced once";
+
+/// Some of the tasks. This is compiled for every pass of a model, so it is kept short.
+struct Share<'a, P, T, S, W, M> {
+    zone: &'static str,
+    tasks: Range<usize>,
+    piece: Option<P>,
+    result: Option<T>,
+    split: &'a S,
+    work: &'a W,
+    merge: &'a M,
+}
+
+trait Reduce: Send {
+    fn reduce(&mut self);
+}
+
+impl<P: Send, T: Send, S, W, M> Reduce for Share<'_, P, T, S, W, M>
+where
+    S: Fn(P, Range<usize>) -> (P, P) + Sync,
+    W: Fn(usize, P) -> T + Sync,
+    M: Fn(T, T) -> T + Sync,
+{
+    fn reduce(&mut self) {
+        let (Range { start, end }, whole) = (self.tasks.clone(), self.piece.take().expect(HAS_RUN));
+        self.result = Some(if end - start == 1 {
+            let _zone = enter(self.zone);
+            (self.work)(start, whole)
+        } else {
+            let middle = start + (end - start) / 2;
+            let (a, b) = (self.split)(whole, start..middle);
+            let mut a = Self { tasks: start..middle, piece: Some(a), result: None, ..*self };
+            let mut b = Self { tasks: middle..end, piece: Some(b), result: None, ..*self };
+            join(&mut a, &mut b);
+            (self.merge)(a.result.expect(HAS_RUN), b.result.expect(HAS_RUN))
+        });
     }
 }
 
 /// Not generic, as rayon's part would be a third of a model's code.
 #[inline(never)]
-fn join(a: &mut (dyn FnMut() + Send), b: &mut (dyn FnMut() + Send)) {
-    rayon::join(a, b);
+fn join(a: &mut dyn Reduce, b: &mut dyn Reduce) {
+    rayon::join(|| a.reduce(), || b.reduce());
 }
 
-#[inline(always)]
-fn in_zone<T>(zone: &'static str, work: impl FnOnce() -> T) -> T {
-    let _zone = tracing::trace_span!(target: "krab", "task", zone).entered();
-    work()
+#[inline(never)]
+fn enter(zone: &'static str) -> EnteredSpan {
+    tracing::trace_span!(target: "krab", "task", zone).entered()
 }
 
 /// Keeps what one task writes off the cache lines of its neighbours in an array.

@@ -47,6 +47,13 @@ impl Pool {
     /// Runs `work` on a thread of the pool. Coming from outside takes over 10 µs, and from inside
     /// nothing, so whole runs go through here once.
     pub fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        let (mut work, mut outcome) = (Some(work), None);
+        self.install(&mut || outcome = work.take().map(|work| work()));
+        outcome.expect("the pool has run it")
+    }
+
+    /// Not generic, so that rayon's part is compiled once.
+    fn install(&self, work: &mut (dyn FnMut() + Send)) {
         match &self.0 {
             Some(pool) => pool.install(work),
             None => rayon::scope(|_| work()),

@@ -88,6 +88,10 @@ impl AgentsState {
     /// Registers the books, the ids and each column in `uses`, on the tables that
     /// `Roster::find_tables` admits. Blames any conflict on `Param`.
     pub(super) fn register<Param>(&self, access: &mut SystemAccess, world: &World) {
+        self.register_as(short_name::<Param>, access, world);
+    }
+
+    fn register_as(&self, param: fn() -> String, access: &mut SystemAccess, world: &World) {
         Books::register(self.books, false, access);
         let population = Population::of(world);
         let roster = &population.rosters[self.kind];
@@ -106,7 +110,7 @@ impl AgentsState {
             fail(Error::model(format!(
                 "`{}` conflicts with an earlier parameter, as one writes what the other uses; ask \
                  for all of a kind's components in one `Agents`, and for `Past` to read other agents",
-                short_name::<Param>(),
+                param(),
             )));
         }
     }

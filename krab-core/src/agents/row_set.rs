@@ -142,7 +142,7 @@ impl RowSet {
         len: usize,
         mut visit: impl FnMut(usize),
     ) {
-        let [a, b] = sets.map(|set| set.chunk(chunk));
+        let (a, b) = (sets[0].chunk(chunk), sets[1].chunk(chunk));
         let unmarked = |word: usize| !(a[word].load(Relaxed) | b[word].load(Relaxed));
         let (mut word, mut bits) = (0, unmarked(0));
         loop {

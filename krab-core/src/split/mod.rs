@@ -81,7 +81,9 @@ impl Split {
             split.in_pass.store(true, Relaxed);
         }
         let outcome = tasks();
-        split.inspect(|split| split.in_pass.store(false, Relaxed));
+        if let Some(split) = split {
+            split.in_pass.store(false, Relaxed);
+        }
         outcome
     }
 

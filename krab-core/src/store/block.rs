@@ -65,13 +65,15 @@ pub fn pack<T: Serialize>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
     let mut out = rmp_serde::Serializer::new(Vec::new()).with_struct_map();
     for value in values {
         if let Err(cause) = value.serialize(&mut out) {
-            let name = short_name::<T>();
-            fail(Error::model(format!(
-                "a `{name}` cannot be stored ({cause}); mend its `Serialize`"
-            )));
+            unwritable(short_name::<T>(), cause);
         }
     }
     out.into_inner()
+}
+
+#[cold]
+fn unwritable(type_name: String, cause: rmp_serde::encode::Error) -> ! {
+    fail(Error::model(format!("a `{type_name}` cannot be stored ({cause}); mend its `Serialize`")))
 }
 
 /// Packs `rows` on all threads, a few blocks at a time, and gives the blocks to `sink` in order.
