@@ -1,4 +1,4 @@
-//! What networks, sparse grids, sleep, mail, events and scenes cost, on one thread.
+//! What networks, neighbours, sparse grids, sleep, mail, events and scenes cost, on one thread.
 //!
 //! `cargo bench -p design-benches --bench parts`
 
@@ -108,6 +108,19 @@ fn awake_of_a_million(bencher: Bencher, awake: u64) {
     };
     let mut sim = things(MILLION, 1000, move |sim| _ = sim.setup("lull", lull).phase("act", act));
     bencher.bench_local(|| step(&mut sim));
+}
+
+#[bench(args = [Moore(1), VonNeumann(1), Moore(2)], sample_count = 15)]
+fn neighbouring_cells(bencher: Bencher, shape: Neighbourhood) {
+    let look = move |mut all: Agents<Thing, (&Cell, &mut Tally)>,
+                     grid: Res<Grid>,
+                     soil: Res<Layer<Token>>| {
+        all.par_each(|_, (cell, tally)| {
+            tally.0 += grid.neighbours(*cell, shape).map(|near| soil[near].0).sum::<u64>();
+        });
+    };
+    let sim = things(100_000, 200, move |sim| _ = sim.layer::<Token>("soil").phase("look", look));
+    steady(bencher, 100_000, sim);
 }
 
 #[bench(args = [1000, MILLION], sample_count = 15)]

@@ -4,6 +4,7 @@ mod band;
 mod cell_map;
 mod cell_table;
 mod neighbourhood;
+mod neighbours;
 mod paths;
 
 use std::fmt;
@@ -18,7 +19,7 @@ pub(crate) use self::band::{
 pub(crate) use self::cell_map::CellMap;
 pub(crate) use self::cell_table::CellTable;
 pub use self::neighbourhood::Neighbourhood;
-pub(crate) use self::neighbourhood::Runs;
+pub(crate) use self::neighbours::Walk;
 use crate::Edges;
 use crate::declare::misuse;
 

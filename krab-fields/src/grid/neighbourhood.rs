@@ -103,21 +103,6 @@ impl Iterator for Runs {
 }
 
 impl Grid {
-    /// The cells around `cell`, each once, row by row.
-    ///
-    /// # Panics
-    /// If the cell is outside the grid.
-    #[inline]
-    #[track_caller]
-    pub fn neighbours(
-        &self,
-        cell: Cell,
-        shape: Neighbourhood,
-    ) -> impl Iterator<Item = Cell> + use<> {
-        let all = self.runs(cell, shape).flat_map(|(y, xs)| xs.map(move |x| Cell::new(x, y)));
-        all.filter(move |&other| other != cell)
-    }
-
     /// Any of the [`neighbours`](Self::neighbours), each with the same chance; `cell` if it has none.
     #[inline(always)]
     #[track_caller]

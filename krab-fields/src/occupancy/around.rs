@@ -1,13 +1,11 @@
 //! The occupants around a cell.
 
-use std::ops::Range;
-
 use krab_core::extend::set_bits;
 use krab_core::{Kinds, Member};
 
 use super::Occupants;
 use super::taken::{REACH, ROW};
-use crate::grid::Runs;
+use crate::grid::Walk;
 use crate::{Cell, Edges, Neighbourhood};
 
 impl<Ks: Kinds> Occupants<Ks> {
@@ -24,7 +22,7 @@ impl<Ks: Kinds> Occupants<Ks> {
         let wraps = grid.edges() == Edges::Torus
             && !(is_inside(cell.x, grid.width()) & is_inside(cell.y, grid.height()));
         let (bits, rest) = if radius > REACH as i64 || wraps || self.seats.is_empty() {
-            (0, Some(Rest { runs: grid.runs(cell, shape), run: (0, 0..0), centre: cell }))
+            (0, Some(grid.walk(cell, shape)))
         } else {
             (self.taken.patch(cell, shape), None)
         };
@@ -47,13 +45,7 @@ struct Around<'a, Ks> {
     /// The neighbours in the patch that have not come yet.
     bits: u64,
     /// The cells to look at one by one, where there is no patch.
-    rest: Option<Rest>,
-}
-
-struct Rest {
-    runs: Runs,
-    run: (i32, Range<i32>),
-    centre: Cell,
+    rest: Option<Walk>,
 }
 
 impl<Ks: Kinds> Iterator for Around<'_, Ks> {
@@ -62,7 +54,7 @@ impl<Ks: Kinds> Iterator for Around<'_, Ks> {
     #[inline(always)]
     fn next(&mut self) -> Option<Member> {
         let Some(bit) = set_bits(self.bits).next() else {
-            return self.rest.as_mut()?.next(self.occupants);
+            return self.rest.as_mut()?.find_map(|cell| self.occupants.occupant(cell));
         };
         self.bits &= self.bits - 1;
         Some(self.occupants.in_patch(self.corner, bit))
@@ -73,21 +65,7 @@ impl<Ks: Kinds> Iterator for Around<'_, Ks> {
         let Self { occupants, corner, bits, rest } = self;
         match rest {
             None => set_bits(bits).map(|bit| occupants.in_patch(corner, bit)).fold(start, add),
-            Some(mut rest) => std::iter::from_fn(|| rest.next(occupants)).fold(start, add),
-        }
-    }
-}
-
-impl Rest {
-    #[inline]
-    fn next<Ks: Kinds>(&mut self, occupants: &Occupants<Ks>) -> Option<Member> {
-        loop {
-            let (y, xs) = &mut self.run;
-            let mut cells = xs.map(|x| Cell::new(x, *y)).filter(|&cell| cell != self.centre);
-            match cells.find_map(|cell| occupants.occupant(cell)) {
-                None => self.run = self.runs.next()?,
-                found => return found,
-            }
+            Some(rest) => rest.filter_map(|cell| occupants.occupant(cell)).fold(start, add),
         }
     }
 }

@@ -65,6 +65,23 @@ fn known_neighbourhoods() {
 }
 
 #[test]
+fn neighbours_come_row_by_row_however_they_are_taken() {
+    for (grid, shape) in awkward_grids() {
+        for (from, radius) in grid.cells().flat_map(|cell| [(cell, 1), (cell, 2)]) {
+            let mut all = grid.neighbours(from, shape(radius));
+            let one_by_one = Vec::from_iter(std::iter::from_fn(|| all.next()));
+            let mut all = grid.neighbours(from, shape(radius));
+            let mut folded = Vec::from_iter(all.next());
+            all.for_each(|cell| folded.push(cell));
+            assert_eq!(folded, one_by_one);
+            if grid.edges() == Edges::Bounded {
+                assert!(folded.is_sorted_by_key(|cell| (cell.y, cell.x)), "{from} in {grid:?}");
+            }
+        }
+    }
+}
+
+#[test]
 fn neighbours_and_distances_equal_a_flood() {
     for (grid, shape) in awkward_grids() {
         for from in grid.cells() {

@@ -1,0 +1,113 @@
+//! The cells around a cell, one by one.
+
+use std::ops::Range;
+
+use super::neighbourhood::Runs;
+use super::{Cell, Grid, Neighbourhood};
+
+/// The ways to the cells within a radius of 1, row by row.
+type Ways = &'static [(i32, i32)];
+
+const MOORE: Ways = &[(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+const VON_NEUMANN: Ways = &[(0, -1), (-1, 0), (1, 0), (0, 1)];
+const HEX_EVEN: Ways = &[(-1, -1), (0, -1), (-1, 0), (1, 0), (-1, 1), (0, 1)];
+const HEX_ODD: Ways = &[(0, -1), (1, -1), (-1, 0), (1, 0), (0, 1), (1, 1)];
+
+impl Grid {
+    /// The cells around `cell`, each once, row by row.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline(always)]
+    #[track_caller]
+    pub fn neighbours(
+        &self,
+        cell: Cell,
+        shape: Neighbourhood,
+    ) -> impl Iterator<Item = Cell> + use<> {
+        self.check_shape(shape);
+        let is_inside = |place: i32, side: u32| (place >= 1) & (place < side as i32 - 1);
+        if shape.radius() != 1 || !(is_inside(cell.x, self.width) & is_inside(cell.y, self.height))
+        {
+            return Neighbours { centre: cell, ways: &[], rest: Some(self.walk(cell, shape)) };
+        }
+        let ways = match shape {
+            Neighbourhood::Moore(_) => MOORE,
+            Neighbourhood::VonNeumann(_) => VON_NEUMANN,
+            Neighbourhood::Hex(_) if cell.y & 1 == 0 => HEX_EVEN,
+            Neighbourhood::Hex(_) => HEX_ODD,
+        };
+        Neighbours { centre: cell, ways, rest: None }
+    }
+
+    /// The same cells, without the short cut for a radius of 1.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn walk(&self, centre: Cell, shape: Neighbourhood) -> Walk {
+        Walk { runs: self.runs(centre, shape), run: (0, 0..0), centre }
+    }
+}
+
+/// Most rules look one cell far, from a cell that is at no edge, which needs only a table.
+struct Neighbours {
+    centre: Cell,
+    ways: Ways,
+    rest: Option<Walk>,
+}
+
+impl Iterator for Neighbours {
+    type Item = Cell;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Cell> {
+        match self.ways.split_off_first() {
+            Some((dx, dy)) => Some(Cell::new(self.centre.x + dx, self.centre.y + dy)),
+            None => self.rest.as_mut()?.next(),
+        }
+    }
+
+    #[inline(always)]
+    fn fold<T, F: FnMut(T, Cell) -> T>(self, start: T, add: F) -> T {
+        let Self { centre: Cell { x, y }, ways, rest } = self;
+        match rest {
+            None => ways.iter().map(|(dx, dy)| Cell::new(x + dx, y + dy)).fold(start, add),
+            Some(rest) => rest.fold(start, add),
+        }
+    }
+}
+
+/// Goes along the runs of a neighbourhood, past its centre.
+pub(crate) struct Walk {
+    runs: Runs,
+    run: (i32, Range<i32>),
+    centre: Cell,
+}
+
+impl Iterator for Walk {
+    type Item = Cell;
+
+    #[inline]
+    fn next(&mut self) -> Option<Cell> {
+        loop {
+            match self.run.1.next().map(|x| Cell::new(x, self.run.0)) {
+                None => self.run = self.runs.next()?,
+                Some(cell) if cell == self.centre => {}
+                found => return found,
+            }
+        }
+    }
+
+    #[inline]
+    fn fold<T, F: FnMut(T, Cell) -> T>(mut self, mut total: T, mut add: F) -> T {
+        let mut run = Some(self.run);
+        while let Some((y, xs)) = run {
+            for cell in xs.map(|x| Cell::new(x, y)) {
+                if cell != self.centre {
+                    total = add(total, cell);
+                }
+            }
+            run = self.runs.next();
+        }
+        total
+    }
+}
