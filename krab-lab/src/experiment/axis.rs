@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
 use super::subject::{Knob, Subject};
+use crate::layout::whole_number;
 use crate::read::{input, shown};
 
 /// A drawn value keeps this many digits of its range, so that it is short and suits an `f32`.
@@ -113,9 +114,12 @@ impl Axis {
         }
     }
 
-    /// Its values, if they were given one by one.
-    pub(super) fn listed(&self) -> &[String] {
-        if let Values::Listed(all) = &self.values { all } else { &[] }
+    /// Its least and its greatest value, if it is a size.
+    pub(super) fn extremes(&self) -> Option<[String; 2]> {
+        self.knob.is_size.then(|| match &self.values {
+            Values::Listed(all) => extremes(all.iter()),
+            _ => extremes([self.at(0.0), self.at(1.0)].iter()),
+        })
     }
 
     /// One of those that [`count`](Self::count) counts.
@@ -180,6 +184,13 @@ impl Axis {
 /// The values of `axes` at a point of the unit cube.
 pub(super) fn values_at(axes: &[Axis], shares: &[f64]) -> Vec<String> {
     axes.iter().zip(shares).map(|(axis, &share)| axis.at(share)).collect()
+}
+
+/// The least and the greatest of one size or more.
+pub(super) fn extremes<'a>(sizes: impl Iterator<Item = &'a String> + Clone) -> [String; 2] {
+    let size = |text: &&String| whole_number(text);
+    [sizes.clone().min_by_key(size), sizes.max_by_key(size)]
+        .map(|end| end.expect("an axis or a table has a value").clone())
 }
 
 fn decimal(text: &str) -> Result<Decimal, String> {

@@ -66,27 +66,16 @@ impl<'a> Setup<'a> {
             let shares = axes.iter().map(|_| if nth < 2 { nth as f64 } else { rng.random() });
             values_at(axes, &Vec::from_iter(shares))
         });
-        // A list may have its extremes anywhere.
-        let sizes = axes.iter().enumerate().filter(|(_, axis)| axis.knob.is_size);
-        let listed = sizes.flat_map(|(place, axis)| {
-            axis.listed().iter().map(move |size| {
-                let mut values = values_at(axes, &vec![0.0; axes.len()]);
-                values[place].clone_from(size);
-                values
-            })
-        });
-        Self::new(
-            experiment,
-            axes.iter().map(|axis| axis.knob.clone()).collect(),
-            probes.chain(listed),
-        )
+        let knobs = axes.iter().map(|axis| axis.knob.clone()).collect();
+        Self::new(experiment, knobs, probes, axes.iter().map(Axis::extremes))
     }
 
-    /// `probes` are some of its points, with the least and the greatest of each size among them.
+    /// `probes` are some of its points, and `extremes` has those of each knob that is a size.
     pub(crate) fn new(
         experiment: &'a Experiment,
         knobs: Vec<Knob>,
         probes: impl Iterator<Item = Vec<String>>,
+        extremes: impl Iterator<Item = Option<[String; 2]>>,
     ) -> Result<Self, Error> {
         let &Experiment { ref subject, series_every, agent_limit, .. } = experiment;
         if series_every == Some(0) {
@@ -96,12 +85,18 @@ impl<'a> Setup<'a> {
         let pool = Pool::new(subject.threads())?;
         let models =
             probes.map(|values| subject.with(&knobs, &values)).collect::<Result<Vec<_>, _>>()?;
-        let (mut steps, mut agents, mut cells) = ([u64::MAX, 0], 0, 0);
-        for recipe in models.iter().map(|model| model.recipe()) {
-            steps = [steps[0].min(recipe.steps), steps[1].max(recipe.steps)];
-            agents = agents.max(recipe.agents as u64);
-            cells = cells.max(u64::from(recipe.dim) * u64::from(recipe.dim_y));
-        }
+        let (sizes, ends): (Vec<_>, Vec<_>) = knobs
+            .iter()
+            .zip(extremes)
+            .filter_map(|(knob, ends)| Some((knob.clone(), ends?)))
+            .unzip();
+        let [least, most] = [0, 1].map(|end| {
+            let values = Vec::from_iter(ends.iter().map(|ends| ends[end].clone()));
+            subject.with(&sizes, &values).map(|model| model.recipe())
+        });
+        let (least, most) = (least?, most?);
+        let (steps, agents) = ([least.steps, most.steps], most.agents as u64);
+        let cells = u64::from(most.dim) * u64::from(most.dim_y);
         let saved = subject.resumed().map(|resumed| resumed.header.progress.step);
         if let Some(saved) = saved.filter(|&saved| saved >= steps[0]) {
             return Err(input(format!(

@@ -7,11 +7,11 @@ use krab_core::extend::{Shape, stream};
 use rand::RngExt;
 
 use crate::experiment::Experiment;
-use crate::experiment::axis::{Axis, values_at};
+use crate::experiment::axis::{Axis, extremes, values_at};
 use crate::experiment::statistics::shuffled;
 use crate::experiment::study::MOST_PROBES;
 use crate::experiment::subject::{Knob, Subject};
-use crate::layout::{Column, Layout, whole_number};
+use crate::layout::{Column, Layout};
 use crate::read::{Table, input, refusal};
 
 /// Which points a sweep visits.
@@ -103,8 +103,7 @@ impl<'a> Points<'a> {
         }
     }
 
-    /// All points of a small design. Of a large one the first, the last, some at random, and those
-    /// with the least and the greatest of each size.
+    /// All points of a small design. Of a large one the first, the last and some at random.
     pub(super) fn probes(&self) -> impl Iterator<Item = Vec<String>> {
         let mut rng = stream(0, "probes", 0);
         let some = (0..self.count.min(MOST_PROBES)).map(move |nth| match nth {
@@ -112,16 +111,17 @@ impl<'a> Points<'a> {
             1 => self.count - 1,
             _ => rng.random_range(0..self.count),
         });
-        let sizes = (0..self.knobs.len()).filter(|&knob| self.knobs[knob].is_size);
-        let extremes = sizes.flat_map(|knob| {
-            let all =
-                (0..self.count).map(|point| [(whole_number(&self.values(point)[knob]), point); 2]);
-            all.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
-                .into_iter()
-                .flatten()
-                .map(|(_, point)| point)
+        some.map(|point| self.values(point))
+    }
+
+    /// For each knob that is a size, its least and its greatest value.
+    pub(super) fn extremes(&self) -> impl Iterator<Item = Option<[String; 2]>> {
+        let rows = if let Source::Product(rows) = &self.source { &rows[..] } else { &[] };
+        let columns = self.knobs[..self.knobs.len() - self.axes.len()].iter().enumerate();
+        let of_table = columns.map(|(column, knob)| {
+            knob.is_size.then(|| extremes(rows.iter().map(|row| &row[column])))
         });
-        some.chain(extremes).map(|point| self.values(point))
+        of_table.chain(self.axes.iter().map(Axis::extremes))
     }
 }
 

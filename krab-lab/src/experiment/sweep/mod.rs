@@ -24,7 +24,7 @@ impl Experiment {
     pub fn sweep(&self, design: &Design) -> Result<Tally, Error> {
         let (axes, mut warnings) = (Axis::all(&*self.subject, &self.varied)?, Vec::new());
         let points = Points::new(self, design, &axes, &mut warnings)?;
-        let mut setup = Setup::new(self, points.knobs.clone(), points.probes())?;
+        let mut setup = Setup::new(self, points.knobs.clone(), points.probes(), points.extremes())?;
         setup.warnings = warnings;
         let (method, file) = match design {
             Design::Product => (json!({ "design": "product" }), None),
