@@ -71,9 +71,12 @@ struct Entry<T>(T);
 
 impl<T: Data> Requested for Entry<T> {
     fn undeclared() -> String {
-        let name = short_name::<T>();
-        format!("an agent logs a `{name}`; declare it with `sim.log::<{name}>(\"name\")`")
+        undeclared(&short_name::<T>())
     }
+}
+
+fn undeclared(name: &str) -> String {
+    format!("there is no log of `{name}`; declare it with `sim.log::<{name}>(\"name\")`")
 }
 
 #[derive(bevy_ecs::resource::Resource)]
@@ -94,12 +97,8 @@ struct Logbook<T: Data> {
 pub(crate) fn last_rows<T: Data>(
     world: &World,
 ) -> Result<impl ExactSizeIterator<Item = &T>, Error> {
-    let name = short_name::<T>();
-    let book = world.get_resource::<Logbook<T>>().ok_or_else(|| {
-        Error::model(format!(
-            "there is no log of `{name}`; declare it with `sim.log::<{name}>(\"name\")`"
-        ))
-    })?;
+    let book = world.get_resource::<Logbook<T>>();
+    let book = book.ok_or_else(|| Error::model(undeclared(&short_name::<T>())))?;
     if book.has_dropped && book.step == book.context.step() {
         return Err(Error::model("the last step's rows were dropped; call `keep_logs` before it"));
     }

@@ -99,6 +99,7 @@ impl Default for Record {
 impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
     type Total = Option<N::Value>;
     type Sum = Record;
+    const SEAL: Seal = Seal;
 
     #[inline]
     fn add_to(self, record: &mut Record) {
@@ -124,6 +125,7 @@ pub struct Mean<N>(pub N);
 impl<N: Number> Summable for Mean<N> {
     type Total = Option<f64>;
     type Sum = (i128, ExactSum);
+    const SEAL: Seal = Seal;
 
     #[inline]
     fn add_to(self, sum: &mut Self::Sum) {

@@ -22,6 +22,8 @@ pub trait Summable: Sized {
     #[doc(hidden)]
     type Sum: Default + Send;
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn add_to(self, sum: &mut Self::Sum);
     #[doc(hidden)]
     fn merge(sum: &mut Self::Sum, other: &Self::Sum);
@@ -113,6 +115,7 @@ macro_rules! integers {
         impl Summable for $integer {
             type Total = $total;
             type Sum = i128;
+            const SEAL: Seal = Seal;
 
             #[inline]
             fn add_to(self, sum: &mut i128) {
@@ -162,6 +165,7 @@ macro_rules! floats {
         impl Summable for $float {
             type Total = f64;
             type Sum = ExactSum;
+            const SEAL: Seal = Seal;
 
             #[inline]
             fn add_to(self, sum: &mut ExactSum) {
@@ -203,6 +207,7 @@ floats!(f32: to_f32, f64: to_f64);
 impl Summable for () {
     type Total = ();
     type Sum = ();
+    const SEAL: Seal = Seal;
 
     #[inline]
     fn add_to(self, (): &mut ()) {}
@@ -216,6 +221,7 @@ macro_rules! tuples {
         impl<$($part: Summable),*> Summable for ($($part,)*) {
             type Total = ($($part::Total,)*);
             type Sum = ($($part::Sum,)*);
+            const SEAL: Seal = Seal;
 
             #[inline]
             fn add_to(self, sum: &mut Self::Sum) {
@@ -252,6 +258,7 @@ impl<S: Default, const N: usize> Default for Sums<S, N> {
 impl<T: Summable, const N: usize> Summable for [T; N] {
     type Total = [T::Total; N];
     type Sum = Sums<T::Sum, N>;
+    const SEAL: Seal = Seal;
 
     #[inline]
     fn add_to(self, sums: &mut Self::Sum) {

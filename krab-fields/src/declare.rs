@@ -1,7 +1,7 @@
 //! How a model declares its spaces.
 
 use bevy_ecs::resource::Resource;
-use krab_core::extend::{declared, fail, short_name};
+use krab_core::extend::{Seal, declared, fail, short_name};
 use krab_core::{Builder, Carried, Data, Error, ErrorKind, Kind, Kinds};
 
 use crate::grid::cut_by_rows;
@@ -12,7 +12,10 @@ use crate::{bags, continuous, layer, network, occupancy};
 /// The [`Builder`]'s methods for spaces. Declare the grid or the plane first, then what lies on it.
 ///
 /// A model may hold any number of spaces, and a kind may be in several.
-pub trait Fields: sealed::Sealed {
+pub trait Fields {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
     /// Declares a [`Grid`] of the run's size. For another size, pass one to `constant`.
     fn grid(&mut self, edges: Edges) -> &mut Self;
 
@@ -56,12 +59,9 @@ pub trait Fields: sealed::Sealed {
     fn groups<G: Data>(&mut self, name: &str) -> &mut Self;
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for krab_core::Builder {}
-}
-
 impl Fields for Builder {
+    const SEAL: Seal = Seal;
+
     fn grid(&mut self, edges: Edges) -> &mut Self {
         let size = self.size();
         self.constant(Grid::new(size.width, size.height, edges))

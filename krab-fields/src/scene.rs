@@ -1,6 +1,6 @@
 //! How a scene shows the spaces.
 
-use krab_core::extend::follower;
+use krab_core::extend::{Seal, follower};
 use krab_core::{Kind, Kinds, Scene};
 
 use crate::occupancy::LiveOccupants;
@@ -8,7 +8,10 @@ use crate::{LiveBags, LiveSpace, Occupants, Point, Position};
 
 /// The [`Scene`]'s methods for spaces. Each shows the space that the method of the same name in
 /// [`Fields`](crate::Fields) has declared, with every move, birth and death so far.
-pub trait SceneFields: sealed::Sealed {
+pub trait SceneFields {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
     /// The agents of kind `K` in each cell.
     fn bag_grid<K: Kind>(&self) -> &LiveBags<K>;
 
@@ -25,12 +28,9 @@ pub trait SceneFields: sealed::Sealed {
     fn space_in<Ks: Kinds, P: Position>(&self) -> &LiveSpace<Ks, P>;
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for krab_core::Scene<'_> {}
-}
-
 impl SceneFields for Scene<'_> {
+    const SEAL: Seal = Seal;
+
     #[inline]
     fn bag_grid<K: Kind>(&self) -> &LiveBags<K> {
         follower(self)

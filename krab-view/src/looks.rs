@@ -2,7 +2,7 @@
 
 use std::any::TypeId;
 
-use krab_core::extend::{Glance, attach, short_name};
+use krab_core::extend::{Glance, Seal, attach, short_name};
 use krab_core::{Component, Data, Kind, Model, Number};
 use krab_fields::{Cell, Layer, SparseLayer};
 
@@ -27,7 +27,10 @@ pub enum Glyph {
 }
 
 /// Lets a [`Model`] say how it looks.
-pub trait WithLooks: sealed::Sealed {
+pub trait WithLooks {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
     /// Sets how the live page and all pictures draw it. No result depends on that.
     ///
     /// ```
@@ -51,12 +54,9 @@ pub trait WithLooks: sealed::Sealed {
     fn looks(self, describe: impl FnOnce(&mut Looks)) -> Self;
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl<P> Sealed for krab_core::Model<P> {}
-}
-
 impl<P> WithLooks for Model<P> {
+    const SEAL: Seal = Seal;
+
     fn looks(self, describe: impl FnOnce(&mut Looks)) -> Self {
         let mut looks = Looks { kinds: Vec::new(), layers: Vec::new(), is_hexagonal: false };
         describe(&mut looks);

@@ -111,12 +111,13 @@ impl Draft<'_, '_> {
         upkeep.indexes.iter_mut().try_for_each(|index| index.refresh(world))
     }
 
-    /// The name of the next set-up phase, and the type of each resource that it may write.
-    pub fn next_writes(&self) -> Option<(&str, Vec<String>)> {
+    /// The name of the next set-up phase, and the fields that it may write.
+    pub fn next_writes(&self) -> Option<(&str, Vec<Piece>)> {
         let (next, world) = (self.setups.as_slice().first()?, &self.sim.world);
-        let written = world.resource_entities().iter().filter(|&(id, _)| next.task.may_write(id));
-        let name = |(id, _)| Some(world.components().get_name(id)?.shortname().to_string());
-        Some((&next.name, written.filter_map(name).collect()))
+        let fields = self.sim.resources.keepers.iter().map(|(_, keeper)| keeper.field(world));
+        let are_written = fields.map(|id| id.is_some_and(|id| next.task.may_write(id)));
+        let pieces = self.pieces().into_iter().zip(are_written);
+        Some((&next.name, pieces.filter_map(|(piece, is)| is.then_some(piece)).collect()))
     }
 
     /// Runs the next set-up phase, and says whether there was one.

@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 use std::marker::PhantomData;
 
+use bevy_ecs::component::ComponentId;
 use bevy_ecs::component::Mutable;
 use bevy_ecs::resource::Resource;
 use bevy_ecs::world::World;
@@ -135,6 +136,11 @@ pub(crate) trait Keeper: Send + Sync {
     fn save(&self, world: &World, sink: &mut Sink<'_>);
     fn load(&self, world: &mut World, facts: &Facts, blocks: &mut Blocks<'_>);
 
+    /// The resource that holds the piece, if that is a [`State`].
+    fn field(&self, _world: &World) -> Option<ComponentId> {
+        None
+    }
+
     /// Adds agents from another rank, if it keeps the `kind` at this place.
     fn admit(&self, _world: &mut World, _kind: usize, _block: &Block) -> Option<()> {
         None
@@ -154,6 +160,10 @@ impl<S: State> Keeper for StateKeeper<S> {
 
     fn load(&self, world: &mut World, facts: &Facts, blocks: &mut Blocks<'_>) {
         world.resource_mut::<S>().load(facts, blocks);
+    }
+
+    fn field(&self, world: &World) -> Option<ComponentId> {
+        world.component_id::<S>()
     }
 }
 

@@ -3,6 +3,7 @@
 use std::fmt::{self, Debug, Display};
 
 use krab_core::Component;
+use krab_core::extend::Seal;
 
 use super::{Vec2, Vec3};
 use crate::Real;
@@ -29,12 +30,14 @@ pub struct Point3<T = f32> {
 }
 
 /// A [`Point`] or a [`Point3`], in `f32` or `f64`.
-pub trait Position: sealed::Sealed + Component + Copy + Debug + Display + PartialEq {
+pub trait Position: Component + Copy + Debug + Display + PartialEq {
     /// The type of its coordinates.
     type Real: Real;
     /// What leads from one to another: a [`Vec2`] or a [`Vec3`].
     type Vector: Copy + Debug + PartialEq;
 
+    #[doc(hidden)]
+    const SEAL: Seal;
     #[doc(hidden)]
     const AXES: usize;
     #[doc(hidden)]
@@ -47,10 +50,6 @@ pub trait Position: sealed::Sealed + Component + Copy + Debug + Display + Partia
     fn vector_along(vector: Self::Vector, axis: usize) -> Self::Real;
     #[doc(hidden)]
     fn length_squared(vector: Self::Vector) -> Self::Real;
-}
-
-mod sealed {
-    pub trait Sealed {}
 }
 
 macro_rules! position {
@@ -69,12 +68,11 @@ macro_rules! position {
             }
         }
 
-        impl<T: Real> sealed::Sealed for $point<T> {}
-
         impl<T: Real> Position for $point<T> {
             type Real = T;
             type Vector = $vector<T>;
 
+            const SEAL: Seal = Seal;
             const AXES: usize = [$($axis),*].len();
 
             #[inline(always)]

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use bevy_ecs::system::ResMut;
 use krab_core::extend::{
-    Aftermath, Request, Requested, declare_clerk, put_in_order, request, short_name,
+    Aftermath, Request, Requested, Seal, declare_clerk, put_in_order, request, short_name,
 };
 use krab_core::{AgentId, Builder, Data, Lookup, Me};
 
@@ -14,7 +14,10 @@ use crate::declare::misuse;
 /// [`Me`]'s methods for networks and groups.
 ///
 /// Each change is made when the phase ends, in the order (pass, id, call).
-pub trait Ties: sealed::Sealed {
+pub trait Ties {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
     /// Adds an edge to `other` in the [`Network<E>`], or replaces its data.
     fn link<E: Data + Clone>(&mut self, other: impl Lookup, data: E);
 
@@ -28,12 +31,9 @@ pub trait Ties: sealed::Sealed {
     fn leave<G: Data>(&mut self, group: GroupId);
 }
 
-mod sealed {
-    pub trait Sealed {}
-    impl Sealed for krab_core::Me<'_> {}
-}
-
 impl Ties for Me<'_> {
+    const SEAL: Seal = Seal;
+
     fn link<E: Data + Clone>(&mut self, other: impl Lookup, data: E) {
         request(self, Relink(other.agent_id(), Some(data)));
     }

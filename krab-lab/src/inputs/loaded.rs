@@ -81,13 +81,8 @@ impl Loaded {
     /// A phase that draws a layer and derives another from it would derive that from its own drawing.
     fn warn_of_stale_layers(&self, draft: &mut Draft<'_, '_>) {
         let Some((phase, written)) = draft.next_writes() else { return };
-        let is_written = |piece: &Piece| {
-            let value = piece.parts.last().map_or("", |part| &part.name);
-            let types = [format!("Layer<{value}>"), format!("SparseLayer<{value}>")];
-            matches!(piece.role, Role::Layer | Role::SparseLayer)
-                && types.iter().any(|one| written.contains(one))
-        };
-        let layers = draft.pieces().into_iter().filter(is_written);
+        let is_layer = |piece: &Piece| matches!(piece.role, Role::Layer | Role::SparseLayer);
+        let layers = written.into_iter().filter(is_layer);
         let (given, others): (Vec<_>, Vec<_>) =
             layers.partition(|piece| self.supplies.iter().any(|supply| supply.is_for(piece)));
         if let Some((Piece { name: given, .. }, Piece { name: other, .. })) =
