@@ -60,12 +60,12 @@ pub(super) fn commands<P: Parameters>(model: &Model<P>) -> [Command; 3] {
 fn common_options() -> [Arg; 10] {
     [
         option("vary", "NAME=VALUES").action(ArgAction::Append).help(
-            "Varies a parameter, or agents, dim or steps, over `10,20`, `0.1:0.3:0.1`, `5:40` or `0.001:1:log`",
+            "Varies a parameter, or agents, dim, dim-y or steps, over `10,20`, `0.1:0.3:0.1`, `5:40` or `0.001:1:log`",
         ),
         path("out", "DIR").required(true).help("Keeps the runs and results; the same command finishes what is missing"),
         count("replicates").default_value("1").help("Seeds to run at each point"),
         option("metric", "OUTPUT").action(ArgAction::Append).help(
-            "An output to study: NAME, or NAME:STATISTIC[:FROM:TO] with mean, min, peak, time_of_peak or present [default: all final values]",
+            "An output to study: NAME, or NAME:STATISTIC[:FROM:TO] with sum, mean, min, peak, time_of_peak or present [default: all final values]",
         ),
         flag("series").help("Also writes each run's metrics at every step"),
         count("every").help("The same at every Nth step"),
