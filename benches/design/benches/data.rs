@@ -31,7 +31,7 @@ fn million<'a, P: Parameters>(model: &'a Model<P>, folder: &Path) -> Vec<Case<'a
         run("million: set-up", model, Outputs::new()),
         run("million: to Parquet", model, tables("parquet").format(Format::Parquet)),
         run("million: to CSV", model, tables("csv")),
-        run("million: save", model, Outputs::new().checkpoint(folder.join("saved"))),
+        run("million: save", model, Outputs::new().checkpoint(folder.join("saved")).overwrite()),
         read("million: load", model, Inputs::new().resume(folder.join("saved"))),
     ]
 }
