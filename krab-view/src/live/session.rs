@@ -17,7 +17,7 @@ use crate::frame::Viewport;
 
 /// At full speed, the run looks at its messages this often, and spends one part in so many on frames.
 const STRETCH: Duration = Duration::from_millis(20);
-const FRAME_PARTS: u32 = 16;
+const FRAME_PARTS: u32 = 32;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
