@@ -8,46 +8,48 @@ use bevy_ecs::resource::Resource;
 use bevy_ecs::system::IntoSystem;
 use bevy_ecs::world::World;
 
-pub use crate::aftermath::Aftermath;
-pub use crate::agents::batch::Batch;
-pub use crate::agents::id::{
-    FILLER, FOREIGN_ROW, kind_of_member, member_from_parts, row_of_member,
-};
-pub use crate::agents::joined::{Joined, RowNumbering};
-pub use crate::agents::me::{member_of, request, row_of};
-pub use crate::agents::param::rows;
-use crate::agents::population::Population;
-pub use crate::agents::roster::MAX_AGENTS;
-pub use crate::agents::row_set::set_bits;
-pub use crate::agents::rows::Rows;
-pub use crate::agents::visitor::{Visitor, pass};
+pub use crate::access::rows;
+pub use crate::access::{Follower, declare_follower, follower};
+pub use crate::access::{Joined, RowNumbering};
+pub use crate::access::{Visitor, pass};
+pub use crate::access::{member_of, request, row_of};
+pub use crate::base::Seal;
+pub use crate::base::{CHUNK, Padded, each_task, first_of, lock, reduce_pieces, reduce_tasks};
+use crate::base::{Component, Error, Stream};
+pub use crate::base::{DIGIT_BITS, Keyed, Sorter, bits_for};
+pub use crate::base::{Extreme, Mean};
+pub use crate::base::{FixedMap, Hasher};
+pub use crate::base::{Key, Streams, below};
+pub use crate::base::{LOOKAHEAD, in_stages, prefetch};
+pub use crate::base::{MAX_THREADS, Pool};
+pub use crate::base::{Memory, Reservation, free_memory};
+pub use crate::base::{catch, fail, short_name, suggest};
+pub use crate::base::{make_room, prepare};
+pub use crate::base::{sum_over_ranks, sum_tasks};
 pub use crate::context::Context;
-pub use crate::data::{FixedMap, Hasher};
-pub use crate::error::{catch, fail, short_name, suggest};
-pub use crate::latency::{LOOKAHEAD, in_stages, prefetch};
-pub use crate::memory::{Memory, Reservation, free_memory};
-pub use crate::model::MAX_DIM;
-pub use crate::number::{Extreme, Mean};
-pub use crate::pages::{make_room, prepare};
-pub use crate::parallel::{CHUNK, Padded, each_task, first_of, lock, reduce_pieces, reduce_tasks};
-pub use crate::params::{Param, ParamShape, ParamValue, split_list};
-pub use crate::pool::{MAX_THREADS, Pool};
-pub use crate::radix::{DIGIT_BITS, Keyed, Sorter, bits_for};
-pub use crate::random::{Key, Streams, below};
-pub use crate::requests::{Request, Requested, put_in_order};
-pub use crate::scene::{Follower, declare_follower, follower};
-pub use crate::seal::Seal;
-pub use crate::simulation::draft::{Draft, Origin, Progress};
-pub use crate::simulation::glance::{Glance, glance};
-pub use crate::simulation::shared::follow;
-pub use crate::simulation::stored::{metric_columns, pieces, progress, save, warn};
-pub use crate::split::{Bands, Link, Split, Team, Topic, diverged, unsplittable};
-pub use crate::store::{
-    BLOCK_ROWS, Block, Blocks, DEEPEST, Facts, Field, Packed, Part, Piece, Purpose, Role, Shape,
-    Sink, State, Token, damaged, pack, pack_rows, unpack_one,
+pub use crate::context::{Bands, Split, unsplittable};
+pub use crate::distributed::{Link, Team, Topic, diverged};
+pub use crate::encoding::{
+    BLOCK_ROWS, Block, Blocks, DEEPEST, Field, Packed, Shape, Sink, Token, pack, pack_rows,
+    unpack_one,
 };
-pub use crate::sum::{sum_over_ranks, sum_tasks};
-use crate::{Builder, Component, Error, Kinds, Model, Parameters, Stream};
+pub use crate::lifecycle::Aftermath;
+pub use crate::lifecycle::Batch;
+use crate::lifecycle::Population;
+pub use crate::lifecycle::{Request, Requested, put_in_order};
+pub use crate::model::MAX_DIM;
+pub use crate::model::follow;
+use crate::model::{Builder, Model, Parameters};
+pub use crate::model::{Draft, Origin, Progress};
+pub use crate::model::{Glance, glance};
+pub use crate::model::{Param, ParamShape, ParamValue, split_list};
+pub use crate::model::{metric_columns, pieces, progress, save, warn};
+pub use crate::snapshot::{Facts, Part, Piece, Purpose, Role, State, damaged};
+use crate::storage::Kinds;
+pub use crate::storage::MAX_AGENTS;
+pub use crate::storage::Rows;
+pub use crate::storage::set_bits;
+pub use crate::storage::{FILLER, FOREIGN_ROW, kind_of_member, member_from_parts, row_of_member};
 
 /// What all parts of the simulation being built share.
 pub fn context(builder: &Builder) -> Arc<Context> {

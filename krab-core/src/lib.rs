@@ -20,79 +20,40 @@ macro_rules! for_each_tuple {
     };
 }
 
-mod aftermath;
-mod agents;
-mod builder;
-mod check;
+mod access;
+mod base;
 mod context;
-mod data;
-mod error;
-mod events;
-mod exact_sum;
+mod distributed;
+mod encoding;
 #[doc(hidden)]
 pub mod extend;
-mod latency;
-mod log;
-mod mail;
-mod memory;
-mod metric;
+mod lifecycle;
+mod messaging;
 mod model;
-mod model_rng;
-mod number;
-mod pages;
-mod parallel;
-mod params;
-mod pool;
-mod radix;
-mod random;
-mod requests;
-mod rule;
-mod scene;
 mod schedule;
-mod seal;
-mod settle;
-mod simulation;
-mod split;
-mod state;
-mod store;
-mod sum;
+mod snapshot;
+mod storage;
 
 pub use krab_macros::{Choice, Component, Constant, Data, Kind, Parameters, Resource};
 
-pub use self::agents::census::Census;
-pub use self::agents::fetch::{Carried, Fetch};
-pub use self::agents::id::{AgentId, Lookup, Member};
-pub use self::agents::kind::{Is, Kind};
-pub use self::agents::kinds::Kinds;
-pub use self::agents::me::Me;
-pub use self::agents::param::Agents;
-pub use self::agents::past::Past;
-pub use self::agents::spawner::{Newcomer, Spawner};
-pub use self::builder::Builder;
-pub use self::check::Check;
-pub use self::context::{Clock, Size};
-pub use self::data::{Component, Data, StateHash};
-pub use self::error::{Error, ErrorKind};
-pub use self::events::{Agenda, Event, EventId, When};
-pub use self::log::Log;
-pub use self::mail::Mail;
-pub use self::metric::Metric;
-pub use self::model::{Model, Settings, VectorWidth};
-pub use self::model_rng::ModelRng;
-pub use self::number::Number;
-pub use self::params::{NoParams, Parameters};
-pub use self::random::Stream;
-pub use self::rule::{Outcome, Rule};
-pub use self::scene::Scene;
-pub use self::schedule::PhaseOptions;
-pub use self::simulation::Simulation;
-pub use self::sum::{Amount, Summable};
+pub use self::access::{Agents, Census, Me, Newcomer, Past, Scene, Spawner};
+pub use self::base::Metric;
+pub use self::base::{
+    Amount, Component, Data, Error, ErrorKind, Number, StateHash, Stream, Summable,
+};
+pub use self::context::{Clock, ModelRng, Size};
+pub use self::messaging::{Agenda, Event, EventId, Log, Mail, When};
+pub use self::model::{
+    Builder, Check, Model, NoParams, Parameters, PhaseOptions, Settings, Simulation, VectorWidth,
+};
+pub use self::schedule::{Outcome, Rule};
+pub use self::storage::{AgentId, Carried, Fetch, Is, Kind, Kinds, Lookup, Member};
 
 /// What the derives' code refers to.
 #[doc(hidden)]
 pub mod __derive {
     pub use {bevy_ecs, serde};
 
-    pub use crate::data::{Fallback, NoFallback, storable};
-    pub use crate::params::{Param, ParamShape, ParamType, ParamValue, limit};
+    pub use crate::base::{Fallback, NoFallback, storable};
+    pub use crate::model::{Param, ParamShape, ParamType, ParamValue, limit};
 }

@@ -8,10 +8,10 @@ use bevy_ecs::system::BoxedSystem;
 use bevy_ecs::world::World;
 
 use super::task::{Task, timed};
-use crate::agents::kinds::KindList;
-use crate::agents::population::Population;
-use crate::error::{Error, catch};
-use crate::split::Split;
+use crate::base::{Error, catch};
+use crate::context::Split;
+use crate::lifecycle::Population;
+use crate::storage::KindList;
 
 pub(crate) struct IndexPlan {
     pub(crate) name: String,
@@ -50,7 +50,7 @@ impl Index {
     }
 
     /// The places in `indexes` of those that `task` reads.
-    pub(super) fn read_by<Out>(task: &Task<Out>, indexes: &[Self]) -> Vec<usize> {
+    pub(crate) fn read_by<Out>(task: &Task<Out>, indexes: &[Self]) -> Vec<usize> {
         let access = task.access.to_filtered_access_set();
         (0..indexes.len())
             .filter(|&i| access.combined_access().has_read(indexes[i].resource))
@@ -58,14 +58,14 @@ impl Index {
     }
 
     /// Whether `phase` may write what this is built from.
-    pub(super) fn is_outdated_by(&self, phase: &Task<()>) -> bool {
+    pub(crate) fn is_outdated_by(&self, phase: &Task<()>) -> bool {
         let ours = self.rebuild.access.to_filtered_access_set();
         let mut sources =
             ours.filtered_accesses().iter().filter(|one| !one.access().has_any_write());
         sources.any(|source| !phase.access.get_conflicts_single(source).is_empty())
     }
 
-    pub(super) fn outdate(&mut self, phase: &str) {
+    pub(crate) fn outdate(&mut self, phase: &str) {
         self.shows = None;
         phase.clone_into(&mut self.last_writer);
     }

@@ -1,9 +1,9 @@
 //! Runs a model's phases in order, and keeps the spaces they read up to date.
 
 mod index;
-mod options;
 mod order;
 mod remedy;
+mod rule;
 mod task;
 
 use std::time::Duration;
@@ -11,16 +11,15 @@ use std::time::Duration;
 use bevy_ecs::world::World;
 
 pub(crate) use self::index::{Index, IndexPlan};
-pub use self::options::PhaseOptions;
-pub(crate) use self::options::Steps;
 pub(crate) use self::order::{PhasePlan, Placement, in_running_order};
+pub(crate) use self::rule::heeded;
+pub use self::rule::{Outcome, Rule};
 pub(crate) use self::task::{Observer, Task, timed};
-use crate::agents::population::{Books, Population};
-use crate::agents::roster::Roster;
+use crate::base::{Error, Key, first_of};
 use crate::context::Context;
-use crate::error::Error;
-use crate::parallel::first_of;
-use crate::random::Key;
+use crate::lifecycle::{Books, Population};
+use crate::model::Steps;
+use crate::storage::Roster;
 
 /// The framework's own systems, which run before and after those of the model.
 pub(crate) struct Upkeep {

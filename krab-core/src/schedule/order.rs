@@ -2,8 +2,8 @@
 
 use bevy_ecs::system::BoxedSystem;
 
-use super::Steps;
-use crate::error::{Error, suggest};
+use crate::base::{Error, suggest};
+use crate::model::Steps;
 
 pub(crate) struct PhasePlan {
     pub(crate) name: String,

@@ -1,6 +1,6 @@
 //! What to tell a model that asks for something it has not declared.
 
-use crate::error::Error;
+use crate::base::Error;
 
 /// The declaration behind each of the framework's parameters. `$` stands for its type arguments.
 const DECLARATIONS: [(&str, &str); 13] = [
@@ -22,7 +22,7 @@ const ANY_OTHER: &str =
     "sim.resource(\"name\", value)` or, if it never changes, `sim.constant(value)";
 
 /// The error for a parameter that bevy could not find, given its type's name in full.
-pub(super) fn undeclared(param: &str, cause: &str) -> Error {
+pub(crate) fn undeclared(param: &str, cause: &str) -> Error {
     let param = param.replace("'_, ", "").replace("<'_>", "");
     let resource = between_brackets(&param).filter(|(outer, _)| outer.starts_with("bevy_ecs::"));
     let resource =

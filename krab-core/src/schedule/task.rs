@@ -8,9 +8,8 @@ use bevy_ecs::world::World;
 
 use super::index::Index;
 use super::remedy::undeclared;
-use crate::agents::population::Population;
-use crate::agents::raw_changes::dropping_components;
-use crate::error::{Error, catch, fail};
+use crate::base::{Error, catch, fail};
+use crate::lifecycle::{Population, dropping_components};
 
 pub(crate) struct Task<Out: 'static> {
     system: BoxedSystem<(), Out>,
@@ -49,7 +48,7 @@ impl<Out> Task<Out> {
 
 impl Task<()> {
     /// Runs it, then the kills, the wake-ups and the `Commands` it has asked for.
-    pub(super) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
+    pub(crate) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
         if self.access.is_exclusive() {
             let run = |world: &mut World| _ = self.run(world).unwrap_or_else(|error| fail(error));
             Population::across_raw_changes(world, |world| dropping_components(world, run));

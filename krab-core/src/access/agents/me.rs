@@ -1,0 +1,115 @@
+//! What an agent can do in a pass.
+
+use std::any::TypeId;
+
+use crate::base::{Component, Key, Stream};
+use crate::lifecycle::{Batch, Change, Requested};
+use crate::storage::{AgentId, Kind, Lookup, Member, Roster};
+
+/// The agent whose turn it is in a pass.
+///
+/// ```
+/// # use krab::prelude::*;
+/// # #[derive(Kind)] struct Ant;
+/// fn divide(mut ants: Agents<Ant>) {
+///     ants.par_each(|me, ()| {
+///         me.spawn(Ant);
+///         me.spawn(Ant);
+///         me.die();
+///     });
+/// }
+/// # let mut sim = Model::new("colony", |sim, _: &NoParams| {
+/// #     sim.agents::<Ant>("ants").setup("hatch", |mut s: Spawner| s.spawn_n(1, |_| Ant));
+/// #     sim.phase("divide", divide);
+/// # }).build()?;
+/// sim.run(10)?;
+/// assert_eq!(sim.population::<Ant>(), 1024);
+/// # Ok::<(), krab::Error>(())
+/// ```
+pub struct Me<'pass> {
+    pub(crate) id: AgentId,
+    pub(crate) row: u32,
+    pub(crate) rng: Stream,
+    pub(crate) pass: Key,
+    pub(crate) dying: bool,
+    pub(crate) batch: &'pass mut Batch,
+    pub(crate) roster: &'pass Roster,
+}
+
+impl Me<'_> {
+    /// Its id.
+    #[inline(always)]
+    pub fn id(&self) -> AgentId {
+        self.id
+    }
+
+    /// Its own random stream, fresh in every pass.
+    #[inline(always)]
+    pub fn rng(&mut self) -> &mut Stream {
+        &mut self.rng
+    }
+
+    /// Gives birth to an agent of any kind, which joins the world at the end of the step.
+    #[inline(always)]
+    pub fn spawn<K: Kind>(&mut self, newborn: K) {
+        self.batch.add_birth(self.id, newborn);
+    }
+
+    /// Dies when this pass ends. Later passes and look-ups skip it, and so do spaces from the next phase on.
+    #[inline(always)]
+    pub fn die(&mut self) {
+        if !self.dying {
+            self.dying = true;
+            self.batch.deaths.push(self.row);
+        }
+    }
+
+    /// Kills another agent, of any kind, when this phase ends. Killing the dead does nothing.
+    #[inline]
+    pub fn kill(&mut self, other: impl Lookup) {
+        self.batch.doomed.push(other.agent_id());
+    }
+
+    /// Falls asleep when this pass ends, and takes no turns until it is woken.
+    ///
+    /// It keeps its components, its mail and its place in spaces, counts and sums.
+    #[inline]
+    pub fn sleep(&mut self) {
+        self.batch.sleepers.push(self.row);
+    }
+
+    /// Wakes an agent of any kind when this phase ends, also if it fell asleep in this phase.
+    #[inline]
+    pub fn wake(&mut self, other: impl Lookup) {
+        self.batch.roused.push(other.agent_id());
+    }
+
+    /// Gains a component, or a new value of it, when this phase ends. Declare it with
+    /// [`Builder::optional`](crate::Builder::optional).
+    pub fn insert<C: Component>(&mut self, component: C) {
+        request(self, Change(Some(component)));
+    }
+
+    /// Loses an optional component when this phase ends, if it has it.
+    pub fn remove<C: Component>(&mut self) {
+        request(self, Change::<C>(None));
+    }
+}
+
+/// Leaves a request for a clerk to deal with when the phase ends.
+#[inline]
+pub fn request<T: Requested>(me: &mut Me<'_>, body: T) {
+    me.batch.add_request(me.id, body);
+}
+
+/// The agent as a space would name it.
+#[inline(always)]
+pub fn member_of(me: &Me<'_>) -> Member {
+    Member { id: me.id, kind: me.roster.index, row: me.row }
+}
+
+/// The agent's row, if it is of kind `K`.
+#[inline(always)]
+pub fn row_of<K: Kind>(me: &Me<'_>) -> Option<usize> {
+    (me.roster.kind == TypeId::of::<K>()).then_some(me.row as usize)
+}

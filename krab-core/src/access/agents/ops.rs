@@ -1,0 +1,200 @@
+//! What a phase does with `Agents`: passes, look-ups and sums.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::slice::ParallelSliceMut;
+
+use super::Agents;
+use super::me::Me;
+use super::pass::{pass_by_chunks, visit_one};
+use crate::base::{Extreme, Mean, Number, Summable, each_task, sum_over_ranks};
+use crate::storage::{AgentId, Fetch, Kind, Lookup, MOST_ROWS};
+
+const SUMS: &str = "use passes and sums";
+
+impl<K: Kind, D: Fetch> Agents<'_, K, D> {
+    /// A pass: calls `act` for every agent that is awake, in parallel. Gives the total of what the calls return.
+    #[inline]
+    pub fn par_each<T: Summable>(
+        &mut self,
+        act: impl Fn(&mut Me<'_>, D::Item<'_>) -> T + Sync,
+    ) -> T::Total {
+        pass_by_chunks(self, act)
+    }
+
+    /// How many there are, asleep or awake.
+    pub fn len(&self) -> usize {
+        match self.population.context.split() {
+            None => self.rows.len(),
+            Some(_) if self.rows.all_have_the_components() => self.rows.roster.living_everywhere(),
+            Some(_) => self.count(|_| true),
+        }
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The total of `term` over all agents, taken in parallel and exactly.
+    pub fn sum<T: Summable>(&self, term: impl Fn(D::Read<'_>) -> T + Sync) -> T::Total {
+        sum_over_ranks::<_, T>(
+            self.population.context.split(),
+            "sum",
+            0..self.rows.chunk_count(),
+            |_, chunk, sum| {
+                self.rows.each_in_chunk(chunk, |_, _, item| term(item).add_to(sum));
+            },
+        )
+    }
+
+    /// How many agents `test` holds for.
+    pub fn count(&self, test: impl Fn(D::Read<'_>) -> bool + Sync) -> usize {
+        self.sum(test)
+    }
+
+    /// The mean of `term` over the agents that have one; `None` if there are none.
+    pub fn mean<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<f64> {
+        self.sum(|item| Mean(term(item)))
+    }
+
+    /// The least `term` of any agent; `None` if there are none. NaN is passed over.
+    pub fn min<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N::Value> {
+        self.sum(|item| Extreme::<N, -1>(term(item)))
+    }
+
+    /// Like [`min`](Self::min), for the greatest.
+    pub fn max<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N::Value> {
+        self.sum(|item| Extreme::<N, 1>(term(item)))
+    }
+
+    /// The Gini coefficient of `term`: 0 if all have the same, and near 1 if one has everything.
+    /// `None` unless the total is above 0.
+    pub fn gini<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N) -> Option<f64> {
+        self.population.context.require_whole("`gini`, which sorts all agents", "");
+        let mut values = Vec::with_capacity(self.len());
+        for chunk in 0..self.rows.chunk_count() {
+            self.rows.each_in_chunk(chunk, |_, _, item| values.extend(term(item).to_f64()));
+        }
+        values.par_sort_unstable_by(f64::total_cmp);
+        let (count, total) = (values.len() as f64, values.iter().sum::<f64>());
+        let weights = (0..).map(|rank: u32| 2.0 * f64::from(rank) + 1.0 - count);
+        let spread: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
+        (total > 0.0).then(|| spread / (count * total))
+    }
+
+    /// The agents in order of id. It sorts them first, so prefer a pass or a sum where one will do.
+    pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
+        self.population.context.require_whole("`iter`, which lists all agents", SUMS);
+        let living = (0..self.rows.row_count()).filter_map(|row| self.rows.get(row));
+        let mut all: Vec<_> = living.collect();
+        all.sort_unstable_by_key(|&(id, _)| id);
+        all.into_iter()
+    }
+
+    /// All that `items` gives for each agent, in order of id. It is gathered in parallel, for a
+    /// market or another central mechanism.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Component)] struct Bids(Vec<u32>);
+    /// # #[derive(Kind)] struct Trader(Bids);
+    /// fn book(traders: Agents<Trader, &Bids>) -> Vec<(u64, u32)> {
+    ///     traders.collect(|id, bids| bids.0.iter().map(move |&price| (id.get(), price)))
+    /// }
+    /// # let mut sim = Model::new("market", |sim, _: &NoParams| {
+    /// #     sim.agents::<Trader>("traders");
+    /// #     sim.setup("open", |mut s: Spawner| s.spawn_n(2, |_| Trader(Bids(vec![7, 5]))));
+    /// # }).build()?;
+    /// assert_eq!(sim.inspect(book)?, [(0, 7), (0, 5), (1, 7), (1, 5)]);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    pub fn collect<'a, I: IntoIterator<Item: Send>>(
+        &'a self,
+        items: impl Fn(AgentId, D::Read<'a>) -> I + Sync,
+    ) -> Vec<I::Item> {
+        self.population.context.require_whole("`collect`, which lists all agents", SUMS);
+        let mut chunks = Vec::from_iter((0..self.rows.chunk_count()).map(|_| Vec::new()));
+        each_task("sum", &mut chunks, |chunk, found| {
+            self.rows.each_in_chunk(chunk, |_, id, agent| {
+                found.extend(items(id, agent).into_iter().map(|item| (id, item)));
+            });
+        });
+        let mut all = Vec::with_capacity(chunks.iter().map(Vec::len).sum());
+        chunks.into_iter().for_each(|found| all.extend(found));
+        all.par_sort_by_key(|&(id, _)| id);
+        all.into_iter().map(|(_, item)| item).collect()
+    }
+
+    /// Their ids, in order.
+    pub fn ids(&self) -> Vec<AgentId> {
+        self.population.context.require_whole("`ids`, which lists all agents", SUMS);
+        let mut ids = Vec::with_capacity(self.len());
+        let chunks = 0..self.rows.chunk_count();
+        chunks.for_each(|chunk| self.rows.each_in_chunk(chunk, |_, id, _| ids.push(id)));
+        ids.sort_unstable();
+        ids
+    }
+
+    /// One agent's components; `None` if it is dead, not yet born or of another kind.
+    #[inline]
+    pub fn get(&self, agent: impl Lookup) -> Option<D::Read<'_>> {
+        self.rows.get(self.row_of(agent)?).map(|(_, item)| item)
+    }
+
+    /// Like [`get`](Self::get), for changing them.
+    pub fn get_mut(&mut self, agent: impl Lookup) -> Option<D::Item<'_>> {
+        let row = self.row_to_change(agent)?;
+        visit_one(self, row)
+    }
+
+    /// Kills one agent at once, and says whether it was alive.
+    pub fn kill(&mut self, agent: impl Lookup) -> bool {
+        self.row_to_change(agent).is_some_and(|row| self.rows.roster.kill(row))
+    }
+
+    /// Puts one agent to sleep at once, and says whether it was awake. See [`Me::sleep`].
+    pub fn sleep(&mut self, agent: impl Lookup) -> bool {
+        let living = self.row_to_change(agent).filter(|&row| !self.rows.is_dead(row));
+        living.is_some_and(|row| self.rows.roster.asleep.insert(row))
+    }
+
+    /// Wakes one agent at once, and says whether it was asleep.
+    pub fn wake(&mut self, agent: impl Lookup) -> bool {
+        self.row_to_change(agent).is_some_and(|row| self.rows.roster.asleep.remove(row))
+    }
+
+    /// Whether this agent is alive and asleep.
+    pub fn is_asleep(&self, agent: impl Lookup) -> bool {
+        self.row_of(agent).is_some_and(|row| self.rows.is_asleep(row))
+    }
+
+    fn row_to_change(&self, agent: impl Lookup) -> Option<usize> {
+        self.population.context.require_phase();
+        self.population.context.require_whole(
+            "`get_mut`, `kill`, `sleep` or `wake` outside a pass",
+            "do it in a pass",
+        );
+        self.row_of(agent).inspect(|&row| self.rows.ids().require_in(row, agent.agent_id()))
+    }
+
+    #[inline]
+    pub(crate) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
+        if let Some(member) = agent.as_member() {
+            if member.row > MOST_ROWS {
+                self.population.context.require_whole(
+                    "the components of a neighbour on another rank",
+                    "let its space carry them",
+                );
+            }
+            return (member.kind as usize == self.kind).then_some(member.row as usize);
+        }
+        self.population
+            .context
+            .require_whole("an id to find an agent, which may be on any rank", "");
+        if !self.looks_up_ids.load(Relaxed) {
+            self.looks_up_ids.store(true, Relaxed);
+        }
+        self.rows.ids().find(agent.agent_id())
+    }
+}

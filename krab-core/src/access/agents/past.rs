@@ -1,0 +1,110 @@
+//! Double-buffered components: everyone writes the present while reading the same past.
+
+use std::marker::PhantomData;
+
+use bevy_ecs::system::{Res, ResMut, SystemParam};
+use rayon::prelude::*;
+
+use super::Agents;
+use crate::base::{CHUNK, Component, each_task, first_of, short_name};
+use crate::model::Builder;
+use crate::storage::{Fetch, Kind, Lookup, Rows};
+
+/// The component `C` of every `K` as it was when the phase began, for synchronous updates.
+///
+/// Declare it with [`Builder::double_buffer`]. A phase may ask for it beside `Agents<K, &mut C>`.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Component, Clone)]
+/// struct Token(usize);
+///
+/// #[derive(Kind)]
+/// struct Player(Token);
+///
+/// fn pass_left(mut players: Agents<Player, &mut Token>, past: Past<Player, Token>) {
+///     players.par_each(|me, token| {
+///         let right = AgentId::new((me.id().get() + 1) % 3);
+///         *token = past.get(right).unwrap().clone();
+///     });
+/// }
+///
+/// let mut sim = Model::new("ring", |sim, _: &NoParams| {
+///     sim.agents::<Player>("players").double_buffer::<Player, Token>();
+///     sim.setup("deal", |mut s: Spawner| s.spawn_n(3, |me| Player(Token(me.index()))));
+///     sim.phase("pass_left", pass_left);
+/// })
+/// .build()?;
+/// sim.step()?;
+/// let tokens = |all: Agents<Player, &Token>| all.iter().map(|(_, t)| t.0).collect::<Vec<_>>();
+/// assert_eq!(sim.inspect(tokens)?, [1, 2, 0]);
+/// # Ok::<(), krab::Error>(())
+/// ```
+#[derive(SystemParam)]
+pub struct Past<'w, K: Kind, C: Component> {
+    agents: Agents<'w, K>,
+    buffer: Res<'w, DoubleBuffer<K, C>>,
+}
+
+impl<K: Kind, C: Component> Past<'_, K, C> {
+    /// One agent's value; `None` if it was dead or not yet born, or is of another kind.
+    #[inline]
+    pub fn get(&self, agent: impl Lookup) -> Option<&C> {
+        self.buffer.by_row.get(self.agents.row_of(agent)?)?.as_ref()
+    }
+}
+
+#[derive(bevy_ecs::resource::Resource)]
+struct DoubleBuffer<K: Kind, C: Component> {
+    by_row: Vec<Option<C>>,
+    marker: PhantomData<K>,
+}
+
+fn copy<K: Kind, C: Component + Clone>(
+    agents: Agents<K, &C>,
+    mut buffer: ResMut<DoubleBuffer<K, C>>,
+) {
+    let copies = first_of(&mut buffer.by_row, agents.rows.row_count());
+    each_task("fill", copies.par_chunks_mut(CHUNK), |chunk, copies| {
+        let values = agents.rows.chunk_of::<C>(chunk);
+        for (copy, value) in copies.iter_mut().zip(values) {
+            match copy {
+                Some(copy) => copy.clone_from(value),
+                None => *copy = Some(value.clone()),
+            }
+        }
+        copies[values.len()..].fill(None);
+    });
+    drop_the_dead(&agents.rows, &mut buffer);
+}
+
+fn drop_the_dead<K: Kind, C: Component, D: Fetch>(
+    rows: &Rows<'_, D>,
+    buffer: &mut DoubleBuffer<K, C>,
+) {
+    if rows.roster.dead.count() > 0 {
+        each_task(
+            "clear",
+            buffer.by_row[..rows.row_count()].par_chunks_mut(CHUNK),
+            |chunk, copies| {
+                rows.dead_in_chunk(chunk).for_each(|offset| copies[offset] = None);
+            },
+        );
+    }
+}
+
+impl Builder {
+    /// Lets phases read [`Past<K, C>`]. The copy is made only for phases that ask for it.
+    pub fn double_buffer<K: Kind, C: Component + Clone>(&mut self) -> &mut Self {
+        self.context.require_whole(
+            "a double buffer, which is read by id",
+            "let a space carry the component",
+        );
+        let buffer = DoubleBuffer::<K, C> { by_row: Vec::new(), marker: PhantomData };
+        let what = format!("past {}", short_name::<C>());
+        let after_deaths = |agents: Agents<K>, mut buffer: ResMut<DoubleBuffer<K, C>>| {
+            drop_the_dead(&agents.rows, &mut buffer)
+        };
+        self.index::<K, _, _, _>(&what, buffer, size_of::<Option<C>>(), copy::<K, C>, after_deaths)
+    }
+}

@@ -1,0 +1,77 @@
+//! Advice to the operating system on large arrays. Left alone, fresh memory arrives a page at a
+//! time in the one thread that first writes it, which takes longer than the writing.
+#![expect(unsafe_code, reason = "`madvise` is a system call")]
+
+use std::cell::UnsafeCell;
+use std::ops::Range;
+
+use super::parallel::each_task;
+
+/// Bytes to a task, and the fewest that are worth asking for.
+const PIECE: usize = 1 << 18;
+
+/// Prepares the items in `soon`, of an array at `start`, to be written.
+///
+/// It is only advice, and changes no content. Not for use inside a task.
+pub fn prepare<T>(start: *const T, soon: Range<usize>) {
+    prepare_bytes(start.addr(), size_of::<T>(), soon);
+}
+
+/// The same for items of `size` bytes.
+pub(crate) fn prepare_bytes(start: usize, size: usize, soon: Range<usize>) {
+    let (first, end) = (start + soon.start * size, start + soon.end * size);
+    if soon.len() * size >= PIECE {
+        each_task("allocate", first / PIECE..end.div_ceil(PIECE), |_, piece| {
+            populate(first.max(piece * PIECE)..end.min((piece + 1) * PIECE));
+        });
+    }
+}
+
+fn populate(bytes: Range<usize>) {
+    // SAFETY: this advice changes neither the content nor the protection of any page.
+    unsafe { advise(bytes, Advice::Populate) };
+}
+
+/// Gives the pages that hold nothing but `numbers` back, after which those read as zero.
+///
+/// # Safety
+/// Nothing else uses the numbers meanwhile, and any bits are valid for them.
+pub(crate) unsafe fn release<T>(numbers: &[UnsafeCell<T>]) {
+    let start = numbers.as_ptr().expose_provenance();
+    // SAFETY: it amounts to a write through the cells, which the caller allows.
+    unsafe { advise(start..start + size_of_val(numbers), Advice::Release) };
+}
+
+enum Advice {
+    Populate,
+    Release,
+}
+
+/// Advises on the pages that lie wholly in `bytes`. A kernel that does not know the advice
+/// answers with an error, which leaves everything as it was.
+///
+/// # Safety
+/// The effect of the advice on those bytes is harmless.
+#[cfg(target_os = "linux")]
+unsafe fn advise(bytes: Range<usize>, advice: Advice) {
+    let advice = match advice {
+        Advice::Populate => libc::MADV_POPULATE_WRITE,
+        Advice::Release => libc::MADV_DONTNEED,
+    };
+    // SAFETY: passed on to the caller.
+    unsafe {
+        let page = libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        let first = bytes.start.next_multiple_of(page);
+        let len = bytes.end.saturating_sub(first) / page * page;
+        libc::madvise(std::ptr::with_exposed_provenance_mut(first), len, advice);
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+unsafe fn advise(_: Range<usize>, _: Advice) {}
+
+/// Makes room in `buffer` for `len` items in all, ready to be written.
+pub fn make_room<T>(buffer: &mut Vec<T>, len: usize) {
+    buffer.reserve(len.saturating_sub(buffer.len()));
+    prepare(buffer.as_ptr(), buffer.len()..len);
+}

@@ -1,0 +1,150 @@
+//! The one way work fans out over rayon, so that every task shows in a profile.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rayon::iter::plumbing::{Producer, ProducerCallback};
+use rayon::prelude::*;
+use tracing::span::EnteredSpan;
+
+use super::pages::make_room;
+
+/// Rows to a task. A population of one chunk stays on the calling thread.
+pub const CHUNK: usize = 2048;
+
+/// Runs `work` on each task, inside a profiler zone named `zone`.
+pub fn each_task<I>(zone: &'static str, tasks: I, work: impl Fn(usize, I::Item) + Sync)
+where
+    I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+{
+    reduce_tasks(zone, tasks, work, |(), ()| ());
+}
+
+/// Like [`each_task`], and merges the results. `merge` must not depend on order or grouping.
+pub fn reduce_tasks<I, T: Default + Send>(
+    zone: &'static str,
+    tasks: I,
+    work: impl Fn(usize, I::Item) -> T + Sync,
+    merge: impl Fn(T, T) -> T + Sync + Send,
+) -> T
+where
+    I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+{
+    let tasks = tasks.into_par_iter();
+    let count = tasks.len();
+    tasks.with_producer(Halver { zone, count, work, merge })
+}
+
+/// Halves the tasks down to single ones. rayon's own splitting stops early, which leaves one thread
+/// waiting for a long run, and is compiled anew for every pass.
+struct Halver<W, M> {
+    zone: &'static str,
+    count: usize,
+    work: W,
+    merge: M,
+}
+
+impl<Task, T, W, M> ProducerCallback<Task> for Halver<W, M>
+where
+    T: Default + Send,
+    W: Fn(usize, Task) -> T + Sync,
+    M: Fn(T, T) -> T + Sync,
+{
+    type Output = T;
+
+    fn callback<P: Producer<Item = Task>>(self, all: P) -> T {
+        let split = |piece: P, first: Range<usize>| piece.split_at(first.len());
+        let work = |index, piece: P| {
+            (self.work)(index, piece.into_iter().next().expect("a piece of one has a task"))
+        };
+        reduce_pieces(self.zone, 0..self.count, all, &split, &work, &self.merge)
+    }
+}
+
+/// Locks a mutex that guards scratch space, which a panic cannot leave in a harmful state.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The first `len` items of `buffer`, which grows as needed and never shrinks.
+pub fn first_of<T: Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
+    if buffer.len() < len {
+        make_room(buffer, len);
+        buffer.resize_with(len, T::default);
+    }
+    &mut buffer[..len]
+}
+
+/// Like [`reduce_tasks`], for tasks that own pieces of uneven length.
+///
+/// `split` takes what belongs to some tasks, and cuts off the part of the first ones, which it is given.
+pub fn reduce_pieces<P: Send, T: Default + Send>(
+    zone: &'static str,
+    tasks: Range<usize>,
+    whole: P,
+    split: &(impl Fn(P, Range<usize>) -> (P, P) + Sync),
+    work: &(impl Fn(usize, P) -> T + Sync),
+    merge: &(impl Fn(T, T) -> T + Sync),
+) -> T {
+    if tasks.is_empty() {
+        return T::default();
+    }
+    let mut all = Share { zone, tasks, piece: Some(whole), result: None, split, work, merge };
+    all.reduce();
+    all.result.expect(HAS_RUN)
+}
+
+const HAS_RUN: &str = "a share is reduced once";
+
+/// Some of the tasks. This is compiled for every pass of a model, so it is kept short.
+struct Share<'a, P, T, S, W, M> {
+    zone: &'static str,
+    tasks: Range<usize>,
+    piece: Option<P>,
+    result: Option<T>,
+    split: &'a S,
+    work: &'a W,
+    merge: &'a M,
+}
+
+trait Reduce: Send {
+    fn reduce(&mut self);
+}
+
+impl<P: Send, T: Send, S, W, M> Reduce for Share<'_, P, T, S, W, M>
+where
+    S: Fn(P, Range<usize>) -> (P, P) + Sync,
+    W: Fn(usize, P) -> T + Sync,
+    M: Fn(T, T) -> T + Sync,
+{
+    fn reduce(&mut self) {
+        let (Range { start, end }, whole) = (self.tasks.clone(), self.piece.take().expect(HAS_RUN));
+        self.result = Some(if end - start == 1 {
+            let _zone = enter(self.zone);
+            (self.work)(start, whole)
+        } else {
+            let middle = start + (end - start) / 2;
+            let (a, b) = (self.split)(whole, start..middle);
+            let mut a = Self { tasks: start..middle, piece: Some(a), result: None, ..*self };
+            let mut b = Self { tasks: middle..end, piece: Some(b), result: None, ..*self };
+            join(&mut a, &mut b);
+            (self.merge)(a.result.expect(HAS_RUN), b.result.expect(HAS_RUN))
+        });
+    }
+}
+
+/// Not generic, as rayon's part would be a third of a model's code.
+#[inline(never)]
+fn join(a: &mut dyn Reduce, b: &mut dyn Reduce) {
+    rayon::join(|| a.reduce(), || b.reduce());
+}
+
+#[inline(never)]
+fn enter(zone: &'static str) -> EnteredSpan {
+    tracing::trace_span!(target: "krab", "task", zone).entered()
+}
+
+/// Keeps what one task writes off the cache lines of its neighbours in an array.
+#[derive(Default)]
+#[repr(align(128))]
+pub struct Padded<T>(pub T);

@@ -1,0 +1,62 @@
+//! The threads a simulation runs on.
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use super::error::Error;
+
+/// The most threads a simulation can be given.
+pub const MAX_THREADS: usize = 1024;
+
+/// As much as a main thread has, since a model's rules run here and not there.
+const STACK_BYTES: usize = 8 << 20;
+
+/// A pool of the simulation's own, or else whichever it is called from.
+#[derive(Clone)]
+pub struct Pool(Option<Arc<ThreadPool>>);
+
+impl Pool {
+    /// `None` is the caller's pool, and 0 a thread for each core.
+    pub fn new(threads: Option<usize>) -> Result<Self, Error> {
+        let threads = match threads {
+            None => return Ok(Self(None)),
+            Some(0) => std::thread::available_parallelism().map_or(1, NonZero::get),
+            Some(threads @ ..=MAX_THREADS) => threads,
+            Some(threads) => {
+                return Err(Error::input(format!(
+                    "NUM_THREADS cannot be {threads}; give 1 to {MAX_THREADS}, or 0 for all cores"
+                )));
+            }
+        };
+        let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+        match builder.thread_name(|i| format!("krab worker {i}")).build() {
+            Ok(pool) => Ok(Self(Some(Arc::new(pool)))),
+            Err(cause) => {
+                Err(Error::input(format!("cannot start {threads} threads ({cause}); use fewer")))
+            }
+        }
+    }
+
+    /// How many threads it has.
+    pub fn threads(&self) -> usize {
+        self.0.as_deref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
+    }
+
+    /// Runs `work` on a thread of the pool. Coming from outside takes over 10 µs, and from inside
+    /// nothing, so whole runs go through here once.
+    pub fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
+        let (mut work, mut outcome) = (Some(work), None);
+        self.install(&mut || outcome = work.take().map(|work| work()));
+        outcome.expect("the pool has run it")
+    }
+
+    /// Not generic, so that rayon's part is compiled once.
+    fn install(&self, work: &mut (dyn FnMut() + Send)) {
+        match &self.0 {
+            Some(pool) => pool.install(work),
+            None => rayon::scope(|_| work()),
+        }
+    }
+}

@@ -1,0 +1,280 @@
+//! Values whose total does not depend on the order in which they are added.
+
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator};
+
+use super::data::Data;
+use super::error::{Error, fail, short_name};
+use super::exact_sum::ExactSum;
+use super::parallel::reduce_tasks;
+use super::seal::Seal;
+use crate::context::Split;
+use crate::distributed::Topic;
+
+/// What a pass or a `sum` can add up: numbers, `bool` (counted), `()`, and arrays and tuples of these.
+///
+/// Floats are added exactly and rounded once, so the total is the same on any number of threads.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be added up",
+    note = "a pass returns nothing, a number, a `bool`, or a tuple of these; to list values, use `Agents::collect`"
+)]
+pub trait Summable: Sized {
+    /// `f64` for floats, `i64` or `u64` for integers, `usize` for `bool`.
+    type Total;
+    #[doc(hidden)]
+    type Sum: Default + Send;
+    #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
+    fn add_to(self, sum: &mut Self::Sum);
+    #[doc(hidden)]
+    fn merge(sum: &mut Self::Sum, other: &Self::Sum);
+    #[doc(hidden)]
+    fn total(sum: &Self::Sum) -> Self::Total;
+    #[doc(hidden)]
+    fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>);
+}
+
+/// One number of a sum.
+pub enum Running<'a> {
+    Whole(&'a mut i128),
+    Real(&'a mut ExactSum),
+    Greatest(&'a mut i128),
+}
+
+/// Adds those of the other ranks to each of `numbers`.
+fn add_other_ranks(split: &Split, mut numbers: Vec<Running<'_>>) {
+    if numbers.is_empty() {
+        return;
+    }
+    let words = numbers.iter().map(|number| match number {
+        Running::Whole(whole) | Running::Greatest(whole) => vec![**whole],
+        Running::Real(real) => real.to_words(),
+    });
+    let mut all = split.share(Topic::Sum, &Vec::from_iter(words));
+    all.swap_remove(split.rank());
+    for theirs in all {
+        numbers.iter_mut().zip(theirs).for_each(|(number, words)| match number {
+            Running::Whole(whole) => **whole += words.iter().sum::<i128>(),
+            Running::Greatest(most) => **most = words.into_iter().fold(**most, i128::max),
+            Running::Real(real) => real.merge(&ExactSum::from_words(&words)),
+        });
+    }
+}
+
+/// A number that agents can add to a shared value.
+pub trait Amount: Data + Copy + Default {
+    #[doc(hidden)]
+    const SEAL: Seal;
+    /// The exact sum of it and `amounts`, rounded once; `None` if that does not fit.
+    #[doc(hidden)]
+    fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self>;
+}
+
+/// Runs the tasks, each adding to a sum of its own, and gives the total.
+pub fn sum_tasks<I, T: Summable>(
+    zone: &'static str,
+    tasks: I,
+    work: impl Fn(usize, I::Item, &mut T::Sum) + Sync,
+) -> T::Total
+where
+    I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+{
+    sum_over_ranks::<I, T>(None, zone, tasks, work)
+}
+
+/// The same, with the tasks of all ranks.
+#[inline]
+pub fn sum_over_ranks<I, T: Summable>(
+    split: Option<&Split>,
+    zone: &'static str,
+    tasks: I,
+    work: impl Fn(usize, I::Item, &mut T::Sum) + Sync,
+) -> T::Total
+where
+    I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+{
+    let run = |index, task| {
+        let mut sum = T::Sum::default();
+        work(index, task, &mut sum);
+        sum
+    };
+    let merge = |mut sum, other| {
+        T::merge(&mut sum, &other);
+        sum
+    };
+    let mut sum = Split::apart(split, || reduce_tasks(zone, tasks, run, merge));
+    if let Some(split) = split {
+        let mut numbers = Vec::new();
+        T::list(&mut sum, &mut numbers);
+        add_other_ranks(split, numbers);
+    }
+    T::total(&sum)
+}
+
+macro_rules! integers {
+    ($total:ty: $($integer:ty),*) => {$(
+        impl Summable for $integer {
+            type Total = $total;
+            type Sum = i128;
+            const SEAL: Seal = Seal;
+
+            #[inline]
+            fn add_to(self, sum: &mut i128) {
+                *sum += self as i128;
+            }
+
+            fn merge(sum: &mut i128, other: &i128) {
+                *sum += other;
+            }
+
+            fn list<'a>(sum: &'a mut i128, numbers: &mut Vec<Running<'a>>) {
+                numbers.push(Running::Whole(sum));
+            }
+
+            fn total(sum: &i128) -> $total {
+                <$total>::try_from(*sum).unwrap_or_else(|_| overflow::<$total>(*sum))
+            }
+        }
+    )*};
+}
+
+integers!(u64: u8, u16, u32, u64, usize);
+integers!(i64: i8, i16, i32, i64, isize);
+integers!(usize: bool);
+
+fn overflow<T>(sum: i128) -> T {
+    fail(Error::model(format!("the sum {sum} does not fit {}; add up f64s", short_name::<T>())))
+}
+
+macro_rules! integer_amounts {
+    ($($integer:ty),*) => {$(
+        impl Amount for $integer {
+            const SEAL: Seal = Seal;
+
+            #[inline]
+            fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
+                Self::try_from(amounts.fold(self as i128, |sum, amount| sum + amount as i128)).ok()
+            }
+        }
+    )*};
+}
+
+integer_amounts!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
+
+macro_rules! floats {
+    ($($float:ty: $round:ident),*) => {$(
+        impl Summable for $float {
+            type Total = f64;
+            type Sum = ExactSum;
+            const SEAL: Seal = Seal;
+
+            #[inline]
+            fn add_to(self, sum: &mut ExactSum) {
+                sum.add(self.into());
+            }
+
+            fn merge(sum: &mut ExactSum, other: &ExactSum) {
+                sum.merge(other);
+            }
+
+            fn list<'a>(sum: &'a mut ExactSum, numbers: &mut Vec<Running<'a>>) {
+                numbers.push(Running::Real(sum));
+            }
+
+            fn total(sum: &ExactSum) -> f64 {
+                sum.to_f64()
+            }
+        }
+
+        impl Amount for $float {
+            const SEAL: Seal = Seal;
+
+            #[inline]
+            fn plus_all(self, mut amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
+                // One addition rounds once by itself.
+                if amounts.len() == 1 {
+                    return amounts.next().map(|amount| self + amount);
+                }
+                let mut sum = ExactSum::default();
+                amounts.chain([self]).for_each(|amount| amount.add_to(&mut sum));
+                Some(sum.$round())
+            }
+        }
+    )*};
+}
+
+floats!(f32: to_f32, f64: to_f64);
+
+impl Summable for () {
+    type Total = ();
+    type Sum = ();
+    const SEAL: Seal = Seal;
+
+    #[inline]
+    fn add_to(self, (): &mut ()) {}
+    fn merge((): &mut (), (): &()) {}
+    fn total((): &()) {}
+    fn list((): &mut (), _: &mut Vec<Running<'_>>) {}
+}
+
+macro_rules! tuples {
+    ($(($($part:ident $i:tt),*))*) => {$(
+        impl<$($part: Summable),*> Summable for ($($part,)*) {
+            type Total = ($($part::Total,)*);
+            type Sum = ($($part::Sum,)*);
+            const SEAL: Seal = Seal;
+
+            #[inline]
+            fn add_to(self, sum: &mut Self::Sum) {
+                $(self.$i.add_to(&mut sum.$i);)*
+            }
+
+            fn merge(sum: &mut Self::Sum, other: &Self::Sum) {
+                $($part::merge(&mut sum.$i, &other.$i);)*
+            }
+
+            fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+                $($part::list(&mut sum.$i, numbers);)*
+            }
+
+            fn total(sum: &Self::Sum) -> Self::Total {
+                ($($part::total(&sum.$i),)*)
+            }
+        }
+    )*};
+}
+
+tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
+tuples!((A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
+
+/// An array of sums; arrays of any length have no `Default` of their own.
+pub struct Sums<S, const N: usize>([S; N]);
+
+impl<S: Default, const N: usize> Default for Sums<S, N> {
+    fn default() -> Self {
+        Self(std::array::from_fn(|_| S::default()))
+    }
+}
+
+impl<T: Summable, const N: usize> Summable for [T; N] {
+    type Total = [T::Total; N];
+    type Sum = Sums<T::Sum, N>;
+    const SEAL: Seal = Seal;
+
+    #[inline]
+    fn add_to(self, sums: &mut Self::Sum) {
+        self.into_iter().zip(&mut sums.0).for_each(|(term, sum)| term.add_to(sum));
+    }
+
+    fn merge(sums: &mut Self::Sum, others: &Self::Sum) {
+        sums.0.iter_mut().zip(&others.0).for_each(|(sum, other)| T::merge(sum, other));
+    }
+
+    fn list<'a>(sums: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+        sums.0.iter_mut().for_each(|sum| T::list(sum, numbers));
+    }
+
+    fn total(sums: &Self::Sum) -> Self::Total {
+        sums.0.each_ref().map(T::total)
+    }
+}

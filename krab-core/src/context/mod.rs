@@ -1,0 +1,169 @@
+//! What every part of one simulation shares: the seed, the present moment and the memory budget.
+
+mod bands;
+mod model_rng;
+mod ranks;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use krab_macros::Constant;
+
+pub use self::bands::Bands;
+pub use self::model_rng::ModelRng;
+pub(crate) use self::model_rng::ModelStream;
+pub use self::ranks::{Split, unsplittable};
+use crate::base::{Error, Key, Memory, StreamUse, Streams, fail};
+
+/// The sizes a run was asked for: NUM_AGENTS, DIM_X and `--dim-y`. Read it as `Res<Size>`.
+#[derive(Constant, Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Size {
+    /// How many agents the set-up should create.
+    pub agents: usize,
+    /// The world's extent along x.
+    pub width: u32,
+    /// The world's extent along y.
+    pub height: u32,
+}
+
+/// The present moment of a run. Read it as `Res<Clock>`.
+#[derive(Constant)]
+pub struct Clock(pub(crate) Arc<Context>);
+
+impl Clock {
+    /// The step being made, counted from 1; between steps, the last one made; 0 during set-up.
+    pub fn step(&self) -> u64 {
+        self.0.step()
+    }
+
+    /// The time of the event being handled. At any other moment it equals [`step`](Self::step).
+    pub fn time(&self) -> f64 {
+        self.0.time()
+    }
+}
+
+/// The scheduler writes these between phases, so relaxed atomics are enough.
+pub struct Context {
+    seed: Key,
+    step: AtomicU64,
+    /// The bits of an `f64`.
+    time: AtomicU64,
+    phase: AtomicU64,
+    passes: AtomicU64,
+    observing: AtomicBool,
+    keeps_logs: AtomicBool,
+    pub(crate) memory: Memory,
+    pub(crate) split: Option<Split>,
+}
+
+impl Context {
+    pub(crate) fn new(seed: u64, memory: Memory) -> Self {
+        Self {
+            seed: Key::new(seed),
+            step: AtomicU64::new(0),
+            time: AtomicU64::new(0),
+            phase: AtomicU64::new(0),
+            passes: AtomicU64::new(0),
+            observing: AtomicBool::new(true),
+            keeps_logs: AtomicBool::new(false),
+            memory,
+            split: None,
+        }
+    }
+
+    /// The step being made or, between steps, the last one made.
+    pub fn step(&self) -> u64 {
+        self.step.load(Relaxed)
+    }
+
+    pub(crate) fn begin_step(&self) {
+        self.skip_to(self.step() + 1);
+    }
+
+    pub(crate) fn skip_to(&self, step: u64) {
+        self.step.store(step, Relaxed);
+        self.set_time(step as f64);
+    }
+
+    pub(crate) fn keep_logs(&self) {
+        self.keeps_logs.store(true, Relaxed);
+    }
+
+    pub(crate) fn keeps_logs(&self) -> bool {
+        self.keeps_logs.load(Relaxed)
+    }
+
+    pub(crate) fn time(&self) -> f64 {
+        f64::from_bits(self.time.load(Relaxed))
+    }
+
+    pub(crate) fn set_time(&self, time: f64) {
+        self.time.store(time.to_bits(), Relaxed);
+    }
+
+    /// How many passes the running phase has begun.
+    pub(crate) fn passes(&self) -> u32 {
+        self.passes.load(Relaxed) as u32
+    }
+
+    /// A number that differs from one run of a phase to the next.
+    pub fn phase_stamp(&self) -> u64 {
+        self.phase.load(Relaxed)
+    }
+
+    pub(crate) fn begin_phase(&self, name: Key) {
+        self.phase.store(self.seed.then(self.step()).then(name.0).0, Relaxed);
+        self.passes.store(0, Relaxed);
+        self.observing.store(false, Relaxed);
+    }
+
+    pub(crate) fn end_phase(&self) {
+        self.observing.store(true, Relaxed);
+    }
+
+    /// Fails unless a phase is running: what only looks at a run must not alter it.
+    pub fn require_phase(&self) {
+        if self.observing.load(Relaxed) {
+            fail(Error::model(
+                "it starts a pass, draws or kills, which only a phase may do, and not through \
+                 `&mut World` or `Commands`; to read agents, use `iter`, `get`, `count`, `sum` or `mean`",
+            ));
+        }
+    }
+
+    pub(crate) fn key(&self, purpose: StreamUse) -> Key {
+        self.require_phase();
+        Key(self.phase.load(Relaxed)).then(purpose as u64)
+    }
+
+    /// Counts a pass of the running phase and gives its streams.
+    pub fn next_pass(&self) -> Streams {
+        self.key(StreamUse::Pass).then(self.passes.fetch_add(1, Relaxed)).streams()
+    }
+
+    /// The key of the running phase's lot of this name.
+    pub fn lot(&self, name: &str) -> Key {
+        self.key(StreamUse::Lot).then_name(name)
+    }
+
+    /// `None` if one process holds the whole world.
+    #[inline]
+    pub fn split(&self) -> Option<&Split> {
+        self.split.as_ref()
+    }
+
+    /// Fails if the world is split, as the model `uses` what needs all of it in one place.
+    #[inline]
+    pub fn require_whole(&self, uses: &str, remedy: &str) {
+        if self.split.is_some() {
+            unsplittable(&format!("it uses {uses}"), remedy);
+        }
+    }
+
+    /// The simulation's memory budget.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+}

@@ -1,0 +1,281 @@
+//! A deserializer that follows a path into a type, and reports what the type asks for there.
+//!
+//! serde-reflection needs a sample of each type that checks its values, and each nested enum by name.
+
+use std::any::type_name;
+use std::fmt;
+use std::iter::{once, repeat_n};
+
+use serde::de::value::{MapDeserializer, SeqDeserializer};
+use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
+
+use super::shape::Shape;
+
+/// A filler for a type that holds itself would never end.
+const DEEPEST_FILLER: u8 = 16;
+
+#[derive(Clone)]
+pub(crate) enum Step {
+    /// Into an option, a list or a tuple. For a map, 0 is a key and 1 a value.
+    Item(usize),
+    /// Into a field or a variant.
+    Named(&'static str),
+    /// Gives a struct just these fields.
+    Offer(Vec<&'static str>),
+}
+
+#[derive(Debug)]
+pub(crate) enum Node {
+    /// The content of a variant that has none.
+    Nothing,
+    Leaf(Shape),
+    Optional,
+    List,
+    Map,
+    Tuple(usize),
+    Struct(&'static [&'static str]),
+    Enum(&'static [&'static str]),
+}
+
+#[derive(Debug)]
+pub(crate) struct Found {
+    pub(crate) node: Node,
+    /// The names of the visitor and its value, which together tell one type from another.
+    pub(crate) types: [&'static str; 2],
+}
+
+/// How a probe ends: always as an error, so that no value need be made.
+#[derive(Debug)]
+pub(crate) enum Halt {
+    Found(Found),
+    /// The struct has taken an offer.
+    Accepted,
+    /// The offer holds this field twice.
+    Twice(&'static str),
+    Failed,
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(self, out)
+    }
+}
+
+impl std::error::Error for Halt {}
+
+impl de::Error for Halt {
+    fn custom<T: fmt::Display>(_: T) -> Self {
+        Self::Failed
+    }
+
+    fn duplicate_field(name: &'static str) -> Self {
+        Self::Twice(name)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Probe<'a> {
+    Along(&'a [Step]),
+    /// Makes up any value, at this depth, to get past it.
+    Filler(u8),
+}
+
+const FILLER: Probe<'_> = Probe::Filler(0);
+
+fn found<'de, V: Visitor<'de>>(node: Node) -> Result<V::Value, Halt> {
+    Err(Halt::Found(Found { node, types: [type_name::<V>(), type_name::<V::Value>()] }))
+}
+
+fn deeper<'a>(depth: u8) -> Result<Probe<'a>, Halt> {
+    if depth < DEEPEST_FILLER { Ok(Probe::Filler(depth + 1)) } else { Err(Halt::Failed) }
+}
+
+fn items<'a>(all: impl Iterator<Item = Probe<'a>>) -> SeqDeserializer<Items<'a>, Halt> {
+    SeqDeserializer::new(all.collect::<Vec<_>>().into_iter())
+}
+
+/// One type for all, so that each visitor is compiled once.
+type Items<'a> = std::vec::IntoIter<Probe<'a>>;
+
+macro_rules! leaves {
+    ($($method:ident: $shape:expr => $visit:ident($($filler:expr)?),)*) => {$(
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+            match self {
+                Self::Along(_) => found::<V>(Node::Leaf($shape)),
+                Self::Filler(_) => visitor.$visit($($filler)?),
+            }
+        }
+    )*};
+}
+
+impl<'de> Deserializer<'de> for Probe<'_> {
+    type Error = Halt;
+
+    leaves! {
+        deserialize_any: Shape::Any => visit_unit(),
+        deserialize_ignored_any: Shape::Any => visit_unit(),
+        deserialize_identifier: Shape::Any => visit_u64(0),
+        deserialize_bytes: Shape::Any => visit_bytes(&[]),
+        deserialize_byte_buf: Shape::Any => visit_bytes(&[]),
+        deserialize_unit: Shape::Unit => visit_unit(),
+        deserialize_bool: Shape::Flag => visit_bool(false),
+        deserialize_i8: Shape::Integer { bits: 8, signed: true } => visit_i8(1),
+        deserialize_i16: Shape::Integer { bits: 16, signed: true } => visit_i16(1),
+        deserialize_i32: Shape::Integer { bits: 32, signed: true } => visit_i32(1),
+        deserialize_i64: Shape::Integer { bits: 64, signed: true } => visit_i64(1),
+        deserialize_i128: Shape::Integer { bits: 128, signed: true } => visit_i128(1),
+        deserialize_u8: Shape::Integer { bits: 8, signed: false } => visit_u8(1),
+        deserialize_u16: Shape::Integer { bits: 16, signed: false } => visit_u16(1),
+        deserialize_u32: Shape::Integer { bits: 32, signed: false } => visit_u32(1),
+        deserialize_u64: Shape::Integer { bits: 64, signed: false } => visit_u64(1),
+        deserialize_u128: Shape::Integer { bits: 128, signed: false } => visit_u128(1),
+        deserialize_f32: Shape::F32 => visit_f32(1.0),
+        deserialize_f64: Shape::F64 => visit_f64(1.0),
+        deserialize_char: Shape::Text => visit_char('a'),
+        deserialize_str: Shape::Text => visit_str("a"),
+        deserialize_string: Shape::Text => visit_str("a"),
+    }
+
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
+    fn deserialize_unit_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Halt> {
+        match self {
+            Self::Along(_) => found::<V>(Node::Leaf(Shape::Marker)),
+            Self::Filler(_) => visitor.visit_unit(),
+        }
+    }
+
+    fn deserialize_newtype_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        visitor: V,
+    ) -> Result<V::Value, Halt> {
+        visitor.visit_newtype_struct(self)
+    }
+
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+        match self {
+            Self::Along([]) => found::<V>(Node::Optional),
+            Self::Along([_, rest @ ..]) => visitor.visit_some(Self::Along(rest)),
+            Self::Filler(_) => visitor.visit_none(),
+        }
+    }
+
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+        let item = match self {
+            Self::Along([]) => return found::<V>(Node::List),
+            Self::Along([_, rest @ ..]) => Some(Self::Along(rest)),
+            Self::Filler(_) => None,
+        };
+        visitor.visit_seq(items(item.into_iter()))
+    }
+
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+        let entry = match self {
+            Self::Along([]) => return found::<V>(Node::Map),
+            Self::Along([Step::Item(0), rest @ ..]) => Some((Self::Along(rest), FILLER)),
+            Self::Along([_, rest @ ..]) => Some((FILLER, Self::Along(rest))),
+            Self::Filler(_) => None,
+        };
+        visitor.visit_map(MapDeserializer::new(entry.into_iter()))
+    }
+
+    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Halt> {
+        visitor.visit_seq(match self {
+            Self::Along([Step::Item(place), rest @ ..]) => {
+                items(repeat_n(FILLER, *place).chain(once(Self::Along(rest))))
+            }
+            Self::Along(_) => return found::<V>(Node::Tuple(len)),
+            Self::Filler(depth) => items(repeat_n(deeper(depth)?, len)),
+        })
+    }
+
+    fn deserialize_tuple_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, Halt> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    fn deserialize_struct<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Halt> {
+        let entries = match self {
+            Self::Along([Step::Named(name), rest @ ..]) => vec![(*name, Self::Along(rest))],
+            Self::Along([Step::Offer(names)]) => names.iter().map(|&name| (name, FILLER)).collect(),
+            Self::Along(_) => return found::<V>(Node::Struct(names)),
+            Self::Filler(_) => return self.deserialize_tuple(names.len(), visitor),
+        };
+        visitor.visit_map(MapDeserializer::new(entries.into_iter())).and(Err(Halt::Accepted))
+    }
+
+    fn deserialize_enum<V: Visitor<'de>>(
+        self,
+        _: &'static str,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Halt> {
+        visitor.visit_enum(match self {
+            Self::Along([Step::Named(name), rest @ ..]) => Variant(name, Self::Along(rest)),
+            Self::Along(_) => return found::<V>(Node::Enum(names)),
+            Self::Filler(depth) => Variant(names.first().ok_or(Halt::Failed)?, deeper(depth)?),
+        })
+    }
+}
+
+impl IntoDeserializer<'_, Halt> for Probe<'_> {
+    type Deserializer = Self;
+
+    fn into_deserializer(self) -> Self {
+        self
+    }
+}
+
+struct Variant<'a>(&'static str, Probe<'a>);
+
+impl<'de, 'a> de::EnumAccess<'de> for Variant<'a> {
+    type Error = Halt;
+    type Variant = Probe<'a>;
+
+    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Probe<'a>), Halt> {
+        Ok((seed.deserialize(self.0.into_deserializer())?, self.1))
+    }
+}
+
+impl<'de> de::VariantAccess<'de> for Probe<'_> {
+    type Error = Halt;
+
+    fn unit_variant(self) -> Result<(), Halt> {
+        match self {
+            Self::Along(_) => Err(Halt::Found(Found { node: Node::Nothing, types: [""; 2] })),
+            Self::Filler(_) => Ok(()),
+        }
+    }
+
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Halt> {
+        seed.deserialize(self)
+    }
+
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Halt> {
+        self.deserialize_tuple(len, visitor)
+    }
+
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        names: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value, Halt> {
+        self.deserialize_struct("", names, visitor)
+    }
+}

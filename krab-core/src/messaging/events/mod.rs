@@ -1,0 +1,205 @@
+//! Discrete events in continuous time.
+
+mod queue;
+mod stored;
+mod when;
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use bevy_ecs::system::{IntoSystem, Res, ResMut, SystemInput, SystemParam};
+use krab_macros::Data;
+
+use self::queue::{Booking, Queue, take_bookings};
+pub(crate) use self::queue::{Due, next_due};
+use self::stored::EventKeeper;
+pub use self::when::When;
+use crate::access::{Me, request};
+use crate::base::{Data, Error, fail, short_name};
+use crate::context::Clock;
+use crate::lifecycle::Requested;
+use crate::model::{Builder, declared_twice};
+use crate::schedule::{Outcome, Rule, heeded};
+use crate::storage::{AgentId, Lookup};
+
+/// Names a scheduled event, with all its repeats, for cancelling it. It can be stored.
+#[derive(Data, Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EventId(u64, u64);
+
+/// An event whose time has come: the first parameter of its handler. It stands in for the `E`.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Kind)]
+/// struct Atom;
+///
+/// #[derive(Data, Clone)]
+/// struct Decay;
+///
+/// fn decay(event: Event<Decay>, mut scene: Scene) {
+///     scene.kill(event.agent());
+/// }
+///
+/// let mut sim = Model::new("decay", |sim, _: &NoParams| {
+///     sim.agents::<Atom>("atoms").event("decay", decay);
+///     sim.setup("create", |mut spawner: Spawner| spawner.spawn_n(10, |_| Atom));
+///     sim.setup("doom", |mut atoms: Agents<Atom>| {
+///         atoms.par_each(|me, ()| _ = me.schedule(When::after(0.25 * me.id().get() as f64), Decay));
+///     });
+/// })
+/// .build()?;
+/// sim.step()?;
+/// assert_eq!(sim.population::<Atom>(), 5);
+/// # Ok::<(), krab::Error>(())
+/// ```
+pub struct Event<E> {
+    id: EventId,
+    agent: Option<AgentId>,
+    value: E,
+}
+
+impl<E> Event<E> {
+    /// Its id, with which a repeating event can cancel itself.
+    pub fn id(&self) -> EventId {
+        self.id
+    }
+
+    /// The agent it is for, which is alive. For an event of the model, the run ends with an error.
+    pub fn agent(&self) -> AgentId {
+        self.agent.unwrap_or_else(|| {
+            let name = short_name::<E>();
+            fail(Error::model(format!("this `{name}` is for no agent; use `schedule_for`")))
+        })
+    }
+}
+
+impl<E> Deref for Event<E> {
+    type Target = E;
+
+    fn deref(&self) -> &E {
+        &self.value
+    }
+}
+
+impl<E: 'static> SystemInput for Event<E> {
+    type Param<'i> = Self;
+    type Inner<'i> = Self;
+
+    fn wrap(this: Self::Inner<'_>) -> Self::Param<'_> {
+        this
+    }
+}
+
+impl Builder {
+    /// Declares a type of event, and the function that handles each: its first parameter is an
+    /// [`Event`], and the others are those of a phase. The name serves as a phase's does.
+    ///
+    /// Step n first handles the events of the times above n − 1 and up to n, and then runs its phases.
+    pub fn event<E: Data + Clone, M>(
+        &mut self,
+        name: &str,
+        handler: impl Rule<M, Event<E>, Output: Outcome>,
+    ) -> &mut Self {
+        if self.handlers.is_empty() {
+            self.unnamed_state("events to come", Queue::new(self.context.clone()));
+            self.tray::<EventId, EventId>().clerk::<Booking, Booking, _>(take_bookings);
+        }
+        if !self.world.resource_mut::<Queue>().declare::<E>(name) {
+            declared_twice::<E>();
+        }
+        let take = |mut queue: ResMut<Queue>| queue.take_due::<E>();
+        let plan = self.plan(name, heeded(IntoSystem::into_system(take.pipe(handler.system()))));
+        let keeper = EventKeeper::<E> { handler: self.handlers.len(), marker: PhantomData };
+        self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
+        self.handlers.push(plan);
+        self
+    }
+}
+
+/// Schedules and cancels events from outside a pass. A phase or a handler asks for it as a parameter.
+///
+/// Events of one time go by priority, and then in the order they were scheduled.
+#[derive(SystemParam)]
+pub struct Agenda<'w> {
+    queue: ResMut<'w, Queue>,
+    clock: Res<'w, Clock>,
+}
+
+impl Agenda<'_> {
+    /// Schedules an event of the model.
+    pub fn schedule<E: Data + Clone>(&mut self, when: When, event: E) -> EventId {
+        self.add(None, when, event)
+    }
+
+    /// Schedules an event for an agent. It is dropped if the agent is dead by then.
+    pub fn schedule_for<E: Data + Clone>(
+        &mut self,
+        agent: impl Lookup,
+        when: When,
+        event: E,
+    ) -> EventId {
+        self.add(Some(agent.agent_id()), when, event)
+    }
+
+    /// Cancels an event and all its repeats. Cancelling one that is over does nothing.
+    pub fn cancel(&mut self, event: EventId) {
+        self.clock.0.require_phase();
+        self.queue.cancel(event);
+    }
+
+    fn add<E: Data + Clone>(&mut self, agent: Option<AgentId>, when: When, event: E) -> EventId {
+        self.clock.0.require_phase();
+        // No agent has the greatest id, so this is not one that a pass makes.
+        let id = EventId(self.queue.next_sequence(), u64::MAX);
+        self.queue.add(id, agent, when, Box::new(event));
+        id
+    }
+}
+
+impl Me<'_> {
+    /// Schedules an event for itself. It is dropped if the agent is dead by then.
+    ///
+    /// Events from passes are scheduled when the phase ends, in the order (pass, id, call).
+    pub fn schedule<E: Data + Clone>(&mut self, when: When, event: E) -> EventId {
+        self.schedule_for(self.id, when, event)
+    }
+
+    /// Like [`schedule`](Self::schedule), for an agent of any kind.
+    pub fn schedule_for<E: Data + Clone>(
+        &mut self,
+        agent: impl Lookup,
+        when: When,
+        event: E,
+    ) -> EventId {
+        // Each id follows from the one before it in this turn.
+        let last = self.batch.parcel::<Booking>().last().filter(|&&(from, _)| from == self.id);
+        let key = match last {
+            Some((_, Booking { id, .. })) => self.pass.then(id.0),
+            None => self.pass,
+        };
+        let (id, agent) = (EventId(key.0, self.id.0), agent.agent_id());
+        request(self, Booking { id, agent, when, event: Box::new(event) });
+        id
+    }
+
+    /// Cancels an event and all its repeats when the phase ends.
+    pub fn cancel(&mut self, event: EventId) {
+        request(self, event);
+    }
+}
+
+const NO_EVENTS: &str = "an agent schedules or cancels an event, and the model declares none; \
+    declare each type with `sim.event(\"name\", handler)`";
+
+impl Requested for Booking {
+    fn undeclared() -> String {
+        NO_EVENTS.to_owned()
+    }
+}
+
+/// To cancel it.
+impl Requested for EventId {
+    fn undeclared() -> String {
+        NO_EVENTS.to_owned()
+    }
+}

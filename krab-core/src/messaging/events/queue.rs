@@ -1,0 +1,250 @@
+//! The events to come, in order of time.
+
+use std::any::{Any, TypeId};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::Arc;
+
+use bevy_ecs::system::ResMut;
+
+use super::when::When;
+use super::{Event, EventId};
+use crate::base::{Data, Error, FixedMap, Hasher, Reservation, fail, short_name};
+use crate::context::Context;
+use crate::lifecycle::{Aftermath, put_in_order};
+use crate::storage::AgentId;
+
+/// How many events one instant may add to itself: this many, and more for each agent.
+const LONGEST_CHAIN: usize = 1_000_000;
+const CHAIN_PER_AGENT: usize = 100;
+
+/// A turn, an entry in a table that doubles, and a small event on the heap.
+const BYTES_PER_EVENT: usize = 2 * size_of::<Turn>() + 2 * size_of::<(EventId, Waiting)>() + 32;
+
+pub(crate) trait AnyEvent: Any + Send + Sync {
+    fn type_name(&self) -> String;
+    fn duplicate(&self) -> Box<dyn AnyEvent>;
+    fn add_to(&self, hasher: &mut Hasher);
+}
+
+impl<E: Data + Clone> AnyEvent for E {
+    fn type_name(&self) -> String {
+        short_name::<E>()
+    }
+
+    fn duplicate(&self) -> Box<dyn AnyEvent> {
+        Box::new(self.clone())
+    }
+
+    fn add_to(&self, hasher: &mut Hasher) {
+        hasher.add(self);
+    }
+}
+
+/// An event that an agent has scheduled in a pass.
+pub(crate) struct Booking {
+    pub(crate) id: EventId,
+    pub(crate) agent: AgentId,
+    pub(crate) when: When,
+    pub(crate) event: Box<dyn AnyEvent>,
+}
+
+/// An event's place in the order, of which the greatest comes first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Turn {
+    /// The bits of a number from +0 up, which sort as it does.
+    pub(super) time: Reverse<u64>,
+    pub(super) priority: i32,
+    pub(super) sequence: Reverse<u64>,
+    pub(super) id: (u64, u64),
+}
+
+pub(super) struct Waiting {
+    pub(super) handler: usize,
+    pub(super) agent: Option<AgentId>,
+    pub(super) repeat: Option<Box<Repeat>>,
+    pub(super) event: Box<dyn AnyEvent>,
+}
+
+/// Times are counted from the first, so that rounding does not add up.
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
+pub(super) struct Repeat {
+    pub(super) first: f64,
+    pub(super) interval: f64,
+    pub(super) done: u64,
+}
+
+/// The event that is about to be handled.
+pub(crate) struct Due {
+    pub(crate) handler: usize,
+    pub(crate) sequence: u64,
+}
+
+#[derive(bevy_ecs::resource::Resource)]
+pub(crate) struct Queue {
+    pub(super) context: Arc<Context>,
+    /// The type and name of each handler.
+    pub(super) handlers: Vec<(TypeId, String)>,
+    /// It also holds the turns of cancelled events, until they are half of it.
+    pub(super) turns: BinaryHeap<Turn>,
+    pub(super) waiting: FixedMap<EventId, Waiting>,
+    pub(super) next_sequence: u64,
+    /// Cancelled in this phase and not found, as a pass of this phase may have booked them.
+    pub(super) unfound: Vec<EventId>,
+    pub(super) due: Option<Event<Box<dyn AnyEvent>>>,
+    pub(super) instant: Instant,
+    pub(super) room: Reservation,
+}
+
+/// The time of the last event, and how many more its chain may add.
+#[derive(Default)]
+pub(super) struct Instant {
+    pub(super) step_and_time: (u64, f64),
+    pub(super) first_sequence: u64,
+    pub(super) chain: usize,
+    pub(super) longest_chain: usize,
+}
+
+impl Queue {
+    pub(crate) fn new(context: Arc<Context>) -> Self {
+        Self {
+            context,
+            handlers: Vec::new(),
+            turns: BinaryHeap::new(),
+            waiting: FixedMap::default(),
+            next_sequence: 0,
+            unfound: Vec::new(),
+            due: None,
+            instant: Instant::default(),
+            room: Reservation::default(),
+        }
+    }
+
+    /// Adds a handler, and says whether the type is new.
+    pub(crate) fn declare<E: 'static>(&mut self, name: &str) -> bool {
+        let is_new = self.handlers.iter().all(|&(known, _)| known != TypeId::of::<E>());
+        self.handlers.push((TypeId::of::<E>(), name.to_owned()));
+        is_new
+    }
+
+    pub(crate) fn next_sequence(&self) -> u64 {
+        self.next_sequence
+    }
+
+    pub(crate) fn add(
+        &mut self,
+        id: EventId,
+        agent: Option<AgentId>,
+        when: When,
+        event: Box<dyn AnyEvent>,
+    ) {
+        let type_id = (&*event as &dyn Any).type_id();
+        let Some(handler) = self.handlers.iter().position(|&(known, _)| known == type_id) else {
+            let name = (*event).type_name();
+            fail(Error::model(format!(
+                "a `{name}` is scheduled, and nothing handles it; declare \
+                 `sim.event(\"name\", handler)`, where the handler first takes an `Event<{name}>`"
+            )));
+        };
+        let first = when.first_time(self.context.time(), &self.handlers[handler].1);
+        let repeat = when.interval.map(|interval| Box::new(Repeat { first, interval, done: 0 }));
+        self.make_room();
+        self.push(id, first, when.priority, Waiting { handler, agent, repeat, event });
+    }
+
+    pub(super) fn make_room(&mut self) {
+        let count = self.turns.len() + 1;
+        self.room.cover(&self.context.memory, count, BYTES_PER_EVENT, "events to come");
+    }
+
+    fn push(&mut self, id: EventId, time: f64, priority: i32, waiting: Waiting) {
+        let (time, sequence) = (Reverse(time.to_bits()), Reverse(self.next_sequence));
+        self.next_sequence += 1;
+        self.turns.push(Turn { time, priority, sequence, id: (id.0, id.1) });
+        self.waiting.insert(id, waiting);
+    }
+
+    pub(crate) fn cancel(&mut self, id: EventId) {
+        if self.waiting.remove(&id).is_none() {
+            self.unfound.push(id);
+        } else if self.turns.len() > 2 * self.waiting.len() + 64 {
+            self.turns.retain(|turn| self.waiting.contains_key(&turn.id()));
+        }
+    }
+
+    pub(crate) fn take_due<E: 'static>(&mut self) -> Event<E> {
+        let Event { id, agent, value } = self.due.take().expect("a handler runs when one is due");
+        let value = (value as Box<dyn Any>).downcast().expect("handlers are filed by type");
+        Event { id, agent, value: *value }
+    }
+
+    /// Counts an event against the chain of its instant.
+    fn note_instant(
+        &mut self,
+        time: f64,
+        sequence: u64,
+        handler: usize,
+        living: impl Fn() -> usize,
+    ) {
+        let (instant, step_and_time) = (&mut self.instant, (self.context.step(), time));
+        if instant.step_and_time != step_and_time {
+            let longest_chain = LONGEST_CHAIN + CHAIN_PER_AGENT * living();
+            let first_sequence = self.next_sequence;
+            *instant = Instant { step_and_time, first_sequence, chain: 0, longest_chain };
+        }
+        instant.chain += usize::from(sequence >= instant.first_sequence);
+        if instant.chain > instant.longest_chain {
+            let (name, count) = (&self.handlers[handler].1, instant.longest_chain);
+            fail(Error::model(format!(
+                "time stands still at {time}: over {count} events, the last a `{name}`, have \
+                 scheduled each other without delay; give one of them a delay, or end the chain"
+            )));
+        }
+    }
+}
+
+impl Turn {
+    pub(super) fn id(&self) -> EventId {
+        EventId(self.id.0, self.id.1)
+    }
+}
+
+/// The clerk: takes in what the passes of a phase have scheduled and cancelled.
+pub(crate) fn take_bookings(mut queue: ResMut<Queue>, phase: Aftermath) {
+    phase.requests::<Booking, _>(|bookings| {
+        put_in_order(bookings);
+        for Booking { id, agent, when, event } in bookings.drain(..).map(|booking| booking.body) {
+            queue.add(id, Some(agent), when, event);
+        }
+    });
+    phase.requests::<EventId, _>(|all| queue.unfound.extend(all.drain(..).map(|one| one.body)));
+    let mut cancelled = std::mem::take(&mut queue.unfound);
+    cancelled.drain(..).for_each(|id| queue.cancel(id));
+    queue.unfound = cancelled;
+}
+
+/// Moves time on to the next event of this step, if there is one, and readies it for its handler.
+pub(crate) fn next_due(mut queue: ResMut<Queue>, phase: Aftermath) -> Option<Due> {
+    let end = (queue.context.step() as f64).to_bits();
+    while queue.turns.peek()?.time.0 <= end {
+        let turn = queue.turns.pop()?;
+        let waiting = queue.waiting.remove(&turn.id());
+        let for_the_living = |one: &Waiting| one.agent.is_none_or(|agent| phase.is_alive(agent));
+        let Some(Waiting { handler, agent, repeat, event }) = waiting.filter(for_the_living) else {
+            continue;
+        };
+        let (id, time, sequence) = (turn.id(), f64::from_bits(turn.time.0), turn.sequence.0);
+        queue.context.set_time(time);
+        queue.note_instant(time, sequence, handler, || phase.population.living());
+        if let Some(mut repeat) = repeat {
+            repeat.done += 1;
+            let next = repeat.first + repeat.done as f64 * repeat.interval;
+            let again =
+                Waiting { handler, agent, repeat: Some(repeat), event: (*event).duplicate() };
+            queue.push(id, next, turn.priority, again);
+        }
+        queue.due = Some(Event { id, agent, value: event });
+        return Some(Due { handler, sequence });
+    }
+    None
+}

@@ -1,0 +1,54 @@
+//! When an event is to happen.
+
+use crate::base::{Error, fail};
+
+/// The time of an event, and whether it repeats. One step lasts one unit of time.
+///
+/// `When::after(0.5)` is once; `When::at(7.0).every(7.0).priority(1)` is weekly, before other
+/// events of that moment. A time that is past or not finite ends the run with an error.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct When {
+    time: f64,
+    is_delay: bool,
+    pub(crate) interval: Option<f64>,
+    pub(crate) priority: i32,
+}
+
+impl When {
+    /// At this time, counted from the start of the run.
+    pub fn at(time: f64) -> Self {
+        Self { time, is_delay: false, interval: None, priority: 0 }
+    }
+
+    /// This long from now, which may be 0.
+    pub fn after(delay: f64) -> Self {
+        Self { is_delay: true, ..Self::at(delay) }
+    }
+
+    /// And from then on at this interval, until it is cancelled or its agent dies.
+    pub fn every(self, interval: f64) -> Self {
+        Self { interval: Some(interval), ..self }
+    }
+
+    /// Among events of one time, those of higher priority come first. The default is 0.
+    pub fn priority(self, priority: i32) -> Self {
+        Self { priority, ..self }
+    }
+
+    /// The time of the first occurrence of an event, which `what` names if the time is refused.
+    pub(crate) fn first_time(self, now: f64, what: &str) -> f64 {
+        let refuse =
+            |fault: String| -> ! { fail(Error::model(format!("the event `{what}` {fault}"))) };
+        let (given, least) = (self.time, if self.is_delay { 0.0 } else { now });
+        if !(least..f64::INFINITY).contains(&given) {
+            let noun = if self.is_delay { "delay" } else { "time" };
+            refuse(format!("cannot have the {noun} {given}; give a finite one, {least} or more"));
+        }
+        if let Some(interval) = self.interval.filter(|&gap| !(gap > 0.0 && gap.is_finite())) {
+            refuse(format!("cannot repeat every {interval}; give a finite interval above 0"));
+        }
+        // Adding +0 turns −0 into +0, whose bits sort first.
+        given + if self.is_delay { now } else { 0.0 }
+    }
+}

@@ -1,0 +1,306 @@
+//! Messages to an agent's id.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy_ecs::system::{Res, ResMut, SystemParam};
+use rayon::prelude::*;
+
+use crate::access::{Me, Scene, request};
+use crate::base::{
+    CHUNK, Data, Hasher, Keyed, Reservation, Sorter, bits_for, each_task, short_name,
+};
+use crate::context::Context;
+use crate::encoding::{Blocks, Sink, pack, pack_rows};
+use crate::lifecycle::{Aftermath, Request, Requested};
+use crate::model::Builder;
+use crate::snapshot::{Facts, Part, Purpose, Role, State};
+use crate::storage::{AgentId, Lookup};
+
+/// The messages of type `M` that were sent in earlier phases. A phase asks for it as a parameter,
+/// once [`Builder::mail`] has declared it.
+///
+/// A message waits until it is read, or its addressee dies.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Component)]
+/// struct Purse(u64);
+///
+/// #[derive(Kind)]
+/// struct Citizen(Purse);
+///
+/// #[derive(Data, Clone)]
+/// struct Tax(u64);
+///
+/// fn pay(mut citizens: Agents<Citizen>) {
+///     citizens.par_each(|me, ()| me.send(AgentId::new(0), Tax(2)));
+/// }
+///
+/// fn collect(mut citizens: Agents<Citizen, &mut Purse>, taxes: Mail<Tax>) {
+///     citizens.par_each(|me, purse| purse.0 += taxes.read(me.id()).map(|(_, tax)| tax.0).sum::<u64>());
+/// }
+///
+/// let mut sim = Model::new("taxes", |sim, _: &NoParams| {
+///     sim.agents::<Citizen>("citizens").mail::<Tax>("taxes").phase("pay", pay).phase("collect", collect);
+///     sim.setup("populate", |mut spawner: Spawner| spawner.spawn_n(10, |_| Citizen(Purse(0))));
+/// })
+/// .build()?;
+/// sim.run(3)?;
+/// assert_eq!(sim.inspect(|all: Agents<Citizen, &Purse>| all.get(AgentId::new(0)).unwrap().0)?, 60);
+/// # Ok::<(), krab::Error>(())
+/// ```
+#[derive(SystemParam)]
+pub struct Mail<'w, M: Data + Clone> {
+    bag: Res<'w, Mailbag<M>>,
+}
+
+impl<M: Data + Clone> Mail<'_, M> {
+    /// The sender and content of each message to `agent`. They are all gone when the phase ends.
+    ///
+    /// They come in the order (step, phase, pass, sender's id, call).
+    #[inline]
+    pub fn read(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
+        self.bag.context.require_phase();
+        self.bag.open(self.bag.discard(agent.agent_id()))
+    }
+
+    /// Like [`read`](Self::read), and leaves them waiting.
+    #[inline]
+    pub fn peek(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
+        self.bag.open(self.bag.addressed_to(agent.agent_id()))
+    }
+
+    /// How many messages were waiting when the phase began.
+    pub fn waiting(&self) -> usize {
+        self.bag.letters.len()
+    }
+}
+
+impl Builder {
+    /// Declares a type of message, which agents [`send`](Me::send) and read from [`Mail`].
+    pub fn mail<M: Data + Clone>(&mut self, name: &str) -> &mut Self {
+        let bag = Mailbag::<M> {
+            context: self.context.clone(),
+            letters: Vec::new(),
+            is_read: Vec::new(),
+            any_read: AtomicBool::new(false),
+            deliveries: 0,
+            buckets: Buckets::default(),
+            starts: Vec::new(),
+            sorter: Sorter::default(),
+            spare: Vec::new(),
+            room: Reservation::default(),
+        };
+        self.state(name, bag).mourn().clerk::<Addressed<M>, M, _>(
+            |mut bag: ResMut<Mailbag<M>>, phase: Aftermath| {
+                phase.departed().iter().for_each(|&id| _ = bag.discard(id));
+                phase.requests(|sent| bag.deliver(sent, &phase));
+            },
+        )
+    }
+}
+
+impl Me<'_> {
+    /// Sends a message to an agent of any kind, which can read it from the next phase on.
+    #[inline]
+    pub fn send<M: Data + Clone>(&mut self, to: impl Lookup, message: M) {
+        request(self, Addressed(to.agent_id(), message));
+    }
+}
+
+impl Scene<'_> {
+    /// Like [`Me::send`]: it can be read from the next phase on, not at once.
+    pub fn send<M: Data + Clone>(&mut self, from: impl Lookup, to: impl Lookup, message: M) {
+        self.population.request(from.agent_id(), Addressed(to.agent_id(), message));
+    }
+}
+
+struct Addressed<M>(AgentId, M);
+
+impl<M: Data> Requested for Addressed<M> {
+    fn undeclared() -> String {
+        let name = short_name::<M>();
+        format!("an agent sends a `{name}`; declare it with `sim.mail::<{name}>(\"name\")`")
+    }
+}
+
+#[derive(Clone)]
+struct Letter<M> {
+    to: AgentId,
+    /// Which delivery brought it, and then which pass sent it.
+    sent: (u64, u32),
+    from: AgentId,
+    message: M,
+}
+
+#[derive(bevy_ecs::resource::Resource)]
+struct Mailbag<M: Data> {
+    context: Arc<Context>,
+    /// By addressee, and then in the order of reading.
+    letters: Vec<Letter<M>>,
+    /// Set for the first letter of each addressee that has read its own.
+    is_read: Vec<AtomicBool>,
+    any_read: AtomicBool,
+    deliveries: u64,
+    buckets: Buckets,
+    /// Where each bucket starts among the letters, and where the last ends.
+    starts: Vec<u32>,
+    sorter: Sorter<u32>,
+    spare: Vec<Letter<M>>,
+    room: Reservation,
+}
+
+/// Cuts a range of ids evenly, into at most about twice as many parts as there are letters.
+#[derive(Clone, Copy, Default)]
+struct Buckets {
+    first: u64,
+    shift: u32,
+}
+
+impl Buckets {
+    #[inline]
+    fn of(self, id: AgentId) -> usize {
+        (id.0.wrapping_sub(self.first) >> self.shift) as usize
+    }
+}
+
+impl<M: Data + Clone> Mailbag<M> {
+    #[inline]
+    fn addressed_to(&self, id: AgentId) -> Range<usize> {
+        let bounds = self.starts.get(self.buckets.of(id)..).and_then(|rest| rest.first_chunk());
+        let [start, end] = bounds.map_or([0; 2], |bounds| bounds.map(|bound| bound as usize));
+        if self.buckets.shift == 0 {
+            return start..end;
+        }
+        let bucket = &self.letters[start..end];
+        start + bucket.partition_point(|letter| letter.to < id)
+            ..start + bucket.partition_point(|letter| letter.to <= id)
+    }
+
+    /// Marks the letters to `id` as gone when the phase ends, and says where they are.
+    #[inline]
+    fn discard(&self, id: AgentId) -> Range<usize> {
+        let letters = self.addressed_to(id);
+        if !letters.is_empty() {
+            self.is_read[letters.start].store(true, Relaxed);
+            if !self.any_read.load(Relaxed) {
+                self.any_read.store(true, Relaxed);
+            }
+        }
+        letters
+    }
+
+    #[inline]
+    fn open(&self, letters: Range<usize>) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
+        self.letters[letters].iter().map(|letter| (letter.from, &letter.message))
+    }
+
+    /// Drops what has been read, and sorts in what has been `sent` to the living.
+    fn deliver(&mut self, sent: &mut Vec<Request<Addressed<M>>>, phase: &Aftermath<'_>) {
+        if std::mem::take(self.any_read.get_mut()) {
+            let (mut marks, mut last_reader) = (self.is_read.iter_mut(), None);
+            self.letters.retain(|letter| {
+                let is_read = marks.next().is_some_and(|mark| *mark.get_mut());
+                last_reader = if is_read { Some(letter.to) } else { last_reader };
+                last_reader != Some(letter.to)
+            });
+        } else if sent.is_empty() && self.is_read.len() == self.letters.len() {
+            return;
+        }
+        self.make_room(sent.len());
+        self.deliveries += 1;
+        let delivery = self.deliveries;
+        self.letters.extend(sent.drain(..).map(|Request { pass, from, body }| Letter {
+            to: body.0,
+            sent: (delivery, pass),
+            from,
+            message: body.1,
+        }));
+        self.sort(phase);
+        self.is_read.clear();
+        self.is_read.resize_with(self.letters.len(), AtomicBool::default);
+    }
+
+    fn make_room(&mut self, more: usize) {
+        let (count, what) = (self.letters.len() + more, "messages that nobody has read");
+        self.room.cover(&self.context.memory, count, 2 * size_of::<Letter<M>>() + 25, what);
+    }
+
+    fn sort(&mut self, phase: &Aftermath<'_>) {
+        let Self { letters, starts, sorter, spare, .. } = self;
+        let addressees = letters.iter().map(|letter| letter.to).filter(|&id| phase.was_born(id));
+        let (first, last) = addressees.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
+        let (first, span) = (first.min(last), last.saturating_sub(first));
+        let buckets = Buckets { first, shift: bits_for(span / (2 * letters.len() as u64 + 1)) };
+        let nobody = buckets.of(AgentId(last)) + 1;
+
+        let chunks =
+            (letters.par_chunks(CHUNK), sorter.records(letters.len()).par_chunks_mut(CHUNK));
+        each_task("mail", chunks, |chunk, (letters, records)| {
+            for (place, (letter, record)) in (chunk * CHUNK..).zip(letters.iter().zip(records)) {
+                let key = if phase.is_alive(letter.to) { buckets.of(letter.to) } else { nobody };
+                *record = Keyed { key: key as u32, value: place as u32 };
+            }
+        });
+        let sorted = &*sorter.sort("mail", 0, bits_for(nobody as u64));
+        let sorted = &sorted[..sorted.partition_point(|record| (record.key as usize) < nobody)];
+        let moved =
+            sorted.par_iter().with_min_len(CHUNK).map(|at| letters[at.value as usize].clone());
+        moved.collect_into_vec(spare);
+        std::mem::swap(letters, spare);
+        spare.clear();
+
+        // Stable, as the letters of one sender and pass are in the order of its calls.
+        let order = |letter: &Letter<M>| (letter.to, letter.sent, letter.from);
+        let same_bucket = |a: &Letter<M>, b: &Letter<M>| buckets.of(a.to) == buckets.of(b.to);
+        if letters.len() > CHUNK {
+            letters.par_chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
+        } else {
+            letters.chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
+        }
+        starts.clear();
+        starts.resize(nobody + 1, 0);
+        sorted.iter().for_each(|record| starts[record.key as usize] += 1);
+        starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
+        self.buckets = buckets;
+    }
+}
+
+impl<M: Data + Clone> State for Mailbag<M> {
+    const ROLE: Role = Role::Mail;
+
+    fn parts() -> Vec<Part> {
+        let id = |name| Part::named::<AgentId>(name, Purpose::Key);
+        vec![id("to"), id("from"), Part::value::<M>()]
+    }
+
+    fn save(&self, sink: &mut Sink<'_>) {
+        pack_rows(sink, self.letters.iter(), |all| {
+            let (to, from) = (all.iter().map(|one| one.to), all.iter().map(|one| one.from));
+            vec![pack(to), pack(from), pack(all.iter().map(|one| &one.message))]
+        });
+    }
+
+    /// The letters have no marks in `is_read` yet, by which the clerk knows to sort them.
+    fn load(&mut self, _: &Facts, blocks: &mut Blocks<'_>) {
+        for block in blocks {
+            self.make_room(block.rows);
+            for ((to, from), message) in block.unpack(0).zip(block.unpack(1)).zip(block.unpack(2)) {
+                let sent = (0, self.letters.len() as u32);
+                self.letters.push(Letter { to, sent, from, message });
+            }
+        }
+    }
+
+    fn hash(&self) -> u64 {
+        let hash_pile = |pile: &[Letter<M>]| {
+            let mut hasher = Hasher::new(pile[0].to.0);
+            pile.iter().for_each(|letter| hasher.add(&(letter.from, &letter.message)));
+            hasher.finish()
+        };
+        self.letters.chunk_by(|a, b| a.to == b.to).map(hash_pile).fold(0, u64::wrapping_add)
+    }
+}

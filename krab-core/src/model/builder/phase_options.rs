@@ -1,0 +1,96 @@
+//! At which steps a phase runs, and where among the others.
+
+use std::ops::{Bound, Deref, DerefMut, RangeBounds};
+
+use super::Builder;
+use crate::base::{Error, fail};
+use crate::schedule::Placement;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Steps {
+    every: u64,
+    window: (Bound<u64>, Bound<u64>),
+}
+
+impl Steps {
+    pub(crate) const ALL: Self = Self { every: 1, window: (Bound::Unbounded, Bound::Unbounded) };
+
+    pub(crate) fn include(&self, step: u64) -> bool {
+        step.is_multiple_of(self.every) && self.window.contains(&step)
+    }
+}
+
+/// When the phase just added runs. It also stands in for the [`Builder`], so calls can be chained.
+pub struct PhaseOptions<'a> {
+    pub(crate) builder: &'a mut Builder,
+    pub(crate) phase: usize,
+}
+
+impl PhaseOptions<'_> {
+    /// Runs it only at steps `n`, `2n`, `3n` and so on.
+    pub fn every(self, n: u64) -> Self {
+        let plan = &mut self.builder.phases[self.phase];
+        if n == 0 {
+            fail(Error::model(format!(
+                "phase `{}` cannot run every 0 steps; give 1 or more",
+                plan.name
+            )));
+        }
+        plan.steps.every = n;
+        self
+    }
+
+    /// Runs it only at this step, as for an intervention. The first step is 1, so 0 means never.
+    pub fn at(self, step: u64) -> Self {
+        self.during(step..=step)
+    }
+
+    /// Runs it only at these steps, such as `30..` or `30..=60`. The first step is 1.
+    pub fn during(self, steps: impl RangeBounds<u64>) -> Self {
+        let window = (steps.start_bound().cloned(), steps.end_bound().cloned());
+        let plan = &mut self.builder.phases[self.phase];
+        if std::mem::replace(&mut plan.steps.window, window) != Steps::ALL.window {
+            let name = &plan.name;
+            fail(Error::model(format!(
+                "phase `{name}` is given its steps twice; keep one `at` or `during`"
+            )));
+        }
+        self
+    }
+
+    /// Runs it just before the phase of this name, which may be declared later.
+    pub fn before(self, phase: &str) -> Self {
+        self.placed(Placement::Before(phase.to_owned()))
+    }
+
+    /// Runs it just after the phase of this name, which may be declared later.
+    pub fn after(self, phase: &str) -> Self {
+        self.placed(Placement::After(phase.to_owned()))
+    }
+
+    fn placed(self, placement: Placement) -> Self {
+        let plan = &mut self.builder.phases[self.phase];
+        if plan.placement != Placement::AsWritten {
+            fail(Error::model(format!(
+                "phase `{}` is placed twice; keep one `before` or `after`",
+                plan.name
+            )));
+        }
+        plan.placement = placement;
+        self
+    }
+}
+
+impl Deref for PhaseOptions<'_> {
+    type Target = Builder;
+
+    fn deref(&self) -> &Builder {
+        self.builder
+    }
+}
+
+impl DerefMut for PhaseOptions<'_> {
+    fn deref_mut(&mut self) -> &mut Builder {
+        self.builder
+    }
+}

@@ -1,0 +1,81 @@
+//! What tables and checkpoints take from a simulation between steps.
+
+use super::Simulation;
+use super::initializer::Progress;
+use super::ranks::Command;
+use crate::base::{Data, Error, catch};
+use crate::encoding::Sink;
+use crate::lifecycle::Population;
+use crate::messaging::last_rows;
+use crate::snapshot::{Piece, refuse_undeclared};
+
+/// All that the model declares, in that order.
+pub fn pieces(sim: &Simulation) -> Vec<Piece> {
+    sim.resources.pieces(&sim.world)
+}
+
+/// Gives `sink` the rows of the piece at this place among [`pieces`]: for a log, those of the last step.
+pub fn save(sim: &mut Simulation, piece: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
+    sim.in_pool(|sim| {
+        sim.announce(|| Command::Save(piece))?;
+        catch(|| {
+            sim.resources.keepers[piece].1.save(&sim.world, sink);
+            Ok(())
+        })
+    })
+}
+
+/// How far the run has come. An error if the pieces are not all of its state.
+pub fn progress(sim: &Simulation) -> Result<Progress, Error> {
+    sim.failure.clone().map_or(Ok(()), Err)?;
+    let population = Population::of(&sim.world);
+    refuse_undeclared(&sim.world, population, &sim.resources)?;
+    Ok(Progress {
+        step: sim.steps_done(),
+        next_id: population.next_id,
+        agent_steps: sim.agent_steps,
+    })
+}
+
+/// The name of each metric, and whether its values are whole numbers.
+pub fn metric_columns(sim: &Simulation) -> Vec<(String, bool)> {
+    sim.metrics.iter().map(|(name, is_whole, _)| (name.clone(), *is_whole)).collect()
+}
+
+impl Simulation {
+    /// Makes the logs keep each step's rows until the next, for [`logged`](Self::logged).
+    pub fn keep_logs(&mut self) -> Result<(), Error> {
+        self.in_pool(|sim| {
+            sim.context.keep_logs();
+            sim.announce(|| Command::KeepLogs)
+        })
+    }
+
+    /// The rows that the last step, or the set-up, has added to the log of `T`.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// #[derive(Data, Debug, PartialEq)]
+    /// struct Tick(u64);
+    ///
+    /// let tick = |mut log: Log<Tick>, clock: Res<Clock>| log.push(Tick(clock.step()));
+    /// let mut sim = Model::new("clock", move |sim, _: &NoParams| {
+    ///     sim.log::<Tick>("ticks").phase("tick", tick);
+    /// })
+    /// .build()?;
+    /// sim.keep_logs()?;
+    /// sim.run(3)?;
+    /// assert!(sim.logged::<Tick>()?.eq([&Tick(3)]));
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    pub fn logged<T: Data>(&self) -> Result<impl ExactSizeIterator<Item = &T>, Error> {
+        self.failure.clone().map_or(Ok(()), Err)?;
+        self.require_whole()?;
+        last_rows(&self.world)
+    }
+}
+
+/// Adds to [`Simulation::warnings`].
+pub fn warn(sim: &mut Simulation, warning: String) {
+    sim.warnings.push(warning);
+}

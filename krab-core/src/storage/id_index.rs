@@ -1,0 +1,150 @@
+//! Finds a row from an id. It is built when first asked for, and sized by the living.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Mutex, OnceLock};
+
+use super::column::IdColumns;
+use super::id::AgentId;
+use super::kind_table::Roster;
+use crate::base::{CHUNK, Error, each_task, fail, lock, mix};
+
+/// Ids that lie closer together than this get a slot each, and need no search.
+const MOST_SLOTS_PER_AGENT: u64 = 4;
+
+#[derive(Default)]
+pub(crate) struct IdIndex {
+    table: OnceLock<IdTable>,
+    spare: Mutex<Vec<AtomicU32>>,
+}
+
+/// A slot holds a row plus one.
+struct IdTable {
+    /// The id of the first slot, if ids have a slot each. Otherwise they are hashed, and the id in
+    /// a row settles whether it is the one.
+    first: Option<u64>,
+    slots: Vec<AtomicU32>,
+}
+
+impl IdIndex {
+    /// Forgets the table, as rows have changed.
+    pub(crate) fn reset(&mut self) {
+        if let Some(table) = self.table.take() {
+            *lock(&self.spare) = table.slots;
+        }
+    }
+}
+
+/// The ids of one kind, dead or alive.
+#[derive(Clone, Copy)]
+pub(crate) struct Ids<'w> {
+    pub(crate) roster: &'w Roster,
+    pub(crate) columns: IdColumns<'w>,
+}
+
+impl<'w> Ids<'w> {
+    /// The ids from `row` to the end of its table.
+    #[inline]
+    fn onward(self, row: usize) -> &'w [AgentId] {
+        let span = self.roster.span_of(row);
+        span.map_or(&[], |span| &self.columns.of(self.roster, span)[row - span.start..])
+    }
+
+    /// The ids in one chunk of rows.
+    #[inline]
+    pub(crate) fn in_chunk(self, chunk: usize) -> &'w [AgentId] {
+        let ids = self.onward(chunk * CHUNK);
+        &ids[..ids.len().min(CHUNK)]
+    }
+
+    /// The id in `row`, which may be that of a newborn in the cradle.
+    #[inline]
+    pub(crate) fn at(self, row: usize) -> Option<AgentId> {
+        match row.checked_sub(self.roster.row_count()) {
+            Some(newborn) => self.roster.newborn_ids.get(newborn).copied(),
+            None => self.onward(row).first().copied(),
+        }
+    }
+
+    /// Fails unless `row` holds `id`, as it may not if a member was kept beyond its phase.
+    #[inline]
+    pub(crate) fn require_in(self, row: usize, id: AgentId) {
+        #[cold]
+        fn refuse(id: AgentId) -> ! {
+            let message =
+                format!("the `Member` of agent {id} has outlived its phase; keep its `id()`");
+            fail(Error::model(message))
+        }
+        if self.at(row) != Some(id) {
+            refuse(id);
+        }
+    }
+
+    /// The row of `id`.
+    #[inline]
+    pub(crate) fn find(self, id: AgentId) -> Option<usize> {
+        // A pass may be the first to ask. Fanning out here could steal a task of that same pass,
+        // which would then wait for us.
+        let table = self.roster.id_index.table.get_or_init(|| self.build(false));
+        let row_in = |slot: &AtomicU32| (slot.load(Relaxed) as usize).checked_sub(1);
+        let found = match table.first {
+            Some(first) => table.slots.get(id.0.wrapping_sub(first) as usize).and_then(row_in),
+            None => table.probe(id).map_while(row_in).find(|&row| self.at(row) == Some(id)),
+        };
+        found.or_else(|| {
+            Some(self.roster.newborn_ids.binary_search(&id).ok()? + self.roster.row_count())
+        })
+    }
+
+    /// Gets ready for [`find`](Self::find). Not for use inside a pass.
+    #[inline]
+    pub(crate) fn index_in_parallel(self) {
+        self.roster.id_index.table.get_or_init(|| self.build(true));
+    }
+
+    #[cold]
+    fn build(self, in_parallel: bool) -> IdTable {
+        let (rows, chunks) = (self.roster.occupied(), 0..self.roster.row_count().div_ceil(CHUNK));
+        let all = chunks.clone().flat_map(|chunk| self.in_chunk(chunk));
+        let (least, most) = all.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
+        let span = (most + 1).saturating_sub(least);
+        let first = (span <= MOST_SLOTS_PER_AGENT * rows as u64).then_some(least);
+        let len = if first.is_some() { span as usize } else { (2 * rows + 1).next_power_of_two() };
+
+        let mut slots = std::mem::take(&mut *lock(&self.roster.id_index.spare));
+        slots.clear();
+        slots.resize_with(len, AtomicU32::default);
+        let table = IdTable { first, slots };
+        let fill = |chunk: usize| {
+            (chunk * CHUNK..)
+                .zip(self.in_chunk(chunk))
+                .for_each(|(row, &id)| table.insert(id, row));
+        };
+        if in_parallel {
+            each_task("index", chunks, |_, chunk| fill(chunk));
+        } else {
+            chunks.for_each(fill);
+        }
+        table
+    }
+}
+
+impl IdTable {
+    #[inline]
+    fn probe(&self, id: AgentId) -> impl Iterator<Item = &AtomicU32> {
+        let mask = self.slots.len() - 1;
+        let first = mix(id.0) as usize & mask;
+        (first..).map(move |slot| &self.slots[slot & mask])
+    }
+
+    fn insert(&self, id: AgentId, row: usize) {
+        let value = row as u32 + 1;
+        let take = |slot: &&AtomicU32| {
+            slot.load(Relaxed) == 0 && slot.compare_exchange(0, value, Relaxed, Relaxed).is_ok()
+        };
+        match self.first {
+            Some(first) => self.slots[(id.0 - first) as usize].store(value, Relaxed),
+            None => _ = self.probe(id).find(take),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! Some of a kind's rows, such as the dead or the sleeping: one bit for each.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use crate::base::CHUNK;
+
+pub(crate) const WORD: usize = u64::BITS as usize;
+const WORDS_PER_CHUNK: usize = CHUNK / WORD;
+
+/// Marks are set between passes and read during them, so relaxed atomics are enough.
+#[derive(Default)]
+pub(crate) struct RowSet {
+    words: Vec<AtomicU64>,
+    count: AtomicUsize,
+}
+
+impl RowSet {
+    /// Makes it `rows` rows without a mark.
+    pub(crate) fn reset(&mut self, rows: usize) {
+        self.words.clear();
+        *self.count.get_mut() = 0;
+        self.resize(rows);
+    }
+
+    /// Makes it `rows` rows. None that it loses may have a mark.
+    #[inline]
+    pub(crate) fn resize(&mut self, rows: usize) {
+        let words = rows.div_ceil(CHUNK) * WORDS_PER_CHUNK;
+        if words != self.words.len() {
+            self.words.resize_with(words, AtomicU64::default);
+        }
+    }
+
+    /// Takes away the marks from `row` on.
+    pub(crate) fn truncate(&mut self, row: usize) {
+        let mut kept = (1 << (row % WORD)) - 1;
+        for word in self.words.iter_mut().skip(row / WORD).map(AtomicU64::get_mut) {
+            *self.count.get_mut() -= (*word & !kept).count_ones() as usize;
+            *word &= std::mem::take(&mut kept);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn count(&self) -> usize {
+        self.count.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(crate) fn contains(&self, row: usize) -> bool {
+        self.word_at(row) >> (row % WORD) & 1 != 0
+    }
+
+    /// The marks of the 64 rows among which `row` is.
+    #[inline(always)]
+    pub(crate) fn word_at(&self, row: usize) -> u64 {
+        self.words[row / WORD].load(Relaxed)
+    }
+
+    /// Marks a row, and says whether it had no mark.
+    pub(crate) fn insert(&self, row: usize) -> bool {
+        let bit = 1 << (row % WORD);
+        let is_new = self.words[row / WORD].fetch_or(bit, Relaxed) & bit == 0;
+        self.count.fetch_add(is_new.into(), Relaxed);
+        is_new
+    }
+
+    /// Takes a row's mark away, and says whether it had one.
+    pub(crate) fn remove(&self, row: usize) -> bool {
+        let bit = 1 << (row % WORD);
+        let had = self.contains(row) && self.words[row / WORD].fetch_and(!bit, Relaxed) & bit != 0;
+        if had {
+            self.count.fetch_sub(1, Relaxed);
+        }
+        had
+    }
+
+    /// Sets or clears a row's mark without atomic instructions, and says whether it had one.
+    #[inline]
+    pub(crate) fn replace(&mut self, row: usize, marked: bool) -> bool {
+        let (word, place) = (self.words[row / WORD].get_mut(), row % WORD);
+        let had = *word >> place & 1 != 0;
+        *word = *word & !(1 << place) | u64::from(marked) << place;
+        *self.count.get_mut() = *self.count.get_mut() + usize::from(marked) - usize::from(had);
+        had
+    }
+
+    /// Marks rows. Those of one chunk share their atomic writes.
+    pub(crate) fn insert_all(&self, rows: &[u32]) {
+        for rows in rows.chunk_by(|a, b| a / CHUNK as u32 == b / CHUNK as u32) {
+            let (mut words, mut touched) = ([0u64; WORDS_PER_CHUNK], 0u64);
+            for &row in rows {
+                let word = row as usize / WORD % WORDS_PER_CHUNK;
+                words[word] |= 1 << (row as usize % WORD);
+                touched |= 1 << word;
+            }
+            let shared = self.chunk(rows[0] as usize / CHUNK);
+            let new = set_bits(touched).map(|i| words[i] & !shared[i].fetch_or(words[i], Relaxed));
+            self.count.fetch_add(new.map(|new| new.count_ones() as usize).sum(), Relaxed);
+        }
+    }
+
+    /// Gives each of the first rows the mark of the row that `sources` names for it.
+    pub(crate) fn permute(&mut self, sources: impl Iterator<Item = usize>) {
+        if self.count() > 0 {
+            let marks: Vec<_> = sources.map(|row| self.contains(row)).collect();
+            marks.into_iter().enumerate().for_each(|(row, marked)| _ = self.replace(row, marked));
+        }
+    }
+
+    #[inline(always)]
+    fn chunk(&self, chunk: usize) -> &[AtomicU64] {
+        &self.words[chunk * WORDS_PER_CHUNK..][..WORDS_PER_CHUNK]
+    }
+
+    /// Whether every row of a chunk has a mark.
+    pub(crate) fn fills(&self, chunk: usize) -> bool {
+        self.chunk(chunk).iter().all(|word| word.load(Relaxed) == u64::MAX)
+    }
+
+    /// The places in a chunk of its marks, ascending.
+    #[inline]
+    pub(crate) fn in_chunk(&self, chunk: usize) -> impl Iterator<Item = usize> {
+        let words = self.chunk(chunk).iter().enumerate();
+        words.flat_map(|(i, word)| set_bits(word.load(Relaxed)).map(move |bit| i * WORD + bit))
+    }
+
+    /// The marked rows in a range, ascending.
+    pub(crate) fn among(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+        let marks = |i: usize| set_bits(self.words[i].load(Relaxed)).map(move |bit| i * WORD + bit);
+        let words = rows.start / WORD..rows.end.div_ceil(WORD);
+        words.flat_map(marks).filter(move |row| rows.contains(row))
+    }
+
+    /// Calls `visit` with the places, in a chunk of `len` rows, that neither set marks.
+    ///
+    /// It goes run by run, so a chunk without marks is one plain loop that can be vectorised.
+    #[inline(always)]
+    pub(crate) fn each_unmarked(
+        sets: [&Self; 2],
+        chunk: usize,
+        len: usize,
+        mut visit: impl FnMut(usize),
+    ) {
+        let (a, b) = (sets[0].chunk(chunk), sets[1].chunk(chunk));
+        let unmarked = |word: usize| !(a[word].load(Relaxed) | b[word].load(Relaxed));
+        let (mut word, mut bits) = (0, unmarked(0));
+        loop {
+            while bits == 0 {
+                word += 1;
+                if word * WORD >= len {
+                    return;
+                }
+                bits = unmarked(word);
+            }
+            let start = word * WORD + bits.trailing_zeros() as usize;
+            let mut beyond = !(bits | (bits - 1));
+            while beyond == 0 && (word + 1) * WORD < len {
+                word += 1;
+                bits = unmarked(word);
+                beyond = !bits;
+            }
+            // Keeps the bits above the run; none if the run fills the last word.
+            bits &= (beyond & beyond.wrapping_neg()).wrapping_neg();
+            for place in start..len.min(word * WORD + beyond.trailing_zeros() as usize) {
+                visit(place);
+            }
+        }
+    }
+}
+
+/// The places of the ones in `bits`, ascending.
+#[inline(always)]
+pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
+        bits &= bits - 1;
+        Some(place)
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::base::Key;
+
+    #[test]
+    fn runs_cover_exactly_the_unmarked() {
+        let mut rng = Key::new(0).stream(0);
+        for chance in [0.0, 0.002, 0.3, 0.99, 1.0].repeat(40) {
+            let len = [1, 63, 64, 65, CHUNK, rng.random_range(1..CHUNK)][rng.random_range(0..6)];
+            let mut sets = [RowSet::default(), RowSet::default()];
+            for set in &mut sets {
+                set.reset(len);
+                (0..len).for_each(|row| _ = set.replace(row, rng.random_bool(chance)));
+            }
+            let mut visited = Vec::new();
+            RowSet::each_unmarked([&sets[0], &sets[1]], 0, len, |row| visited.push(row));
+            let unmarked = (0..len).filter(|&row| sets.iter().all(|set| !set.contains(row)));
+            assert!(unmarked.eq(visited), "{len} rows, marked with chance {chance}");
+        }
+    }
+}

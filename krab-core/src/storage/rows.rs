@@ -1,0 +1,257 @@
+//! Reads a kind's agents by row or by chunk, across all of its tables.
+#![expect(unsafe_code, reason = "columns are read through pointers")]
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy_ecs::component::Component;
+use bevy_ecs::storage::TableId;
+use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
+
+use super::column::IdColumns;
+use super::fetch::{ColumnPtr, Fetch, Use};
+use super::id::{AgentId, Member};
+use super::id_index::Ids;
+use super::kind_table::{Roster, Span};
+use super::row_set::RowSet;
+use crate::base::{CHUNK, prefetch};
+
+/// A kind's agents with the components `D`. While it is shared, nobody writes those.
+pub struct Rows<'w, D: Fetch> {
+    pub(crate) roster: &'w Roster,
+    world: UnsafeWorldCell<'w>,
+    uses: Arc<[Use]>,
+    home: Segment<'w, D>,
+    others: Vec<Segment<'w, D>>,
+    /// A count of deaths in the upper half, and in the lower half the `len` that goes with it.
+    known_len: AtomicU64,
+}
+
+/// The rows in one table.
+pub(crate) struct Segment<'w, D: Fetch> {
+    start: usize,
+    table: TableId,
+    pub(crate) ids: &'w [AgentId],
+    /// `None` if the table lacks a component.
+    pub(crate) columns: Option<D::Columns>,
+}
+
+impl<'w, D: Fetch> Rows<'w, D> {
+    /// # Safety
+    /// `roster` and `uses`, which is `D`'s list, were made for `world`. For all of `'w`
+    /// the tables keep their rows, nothing writes their ids, and the access in `uses` is ours.
+    pub(crate) unsafe fn new(
+        roster: &'w Roster,
+        world: UnsafeWorldCell<'w>,
+        uses: Arc<[Use]>,
+    ) -> Self {
+        // SAFETY: only the columns that the caller vouches for are touched.
+        let tables = &unsafe { world.storages() }.tables;
+        let segment = |span: &Span| {
+            let table = &tables[span.table];
+            span.check_against(tables);
+            Segment {
+                start: span.start,
+                table: span.table,
+                ids: IdColumns::new(tables).of(roster, *span),
+                // SAFETY: the caller vouches for `uses`.
+                columns: unsafe { D::columns(table, &mut uses.iter()) },
+            }
+        };
+        let others = roster.spans[1..].iter().map(segment).collect();
+        Self {
+            roster,
+            world,
+            home: segment(&roster.home()),
+            others,
+            uses,
+            known_len: AtomicU64::new(u64::MAX),
+        }
+    }
+
+    /// The name the kind was declared with.
+    pub fn kind_name(&self) -> &'w str {
+        &self.roster.name
+    }
+
+    /// One past the last row. Some rows below it may be dead or unused.
+    pub fn row_count(&self) -> usize {
+        self.roster.row_count()
+    }
+
+    /// How many chunks the rows make.
+    pub fn chunk_count(&self) -> usize {
+        self.row_count().div_ceil(CHUNK)
+    }
+
+    /// The table that has `row`, and the row's place in it, which is within its length.
+    #[inline(always)]
+    pub(crate) fn locate(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
+        if row < self.home.ids.len() { Some((&self.home, row)) } else { self.locate_abroad(row) }
+    }
+
+    #[cold]
+    fn locate_abroad(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
+        let has_row =
+            |segment: &&Segment<'w, D>| row.wrapping_sub(segment.start) < segment.ids.len();
+        self.others.iter().find(has_row).map(|segment| (segment, row - segment.start))
+    }
+
+    /// The columns of a row that is alive and has them, its place in them, and its id.
+    #[inline(always)]
+    pub(crate) fn living(&self, row: usize) -> Option<(D::Columns, usize, AgentId)> {
+        let (segment, place) = self.locate(row)?;
+        let columns = segment.columns.filter(|_| !self.is_dead(row))?;
+        Some((columns, place, segment.ids[place]))
+    }
+
+    /// Calls `visit` for each living agent of a chunk that has the columns and is not `left_out`:
+    /// with those, its place in them, its place in the chunk, and its id.
+    #[inline(always)]
+    pub(crate) fn each_living(
+        &self,
+        chunk: usize,
+        left_out: &RowSet,
+        mut visit: impl FnMut(D::Columns, usize, usize, AgentId),
+    ) {
+        let Some((segment, first)) = self.locate(chunk * CHUNK) else { return };
+        let Some(columns) = segment.columns else { return };
+        let ids = &segment.ids[first..segment.ids.len().min(first + CHUNK)];
+        RowSet::each_unmarked(
+            [&self.roster.dead, left_out],
+            chunk,
+            ids.len(),
+            #[inline(always)]
+            |offset| {
+                // SAFETY: the offsets stay below the length given.
+                visit(columns, first + offset, offset, unsafe { *ids.get_unchecked(offset) });
+            },
+        );
+    }
+
+    /// The id in `row`, dead or alive.
+    #[inline(always)]
+    pub fn id(&self, row: usize) -> Option<AgentId> {
+        self.locate(row).map(|(segment, place)| segment.ids[place])
+    }
+
+    /// The agent `id`, which is in `row`.
+    #[inline(always)]
+    pub fn member(&self, id: AgentId, row: u32) -> Member {
+        Member { id, kind: self.roster.index, row }
+    }
+
+    /// Asks for the id in `row` to be brought into the cache.
+    #[inline(always)]
+    pub fn prefetch_id(&self, row: usize) {
+        prefetch(self.home.ids, row);
+    }
+
+    /// The same for its id and its components.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        self.prefetch_id(row);
+        if let Some(columns) = self.home.columns {
+            D::prefetch(columns, row);
+        }
+    }
+
+    /// Whether the agent in `row` has died in this step.
+    #[inline(always)]
+    pub fn is_dead(&self, row: usize) -> bool {
+        self.roster.dead.contains(row)
+    }
+
+    /// Whether the agent in `row` is alive and asleep.
+    #[inline(always)]
+    pub fn is_asleep(&self, row: usize) -> bool {
+        self.roster.asleep.count() > 0 && self.roster.asleep.contains(row)
+    }
+
+    /// The agent in `row`, if it is alive and has the components.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Option<(AgentId, D::Read<'_>)> {
+        let (columns, place, id) = self.living(row)?;
+        // SAFETY: the place is in the table. Writing takes a `Visitor`, which borrows us mutably.
+        Some((id, unsafe { D::read(columns, place) }))
+    }
+
+    /// Calls `visit` with the place in the chunk, the id and the components of each living agent.
+    #[inline(always)]
+    pub fn each_in_chunk<'a>(
+        &'a self,
+        chunk: usize,
+        mut visit: impl FnMut(usize, AgentId, D::Read<'a>),
+    ) {
+        self.each_living(
+            chunk,
+            &self.roster.dead,
+            #[inline(always)]
+            |columns, place, offset, id| {
+                // SAFETY: as in `get`.
+                visit(offset, id, unsafe { D::read(columns, place) });
+            },
+        );
+    }
+
+    /// The places in the chunk of those who have died in this step.
+    #[inline]
+    pub fn dead_in_chunk(&self, chunk: usize) -> impl Iterator<Item = usize> {
+        self.roster.dead.in_chunk(chunk)
+    }
+
+    /// Whether `D` includes the component `C`.
+    pub fn includes<C: Component>(&self) -> bool {
+        self.uses.iter().any(|used| used.type_id == TypeId::of::<C>())
+    }
+
+    /// One chunk of a component that `D` includes, with the dead. Empty where agents lack it.
+    pub fn chunk_of<C: Component>(&self, chunk: usize) -> &[C] {
+        let found = || {
+            let used = self.uses.iter().find(|used| used.type_id == TypeId::of::<C>())?;
+            let (segment, first) = self.locate(chunk * CHUNK)?;
+            // SAFETY: the column is among our uses, and the use was made for the type `C`.
+            let column = unsafe {
+                ColumnPtr::<C>::find(&self.world.storages().tables[segment.table], used.id)
+            }?;
+            let len = (segment.ids.len() - first).min(CHUNK);
+            // SAFETY: the rows are in the table, and we may read the column, as in `get`.
+            Some(unsafe { std::slice::from_raw_parts(column.at(first), len) })
+        };
+        found().unwrap_or_default()
+    }
+
+    #[inline]
+    pub(crate) fn ids(&self) -> Ids<'w> {
+        // SAFETY: `Ids` reads no column but the ids, which nothing writes while we live.
+        let storages = unsafe { self.world.storages() };
+        Ids { roster: self.roster, columns: IdColumns::new(&storages.tables) }
+    }
+
+    /// Whether `D` asks for none that an agent may lack.
+    pub(crate) fn all_have_the_components(&self) -> bool {
+        self.uses.iter().all(|used| {
+            used.optional || self.roster.home_columns().any(|column| column.id == used.id)
+        })
+    }
+
+    /// How many are alive and have the components.
+    pub(crate) fn len(&self) -> usize {
+        let lacking =
+            std::iter::once(&self.home).chain(&self.others).filter(|s| s.columns.is_none());
+        let living = |segment: &Segment<'w, D>| {
+            segment.ids.len()
+                - self.roster.dead.among(segment.start..segment.start + segment.ids.len()).count()
+        };
+        // A pass may ask for every agent, so the count is kept for as long as nobody dies.
+        let (deaths, known) = (self.roster.dead.count() as u64, self.known_len.load(Relaxed));
+        if known >> 32 == deaths {
+            return known as u32 as usize;
+        }
+        let len = self.roster.living() - lacking.map(living).sum::<usize>();
+        self.known_len.store(deaths << 32 | len as u64, Relaxed);
+        len
+    }
+}
