@@ -25,11 +25,10 @@ mod base;
 mod context;
 mod distributed;
 mod encoding;
-#[doc(hidden)]
-pub mod extend;
 mod lifecycle;
 mod messaging;
 mod model;
+pub mod plugin;
 mod schedule;
 mod snapshot;
 mod storage;
@@ -37,23 +36,24 @@ mod storage;
 pub use krab_macros::{Choice, Component, Constant, Data, Kind, Parameters, Resource};
 
 pub use self::access::{Agents, Census, Me, Newcomer, Past, Scene, Spawner};
-pub use self::base::Metric;
-pub use self::base::{
-    Amount, Component, Data, Error, ErrorKind, Number, StateHash, Stream, Summable,
-};
+pub use self::base::{Amount, Data, Error, ErrorKind, Metric, Number, Stream, Summable};
 pub use self::context::{Clock, ModelRng, Size};
+pub use self::encoding::StateHash;
 pub use self::messaging::{Agenda, Event, EventId, Log, Mail, When};
 pub use self::model::{
     Builder, Check, Model, NoParams, Parameters, PhaseOptions, Settings, Simulation, VectorWidth,
 };
 pub use self::schedule::{Outcome, Rule};
-pub use self::storage::{AgentId, Carried, Fetch, Is, Kind, Kinds, Lookup, Member};
+pub use self::storage::{AgentId, Carried, Component, Fetch, Is, Kind, Kinds, Lookup, Member};
 
 /// What the derives' code refers to.
 #[doc(hidden)]
 pub mod __derive {
-    pub use {bevy_ecs, serde};
+    pub use bevy_ecs;
+    pub use serde;
 
-    pub use crate::base::{Fallback, NoFallback, storable};
+    pub use crate::base::storable;
+    pub use crate::encoding::note_skipped_field;
     pub use crate::model::{Param, ParamShape, ParamType, ParamValue, limit};
+    pub use crate::storage::{Fallback, NoFallback, Placement};
 }

@@ -1,13 +1,19 @@
 //! How a model declares its spaces.
 
 use bevy_ecs::resource::Resource;
-use krab_core::extend::{Seal, declared, fail, short_name};
-use krab_core::{Builder, Carried, Data, Error, ErrorKind, Kind, Kinds};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::space::{Seal, declared};
+use krab_core::{Builder, Carried, Data, Kind, Kinds};
 
-use crate::grid::cut_by_rows;
+use crate::bags::declare_bags;
+use crate::continuous::{Point, Position, Region, declare_space};
+use crate::edges::Edges;
+use crate::errors::misuse;
+use crate::grid::{Grid, cut_by_rows};
+use crate::layer::{declare_layer, declare_sparse};
+use crate::network::{Direction, declare_groups, declare_network};
+use crate::occupancy::declare_occupancy;
 use crate::real::Float;
-use crate::{Direction, Edges, Grid, Point, Position, Region};
-use crate::{bags, continuous, layer, network, occupancy};
 
 /// The [`Builder`]'s methods for spaces. Declare the grid or the plane first, then what lies on it.
 ///
@@ -70,26 +76,26 @@ impl Fields for Builder {
     fn bag_grid<K: Kind>(&mut self) -> &mut Self {
         let grid = geometry(self, "grid");
         cut_by_rows(self, grid);
-        bags::declare::<K>(self, grid);
+        declare_bags::<K>(self, grid);
         self
     }
 
     fn occupancy<Ks: Kinds>(&mut self) -> &mut Self {
         let grid = geometry(self, "grid");
-        occupancy::declare::<Ks>(self, grid);
+        declare_occupancy::<Ks>(self, grid);
         self
     }
 
     fn layer<T: Data + Default>(&mut self, name: &str) -> &mut Self {
         let grid = geometry(self, "grid");
         cut_by_rows(self, grid);
-        layer::declare::<T>(self, name, grid);
+        declare_layer::<T>(self, name, grid);
         self
     }
 
     fn sparse_layer<T: Data + Default>(&mut self, name: &str) -> &mut Self {
         let grid = geometry(self, "grid");
-        layer::declare_sparse::<T>(self, name, grid);
+        declare_sparse::<T>(self, name, grid);
         self
     }
 
@@ -104,17 +110,17 @@ impl Fields for Builder {
             "Point<f32>" | "Point" => geometry(self, "plane"),
             position => geometry(self, &format!("region::<{position}>")),
         };
-        continuous::declare::<Ks, C, P>(self, region, radius);
+        declare_space::<Ks, C, P>(self, region, radius);
         self
     }
 
     fn network<E: Data + Clone>(&mut self, name: &str, direction: Direction) -> &mut Self {
-        network::declare::<E>(self, name, direction);
+        declare_network::<E>(self, name, direction);
         self
     }
 
     fn groups<G: Data>(&mut self, name: &str) -> &mut Self {
-        network::declare_groups::<G>(self, name);
+        declare_groups::<G>(self, name);
         self
     }
 }
@@ -127,10 +133,4 @@ fn geometry<G: Resource + Copy>(builder: &Builder, method: &str) -> G {
             short_name::<G>()
         ))
     })
-}
-
-/// Ends the running phase, or the build, because of a fault in the model.
-#[cold]
-pub(crate) fn misuse(message: String) -> ! {
-    fail(Error::new(ErrorKind::Model, message))
 }

@@ -9,6 +9,7 @@ mod bags;
 mod continuous;
 mod declare;
 mod edges;
+mod errors;
 mod grid;
 mod layer;
 mod network;

@@ -1,10 +1,11 @@
 //! How a scene shows the spaces.
 
-use krab_core::extend::{Seal, follower};
+use krab_core::plugin::space::{Seal, incremental_index};
 use krab_core::{Kind, Kinds, Scene};
 
-use crate::occupancy::LiveOccupants;
-use crate::{LiveBags, LiveSpace, Occupants, Point, Position};
+use crate::bags::LiveBags;
+use crate::continuous::{LiveSpace, Point, Position};
+use crate::occupancy::{LiveOccupants, Occupants};
 
 /// The [`Scene`]'s methods for spaces. Each shows the space that the method of the same name in
 /// [`Fields`](crate::Fields) has declared, with every move, birth and death so far.
@@ -33,16 +34,16 @@ impl SceneFields for Scene<'_> {
 
     #[inline]
     fn bag_grid<K: Kind>(&self) -> &LiveBags<K> {
-        follower(self)
+        incremental_index(self)
     }
 
     #[inline]
     fn occupancy<Ks: Kinds>(&self) -> &Occupants<Ks> {
-        &follower::<LiveOccupants<Ks>>(self).0
+        &incremental_index::<LiveOccupants<Ks>>(self).0
     }
 
     #[inline]
     fn space_in<Ks: Kinds, P: Position>(&self) -> &LiveSpace<Ks, P> {
-        follower(self)
+        incremental_index(self)
     }
 }

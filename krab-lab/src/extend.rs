@@ -3,23 +3,26 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use krab_core::extend::{Block, Hasher, Part, Team};
-use krab_core::{Error, Model, Parameters};
+use krab_core::Error;
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::ranks::Communicator;
+use krab_core::plugin::state::{Block, Hasher, Part};
 use serde_json::{Map, Value, json};
 
-use crate::Experiment;
 use crate::checkpoint::Resumed;
-use crate::fingerprint::PROGRAM;
+use crate::experiment::Experiment;
+use crate::fingerprint::Fingerprint;
 use crate::layout::{Datum, Layout, Splitter};
 pub use crate::plot::{Curve, Panel, Point, svg};
+pub use crate::read::read_any_params;
+use crate::recipe::Recipe;
 pub use crate::recipe::params_json;
-use crate::recipe::{Recipe, origin_of};
 use crate::write::spell;
 pub use crate::write::{Replacement, replace, unwritable};
 
-/// Shares the runs of `experiment` among the ranks of `team`. Each conducts it, and only rank 0 gets results.
-pub fn share_among(mut experiment: Experiment, team: Arc<Team>) -> Experiment {
-    experiment.team = (team.ranks() > 1).then_some(team);
+/// Shares the runs of `experiment` among the ranks of `communicator`. Each conducts it, and only rank 0 gets results.
+pub fn share_among(mut experiment: Experiment, communicator: Arc<Communicator>) -> Experiment {
+    experiment.communicator = (communicator.ranks() > 1).then_some(communicator);
     experiment
 }
 
@@ -30,11 +33,12 @@ pub fn protect(mut experiment: Experiment, file: PathBuf) -> Experiment {
 }
 
 /// A hash of all that decides a run: the program, the settings and the content of its files.
-pub fn job_identity<P: Parameters>(model: &Model<P>) -> Result<u64, Error> {
-    let checkpoint = origin_of::<Resumed, _>(model).map(Resumed::fingerprint).transpose()?;
+pub fn job_identity(model: &AnyModel) -> Result<u64, Error> {
+    let checkpoint = model.initial_state::<Resumed>().map(Resumed::fingerprint).transpose()?;
     Ok(Hasher::of(
-        model.settings().steps,
-        &json!([Recipe::of(model).essence(), checkpoint, *PROGRAM]).to_string(),
+        model.settings.steps,
+        &json!([Recipe::of(model).essence(), checkpoint, Fingerprint::of_build(model.build_id())])
+            .to_string(),
     ))
 }
 
@@ -86,9 +90,9 @@ impl FirstNumbers {
 }
 
 /// The arguments that give the run of `model`, without the parameters that have their `defaults`.
-pub fn arguments<P: Parameters>(model: &Model<P>, defaults: &Map<String, Value>) -> Vec<String> {
+pub fn arguments(model: &AnyModel, defaults: &Map<String, Value>) -> Vec<String> {
     let mut recipe = Recipe::of(model);
-    let Some(resumed) = origin_of::<Resumed, _>(model) else {
+    let Some(resumed) = model.initial_state::<Resumed>() else {
         recipe.params.retain(|name, value| defaults.get(name) != Some(value));
         return recipe.arguments();
     };

@@ -7,13 +7,13 @@ use serde_json::{Map, Value};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(untagged)]
-pub(crate) enum Figure {
+pub(crate) enum StoredNumber {
     Natural(u64),
     Negative(i64),
     Real(f64),
 }
 
-impl Figure {
+impl StoredNumber {
     pub(crate) fn whole(number: i128) -> Option<Self> {
         let natural = number.try_into().map(Self::Natural);
         natural.or_else(|_| number.try_into().map(Self::Negative)).ok()
@@ -48,8 +48,8 @@ impl Serialize for Plain<'_> {
         match self.0 {
             Value::Array(items) => out.collect_seq(items.iter().map(Plain)),
             Value::Number(number) => {
-                let whole = number.as_i128().and_then(Figure::whole);
-                whole.or_else(|| Figure::real(number.as_f64()?)).serialize(out)
+                let whole = number.as_i128().and_then(StoredNumber::whole);
+                whole.or_else(|| StoredNumber::real(number.as_f64()?)).serialize(out)
             }
             other => other.serialize(out),
         }

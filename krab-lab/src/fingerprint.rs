@@ -6,13 +6,10 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use krab_core::Error;
+use krab_core::plugin::front_end::BuildId;
 use serde::Serialize;
 
 use crate::read::{refusal, unreadable};
-
-/// That of the running program, if it can be read.
-pub(crate) static PROGRAM: LazyLock<Option<Fingerprint>> =
-    LazyLock::new(|| Fingerprint::of_file(&std::env::current_exe().ok()?).ok());
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 pub(crate) struct Fingerprint {
@@ -25,6 +22,17 @@ impl Fingerprint {
     pub(crate) fn of(source: impl Read) -> io::Result<Self> {
         let mut source = flate2::CrcReader::new(BufReader::with_capacity(1 << 18, source));
         Ok(Self { bytes: io::copy(&mut source, &mut io::sink())?, crc32: source.crc().sum() })
+    }
+
+    /// That of the file that holds a model's code, if it can be read.
+    pub(crate) fn of_build(build: BuildId) -> Option<Self> {
+        // Read once, as a later build may replace the file while this program still runs.
+        static PROGRAM: LazyLock<Option<Fingerprint>> =
+            LazyLock::new(|| Fingerprint::of_file(&std::env::current_exe().ok()?).ok());
+        match build {
+            BuildId::ThisProgram => *PROGRAM,
+            BuildId::File { bytes, crc32 } => Some(Self { bytes, crc32 }),
+        }
     }
 
     /// A pipe is refused, as this would use it up.

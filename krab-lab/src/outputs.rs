@@ -3,14 +3,14 @@
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::warn;
+use krab_core::plugin::front_end::{AnyModel, warn};
 use krab_core::{Error, Model, Parameters};
 use serde::{Deserialize, Serialize};
 
-use crate::checkpoint::{self, Resumed, Saver};
+use crate::checkpoint::{Resumed, Saver, open_checkpoint};
 use crate::inputs::Loaded;
 use crate::read::{input, refusal};
-use crate::recipe::{Recipe, origin_of};
+use crate::recipe::Recipe;
 use crate::recording::Recording;
 use crate::write::{Beginning, Options, Recorder, is_same_file, unwritable};
 
@@ -127,8 +127,14 @@ impl Outputs {
     /// Builds `model`, opens the files and records the first step. What would go wrong with them
     /// is refused here if it can be known, before anything is overwritten.
     pub fn start<P: Parameters>(&self, model: &Model<P>) -> Result<Recording, Error> {
+        self.start_any(&AnyModel::new(model))
+    }
+
+    /// [`start`](Self::start) for a model whose type is erased.
+    #[doc(hidden)]
+    pub fn start_any(&self, model: &AnyModel) -> Result<Recording, Error> {
         let (options, save_every) = self.checked()?;
-        let (recipe, resumed) = (Recipe::of(model), origin_of::<Resumed, _>(model));
+        let (recipe, resumed) = (Recipe::of(model), model.initial_state::<Resumed>());
         resumed.map_or(Ok(()), |resumed| self.check_against(resumed, &recipe))?;
         self.checkpoint
             .as_deref()
@@ -145,7 +151,7 @@ impl Outputs {
         }
         let names = match resumed {
             Some(resumed) => resumed.header.names.clone(),
-            None => origin_of::<Loaded, _>(model).map(Loaded::names).unwrap_or_default(),
+            None => model.initial_state::<Loaded>().map(Loaded::names).unwrap_or_default(),
         };
         let saver = self
             .checkpoint
@@ -206,7 +212,7 @@ impl Outputs {
     ) -> Result<(), Error> {
         let may_go =
             self.overwrite || resumed.is_some_and(|resumed| is_same_file(path, &resumed.path));
-        match (!may_go).then(|| checkpoint::open(path)) {
+        match (!may_go).then(|| open_checkpoint(path)) {
             Some(Ok((_, header))) if !header.recipe.is_same_run(recipe) => {
                 let step = header.progress.step;
                 Err(refusal(

@@ -1,9 +1,6 @@
 //! All that decides a run's result, beside the model's code.
 
-use std::any::Any;
-
-use krab_core::extend::{ParamValue, origin};
-use krab_core::{Model, Parameters};
+use krab_core::plugin::front_end::{AnyModel, AnyParams, ParamValue};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
@@ -45,14 +42,9 @@ pub(crate) struct Stretch {
     params: Map<String, Value>,
 }
 
-/// What `model` starts from, if that is a `T`.
-pub(crate) fn origin_of<T: Any, P>(model: &Model<P>) -> Option<&T> {
-    (origin(model)? as &dyn Any).downcast_ref()
-}
-
 impl Recipe {
-    pub(crate) fn of<P: Parameters>(model: &Model<P>) -> Self {
-        let settings = model.settings();
+    pub(crate) fn of(model: &AnyModel) -> Self {
+        let settings = &model.settings;
         let mut recipe = Self {
             model: model.name().to_owned(),
             seed: settings.seed,
@@ -61,10 +53,10 @@ impl Recipe {
             dim_y: settings.dim_y.unwrap_or(settings.dim),
             steps: settings.steps,
             params: params_json(&settings.params),
-            inputs: origin_of::<Loaded, _>(model).map(Loaded::files).unwrap_or_default(),
+            inputs: model.initial_state::<Loaded>().map(Loaded::files).unwrap_or_default(),
             earlier: Vec::new(),
         };
-        if let Some(resumed) = origin_of::<Resumed, _>(model) {
+        if let Some(resumed) = model.initial_state::<Resumed>() {
             let Self { seed, params, inputs, earlier, .. } = resumed.header.recipe.clone();
             (recipe.inputs, recipe.earlier) = (inputs, earlier);
             if resumed.is_branched_by(&recipe) {
@@ -105,11 +97,8 @@ impl Recipe {
 }
 
 /// Each parameter's name and value.
-pub fn params_json<P: Parameters>(params: &P) -> Map<String, Value> {
-    P::declared()
-        .iter()
-        .map(|one| (one.name().to_owned(), param_json(&one.value(params))))
-        .collect()
+pub fn params_json(params: &AnyParams) -> Map<String, Value> {
+    params.values().map(|(param, value)| (param.name().to_owned(), param_json(&value))).collect()
 }
 
 fn param_json(value: &ParamValue) -> Value {

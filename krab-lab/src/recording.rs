@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::ops::ControlFlow;
 
-use krab_core::{Error, ErrorKind, Simulation};
+use krab_core::{Error, ErrorKind, Simulation, StateHash};
 
 use crate::checkpoint::Saver;
 use crate::recipe::Recipe;
@@ -38,6 +38,15 @@ impl Recording {
         self,
         mut after_step: impl FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error> + Send,
     ) -> Result<Simulation, Error> {
+        self.run_to_end(&mut after_step).map(|(sim, _)| sim)
+    }
+
+    /// [`run_with`](Self::run_with), which also gives the final state hash if `run.json` needed it.
+    #[doc(hidden)]
+    pub fn run_to_end(
+        self,
+        after_step: &mut (dyn FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error> + Send),
+    ) -> Result<(Simulation, Option<StateHash>), Error> {
         let Self { mut sim, recipe, mut recorder, saver, save_every } = self;
         let mut saved_at = None;
         let mut save = |sim: &mut Simulation, recorder: &mut Option<Recorder>| match &saver {
@@ -52,17 +61,17 @@ impl Recording {
             if save_every.is_some_and(|every| step % every == 0) {
                 save(sim, &mut recorder)?;
             }
-            let wish = after_step(sim);
+            let flow = after_step(sim);
             if sim.steps_done() != step {
                 return Err(Error::new(
                     ErrorKind::Model,
                     "a recorded run was stepped by hand; only look at it",
                 ));
             }
-            wish
+            flow
         })?;
         save(&mut sim, &mut recorder)?;
-        recorder.map_or(Ok(()), |recorder| recorder.finish(&mut sim, &recipe))?;
-        Ok(sim)
+        let hash = recorder.map(|recorder| recorder.finish(&mut sim, &recipe)).transpose()?;
+        Ok((sim, hash))
     }
 }

@@ -17,11 +17,10 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     let (de_generics, _, _) = with_lifetime.split_for_impl();
 
     let mut twin = input.clone();
-    // A split run looks for the first name.
-    let twin_name = format_ident!(
-        "{}",
-        if skips_a_field(&input.data) { "KrabSkippingTwin" } else { "KrabTwin" }
-    );
+    let twin_name = format_ident!("KrabTwin");
+    // A split run must refuse a type that would lose a field on its way to another rank.
+    let note_skips =
+        skips_a_field(&input.data).then(|| quote!(::krab::__derive::note_skipped_field();));
     twin.ident = twin_name.clone();
     twin.vis = syn::Visibility::Inherited;
     twin.generics = generics.clone();
@@ -62,6 +61,7 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
                 fn deserialize<KrabIn: serde::Deserializer<'de>>(
                     source: KrabIn,
                 ) -> ::core::result::Result<Self, KrabIn::Error> {
+                    #note_skips
                     #twin_name::deserialize(source)
                 }
             }

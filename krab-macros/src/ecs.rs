@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream as Tokens;
 use quote::quote;
-use syn::{DeriveInput, Generics, parse_quote};
+use syn::{Attribute, DeriveInput, Expr, Generics, parse_quote};
 
 use crate::data::storable;
 
@@ -10,6 +10,14 @@ pub(crate) fn component(input: &DeriveInput) -> syn::Result<Tokens> {
     let name = &input.ident;
     let generics = storable(&input.generics);
     let (impl_generics, type_generics, bounds) = generics.split_for_impl();
+    let placement = input.attrs.iter().find(|attribute| attribute.path().is_ident("placement"));
+    let placement = placement.map(Attribute::parse_args::<Expr>).transpose()?.map(|placement| {
+        quote! {
+            fn placement() -> ::core::option::Option<::krab::__derive::Placement> {
+                ::core::convert::Into::into(#placement)
+            }
+        }
+    });
     Ok(quote! {
         const _: () = {
             use ::krab::__derive::bevy_ecs::component as ecs;
@@ -24,6 +32,8 @@ pub(crate) fn component(input: &DeriveInput) -> syn::Result<Tokens> {
                     use ::krab::__derive::NoFallback as _;
                     ::krab::__derive::Fallback::<Self>(::core::marker::PhantomData).get()
                 }
+
+                #placement
             }
         };
     })

@@ -26,7 +26,8 @@ pub fn derive_data(input: TokenStream) -> TokenStream {
 }
 
 /// Makes a type a part of an agent. Includes `Data`.
-#[proc_macro_derive(Component, attributes(serde))]
+// `#[placement(…)]` marks the position of a space: see `krab_core::plugin::space::Place`.
+#[proc_macro_derive(Component, attributes(serde, placement))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, &[data::serde_impls, ecs::component])
 }

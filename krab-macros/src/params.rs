@@ -29,7 +29,7 @@ pub(crate) fn parameters(input: &DeriveInput) -> syn::Result<Tokens> {
         }
 
         impl ::krab::Parameters for #name {
-            fn declared() -> ::std::vec::Vec<::krab::__derive::Param<Self>> {
+            fn declared() -> ::std::vec::Vec<::krab::__derive::Param> {
                 ::std::vec![#(#declarations),*]
             }
         }

@@ -10,7 +10,7 @@ mod link;
 use std::sync::Arc;
 
 use krab_core::Error;
-use krab_core::extend::Team;
+use krab_core::plugin::ranks::Communicator;
 
 /// Where launchers tell a process its rank: MPICH and Slurm's PMI, Open MPI, and any with PMIx.
 const RANK_VARIABLES: [&str; 3] = ["PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK"];
@@ -18,7 +18,7 @@ const RANK_VARIABLES: [&str; 3] = ["PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RAN
 /// This process's place in a job of several. Dropping it waits for the others, and ends MPI.
 pub struct Job {
     /// The ranks.
-    pub team: Arc<Team>,
+    pub communicator: Arc<Communicator>,
     #[cfg(feature = "mpi")]
     _universe: mpi::environment::Universe,
 }
@@ -44,9 +44,10 @@ impl Job {
             Some((_, level)) if level < Threading::Serialized => refuse(
                 "this MPI cannot be called from a second thread; use one that has MPI_THREAD_SERIALIZED",
             ),
-            Some((universe, _)) => {
-                Ok(Some(Self { team: Team::new(link::MpiLink::new()).into(), _universe: universe }))
-            }
+            Some((universe, _)) => Ok(Some(Self {
+                communicator: Communicator::new(link::MpiLink::new()).into(),
+                _universe: universe,
+            })),
         }
     }
 

@@ -6,7 +6,8 @@ use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use krab_core::extend::{Link, lock};
+use krab_core::plugin::ranks::Transport;
+use krab_core::plugin::tasks::lock;
 use mpi::Tag;
 use mpi::point_to_point::MatchedReceiveVec;
 use mpi::request::{Request, Scope, scope};
@@ -60,7 +61,7 @@ impl MpiLink {
     }
 }
 
-impl Link for MpiLink {
+impl Transport for MpiLink {
     fn rank(&self) -> usize {
         world().rank() as usize
     }

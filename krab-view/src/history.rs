@@ -1,6 +1,6 @@
 //! The metrics over time.
 
-use krab_core::extend::metric_columns;
+use krab_core::plugin::front_end::metric_columns;
 use krab_core::{Error, Simulation};
 use krab_lab::extend::{Curve, Panel, Point, svg};
 use serde_json::{Value, json};

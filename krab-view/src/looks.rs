@@ -2,7 +2,9 @@
 
 use std::any::TypeId;
 
-use krab_core::extend::{Glance, Seal, attach, short_name};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::front_end::{SimulationView, attach};
+use krab_core::plugin::space::Seal;
 use krab_core::{Component, Data, Kind, Model, Number};
 use krab_fields::{Cell, Layer, SparseLayer};
 
@@ -72,7 +74,7 @@ pub struct Looks {
 }
 
 /// Changes the spots of one chunk of a kind.
-type Paint = Box<dyn Fn(&Glance<'_>, usize, usize, &mut [Spot]) + Send + Sync>;
+type Paint = Box<dyn Fn(&SimulationView<'_>, usize, usize, &mut [Spot]) + Send + Sync>;
 
 /// How one kind looks.
 pub struct KindLook {
@@ -89,7 +91,7 @@ pub struct KindLook {
 }
 
 /// Gives a number for each of some cells.
-type Sample = Box<dyn Fn(&Glance<'_>, &Sampling) -> Vec<f64> + Send + Sync>;
+type Sample = Box<dyn Fn(&SimulationView<'_>, &Sampling) -> Vec<f64> + Send + Sync>;
 
 /// How one layer looks.
 pub struct LayerLook {
@@ -137,15 +139,16 @@ impl Looks {
         &mut self,
         number: impl Fn(&T) -> N + Send + Sync + 'static,
     ) -> &mut LayerLook {
-        let sample =
-            move |glance: &Glance<'_>, sampling: &Sampling| match glance.resource::<Layer<T>>() {
-                Some(layer) => sampling.take(&|cell: Cell| real(number(&layer[cell]))),
-                None => {
-                    let stored =
-                        glance.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
-                    sampling.scatter(&mut stored.map(|(cell, value)| (cell, real(number(value)))))
-                }
-            };
+        let sample = move |view: &SimulationView<'_>, sampling: &Sampling| match view
+            .resource::<Layer<T>>()
+        {
+            Some(layer) => sampling.take(&|cell: Cell| real(number(&layer[cell]))),
+            None => {
+                let stored =
+                    view.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
+                sampling.scatter(&mut stored.map(|(cell, value)| (cell, real(number(value)))))
+            }
+        };
         self.layers.push_mut(LayerLook {
             value: named::<T>(),
             sample: Box::new(sample),
@@ -231,9 +234,8 @@ impl KindLook {
         &mut self,
         change: impl Fn(&C, &mut Spot) + Send + Sync + 'static,
     ) -> &mut Self {
-        let paint: Paint = Box::new(move |glance, kind, chunk, spots| {
-            glance
-                .column(kind, chunk)
+        let paint: Paint = Box::new(move |view, kind, chunk, spots| {
+            view.column(kind, chunk)
                 .iter()
                 .zip(spots)
                 .for_each(|(component, spot)| change(component, spot));

@@ -1,7 +1,8 @@
 //! The hunt by an atomic counter in each cell. Whoever comes first eats, or is eaten, so no two
 //! runs on several threads are the same.
 
-use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
+use std::sync::atomic::AtomicI32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use krab::prelude::*;
 use wolfsheepgrass::{Energy, Params, Sheep, Wolf};

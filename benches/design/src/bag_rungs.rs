@@ -4,7 +4,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, RwLock};
 
 use krab::prelude::*;
-use krab_core::extend::{CHUNK, each_task, first_of, lock, rows};
+use krab_core::plugin::agents::rows;
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::tasks::{CHUNK, each_task, lock};
 use rayon::prelude::*;
 use wolfsheepgrass::Sheep;
 
@@ -117,7 +119,7 @@ pub(crate) fn declare(sim: &mut Builder, locking: Locking, clearing: Clearing) {
         entries.truncate(sheep.len());
         each_task(
             "fill",
-            first_of(&mut entries, sheep.len()).par_chunks_mut(CHUNK),
+            grown_to(&mut entries, sheep.len()).par_chunks_mut(CHUNK),
             |chunk, entries| {
                 let cells = rows(&sheep).chunk_of::<Cell>(chunk).iter().map(index);
                 for (row, (cell, entry)) in ((chunk * CHUNK) as u32..).zip(cells.zip(entries)) {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use krab::prelude::*;
 use krab::{Error, StateHash, VectorWidth};
-use krab_core::extend::declare_position;
+use krab_core::plugin::space::declare_row_order;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use wolfsheepgrass::{
     Energy, Grass, Hunt, Params, Sheep, Wolf, graze, hunt_in_pairs, live, populate, regrow, sow,
@@ -97,8 +97,8 @@ fn varied(change: Change) -> Model<Params> {
         sim.agents::<Sheep>("sheep").agents::<Wolf>("wolves").grid(Edges::Bounded);
         if change == Change::Unsorted {
             // The first position declared decides the order, and this one leaves it alone.
-            declare_position::<Sheep, Cell>(sim, |_| 0);
-            declare_position::<Wolf, Cell>(sim, |_| 0);
+            declare_row_order::<Sheep, Cell>(sim, |_| 0);
+            declare_row_order::<Wolf, Cell>(sim, |_| 0);
         }
         sim.bag_grid::<Sheep>().bag_grid::<Wolf>().layer::<Grass>("grass");
         sim.setup("populate", populate).setup("sow", sow);

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use krab::Error;
 use krab::prelude::*;
-use krab_core::extend::lock;
+use krab_core::plugin::tasks::lock;
 use tracing::span::{Attributes, Id, Record};
 use tracing::{Event, Metadata, Subscriber};
 

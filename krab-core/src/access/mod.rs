@@ -3,10 +3,10 @@
 mod agents;
 mod scene;
 
-pub(crate) use self::agents::Turnover;
+pub(crate) use self::agents::DoubleBuffer;
 pub use self::agents::{
-    Agents, Census, Joined, Me, Newcomer, Past, RowNumbering, Spawner, Visitor, member_of, pass,
-    request, row_of, rows,
+    Agents, Census, JoinedRows, Me, Newcomer, PassRows, Past, RowNumbering, Spawner, member_of,
+    pass, request, row_of, rows,
 };
-pub(crate) use self::scene::Stage;
-pub use self::scene::{Follower, Scene, declare_follower, follower};
+pub use self::scene::{IncrementalIndex, Scene, incremental_index};
+pub(crate) use self::scene::{IndexSlot, SceneState};

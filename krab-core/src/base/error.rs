@@ -96,3 +96,8 @@ pub fn suggest<'a>(unknown: &str, known: impl Iterator<Item = &'a str> + Clone) 
         None => "the model has none".to_owned(),
     }
 }
+
+/// Ends the build of a model that declares a `T` for the second time.
+pub(crate) fn declared_twice<T>() -> ! {
+    fail(Error::model(format!("`{}` is declared twice; declare it once", short_name::<T>())))
+}

@@ -1,6 +1,6 @@
 //! A sum of floats with no rounding on the way, and so no dependence on order.
 
-use crate::storage::set_bits;
+use super::bits::set_bits;
 
 const LIMB_BITS: u32 = 32;
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;

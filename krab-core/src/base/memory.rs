@@ -18,16 +18,17 @@ pub struct Memory {
     limit: OnceLock<u64>,
     claimed: AtomicU64,
     /// How many processes of the job share the machine.
-    pub(crate) sharers: u64,
+    sharers: u64,
 }
 
 impl Memory {
-    /// Without a `limit`, the budget is what the machine has free when it first matters.
-    pub(crate) fn new(limit: Option<u64>) -> Self {
+    /// Without a `limit`, the budget is what the machine has free when it first matters,
+    /// divided among so many `sharers`.
+    pub(crate) fn new(limit: Option<u64>, sharers: u64) -> Self {
         Self {
             limit: limit.map_or_else(OnceLock::new, OnceLock::from),
             claimed: AtomicU64::new(0),
-            sharers: 1,
+            sharers,
         }
     }
 

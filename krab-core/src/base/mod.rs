@@ -1,6 +1,8 @@
 //! What knows nothing of agents: errors, keyed randomness, exact sums, parallel tasks, sorting,
 //! memory and time.
 
+mod bits;
+mod collections;
 mod data;
 mod error;
 mod exact_sum;
@@ -15,22 +17,28 @@ mod radix;
 mod random;
 mod seal;
 mod sum;
+mod timer;
 
-pub use self::data::{
-    Component, Data, Fallback, FixedMap, Hasher, NoFallback, StateHash, storable,
-};
+pub(crate) use self::bits::WORD;
+pub use self::bits::{bits_for, set_bits};
+pub use self::collections::{FixedMap, grown_to};
+pub use self::data::{Data, storable};
+pub(crate) use self::error::declared_twice;
 pub use self::error::{Error, ErrorKind, catch, fail, short_name, suggest};
+pub(crate) use self::exact_sum::ExactSum;
 pub use self::memory::{Memory, Reservation, free_memory};
 pub use self::metric::Metric;
 pub use self::number::{Extreme, Mean, Number};
 pub use self::pages::{make_room, prepare};
 pub(crate) use self::pages::{prepare_bytes, release};
-pub use self::parallel::{CHUNK, Padded, each_task, first_of, lock, reduce_pieces, reduce_tasks};
+pub use self::parallel::{CHUNK, Padded, each_task, lock, reduce_pieces, reduce_tasks};
 pub use self::pool::{MAX_THREADS, Pool};
 pub(crate) use self::prefetch::prefetch_at;
 pub use self::prefetch::{LOOKAHEAD, in_stages, prefetch};
-pub use self::radix::{DIGIT_BITS, Keyed, Sorter, bits_for};
-pub use self::random::{Key, Stream, Streams, below};
-pub(crate) use self::random::{StreamUse, mix};
+pub use self::radix::{DIGIT_BITS, Keyed, Sorter};
+pub use self::random::{Key, Stream, Streams, below, stream};
+pub(crate) use self::random::{StreamUse, folded_product, mix};
 pub use self::seal::Seal;
-pub use self::sum::{Amount, Summable, sum_over_ranks, sum_tasks};
+pub use self::sum::{Amount, Summable, sum_tasks};
+pub(crate) use self::sum::{PartialSum, add_tasks};
+pub(crate) use self::timer::timed;

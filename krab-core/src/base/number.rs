@@ -2,7 +2,7 @@
 
 use super::exact_sum::ExactSum;
 use super::seal::Seal;
-use super::sum::{Running, Summable};
+use super::sum::{PartialSum, Summable};
 
 /// An integer of up to 64 bits, a float, a `bool` as 0 or 1, or an `Option` of one.
 #[diagnostic::on_unimplemented(
@@ -88,9 +88,9 @@ fn in_order(bits: i64) -> i64 {
 pub struct Extreme<N, const SIGN: i128>(pub N);
 
 /// The greatest rank so far, which starts below all.
-pub struct Record(i128);
+pub struct GreatestRank(i128);
 
-impl Default for Record {
+impl Default for GreatestRank {
     fn default() -> Self {
         Self(i128::MIN)
     }
@@ -98,23 +98,23 @@ impl Default for Record {
 
 impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
     type Total = Option<N::Value>;
-    type Sum = Record;
+    type Sum = GreatestRank;
     const SEAL: Seal = Seal;
 
     #[inline]
-    fn add_to(self, record: &mut Record) {
+    fn add_to(self, record: &mut GreatestRank) {
         record.0 = self.0.rank().map_or(record.0, |rank| record.0.max(SIGN * rank));
     }
 
-    fn merge(record: &mut Record, other: &Record) {
+    fn merge(record: &mut GreatestRank, other: &GreatestRank) {
         record.0 = record.0.max(other.0);
     }
 
-    fn list<'a>(record: &'a mut Record, numbers: &mut Vec<Running<'a>>) {
-        numbers.push(Running::Greatest(&mut record.0));
+    fn list<'a>(record: &'a mut GreatestRank, numbers: &mut Vec<PartialSum<'a>>) {
+        numbers.push(PartialSum::Greatest(&mut record.0));
     }
 
-    fn total(record: &Record) -> Self::Total {
+    fn total(record: &GreatestRank) -> Self::Total {
         (record.0 != i128::MIN).then(|| N::from_rank(SIGN * record.0))
     }
 }
@@ -138,7 +138,7 @@ impl<N: Number> Summable for Mean<N> {
         <(bool, f64)>::merge(sum, other);
     }
 
-    fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+    fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<PartialSum<'a>>) {
         <(bool, f64)>::list(sum, numbers);
     }
 

@@ -7,8 +7,6 @@ use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
 use tracing::span::EnteredSpan;
 
-use super::pages::make_room;
-
 /// Rows to a task. A population of one chunk stays on the calling thread.
 pub const CHUNK: usize = 2048;
 
@@ -32,19 +30,19 @@ where
 {
     let tasks = tasks.into_par_iter();
     let count = tasks.len();
-    tasks.with_producer(Halver { zone, count, work, merge })
+    tasks.with_producer(Splitter { zone, count, work, merge })
 }
 
 /// Halves the tasks down to single ones. rayon's own splitting stops early, which leaves one thread
 /// waiting for a long run, and is compiled anew for every pass.
-struct Halver<W, M> {
+struct Splitter<W, M> {
     zone: &'static str,
     count: usize,
     work: W,
     merge: M,
 }
 
-impl<Task, T, W, M> ProducerCallback<Task> for Halver<W, M>
+impl<Task, T, W, M> ProducerCallback<Task> for Splitter<W, M>
 where
     T: Default + Send,
     W: Fn(usize, Task) -> T + Sync,
@@ -66,15 +64,6 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// The first `len` items of `buffer`, which grows as needed and never shrinks.
-pub fn first_of<T: Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
-    if buffer.len() < len {
-        make_room(buffer, len);
-        buffer.resize_with(len, T::default);
-    }
-    &mut buffer[..len]
-}
-
 /// Like [`reduce_tasks`], for tasks that own pieces of uneven length.
 ///
 /// `split` takes what belongs to some tasks, and cuts off the part of the first ones, which it is given.
@@ -89,7 +78,7 @@ pub fn reduce_pieces<P: Send, T: Default + Send>(
     if tasks.is_empty() {
         return T::default();
     }
-    let mut all = Share { zone, tasks, piece: Some(whole), result: None, split, work, merge };
+    let mut all = Subtasks { zone, tasks, piece: Some(whole), result: None, split, work, merge };
     all.reduce();
     all.result.expect(HAS_RUN)
 }
@@ -97,7 +86,7 @@ pub fn reduce_pieces<P: Send, T: Default + Send>(
 const HAS_RUN: &str = "a share is reduced once";
 
 /// Some of the tasks. This is compiled for every pass of a model, so it is kept short.
-struct Share<'a, P, T, S, W, M> {
+struct Subtasks<'a, P, T, S, W, M> {
     zone: &'static str,
     tasks: Range<usize>,
     piece: Option<P>,
@@ -111,7 +100,7 @@ trait Reduce: Send {
     fn reduce(&mut self);
 }
 
-impl<P: Send, T: Send, S, W, M> Reduce for Share<'_, P, T, S, W, M>
+impl<P: Send, T: Send, S, W, M> Reduce for Subtasks<'_, P, T, S, W, M>
 where
     S: Fn(P, Range<usize>) -> (P, P) + Sync,
     W: Fn(usize, P) -> T + Sync,

@@ -3,7 +3,8 @@
 
 use rayon::prelude::*;
 
-use super::parallel::{CHUNK, each_task, first_of};
+use super::collections::grown_to;
+use super::parallel::{CHUNK, each_task};
 use super::prefetch::in_stages;
 
 /// Bits sorted in one round. Their counters fit the first-level cache.
@@ -40,7 +41,7 @@ impl<V: Copy + Default + Send + Sync> Sorter<V> {
     pub fn records(&mut self, len: usize) -> &mut [Keyed<V>] {
         assert!(u32::try_from(len).is_ok(), "{len} records are too many to sort");
         self.len = len;
-        first_of(&mut self.records, len)
+        grown_to(&mut self.records, len)
     }
 
     /// Sorts by keys that exceed `least` by a number of at most `bits` bits.
@@ -72,7 +73,7 @@ impl<V: Copy + Default + Send + Sync> Sorter<V> {
         };
         let block = self.len.div_ceil(2 * rayon::current_num_threads()).max(2 * CHUNK);
         let records = &self.records[..self.len];
-        let cursors = first_of(&mut self.cursors, self.len.div_ceil(block) * digits);
+        let cursors = grown_to(&mut self.cursors, self.len.div_ceil(block) * digits);
 
         let blocks = (records.par_chunks(block), cursors.par_chunks_mut(digits));
         each_task(zone, blocks, |_, (records, counts)| {
@@ -90,7 +91,7 @@ impl<V: Copy + Default + Send + Sync> Sorter<V> {
         }
         self.starts.push(next);
 
-        let sorted = &Scatter(first_of(&mut self.spare, self.len).as_mut_ptr());
+        let sorted = &Scatter(grown_to(&mut self.spare, self.len).as_mut_ptr());
         let blocks = (records.par_chunks(block), cursors.par_chunks_mut(digits));
         each_task(zone, blocks, |_, (records, cursors)| {
             let advance = |(digit, record): (usize, Keyed<V>)| {
@@ -111,11 +112,6 @@ impl<V: Copy + Default + Send + Sync> Sorter<V> {
         std::mem::swap(&mut self.records, &mut self.spare);
         (&self.records[..self.len], &self.starts)
     }
-}
-
-/// How many bits the numbers up to `largest` take.
-pub fn bits_for(largest: u64) -> u32 {
-    u64::BITS - largest.leading_zeros()
 }
 
 #[cfg(test)]

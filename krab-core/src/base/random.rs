@@ -145,3 +145,8 @@ impl TryRng for Stream {
         rand::rand_core::utils::fill_bytes_via_next_word(bytes, || self.try_next_u64())
     }
 }
+
+/// Random numbers outside of any run: those of the `nth` that draws for a `purpose`.
+pub fn stream(seed: u64, purpose: &str, nth: u64) -> Stream {
+    Key::new(seed).then_name(purpose).stream(nth)
+}

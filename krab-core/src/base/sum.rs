@@ -7,8 +7,6 @@ use super::error::{Error, fail, short_name};
 use super::exact_sum::ExactSum;
 use super::parallel::reduce_tasks;
 use super::seal::Seal;
-use crate::context::Split;
-use crate::distributed::Topic;
 
 /// What a pass or a `sum` can add up: numbers, `bool` (counted), `()`, and arrays and tuples of these.
 ///
@@ -31,34 +29,14 @@ pub trait Summable: Sized {
     #[doc(hidden)]
     fn total(sum: &Self::Sum) -> Self::Total;
     #[doc(hidden)]
-    fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>);
+    fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<PartialSum<'a>>);
 }
 
-/// One number of a sum.
-pub enum Running<'a> {
+/// One number of a sum, in the form that ranks exchange.
+pub enum PartialSum<'a> {
     Whole(&'a mut i128),
     Real(&'a mut ExactSum),
     Greatest(&'a mut i128),
-}
-
-/// Adds those of the other ranks to each of `numbers`.
-fn add_other_ranks(split: &Split, mut numbers: Vec<Running<'_>>) {
-    if numbers.is_empty() {
-        return;
-    }
-    let words = numbers.iter().map(|number| match number {
-        Running::Whole(whole) | Running::Greatest(whole) => vec![**whole],
-        Running::Real(real) => real.to_words(),
-    });
-    let mut all = split.share(Topic::Sum, &Vec::from_iter(words));
-    all.swap_remove(split.rank());
-    for theirs in all {
-        numbers.iter_mut().zip(theirs).for_each(|(number, words)| match number {
-            Running::Whole(whole) => **whole += words.iter().sum::<i128>(),
-            Running::Greatest(most) => **most = words.into_iter().fold(**most, i128::max),
-            Running::Real(real) => real.merge(&ExactSum::from_words(&words)),
-        });
-    }
 }
 
 /// A number that agents can add to a shared value.
@@ -79,17 +57,16 @@ pub fn sum_tasks<I, T: Summable>(
 where
     I: IntoParallelIterator<Iter: IndexedParallelIterator>,
 {
-    sum_over_ranks::<I, T>(None, zone, tasks, work)
+    T::total(&add_tasks::<I, T>(zone, tasks, work))
 }
 
-/// The same, with the tasks of all ranks.
+/// Like [`sum_tasks`], but gives the sum before it is rounded, so that more can be added.
 #[inline]
-pub fn sum_over_ranks<I, T: Summable>(
-    split: Option<&Split>,
+pub(crate) fn add_tasks<I, T: Summable>(
     zone: &'static str,
     tasks: I,
     work: impl Fn(usize, I::Item, &mut T::Sum) + Sync,
-) -> T::Total
+) -> T::Sum
 where
     I: IntoParallelIterator<Iter: IndexedParallelIterator>,
 {
@@ -102,13 +79,7 @@ where
         T::merge(&mut sum, &other);
         sum
     };
-    let mut sum = Split::apart(split, || reduce_tasks(zone, tasks, run, merge));
-    if let Some(split) = split {
-        let mut numbers = Vec::new();
-        T::list(&mut sum, &mut numbers);
-        add_other_ranks(split, numbers);
-    }
-    T::total(&sum)
+    reduce_tasks(zone, tasks, run, merge)
 }
 
 macro_rules! integers {
@@ -127,8 +98,8 @@ macro_rules! integers {
                 *sum += other;
             }
 
-            fn list<'a>(sum: &'a mut i128, numbers: &mut Vec<Running<'a>>) {
-                numbers.push(Running::Whole(sum));
+            fn list<'a>(sum: &'a mut i128, numbers: &mut Vec<PartialSum<'a>>) {
+                numbers.push(PartialSum::Whole(sum));
             }
 
             fn total(sum: &i128) -> $total {
@@ -177,8 +148,8 @@ macro_rules! floats {
                 sum.merge(other);
             }
 
-            fn list<'a>(sum: &'a mut ExactSum, numbers: &mut Vec<Running<'a>>) {
-                numbers.push(Running::Real(sum));
+            fn list<'a>(sum: &'a mut ExactSum, numbers: &mut Vec<PartialSum<'a>>) {
+                numbers.push(PartialSum::Real(sum));
             }
 
             fn total(sum: &ExactSum) -> f64 {
@@ -214,7 +185,7 @@ impl Summable for () {
     fn add_to(self, (): &mut ()) {}
     fn merge((): &mut (), (): &()) {}
     fn total((): &()) {}
-    fn list((): &mut (), _: &mut Vec<Running<'_>>) {}
+    fn list((): &mut (), _: &mut Vec<PartialSum<'_>>) {}
 }
 
 macro_rules! tuples {
@@ -233,7 +204,7 @@ macro_rules! tuples {
                 $($part::merge(&mut sum.$i, &other.$i);)*
             }
 
-            fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+            fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<PartialSum<'a>>) {
                 $($part::list(&mut sum.$i, numbers);)*
             }
 
@@ -270,7 +241,7 @@ impl<T: Summable, const N: usize> Summable for [T; N] {
         sums.0.iter_mut().zip(&others.0).for_each(|(sum, other)| T::merge(sum, other));
     }
 
-    fn list<'a>(sums: &'a mut Self::Sum, numbers: &mut Vec<Running<'a>>) {
+    fn list<'a>(sums: &'a mut Self::Sum, numbers: &mut Vec<PartialSum<'a>>) {
         sums.0.iter_mut().for_each(|sum| T::list(sum, numbers));
     }
 

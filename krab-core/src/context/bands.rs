@@ -20,9 +20,9 @@ impl Bands {
         Self { cuts: (0..=ranks).map(cut).collect() }
     }
 
-    /// Fails unless each rank can have `thinnest` lines.
-    pub(crate) fn require_room(lines: u32, ranks: usize, thinnest: u32) {
-        let most = (lines / thinnest.max(1)).max(1);
+    /// Fails unless each rank can have `min_lines` lines.
+    pub(crate) fn require_room(lines: u32, ranks: usize, min_lines: u32) {
+        let most = (lines / min_lines.max(1)).max(1);
         if ranks > most as usize {
             fail(Error::input(format!(
                 "the world is too small for {ranks} ranks, as each needs a band at least as high as its \
@@ -72,7 +72,7 @@ impl Bands {
         &self,
         samples: &[(u32, f64)],
         line_load: f64,
-        thinnest: u32,
+        min_lines: u32,
     ) -> Option<Self> {
         let (lines, ranks) = (self.lines(), self.cuts.len() - 1);
         let sums = samples.iter().scan(0.0, |sum, sample| {
@@ -87,7 +87,7 @@ impl Bands {
         for rank in 1..ranks {
             let (start, left) = (cuts[rank - 1], ranks - rank);
             let fair = below(start) + (below(lines) - below(start)) / (left + 1) as f64;
-            let (mut low, mut high) = (start + thinnest, lines - left as u32 * thinnest);
+            let (mut low, mut high) = (start + min_lines, lines - left as u32 * min_lines);
             while low < high {
                 let middle = low.midpoint(high);
                 // Whichever end of this line is nearer to a fair share.

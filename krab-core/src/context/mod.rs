@@ -1,6 +1,8 @@
-//! What every part of one simulation shares: the seed, the present moment and the memory budget.
+//! What every part of one simulation shares: the seed, the present moment, the memory budget and
+//! the ranks.
 
 mod bands;
+mod distribution;
 mod model_rng;
 mod ranks;
 
@@ -11,9 +13,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use krab_macros::Constant;
 
 pub use self::bands::Bands;
+pub(crate) use self::distribution::{Distribution, RowKey, nests_too_deeply};
+pub use self::distribution::{Topic, diverged, unsplittable};
 pub use self::model_rng::ModelRng;
 pub(crate) use self::model_rng::ModelStream;
-pub use self::ranks::{Split, unsplittable};
+pub use self::ranks::Ranks;
 use crate::base::{Error, Key, Memory, StreamUse, Streams, fail};
 
 /// The sizes a run was asked for: NUM_AGENTS, DIM_X and `--dim-y`. Read it as `Res<Size>`.
@@ -44,7 +48,8 @@ impl Clock {
     }
 }
 
-/// The scheduler writes these between phases, so relaxed atomics are enough.
+/// What every part of one simulation shares.
+// The scheduler writes the atomics between phases, so relaxed ordering is enough.
 pub struct Context {
     seed: Key,
     step: AtomicU64,
@@ -54,12 +59,12 @@ pub struct Context {
     passes: AtomicU64,
     observing: AtomicBool,
     keeps_logs: AtomicBool,
-    pub(crate) memory: Memory,
-    pub(crate) split: Option<Split>,
+    memory: Memory,
+    ranks: Ranks,
 }
 
 impl Context {
-    pub(crate) fn new(seed: u64, memory: Memory) -> Self {
+    pub(crate) fn new(seed: u64, memory: Memory, ranks: Ranks) -> Self {
         Self {
             seed: Key::new(seed),
             step: AtomicU64::new(0),
@@ -69,7 +74,7 @@ impl Context {
             observing: AtomicBool::new(true),
             keeps_logs: AtomicBool::new(false),
             memory,
-            split: None,
+            ranks,
         }
     }
 
@@ -148,18 +153,10 @@ impl Context {
         self.key(StreamUse::Lot).then_name(name)
     }
 
-    /// `None` if one process holds the whole world.
+    /// The processes that share the world.
     #[inline]
-    pub fn split(&self) -> Option<&Split> {
-        self.split.as_ref()
-    }
-
-    /// Fails if the world is split, as the model `uses` what needs all of it in one place.
-    #[inline]
-    pub fn require_whole(&self, uses: &str, remedy: &str) {
-        if self.split.is_some() {
-            unsplittable(&format!("it uses {uses}"), remedy);
-        }
+    pub fn ranks(&self) -> &Ranks {
+        &self.ranks
     }
 
     /// The simulation's memory budget.

@@ -1,58 +1,83 @@
-//! One world over several processes, called ranks. Each holds a band of it.
-//!
-//! Every rank runs every phase. What a phase does outside its passes is the same on all, as it
-//! sees only totals over all ranks. Whatever cannot be given its right answer is refused.
+//! The processes that share a world, as the rest of the framework sees them.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::bands::Bands;
-use crate::base::{Error, fail, lock};
-use crate::distributed::{Team, Topic, decode, diverged, encode};
+use super::distribution::{Distribution, RowKey, Topic, diverged, nests_too_deeply, unsplittable};
+use crate::base::{
+    CHUNK, Error, ExactSum, PartialSum, Summable, add_tasks, catch, each_task, lock,
+};
+use crate::encoding::{Block, PackRange, Packed, Sink, pack_range};
 
 /// How finely a world without a grid can be cut.
 const LINES_WITHOUT_A_GRID: u32 = 1 << 20;
 
-/// What the parts of a simulation know of its being split.
-pub struct Split {
-    pub(crate) team: Arc<Team>,
-    pub(crate) bands: Mutex<Bands>,
-    /// What the model has declared, in the units of its world.
-    pub(crate) halo: Mutex<Option<f64>>,
-    /// Whether tasks are running, each of which this rank alone has.
+/// The ranks of a simulation: one, unless its world is split over several processes.
+///
+/// With one rank each method does the plain thing, so callers need not ask whether the world is
+/// split. With several, all ranks must make the same calls in the same order, outside of passes.
+pub struct Ranks {
+    distribution: Option<Arc<dyn Distribution>>,
+    rank: usize,
+    count: usize,
+    bands: Mutex<Bands>,
+    /// The width that the model has declared, in the units of its world.
+    halo: Mutex<Option<f64>>,
+    /// Whether the tasks of a pass or a sum are running. It is kept only in a split world.
     in_pass: AtomicBool,
 }
 
-impl Split {
-    pub(crate) fn new(team: Arc<Team>) -> Self {
-        let bands = Bands::even(LINES_WITHOUT_A_GRID, team.ranks()).into();
-        Self { team, bands, halo: Mutex::default(), in_pass: AtomicBool::new(false) }
+/// Who holds what.
+impl Ranks {
+    pub(crate) fn new(distribution: Option<Arc<dyn Distribution>>) -> Self {
+        let (rank, count) = distribution.as_ref().map_or((0, 1), |all| (all.rank(), all.ranks()));
+        let bands = Bands::even(LINES_WITHOUT_A_GRID, count).into();
+        Self { distribution, rank, count, bands, halo: Mutex::default(), in_pass: false.into() }
+    }
+
+    /// Whether there are several ranks. Only code for halos and migration should need to ask.
+    #[inline]
+    pub fn is_split(&self) -> bool {
+        self.distribution.is_some()
     }
 
     /// This process's number, from 0.
     #[inline]
     pub fn rank(&self) -> usize {
-        self.team.rank()
+        self.rank
     }
 
-    /// How many there are.
-    pub fn ranks(&self) -> usize {
-        self.team.ranks()
+    /// How many ranks there are.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.count
     }
 
-    /// Who holds which lines at present.
+    /// Which rank holds which lines of the world at present.
     pub fn bands(&self) -> Bands {
         lock(&self.bands).clone()
     }
 
-    /// Makes the rows of a grid the lines, while the model is declared.
+    /// The lines that this rank holds at present.
+    pub fn own_lines(&self) -> Range<u32> {
+        lock(&self.bands).of(self.rank)
+    }
+
+    pub(crate) fn set_bands(&self, bands: Bands) {
+        *lock(&self.bands) = bands;
+    }
+
+    /// Cuts the world into as many lines as its grid has `rows`. Call it while the model is declared.
     pub fn cut_into(&self, rows: u32) {
-        Bands::require_room(rows, self.ranks(), 1);
-        *lock(&self.bands) = Bands::even(rows, self.ranks());
+        Bands::require_room(rows, self.count, 1);
+        self.set_bands(Bands::even(rows, self.count));
     }
 
     /// How far beyond its band a rank must see, if the model has said so.
@@ -60,83 +85,213 @@ impl Split {
         *lock(&self.halo)
     }
 
-    /// Whether the caller is a task of a pass, and so has no counterpart on other ranks.
+    pub(crate) fn widen_halo(&self, width: f64) {
+        let mut halo = lock(&self.halo);
+        *halo = Some(halo.unwrap_or(0.0).max(width));
+    }
+
+    /// This rank's share of the numbers below `count`.
+    pub(crate) fn share_of(&self, count: usize) -> Range<usize> {
+        let end = |rank: usize| (count as u128 * rank as u128 / self.count as u128) as usize;
+        end(self.rank)..end(self.rank + 1)
+    }
+
+    /// This rank's share of a block that every rank has read.
+    pub(crate) fn share_of_block(&self, block: Block) -> Block {
+        let rows = self.share_of(block.rows);
+        if rows.len() == block.rows {
+            return block;
+        }
+        let part = |bytes: &Vec<u8>| {
+            let mut values = Packed(bytes);
+            let [_, ours] = [rows.start, rows.len()]
+                .map(|count| values.values(count).unwrap_or_else(|| nests_too_deeply()));
+            ours.to_vec()
+        };
+        Block { rows: rows.len(), parts: block.parts.iter().map(part).collect() }
+    }
+
+    /// Whether a call to add something counts on this rank. Inside a pass every call does. Outside
+    /// of one all ranks make the same calls, so only those of rank 0 count.
+    #[inline]
+    pub fn counts_call(&self) -> bool {
+        self.rank == 0 || self.is_in_pass()
+    }
+
+    /// Whether the caller is a task of a pass in a split world, and so cannot exchange anything.
     #[inline]
     pub fn is_in_pass(&self) -> bool {
         self.in_pass.load(Relaxed)
     }
 
-    /// Runs the tasks of a pass or a sum.
-    pub(crate) fn apart<T>(split: Option<&Self>, tasks: impl FnOnce() -> T) -> T {
-        if let Some(split) = split {
-            split.require_no_pass();
-            split.in_pass.store(true, Relaxed);
+    /// Fails if the world is split, because the model `uses` something that needs all of it.
+    #[inline]
+    pub fn require_whole(&self, uses: &str, remedy: &str) {
+        #[cold]
+        fn refuse(uses: &str, remedy: &str) -> ! {
+            unsplittable(&format!("it uses {uses}"), remedy)
         }
-        let outcome = tasks();
-        if let Some(split) = split {
-            split.in_pass.store(false, Relaxed);
+        if self.is_split() {
+            refuse(uses, remedy);
         }
-        outcome
     }
+}
 
-    fn require_no_pass(&self) {
+/// What all ranks do together.
+impl Ranks {
+    /// The other ranks, if there are any. Fails inside a pass.
+    #[inline]
+    fn others(&self) -> Option<&dyn Distribution> {
+        let others = self.distribution.as_deref()?;
         if self.is_in_pass() {
             unsplittable("it takes a sum or a count inside a pass", "take it before the pass");
         }
+        Some(others)
     }
 
-    /// Gives each rank its bytes, and gets those of each. All ranks call it at the same point.
-    pub fn exchange(&self, topic: Topic, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-        self.require_no_pass();
-        self.team.exchange(topic, outgoing).unwrap_or_else(|error| fail(error))
+    /// Runs the `tasks` of a pass, which differ from rank to rank.
+    #[inline]
+    pub(crate) fn in_pass<T>(&self, tasks: impl FnOnce() -> T) -> T {
+        self.begin_pass();
+        let outcome = tasks();
+        self.end_pass();
+        outcome
     }
 
-    /// The same with a value for each rank.
+    fn begin_pass(&self) {
+        if self.others().is_some() {
+            self.in_pass.store(true, Relaxed);
+        }
+    }
+
+    fn end_pass(&self) {
+        if self.is_split() {
+            self.in_pass.store(false, Relaxed);
+        }
+    }
+
+    /// Runs the tasks, each adding to a sum of its own, and gives the total over all ranks.
+    #[inline]
+    pub fn sum_tasks<I, T: Summable>(
+        &self,
+        zone: &'static str,
+        tasks: I,
+        work: impl Fn(usize, I::Item, &mut T::Sum) + Sync,
+    ) -> T::Total
+    where
+        I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+    {
+        self.begin_pass();
+        let sum = add_tasks::<I, T>(zone, tasks, work);
+        self.end_pass();
+        self.total::<T>(sum)
+    }
+
+    /// The total of each rank's `sum`.
+    pub(crate) fn total<T: Summable>(&self, mut sum: T::Sum) -> T::Total {
+        if self.is_split() {
+            let mut numbers = Vec::new();
+            T::list(&mut sum, &mut numbers);
+            self.add_other_ranks(numbers);
+        }
+        T::total(&sum)
+    }
+
+    fn add_other_ranks(&self, mut numbers: Vec<PartialSum<'_>>) {
+        if numbers.is_empty() {
+            return;
+        }
+        let words = numbers.iter().map(|number| match number {
+            PartialSum::Whole(whole) | PartialSum::Greatest(whole) => vec![**whole],
+            PartialSum::Real(real) => real.to_words(),
+        });
+        let mut all = self.share(Topic::Sum, Vec::from_iter(words));
+        all.swap_remove(self.rank);
+        for theirs in all {
+            numbers.iter_mut().zip(theirs).for_each(|(number, words)| match number {
+                PartialSum::Whole(whole) => **whole += words.iter().sum::<i128>(),
+                PartialSum::Greatest(most) => **most = words.into_iter().fold(**most, i128::max),
+                PartialSum::Real(real) => real.merge(&ExactSum::from_words(&words)),
+            });
+        }
+    }
+
+    /// Sends each rank one of the `outgoing` values, and gives the value that each has sent to this one.
+    ///
+    /// # Panics
+    /// Unless the world [is split](Self::is_split).
     pub fn swap<T: Serialize, U: DeserializeOwned>(
         &self,
         topic: Topic,
         outgoing: impl IntoIterator<Item = T>,
     ) -> Vec<U> {
-        let incoming =
-            self.exchange(topic, outgoing.into_iter().map(|value| encode(&value)).collect());
-        incoming.iter().map(|bytes| decode(bytes)).collect()
+        self.others().expect("only a split world has other ranks").swap(topic, outgoing)
     }
 
-    /// Every rank's `value`.
-    pub fn share<T: Serialize + DeserializeOwned>(&self, topic: Topic, value: &T) -> Vec<T> {
-        self.require_no_pass();
-        self.team.share(topic, value).unwrap_or_else(|error| fail(error))
+    /// The `value` of every rank.
+    pub(crate) fn share<T: Serialize + DeserializeOwned>(&self, topic: Topic, value: T) -> Vec<T> {
+        match self.others() {
+            Some(others) => others.share(topic, &value),
+            None => vec![value],
+        }
     }
 
-    /// Gives `value` back, if all ranks have come to the same.
-    pub(crate) fn agreed<T>(
-        split: Option<&Self>,
-        value: T,
-        bits: impl FnOnce(&T) -> u64,
-    ) -> Result<T, Error> {
-        let Some(split) = split else { return Ok(value) };
-        let all = split.team.share(Topic::Hash, &bits(&value))?;
-        if all.iter().all(|&theirs| theirs == all[0]) { Ok(value) } else { Err(diverged()) }
+    /// The greatest `value` of any rank. For a `bool`, that is whether any has `true`.
+    pub(crate) fn greatest<T: Ord + Serialize + DeserializeOwned>(&self, value: T) -> T {
+        let all = self.others().map(|others| others.share(Topic::Vote, &value));
+        all.and_then(|all| all.into_iter().max()).unwrap_or(value)
     }
 
-    /// The wrapping sum of every rank's `hash`.
-    pub fn add_up(split: Option<&Self>, hash: u64) -> u64 {
-        split.map_or(hash, |split| {
-            split.share(Topic::Hash, &hash).into_iter().fold(0, u64::wrapping_add)
-        })
+    /// The wrapping sum of the `hash` of every rank.
+    pub fn add_hashes(&self, hash: u64) -> u64 {
+        self.share(Topic::Hash, hash).into_iter().fold(0, u64::wrapping_add)
     }
 
-    /// The greatest of every rank's `wish`.
-    pub(crate) fn vote<T: Ord + Serialize + DeserializeOwned>(split: Option<&Self>, wish: T) -> T {
-        split.and_then(|split| split.share(Topic::Vote, &wish).into_iter().max()).unwrap_or(wish)
+    /// An error unless `hash` gives the same on all ranks.
+    pub(crate) fn require_agreement(&self, hash: &dyn Fn() -> u64) -> Result<(), Error> {
+        let Some(others) = &self.distribution else { return Ok(()) };
+        let all = catch(|| Ok(others.share(Topic::Hash, &hash())))?;
+        if all.iter().all(|&theirs| theirs == all[0]) { Ok(()) } else { Err(diverged()) }
     }
-}
 
-/// Ends a split run, because of `what` the model does.
-#[cold]
-pub fn unsplittable(what: &str, remedy: &str) -> ! {
-    let remedy = if remedy.is_empty() { String::new() } else { format!("{remedy}, or ") };
-    fail(Error::input(format!(
-        "the model cannot be split over ranks, as {what}; {remedy}run it in one process"
-    )))
+    /// Gives `take` the index of each of this rank's `count` items, and its place among the items of
+    /// all ranks, sorted by their `keys`. Ours ascend already. Returns the number on all ranks.
+    pub(crate) fn merge_keys(
+        &self,
+        count: usize,
+        keys: impl FnOnce() -> Vec<u64>,
+        take: impl Fn(usize, u32) + Sync,
+    ) -> usize {
+        if let Some(others) = self.others() {
+            return others.merge_keys(&keys(), &mut |nth, place| take(nth, place));
+        }
+        each_task("number", 0..count.div_ceil(2 * CHUNK), |task, _| {
+            let items = task * 2 * CHUNK..count.min((task + 1) * 2 * CHUNK);
+            items.for_each(|nth| take(nth, nth as u32));
+        });
+        count
+    }
+
+    /// Gives rank 0's `sink` the rows of all ranks, by ascending `key`. This rank has `count` rows,
+    /// which ascend already.
+    pub(crate) fn save_sorted(
+        &self,
+        sink: &mut Sink<'_>,
+        count: usize,
+        key: &RowKey<'_>,
+        parts: &PackRange<'_>,
+    ) {
+        match self.others() {
+            Some(others) => others.merge_rows(sink, count, key, parts),
+            None => pack_range(sink, count, parts),
+        }
+    }
+
+    /// Gives rank 0's `sink` the rows of rank 0, then those of rank 1, and so on. This rank has `count`.
+    pub fn save_in_rank_order(&self, sink: &mut Sink<'_>, count: usize, parts: &PackRange<'_>) {
+        match self.others() {
+            Some(others) => others.concatenate_rows(sink, count, parts),
+            None => pack_range(sink, count, parts),
+        }
+    }
 }

@@ -2,58 +2,57 @@
 //!
 //! Each rank merges one range of keys, and tells the others the places of theirs.
 
-use super::communicator::Topic;
 use crate::base::{Error, ErrorKind, fail};
-use crate::context::Split;
+use crate::context::{Distribution, Topic};
 
 /// Each rank shows this many of its keys, from which the ranges follow.
 const SAMPLES: usize = 32;
 
-impl Split {
-    /// Gives `take` the index of each of `keys`, which ascend, and its place among those of all ranks.
-    /// No two ranks have the same key. Gives how many there are in all.
-    pub(crate) fn order_births(&self, keys: &[u64], mut take: impl FnMut(usize, u32)) -> usize {
-        let samples: Vec<_> =
-            keys.iter().step_by(keys.len().div_ceil(SAMPLES).max(1)).copied().collect();
-        let all = self.share(Topic::Births, &(keys.len(), samples));
-        let total: usize = all.iter().map(|one| one.0).sum();
-        if u32::try_from(total).is_err() {
-            fail(Error::new(
-                ErrorKind::Capacity,
-                format!("{total} births in one step are over the limit of {}", u32::MAX),
-            ));
-        }
-        if total == 0 {
-            return 0;
-        }
-        let mut rest = keys;
-        let ends = range_ends(&all, total)
-            .into_iter()
-            .map(|end| keys.partition_point(|&key| key < end))
-            .chain([keys.len()]);
-        let runs: Vec<_> = ends
-            .map(|end| rest.split_off(..end + rest.len() - keys.len()).expect("the ends ascend"))
-            .collect();
-        let lists = self.exchange(Topic::Births, runs.iter().map(|run| gaps(run)).collect());
-        let places = merged_places(lists.iter().map(|list| keys_of(list)).collect());
-
-        let count = places.iter().map(Vec::len).sum::<usize>() as u32;
-        let replies = places.iter().map(|places| {
-            Vec::from_iter(places.iter().chain([&count]).map(|place| place.to_le_bytes()))
-                .into_flattened()
-        });
-        let (mut index, mut first) = (0, 0);
-        for reply in self.exchange(Topic::Births, replies.collect()) {
-            let (count, places) =
-                reply.as_chunks().0.split_last().expect("a reply ends in its count");
-            for &place in places {
-                take(index, first + u32::from_le_bytes(place));
-                index += 1;
-            }
-            first += u32::from_le_bytes(*count);
-        }
-        total
+/// See [`Distribution::merge_keys`].
+pub(super) fn merge_keys(
+    ranks: &dyn Distribution,
+    keys: &[u64],
+    take: &mut dyn FnMut(usize, u32),
+) -> usize {
+    let samples: Vec<_> =
+        keys.iter().step_by(keys.len().div_ceil(SAMPLES).max(1)).copied().collect();
+    let all = ranks.share(Topic::Births, &(keys.len(), samples));
+    let total: usize = all.iter().map(|one| one.0).sum();
+    if u32::try_from(total).is_err() {
+        fail(Error::new(
+            ErrorKind::Capacity,
+            format!("{total} births in one step are over the limit of {}", u32::MAX),
+        ));
     }
+    if total == 0 {
+        return 0;
+    }
+    let mut rest = keys;
+    let ends = range_ends(&all, total)
+        .into_iter()
+        .map(|end| keys.partition_point(|&key| key < end))
+        .chain([keys.len()]);
+    let runs: Vec<_> = ends
+        .map(|end| rest.split_off(..end + rest.len() - keys.len()).expect("the ends ascend"))
+        .collect();
+    let lists = ranks.exchange(Topic::Births, runs.iter().map(|run| gaps(run)).collect());
+    let places = merged_places(lists.iter().map(|list| keys_of(list)).collect());
+
+    let count = places.iter().map(Vec::len).sum::<usize>() as u32;
+    let replies = places.iter().map(|places| {
+        Vec::from_iter(places.iter().chain([&count]).map(|place| place.to_le_bytes()))
+            .into_flattened()
+    });
+    let (mut index, mut first) = (0, 0);
+    for reply in ranks.exchange(Topic::Births, replies.collect()) {
+        let (count, places) = reply.as_chunks().0.split_last().expect("a reply ends in its count");
+        for &place in places {
+            take(index, first + u32::from_le_bytes(place));
+            index += 1;
+        }
+        first += u32::from_le_bytes(*count);
+    }
+    total
 }
 
 /// Where the range of each rank but the last ends, so that each gets about as many keys.

@@ -1,7 +1,7 @@
 //! The ranks of one job, and how they agree on its end.
 //!
-//! All that they do together is one kind of exchange. A rank that fails makes one more, with its
-//! error, and so meets the others at whichever they have come to. Nobody is left waiting.
+//! All that the ranks do together goes through one kind of exchange. A rank that fails sends its
+//! error in the next exchange. The other ranks receive it there, and stop, so none is left waiting.
 
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
@@ -10,11 +10,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::births::merge_keys;
+use super::gather::{concatenate_rows, merge_rows};
 use crate::base::{Error, ErrorKind, catch, fail};
-use crate::encoding::{pack, unpack_one};
+use crate::context::{Distribution, RowKey, Topic, diverged};
+use crate::encoding::{PackRange, Sink};
 
 /// Carries bytes between processes. One thread uses it at a time.
-pub trait Link: Send + Sync {
+pub trait Transport: Send + Sync {
     /// This process's number, from 0.
     fn rank(&self) -> usize;
     /// How many there are.
@@ -23,65 +26,33 @@ pub trait Link: Send + Sync {
     fn ranks_on_host(&self) -> usize;
     /// Gives each rank its bytes, and waits for those of each. All ranks call it equally often.
     fn exchange(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>>;
-    /// Sends a letter, apart from those exchanges. Letters to one rank keep their order.
-    fn send(&self, to: usize, letter: Vec<u8>);
-    /// A letter that has come, and who sent it.
+    /// Sends a message, apart from those exchanges. Messages to one rank keep their order.
+    fn send(&self, to: usize, one: Vec<u8>);
+    /// A message that has come, and who sent it.
     fn receive(&self) -> Option<(usize, Vec<u8>)>;
-}
-
-/// What an exchange is about. Ranks that disagree have gone separate ways.
-#[derive(Clone, Copy)]
-#[expect(missing_docs, reason = "they only tell exchanges apart")]
-pub enum Topic {
-    End,
-    Failure,
-    Identity,
-    Command,
-    Vote,
-    Counts,
-    Sum,
-    Hash,
-    Births,
-    Migrants,
-    Balance,
-    Halo,
-    Cells,
-    Rows,
-    Experiment,
 }
 
 const KINDS: [ErrorKind; 4] =
     [ErrorKind::Input, ErrorKind::Capacity, ErrorKind::Output, ErrorKind::Model];
 
 /// This process among the ranks of a job.
-pub struct Team {
-    link: Box<dyn Link>,
+pub struct Communicator {
+    transport: Box<dyn Transport>,
     rank: usize,
     ranks: usize,
-    verdict: OnceLock<Result<(), Error>>,
+    conclusion: OnceLock<Result<(), Error>>,
     bytes_sent: AtomicU64,
 }
 
-pub(crate) fn encode<T: Serialize>(value: &T) -> Vec<u8> {
-    pack([value])
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
-    unpack_one(bytes).unwrap_or_else(|cause| {
-        let message = format!("another rank has sent what this one cannot read ({cause}); start the same program on all");
-        fail(Error::model(message))
-    })
-}
-
-impl Team {
-    /// Over this link.
-    pub fn new(link: impl Link + 'static) -> Self {
-        let (rank, ranks) = (link.rank(), link.ranks());
+impl Communicator {
+    /// Over this transport.
+    pub fn new(transport: impl Transport + 'static) -> Self {
+        let (rank, ranks) = (transport.rank(), transport.ranks());
         Self {
-            link: Box::new(link),
+            transport: Box::new(transport),
             rank,
             ranks,
-            verdict: OnceLock::new(),
+            conclusion: OnceLock::new(),
             bytes_sent: AtomicU64::new(0),
         }
     }
@@ -98,8 +69,8 @@ impl Team {
     }
 
     /// What it talks through.
-    pub fn link(&self) -> &dyn Link {
-        &*self.link
+    pub fn transport(&self) -> &dyn Transport {
+        &*self.transport
     }
 
     /// What this rank has sent to the others in exchanges.
@@ -108,24 +79,24 @@ impl Team {
     }
 
     /// Gives each rank its bytes, and gets those of each. An error once the job has ended.
-    pub(crate) fn exchange(
+    fn try_exchange(
         &self,
         topic: Topic,
         mut outgoing: Vec<Vec<u8>>,
     ) -> Result<Vec<Vec<u8>>, Error> {
-        let ended = |verdict: &Result<(), Error>| {
-            verdict.clone().err().unwrap_or_else(|| Error::model("the job has ended"))
+        let ended = |conclusion: &Result<(), Error>| {
+            conclusion.clone().err().unwrap_or_else(|| Error::model("the job has ended"))
         };
-        self.verdict.get().map_or(Ok(()), |verdict| Err(ended(verdict)))?;
+        self.conclusion.get().map_or(Ok(()), |conclusion| Err(ended(conclusion)))?;
         let _zone = tracing::info_span!(target: "krab", "phase", zone = "exchange").entered();
         outgoing.iter_mut().for_each(|bytes| bytes.push(topic as u8));
         let sent = outgoing.iter().map(Vec::len).sum::<usize>() - outgoing[self.rank].len();
         self.bytes_sent.fetch_add(sent as u64, Relaxed);
-        let mut incoming = self.link.exchange(outgoing);
+        let mut incoming = self.transport.exchange(outgoing);
         let topics: Vec<_> =
             incoming.iter_mut().map(|bytes| bytes.pop().unwrap_or(u8::MAX)).collect();
         let is_about = |topic: Topic| move |&theirs: &u8| theirs == topic as u8;
-        let verdict = if let Some(rank) = topics.iter().position(is_about(Topic::Failure)) {
+        let conclusion = if let Some(rank) = topics.iter().position(is_about(Topic::Failure)) {
             let kind = incoming[rank].pop().and_then(|kind| KINDS.get(usize::from(kind)).copied());
             let error = Error::new(
                 kind.unwrap_or(ErrorKind::Model),
@@ -141,7 +112,7 @@ impl Team {
         } else {
             Err(diverged())
         };
-        Err(ended(self.verdict.get_or_init(|| verdict)))
+        Err(ended(self.conclusion.get_or_init(|| conclusion)))
     }
 
     /// Every rank's `value`.
@@ -150,8 +121,7 @@ impl Team {
         topic: Topic,
         value: &T,
     ) -> Result<Vec<T>, Error> {
-        let incoming = self.exchange(topic, vec![encode(value); self.ranks])?;
-        catch(|| Ok(incoming.iter().map(|bytes| decode(bytes)).collect()))
+        catch(|| Ok((self as &dyn Distribution).share(topic, value)))
     }
 
     /// Refuses to begin unless all ranks have the same `identity`, a hash of what they were given.
@@ -167,8 +137,8 @@ impl Team {
     }
 
     /// Whether the job has ended, and how.
-    pub fn verdict(&self) -> Option<&Result<(), Error>> {
-        self.verdict.get()
+    pub fn conclusion(&self) -> Option<&Result<(), Error>> {
+        self.conclusion.get()
     }
 
     /// Ends this rank's part, which each must do once. All get the error of the lowest that failed.
@@ -180,15 +150,39 @@ impl Team {
                 (Topic::Failure, [error.to_string().as_bytes(), &[kind as u8]].concat())
             }
         };
-        _ = self.exchange(topic, vec![bytes; self.ranks]);
-        self.verdict.get().cloned().expect("such an exchange ends the job")
+        _ = self.try_exchange(topic, vec![bytes; self.ranks]);
+        self.conclusion.get().cloned().expect("such an exchange ends the job")
     }
 }
 
-/// The error for ranks that no longer do the same.
-pub fn diverged() -> Error {
-    Error::model(
-        "the ranks have gone separate ways; take totals from what passes and sums return, and keep \
-         atomics, locks, hash maps, the time of day and other generators out of the model",
-    )
+impl Distribution for Communicator {
+    fn rank(&self) -> usize {
+        self.rank
+    }
+
+    fn ranks(&self) -> usize {
+        self.ranks
+    }
+
+    fn exchange(&self, topic: Topic, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
+        self.try_exchange(topic, outgoing).unwrap_or_else(|error| fail(error))
+    }
+
+    fn merge_keys(&self, keys: &[u64], take: &mut dyn FnMut(usize, u32)) -> usize {
+        merge_keys(self, keys, take)
+    }
+
+    fn merge_rows(
+        &self,
+        sink: &mut Sink<'_>,
+        count: usize,
+        key: &RowKey<'_>,
+        parts: &PackRange<'_>,
+    ) {
+        merge_rows(self, sink, count, key, parts);
+    }
+
+    fn concatenate_rows(&self, sink: &mut Sink<'_>, count: usize, parts: &PackRange<'_>) {
+        concatenate_rows(self, sink, count, parts);
+    }
 }

@@ -7,7 +7,9 @@ mod births;
 mod communicator;
 mod gather;
 mod migration;
+mod plan;
+mod refusals;
 
-pub use self::communicator::{Link, Team, Topic, diverged};
-pub(crate) use self::communicator::{decode, encode};
-pub(crate) use self::migration::{Migration, Plan};
+pub use self::communicator::{Communicator, Transport};
+pub(crate) use self::migration::Migration;
+pub(crate) use self::plan::SplitPlan;

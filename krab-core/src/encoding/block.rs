@@ -1,6 +1,7 @@
 //! Rows of state with their types erased: each value as MessagePack, with the names of its fields.
 
-use rayon::prelude::*;
+use std::ops::Range;
+
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_bytes::{ByteBuf, Bytes};
@@ -10,7 +11,7 @@ use crate::base::{Error, each_task, fail, short_name};
 /// The most rows in a [`Block`].
 pub const BLOCK_ROWS: usize = 1 << 14;
 
-/// Some rows of a [`Piece`](super::Piece).
+/// Some rows of a table, packed part by part.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Block {
     /// How many.
@@ -75,23 +76,46 @@ fn unwritable(type_name: String, cause: rmp_serde::encode::Error) -> ! {
     fail(Error::model(format!("a `{type_name}` cannot be stored ({cause}); mend its `Serialize`")))
 }
 
-/// Packs `rows` on all threads, a few blocks at a time, and gives the blocks to `sink` in order.
+/// Packs the parts of a range of rows.
+pub type PackRange<'a> = dyn Fn(Range<usize>) -> Vec<Vec<u8>> + Sync + 'a;
+
+/// How many rows are packed at a time: enough for every thread, and few enough to keep memory flat.
+fn rows_at_once() -> usize {
+    2 * rayon::current_num_threads() * BLOCK_ROWS
+}
+
+/// Packs `count` rows on all threads, and gives the blocks to `sink` in order.
+pub(crate) fn pack_range(sink: &mut Sink<'_>, count: usize, parts: &PackRange<'_>) {
+    for first in (0..count).step_by(rows_at_once()) {
+        let end = count.min(first + rows_at_once());
+        let mut blocks = vec![Block::default(); (end - first).div_ceil(BLOCK_ROWS)];
+        each_task("save", &mut blocks, |nth, block| {
+            let rows = first + nth * BLOCK_ROWS..end.min(first + (nth + 1) * BLOCK_ROWS);
+            *block = Block { rows: rows.len(), parts: parts(rows) };
+        });
+        blocks.into_iter().for_each(&mut *sink);
+    }
+}
+
+/// Packs the items of `rows` on all threads, and gives the blocks to `sink` in order.
 pub fn pack_rows<T: Sync>(
     sink: &mut Sink<'_>,
     mut rows: impl Iterator<Item = T>,
     parts: impl Fn(&[T]) -> Vec<Vec<u8>> + Sync,
 ) {
-    let mut wave = Vec::new();
+    let mut next = Vec::new();
     loop {
-        wave.extend(rows.by_ref().take(2 * rayon::current_num_threads() * BLOCK_ROWS));
-        if wave.is_empty() {
+        next.extend(rows.by_ref().take(rows_at_once()));
+        if next.is_empty() {
             return;
         }
-        let mut blocks = vec![Block::default(); wave.len().div_ceil(BLOCK_ROWS)];
-        each_task("save", (wave.par_chunks(BLOCK_ROWS), &mut blocks), |_, (rows, block)| {
-            *block = Block { rows: rows.len(), parts: parts(rows) };
-        });
-        blocks.into_iter().for_each(&mut *sink);
-        wave.clear();
+        pack_range(sink, next.len(), &|range| parts(&next[range]));
+        next.clear();
     }
+}
+
+/// Ends the loading of rows that no run could have saved.
+#[cold]
+pub fn damaged(what: &str) -> ! {
+    fail(Error::input(format!("it is damaged: {what}")))
 }

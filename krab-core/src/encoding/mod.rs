@@ -1,10 +1,17 @@
 //! Values with their types erased: packed as MessagePack, described by their shape, and hashed.
 
 mod block;
+mod hash;
 mod packed;
+mod part;
 mod probe;
 mod shape;
 
-pub use self::block::{BLOCK_ROWS, Block, Blocks, Sink, pack, pack_rows, unpack_one};
+pub(crate) use self::block::pack_range;
+pub use self::block::{
+    BLOCK_ROWS, Block, Blocks, PackRange, Sink, damaged, pack, pack_rows, unpack_one,
+};
+pub use self::hash::{Hasher, StateHash};
 pub use self::packed::{DEEPEST, Packed, Token};
-pub use self::shape::{Field, Shape};
+pub use self::part::{Part, PartKind};
+pub use self::shape::{Field, Shape, note_skipped_field};

@@ -46,7 +46,7 @@ pub(crate) struct Found {
 
 /// How a probe ends: always as an error, so that no value need be made.
 #[derive(Debug)]
-pub(crate) enum Halt {
+pub(crate) enum ProbeEnd {
     Found(Found),
     /// The struct has taken an offer.
     Accepted,
@@ -55,15 +55,15 @@ pub(crate) enum Halt {
     Failed,
 }
 
-impl fmt::Display for Halt {
+impl fmt::Display for ProbeEnd {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Debug::fmt(self, out)
     }
 }
 
-impl std::error::Error for Halt {}
+impl std::error::Error for ProbeEnd {}
 
-impl de::Error for Halt {
+impl de::Error for ProbeEnd {
     fn custom<T: fmt::Display>(_: T) -> Self {
         Self::Failed
     }
@@ -82,15 +82,15 @@ pub(crate) enum Probe<'a> {
 
 const FILLER: Probe<'_> = Probe::Filler(0);
 
-fn found<'de, V: Visitor<'de>>(node: Node) -> Result<V::Value, Halt> {
-    Err(Halt::Found(Found { node, types: [type_name::<V>(), type_name::<V::Value>()] }))
+fn found<'de, V: Visitor<'de>>(node: Node) -> Result<V::Value, ProbeEnd> {
+    Err(ProbeEnd::Found(Found { node, types: [type_name::<V>(), type_name::<V::Value>()] }))
 }
 
-fn deeper<'a>(depth: u8) -> Result<Probe<'a>, Halt> {
-    if depth < DEEPEST_FILLER { Ok(Probe::Filler(depth + 1)) } else { Err(Halt::Failed) }
+fn deeper<'a>(depth: u8) -> Result<Probe<'a>, ProbeEnd> {
+    if depth < DEEPEST_FILLER { Ok(Probe::Filler(depth + 1)) } else { Err(ProbeEnd::Failed) }
 }
 
-fn items<'a>(all: impl Iterator<Item = Probe<'a>>) -> SeqDeserializer<Items<'a>, Halt> {
+fn items<'a>(all: impl Iterator<Item = Probe<'a>>) -> SeqDeserializer<Items<'a>, ProbeEnd> {
     SeqDeserializer::new(all.collect::<Vec<_>>().into_iter())
 }
 
@@ -99,7 +99,7 @@ type Items<'a> = std::vec::IntoIter<Probe<'a>>;
 
 macro_rules! leaves {
     ($($method:ident: $shape:expr => $visit:ident($($filler:expr)?),)*) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
             match self {
                 Self::Along(_) => found::<V>(Node::Leaf($shape)),
                 Self::Filler(_) => visitor.$visit($($filler)?),
@@ -109,7 +109,7 @@ macro_rules! leaves {
 }
 
 impl<'de> Deserializer<'de> for Probe<'_> {
-    type Error = Halt;
+    type Error = ProbeEnd;
 
     leaves! {
         deserialize_any: Shape::Any => visit_unit(),
@@ -144,7 +144,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         self,
         _: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Halt> {
+    ) -> Result<V::Value, ProbeEnd> {
         match self {
             Self::Along(_) => found::<V>(Node::Leaf(Shape::Marker)),
             Self::Filler(_) => visitor.visit_unit(),
@@ -155,11 +155,11 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         self,
         _: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Halt> {
+    ) -> Result<V::Value, ProbeEnd> {
         visitor.visit_newtype_struct(self)
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
         match self {
             Self::Along([]) => found::<V>(Node::Optional),
             Self::Along([_, rest @ ..]) => visitor.visit_some(Self::Along(rest)),
@@ -167,7 +167,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         }
     }
 
-    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+    fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
         let item = match self {
             Self::Along([]) => return found::<V>(Node::List),
             Self::Along([_, rest @ ..]) => Some(Self::Along(rest)),
@@ -176,7 +176,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         visitor.visit_seq(items(item.into_iter()))
     }
 
-    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Halt> {
+    fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
         let entry = match self {
             Self::Along([]) => return found::<V>(Node::Map),
             Self::Along([Step::Item(0), rest @ ..]) => Some((Self::Along(rest), FILLER)),
@@ -186,7 +186,11 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         visitor.visit_map(MapDeserializer::new(entry.into_iter()))
     }
 
-    fn deserialize_tuple<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Halt> {
+    fn deserialize_tuple<V: Visitor<'de>>(
+        self,
+        len: usize,
+        visitor: V,
+    ) -> Result<V::Value, ProbeEnd> {
         visitor.visit_seq(match self {
             Self::Along([Step::Item(place), rest @ ..]) => {
                 items(repeat_n(FILLER, *place).chain(once(Self::Along(rest))))
@@ -201,7 +205,7 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         len: usize,
         visitor: V,
-    ) -> Result<V::Value, Halt> {
+    ) -> Result<V::Value, ProbeEnd> {
         self.deserialize_tuple(len, visitor)
     }
 
@@ -210,14 +214,14 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Halt> {
+    ) -> Result<V::Value, ProbeEnd> {
         let entries = match self {
             Self::Along([Step::Named(name), rest @ ..]) => vec![(*name, Self::Along(rest))],
             Self::Along([Step::Offer(names)]) => names.iter().map(|&name| (name, FILLER)).collect(),
             Self::Along(_) => return found::<V>(Node::Struct(names)),
             Self::Filler(_) => return self.deserialize_tuple(names.len(), visitor),
         };
-        visitor.visit_map(MapDeserializer::new(entries.into_iter())).and(Err(Halt::Accepted))
+        visitor.visit_map(MapDeserializer::new(entries.into_iter())).and(Err(ProbeEnd::Accepted))
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -225,16 +229,16 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         _: &'static str,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Halt> {
+    ) -> Result<V::Value, ProbeEnd> {
         visitor.visit_enum(match self {
             Self::Along([Step::Named(name), rest @ ..]) => Variant(name, Self::Along(rest)),
             Self::Along(_) => return found::<V>(Node::Enum(names)),
-            Self::Filler(depth) => Variant(names.first().ok_or(Halt::Failed)?, deeper(depth)?),
+            Self::Filler(depth) => Variant(names.first().ok_or(ProbeEnd::Failed)?, deeper(depth)?),
         })
     }
 }
 
-impl IntoDeserializer<'_, Halt> for Probe<'_> {
+impl IntoDeserializer<'_, ProbeEnd> for Probe<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -245,29 +249,32 @@ impl IntoDeserializer<'_, Halt> for Probe<'_> {
 struct Variant<'a>(&'static str, Probe<'a>);
 
 impl<'de, 'a> de::EnumAccess<'de> for Variant<'a> {
-    type Error = Halt;
+    type Error = ProbeEnd;
     type Variant = Probe<'a>;
 
-    fn variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<(S::Value, Probe<'a>), Halt> {
+    fn variant_seed<S: DeserializeSeed<'de>>(
+        self,
+        seed: S,
+    ) -> Result<(S::Value, Probe<'a>), ProbeEnd> {
         Ok((seed.deserialize(self.0.into_deserializer())?, self.1))
     }
 }
 
 impl<'de> de::VariantAccess<'de> for Probe<'_> {
-    type Error = Halt;
+    type Error = ProbeEnd;
 
-    fn unit_variant(self) -> Result<(), Halt> {
+    fn unit_variant(self) -> Result<(), ProbeEnd> {
         match self {
-            Self::Along(_) => Err(Halt::Found(Found { node: Node::Nothing, types: [""; 2] })),
+            Self::Along(_) => Err(ProbeEnd::Found(Found { node: Node::Nothing, types: [""; 2] })),
             Self::Filler(_) => Ok(()),
         }
     }
 
-    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, Halt> {
+    fn newtype_variant_seed<S: DeserializeSeed<'de>>(self, seed: S) -> Result<S::Value, ProbeEnd> {
         seed.deserialize(self)
     }
 
-    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, Halt> {
+    fn tuple_variant<V: Visitor<'de>>(self, len: usize, visitor: V) -> Result<V::Value, ProbeEnd> {
         self.deserialize_tuple(len, visitor)
     }
 
@@ -275,7 +282,7 @@ impl<'de> de::VariantAccess<'de> for Probe<'_> {
         self,
         names: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Halt> {
+    ) -> Result<V::Value, ProbeEnd> {
         self.deserialize_struct("", names, visitor)
     }
 }

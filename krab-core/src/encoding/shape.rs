@@ -1,8 +1,10 @@
 //! What the values of a type look like, as its `Deserialize` tells.
 
+use std::cell::Cell;
+
 use serde::de::DeserializeOwned;
 
-use super::probe::{Found, Halt, Node, Probe, Step};
+use super::probe::{Found, Node, Probe, ProbeEnd, Step};
 
 /// The form of a type's packed values. A newtype has that of its content.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,17 +51,15 @@ impl Shape {
         Self::explore::<T>().0
     }
 
-    /// Whether it is ambiguous, or any type in it has derived its way to skipping a field.
+    /// Whether packing a `T` may lose something: its shape is ambiguous, or it skips a field.
     pub(crate) fn is_lossy<T: DeserializeOwned>() -> bool {
         let (shape, skips_fields) = Self::explore::<T>();
         skips_fields || shape.is_ambiguous()
     }
 
+    /// The shape of `T`, and whether any type in it skips a field.
     fn explore<T: DeserializeOwned>() -> (Self, bool) {
-        let ask = |path: &[Step]| T::deserialize(Probe::Along(path)).err().unwrap_or(Halt::Failed);
-        let mut explorer =
-            Explorer { ask, path: Vec::new(), outer: Vec::new(), skips_fields: false };
-        (explorer.here().unwrap_or(Self::Any), explorer.skips_fields)
+        Explorer::run(|path| T::deserialize(Probe::Along(path)).err().unwrap_or(ProbeEnd::Failed))
     }
 
     /// Whether two of its values would be packed alike, as `None` and `Some(None)` are.
@@ -80,25 +80,40 @@ impl Shape {
 
 /// Maps a type by sending one probe to each place in it.
 struct Explorer {
-    ask: fn(&[Step]) -> Halt,
+    ask: fn(&[Step]) -> ProbeEnd,
     path: Vec<Step>,
     /// The types along `path`.
     outer: Vec<[&'static str; 2]>,
-    skips_fields: bool,
+}
+
+thread_local! {
+    /// serde shows a deserializer nothing of a skipped field, so derived types report it here.
+    static SAW_SKIPPED_FIELD: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Called by the derived `Deserialize` of each type that has a `serde(skip)` field.
+#[inline]
+pub fn note_skipped_field() {
+    SAW_SKIPPED_FIELD.set(true);
 }
 
 impl Explorer {
+    fn run(ask: fn(&[Step]) -> ProbeEnd) -> (Shape, bool) {
+        SAW_SKIPPED_FIELD.set(false);
+        let shape = Self { ask, path: Vec::new(), outer: Vec::new() }.here();
+        (shape.unwrap_or(Shape::Any), SAW_SKIPPED_FIELD.get())
+    }
+
     /// `None` for the content of a variant that has none.
     fn here(&mut self) -> Option<Shape> {
-        let Halt::Found(Found { node, types }) = (self.ask)(&self.path) else {
+        let ProbeEnd::Found(Found { node, types }) = (self.ask)(&self.path) else {
             return Some(Shape::Any);
         };
         if self.outer.contains(&types) {
             return Some(Shape::Any);
         }
         self.outer.push(types);
-        // serde shows nothing of such a field, so our derive says it in the name of its twin.
-        self.skips_fields |= types[0].contains("KrabSkippingTwin");
+
         let mut item = |place| self.inside(Step::Item(place)).unwrap_or(Shape::Any);
         let shape = match node {
             Node::Nothing => None,
@@ -126,7 +141,7 @@ impl Explorer {
     /// serde lists aliases among the `names`, and gives a field's own when it comes twice.
     fn fields(&mut self, names: &[&'static str]) -> Vec<Field> {
         let own_name = |name| match self.offer(vec![name, name]) {
-            Halt::Twice(own) => own,
+            ProbeEnd::Twice(own) => own,
             _ => name,
         };
         let (own, aliases): (Vec<_>, Vec<_>) =
@@ -136,14 +151,14 @@ impl Explorer {
             Field {
                 name,
                 aliases: aliases.iter().filter(|one| one.1 == name).map(|one| one.0).collect(),
-                has_default: matches!(self.offer(others), Halt::Accepted),
+                has_default: matches!(self.offer(others), ProbeEnd::Accepted),
                 shape: self.inside(Step::Named(name)).unwrap_or(Shape::Any),
             }
         };
         own.iter().map(field).collect()
     }
 
-    fn offer(&self, fields: Vec<&'static str>) -> Halt {
+    fn offer(&self, fields: Vec<&'static str>) -> ProbeEnd {
         (self.ask)(&[&self.path[..], &[Step::Offer(fields)]].concat())
     }
 }

@@ -4,9 +4,10 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::requests::{AnyParcel, Request, Requested, Trays};
-use crate::base::{Hasher, fail, short_name};
+use super::requests::{Request, RequestBuffer, RequestQueues, Requested};
+use crate::base::{fail, short_name};
 use crate::context::Context;
+use crate::encoding::Hasher;
 use crate::storage::{AgentId, Components, Kind};
 
 /// What a birth costs besides the newborn: its parent's id, its rank, and two records for sorting.
@@ -14,8 +15,8 @@ const BYTES_PER_BIRTH: usize = 8 + 4 + 2 * 8;
 
 const NEWBORNS: &str = "the newborns of this step";
 
-/// For tasks that do only a little with each batch.
-pub(crate) const BATCHES_PER_TASK: usize = 16;
+/// For tasks that do only a little with each buffer.
+pub(crate) const BUFFERS_PER_TASK: usize = 16;
 
 /// Who filled a set of buffers.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,47 +28,49 @@ pub(crate) enum BufferSource {
 }
 
 /// Buffers with newborns in them.
-pub(crate) struct Pending {
-    pub(crate) origin: BufferSource,
+pub(super) struct Pending {
+    pub(super) source: BufferSource,
     /// The kind of all the newborns, if that is known.
-    pub(crate) only_kind: Option<TypeId>,
-    pub(crate) batches: Vec<Batch>,
+    pub(super) only_kind: Option<TypeId>,
+    pub(super) buffers: Vec<TaskBuffer>,
 }
 
 /// One task's births, deaths and requests. It keeps its capacity from step to step.
 #[repr(align(128))]
-pub struct Batch {
+pub struct TaskBuffer {
     /// The parent of each birth, in the order of the calls, whatever the newborn's kind.
-    pub(crate) parents: Vec<AgentId>,
-    litters: Vec<(TypeId, Box<dyn AnyLitter>)>,
+    pub(super) parents: Vec<AgentId>,
+    spawn_buffers: Vec<(TypeId, Box<dyn AnySpawnBuffer>)>,
     /// Rows of agents that called `die`.
     pub(crate) deaths: Vec<u32>,
-    pub(crate) doomed: Vec<AgentId>,
+    /// Agents to kill when the phase ends.
+    pub(crate) pending_kills: Vec<AgentId>,
     /// Rows of agents that called `sleep`.
     pub(crate) sleepers: Vec<u32>,
-    pub(crate) roused: Vec<AgentId>,
-    parcels: Vec<(TypeId, Box<dyn AnyParcel>)>,
-    /// Where this batch's births start among all of the step's.
-    pub(crate) first_birth: usize,
+    /// Agents to wake when the phase ends.
+    pub(crate) pending_wakes: Vec<AgentId>,
+    request_buffers: Vec<(TypeId, Box<dyn RequestBuffer>)>,
+    /// Where this buffer's births start among all of the step's.
+    pub(super) first_birth: usize,
     /// For a task that must put some rows in order.
     pub scratch: Vec<(u64, u32)>,
     claimed_bytes: usize,
     context: Arc<Context>,
 }
 
-/// Newborns of one kind. Each has a ticket: its place in [`Batch::parents`] or, if it has no
+/// Newborns of one kind. Each has a ticket: its place in [`TaskBuffer::parents`] or, if it has no
 /// parent, among the step's parentless.
 #[repr(align(128))]
-pub(crate) struct Litter<K>(pub(crate) Vec<(u32, K)>);
+struct SpawnBuffer<K>(Vec<(u32, K)>);
 
-pub(crate) trait AnyLitter: Send + Sync {
+pub(crate) trait AnySpawnBuffer: Send + Sync {
     fn kind_name(&self) -> String;
     fn len(&self) -> usize;
     /// The wrapping sum of each newborn's hash, begun with what `owner` makes of its ticket.
     fn hash(&mut self, owner: &dyn Fn(u32) -> u64) -> u64;
 }
 
-impl<K: Kind> AnyLitter for Litter<K> {
+impl<K: Kind> AnySpawnBuffer for SpawnBuffer<K> {
     fn kind_name(&self) -> String {
         short_name::<K>()
     }
@@ -78,27 +81,30 @@ impl<K: Kind> AnyLitter for Litter<K> {
 
     fn hash(&mut self, owner: &dyn Fn(u32) -> u64) -> u64 {
         let mut sum = 0u64;
-        let hash_one = |(ticket, newborn): (u32, K)| {
+        let mut hash_one = |(ticket, newborn): (u32, K)| {
             let (mut hasher, components) = (Hasher::new(owner(ticket)), newborn.into_components());
             components.add_to(&mut hasher);
             sum = sum.wrapping_add(hasher.finish());
             (ticket, K::from_components(components))
         };
-        self.0 = std::mem::take(&mut self.0).into_iter().map(hash_one).collect();
+        // A loop, as collecting in place would compile to far more code.
+        for newborn in std::mem::take(&mut self.0) {
+            self.0.push(hash_one(newborn));
+        }
         sum
     }
 }
 
-impl Batch {
-    pub(crate) fn new(context: Arc<Context>) -> Self {
+impl TaskBuffer {
+    pub(super) fn new(context: Arc<Context>) -> Self {
         Self {
             parents: Vec::new(),
-            litters: Vec::new(),
+            spawn_buffers: Vec::new(),
             deaths: Vec::new(),
-            doomed: Vec::new(),
+            pending_kills: Vec::new(),
             sleepers: Vec::new(),
-            roused: Vec::new(),
-            parcels: Vec::new(),
+            pending_wakes: Vec::new(),
+            request_buffers: Vec::new(),
             first_birth: 0,
             scratch: Vec::new(),
             claimed_bytes: 0,
@@ -114,23 +120,23 @@ impl Batch {
         }
         let ticket = self.parents.len() as u32;
         self.parents.push(parent);
-        match self.parents_and_litter().1 {
-            litter if litter.len() < litter.capacity() => litter.push((ticket, newborn)),
-            _ => self.litter_with_room(1).push((ticket, newborn)),
+        match self.parents_and_spawns().1 {
+            spawns if spawns.len() < spawns.capacity() => spawns.push((ticket, newborn)),
+            _ => self.spawns_with_room(1).push((ticket, newborn)),
         }
     }
 
     /// The newborns of kind `K`, with room for `count` more.
     #[inline(never)]
-    pub(crate) fn litter_with_room<K: Kind>(&mut self, count: usize) -> &mut Vec<(u32, K)> {
-        let litter = self.parents_and_litter::<K>().1;
-        let (len, capacity) = (litter.len(), litter.capacity());
+    pub(crate) fn spawns_with_room<K: Kind>(&mut self, count: usize) -> &mut Vec<(u32, K)> {
+        let spawns = self.parents_and_spawns::<K>().1;
+        let (len, capacity) = (spawns.len(), spawns.capacity());
         if capacity - len < count {
             let lacking = len + count - capacity;
             let more = self.claim_growth(capacity, lacking, size_of::<(u32, K)>(), NEWBORNS);
-            self.parents_and_litter::<K>().1.reserve_exact(capacity + more - len);
+            self.parents_and_spawns::<K>().1.reserve_exact(capacity + more - len);
         }
-        self.parents_and_litter().1
+        self.parents_and_spawns().1
     }
 
     /// Growth goes through the budget, so that a pass that breeds without end fails in good order.
@@ -143,82 +149,85 @@ impl Batch {
         what: &str,
     ) -> usize {
         let (more, what) = (capacity.max(lacking), || what.to_owned());
-        self.context.memory.claim(more, bytes_each, what).unwrap_or_else(|error| fail(error));
+        self.context.memory().claim(more, bytes_each, what).unwrap_or_else(|error| fail(error));
         self.claimed_bytes += more * bytes_each;
         more
     }
 
-    pub(crate) fn litter_len(&self, kind: TypeId) -> usize {
-        let found = self.litters.iter().find(|&&(filed, _)| filed == kind);
-        found.map_or(0, |(_, litter)| litter.len())
+    pub(super) fn spawn_count(&self, kind: TypeId) -> usize {
+        let found = self.spawn_buffers.iter().find(|&&(filed, _)| filed == kind);
+        found.map_or(0, |(_, spawns)| spawns.len())
     }
 
     /// The parents, and the newborns of kind `K`.
     #[inline]
-    pub(crate) fn parents_and_litter<K: Kind>(&mut self) -> (&[AgentId], &mut Vec<(u32, K)>) {
-        let found = self.litters.iter().position(|(kind, _)| *kind == TypeId::of::<K>());
-        let place = found.unwrap_or_else(|| self.add_litter::<K>());
-        let litter = std::ptr::from_mut(&mut *self.litters[place].1).cast::<Litter<K>>();
-        // SAFETY: `add_litter` alone files litters, each under the type id of its kind.
-        (&self.parents, unsafe { &mut (*litter).0 })
+    pub(super) fn parents_and_spawns<K: Kind>(&mut self) -> (&[AgentId], &mut Vec<(u32, K)>) {
+        let found = self.spawn_buffers.iter().position(|(kind, _)| *kind == TypeId::of::<K>());
+        let place = found.unwrap_or_else(|| self.add_spawn_buffer::<K>());
+        let spawns = std::ptr::from_mut(&mut *self.spawn_buffers[place].1).cast::<SpawnBuffer<K>>();
+        // SAFETY: `add_spawn_buffer` alone adds spawn buffers, each under the type id of its kind.
+        (&self.parents, unsafe { &mut (*spawns).0 })
     }
 
     #[cold]
-    fn add_litter<K: Kind>(&mut self) -> usize {
-        self.litters.push((TypeId::of::<K>(), Box::new(Litter::<K>(Vec::new()))));
-        self.litters.len() - 1
+    fn add_spawn_buffer<K: Kind>(&mut self) -> usize {
+        self.spawn_buffers.push((TypeId::of::<K>(), Box::new(SpawnBuffer::<K>(Vec::new()))));
+        self.spawn_buffers.len() - 1
     }
 
     #[inline]
     pub(crate) fn add_request<T: Requested>(&mut self, from: AgentId, body: T) {
-        let parcel = self.parcel::<T>();
-        let len = parcel.len();
-        if len < parcel.capacity() {
-            return parcel.push((from, body));
+        let requests = self.requests::<T>();
+        let len = requests.len();
+        if len < requests.capacity() {
+            return requests.push((from, body));
         }
-        // It takes room here, in its tray, and where it ends up.
+        // It takes room here, in its queue, and where it ends up.
         let what = "the mail, events and other requests of this phase";
         let more = self.claim_growth(len, 4, 3 * size_of::<Request<T>>(), what);
-        self.parcel::<T>().reserve_exact(more);
-        self.parcel().push((from, body));
+        self.requests::<T>().reserve_exact(more);
+        self.requests().push((from, body));
     }
 
     /// The requests of type `T`, in the order of the calls.
     #[inline]
-    pub(crate) fn parcel<T: Requested>(&mut self) -> &mut Vec<(AgentId, T)> {
-        let found = self.parcels.iter().position(|(filed, _)| *filed == TypeId::of::<T>());
+    pub(crate) fn requests<T: Requested>(&mut self) -> &mut Vec<(AgentId, T)> {
+        let found = self.request_buffers.iter().position(|(filed, _)| *filed == TypeId::of::<T>());
         let place = found.unwrap_or_else(|| {
-            self.parcels.push((TypeId::of::<T>(), Box::new(Vec::<(AgentId, T)>::new())));
-            self.parcels.len() - 1
+            self.request_buffers.push((TypeId::of::<T>(), Box::new(Vec::<(AgentId, T)>::new())));
+            self.request_buffers.len() - 1
         });
-        let parcel: &mut dyn Any = &mut *self.parcels[place].1;
-        parcel.downcast_mut().expect("it is filed by type")
+        let requests: &mut dyn Any = &mut *self.request_buffers[place].1;
+        requests.downcast_mut().expect("it is filed by type")
     }
 
-    pub(crate) fn has_parcels(&self) -> bool {
-        !self.parcels.is_empty()
+    pub(super) fn has_requests(&self) -> bool {
+        !self.request_buffers.is_empty()
     }
 
-    pub(crate) fn hand_in_parcels(&mut self, trays: &Trays, pass: u32) {
-        self.parcels.iter_mut().for_each(|(_, parcel)| parcel.hand_in(trays, pass));
+    pub(super) fn flush_requests(&mut self, queues: &RequestQueues, pass: u32) {
+        self.request_buffers.iter_mut().for_each(|(_, requests)| requests.flush(queues, pass));
     }
 
-    /// The litters that hold someone.
-    pub(crate) fn litters(&self) -> impl Iterator<Item = (TypeId, &dyn AnyLitter)> {
-        let all = self.litters.iter().map(|(kind, litter)| (*kind, &**litter));
-        all.filter(|(_, litter)| litter.len() > 0)
+    /// The spawn buffers that are not empty.
+    pub(super) fn spawn_buffers(&self) -> impl Iterator<Item = (TypeId, &dyn AnySpawnBuffer)> {
+        let all = self.spawn_buffers.iter().map(|(kind, spawns)| (*kind, &**spawns));
+        all.filter(|(_, spawns)| spawns.len() > 0)
     }
 
     /// A hash of the newborns and their parents that ignores their order.
-    pub(crate) fn hash(&mut self) -> u64 {
+    pub(super) fn hash(&mut self) -> u64 {
         let parents = &self.parents;
         let owner = |ticket: u32| parents.get(ticket as usize).map_or(ticket.into(), |id| id.0);
-        self.litters.iter_mut().map(|(_, litter)| litter.hash(&owner)).fold(0, u64::wrapping_add)
+        self.spawn_buffers
+            .iter_mut()
+            .map(|(_, spawns)| spawns.hash(&owner))
+            .fold(0, u64::wrapping_add)
     }
 }
 
-impl Drop for Batch {
+impl Drop for TaskBuffer {
     fn drop(&mut self) {
-        self.context.memory.release(self.claimed_bytes);
+        self.context.memory().release(self.claimed_bytes);
     }
 }

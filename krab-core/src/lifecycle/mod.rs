@@ -2,20 +2,25 @@
 
 mod buffer;
 mod effects;
+mod newborns;
 mod numbering;
 mod optional;
+mod pending;
 mod population;
 mod ranks;
 mod raw_changes;
+mod reorder;
 mod requests;
 mod settle;
 
-pub use self::buffer::Batch;
-pub(crate) use self::buffer::{BATCHES_PER_TASK, BufferSource, Pending};
-pub use self::effects::Aftermath;
-pub(crate) use self::numbering::NewIds;
-pub(crate) use self::optional::{Change, Optional};
-pub(crate) use self::population::{Books, Population, scene_conflict, undeclared_kind};
-pub(crate) use self::raw_changes::{Marks, dropping_components};
+pub(crate) use self::buffer::BufferSource;
+pub use self::buffer::TaskBuffer;
+pub use self::effects::PhaseEffects;
+pub(crate) use self::optional::Change;
+pub(crate) use self::population::{
+    KindCounts, Population, PopulationResource, Turnover, scene_conflict,
+};
+pub(crate) use self::reorder::Reorderer;
+pub(crate) use self::requests::RequestQueues;
 pub use self::requests::{Request, Requested, put_in_order};
 pub(crate) use self::settle::Settler;

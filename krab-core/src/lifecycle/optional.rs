@@ -5,11 +5,9 @@ use std::any::TypeId;
 use bevy_ecs::world::World;
 
 use super::population::Population;
-use super::raw_changes::dropping_components;
-use super::requests::{Request, Requested};
-use crate::base::{Component, Error, fail, short_name};
-use crate::model::{Builder, check_name};
-use crate::storage::{Column, IdColumns, Member};
+use super::requests::{Request, RequestQueues, Requested};
+use crate::base::{Error, fail, short_name};
+use crate::storage::{Component, Member, dropping_components, set_component};
 
 /// Gives an agent this component, or takes it away.
 pub(crate) struct Change<C>(pub(crate) Option<C>);
@@ -23,45 +21,35 @@ impl<C: Component> Requested for Change<C> {
     }
 }
 
-/// Takes the changes that wait for one type of component, and gives what carries them out.
-type Prepare = fn(&Population, &World) -> Box<dyn FnOnce(&mut World)>;
-
-pub(crate) struct Optional {
-    pub(crate) name: String,
-    pub(crate) column: Column,
-    has_changes: fn(&Population) -> bool,
-    prepare: Prepare,
-}
-
-impl Builder {
-    /// Declares a component that agents of any kind may gain and lose, with
-    /// [`Me::insert`](crate::Me::insert) and [`Me::remove`](crate::Me::remove).
-    pub fn optional<C: Component>(&mut self, name: &str) -> &mut Self {
-        let taken = Population::of(&self.world).optional.iter().map(|optional| &optional.name);
-        check_name("optional component", name, taken);
-        self.tray::<Change<C>, C>();
-        Population::edit(&mut self.world, |population, world| {
-            population.optional.push(Optional {
-                name: name.to_owned(),
-                column: Column::of::<C>(world),
-                has_changes: |all| all.trays.with::<Change<C>, _>(|changes| !changes.is_empty()),
-                prepare: prepare::<C>,
-            });
-        });
-        self
-    }
+/// The requested changes of one optional component, without its type.
+pub(super) struct ComponentChanges {
+    are_waiting: fn(&RequestQueues) -> bool,
+    /// Takes the requests, and gives a function that carries them out.
+    prepare: fn(&Population, &World) -> Box<dyn FnOnce(&mut World)>,
 }
 
 impl Population {
+    pub(crate) fn add_optional<C: Component>(&mut self, name: &str, world: &mut World) {
+        self.requests.declare::<Change<C>, C>();
+        self.store.add_optional::<C>(name, world);
+        self.component_changes.push(ComponentChanges {
+            are_waiting: |requests| requests.with::<Change<C>, _>(|changes| !changes.is_empty()),
+            prepare: prepare::<C>,
+        });
+    }
+
+    /// Whether an agent on any rank waits to gain or lose a component.
     pub(crate) fn has_component_changes(&self) -> bool {
-        self.optional.iter().any(|optional| (optional.has_changes)(self))
+        let are_waiting = |changes: &ComponentChanges| (changes.are_waiting)(&self.requests);
+        !self.component_changes.is_empty()
+            && self.context.ranks().greatest(self.component_changes.iter().any(are_waiting))
     }
 
     /// Moves the agents that have asked for it to the tables of their new components.
     pub(crate) fn change_components(world: &mut World) {
-        Self::empty_cradles(world);
+        Self::flush_staged_spawns(world);
         let population = Self::of(world);
-        let all = population.optional.iter();
+        let all = population.component_changes.iter();
         let changes: Vec<_> = all.map(|one| (one.prepare)(population, world)).collect();
         let apply = |world: &mut World| changes.into_iter().for_each(|change| change(world));
         Self::across_moves(world, |world| dropping_components(world, apply));
@@ -69,34 +57,29 @@ impl Population {
 }
 
 fn prepare<C: Component>(population: &Population, world: &World) -> Box<dyn FnOnce(&mut World)> {
-    let tables = &world.storages().tables;
     let locate = |Request { from, body: Change(component), .. }: Request<Change<C>>| {
-        let member = population.find_living(IdColumns::new(tables), from)?;
-        let (roster, row) = (&population.rosters[member.kind as usize], member.row as usize);
-        let span = roster.span_of(row)?;
-        Some((member, tables[span.table].entities()[row - span.start], component))
+        population
+            .store
+            .find_entity(world, from)
+            .map(|(member, entity)| (member, entity, component))
     };
     // One agent's changes are in the order it asked for them, and no other order can be seen.
-    let changes: Vec<_> = population.trays.with(|all| all.drain(..).filter_map(locate).collect());
+    let changes: Vec<_> =
+        population.requests.with(|all| all.drain(..).filter_map(locate).collect());
 
-    let roster_of = |member: &Member| &population.rosters[member.kind as usize];
-    let needs_it = |member: &Member| {
-        roster_of(member).columns.iter().any(|column| column.type_id == TypeId::of::<C>())
-    };
-    let losers = changes.iter().filter(|change| change.2.is_none()).map(|change| change.0);
-    if let Some(loser) = losers.filter(needs_it).min_by_key(|member| member.id) {
-        let (id, name, kind) = (loser.id, short_name::<C>(), (roster_of(&loser).type_name)());
+    let kind_of = |member: &Member| &population.store.kinds()[member.kind as usize];
+    let removers = changes.iter().filter(|change| change.2.is_none()).map(|change| change.0);
+    let needs_it = |member: &Member| kind_of(member).has_component(TypeId::of::<C>());
+    if let Some(member) = removers.filter(needs_it).min_by_key(|member| member.id) {
+        let (id, name, kind) = (member.id, short_name::<C>(), kind_of(&member).type_name());
         fail(Error::model(format!(
             "agent {id} removes its `{name}`, which every `{kind}` has; take it out of the kind, \
              and insert it where it is needed"
         )));
     }
     Box::new(move |world| {
-        for (_, entity, component) in changes {
-            match component {
-                Some(component) => world.entity_mut(entity).insert(component),
-                None => world.entity_mut(entity).remove::<C>(),
-            };
-        }
+        changes
+            .into_iter()
+            .for_each(|(_, entity, component)| set_component(world, entity, component));
     })
 }

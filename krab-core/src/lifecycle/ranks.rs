@@ -1,56 +1,74 @@
-//! What each rank knows of the agents on the others.
+//! What each rank knows of the agents on the other ranks.
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::population::Population;
-use crate::access::Turnover;
-use crate::base::{first_of, lock};
-use crate::distributed::Topic;
+use super::population::{Population, Turnover};
+use crate::base::{grown_to, lock};
+use crate::context::Topic;
 
 impl Population {
-    /// Learns how many live and sleep elsewhere, so that tasks can ask without waiting.
-    pub(crate) fn recount(&self) {
-        let Some(split) = self.context.split() else { return };
+    /// Learns how many live and sleep on other ranks, so that tasks can ask without waiting.
+    pub(crate) fn share_head_counts(&self) {
+        let ranks = self.context.ranks();
+        if !ranks.is_split() {
+            return;
+        }
         let counts: Vec<_> =
-            self.rosters.iter().map(|one| [one.living(), one.asleep.count()]).collect();
-        let has_requests = !(lock(&self.doomed).is_empty() && lock(&self.roused).is_empty());
-        let mut all = split.share(Topic::Counts, &(counts, has_requests));
-        self.any_has_requests.store(all.iter().any(|one| one.1), Relaxed);
-        all.swap_remove(split.rank());
-        for (kind, roster) in self.rosters.iter().enumerate() {
-            for (sort, count) in
-                [&roster.living_elsewhere, &roster.asleep_elsewhere].into_iter().enumerate()
+            self.store.kinds().iter().map(|one| [one.living(), one.asleep().count()]).collect();
+        let has_pending =
+            !(lock(&self.pending_kills).is_empty() && lock(&self.pending_wakes).is_empty());
+        let mut all = ranks.share(Topic::Counts, (counts, has_pending));
+        self.any_rank_has_pending.store(all.iter().any(|one| one.1), Relaxed);
+        all.swap_remove(ranks.rank());
+        for (kind, counts) in self.counts.iter().enumerate() {
+            for (which, count) in
+                [&counts.living_elsewhere, &counts.asleep_elsewhere].into_iter().enumerate()
             {
-                count.store(all.iter().map(|one| one.0[kind][sort]).sum(), Relaxed);
+                count.store(all.iter().map(|one| one.0[kind][which]).sum(), Relaxed);
             }
+        }
+    }
+
+    /// How many agents of a kind have some components, on all ranks. This rank has `own` of them.
+    #[inline]
+    pub(crate) fn count_on_all_ranks(
+        &self,
+        kind: usize,
+        own: usize,
+        all_have_them: impl FnOnce() -> bool,
+    ) -> usize {
+        match self.context.ranks() {
+            ranks if !ranks.is_split() => own,
+            // This needs no exchange, and so works inside a pass.
+            _ if all_have_them() => self.living(kind),
+            ranks => ranks.total::<bool>(own as i128),
         }
     }
 
     /// Tells all ranks whom any agent has killed or woken, and says whether there were any.
-    pub(crate) fn share_requests(&self) -> bool {
-        let Some(split) = self.context.split().filter(|_| self.any_has_requests.load(Relaxed))
-        else {
-            return false;
-        };
-        for list in [&self.doomed, &self.roused] {
+    pub(super) fn share_kills_and_wakes(&self) -> bool {
+        let are_pending = self.any_rank_has_pending.load(Relaxed);
+        for list in [&self.pending_kills, &self.pending_wakes].into_iter().filter(|_| are_pending) {
             let mut ids = lock(list);
-            *ids = split.share(Topic::Counts, &*ids).concat();
+            *ids = self.context.ranks().share(Topic::Counts, std::mem::take(&mut *ids)).concat();
         }
-        true
+        are_pending
     }
 
     /// Makes the last step's births and deaths those of the whole world.
-    pub(crate) fn add_up_turnover(&mut self) {
-        let Some(split) = self.context.split() else { return };
-        let own = self.rosters.iter_mut().map(|roster| std::mem::take(&mut roster.last_step));
+    pub(super) fn share_turnover(&mut self) {
+        if !self.context.ranks().is_split() {
+            return;
+        }
+        let own = self.counts.iter_mut().map(|counts| std::mem::take(&mut counts.last_step));
         let own: Vec<_> = own.map(|Turnover { births, deaths }| (births, deaths)).collect();
-        for theirs in split.share(Topic::Counts, &own) {
-            for (roster, (births, deaths)) in self.rosters.iter_mut().zip(theirs) {
-                roster.last_step.births += births;
-                let all = first_of(&mut roster.last_step.deaths, deaths.len());
+        for theirs in self.context.ranks().share(Topic::Counts, own) {
+            for (counts, (births, deaths)) in self.counts.iter_mut().zip(theirs) {
+                counts.last_step.births += births;
+                let all = grown_to(&mut counts.last_step.deaths, deaths.len());
                 all.iter_mut().zip(deaths).for_each(|(all, more)| *all += more);
             }
         }
-        self.recount();
+        self.share_head_counts();
     }
 }

@@ -1,6 +1,7 @@
 //! A model's own tables, such as who infected whom.
 
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bevy_ecs::system::{ResMut, SystemParam};
@@ -9,10 +10,9 @@ use bevy_ecs::world::World;
 use crate::access::{Me, request};
 use crate::base::{Data, Error, Reservation, short_name};
 use crate::context::Context;
-use crate::encoding::{Blocks, Sink, pack, pack_rows};
-use crate::lifecycle::{Aftermath, Request, Requested, put_in_order};
-use crate::model::Builder;
-use crate::snapshot::{Facts, Keeper, Part, Role, damaged};
+use crate::encoding::{Blocks, Part, Sink, damaged, pack};
+use crate::lifecycle::{PhaseEffects, Request, Requested, put_in_order};
+use crate::snapshot::{Attributes, Role, StateTable, TableAdapter};
 use crate::storage::AgentId;
 
 /// Adds rows to the log of `T` from outside a pass: a parameter of a phase or a handler, also
@@ -21,17 +21,17 @@ use crate::storage::AgentId;
 /// A recorded run writes each log as a table. The model cannot read it, and it is not state.
 #[derive(SystemParam)]
 pub struct Log<'w, T: Data> {
-    book: ResMut<'w, Logbook<T>>,
+    log: ResMut<'w, LogRows<T>>,
 }
 
 impl<T: Data> Log<'_, T> {
     /// Adds a row, after those of the passes that have run.
     pub fn push(&mut self, row: T) {
-        self.book.context.require_phase();
-        let pass = self.book.context.passes();
+        self.log.context.require_phase();
+        let pass = self.log.context.passes();
         // Every rank makes the same calls.
-        if self.book.context.split().is_none_or(|split| split.rank() == 0) {
-            self.book.pushed.push(Request { pass, from: AgentId(u64::MAX), body: Entry(row) });
+        if self.log.context.ranks().rank() == 0 {
+            self.log.pushed.push(Request { pass, from: AgentId(u64::MAX), body: LogEntry(row) });
         }
     }
 }
@@ -40,34 +40,14 @@ impl Me<'_> {
     /// Adds a row to the log of `T`. Rows come in the order (step, phase, pass, id, call).
     #[inline]
     pub fn log<T: Data>(&mut self, row: T) {
-        request(self, Entry(row));
+        request(self, LogEntry(row));
     }
 }
 
-impl Builder {
-    /// Declares a log: a table with a column for each field of `T`. See [`Log`].
-    pub fn log<T: Data>(&mut self, name: &str) -> &mut Self {
-        self.check_piece_name(name);
-        self.resources.keepers.push((name.to_owned(), Box::new(LogKeeper::<T>(PhantomData))));
-        self.clerk::<Entry<T>, T, _>(|mut book: ResMut<Logbook<T>>, phase: Aftermath| {
-            phase.requests(|entries| book.enter(entries));
-        });
-        let (pushed, step, phases, rows, room) = Default::default();
-        self.insert(Logbook::<T> {
-            context: self.context.clone(),
-            pushed,
-            step,
-            phases,
-            rows,
-            has_dropped: false,
-            room,
-        })
-    }
-}
+/// A request to add a row to the log of `T`.
+pub(crate) struct LogEntry<T>(T);
 
-struct Entry<T>(T);
-
-impl<T: Data> Requested for Entry<T> {
+impl<T: Data> Requested for LogEntry<T> {
     fn undeclared() -> String {
         undeclared(&short_name::<T>())
     }
@@ -78,15 +58,15 @@ fn undeclared(name: &str) -> String {
 }
 
 #[derive(bevy_ecs::resource::Resource)]
-struct Logbook<T: Data> {
+pub(crate) struct LogRows<T: Data> {
     context: Arc<Context>,
     /// From outside the passes of the running phase.
-    pushed: Vec<Request<Entry<T>>>,
+    pushed: Vec<Request<LogEntry<T>>>,
     /// The one step whose rows it keeps.
     step: u64,
     /// How many phases of that step have ended.
     phases: u64,
-    /// Each after its phase and pass, and its agent, by which those of several ranks are merged.
+    /// Each with a key by which the rows of several ranks are merged: its phase and pass, then its agent.
     rows: Vec<((u64, u64), T)>,
     has_dropped: bool,
     room: Reservation,
@@ -95,20 +75,30 @@ struct Logbook<T: Data> {
 pub(crate) fn last_rows<T: Data>(
     world: &World,
 ) -> Result<impl ExactSizeIterator<Item = &T>, Error> {
-    let book = world.get_resource::<Logbook<T>>();
-    let book = book.ok_or_else(|| Error::model(undeclared(&short_name::<T>())))?;
-    if book.has_dropped && book.step == book.context.step() {
+    let log = world.get_resource::<LogRows<T>>();
+    let log = log.ok_or_else(|| Error::model(undeclared(&short_name::<T>())))?;
+    if log.has_dropped && log.step == log.context.step() {
         return Err(Error::model("the last step's rows were dropped; call `keep_logs` before it"));
     }
-    Ok(book.last_rows().iter().map(|row| &row.1))
+    Ok(log.last_rows().iter().map(|row| &row.1))
 }
 
-impl<T: Data> Logbook<T> {
+impl<T: Data> LogRows<T> {
+    pub(crate) fn new(context: Arc<Context>) -> Self {
+        let (pushed, step, phases, rows, room) = Default::default();
+        Self { context, pushed, step, phases, rows, has_dropped: false, room }
+    }
+
+    /// The request handler: takes in the rows of a phase.
+    pub(crate) fn handle_requests(mut log: ResMut<Self>, phase: PhaseEffects) {
+        phase.requests(|entries| log.enter(entries));
+    }
+
     fn last_rows(&self) -> &[((u64, u64), T)] {
         if self.step == self.context.step() { &self.rows } else { &[] }
     }
 
-    fn enter(&mut self, entries: &mut Vec<Request<Entry<T>>>) {
+    fn enter(&mut self, entries: &mut Vec<Request<LogEntry<T>>>) {
         entries.append(&mut self.pushed);
         let step = self.context.step();
         if std::mem::replace(&mut self.step, step) != step {
@@ -123,41 +113,34 @@ impl<T: Data> Logbook<T> {
         }
         let count = self.rows.len() + entries.len();
         self.room.cover(
-            &self.context.memory,
+            self.context.memory(),
             count,
             2 * size_of::<((u64, u64), T)>(),
             "rows logged in a step",
         );
         put_in_order(entries);
-        let row = |Request { pass, from, body: Entry(row) }| {
+        let row = |Request { pass, from, body: LogEntry(row) }| {
             ((self.phases << 32 | u64::from(pass), from.0), row)
         };
         self.rows.extend(entries.drain(..).map(row));
     }
 }
 
-struct LogKeeper<T>(PhantomData<T>);
+pub(crate) struct LogAdapter<T>(pub(crate) PhantomData<T>);
 
-impl<T: Data> Keeper for LogKeeper<T> {
-    fn describe(&self, _: &World) -> (Role, Vec<Part>, Facts) {
-        (Role::Log, vec![Part::value::<T>()], Facts::new())
+impl<T: Data> TableAdapter for LogAdapter<T> {
+    fn describe(&self, _: &World) -> StateTable {
+        StateTable::new(Role::Log, vec![Part::value::<T>()])
     }
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
-        let book = world.resource::<Logbook<T>>();
-        let rows = book.last_rows();
-        match book.context.split() {
-            Some(split) => split.gather(
-                sink,
-                rows,
-                |row| row.0,
-                |rows| vec![pack(rows.iter().map(|row| &row.1))],
-            ),
-            None => pack_rows(sink, rows.iter(), |rows| vec![pack(rows.iter().map(|row| &row.1))]),
-        }
+        let log = world.resource::<LogRows<T>>();
+        let rows = log.last_rows();
+        let parts = |range: Range<usize>| vec![pack(rows[range].iter().map(|row| &row.1))];
+        log.context.ranks().save_sorted(sink, rows.len(), &|nth| rows[nth].0, &parts);
     }
 
-    fn load(&self, _: &mut World, _: &Facts, _: &mut Blocks<'_>) {
+    fn load(&self, _: &mut World, _: &Attributes, _: &mut Blocks<'_>) {
         damaged("it holds a log");
     }
 }

@@ -9,18 +9,15 @@ use bevy_ecs::system::{Res, ResMut, SystemParam};
 use rayon::prelude::*;
 
 use crate::access::{Me, Scene, request};
-use crate::base::{
-    CHUNK, Data, Hasher, Keyed, Reservation, Sorter, bits_for, each_task, short_name,
-};
+use crate::base::{CHUNK, Data, Keyed, Reservation, Sorter, bits_for, each_task, short_name};
 use crate::context::Context;
-use crate::encoding::{Blocks, Sink, pack, pack_rows};
-use crate::lifecycle::{Aftermath, Request, Requested};
-use crate::model::Builder;
-use crate::snapshot::{Facts, Part, Purpose, Role, State};
+use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, pack, pack_rows};
+use crate::lifecycle::{PhaseEffects, Request, Requested};
+use crate::snapshot::{Attributes, Role, State};
 use crate::storage::{AgentId, Lookup};
 
 /// The messages of type `M` that were sent in earlier phases. A phase asks for it as a parameter,
-/// once [`Builder::mail`] has declared it.
+/// once [`Builder::mail`](crate::Builder::mail) has declared it.
 ///
 /// A message waits until it is read, or its addressee dies.
 ///
@@ -54,7 +51,7 @@ use crate::storage::{AgentId, Lookup};
 /// ```
 #[derive(SystemParam)]
 pub struct Mail<'w, M: Data + Clone> {
-    bag: Res<'w, Mailbag<M>>,
+    mailbox: Res<'w, Mailbox<M>>,
 }
 
 impl<M: Data + Clone> Mail<'_, M> {
@@ -63,43 +60,19 @@ impl<M: Data + Clone> Mail<'_, M> {
     /// They come in the order (step, phase, pass, sender's id, call).
     #[inline]
     pub fn read(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
-        self.bag.context.require_phase();
-        self.bag.open(self.bag.discard(agent.agent_id()))
+        self.mailbox.context.require_phase();
+        self.mailbox.open(self.mailbox.discard(agent.agent_id()))
     }
 
     /// Like [`read`](Self::read), and leaves them waiting.
     #[inline]
     pub fn peek(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
-        self.bag.open(self.bag.addressed_to(agent.agent_id()))
+        self.mailbox.open(self.mailbox.addressed_to(agent.agent_id()))
     }
 
     /// How many messages were waiting when the phase began.
     pub fn waiting(&self) -> usize {
-        self.bag.letters.len()
-    }
-}
-
-impl Builder {
-    /// Declares a type of message, which agents [`send`](Me::send) and read from [`Mail`].
-    pub fn mail<M: Data + Clone>(&mut self, name: &str) -> &mut Self {
-        let bag = Mailbag::<M> {
-            context: self.context.clone(),
-            letters: Vec::new(),
-            is_read: Vec::new(),
-            any_read: AtomicBool::new(false),
-            deliveries: 0,
-            buckets: Buckets::default(),
-            starts: Vec::new(),
-            sorter: Sorter::default(),
-            spare: Vec::new(),
-            room: Reservation::default(),
-        };
-        self.state(name, bag).mourn().clerk::<Addressed<M>, M, _>(
-            |mut bag: ResMut<Mailbag<M>>, phase: Aftermath| {
-                phase.departed().iter().for_each(|&id| _ = bag.discard(id));
-                phase.requests(|sent| bag.deliver(sent, &phase));
-            },
-        )
+        self.mailbox.messages.len()
     }
 }
 
@@ -114,11 +87,12 @@ impl Me<'_> {
 impl Scene<'_> {
     /// Like [`Me::send`]: it can be read from the next phase on, not at once.
     pub fn send<M: Data + Clone>(&mut self, from: impl Lookup, to: impl Lookup, message: M) {
-        self.population.request(from.agent_id(), Addressed(to.agent_id(), message));
+        self.request(from.agent_id(), Addressed(to.agent_id(), message));
     }
 }
 
-struct Addressed<M>(AgentId, M);
+/// A request to send a message to this agent.
+pub(crate) struct Addressed<M>(AgentId, M);
 
 impl<M: Data> Requested for Addressed<M> {
     fn undeclared() -> String {
@@ -128,7 +102,7 @@ impl<M: Data> Requested for Addressed<M> {
 }
 
 #[derive(Clone)]
-struct Letter<M> {
+struct Message<M> {
     to: AgentId,
     /// Which delivery brought it, and then which pass sent it.
     sent: (u64, u32),
@@ -137,23 +111,23 @@ struct Letter<M> {
 }
 
 #[derive(bevy_ecs::resource::Resource)]
-struct Mailbag<M: Data> {
+pub(crate) struct Mailbox<M: Data> {
     context: Arc<Context>,
     /// By addressee, and then in the order of reading.
-    letters: Vec<Letter<M>>,
-    /// Set for the first letter of each addressee that has read its own.
+    messages: Vec<Message<M>>,
+    /// Set for the first message of each addressee that has read its own.
     is_read: Vec<AtomicBool>,
     any_read: AtomicBool,
     deliveries: u64,
     buckets: Buckets,
-    /// Where each bucket starts among the letters, and where the last ends.
+    /// Where each bucket starts among the messages, and where the last ends.
     starts: Vec<u32>,
     sorter: Sorter<u32>,
-    spare: Vec<Letter<M>>,
+    spare: Vec<Message<M>>,
     room: Reservation,
 }
 
-/// Cuts a range of ids evenly, into at most about twice as many parts as there are letters.
+/// Cuts a range of ids evenly, into at most about twice as many parts as there are messages.
 #[derive(Clone, Copy, Default)]
 struct Buckets {
     first: u64,
@@ -167,7 +141,28 @@ impl Buckets {
     }
 }
 
-impl<M: Data + Clone> Mailbag<M> {
+impl<M: Data + Clone> Mailbox<M> {
+    pub(crate) fn new(context: Arc<Context>) -> Self {
+        Self {
+            context,
+            messages: Vec::new(),
+            is_read: Vec::new(),
+            any_read: AtomicBool::new(false),
+            deliveries: 0,
+            buckets: Buckets::default(),
+            starts: Vec::new(),
+            sorter: Sorter::default(),
+            spare: Vec::new(),
+            room: Reservation::default(),
+        }
+    }
+
+    /// The request handler: drops the mail of the dead, and delivers what a phase has sent.
+    pub(crate) fn handle_requests(mut mailbox: ResMut<Self>, phase: PhaseEffects) {
+        phase.deaths().iter().for_each(|&id| _ = mailbox.discard(id));
+        phase.requests(|sent| mailbox.deliver(sent, &phase));
+    }
+
     #[inline]
     fn addressed_to(&self, id: AgentId) -> Range<usize> {
         let bounds = self.starts.get(self.buckets.of(id)..).and_then(|rest| rest.first_chunk());
@@ -175,45 +170,45 @@ impl<M: Data + Clone> Mailbag<M> {
         if self.buckets.shift == 0 {
             return start..end;
         }
-        let bucket = &self.letters[start..end];
-        start + bucket.partition_point(|letter| letter.to < id)
-            ..start + bucket.partition_point(|letter| letter.to <= id)
+        let bucket = &self.messages[start..end];
+        start + bucket.partition_point(|one| one.to < id)
+            ..start + bucket.partition_point(|one| one.to <= id)
     }
 
-    /// Marks the letters to `id` as gone when the phase ends, and says where they are.
+    /// Marks the messages to `id` as gone when the phase ends, and says where they are.
     #[inline]
     fn discard(&self, id: AgentId) -> Range<usize> {
-        let letters = self.addressed_to(id);
-        if !letters.is_empty() {
-            self.is_read[letters.start].store(true, Relaxed);
+        let messages = self.addressed_to(id);
+        if !messages.is_empty() {
+            self.is_read[messages.start].store(true, Relaxed);
             if !self.any_read.load(Relaxed) {
                 self.any_read.store(true, Relaxed);
             }
         }
-        letters
+        messages
     }
 
     #[inline]
-    fn open(&self, letters: Range<usize>) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
-        self.letters[letters].iter().map(|letter| (letter.from, &letter.message))
+    fn open(&self, messages: Range<usize>) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
+        self.messages[messages].iter().map(|one| (one.from, &one.message))
     }
 
     /// Drops what has been read, and sorts in what has been `sent` to the living.
-    fn deliver(&mut self, sent: &mut Vec<Request<Addressed<M>>>, phase: &Aftermath<'_>) {
+    fn deliver(&mut self, sent: &mut Vec<Request<Addressed<M>>>, phase: &PhaseEffects<'_>) {
         if std::mem::take(self.any_read.get_mut()) {
-            let (mut marks, mut last_reader) = (self.is_read.iter_mut(), None);
-            self.letters.retain(|letter| {
-                let is_read = marks.next().is_some_and(|mark| *mark.get_mut());
-                last_reader = if is_read { Some(letter.to) } else { last_reader };
-                last_reader != Some(letter.to)
+            let (mut flags, mut last_reader) = (self.is_read.iter_mut(), None);
+            self.messages.retain(|one| {
+                let is_read = flags.next().is_some_and(|mark| *mark.get_mut());
+                last_reader = if is_read { Some(one.to) } else { last_reader };
+                last_reader != Some(one.to)
             });
-        } else if sent.is_empty() && self.is_read.len() == self.letters.len() {
+        } else if sent.is_empty() && self.is_read.len() == self.messages.len() {
             return;
         }
         self.make_room(sent.len());
         self.deliveries += 1;
         let delivery = self.deliveries;
-        self.letters.extend(sent.drain(..).map(|Request { pass, from, body }| Letter {
+        self.messages.extend(sent.drain(..).map(|Request { pass, from, body }| Message {
             to: body.0,
             sent: (delivery, pass),
             from,
@@ -221,45 +216,45 @@ impl<M: Data + Clone> Mailbag<M> {
         }));
         self.sort(phase);
         self.is_read.clear();
-        self.is_read.resize_with(self.letters.len(), AtomicBool::default);
+        self.is_read.resize_with(self.messages.len(), AtomicBool::default);
     }
 
     fn make_room(&mut self, more: usize) {
-        let (count, what) = (self.letters.len() + more, "messages that nobody has read");
-        self.room.cover(&self.context.memory, count, 2 * size_of::<Letter<M>>() + 25, what);
+        let (count, what) = (self.messages.len() + more, "messages that nobody has read");
+        self.room.cover(self.context.memory(), count, 2 * size_of::<Message<M>>() + 25, what);
     }
 
-    fn sort(&mut self, phase: &Aftermath<'_>) {
-        let Self { letters, starts, sorter, spare, .. } = self;
-        let addressees = letters.iter().map(|letter| letter.to).filter(|&id| phase.was_born(id));
+    fn sort(&mut self, phase: &PhaseEffects<'_>) {
+        let Self { messages, starts, sorter, spare, .. } = self;
+        let addressees = messages.iter().map(|one| one.to).filter(|&id| phase.was_born(id));
         let (first, last) = addressees.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
         let (first, span) = (first.min(last), last.saturating_sub(first));
-        let buckets = Buckets { first, shift: bits_for(span / (2 * letters.len() as u64 + 1)) };
+        let buckets = Buckets { first, shift: bits_for(span / (2 * messages.len() as u64 + 1)) };
         let nobody = buckets.of(AgentId(last)) + 1;
 
         let chunks =
-            (letters.par_chunks(CHUNK), sorter.records(letters.len()).par_chunks_mut(CHUNK));
-        each_task("mail", chunks, |chunk, (letters, records)| {
-            for (place, (letter, record)) in (chunk * CHUNK..).zip(letters.iter().zip(records)) {
-                let key = if phase.is_alive(letter.to) { buckets.of(letter.to) } else { nobody };
+            (messages.par_chunks(CHUNK), sorter.records(messages.len()).par_chunks_mut(CHUNK));
+        each_task("mail", chunks, |chunk, (messages, records)| {
+            for (place, (one, record)) in (chunk * CHUNK..).zip(messages.iter().zip(records)) {
+                let key = if phase.is_alive(one.to) { buckets.of(one.to) } else { nobody };
                 *record = Keyed { key: key as u32, value: place as u32 };
             }
         });
         let sorted = &*sorter.sort("mail", 0, bits_for(nobody as u64));
         let sorted = &sorted[..sorted.partition_point(|record| (record.key as usize) < nobody)];
         let moved =
-            sorted.par_iter().with_min_len(CHUNK).map(|at| letters[at.value as usize].clone());
+            sorted.par_iter().with_min_len(CHUNK).map(|at| messages[at.value as usize].clone());
         moved.collect_into_vec(spare);
-        std::mem::swap(letters, spare);
+        std::mem::swap(messages, spare);
         spare.clear();
 
-        // Stable, as the letters of one sender and pass are in the order of its calls.
-        let order = |letter: &Letter<M>| (letter.to, letter.sent, letter.from);
-        let same_bucket = |a: &Letter<M>, b: &Letter<M>| buckets.of(a.to) == buckets.of(b.to);
-        if letters.len() > CHUNK {
-            letters.par_chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
+        // Stable, as the messages of one sender and pass are in the order of its calls.
+        let order = |one: &Message<M>| (one.to, one.sent, one.from);
+        let same_bucket = |a: &Message<M>, b: &Message<M>| buckets.of(a.to) == buckets.of(b.to);
+        if messages.len() > CHUNK {
+            messages.par_chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
         } else {
-            letters.chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
+            messages.chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
         }
         starts.clear();
         starts.resize(nobody + 1, 0);
@@ -269,38 +264,38 @@ impl<M: Data + Clone> Mailbag<M> {
     }
 }
 
-impl<M: Data + Clone> State for Mailbag<M> {
+impl<M: Data + Clone> State for Mailbox<M> {
     const ROLE: Role = Role::Mail;
 
     fn parts() -> Vec<Part> {
-        let id = |name| Part::named::<AgentId>(name, Purpose::Key);
+        let id = |name| Part::named::<AgentId>(name, PartKind::Key);
         vec![id("to"), id("from"), Part::value::<M>()]
     }
 
     fn save(&self, sink: &mut Sink<'_>) {
-        pack_rows(sink, self.letters.iter(), |all| {
+        pack_rows(sink, self.messages.iter(), |all| {
             let (to, from) = (all.iter().map(|one| one.to), all.iter().map(|one| one.from));
             vec![pack(to), pack(from), pack(all.iter().map(|one| &one.message))]
         });
     }
 
-    /// The letters have no marks in `is_read` yet, by which the clerk knows to sort them.
-    fn load(&mut self, _: &Facts, blocks: &mut Blocks<'_>) {
+    /// The messages have no marks in `is_read` yet, by which the request handler knows to sort them.
+    fn load(&mut self, _: &Attributes, blocks: &mut Blocks<'_>) {
         for block in blocks {
             self.make_room(block.rows);
             for ((to, from), message) in block.unpack(0).zip(block.unpack(1)).zip(block.unpack(2)) {
-                let sent = (0, self.letters.len() as u32);
-                self.letters.push(Letter { to, sent, from, message });
+                let sent = (0, self.messages.len() as u32);
+                self.messages.push(Message { to, sent, from, message });
             }
         }
     }
 
     fn hash(&self) -> u64 {
-        let hash_pile = |pile: &[Letter<M>]| {
-            let mut hasher = Hasher::new(pile[0].to.0);
-            pile.iter().for_each(|letter| hasher.add(&(letter.from, &letter.message)));
+        let hash_inbox = |inbox: &[Message<M>]| {
+            let mut hasher = Hasher::new(inbox[0].to.0);
+            inbox.iter().for_each(|one| hasher.add(&(one.from, &one.message)));
             hasher.finish()
         };
-        self.letters.chunk_by(|a, b| a.to == b.to).map(hash_pile).fold(0, u64::wrapping_add)
+        self.messages.chunk_by(|a, b| a.to == b.to).map(hash_inbox).fold(0, u64::wrapping_add)
     }
 }

@@ -2,15 +2,16 @@
 
 use std::fmt;
 
-use super::params::Parameters;
+use super::erased::AnyModel;
+use super::settings::VectorWidth;
 use super::simulation::{HashNow, Simulation};
-use super::{Model, VectorWidth};
-use crate::base::{Error, Pool, StateHash};
+use crate::base::{Error, Pool};
+use crate::encoding::StateHash;
 
 /// The phases that ran, each with the hash of the state it left.
-type Trail = Vec<(String, StateHash)>;
+type PhaseHashes = Vec<(String, StateHash)>;
 
-/// What [`Model::check`] found.
+/// What [`Model::check`](crate::Model::check) found.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Check {
@@ -37,28 +38,16 @@ impl fmt::Display for Check {
     }
 }
 
-impl<P: Parameters> Model<P> {
-    /// Tests that the model depends only on its parameters and seed.
-    ///
-    /// It runs on one thread without vectors, and on at least two with the rows shuffled at each
-    /// step, and compares the state after every phase.
-    ///
-    /// ```
-    /// # use krab::prelude::*;
-    /// # #[derive(Kind)] struct Ant;
-    /// let colony = Model::new("colony", |sim, _: &NoParams| {
-    ///     sim.agents::<Ant>("ants").setup("hatch", |mut spawner: Spawner| spawner.spawn_n(10, |_| Ant));
-    /// });
-    /// assert_eq!(colony.check()?.differs_after, None);
-    /// # Ok::<(), krab::Error>(())
-    /// ```
+impl AnyModel {
+    /// See [`Model::check`](crate::Model::check).
     pub fn check(&self) -> Result<Check, Error> {
-        let threads = Pool::new(self.settings().threads)?.threads().max(2);
-        let plain = self.clone().threads(1).vector_width(VectorWidth::Scalar);
-        let (mut first, mut second) = (Trail::new(), Trail::new());
+        let threads = Pool::new(self.settings.threads)?.threads().max(2);
+        let (mut plain, mut varied) = (self.clone(), self.clone());
+        (plain.settings.threads, plain.settings.vector_width) = (Some(1), VectorWidth::Scalar);
+        varied.settings.threads = Some(threads);
+        let (mut first, mut second) = (PhaseHashes::new(), PhaseHashes::new());
         let mut plain = plain.build_watched(false, &mut record(&mut first))?;
-        let mut varied =
-            self.clone().threads(threads).build_watched(true, &mut record(&mut second))?;
+        let mut varied = varied.build_watched(true, &mut record(&mut second))?;
         loop {
             let step = plain.steps_done();
             let mut differs_after =
@@ -66,11 +55,11 @@ impl<P: Parameters> Model<P> {
             if plain.is_stopped() != varied.is_stopped() {
                 differs_after.get_or_insert_with(|| "the stop condition".to_owned());
             }
-            if differs_after.is_some() || plain.is_stopped() || step >= self.settings().steps {
+            if differs_after.is_some() || plain.is_stopped() || step >= self.settings.steps {
                 return Ok(Check { threads, step, differs_after });
             }
-            let advance = |sim: &mut Simulation, trail| {
-                sim.in_pool(|sim| sim.step_watched(&mut record(trail)))
+            let advance = |sim: &mut Simulation, hashes| {
+                sim.in_pool(|sim| sim.step_watched(&mut record(hashes)))
             };
             advance(&mut plain, &mut first)?;
             advance(&mut varied, &mut second)?;
@@ -78,6 +67,8 @@ impl<P: Parameters> Model<P> {
     }
 }
 
-fn record(trail: &mut Trail) -> impl FnMut(&str, &mut HashNow<'_>) -> Result<(), Error> + Send {
-    |phase, hash| hash().map(|hash| trail.push((phase.to_owned(), hash)))
+fn record(
+    hashes: &mut PhaseHashes,
+) -> impl FnMut(&str, &mut HashNow<'_>) -> Result<(), Error> + Send {
+    |phase, hash| hash().map(|hash| hashes.push((phase.to_owned(), hash)))
 }

@@ -4,12 +4,11 @@
 use std::time::Duration;
 
 use bevy_ecs::component::ComponentId;
-use bevy_ecs::system::BoxedSystem;
 use bevy_ecs::world::World;
 
-use super::task::{Task, timed};
-use crate::base::{Error, catch};
-use crate::context::Split;
+use super::system::BoxedSystem;
+use super::task::Task;
+use crate::base::{Error, catch, timed};
 use crate::lifecycle::Population;
 use crate::storage::KindList;
 
@@ -75,13 +74,13 @@ impl Index {
     }
 
     pub(crate) fn refresh(&mut self, world: &mut World) -> Result<(), Error> {
-        let rosters = self.kinds.iter().map(|&kind| &Population::of(world).rosters[kind]);
-        let present = rosters.fold((0, 0), |sum, one| (sum.0 + one.layout, sum.1 + one.living()));
+        let population = Population::of(world);
+        let kinds = self.kinds.iter().map(|&kind| &population.store.kinds()[kind]);
+        let present = kinds.fold((0, 0), |sum, one| (sum.0 + one.layout(), sum.1 + one.living()));
         let staleness =
             (self.shows.is_none_or(|shown| shown.0 != present.0), self.shows != Some(present));
         // Ranks do it together, as they fill each other's halos.
-        let staleness =
-            catch(|| Ok(Split::vote(Population::of(world).context.split(), staleness)))?;
+        let staleness = catch(|| Ok(population.context.ranks().greatest(staleness)))?;
         let task = match staleness {
             (true, _) => &mut self.rebuild,
             (_, true) => &mut self.drop_the_dead,

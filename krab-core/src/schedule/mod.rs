@@ -4,6 +4,7 @@ mod index;
 mod order;
 mod remedy;
 mod rule;
+mod system;
 mod task;
 
 use std::time::Duration;
@@ -11,26 +12,25 @@ use std::time::Duration;
 use bevy_ecs::world::World;
 
 pub(crate) use self::index::{Index, IndexPlan};
-pub(crate) use self::order::{PhasePlan, Placement, in_running_order};
-pub(crate) use self::rule::heeded;
+pub(crate) use self::order::{PhasePlan, PhasePosition, Steps, in_running_order};
 pub use self::rule::{Outcome, Rule};
-pub(crate) use self::task::{Observer, Task, timed};
-use crate::base::{Error, Key, first_of};
+pub(crate) use self::system::{BoxedSystem, boxed, boxed_with, boxed_with_input};
+pub(crate) use self::task::{Observer, Task};
+use crate::access::SceneState;
+use crate::base::{Error, Key, grown_to, timed};
 use crate::context::Context;
-use crate::lifecycle::{Books, Population};
-use crate::model::Steps;
-use crate::storage::Roster;
+use crate::lifecycle::{Population, PopulationResource};
 
 /// The framework's own systems, which run before and after those of the model.
-pub(crate) struct Upkeep {
+pub(crate) struct Maintenance {
     pub(crate) indexes: Vec<Index>,
     /// They deal with the requests and the dead of each phase.
-    pub(crate) clerks: Vec<Task<()>>,
-    /// The time that the clerks and changes of components have taken.
+    pub(crate) request_handlers: Vec<Task<()>>,
+    /// The time that the request handlers have taken.
     pub(crate) spent: Duration,
 }
 
-/// What profiles call the work of the clerks.
+/// What profiles call the work of the request handlers.
 pub(crate) const REQUESTS: &str = "deliver requests";
 
 /// A named system that may change the state: a phase, or the handler of an event.
@@ -45,7 +45,7 @@ pub(crate) struct Phase {
     /// The indexes whose sources it may write.
     outdates: Vec<usize>,
     pub(crate) spent: Duration,
-    /// For each kind when the phase began: its head count, less the births of scenes.
+    /// For each kind: its [`tally`] while the phase runs, and its deaths in the phase afterwards.
     tallies: Vec<usize>,
 }
 
@@ -63,7 +63,7 @@ impl Phase {
             name: plan.name,
             steps: plan.steps,
             has_scene: !task.access.is_exclusive()
-                && task.may_write(world.register_component::<Books>()),
+                && task.may_write(world.register_component::<PopulationResource>()),
             needs: Index::read_by(&task, indexes),
             outdates,
             task,
@@ -79,60 +79,63 @@ impl Phase {
         sequence: Option<u64>,
         world: &mut World,
         context: &Context,
-        upkeep: &mut Upkeep,
+        maintenance: &mut Maintenance,
     ) -> Result<(), Error> {
         let key = sequence.map_or(self.key, |sequence| self.key.then(sequence));
-        let outcome = self.prepare(world, &mut upkeep.indexes).and_then(|()| {
+        let outcome = self.prepare(world, &mut maintenance.indexes).and_then(|()| {
             context.begin_phase(key);
             timed(&self.name, &mut self.spent, || self.task.run_as_phase(world))
         });
         context.end_phase();
-        let outcome = outcome.and_then(|()| upkeep.run_clerks(world));
+        let outcome = outcome.and_then(|()| maintenance.run_request_handlers(world));
         outcome.map_err(|error| match sequence {
             None => error.within(format!("phase `{}` {}", self.name, moment(context))),
             Some(_) => error.within(format!("event `{}` at time {}", self.name, context.time())),
         })?;
         self.count_deaths(place, Population::of_mut(world));
-        self.outdates.iter().for_each(|&i| upkeep.indexes[i].outdate(&self.name));
+        if !self.has_scene {
+            let (may_write, has_deaths) =
+                (|id| self.task.may_write(id), |kind: usize| self.tallies[kind] > 0);
+            world.resource_mut::<SceneState>().indexes.outdate(may_write, has_deaths);
+        }
+        self.outdates.iter().for_each(|&i| maintenance.indexes[i].outdate(&self.name));
         Ok(())
     }
 
     fn prepare(&mut self, world: &mut World, indexes: &mut [Index]) -> Result<(), Error> {
         if !self.has_scene || !self.needs.is_empty() {
-            Population::empty_cradles(world);
+            Population::flush_staged_spawns(world);
         }
         self.needs.iter().try_for_each(|&i| indexes[i].refresh(world))?;
         self.tallies.clear();
-        self.tallies.extend(Population::of(world).rosters.iter().map(tally));
+        let population = Population::of(world);
+        self.tallies.extend((0..population.counts.len()).map(|kind| tally(population, kind)));
         Ok(())
     }
 
     fn count_deaths(&mut self, place: usize, population: &mut Population) {
-        for (roster, deaths) in population.rosters.iter_mut().zip(&mut self.tallies) {
+        for (kind, deaths) in self.tallies.iter_mut().enumerate() {
             // An agent that is put together by hand would make this negative.
-            *deaths = (deaths.wrapping_sub(tally(roster)) as isize).max(0) as usize;
-            first_of(&mut roster.this_step.deaths, place + 1)[place] += *deaths;
+            *deaths = (deaths.wrapping_sub(tally(population, kind)) as isize).max(0) as usize;
+            grown_to(&mut population.counts[kind].this_step.deaths, place + 1)[place] += *deaths;
         }
-        population.departed.clear();
-        if !self.has_scene {
-            population
-                .stage
-                .forget_after(|id| self.task.may_write(id), |kind| self.tallies[kind] > 0);
-        }
+        population.forget_deaths();
     }
 }
 
 /// A number that only deaths change during a phase.
-fn tally(roster: &Roster) -> usize {
-    roster.living().wrapping_sub(roster.this_step.births)
+fn tally(population: &Population, kind: usize) -> usize {
+    population.store.kinds()[kind].living().wrapping_sub(population.counts[kind].this_step.births)
 }
 
-impl Upkeep {
-    pub(crate) fn run_clerks(&mut self, world: &mut World) -> Result<(), Error> {
-        if self.clerks.is_empty() {
+impl Maintenance {
+    pub(crate) fn run_request_handlers(&mut self, world: &mut World) -> Result<(), Error> {
+        if self.request_handlers.is_empty() {
             return Ok(());
         }
-        let run_all = || self.clerks.iter_mut().try_for_each(|clerk| clerk.run(world).map(drop));
+        let run_all = || {
+            self.request_handlers.iter_mut().try_for_each(|handler| handler.run(world).map(drop))
+        };
         timed(REQUESTS, &mut self.spent, run_all)
     }
 }
@@ -144,3 +147,6 @@ pub(crate) fn moment(context: &Context) -> String {
         step => format!("at step {step}"),
     }
 }
+
+/// What profiles and `--check` call the end of a step.
+pub(crate) const SETTLE: &str = "settle";

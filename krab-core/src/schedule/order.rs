@@ -1,19 +1,19 @@
 //! The order of phases: as written, except for those placed before or after another.
 
-use bevy_ecs::system::BoxedSystem;
+use std::ops::{Bound, RangeBounds};
 
+use super::system::BoxedSystem;
 use crate::base::{Error, suggest};
-use crate::model::Steps;
 
 pub(crate) struct PhasePlan {
     pub(crate) name: String,
     pub(crate) system: BoxedSystem,
     pub(crate) steps: Steps,
-    pub(crate) placement: Placement,
+    pub(crate) position: PhasePosition,
 }
 
 #[derive(PartialEq, Eq)]
-pub(crate) enum Placement {
+pub(crate) enum PhasePosition {
     AsWritten,
     Before(String),
     After(String),
@@ -22,7 +22,7 @@ pub(crate) enum Placement {
 /// Phases placed on the same side of one anchor keep the order they were written in.
 pub(crate) fn in_running_order(mut plans: Vec<PhasePlan>) -> Result<Vec<PhasePlan>, Error> {
     for plan in &plans {
-        if let Placement::Before(anchor) | Placement::After(anchor) = &plan.placement
+        if let PhasePosition::Before(anchor) | PhasePosition::After(anchor) = &plan.position
             && plans.iter().all(|other| other.name != *anchor)
         {
             let hint = suggest(anchor, plans.iter().map(|other| other.name.as_str()));
@@ -33,7 +33,7 @@ pub(crate) fn in_running_order(mut plans: Vec<PhasePlan>) -> Result<Vec<PhasePla
         }
     }
     let mut ordered = Vec::new();
-    take_placed(&Placement::AsWritten, &mut plans, &mut ordered);
+    take_placed(&PhasePosition::AsWritten, &mut plans, &mut ordered);
     if plans.is_empty() {
         return Ok(ordered);
     }
@@ -44,11 +44,26 @@ pub(crate) fn in_running_order(mut plans: Vec<PhasePlan>) -> Result<Vec<PhasePla
     )))
 }
 
-fn take_placed(placement: &Placement, plans: &mut Vec<PhasePlan>, ordered: &mut Vec<PhasePlan>) {
-    for plan in plans.extract_if(.., |plan| plan.placement == *placement).collect::<Vec<_>>() {
+fn take_placed(position: &PhasePosition, plans: &mut Vec<PhasePlan>, ordered: &mut Vec<PhasePlan>) {
+    for plan in plans.extract_if(.., |plan| plan.position == *position).collect::<Vec<_>>() {
         let name = plan.name.clone();
-        take_placed(&Placement::Before(name.clone()), plans, ordered);
+        take_placed(&PhasePosition::Before(name.clone()), plans, ordered);
         ordered.push(plan);
-        take_placed(&Placement::After(name), plans, ordered);
+        take_placed(&PhasePosition::After(name), plans, ordered);
+    }
+}
+
+/// The steps at which a phase runs.
+#[derive(Clone, Copy)]
+pub(crate) struct Steps {
+    pub(crate) every: u64,
+    pub(crate) window: (Bound<u64>, Bound<u64>),
+}
+
+impl Steps {
+    pub(crate) const ALL: Self = Self { every: 1, window: (Bound::Unbounded, Bound::Unbounded) };
+
+    pub(crate) fn include(&self, step: u64) -> bool {
+        step.is_multiple_of(self.every) && self.window.contains(&step)
     }
 }

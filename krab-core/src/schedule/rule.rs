@@ -1,8 +1,6 @@
 //! The functions that a model hands over, apart from bevy's many sorts of system.
 
-use bevy_ecs::system::{
-    BoxedSystem, IntoSystem, IsFunctionSystem, System, SystemInput, SystemParamFunction,
-};
+use bevy_ecs::system::{IntoSystem, IsFunctionSystem, System, SystemInput, SystemParamFunction};
 
 use crate::base::{Error, Seal, fail};
 
@@ -46,19 +44,19 @@ pub trait Outcome {
     #[doc(hidden)]
     const SEAL: Seal;
     #[doc(hidden)]
-    fn heed(self);
+    fn raise_error(self);
 }
 
 impl Outcome for () {
     const SEAL: Seal = Seal;
 
-    fn heed(self) {}
+    fn raise_error(self) {}
 }
 
 impl Outcome for Result<(), Error> {
     const SEAL: Seal = Seal;
 
-    fn heed(self) {
+    fn raise_error(self) {
         self.unwrap_or_else(|error| fail(error));
     }
 }
@@ -76,9 +74,5 @@ impl<T> Returns for fn() -> T {
 impl Outcome for <fn() -> ! as Returns>::Output {
     const SEAL: Seal = Seal;
 
-    fn heed(self) {}
-}
-
-pub(crate) fn heeded(system: impl System<In = (), Out: Outcome + 'static>) -> BoxedSystem {
-    Box::new(IntoSystem::into_system(system.map(Outcome::heed)))
+    fn raise_error(self) {}
 }

@@ -1,24 +1,23 @@
 //! A bevy system, with its failures turned into errors that say what to do.
 
-use std::time::{Duration, Instant};
-
 use bevy_ecs::component::ComponentId;
-use bevy_ecs::system::{BoxedSystem, RunSystemError, SystemAccess, SystemParamValidationError};
+use bevy_ecs::system::{RunSystemError, SystemAccess, SystemParamValidationError};
 use bevy_ecs::world::World;
 
 use super::index::Index;
 use super::remedy::undeclared;
+use super::system::BoxedSystem;
 use crate::base::{Error, catch, fail};
-use crate::lifecycle::{Population, dropping_components};
+use crate::lifecycle::Population;
 
 pub(crate) struct Task<Out: 'static> {
-    system: BoxedSystem<(), Out>,
+    system: BoxedSystem<Out>,
     pub(crate) access: SystemAccess,
 }
 
 impl<Out> Task<Out> {
     /// Fails if the system's parameters conflict or name something that is not declared.
-    pub(crate) fn new(mut system: BoxedSystem<(), Out>, world: &mut World) -> Result<Self, Error> {
+    pub(crate) fn new(mut system: BoxedSystem<Out>, world: &mut World) -> Result<Self, Error> {
         let access = catch(|| Ok(system.initialize(world)))?;
         Ok(Self { system, access })
     }
@@ -33,7 +32,7 @@ impl<Out> Task<Out> {
 
     /// `None` if a parameter such as bevy's `If` asked to skip it.
     pub(crate) fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
-        catch(|| match self.system.run_without_applying_deferred((), world) {
+        catch(|| match self.system.run(world) {
             Ok(out) => Ok(Some(out)),
             Err(RunSystemError::Skipped(_)) => Ok(None),
             Err(RunSystemError::Failed(cause)) => Err(match cause.downcast_ref() {
@@ -51,15 +50,15 @@ impl Task<()> {
     pub(crate) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
         if self.access.is_exclusive() {
             let run = |world: &mut World| _ = self.run(world).unwrap_or_else(|error| fail(error));
-            Population::across_raw_changes(world, |world| dropping_components(world, run));
+            Population::across_raw_changes(world, run);
         } else {
             self.run(world)?;
         }
         Population::end_phase(world);
         if self.system.has_deferred() {
-            Population::empty_cradles(world);
+            Population::flush_staged_spawns(world);
             let apply = |world: &mut World| self.system.apply_deferred(world);
-            Population::across_raw_changes(world, |world| dropping_components(world, apply));
+            Population::across_raw_changes(world, apply);
         }
         Ok(())
     }
@@ -73,7 +72,7 @@ pub(crate) struct Observer<Out: 'static> {
 
 impl<Out> Observer<Out> {
     pub(crate) fn new(
-        system: BoxedSystem<(), Out>,
+        system: BoxedSystem<Out>,
         world: &mut World,
         indexes: &[Index],
     ) -> Result<Self, Error> {
@@ -97,17 +96,4 @@ impl<Out> Observer<Out> {
         self.needs.iter().try_for_each(|&i| indexes[i].refresh(world))?;
         self.task.run(world)
     }
-}
-
-/// Runs `work` in a profiler zone, adds its time to `spent`, and turns its panics into errors.
-pub(crate) fn timed(
-    zone: &str,
-    spent: &mut Duration,
-    work: impl FnOnce() -> Result<(), Error>,
-) -> Result<(), Error> {
-    let _zone = tracing::info_span!(target: "krab", "phase", zone).entered();
-    let start = Instant::now();
-    let outcome = catch(work);
-    *spent += start.elapsed();
-    outcome
 }

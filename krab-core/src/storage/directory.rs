@@ -7,58 +7,59 @@ use bevy_ecs::storage::Tables;
 
 use super::fetch::ColumnPtr;
 use super::id::Member;
-use crate::lifecycle::Population;
+use super::store::AgentStore;
 
 /// So many that two columns seldom want the same. One that loses its slot is searched for.
 const SLOTS: usize = 1024;
 
 /// One component of some consecutive rows.
 #[derive(Clone, Copy)]
-struct Stretch {
+struct ColumnRun {
     type_id: TypeId,
     start: ColumnPtr<u8>,
     len: u32,
     /// Whether a space follows this component.
-    is_followed: bool,
+    is_indexed: bool,
 }
 
 /// A kind's newborns: an array of tuples, whose rows follow those of the tables.
 #[derive(Clone, Copy)]
-pub(crate) struct Newborns {
-    pub(crate) start: ColumnPtr<u8>,
-    pub(crate) stride: usize,
-    pub(crate) len: usize,
+pub(super) struct StagedRows {
+    pub(super) start: ColumnPtr<u8>,
+    pub(super) stride: usize,
+    pub(super) len: usize,
 }
 
-struct Listing {
+struct KindEntry {
     /// The kind's layout when this was made, and the room in its tables, which move only to grow.
     layout: Option<u64>,
     capacity: usize,
     /// Each with its first row.
-    stretches: Vec<(u32, Stretch)>,
-    newborns: Newborns,
+    runs: Vec<(u32, ColumnRun)>,
+    newborns: StagedRows,
     first_newborn: usize,
     /// The place of each component in a newborn, and whether a space follows it.
     fields: Vec<(TypeId, usize, bool)>,
 }
 
+/// The address of every column, as of the last [`update`](Self::update).
 pub(crate) struct Directory {
-    /// The columns of the home tables.
-    slots: [Stretch; SLOTS],
-    /// One for each kind, in the order of the rosters.
-    listings: Vec<Listing>,
+    /// The columns of the main tables.
+    slots: [ColumnRun; SLOTS],
+    /// One for each kind, in the order declared.
+    kinds: Vec<KindEntry>,
 }
 
 /// A type of component. For a type that the compiler knows, all of this is constant.
 #[derive(Clone, Copy)]
-pub(crate) struct ComponentType {
-    pub(crate) type_id: TypeId,
+struct ComponentType {
+    type_id: TypeId,
     bytes: usize,
 }
 
 impl ComponentType {
     #[inline(always)]
-    pub(crate) fn of<C: 'static>() -> Self {
+    fn of<C: 'static>() -> Self {
         Self { type_id: TypeId::of::<C>(), bytes: size_of::<C>() }
     }
 }
@@ -86,59 +87,58 @@ impl Directory {
     #[cold]
     pub(crate) fn new() -> Box<Self> {
         let (type_id, start) = (TypeId::of::<Self>(), ColumnPtr::new(std::ptr::null_mut()));
-        let vacant = Stretch { type_id, start, len: 0, is_followed: false };
-        Box::new(Self { slots: [vacant; SLOTS], listings: Vec::new() })
+        let vacant = ColumnRun { type_id, start, len: 0, is_indexed: false };
+        Box::new(Self { slots: [vacant; SLOTS], kinds: Vec::new() })
     }
 
     /// Lists the tables as they are now.
     #[inline]
-    pub(crate) fn update(&mut self, population: &Population, tables: &Tables) {
-        for (kind, roster) in population.rosters.iter().enumerate() {
-            roster.spans.iter().for_each(|span| span.check_against(tables));
-            let capacity = roster.spans.iter().map(|span| tables[span.table].capacity()).sum();
-            let listed = self.listings.get(kind).map(|listed| (listed.layout, listed.capacity));
-            if listed != Some((Some(roster.layout), capacity)) {
-                self.list(kind, population, tables);
-                self.listings[kind].capacity = capacity;
+    pub(super) fn update(&mut self, store: &AgentStore, tables: &Tables) {
+        for (kind, kind_table) in store.kinds.iter().enumerate() {
+            kind_table.spans.iter().for_each(|span| span.check_against(tables));
+            let capacity = kind_table.spans.iter().map(|span| tables[span.table].capacity()).sum();
+            let listed = self.kinds.get(kind).map(|listed| (listed.layout, listed.capacity));
+            if listed != Some((Some(kind_table.layout()), capacity)) {
+                self.list(kind, store, tables);
+                self.kinds[kind].capacity = capacity;
             }
         }
     }
 
-    fn list(&mut self, kind: usize, population: &Population, tables: &Tables) {
-        let roster = &population.rosters[kind];
-        let is_followed = |type_id| population.stage.follows(kind, type_id);
-        if kind == self.listings.len() {
-            let types = roster.columns.iter().map(|column| column.type_id);
-            let fields = types.zip(roster.cradle.offsets());
-            self.listings.push(Listing {
+    fn list(&mut self, kind: usize, store: &AgentStore, tables: &Tables) {
+        let kind_table = &store.kinds[kind];
+        let is_indexed = |type_id| kind_table.indexed.contains(&type_id);
+        if kind == self.kinds.len() {
+            let types = kind_table.columns.iter().map(|column| column.type_id);
+            let fields = types.zip(kind_table.staged.offsets());
+            self.kinds.push(KindEntry {
                 layout: None,
                 capacity: 0,
-                stretches: Vec::new(),
-                newborns: Newborns {
+                runs: Vec::new(),
+                newborns: StagedRows {
                     start: ColumnPtr::new(std::ptr::null_mut()),
                     stride: 0,
                     len: 0,
                 },
                 first_newborn: 0,
-                fields: fields.map(|(type_id, at)| (type_id, at, is_followed(type_id))).collect(),
+                fields: fields.map(|(type_id, at)| (type_id, at, is_indexed(type_id))).collect(),
             });
         }
-        let listing = &mut self.listings[kind];
-        listing.first_newborn = roster.row_count();
+        let entry = &mut self.kinds[kind];
+        entry.first_newborn = kind_table.row_count();
         // Newborns move into the tables before anything else changes their rows.
-        if listing.layout.replace(roster.layout) != Some(roster.layout) {
-            listing.newborns.len = 0;
+        if entry.layout.replace(kind_table.layout()) != Some(kind_table.layout()) {
+            entry.newborns.len = 0;
         }
-        listing.stretches.clear();
-        for span in &roster.spans {
-            let optional = population.optional.iter().map(|optional| &optional.column);
-            for column in roster.columns.iter().chain(optional) {
+        entry.runs.clear();
+        for span in &kind_table.spans {
+            for column in kind_table.columns.iter().chain(store.optional_columns()) {
                 let Some(start) = column.start_in(&tables[span.table]) else { continue };
                 let (type_id, len) = (column.type_id, span.len as u32);
-                let stretch = Stretch { type_id, start, len, is_followed: is_followed(type_id) };
-                listing.stretches.push((span.start as u32, stretch));
-                if span.table == roster.home().table && population.rosters.len() <= SLOTS {
-                    self.slots[slot_of(type_id, roster.index)] = stretch;
+                let run = ColumnRun { type_id, start, len, is_indexed: is_indexed(type_id) };
+                entry.runs.push((span.start as u32, run));
+                if span.table == kind_table.main().table && store.kinds.len() <= SLOTS {
+                    self.slots[slot_of(type_id, kind_table.index)] = run;
                 }
             }
         }
@@ -146,27 +146,19 @@ impl Directory {
 
     /// Notes where the newborns of `kind` now are.
     #[inline]
-    pub(crate) fn note(&mut self, kind: usize, newborns: Newborns) {
-        self.listings[kind].newborns = newborns;
+    pub(super) fn note(&mut self, kind: usize, newborns: StagedRows) {
+        self.kinds[kind].newborns = newborns;
     }
 
     /// Where the member's `C` is, and whether a space follows it.
     #[inline(always)]
-    pub(crate) fn find<C: 'static>(&self, member: Member) -> Option<(*mut C, bool)> {
-        if let Some((address, is_followed)) = self.in_slot(member, ComponentType::of::<C>()) {
-            return Some((address.cast(), is_followed));
+    pub(super) fn find<C: 'static>(&self, member: Member) -> Option<(*mut C, bool)> {
+        if let Some((address, is_indexed)) = self.in_slot(member, ComponentType::of::<C>()) {
+            return Some((address.cast(), is_indexed));
         }
         std::hint::cold_path();
-        let (address, is_followed) = self.search_for::<C>(member.kind, member.row);
-        (!address.is_null()).then_some((address.cast(), is_followed))
-    }
-
-    /// The same for a type that the compiler does not know.
-    #[inline]
-    pub(crate) fn address(&self, member: Member, shape: ComponentType) -> Option<*const u8> {
-        let found = self.in_slot(member, shape);
-        let (address, _) = found.unwrap_or_else(|| self.search(member.kind, member.row, shape));
-        (!address.is_null()).then_some(address.cast_const())
+        let (address, is_indexed) = self.search_for::<C>(member.kind, member.row);
+        (!address.is_null()).then_some((address.cast(), is_indexed))
     }
 
     #[inline(always)]
@@ -174,7 +166,7 @@ impl Directory {
         let slot = self.slots[slot_of(shape.type_id, member.kind)];
         let len = if slot.type_id == shape.type_id { slot.len } else { 0 };
         (member.row < len)
-            .then(|| (slot.start.at(member.row as usize * shape.bytes), slot.is_followed))
+            .then(|| (slot.start.at(member.row as usize * shape.bytes), slot.is_indexed))
     }
 
     /// Being generic, it is compiled with the model. The compiler then sees that it neither panics
@@ -193,20 +185,19 @@ impl Directory {
         ComponentType { type_id, bytes }: ComponentType,
     ) -> (*mut u8, bool) {
         let none = (std::ptr::null_mut(), false);
-        let Some(listing) = self.listings.get(kind as usize) else { return none };
-        let (newborns, nth) =
-            (listing.newborns, (row as usize).wrapping_sub(listing.first_newborn));
+        let Some(entry) = self.kinds.get(kind as usize) else { return none };
+        let (newborns, nth) = (entry.newborns, (row as usize).wrapping_sub(entry.first_newborn));
         if nth < newborns.len {
-            let field = listing.fields.iter().find(|field| field.0 == type_id);
-            return field.map_or(none, |&(_, offset, is_followed)| {
-                (newborns.start.at(nth * newborns.stride + offset), is_followed)
+            let field = entry.fields.iter().find(|field| field.0 == type_id);
+            return field.map_or(none, |&(_, offset, is_indexed)| {
+                (newborns.start.at(nth * newborns.stride + offset), is_indexed)
             });
         }
-        let has_it = |(first, stretch): &&(u32, Stretch)| {
-            stretch.type_id == type_id && row.wrapping_sub(*first) < stretch.len
+        let has_it = |(first, run): &&(u32, ColumnRun)| {
+            run.type_id == type_id && row.wrapping_sub(*first) < run.len
         };
-        listing.stretches.iter().find(has_it).map_or(none, |(first, stretch)| {
-            (stretch.start.at(row.wrapping_sub(*first) as usize * bytes), stretch.is_followed)
+        entry.runs.iter().find(has_it).map_or(none, |(first, run)| {
+            (run.start.at(row.wrapping_sub(*first) as usize * bytes), run.is_indexed)
         })
     }
 }

@@ -52,23 +52,38 @@ pub unsafe trait Fetch {
 
 /// One component that a [`Fetch`] touches.
 pub struct Use {
-    pub(crate) id: ComponentId,
-    pub(crate) type_id: TypeId,
-    pub(crate) type_name: String,
-    pub(crate) writes: bool,
-    pub(crate) optional: bool,
+    pub(super) id: ComponentId,
+    pub(super) type_id: TypeId,
+    pub(super) type_name: String,
+    pub(super) writes: bool,
+    pub(super) optional: bool,
 }
 
 impl Use {
     fn of<C: Component>(world: &mut World, writes: bool) -> Self {
-        if C::STORAGE_TYPE != StorageType::Table {
-            let name = short_name::<C>();
+        Self::new(
+            world.register_component::<C>(),
+            TypeId::of::<C>(),
+            short_name::<C>,
+            C::STORAGE_TYPE,
+            writes,
+        )
+    }
+
+    fn new(
+        id: ComponentId,
+        type_id: TypeId,
+        name: fn() -> String,
+        storage: StorageType,
+        writes: bool,
+    ) -> Self {
+        let type_name = name();
+        if storage != StorageType::Table {
             fail(Error::model(format!(
-                "`{name}` is a sparse set, which `Agents` cannot read; use a `Query`"
+                "`{type_name}` is a sparse set, which `Agents` cannot read; use a `Query`"
             )));
         }
-        let (id, type_id) = (world.register_component::<C>(), TypeId::of::<C>());
-        Self { id, type_id, type_name: short_name::<C>(), writes, optional: false }
+        Self { id, type_id, type_name, writes, optional: false }
     }
 }
 
@@ -89,20 +104,20 @@ unsafe impl<C: Send + Sync> Send for ColumnPtr<C> {}
 unsafe impl<C: Send + Sync> Sync for ColumnPtr<C> {}
 
 impl<C> ColumnPtr<C> {
-    pub(crate) fn new(start: *mut C) -> Self {
+    pub(super) fn new(start: *mut C) -> Self {
         Self(start)
     }
 
     /// # Safety
     /// `id` is the id of `C` in the table's world.
-    pub(crate) unsafe fn find(table: &Table, id: ComponentId) -> Option<Self> {
+    pub(super) unsafe fn find(table: &Table, id: ComponentId) -> Option<Self> {
         // SAFETY: passed on to the caller.
         let cells = unsafe { table.get_data_slice_for::<C>(id) }?;
         Some(Self(UnsafeCell::raw_get(cells.as_ptr())))
     }
 
     #[inline(always)]
-    pub(crate) fn at(self, row: usize) -> *mut C {
+    pub(super) fn at(self, row: usize) -> *mut C {
         self.0.wrapping_add(row)
     }
 }

@@ -1,24 +1,57 @@
 //! Adds rows to a table. bevy does that on one thread, so the memory is fetched first on all.
 #![expect(unsafe_code, reason = "bevy shows where a column lies only through unsafe methods")]
 
-use bevy_ecs::bundle::{Bundle, NoBundleEffect};
 use bevy_ecs::world::World;
 
-use super::kind_table::Roster;
+use super::id::AgentId;
+use super::kind::{Is, Kind};
+use super::kind_table::KindTable;
 use crate::base::{prepare, prepare_bytes, release};
 
 /// Fewer new rows than this are not worth preparing for.
 const FEWEST_TO_PREPARE: usize = 1 << 15;
 
-/// Spawns `count` of `bundles`, which belong in the kind's home table.
-pub(crate) fn spawn_rows<B: Bundle<Effect: NoBundleEffect>>(
+/// The newborns for code that is not worth compiling for each sort of iterator.
+pub(super) type AnyNewborns<'a, K> =
+    &'a mut dyn Iterator<Item = (AgentId, <K as Kind>::Components)>;
+
+/// Makes bevy create the main table of `K`.
+pub(super) fn create_main_table<K: Kind>(world: &mut World) {
+    let mut none: AnyNewborns<'_, K> = &mut std::iter::empty();
+    spawn_batch::<K>(world, 0, &mut none);
+}
+
+/// Adds `count` of the `newborns` to the end of the kind's main table.
+pub(super) fn spawn_rows<K: Kind>(
     world: &mut World,
-    roster: &Roster,
+    kind_table: &KindTable,
+    count: usize,
+    mut newborns: impl Iterator<Item = (AgentId, K::Components)>,
+) {
+    grow(world, kind_table, count, &mut |world, now| spawn_batch::<K>(world, now, &mut newborns));
+}
+
+fn spawn_batch<K: Kind>(
+    world: &mut World,
+    count: usize,
+    newborns: &mut impl Iterator<Item = (AgentId, K::Components)>,
+) {
+    // Counting them out tells bevy how much to reserve.
+    world.spawn_batch((0..count).map(|_| {
+        let (id, components) = newborns.next().expect("they were counted");
+        (Is::<K>::new(id), components)
+    }));
+}
+
+/// Has `spawn` add `count` rows, in as many batches as it takes to prepare their memory.
+fn grow(
+    world: &mut World,
+    kind_table: &KindTable,
     mut count: usize,
-    mut bundles: impl Iterator<Item = B>,
+    spawn: &mut dyn FnMut(&mut World, usize),
 ) {
     while count > 0 {
-        let table = &world.storages().tables[roster.home().table];
+        let table = &world.storages().tables[kind_table.main().table];
         let room = table.capacity() - table.entity_count() as usize;
         let now = match room {
             _ if count < FEWEST_TO_PREPARE => count,
@@ -28,27 +61,26 @@ pub(crate) fn spawn_rows<B: Bundle<Effect: NoBundleEffect>>(
         };
         let prepared = (FEWEST_TO_PREPARE..=room).contains(&now);
         if prepared {
-            prepare_rows(world, roster, now);
+            prepare_rows(world, kind_table, now);
         }
-        // Counting them out tells bevy how much to reserve.
-        world.spawn_batch((0..now).map(|_| bundles.next().expect("they were counted")));
+        spawn(world, now);
         if prepared {
-            release_ticks(world, roster, now);
+            release_ticks(world, kind_table, now);
         }
         count -= now;
     }
 }
 
-fn prepare_rows(world: &World, roster: &Roster, count: usize) {
-    let table = &world.storages().tables[roster.home().table];
+fn prepare_rows(world: &World, kind_table: &KindTable, count: usize) {
+    let table = &world.storages().tables[kind_table.main().table];
     let len = table.entity_count() as usize;
     let soon = || len..len + count;
     prepare(table.entities().as_ptr(), soon());
     // It doubles along with the table.
-    prepare(world.archetypes()[roster.home_archetype].entities().as_ptr(), soon());
-    for ours in roster.home_columns() {
+    prepare(world.archetypes()[kind_table.main_archetype].entities().as_ptr(), soon());
+    for ours in kind_table.main_columns() {
         let found = ours.start_in(table).zip(table.get_column(ours.id));
-        let (start, column) = found.expect("the home table has all of the kind's columns");
+        let (start, column) = found.expect("the main table has all of the kind's columns");
         prepare_bytes(start.at(0).addr(), ours.bytes, soon());
         // SAFETY: that is the column's length.
         unsafe {
@@ -60,8 +92,8 @@ fn prepare_rows(world: &World, roster: &Roster, count: usize) {
 
 /// bevy stamps every value with two ticks, a third of a small agent's memory. They mean nothing
 /// for agents, whose rows are recycled and whose passes do not update them.
-fn release_ticks(world: &mut World, roster: &Roster, last_rows: usize) {
-    let table = &world.storages().tables[roster.home().table];
+fn release_ticks(world: &mut World, kind_table: &KindTable, last_rows: usize) {
+    let table = &world.storages().tables[kind_table.main().table];
     let len = table.entity_count() as usize;
     for column in table.iter_columns() {
         // SAFETY: that is the columns' length, the world is ours alone, and a tick is any `u32`.

@@ -34,7 +34,7 @@ impl fmt::Display for AgentId {
 pub(crate) const MOST_ROWS: u32 = i32::MAX as u32;
 
 /// The row that a space gives such a member. It stays high when the start of a kind is taken from it.
-pub const FOREIGN_ROW: u32 = u32::MAX;
+pub const GHOST_ROW: u32 = u32::MAX;
 
 /// An agent as a space or a [`Scene`](crate::Scene) names it.
 ///
@@ -42,13 +42,13 @@ pub const FOREIGN_ROW: u32 = u32::MAX;
 #[derive(Clone, Copy)]
 pub struct Member {
     pub(crate) id: AgentId,
-    /// The place of its kind among the rosters.
+    /// The index of its kind among the model's.
     pub(crate) kind: u32,
     pub(crate) row: u32,
 }
 
 /// Fills a place that is about to be overwritten.
-pub const FILLER: Member = Member { id: AgentId(0), kind: 0, row: 0 };
+pub const PLACEHOLDER: Member = Member { id: AgentId(0), kind: 0, row: 0 };
 
 impl Member {
     /// Its id.

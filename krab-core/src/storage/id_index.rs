@@ -6,14 +6,14 @@ use std::sync::{Mutex, OnceLock};
 
 use super::column::IdColumns;
 use super::id::AgentId;
-use super::kind_table::Roster;
+use super::kind_table::{KindTable, Span};
 use crate::base::{CHUNK, Error, each_task, fail, lock, mix};
 
 /// Ids that lie closer together than this get a slot each, and need no search.
 const MOST_SLOTS_PER_AGENT: u64 = 4;
 
 #[derive(Default)]
-pub(crate) struct IdIndex {
+pub(super) struct IdIndex {
     table: OnceLock<IdTable>,
     spare: Mutex<Vec<AtomicU32>>,
 }
@@ -28,7 +28,7 @@ struct IdTable {
 
 impl IdIndex {
     /// Forgets the table, as rows have changed.
-    pub(crate) fn reset(&mut self) {
+    pub(super) fn reset(&mut self) {
         if let Some(table) = self.table.take() {
             *lock(&self.spare) = table.slots;
         }
@@ -38,16 +38,16 @@ impl IdIndex {
 /// The ids of one kind, dead or alive.
 #[derive(Clone, Copy)]
 pub(crate) struct Ids<'w> {
-    pub(crate) roster: &'w Roster,
-    pub(crate) columns: IdColumns<'w>,
+    pub(super) kind_table: &'w KindTable,
+    pub(super) columns: IdColumns<'w>,
 }
 
 impl<'w> Ids<'w> {
     /// The ids from `row` to the end of its table.
     #[inline]
     fn onward(self, row: usize) -> &'w [AgentId] {
-        let span = self.roster.span_of(row);
-        span.map_or(&[], |span| &self.columns.of(self.roster, span)[row - span.start..])
+        let span = self.kind_table.span_of(row);
+        span.map_or(&[], |span| &self.columns.of(self.kind_table, span)[row - span.start..])
     }
 
     /// The ids in one chunk of rows.
@@ -57,11 +57,19 @@ impl<'w> Ids<'w> {
         &ids[..ids.len().min(CHUNK)]
     }
 
-    /// The id in `row`, which may be that of a newborn in the cradle.
+    /// Every id in the tables with its row, in no order that lasts.
+    pub(crate) fn with_rows(self) -> impl Iterator<Item = (AgentId, u32)> + 'w {
+        let in_table = move |&span: &Span| {
+            self.columns.of(self.kind_table, span).iter().copied().zip(span.start as u32..)
+        };
+        self.kind_table.spans.iter().flat_map(in_table)
+    }
+
+    /// The id in `row`, which may be that of a staged newborn.
     #[inline]
     pub(crate) fn at(self, row: usize) -> Option<AgentId> {
-        match row.checked_sub(self.roster.row_count()) {
-            Some(newborn) => self.roster.newborn_ids.get(newborn).copied(),
+        match row.checked_sub(self.kind_table.row_count()) {
+            Some(newborn) => self.kind_table.staged_ids.get(newborn).copied(),
             None => self.onward(row).first().copied(),
         }
     }
@@ -85,33 +93,34 @@ impl<'w> Ids<'w> {
     pub(crate) fn find(self, id: AgentId) -> Option<usize> {
         // A pass may be the first to ask. Fanning out here could steal a task of that same pass,
         // which would then wait for us.
-        let table = self.roster.id_index.table.get_or_init(|| self.build(false));
+        let table = self.kind_table.id_index.table.get_or_init(|| self.build(false));
         let row_in = |slot: &AtomicU32| (slot.load(Relaxed) as usize).checked_sub(1);
         let found = match table.first {
             Some(first) => table.slots.get(id.0.wrapping_sub(first) as usize).and_then(row_in),
             None => table.probe(id).map_while(row_in).find(|&row| self.at(row) == Some(id)),
         };
         found.or_else(|| {
-            Some(self.roster.newborn_ids.binary_search(&id).ok()? + self.roster.row_count())
+            Some(self.kind_table.staged_ids.binary_search(&id).ok()? + self.kind_table.row_count())
         })
     }
 
     /// Gets ready for [`find`](Self::find). Not for use inside a pass.
     #[inline]
     pub(crate) fn index_in_parallel(self) {
-        self.roster.id_index.table.get_or_init(|| self.build(true));
+        self.kind_table.id_index.table.get_or_init(|| self.build(true));
     }
 
     #[cold]
     fn build(self, in_parallel: bool) -> IdTable {
-        let (rows, chunks) = (self.roster.occupied(), 0..self.roster.row_count().div_ceil(CHUNK));
+        let (rows, chunks) =
+            (self.kind_table.occupied(), 0..self.kind_table.row_count().div_ceil(CHUNK));
         let all = chunks.clone().flat_map(|chunk| self.in_chunk(chunk));
         let (least, most) = all.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
         let span = (most + 1).saturating_sub(least);
         let first = (span <= MOST_SLOTS_PER_AGENT * rows as u64).then_some(least);
         let len = if first.is_some() { span as usize } else { (2 * rows + 1).next_power_of_two() };
 
-        let mut slots = std::mem::take(&mut *lock(&self.roster.id_index.spare));
+        let mut slots = std::mem::take(&mut *lock(&self.kind_table.id_index.spare));
         slots.clear();
         slots.resize_with(len, AtomicU32::default);
         let table = IdTable { first, slots };

@@ -6,10 +6,11 @@ use bevy_ecs::bundle::{Bundle, NoBundleEffect};
 use bevy_ecs::world::World;
 
 use super::column::Column;
+use super::component::Component;
 use super::fetch::Fetch;
 use super::id::AgentId;
-use crate::base::{Component, Error, Hasher, fail, short_name};
-use crate::encoding::Block;
+use crate::base::{Error, fail, short_name};
+use crate::encoding::{Block, Hasher};
 
 /// A kind of agent: a struct that lists the components each one has. Derive it.
 ///
@@ -57,7 +58,7 @@ pub trait Kind: Sized + Send + Sync + 'static {
 pub struct Is<K: Kind>(AgentId, PhantomData<K>);
 
 impl<K: Kind> Is<K> {
-    pub(crate) fn new(id: AgentId) -> Self {
+    pub(super) fn new(id: AgentId) -> Self {
         Self(id, PhantomData)
     }
 
@@ -83,11 +84,10 @@ pub trait Components: Bundle<Effect: NoBundleEffect> {
 }
 
 /// Checkpoints and tables tell a kind's components apart by the names of their types.
-pub(crate) fn require_distinct_names<K: Kind>() {
-    let mut names = K::Components::names();
+pub(super) fn require_distinct_names(mut names: Vec<String>, kind: fn() -> String) {
     names.sort();
     if let Some([name, _]) = names.array_windows().find(|[one, next]| one == next) {
-        let kind = short_name::<K>();
+        let kind = kind();
         fail(Error::model(format!(
             "`{kind}` has two components called `{name}`; give each a type with a name of its own"
         )));

@@ -1,107 +1,131 @@
-//! The framework's books on one kind: where its rows are, and which of them are dead or asleep.
+//! The rows of one kind: which of bevy's tables hold them, and which are dead or asleep.
 
 use std::any::TypeId;
+use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::archetype::{Archetype, ArchetypeId};
-use bevy_ecs::component::ComponentId;
+use bevy_ecs::component::{Component, ComponentId};
 use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::storage::{TableId, Tables};
 use bevy_ecs::world::World;
 
-use super::column::{Column, IdColumns};
+use super::column::{Column, IdColumns, values};
+use super::grow::create_main_table;
 use super::id::AgentId;
 use super::id_index::{IdIndex, Ids};
-use super::kind::{Components, Is, Kind};
+use super::kind::{Components, Kind};
+use super::packing::spawn_block;
 use super::row_set::RowSet;
-use super::staged::{AnyCradle, Cradle};
-use crate::access::Turnover;
+use super::staged::{AnyStagedSpawns, StagedSpawns};
 use crate::base::{CHUNK, Error, ErrorKind, Memory, fail, lock, short_name};
-use crate::lifecycle::Batch;
+use crate::encoding::Block;
 
 /// The most agents of one kind. Rows are 32-bit numbers, of which bags keep two bits for themselves.
 pub const MAX_AGENTS: usize = 1_000_000_000;
 
-/// What bevy spends on an entity, and what we spend on sorting it, finding it and marking it dead.
+/// What bevy spends on an entity, and what we spend on sorting it, finding it and flagging it.
 const BYTES_PER_ROW: usize = 48 + 36;
+
 /// bevy keeps two change ticks beside every value.
 const BYTES_PER_VALUE: usize = 8;
 
-/// One of a kind's tables. A kind's rows are numbered through its tables, each from a new chunk.
+/// One of the bevy tables that hold a kind, and the rows that it has.
 #[derive(Clone, Copy)]
-pub(crate) struct Span {
-    pub(crate) table: TableId,
-    pub(crate) start: usize,
-    pub(crate) len: usize,
+pub(super) struct Span {
+    pub(super) table: TableId,
+    pub(super) start: usize,
+    pub(super) len: usize,
 }
 
 impl Span {
-    pub(crate) fn rows(self) -> std::ops::Range<usize> {
+    pub(super) fn rows(self) -> Range<usize> {
         self.start..self.start + self.len
     }
 
     /// Fails if the table has changed since the rows were numbered.
     #[inline]
-    pub(crate) fn check_against(self, tables: &Tables) {
-        if tables[self.table].entity_count() as usize != self.len {
+    pub(super) fn check_against(self, tables: &Tables) {
+        #[cold]
+        fn refuse() -> ! {
             fail(Error::model(
                 "it uses agents after changing entities by hand; do the two in separate phases",
-            ));
+            ))
+        }
+        if tables[self.table].entity_count() as usize != self.len {
+            refuse();
         }
     }
 }
 
-pub(crate) struct Roster {
-    pub(crate) name: String,
-    pub(crate) kind: TypeId,
-    pub(crate) type_name: fn() -> String,
-    /// Its place among the rosters.
-    pub(crate) index: u32,
-    /// That of `Is<K>`.
-    pub(crate) id_column: Column,
-    pub(crate) columns: Vec<Column>,
-    /// Where the agents are that have the kind's own components and no others.
-    pub(crate) home_archetype: ArchetypeId,
-    /// The home table, then those of agents that have gained or lost a component.
-    pub(crate) spans: Vec<Span>,
-    /// Counts the times rows have changed hands.
-    pub(crate) layout: u64,
-    pub(crate) dead: RowSet,
-    /// Never any of the dead.
-    pub(crate) asleep: RowSet,
+/// All agents of one kind, as numbered rows.
+///
+/// Most agents are in the kind's *main* table. Those that have gained or lost a component are in
+/// other tables, and the rows of each table start a new chunk. The newborns of a scene are *staged*
+/// outside the tables, and have the rows after the last table's.
+pub(crate) struct KindTable {
+    name: String,
+    pub(super) type_id: TypeId,
+    type_name: fn() -> String,
+    /// Its index among the model's kinds.
+    pub(super) index: u32,
+    /// The column of `Is<K>`.
+    pub(super) id_column: Column,
+    pub(super) columns: Vec<Column>,
+    pub(super) main_archetype: ArchetypeId,
+    /// The main table, and then the others.
+    pub(super) spans: Vec<Span>,
+    layout: u64,
+    pub(super) dead: RowSet,
+    /// It never has a dead row.
+    pub(super) asleep: RowSet,
     /// The rows that have died in this phase, if anything needs to know.
-    pub(crate) obituaries: Option<Mutex<Vec<u32>>>,
-    /// Those that a scene has spawned, ascending. Their rows follow those of the tables.
-    pub(crate) newborn_ids: Vec<AgentId>,
-    /// Their components, and the birth hooks.
-    pub(crate) cradle: Box<dyn AnyCradle>,
-    pub(crate) id_index: IdIndex,
-    /// Empty buffers for this kind's passes.
-    pub(crate) spare_batches: Mutex<Vec<Vec<Batch>>>,
-    pub(crate) bytes_per_agent: usize,
-    /// Newborns that wait for the end of the step.
-    pub(crate) expected: AtomicUsize,
+    death_log: Option<Mutex<Vec<u32>>>,
+    /// The ids of the staged newborns, ascending.
+    pub(super) staged_ids: Vec<AgentId>,
+    pub(super) staged: Box<dyn AnyStagedSpawns>,
+    /// The components that a scene may change only by moving the agent.
+    pub(super) indexed: Vec<TypeId>,
+    pub(super) id_index: IdIndex,
+    /// Adds the agents of a block to the main table.
+    pub(super) spawn_block: fn(&mut World, &KindTable, &Block),
+    bytes_per_agent: usize,
     /// How many agents memory has been claimed for. Tables never shrink.
     room: AtomicUsize,
-    /// Whether a file has given its agents, while the set-up runs.
-    pub(crate) is_given: bool,
-    /// How many live on other ranks, and how many of those sleep.
-    pub(crate) living_elsewhere: AtomicUsize,
-    pub(crate) asleep_elsewhere: AtomicUsize,
-    pub(crate) this_step: Turnover,
-    pub(crate) last_step: Turnover,
 }
 
-impl Roster {
-    pub(crate) fn new<K: Kind>(name: &str, index: usize, world: &mut World) -> Self {
-        // Creates the home table.
-        world.spawn_batch(std::iter::empty::<(Is<K>, K::Components)>());
-        let (id_column, columns) = (Column::of_ids::<K>(world), K::Components::columns(world));
-        let home = world.archetypes().iter().find(|archetype| archetype.contains(id_column.id));
-        let home = home.expect("spawning a batch creates its archetype");
-        if home.component_count() != 1 + columns.len() || home.sparse_set_components().count() > 0 {
+/// The parts of a new [`KindTable`] that depend on the kind's type.
+struct Typed {
+    type_id: TypeId,
+    type_name: fn() -> String,
+    id_column: Column,
+    columns: Vec<Column>,
+    staged: Box<dyn AnyStagedSpawns>,
+    spawn_block: fn(&mut World, &KindTable, &Block),
+}
+
+/// What it is.
+impl KindTable {
+    pub(super) fn new<K: Kind>(name: &str, index: usize, world: &mut World) -> Self {
+        create_main_table::<K>(world);
+        let typed = Typed {
+            type_id: TypeId::of::<K>(),
+            type_name: short_name::<K>,
+            id_column: Column::of_ids::<K>(world),
+            columns: K::Components::columns(world),
+            staged: Box::new(StagedSpawns::<K>::new(world)),
+            spawn_block: spawn_block::<K>,
+        };
+        Self::with(typed, name, index, world)
+    }
+
+    fn with(typed: Typed, name: &str, index: usize, world: &World) -> Self {
+        let Typed { type_id, type_name, id_column, columns, staged, spawn_block } = typed;
+        let main = world.archetypes().iter().find(|archetype| archetype.contains(id_column.id));
+        let main = main.expect("spawning a batch creates its archetype");
+        if main.component_count() != 1 + columns.len() || main.sparse_set_components().count() > 0 {
             fail(Error::model(format!(
                 "the kind `{name}` has a component that requires another or is a sparse set; \
                  give each component krab's own derive, and list them all in the kind"
@@ -110,107 +134,67 @@ impl Roster {
         let values: usize = columns.iter().map(|column| column.bytes + BYTES_PER_VALUE).sum();
         Self {
             name: name.to_owned(),
-            kind: TypeId::of::<K>(),
-            type_name: short_name::<K>,
+            type_id,
+            type_name,
             index: index as u32,
             id_column,
             columns,
-            home_archetype: home.id(),
-            spans: vec![Span { table: home.table_id(), start: 0, len: 0 }],
+            main_archetype: main.id(),
+            spans: vec![Span { table: main.table_id(), start: 0, len: 0 }],
             layout: 0,
             dead: RowSet::default(),
             asleep: RowSet::default(),
-            obituaries: None,
-            newborn_ids: Vec::new(),
-            cradle: Box::new(Cradle::<K>::new(world)),
+            death_log: None,
+            staged_ids: Vec::new(),
+            staged,
+            indexed: Vec::new(),
             id_index: IdIndex::default(),
-            spare_batches: Mutex::default(),
+            spawn_block,
             bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + BYTES_PER_VALUE + values,
-            expected: AtomicUsize::new(0),
             room: AtomicUsize::new(0),
-            is_given: false,
-            living_elsewhere: AtomicUsize::new(0),
-            asleep_elsewhere: AtomicUsize::new(0),
-            this_step: Turnover::default(),
-            last_step: Turnover::default(),
         }
     }
 
-    pub(crate) fn home(&self) -> Span {
-        self.spans[0]
+    /// The name that the kind was declared with.
+    pub(crate) fn name(&self) -> &str {
+        &self.name
     }
 
-    /// The table that has `row`.
-    #[inline]
-    pub(crate) fn span_of(&self, row: usize) -> Option<Span> {
-        self.spans.iter().copied().find(|span| row.wrapping_sub(span.start) < span.len)
+    #[inline(always)]
+    pub(crate) fn type_id(&self) -> TypeId {
+        self.type_id
     }
 
-    pub(crate) fn ids<'w>(&'w self, world: &'w World) -> Ids<'w> {
-        Ids { roster: self, columns: IdColumns::new(&world.storages().tables) }
+    pub(crate) fn type_name(&self) -> String {
+        (self.type_name)()
     }
 
-    pub(crate) fn home_columns(&self) -> impl Iterator<Item = &Column> {
+    /// Its index among the model's kinds.
+    #[inline(always)]
+    pub(crate) fn index(&self) -> u32 {
+        self.index
+    }
+
+    /// Whether the kind's struct lists this component.
+    pub(crate) fn has_component(&self, component: TypeId) -> bool {
+        self.columns.iter().any(|column| column.type_id == component)
+    }
+
+    pub(super) fn main_columns(&self) -> impl Iterator<Item = &Column> {
         std::iter::once(&self.id_column).chain(&self.columns)
     }
 
-    /// Whether the home table's columns are all there is to its agents. A sparse-set component
-    /// belongs to an entity, and would stay behind if the values of its row moved.
-    pub(crate) fn rows_can_move(&self, world: &World) -> bool {
-        world.archetypes()[self.home_archetype].len() as usize == self.home().len
+    /// Lets scenes change this component only by moving the agent, as an index depends on it.
+    pub(crate) fn mark_as_indexed(&mut self, component: TypeId) {
+        self.indexed.push(component);
     }
 
-    /// Whether all its agents are in the home table, and nothing else is attached to them.
-    pub(crate) fn is_all_at_home(&self, world: &World) -> bool {
-        self.occupied() == self.home().len && self.rows_can_move(world)
+    /// Charges each agent `bytes` more to the memory budget.
+    pub(crate) fn add_bytes_per_agent(&mut self, bytes: usize) {
+        self.bytes_per_agent += bytes;
     }
 
-    /// One past the last row of the tables.
-    #[inline]
-    pub(crate) fn row_count(&self) -> usize {
-        self.spans.last().map_or(0, |span| span.start + span.len)
-    }
-
-    /// Those in the tables: the living and those who died in this step.
-    pub(crate) fn occupied(&self) -> usize {
-        self.spans.iter().map(|span| span.len).sum()
-    }
-
-    pub(crate) fn living(&self) -> usize {
-        (self.occupied() + self.newborn_ids.len()).saturating_sub(self.dead.count())
-    }
-
-    pub(crate) fn living_everywhere(&self) -> usize {
-        self.living() + self.living_elsewhere.load(Relaxed)
-    }
-
-    /// Marks a row dead, and says whether it was alive.
-    pub(crate) fn kill(&self, row: usize) -> bool {
-        let was_alive = self.dead.insert(row);
-        if was_alive {
-            self.bury(&[row as u32]);
-        }
-        was_alive
-    }
-
-    /// Does the rest for rows that have just been marked dead.
-    #[inline]
-    pub(crate) fn bury(&self, rows: &[u32]) {
-        if self.asleep.count() > 0 {
-            rows.iter().for_each(|&row| _ = self.asleep.remove(row as usize));
-        }
-        if let Some(obituaries) = self.obituaries.as_ref().filter(|_| !rows.is_empty()) {
-            lock(obituaries).extend(rows);
-        }
-    }
-
-    /// Books `newborns` more for the end of the step, if there is room for them.
-    pub(crate) fn expect_births(&self, newborns: usize, memory: &Memory) -> Result<(), Error> {
-        let waiting = self.expected.fetch_add(newborns, Relaxed);
-        self.claim_room((self.living() + waiting).saturating_add(newborns), memory)
-    }
-
-    /// Fails unless the kind can have this many agents.
+    /// An error unless the kind can have this many agents.
     pub(crate) fn claim_room(&self, population: usize, memory: &Memory) -> Result<(), Error> {
         let what = || format!("{population} {}", self.name);
         if population > MAX_AGENTS {
@@ -221,13 +205,96 @@ impl Roster {
         let room = self.room.fetch_max(population, Relaxed);
         memory.claim(population.saturating_sub(room), self.bytes_per_agent, what)
     }
+}
 
-    /// Looks for tables that adding or removing components has made. `rivals` mark the other kinds.
-    pub(crate) fn find_tables(&mut self, world: &World, rivals: &[ComponentId]) {
+/// Where its rows are.
+impl KindTable {
+    /// A number that grows whenever an agent may have changed rows.
+    #[inline]
+    pub(crate) fn layout(&self) -> u64 {
+        self.layout
+    }
+
+    pub(super) fn main(&self) -> Span {
+        self.spans[0]
+    }
+
+    /// How many rows the main table has.
+    pub(crate) fn main_len(&self) -> usize {
+        self.main().len
+    }
+
+    /// The rows of each table.
+    pub(crate) fn row_ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        self.spans.iter().map(|span| span.rows())
+    }
+
+    /// The table that has `row`.
+    #[inline]
+    pub(super) fn span_of(&self, row: usize) -> Option<Span> {
+        self.spans.iter().copied().find(|span| row.wrapping_sub(span.start) < span.len)
+    }
+
+    /// One past the last row of the tables.
+    #[inline]
+    pub(crate) fn row_count(&self) -> usize {
+        self.spans.last().map_or(0, |span| span.start + span.len)
+    }
+
+    pub(crate) fn chunk_count(&self) -> usize {
+        self.row_count().div_ceil(CHUNK)
+    }
+
+    /// How many agents the tables hold: the living, and those who died in this step.
+    pub(crate) fn occupied(&self) -> usize {
+        self.spans.iter().map(|span| span.len).sum()
+    }
+
+    /// How many newborns are staged.
+    #[inline]
+    pub(crate) fn staged_count(&self) -> usize {
+        self.staged_ids.len()
+    }
+
+    /// How many agents are alive on this rank.
+    pub(crate) fn living(&self) -> usize {
+        (self.occupied() + self.staged_count()).saturating_sub(self.dead.count())
+    }
+
+    pub(crate) fn ids<'w>(&'w self, world: &'w World) -> Ids<'w> {
+        Ids { kind_table: self, columns: IdColumns::new(world) }
+    }
+
+    /// The `C` of each agent from `row` to the end of its table. Empty if they have no `C`.
+    pub(crate) fn values_from<'w, C: Component>(&self, world: &'w World, row: usize) -> &'w [C] {
+        let Some(span) = self.span_of(row) else { return &[] };
+        values::<C>(world, span.table).get(row - span.start..).unwrap_or_default()
+    }
+
+    /// The `C` of each agent in one chunk of rows. Empty if they have no `C`.
+    pub(crate) fn chunk_of<'w, C: Component>(&self, world: &'w World, chunk: usize) -> &'w [C] {
+        let onward = self.values_from(world, chunk * CHUNK);
+        &onward[..onward.len().min(CHUNK)]
+    }
+
+    /// Whether the main table's columns are all there is to its agents. A sparse-set component
+    /// belongs to an entity, and would stay behind if the values of its row moved.
+    pub(super) fn rows_can_move(&self, world: &World) -> bool {
+        world.archetypes()[self.main_archetype].len() as usize == self.main().len
+    }
+
+    /// Whether all its agents are in the main table, and nothing else is attached to them.
+    pub(super) fn is_all_in_main(&self, world: &World) -> bool {
+        self.occupied() == self.main().len && self.rows_can_move(world)
+    }
+
+    /// Looks for tables that adding or removing components has made. `other_kinds` are the id
+    /// columns of the model's other kinds.
+    pub(super) fn find_tables(&mut self, world: &World, other_kinds: &[ComponentId]) {
         let ours = |archetype: &&Archetype| {
             archetype.contains(self.id_column.id)
                 && !archetype.contains(IS_RESOURCE)
-                && !rivals.iter().any(|&rival| archetype.contains(rival))
+                && !other_kinds.iter().any(|&other| archetype.contains(other))
         };
         let tables: Vec<_> =
             world.archetypes().iter().filter(ours).map(Archetype::table_id).collect();
@@ -238,14 +305,14 @@ impl Roster {
         }
     }
 
-    /// Numbers the rows afresh, and takes them all for alive. Marks of sleep stay where they are.
-    pub(crate) fn renumber(&mut self, world: &World) {
+    /// Numbers the rows afresh, and takes them all for alive. Sleep flags stay on their rows.
+    pub(super) fn renumber(&mut self, world: &World) {
         self.dead.reset(0);
-        self.renumber_keeping_marks(world);
+        self.renumber_keeping_flags(world);
     }
 
-    /// The same, and marks of death stay too.
-    pub(crate) fn renumber_keeping_marks(&mut self, world: &World) {
+    /// Numbers the rows afresh. Both death flags and sleep flags stay on their rows.
+    pub(super) fn renumber_keeping_flags(&mut self, world: &World) {
         let mut end: usize = 0;
         for span in &mut self.spans {
             span.start = end.next_multiple_of(CHUNK);
@@ -256,5 +323,83 @@ impl Roster {
         self.asleep.resize(end);
         self.id_index.reset();
         self.layout += 1;
+    }
+}
+
+/// Who is dead, and who is asleep.
+impl KindTable {
+    /// The rows of those who have died in this step.
+    #[inline(always)]
+    pub(crate) fn dead(&self) -> &RowSet {
+        &self.dead
+    }
+
+    #[inline(always)]
+    pub(crate) fn asleep(&self) -> &RowSet {
+        &self.asleep
+    }
+
+    /// Flags a row as dead, and says whether it was alive.
+    pub(crate) fn kill(&self, row: usize) -> bool {
+        let was_alive = self.dead.insert(row);
+        if was_alive {
+            self.note_deaths(&[row as u32]);
+        }
+        was_alive
+    }
+
+    /// Flags the rows of one task's `sleepers` and `deaths`.
+    pub(crate) fn flag_all(&self, sleepers: &[u32], deaths: &[u32]) {
+        self.asleep.insert_all(sleepers);
+        self.dead.insert_all(deaths);
+        self.note_deaths(deaths);
+    }
+
+    /// Frees the row of an agent that has moved to another rank, which does not count as a death.
+    pub(crate) fn evict(&self, row: usize) {
+        self.dead.insert(row);
+        self.asleep.remove(row);
+    }
+
+    /// Flags a living row as asleep, and says whether it was awake.
+    pub(crate) fn sleep(&self, row: usize) -> bool {
+        !self.dead.contains(row) && self.asleep.insert(row)
+    }
+
+    /// Clears a row's sleep flag, and says whether it was asleep.
+    pub(crate) fn wake(&self, row: usize) -> bool {
+        self.asleep.remove(row)
+    }
+
+    /// Clears the sleep flags of rows that have just been flagged as dead, and logs them.
+    #[inline]
+    pub(super) fn note_deaths(&self, rows: &[u32]) {
+        if self.asleep.count() > 0 {
+            rows.iter().for_each(|&row| _ = self.asleep.remove(row as usize));
+        }
+        if let Some(death_log) = self.death_log.as_ref().filter(|_| !rows.is_empty()) {
+            lock(death_log).extend(rows);
+        }
+    }
+
+    /// Logs deaths from now on.
+    pub(crate) fn track_deaths(&mut self) {
+        self.death_log = Some(Mutex::default());
+    }
+
+    pub(crate) fn tracks_deaths(&self) -> bool {
+        self.death_log.is_some()
+    }
+
+    pub(crate) fn has_logged_deaths(&mut self) -> bool {
+        self.death_log.as_mut().is_some_and(|log| log.get_mut().is_ok_and(|rows| !rows.is_empty()))
+    }
+
+    /// Empties the log of deaths into `ids`.
+    pub(crate) fn take_logged_deaths(&self, world: &World, ids: &mut Vec<AgentId>) {
+        if let Some(death_log) = &self.death_log {
+            let all = self.ids(world);
+            ids.extend(lock(death_log).drain(..).filter_map(|row| all.at(row as usize)));
+        }
     }
 }

@@ -3,8 +3,7 @@
 use std::any::TypeId;
 
 use super::kind::Kind;
-use crate::base::{Error, Seal, fail, short_name};
-use crate::lifecycle::{Population, undeclared_kind};
+use crate::base::{Seal, short_name};
 
 /// One [`Kind`], or a tuple of kinds such as `(Sheep, Wolf)`.
 #[diagnostic::on_unimplemented(
@@ -47,21 +46,5 @@ macro_rules! tuple {
 
 for_each_tuple!(tuple);
 
-/// The places of a few kinds among the rosters.
+/// The indices of a few of the model's kinds.
 pub(crate) type KindList = smallvec::SmallVec<[usize; 4]>;
-
-impl Population {
-    /// The places of `Ks` among the rosters. Fails unless each is declared, and listed once.
-    pub(crate) fn kinds<Ks: Kinds>(&self) -> KindList {
-        let mut kinds = KindList::new();
-        Ks::each(&mut |type_id, name| {
-            let kind = self.position(type_id).unwrap_or_else(|| fail(undeclared_kind(&name())));
-            if kinds.contains(&kind) {
-                let (all, name) = (short_name::<Ks>(), name());
-                fail(Error::model(format!("`{all}` lists `{name}` twice; list each kind once")));
-            }
-            kinds.push(kind);
-        });
-        kinds
-    }
-}

@@ -4,7 +4,10 @@
 //! removes and moves rows, and gives the other folders safe ways to read and write them.
 
 mod column;
+mod component;
+mod direct;
 mod directory;
+mod entities;
 mod fetch;
 mod grow;
 mod id;
@@ -14,30 +17,38 @@ mod kind_table;
 mod kinds;
 mod packing;
 mod permute;
+mod placement;
+mod query;
 mod recycle;
 mod row_set;
 mod rows;
 mod staged;
+mod store;
 
-pub(crate) use self::column::{Column, IdColumns, values};
-pub(crate) use self::directory::{ComponentType, Directory};
-pub(crate) use self::fetch::Use;
+pub(crate) use self::column::IdColumns;
+pub use self::component::{Component, Fallback, NoFallback};
+pub(crate) use self::direct::{DirectAccess, Writable};
+pub(crate) use self::directory::Directory;
+pub(crate) use self::entities::{dropping_components, set_component};
 pub use self::fetch::{Carried, Fetch};
 pub(crate) use self::id::MOST_ROWS;
 pub use self::id::{
-    AgentId, FILLER, FOREIGN_ROW, Lookup, Member, kind_of_member, member_from_parts, row_of_member,
+    AgentId, GHOST_ROW, Lookup, Member, PLACEHOLDER, kind_of_member, member_from_parts,
+    row_of_member,
 };
 pub(crate) use self::id_index::Ids;
-pub(crate) use self::kind::{Components, require_distinct_names};
+pub(crate) use self::kind::Components;
 pub use self::kind::{Is, Kind};
+pub(crate) use self::kind_table::KindTable;
 pub use self::kind_table::MAX_AGENTS;
-pub(crate) use self::kind_table::{Roster, Span};
 pub(crate) use self::kinds::KindList;
 pub use self::kinds::Kinds;
-pub(crate) use self::packing::{KindKeeper, block_of, listed};
-pub(crate) use self::permute::Reorderer;
-pub(crate) use self::recycle::{AnyNursery, Nursery};
-pub use self::row_set::set_bits;
-pub(crate) use self::row_set::{RowSet, WORD};
+pub(crate) use self::permute::{RowSorter, WriteKeys};
+pub use self::placement::{Coordinates, Misplaced, Place, Placement};
+pub(crate) use self::query::{ListUses, RowQuery};
+pub(crate) use self::recycle::{DeadRows, NewRows, Newborns, RowRecycler};
+pub(crate) use self::row_set::RowSet;
 pub use self::rows::Rows;
-pub(crate) use self::staged::Cradle;
+pub(crate) use self::rows::SharedRows;
+pub(crate) use self::staged::BirthHook;
+pub(crate) use self::store::{AgentStore, undeclared_kind};

@@ -1,100 +1,144 @@
-//! Changes the order of rows, which no result depends on: by place for speed, or at random to
-//! show that a model agrees.
-#![expect(unsafe_code, reason = "rows move by their bytes")]
+//! Sorts the rows of a kind's main table. No result depends on their order.
+#![expect(unsafe_code, reason = "values move between rows as bytes")]
+
+use std::mem::MaybeUninit;
 
 use bevy_ecs::component::Component;
 use bevy_ecs::storage::TableId;
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
-use super::column::{GatherSpace, values};
-use super::kind_table::Roster;
-use crate::base::{CHUNK, DIGIT_BITS, Key, Keyed, Sorter, each_task};
-use crate::lifecycle::Population;
+use super::column::values_mut;
+use super::fetch::ColumnPtr;
+use super::kind_table::KindTable;
+use crate::base::{CHUNK, DIGIT_BITS, Keyed, Sorter, each_task, make_room};
 
-/// Smaller populations stay in the cache in any order.
-const FEWEST_WORTH_SORTING: usize = 2 * CHUNK;
+/// Rows to a task that only copies them.
+const ROWS_PER_TASK: usize = 4 * CHUNK;
 
-/// Sets the keys of a chunk of rows, given the first. It cannot reach the rows' numbers.
-type KeyWriter = Box<dyn Fn(&World, TableId, usize, &mut [u32]) + Send + Sync>;
+/// Writes the sort key of each row in one chunk of a kind's rows.
+pub(crate) type WriteKeys = dyn Fn(&World, &KindTable, usize, &mut [u32]) + Send + Sync;
 
+/// Sorts rows, and keeps its buffers between uses.
 #[derive(Default)]
-pub(crate) struct Reorderer {
-    /// The kinds that have a place.
-    places: Vec<(usize, KeyWriter)>,
-    sorter: Sorter<u32>,
-    space: GatherSpace,
+pub(crate) struct RowSorter {
+    order: Sorter<u32>,
+    /// Where a column's values wait while they change rows.
+    space: Vec<MaybeUninit<u8>>,
 }
 
-impl Reorderer {
-    /// Sorts `kind` by `key` from now on, unless it has a key already.
-    pub(crate) fn place<C: Component>(
+impl RowSorter {
+    /// Sorts the main table by the leading bits of its keys. No row may be flagged as dead.
+    pub(crate) fn sort(
         &mut self,
-        kind: usize,
-        key: impl Fn(&C) -> u32 + Send + Sync + 'static,
+        world: &mut World,
+        kind_table: &mut KindTable,
+        write_keys: &WriteKeys,
     ) {
-        if self.places.iter().all(|&(placed, _)| placed != kind) {
-            let write: KeyWriter = Box::new(move |world, table, first, keys| {
-                let places = values::<C>(world, table).iter().skip(first);
-                keys.iter_mut().zip(places).for_each(|(slot, place)| *slot = key(place));
-            });
-            self.places.push((kind, write));
+        if !kind_table.rows_can_move(world) {
+            return;
         }
-    }
-
-    pub(crate) fn sort_by_place(&mut self, world: &mut World) {
-        Population::edit(world, |population, world| {
-            for (kind, write_keys) in &self.places {
-                let roster = &mut population.rosters[*kind];
-                if roster.home().len >= FEWEST_WORTH_SORTING {
-                    reorder(world, roster, &mut self.sorter, &mut self.space, write_keys);
-                }
+        let main = kind_table.main();
+        // Rows need only be near their neighbours, so one round of sorting serves millions.
+        let bits = if main.len >> DIGIT_BITS <= 2 * CHUNK { DIGIT_BITS } else { 2 * DIGIT_BITS };
+        each_task("sort", self.order.records(main.len).par_chunks_mut(CHUNK), |chunk, records| {
+            let mut keys = [0; CHUNK];
+            write_keys(world, kind_table, chunk, &mut keys[..records.len()]);
+            for (row, (record, key)) in (chunk * CHUNK..).zip(records.iter_mut().zip(keys)) {
+                *record = Keyed { key: key >> (u32::BITS - bits), value: row as u32 };
             }
         });
-    }
-
-    pub(crate) fn shuffle(&mut self, world: &mut World, key: Key) {
-        let write_keys = |_: &World, _, first: usize, keys: &mut [u32]| {
-            (first as u64..).zip(keys).for_each(|(row, slot)| *slot = key.ticket(row) as u32);
-        };
-        Population::edit(world, |population, world| {
-            for roster in &mut population.rosters {
-                reorder(world, roster, &mut self.sorter, &mut self.space, &write_keys);
-            }
-        });
+        // Agents that stay put, as trees do, then cost no rebuilding of their spaces.
+        if self.order.records(main.len).is_sorted_by_key(|record| record.key) {
+            return;
+        }
+        let order = self.order.sort("sort", 0, bits);
+        for column in kind_table.main_columns() {
+            // SAFETY: each row was listed once above, and sorting only rearranges the list.
+            unsafe { column.gather.apply(world, main.table, order, &mut self.space) };
+        }
+        kind_table.asleep.permute(order.iter().map(|record| record.value as usize));
+        kind_table.renumber(world);
     }
 }
 
-/// Sorts the home table by the leading bits of its keys. No row may be marked dead.
-fn reorder(
-    world: &mut World,
-    roster: &mut Roster,
-    sorter: &mut Sorter<u32>,
-    space: &mut GatherSpace,
-    write_keys: &(dyn Fn(&World, TableId, usize, &mut [u32]) + Send + Sync),
-) {
-    if !roster.rows_can_move(world) {
-        return;
-    }
-    let home = roster.home();
-    // Rows need only be near their neighbours, so one round of sorting serves millions.
-    let bits = if home.len >> DIGIT_BITS <= 2 * CHUNK { DIGIT_BITS } else { 2 * DIGIT_BITS };
-    each_task("sort", sorter.records(home.len).par_chunks_mut(CHUNK), |chunk, records| {
-        let mut keys = [0; CHUNK];
-        write_keys(world, home.table, chunk * CHUNK, &mut keys[..records.len()]);
-        for (row, (record, key)) in (chunk * CHUNK..).zip(records.iter_mut().zip(keys)) {
-            *record = Keyed { key: key >> (u32::BITS - bits), value: row as u32 };
+/// The two steps of reordering a column that depend on its type.
+pub(super) struct Gather {
+    /// The column as bytes, and how many values it has.
+    bytes: fn(&mut World, TableId) -> (ColumnPtr<u8>, usize),
+    /// Copies the values in the listed rows of a column to consecutive places.
+    copy: unsafe fn(ColumnPtr<u8>, &[Keyed<u32>], *mut u8),
+    size: usize,
+}
+
+impl Gather {
+    pub(super) fn of<C: Component>() -> Self {
+        /// # Safety
+        /// `column` has a `C` in each of the `rows`, and `to` has room for as many.
+        unsafe fn copy<C>(column: ColumnPtr<u8>, rows: &[Keyed<u32>], to: *mut u8) {
+            for (nth, row) in rows.iter().enumerate() {
+                let value = column.at(row.value as usize * size_of::<C>());
+                // SAFETY: passed on to the caller.
+                unsafe {
+                    to.add(nth * size_of::<C>()).copy_from_nonoverlapping(value, size_of::<C>())
+                };
+            }
         }
-    });
-    // Agents that stay put, as trees do, then cost no rebuilding of their spaces.
-    if sorter.records(home.len).is_sorted_by_key(|record| record.key) {
-        return;
+        let bytes = |world: &mut World, table| {
+            let values = values_mut::<C>(world, table);
+            (ColumnPtr::new(values.as_mut_ptr().cast()), values.len())
+        };
+        Self { bytes, copy: copy::<C>, size: size_of::<C>() }
     }
-    let order = sorter.sort("sort", 0, bits);
-    for column in roster.home_columns() {
-        // SAFETY: each row was listed once above, and sorting only rearranges the list.
-        unsafe { (column.gather)(world, home.table, order, space) };
+
+    /// Moves the value in row `order[i].value` to row `i`.
+    ///
+    /// # Safety
+    /// The values of `order` must be the rows of the table, each once.
+    unsafe fn apply(
+        &self,
+        world: &mut World,
+        table: TableId,
+        order: &[Keyed<u32>],
+        space: &mut Vec<MaybeUninit<u8>>,
+    ) {
+        let (column, len) = (self.bytes)(world, table);
+        assert_eq!(len, order.len());
+        if self.size == 0 {
+            return;
+        }
+        let (all_bytes, task_bytes) = (len * self.size, ROWS_PER_TASK * self.size);
+        make_room(space, all_bytes);
+        space.resize(space.len().max(all_bytes), MaybeUninit::uninit());
+        let space = &mut space[..all_bytes];
+
+        let tasks = (order.par_chunks(ROWS_PER_TASK), space.par_chunks_mut(task_bytes));
+        each_task("sort", tasks, |_, (rows, space)| {
+            // SAFETY: the caller vouches for the rows, and `space` has room for these. The copy is
+            // only bytes: the column still owns the values, also if a panic ends here.
+            unsafe { (self.copy)(column, rows, space.as_mut_ptr().cast()) };
+        });
+
+        // Unwinding now would leave some values in two rows. Only a tracing subscriber could panic.
+        let abort_on_unwind = AbortOnDrop;
+        each_task("sort", space.par_chunks(task_bytes), |task, space| {
+            // SAFETY: these bytes were written above, the world is ours alone, and each task writes
+            // other rows. As `order` is a permutation, each value ends up in exactly one row, so
+            // none is dropped twice or never.
+            unsafe {
+                space
+                    .as_ptr()
+                    .copy_to_nonoverlapping(column.at(task * task_bytes).cast(), space.len())
+            };
+        });
+        std::mem::forget(abort_on_unwind);
     }
-    roster.asleep.permute(order.iter().map(|record| record.value as usize));
-    roster.renumber(world);
+}
+
+struct AbortOnDrop;
+
+impl Drop for AbortOnDrop {
+    fn drop(&mut self) {
+        std::process::abort();
+    }
 }

@@ -1,230 +1,200 @@
-//! Puts one kind's newborns in the rows of its dead. Only the net change reaches bevy, where
-//! spawning costs several times as much as overwriting a row, and despawning far more.
+//! Puts a kind's newborns in the rows of its dead. Only the net change reaches bevy, where spawning
+//! costs several times as much as overwriting a row, and despawning far more.
 #![expect(unsafe_code, reason = "tasks overwrite rows of shared columns")]
-
-use std::any::TypeId;
-use std::marker::PhantomData;
 
 use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
+use super::entities::{SavedFlags, dropping_components};
 use super::fetch::{ColumnPtr, Fetch};
 use super::grow::spawn_rows;
 use super::id::AgentId;
 use super::kind::{Components, Is, Kind};
-use super::kind_table::{Roster, Span};
-use super::staged::{BirthHook, Cradle};
-use crate::base::{CHUNK, Padded, each_task, first_of, reduce_tasks};
-use crate::lifecycle::{BATCHES_PER_TASK, Batch, Marks, NewIds, Pending, dropping_components};
+use super::kind_table::{KindTable, Span};
+use super::staged::StagedSpawns;
+use crate::base::{CHUNK, Padded, each_task, grown_to};
 
-pub(crate) type Slots<K> = <<K as Kind>::Components as Components>::Slots;
+/// Mutable access to each component of `K`.
+pub(super) type Slots<K> = <<K as Kind>::Components as Components>::Slots;
 
-pub(crate) trait AnyNursery: Send + Sync {
-    /// Leaves no dead rows, and none of this kind's `births` in `pending`.
-    fn settle(
-        &mut self,
-        world: &mut World,
-        roster: &mut Roster,
-        births: usize,
-        pending: &mut [Pending],
-        ids: &NewIds<'_>,
-    );
+/// The newborns of one kind, on their way into its main table.
+pub(crate) trait Newborns {
+    /// Writes as many as it likes over the dead.
+    fn overwrite(&mut self, rows: DeadRows<'_>);
+
+    /// Adds all that are left.
+    fn append(&mut self, rows: NewRows<'_>);
 }
 
-pub(crate) struct Nursery<K: Kind> {
-    /// The dead rows of each chunk that no newborn has taken yet, in ascending order.
+/// Replaces a kind's dead with newborns, and keeps its buffers between steps.
+#[derive(Default)]
+pub(crate) struct RowRecycler {
+    /// The dead rows of each chunk that no newborn has taken yet, ascending.
     holes: Vec<Padded<Vec<u32>>>,
-    /// Pairs of a hole and the living row that will fill it.
+    /// Pairs of a hole and the row at the end of the table that changes places with it.
     moves: Vec<(u32, u32)>,
-    marker: PhantomData<K>,
 }
 
-impl<K: Kind> Nursery<K> {
-    pub(crate) fn new() -> Self {
-        Self { holes: Vec::new(), moves: Vec::new(), marker: PhantomData }
-    }
-}
-
-impl<K: Kind> AnyNursery for Nursery<K> {
-    fn settle(
+impl RowRecycler {
+    /// Leaves `kind_table` with all the `newborns` and without dead rows.
+    pub(crate) fn recycle(
         &mut self,
         world: &mut World,
-        roster: &mut Roster,
-        births: usize,
-        pending: &mut [Pending],
-        ids: &NewIds<'_>,
+        kind_table: &mut KindTable,
+        newborns: &mut dyn Newborns,
     ) {
-        // Sleepers at home keep their marks by row, and any others must be found again.
-        let is_simple = roster.asleep.count() == 0 || roster.is_all_at_home(world);
-        let marks = (!is_simple).then(|| Marks::of(roster, world));
-        let recyclable = if roster.rows_can_move(world) { roster.home().len } else { 0 };
-        let strays = dead_entities(world, roster, recyclable);
-        let holes = first_of(&mut self.holes, recyclable.div_ceil(CHUNK));
-        each_task("settle", &mut *holes, |chunk, holes| {
-            roster
+        // Sleep flags are stored by row. Agents outside the main table may change rows here, so
+        // their flags are saved by id and restored.
+        let keeps_flags = kind_table.asleep.count() == 0 || kind_table.is_all_in_main(world);
+        let flags = (!keeps_flags).then(|| SavedFlags::of(kind_table, world));
+        let recyclable = if kind_table.rows_can_move(world) { kind_table.main().len } else { 0 };
+        let dead_elsewhere = dead_entities(world, kind_table, recyclable);
+
+        let holes = grown_to(&mut self.holes, recyclable.div_ceil(CHUNK));
+        each_task("settle", &mut *holes, |chunk, Padded(holes)| {
+            holes.clear();
+            kind_table
                 .dead
                 .in_chunk(chunk)
-                .for_each(|offset| holes.0.push((chunk * CHUNK + offset) as u32));
-            assert!(holes.0.last().is_none_or(|&row| (row as usize) < recyclable));
+                .for_each(|offset| holes.push((chunk * CHUNK + offset) as u32));
+            assert!(holes.last().is_none_or(|&row| (row as usize) < recyclable));
         });
+        newborns.overwrite(DeadRows { world, kind_table, holes });
 
-        let midwife = Midwife { hooks: &Cradle::<K>::of(roster).hooks, ids };
-        let rows = HomeRows::<K>::new(world, roster);
-        let mut left = births;
-        // Within each chunk, which keeps newborns near their parents, and then within groups.
-        for pass in passes_with::<K>(pending) {
-            for group in [1, BATCHES_PER_TASK] {
-                let groups = (pass.batches.par_chunks_mut(group), holes.par_chunks_mut(group));
-                // SAFETY: a hole is a row of the home table, as asserted, and in one chunk's list only.
-                let fill = |_, (batches, holes)| unsafe { rows.fill(holes, batches, &midwife) };
-                left -= reduce_tasks("settle", groups, fill, |a, b| a + b);
-            }
-        }
-        for pass in passes_with::<K>(pending) {
-            // SAFETY: a hole is a row of the home table, and no task is running.
-            left -= unsafe { rows.fill(holes, &mut pass.batches, &midwife) };
-        }
-
-        let holes = holes.iter_mut().flat_map(|holes| holes.0.drain(..));
-        let surplus = plan_moves(holes, recyclable, &mut self.moves);
-        let table = roster.home().table;
-        roster.home_columns().for_each(|column| (column.swap)(world, table, &self.moves));
+        // The holes that are left change places with the last rows, which bevy removes cheaply.
+        self.moves.clear();
+        let holes = holes.iter().flat_map(|holes| holes.0.iter().copied());
+        self.moves.extend(holes.rev().zip((0..recyclable as u32).rev()));
+        let table = kind_table.main().table;
+        kind_table.main_columns().for_each(|column| (column.swap)(world, table, &self.moves));
         dropping_components(world, |world| {
-            for row in (recyclable - surplus..recyclable).rev() {
+            for row in (recyclable - self.moves.len()..recyclable).rev() {
                 world.despawn(world.storages().tables[table].entities()[row]);
             }
-            strays.into_iter().for_each(|entity| _ = world.despawn(entity));
+            dead_elsewhere.into_iter().for_each(|entity| _ = world.despawn(entity));
         });
-        let batches = passes_with::<K>(pending).flat_map(|pass| &mut pass.batches);
-        let newborns = batches.flat_map(|batch| midwife.deliver(batch, usize::MAX));
-        let bundles = newborns.map(|(id, components)| (Is::<K>::new(id), components));
-        spawn_rows(world, roster, left, bundles);
+        newborns.append(NewRows { world, kind_table });
 
-        if let Some(marks) = marks {
-            return marks.restore(roster, world);
+        if let Some(flags) = flags {
+            return flags.restore(kind_table, world);
         }
-        if roster.asleep.count() > 0 {
-            for &(hole, filler) in &self.moves {
-                let sleeps = roster.asleep.replace(filler as usize, false);
-                roster.asleep.replace(hole as usize, sleeps);
+        if kind_table.asleep.count() > 0 {
+            for &(hole, last) in &self.moves {
+                let sleeps = kind_table.asleep.replace(last as usize, false);
+                kind_table.asleep.replace(hole as usize, sleeps);
             }
         }
-        roster.renumber(world);
+        kind_table.renumber(world);
     }
-}
-
-/// The passes that may have newborns of kind `K`.
-fn passes_with<K: Kind>(pending: &mut [Pending]) -> impl Iterator<Item = &mut Pending> {
-    pending.iter_mut().filter(|pass| pass.only_kind.is_none_or(|kind| kind == TypeId::of::<K>()))
 }
 
 /// The dead from `first_row` on, whose rows no newborn can take.
-fn dead_entities(world: &World, roster: &Roster, first_row: usize) -> Vec<Entity> {
-    let spans = roster.spans.iter().filter(|span| span.start >= first_row);
+fn dead_entities(world: &World, kind_table: &KindTable, first_row: usize) -> Vec<Entity> {
+    let spans = kind_table.spans.iter().filter(|span| span.start >= first_row);
     let dead_in = |span: &Span| {
         let (entities, start) = (world.storages().tables[span.table].entities(), span.start);
-        roster.dead.among(span.rows()).map(move |row| entities[row - start])
+        kind_table.dead.among(span.rows()).map(move |row| entities[row - start])
     };
     spans.flat_map(dead_in).collect()
 }
 
-/// Plans swaps that take the `holes`, which ascend, to the end of `rows` rows. Gives their number.
-fn plan_moves(
-    holes: impl DoubleEndedIterator<Item = u32>,
-    rows: usize,
-    moves: &mut Vec<(u32, u32)>,
-) -> usize {
-    moves.clear();
-    moves.extend(holes.rev().zip((0..rows as u32).rev()));
-    moves.len()
+/// The dead rows of some chunks of a main table, which its holder alone may overwrite.
+pub(crate) struct DeadRows<'a> {
+    /// Borrowed from `&mut World`, so that nothing but other `DeadRows` can reach the table.
+    world: &'a World,
+    kind_table: &'a KindTable,
+    /// Rows of the main table. Each is listed once, here and in no other `DeadRows`.
+    holes: &'a mut [Padded<Vec<u32>>],
 }
 
-/// Takes newborns from their batches and gives them ids.
-struct Midwife<'a, K> {
-    hooks: &'a [BirthHook<K>],
-    ids: &'a NewIds<'a>,
-}
+impl<'a> DeadRows<'a> {
+    pub(crate) fn kind_table(&self) -> &'a KindTable {
+        self.kind_table
+    }
 
-impl<K: Kind> Midwife<'_, K> {
-    /// The last `most` newborns of the batch.
+    /// Divides the rows into groups of so many `chunks`, for tasks to fill.
+    pub(crate) fn groups(
+        &mut self,
+        chunks: usize,
+    ) -> impl IndexedParallelIterator<Item = DeadRows<'_>> {
+        let (world, kind_table) = (self.world, self.kind_table);
+        self.holes.par_chunks_mut(chunks).map(move |holes| DeadRows { world, kind_table, holes })
+    }
+
+    /// How many rows are left in the first chunk that has any.
+    pub(crate) fn next_run(&mut self) -> usize {
+        while self.holes.first().is_some_and(|holes| holes.0.is_empty()) {
+            self.holes.split_off_first_mut();
+        }
+        self.holes.first().map_or(0, |holes| holes.0.len())
+    }
+
+    /// Writes `count` of the `newborns` over rows of the [next run](Self::next_run).
     #[inline]
-    fn deliver(
-        &self,
-        batch: &mut Batch,
-        most: usize,
-    ) -> impl Iterator<Item = (AgentId, K::Components)> {
-        let first_birth = batch.first_birth;
-        let (parents, litter) = batch.parents_and_litter::<K>();
-        let newborns = litter.drain(litter.len().saturating_sub(most)..);
-        newborns.map(move |(ticket, mut newborn)| {
-            let (id, parent) = self.ids.of(parents, first_birth, ticket);
-            self.hooks.iter().for_each(|hook| hook(&mut newborn, id, parent));
-            (id, newborn.into_components())
-        })
+    pub(crate) fn overwrite<K: Kind>(
+        &mut self,
+        count: usize,
+        newborns: impl Iterator<Item = (AgentId, K::Components)>,
+    ) {
+        let (rows, holes) = (MainRows::<K>::new(self.world, self.kind_table), &mut self.holes[0].0);
+        for (row, (id, components)) in holes.drain(holes.len() - count..).zip(newborns) {
+            // SAFETY: by the invariants of the fields, the row is in the table and ours alone.
+            unsafe { rows.overwrite(row as usize, id, components) };
+        }
     }
 }
 
-/// The columns of the home table, with the world borrowed for as long as they are used.
-pub(crate) struct HomeRows<'w, K: Kind> {
+/// The end of a main table, where rows can be added.
+pub(crate) struct NewRows<'a> {
+    world: &'a mut World,
+    kind_table: &'a KindTable,
+}
+
+impl<'a> NewRows<'a> {
+    pub(crate) fn kind_table(&self) -> &'a KindTable {
+        self.kind_table
+    }
+
+    /// Adds a row for each of the `newborns`, of whom there are `count`.
+    pub(crate) fn spawn<K: Kind>(
+        self,
+        count: usize,
+        newborns: impl Iterator<Item = (AgentId, K::Components)>,
+    ) {
+        spawn_rows::<K>(self.world, self.kind_table, count, newborns);
+    }
+}
+
+/// The columns of a main table, with the world borrowed for as long as they are used.
+pub(super) struct MainRows<'w, K: Kind> {
     ids: ColumnPtr<Is<K>>,
     slots: <Slots<K> as Fetch>::Columns,
     _world: &'w World,
 }
 
-impl<'w, K: Kind> HomeRows<'w, K> {
-    pub(crate) fn new(world: &'w mut World, roster: &Roster) -> Self {
-        let uses = &Cradle::<K>::of(roster).uses;
-        let table = &world.storages().tables[roster.home().table];
-        assert_eq!(table.entity_count() as usize, roster.home().len);
-        // SAFETY: the roster and the uses were made for this kind in this world.
+impl<'w, K: Kind> MainRows<'w, K> {
+    pub(super) fn new(world: &'w World, kind_table: &KindTable) -> Self {
+        let uses = &StagedSpawns::<K>::of(kind_table).uses;
+        let table = &world.storages().tables[kind_table.main().table];
+        assert_eq!(table.entity_count() as usize, kind_table.main().len);
+        // SAFETY: the id column and the uses were made for `K` in this world.
         let found = unsafe {
-            ColumnPtr::find(table, roster.id_column.id)
+            ColumnPtr::find(table, kind_table.id_column.id)
                 .zip(Slots::<K>::columns(table, &mut uses.iter()))
         };
-        let (ids, slots) = found.expect("the home table has all of the kind's columns");
+        let (ids, slots) = found.expect("the main table has all of the kind's columns");
         Self { ids, slots, _world: world }
     }
 
     /// # Safety
-    /// The row is in the table, and no other thread is using it.
+    /// The row is in the table, and nothing else is reading or writing it.
     #[inline(always)]
-    pub(crate) unsafe fn overwrite(&self, row: usize, id: AgentId, components: K::Components) {
-        // SAFETY: the world is borrowed exclusively, and the caller vouches for the row.
+    pub(super) unsafe fn overwrite(&self, row: usize, id: AgentId, components: K::Components) {
+        // SAFETY: passed on to the caller.
         unsafe {
             self.ids.at(row).write(Is::new(id));
             components.overwrite(Slots::<K>::item(self.slots, row));
         }
-    }
-
-    /// Moves newborns from `batches` into `holes` until either runs out, and gives their number.
-    ///
-    /// # Safety
-    /// The holes are rows of the table that no other thread is using.
-    unsafe fn fill(
-        &self,
-        holes: &mut [Padded<Vec<u32>>],
-        batches: &mut [Batch],
-        midwife: &Midwife<'_, K>,
-    ) -> usize {
-        let (mut batches, mut placed) = (batches.iter_mut().peekable(), 0);
-        for Padded(holes) in holes {
-            while !holes.is_empty()
-                && let Some(batch) = batches.peek_mut()
-            {
-                let count = holes.len().min(batch.litter_len(TypeId::of::<K>()));
-                if count == 0 {
-                    batches.next();
-                    continue;
-                }
-                let rows = holes.drain(holes.len() - count..).map(|row| row as usize);
-                for (row, (id, components)) in rows.zip(midwife.deliver(batch, count)) {
-                    // SAFETY: passed on to the caller.
-                    unsafe { self.overwrite(row, id, components) };
-                }
-                placed += count;
-            }
-        }
-        placed
     }
 }

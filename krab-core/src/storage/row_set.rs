@@ -4,9 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use crate::base::CHUNK;
+use crate::base::{CHUNK, WORD, set_bits};
 
-pub(crate) const WORD: usize = u64::BITS as usize;
 const WORDS_PER_CHUNK: usize = CHUNK / WORD;
 
 /// Marks are set between passes and read during them, so relaxed atomics are enough.
@@ -18,7 +17,7 @@ pub(crate) struct RowSet {
 
 impl RowSet {
     /// Makes it `rows` rows without a mark.
-    pub(crate) fn reset(&mut self, rows: usize) {
+    pub(super) fn reset(&mut self, rows: usize) {
         self.words.clear();
         *self.count.get_mut() = 0;
         self.resize(rows);
@@ -26,7 +25,7 @@ impl RowSet {
 
     /// Makes it `rows` rows. None that it loses may have a mark.
     #[inline]
-    pub(crate) fn resize(&mut self, rows: usize) {
+    pub(super) fn resize(&mut self, rows: usize) {
         let words = rows.div_ceil(CHUNK) * WORDS_PER_CHUNK;
         if words != self.words.len() {
             self.words.resize_with(words, AtomicU64::default);
@@ -34,7 +33,7 @@ impl RowSet {
     }
 
     /// Takes away the marks from `row` on.
-    pub(crate) fn truncate(&mut self, row: usize) {
+    pub(super) fn truncate(&mut self, row: usize) {
         let mut kept = (1 << (row % WORD)) - 1;
         for word in self.words.iter_mut().skip(row / WORD).map(AtomicU64::get_mut) {
             *self.count.get_mut() -= (*word & !kept).count_ones() as usize;
@@ -54,12 +53,12 @@ impl RowSet {
 
     /// The marks of the 64 rows among which `row` is.
     #[inline(always)]
-    pub(crate) fn word_at(&self, row: usize) -> u64 {
+    pub(super) fn word_at(&self, row: usize) -> u64 {
         self.words[row / WORD].load(Relaxed)
     }
 
     /// Marks a row, and says whether it had no mark.
-    pub(crate) fn insert(&self, row: usize) -> bool {
+    pub(super) fn insert(&self, row: usize) -> bool {
         let bit = 1 << (row % WORD);
         let is_new = self.words[row / WORD].fetch_or(bit, Relaxed) & bit == 0;
         self.count.fetch_add(is_new.into(), Relaxed);
@@ -67,7 +66,7 @@ impl RowSet {
     }
 
     /// Takes a row's mark away, and says whether it had one.
-    pub(crate) fn remove(&self, row: usize) -> bool {
+    pub(super) fn remove(&self, row: usize) -> bool {
         let bit = 1 << (row % WORD);
         let had = self.contains(row) && self.words[row / WORD].fetch_and(!bit, Relaxed) & bit != 0;
         if had {
@@ -78,7 +77,7 @@ impl RowSet {
 
     /// Sets or clears a row's mark without atomic instructions, and says whether it had one.
     #[inline]
-    pub(crate) fn replace(&mut self, row: usize, marked: bool) -> bool {
+    pub(super) fn replace(&mut self, row: usize, marked: bool) -> bool {
         let (word, place) = (self.words[row / WORD].get_mut(), row % WORD);
         let had = *word >> place & 1 != 0;
         *word = *word & !(1 << place) | u64::from(marked) << place;
@@ -87,7 +86,7 @@ impl RowSet {
     }
 
     /// Marks rows. Those of one chunk share their atomic writes.
-    pub(crate) fn insert_all(&self, rows: &[u32]) {
+    pub(super) fn insert_all(&self, rows: &[u32]) {
         for rows in rows.chunk_by(|a, b| a / CHUNK as u32 == b / CHUNK as u32) {
             let (mut words, mut touched) = ([0u64; WORDS_PER_CHUNK], 0u64);
             for &row in rows {
@@ -102,10 +101,10 @@ impl RowSet {
     }
 
     /// Gives each of the first rows the mark of the row that `sources` names for it.
-    pub(crate) fn permute(&mut self, sources: impl Iterator<Item = usize>) {
+    pub(super) fn permute(&mut self, sources: impl Iterator<Item = usize>) {
         if self.count() > 0 {
-            let marks: Vec<_> = sources.map(|row| self.contains(row)).collect();
-            marks.into_iter().enumerate().for_each(|(row, marked)| _ = self.replace(row, marked));
+            let flags: Vec<_> = sources.map(|row| self.contains(row)).collect();
+            flags.into_iter().enumerate().for_each(|(row, marked)| _ = self.replace(row, marked));
         }
     }
 
@@ -127,10 +126,10 @@ impl RowSet {
     }
 
     /// The marked rows in a range, ascending.
-    pub(crate) fn among(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
-        let marks = |i: usize| set_bits(self.words[i].load(Relaxed)).map(move |bit| i * WORD + bit);
+    pub(super) fn among(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+        let flags = |i: usize| set_bits(self.words[i].load(Relaxed)).map(move |bit| i * WORD + bit);
         let words = rows.start / WORD..rows.end.div_ceil(WORD);
-        words.flat_map(marks).filter(move |row| rows.contains(row))
+        words.flat_map(flags).filter(move |row| rows.contains(row))
     }
 
     /// Calls `visit` with the places, in a chunk of `len` rows, that neither set marks.
@@ -168,16 +167,6 @@ impl RowSet {
             }
         }
     }
-}
-
-/// The places of the ones in `bits`, ascending.
-#[inline(always)]
-pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(place)
-    })
 }
 
 #[cfg(test)]

@@ -8,63 +8,60 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bevy_ecs::component::Component;
 use bevy_ecs::storage::TableId;
-use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::column::IdColumns;
 use super::fetch::{ColumnPtr, Fetch, Use};
 use super::id::{AgentId, Member};
 use super::id_index::Ids;
-use super::kind_table::{Roster, Span};
+use super::kind_table::{KindTable, Span};
 use super::row_set::RowSet;
 use crate::base::{CHUNK, prefetch};
 
 /// A kind's agents with the components `D`. While it is shared, nobody writes those.
 pub struct Rows<'w, D: Fetch> {
-    pub(crate) roster: &'w Roster,
-    world: UnsafeWorldCell<'w>,
+    kind_table: &'w KindTable,
+    tables: IdColumns<'w>,
     uses: Arc<[Use]>,
-    home: Segment<'w, D>,
+    main: Segment<'w, D>,
     others: Vec<Segment<'w, D>>,
     /// A count of deaths in the upper half, and in the lower half the `len` that goes with it.
     known_len: AtomicU64,
 }
 
 /// The rows in one table.
-pub(crate) struct Segment<'w, D: Fetch> {
+struct Segment<'w, D: Fetch> {
     start: usize,
     table: TableId,
-    pub(crate) ids: &'w [AgentId],
+    ids: &'w [AgentId],
     /// `None` if the table lacks a component.
-    pub(crate) columns: Option<D::Columns>,
+    columns: Option<D::Columns>,
 }
 
 impl<'w, D: Fetch> Rows<'w, D> {
     /// # Safety
-    /// `roster` and `uses`, which is `D`'s list, were made for `world`. For all of `'w`
+    /// `kind_table` and `uses`, which is `D`'s list, were made for these tables. For all of `'w`
     /// the tables keep their rows, nothing writes their ids, and the access in `uses` is ours.
-    pub(crate) unsafe fn new(
-        roster: &'w Roster,
-        world: UnsafeWorldCell<'w>,
+    pub(super) unsafe fn new(
+        kind_table: &'w KindTable,
+        tables: IdColumns<'w>,
         uses: Arc<[Use]>,
     ) -> Self {
-        // SAFETY: only the columns that the caller vouches for are touched.
-        let tables = &unsafe { world.storages() }.tables;
         let segment = |span: &Span| {
-            let table = &tables[span.table];
-            span.check_against(tables);
+            let table = &tables.0[span.table];
+            span.check_against(tables.0);
             Segment {
                 start: span.start,
                 table: span.table,
-                ids: IdColumns::new(tables).of(roster, *span),
+                ids: tables.of(kind_table, *span),
                 // SAFETY: the caller vouches for `uses`.
                 columns: unsafe { D::columns(table, &mut uses.iter()) },
             }
         };
-        let others = roster.spans[1..].iter().map(segment).collect();
+        let others = kind_table.spans[1..].iter().map(segment).collect();
         Self {
-            roster,
-            world,
-            home: segment(&roster.home()),
+            kind_table,
+            tables,
+            main: segment(&kind_table.main()),
             others,
             uses,
             known_len: AtomicU64::new(u64::MAX),
@@ -73,12 +70,12 @@ impl<'w, D: Fetch> Rows<'w, D> {
 
     /// The name the kind was declared with.
     pub fn kind_name(&self) -> &'w str {
-        &self.roster.name
+        self.kind_table.name()
     }
 
     /// One past the last row. Some rows below it may be dead or unused.
     pub fn row_count(&self) -> usize {
-        self.roster.row_count()
+        self.kind_table.row_count()
     }
 
     /// How many chunks the rows make.
@@ -88,12 +85,12 @@ impl<'w, D: Fetch> Rows<'w, D> {
 
     /// The table that has `row`, and the row's place in it, which is within its length.
     #[inline(always)]
-    pub(crate) fn locate(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
-        if row < self.home.ids.len() { Some((&self.home, row)) } else { self.locate_abroad(row) }
+    fn locate(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
+        if row < self.main.ids.len() { Some((&self.main, row)) } else { self.locate_in_others(row) }
     }
 
     #[cold]
-    fn locate_abroad(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
+    fn locate_in_others(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
         let has_row =
             |segment: &&Segment<'w, D>| row.wrapping_sub(segment.start) < segment.ids.len();
         self.others.iter().find(has_row).map(|segment| (segment, row - segment.start))
@@ -101,7 +98,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
 
     /// The columns of a row that is alive and has them, its place in them, and its id.
     #[inline(always)]
-    pub(crate) fn living(&self, row: usize) -> Option<(D::Columns, usize, AgentId)> {
+    fn living(&self, row: usize) -> Option<(D::Columns, usize, AgentId)> {
         let (segment, place) = self.locate(row)?;
         let columns = segment.columns.filter(|_| !self.is_dead(row))?;
         Some((columns, place, segment.ids[place]))
@@ -110,7 +107,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// Calls `visit` for each living agent of a chunk that has the columns and is not `left_out`:
     /// with those, its place in them, its place in the chunk, and its id.
     #[inline(always)]
-    pub(crate) fn each_living(
+    fn each_living(
         &self,
         chunk: usize,
         left_out: &RowSet,
@@ -120,7 +117,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
         let Some(columns) = segment.columns else { return };
         let ids = &segment.ids[first..segment.ids.len().min(first + CHUNK)];
         RowSet::each_unmarked(
-            [&self.roster.dead, left_out],
+            [&self.kind_table.dead, left_out],
             chunk,
             ids.len(),
             #[inline(always)]
@@ -140,20 +137,20 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// The agent `id`, which is in `row`.
     #[inline(always)]
     pub fn member(&self, id: AgentId, row: u32) -> Member {
-        Member { id, kind: self.roster.index, row }
+        Member { id, kind: self.kind_table.index, row }
     }
 
     /// Asks for the id in `row` to be brought into the cache.
     #[inline(always)]
     pub fn prefetch_id(&self, row: usize) {
-        prefetch(self.home.ids, row);
+        prefetch(self.main.ids, row);
     }
 
     /// The same for its id and its components.
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
         self.prefetch_id(row);
-        if let Some(columns) = self.home.columns {
+        if let Some(columns) = self.main.columns {
             D::prefetch(columns, row);
         }
     }
@@ -161,20 +158,20 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// Whether the agent in `row` has died in this step.
     #[inline(always)]
     pub fn is_dead(&self, row: usize) -> bool {
-        self.roster.dead.contains(row)
+        self.kind_table.dead.contains(row)
     }
 
     /// Whether the agent in `row` is alive and asleep.
     #[inline(always)]
     pub fn is_asleep(&self, row: usize) -> bool {
-        self.roster.asleep.count() > 0 && self.roster.asleep.contains(row)
+        self.kind_table.asleep.count() > 0 && self.kind_table.asleep.contains(row)
     }
 
     /// The agent in `row`, if it is alive and has the components.
     #[inline(always)]
     pub fn get(&self, row: usize) -> Option<(AgentId, D::Read<'_>)> {
         let (columns, place, id) = self.living(row)?;
-        // SAFETY: the place is in the table. Writing takes a `Visitor`, which borrows us mutably.
+        // SAFETY: the place is in the table. Writing borrows `self` mutably.
         Some((id, unsafe { D::read(columns, place) }))
     }
 
@@ -187,7 +184,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     ) {
         self.each_living(
             chunk,
-            &self.roster.dead,
+            &self.kind_table.dead,
             #[inline(always)]
             |columns, place, offset, id| {
                 // SAFETY: as in `get`.
@@ -199,7 +196,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// The places in the chunk of those who have died in this step.
     #[inline]
     pub fn dead_in_chunk(&self, chunk: usize) -> impl Iterator<Item = usize> {
-        self.roster.dead.in_chunk(chunk)
+        self.kind_table.dead.in_chunk(chunk)
     }
 
     /// Whether `D` includes the component `C`.
@@ -213,9 +210,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
             let used = self.uses.iter().find(|used| used.type_id == TypeId::of::<C>())?;
             let (segment, first) = self.locate(chunk * CHUNK)?;
             // SAFETY: the column is among our uses, and the use was made for the type `C`.
-            let column = unsafe {
-                ColumnPtr::<C>::find(&self.world.storages().tables[segment.table], used.id)
-            }?;
+            let column = unsafe { ColumnPtr::<C>::find(&self.tables.0[segment.table], used.id) }?;
             let len = (segment.ids.len() - first).min(CHUNK);
             // SAFETY: the rows are in the table, and we may read the column, as in `get`.
             Some(unsafe { std::slice::from_raw_parts(column.at(first), len) })
@@ -225,33 +220,132 @@ impl<'w, D: Fetch> Rows<'w, D> {
 
     #[inline]
     pub(crate) fn ids(&self) -> Ids<'w> {
-        // SAFETY: `Ids` reads no column but the ids, which nothing writes while we live.
-        let storages = unsafe { self.world.storages() };
-        Ids { roster: self.roster, columns: IdColumns::new(&storages.tables) }
+        Ids { kind_table: self.kind_table, columns: self.tables }
+    }
+
+    #[inline(always)]
+    pub(crate) fn kind_table(&self) -> &'w KindTable {
+        self.kind_table
+    }
+
+    /// The agent in `row`, for changing it, if it is alive and has the components.
+    pub(crate) fn get_mut(&mut self, row: usize) -> Option<D::Item<'_>> {
+        let (columns, place, _) = self.living(row)?;
+        // SAFETY: the place is in the table, and `self` stays borrowed mutably.
+        Some(unsafe { D::item(columns, place) })
+    }
+
+    /// Lets the tasks of a pass change agents, for as long as `self` stays borrowed.
+    #[inline]
+    pub(crate) fn share(&mut self) -> SharedRows<'_, D> {
+        SharedRows(self)
     }
 
     /// Whether `D` asks for none that an agent may lack.
     pub(crate) fn all_have_the_components(&self) -> bool {
         self.uses.iter().all(|used| {
-            used.optional || self.roster.home_columns().any(|column| column.id == used.id)
+            used.optional || self.kind_table.main_columns().any(|column| column.id == used.id)
         })
     }
 
     /// How many are alive and have the components.
     pub(crate) fn len(&self) -> usize {
         let lacking =
-            std::iter::once(&self.home).chain(&self.others).filter(|s| s.columns.is_none());
+            std::iter::once(&self.main).chain(&self.others).filter(|s| s.columns.is_none());
         let living = |segment: &Segment<'w, D>| {
             segment.ids.len()
-                - self.roster.dead.among(segment.start..segment.start + segment.ids.len()).count()
+                - self
+                    .kind_table
+                    .dead
+                    .among(segment.start..segment.start + segment.ids.len())
+                    .count()
         };
         // A pass may ask for every agent, so the count is kept for as long as nobody dies.
-        let (deaths, known) = (self.roster.dead.count() as u64, self.known_len.load(Relaxed));
+        let (deaths, known) = (self.kind_table.dead.count() as u64, self.known_len.load(Relaxed));
         if known >> 32 == deaths {
             return known as u32 as usize;
         }
-        let len = self.roster.living() - lacking.map(living).sum::<usize>();
+        let len = self.kind_table.living() - lacking.map(living).sum::<usize>();
         self.known_len.store(deaths << 32 | len as u64, Relaxed);
         len
+    }
+}
+
+/// Rows that many tasks change at once. Each task must keep to rows of its own.
+pub(crate) struct SharedRows<'a, D: Fetch>(&'a Rows<'a, D>);
+
+impl<D: Fetch> Clone for SharedRows<'_, D> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<D: Fetch> Copy for SharedRows<'_, D> {}
+
+impl<'a, D: Fetch> SharedRows<'a, D> {
+    #[inline(always)]
+    pub(crate) fn kind_table(self) -> &'a KindTable {
+        self.0.kind_table
+    }
+
+    /// The id in `row`, if that agent is alive and has the components.
+    #[inline(always)]
+    pub(crate) fn id(self, row: usize) -> Option<AgentId> {
+        self.0.living(row).map(|(_, _, id)| id)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_asleep(self, row: usize) -> bool {
+        self.0.is_asleep(row)
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch(self, row: usize) {
+        self.0.prefetch(row);
+    }
+
+    /// The agent in `row`, if it is alive and has the components.
+    ///
+    /// # Safety
+    /// Nothing changes this row while the result lives.
+    #[inline(always)]
+    pub(crate) unsafe fn get(self, row: usize) -> Option<(AgentId, D::Read<'a>)> {
+        self.0.get(row)
+    }
+
+    /// Like [`get`](Self::get), for changing it.
+    ///
+    /// # Safety
+    /// Nothing else reads or changes this row during `'b`, which ends no later than `'a`.
+    #[inline(always)]
+    pub(crate) unsafe fn get_mut<'b>(self, row: usize) -> Option<(AgentId, D::Item<'b>)> {
+        let (columns, place, id) = self.0.living(row)?;
+        // SAFETY: the rows are borrowed mutably, and the caller has this one to itself.
+        Some((id, unsafe { D::item(columns, place) }))
+    }
+
+    /// Calls `visit` with the offset in the chunk, the id and the components of each agent that is
+    /// awake and whose offset is `wanted`.
+    ///
+    /// # Safety
+    /// Nothing else reads or changes those rows meanwhile.
+    #[inline(always)]
+    pub(crate) unsafe fn each_awake_mut(
+        self,
+        chunk: usize,
+        wanted: impl Fn(usize) -> bool,
+        mut visit: impl FnMut(usize, AgentId, D::Item<'_>),
+    ) {
+        self.0.each_living(
+            chunk,
+            &self.0.kind_table.asleep,
+            #[inline(always)]
+            |columns, place, offset, id| {
+                if wanted(offset) {
+                    // SAFETY: as in `get_mut`.
+                    visit(offset, id, unsafe { D::item(columns, place) });
+                }
+            },
+        );
     }
 }

@@ -1,4 +1,4 @@
-//! Where a scene's newborns live until something else needs the tables.
+//! Where the newborns of a scene wait until something else needs the tables.
 //!
 //! Moving them in late lets them take the rows of all who have died meanwhile.
 #![expect(unsafe_code, reason = "newborns overwrite rows of columns")]
@@ -7,123 +7,137 @@ use std::any::{Any, TypeId};
 
 use bevy_ecs::world::World;
 
-use super::directory::Newborns;
+use super::directory::StagedRows;
+use super::entities::SavedFlags;
 use super::fetch::{ColumnPtr, Fetch, Use};
-use super::grow::spawn_rows;
+use super::grow::{AnyNewborns, spawn_rows};
 use super::id::AgentId;
-use super::kind::{Components, Is, Kind};
-use super::kind_table::Roster;
-use super::recycle::{HomeRows, Slots};
-use crate::lifecycle::{Marks, Population};
+use super::kind::{Components, Kind};
+use super::kind_table::KindTable;
+use super::recycle::{MainRows, Slots};
 
+/// What a model calls on each newborn, with its id and its parent's.
 pub(crate) type BirthHook<K> = Box<dyn Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync>;
 
-pub(crate) trait AnyCradle: Any + Send + Sync {
-    /// Where each of the kind's components lies in a newborn.
+pub(super) trait AnyStagedSpawns: Any + Send + Sync {
+    /// Where each of the kind's components lies in a newborn, in bytes.
     fn offsets(&self) -> Vec<usize>;
-    /// Its `move_in`, which needs the whole roster.
-    fn mover(&self) -> fn(&mut World, &mut Roster);
+
+    /// [`move_in`] for this kind. It is handed out because it borrows the whole table.
+    fn mover(&self) -> unsafe fn(&mut World, &mut KindTable, &[u32], usize);
 }
 
-pub(crate) struct Cradle<K: Kind> {
-    pub(crate) hooks: Vec<BirthHook<K>>,
-    pub(crate) uses: Vec<Use>,
+/// The components of a kind's staged newborns, and all else about births that needs the kind's type.
+pub(super) struct StagedSpawns<K: Kind> {
+    hooks: Vec<BirthHook<K>>,
+    /// The uses of [`Slots`].
+    pub(super) uses: Vec<Use>,
     newborns: Vec<K::Components>,
-    /// Scratch space for a list of dead rows.
-    holes: Vec<u32>,
 }
 
-impl<K: Kind> Cradle<K> {
-    pub(crate) fn new(world: &mut World) -> Self {
+impl<K: Kind> StagedSpawns<K> {
+    pub(super) fn new(world: &mut World) -> Self {
         let mut uses = Vec::new();
         Slots::<K>::uses(world, &mut uses);
-        Self { hooks: Vec::new(), uses, newborns: Vec::new(), holes: Vec::new() }
+        Self { hooks: Vec::new(), uses, newborns: Vec::new() }
     }
 
-    pub(crate) fn of(roster: &Roster) -> &Self {
-        (&*roster.cradle as &dyn Any).downcast_ref().expect("it is filed by kind")
-    }
-
-    #[inline]
-    pub(crate) fn of_mut(roster: &mut Roster) -> &mut Self {
-        assert!(roster.kind == TypeId::of::<K>(), "it is filed by kind");
-        // SAFETY: `Roster::new` alone makes a cradle, for the kind whose id it stores.
-        unsafe { &mut *std::ptr::from_mut(&mut *roster.cradle).cast() }
+    pub(super) fn of(kind_table: &KindTable) -> &Self {
+        (&*kind_table.staged as &dyn Any).downcast_ref().expect("the table is of this kind")
     }
 
     #[inline]
-    pub(crate) fn push(
-        &mut self,
-        mut newborn: K,
-        id: AgentId,
-        parent: Option<AgentId>,
-    ) -> Newborns {
-        self.hooks.iter().for_each(|hook| hook(&mut newborn, id, parent));
-        self.newborns.push(newborn.into_components());
-        let start = ColumnPtr::new(self.newborns.as_mut_ptr().cast());
-        Newborns { start, stride: size_of::<K::Components>(), len: self.newborns.len() }
+    fn of_mut(kind_table: &mut KindTable) -> &mut Self {
+        assert!(kind_table.type_id == TypeId::of::<K>(), "the table is of this kind");
+        // SAFETY: only `KindTable::new` sets the two fields, and it does so for one kind.
+        unsafe { &mut *std::ptr::from_mut(&mut *kind_table.staged).cast() }
     }
 }
 
-impl<K: Kind> AnyCradle for Cradle<K> {
+impl<K: Kind> AnyStagedSpawns for StagedSpawns<K> {
     fn offsets(&self) -> Vec<usize> {
         K::Components::offsets()
     }
 
-    fn mover(&self) -> fn(&mut World, &mut Roster) {
+    fn mover(&self) -> unsafe fn(&mut World, &mut KindTable, &[u32], usize) {
         move_in::<K>
     }
 }
 
-/// Puts the living newborns in dead rows of the home table, and then in new ones.
-fn move_in<K: Kind>(world: &mut World, roster: &mut Roster) {
-    let is_simple = roster.is_all_at_home(world) && roster.asleep.count() == 0;
-    let marks = (!is_simple).then(|| Marks::of(roster, world));
-    let cradle = Cradle::<K>::of_mut(roster);
-    let (mut newborns, mut holes) =
-        (std::mem::take(&mut cradle.newborns), std::mem::take(&mut cradle.holes));
-    let (first, mut ids) = (roster.row_count(), std::mem::take(&mut roster.newborn_ids));
+impl KindTable {
+    pub(crate) fn add_birth_hook<K: Kind>(&mut self, hook: BirthHook<K>) {
+        StagedSpawns::of_mut(self).hooks.push(hook);
+    }
 
-    let stillborn = roster.dead.among(first..first + ids.len()).count();
-    let count = ids.len() - stillborn;
-    if roster.rows_can_move(world) {
-        holes.extend(roster.dead.among(roster.home().rows()).take(count).map(|row| row as u32));
+    pub(crate) fn birth_hooks<K: Kind>(&self) -> &[BirthHook<K>] {
+        &StagedSpawns::of(self).hooks
     }
-    let all = (first..).zip(ids.drain(..).zip(newborns.drain(..)));
-    let living = all.filter(|&(row, _)| !roster.dead.contains(row));
-    let mut living = living.map(|(_, newborn)| newborn);
-    let rows = HomeRows::<K>::new(world, roster);
-    for (&row, (id, components)) in holes.iter().zip(&mut living) {
-        // SAFETY: the row is in the home table, and no task is running.
-        unsafe { rows.overwrite(row as usize, id, components) };
-    }
-    let bundles = living.map(|(id, components)| (Is::<K>::new(id), components));
-    spawn_rows(world, roster, count - holes.len(), bundles);
 
-    if let Some(marks) = marks {
-        marks.restore(roster, world);
-    } else {
-        holes.iter().for_each(|&row| _ = roster.dead.replace(row as usize, false));
-        roster.dead.truncate(first);
-        roster.renumber_keeping_marks(world);
+    /// Gives `newborn` the next row, and says where all staged newborns now lie.
+    #[inline]
+    pub(super) fn stage<K: Kind>(
+        &mut self,
+        mut newborn: K,
+        id: AgentId,
+        parent: Option<AgentId>,
+    ) -> StagedRows {
+        let StagedSpawns { hooks, newborns, .. } = StagedSpawns::<K>::of_mut(self);
+        hooks.iter().for_each(|hook| hook(&mut newborn, id, parent));
+        newborns.push(newborn.into_components());
+        let start = ColumnPtr::new(newborns.as_mut_ptr().cast());
+        let rows = StagedRows { start, stride: size_of::<K::Components>(), len: newborns.len() };
+        self.staged_ids.push(id);
+        let end = self.row_count() + rows.len;
+        self.dead.resize(end);
+        self.asleep.resize(end);
+        rows
     }
-    holes.clear();
-    roster.newborn_ids = ids;
-    let cradle = Cradle::<K>::of_mut(roster);
-    (cradle.newborns, cradle.holes) = (newborns, holes);
+
+    /// Puts the living staged newborns in dead rows of the main table, and then in new ones.
+    /// `holes` is scratch space.
+    pub(crate) fn flush_staged(&mut self, world: &mut World, holes: &mut Vec<u32>) {
+        let keeps_flags = self.is_all_in_main(world) && self.asleep.count() == 0;
+        let flags = (!keeps_flags).then(|| SavedFlags::of(self, world));
+        let staged = self.row_count()..self.row_count() + self.staged_count();
+        let living = staged.len() - self.dead.among(staged.clone()).count();
+        holes.clear();
+        if self.rows_can_move(world) {
+            holes.extend(self.dead.among(self.main().rows()).take(living).map(|row| row as u32));
+        }
+        // SAFETY: the holes were just taken from the rows of the main table.
+        unsafe { self.staged.mover()(world, self, holes, living) };
+        self.staged_ids.clear();
+        if let Some(flags) = flags {
+            return flags.restore(self, world);
+        }
+        holes.iter().for_each(|&row| _ = self.dead.replace(row as usize, false));
+        self.dead.truncate(staged.start);
+        self.renumber_keeping_flags(world);
+    }
 }
 
-impl Population {
-    /// Gives the newborns of scenes their rows in the tables. No result depends on when this is.
-    #[inline]
-    pub(crate) fn empty_cradles(world: &mut World) {
-        let is_waiting = |roster: &Roster| !roster.newborn_ids.is_empty();
-        if Self::of(world).rosters.iter().any(is_waiting) {
-            Self::edit(world, |population, world| {
-                for roster in population.rosters.iter_mut().filter(|roster| is_waiting(roster)) {
-                    roster.cradle.mover()(world, roster);
-                }
-            });
+/// Moves the `living` staged newborns into the `holes`, and the rest to the end of the main table.
+///
+/// # Safety
+/// The holes are rows of the main table.
+unsafe fn move_in<K: Kind>(
+    world: &mut World,
+    kind_table: &mut KindTable,
+    holes: &[u32],
+    living: usize,
+) {
+    let mut staged = std::mem::take(&mut StagedSpawns::<K>::of_mut(kind_table).newborns);
+    {
+        let ids = kind_table.staged_ids.iter().copied();
+        let all = (kind_table.row_count()..).zip(ids.zip(staged.drain(..)));
+        let mut newborns = all.filter(|&(row, _)| !kind_table.dead.contains(row)).map(|one| one.1);
+        let rows = MainRows::<K>::new(world, kind_table);
+        for (&row, (id, components)) in holes.iter().zip(&mut newborns) {
+            // SAFETY: the caller vouches for the row, and the world is borrowed exclusively.
+            unsafe { rows.overwrite(row as usize, id, components) };
         }
+        let rest: AnyNewborns<'_, K> = &mut newborns;
+        spawn_rows::<K>(world, kind_table, living - holes.len(), rest);
     }
+    StagedSpawns::<K>::of_mut(kind_table).newborns = staged;
 }

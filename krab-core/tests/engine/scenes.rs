@@ -3,8 +3,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use krab::bevy_ecs::prelude::Query;
 use krab::prelude::*;
 
-use crate::{Ant, Bee, Log, Value, ants, assert_mentions, assert_reproducible, failure};
-use crate::{log, run, values};
+use crate::{
+    Ant, Bee, Log, Value, ants, assert_mentions, assert_reproducible, failure, log, run, values,
+};
 
 fn note_shuffled(mut scene: Scene, mut log: ResMut<Log>) {
     scene.each_shuffled::<(Ant, Bee)>(|_, me, _| log.0.push(me.id().get()));

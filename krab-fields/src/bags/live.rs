@@ -3,13 +3,15 @@
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use krab_core::extend::{Context, FILLER, Follower, below, row_of_member, short_name};
+use krab_core::plugin::agents::{PLACEHOLDER, row_of_member};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::random::below;
+use krab_core::plugin::space::{Context, IncrementalIndex};
 use krab_core::{Kind, Member};
 use rand::Rng;
 use smallvec::SmallVec;
 
-use crate::grid::CellMap;
-use crate::{Cell, Grid};
+use crate::grid::{Cell, CellMap, Grid};
 
 /// A link is a row plus one. This one leads to a spare node, so that linking needs no branch.
 const NOBODY: u32 = 0;
@@ -42,7 +44,7 @@ struct Node {
 
 impl Default for Node {
     fn default() -> Self {
-        Self { member: FILLER, cell: Cell::default(), previous: 0, next: 0 }
+        Self { member: PLACEHOLDER, cell: Cell::default(), previous: 0, next: 0 }
     }
 }
 
@@ -102,7 +104,7 @@ impl<K: Kind> LiveBags<K> {
     }
 }
 
-impl<K: Kind> Follower for LiveBags<K> {
+impl<K: Kind> IncrementalIndex for LiveBags<K> {
     type Kinds = K;
     type Place = Cell;
 

@@ -1,21 +1,27 @@
 //! Lots: a fair order among those who share a cell.
 
 use std::marker::PhantomData;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use krab_core::extend::{CHUNK, Key, Padded, each_task, first_of, lock, row_of, rows, short_name};
+use krab_core::plugin::agents::{row_of, rows};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::random::Key;
+use krab_core::plugin::tasks::{CHUNK, Padded, each_task, lock};
 use krab_core::{AgentId, Kind, Me};
 use rayon::prelude::*;
 
-use super::{BagGrid, Bags};
-use crate::declare::misuse;
+use super::BagGrid;
+use super::store::Bags;
+use crate::errors::misuse;
 
 /// What a row is sorted by, and the row.
-pub(crate) type Ticket = (u64, u32);
+pub(super) type Ticket = (u64, u32);
 
 /// Lists `rows` in the order of the lot, leaving out those that have no `id`.
 #[inline(always)]
-pub(crate) fn draw(
+pub(super) fn draw(
     lot: Key,
     rows: impl Iterator<Item = u32>,
     id: impl Fn(usize) -> Option<AgentId>,
@@ -66,13 +72,13 @@ impl<K: Kind> BagGrid<'_, K> {
         let bags = self.bags();
         let lot = bags.context.lot(name);
         let mut drawn = lock(&bags.spare_lots).pop().unwrap_or_default();
-        let places = first_of(&mut drawn.places, bags.row_count());
+        let places = grown_to(&mut drawn.places, bags.row_count());
         each_task("lot", places.par_chunks_mut(8 * CHUNK), |_, places| {
             places.fill_with(AtomicU32::default)
         });
         each_task(
             "lot",
-            first_of(&mut drawn.orders, bags.chunk_count()),
+            grown_to(&mut drawn.orders, bags.chunk_count()),
             |chunk, Padded(order)| {
                 for (_, crowd) in bags.crowds(chunk, |_, _| {}) {
                     draw(lot, crowd, |row| rows(&self.agents).id(row), order);

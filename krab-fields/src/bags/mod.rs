@@ -1,5 +1,6 @@
 //! The bag grid: who is in each cell, and the ways they meet.
 
+mod claim;
 mod halo;
 mod live;
 mod lock;
@@ -11,20 +12,20 @@ mod store;
 use std::marker::PhantomData;
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
-use krab_core::extend::{
-    FOREIGN_ROW, below, context, declare_follower, declare_index, declare_position, rows,
+use krab_core::plugin::agents::{GHOST_ROW, rows};
+use krab_core::plugin::random::below;
+use krab_core::plugin::space::{
+    context, declare_incremental_index, declare_index, declare_row_order,
 };
 use krab_core::{Agents, Builder, Kind, Member};
 use rand::Rng;
 
-use self::halo::Foreigner;
+use self::halo::GhostAgent;
 pub use self::live::LiveBags;
 pub use self::lot::Lot;
-pub(crate) use self::lot::draw;
 pub use self::pairing::Candidates;
-use self::store::{BYTES_PER_AGENT, Bag};
-pub(crate) use self::store::{Bags, prefetch_ahead};
-use crate::{Cell, Grid};
+use self::store::{BYTES_PER_AGENT, Bag, Bags};
+use crate::grid::{Cell, Grid};
 
 /// The agents of kind `K` in each cell, as they were when the phase began. A phase asks for it as
 /// a parameter, once [`Fields::bag_grid`](crate::Fields::bag_grid) has declared it.
@@ -60,7 +61,7 @@ struct BagsOf<K: Kind>(Bags, PhantomData<K>);
 enum Crowd<'a> {
     Own(Bag),
     /// On another rank.
-    Foreign(&'a [Foreigner]),
+    Ghosts(&'a [GhostAgent]),
 }
 
 impl<K: Kind> BagGrid<'_, K> {
@@ -101,7 +102,7 @@ impl<K: Kind> BagGrid<'_, K> {
     fn len(&self, crowd: Crowd<'_>) -> usize {
         match crowd {
             Crowd::Own(bag) => self.bags().rows_in(bag).len(),
-            Crowd::Foreign(all) => all.len(),
+            Crowd::Ghosts(all) => all.len(),
         }
     }
 
@@ -113,7 +114,7 @@ impl<K: Kind> BagGrid<'_, K> {
                 let row = self.bags().nth_row(bag, nth);
                 rows.member(rows.id(row as usize).expect("bags hold rows that exist"), row)
             }
-            Crowd::Foreign(all) => rows.member(all[nth].2, FOREIGN_ROW),
+            Crowd::Ghosts(all) => rows.member(all[nth].2, GHOST_ROW),
         }
     }
 
@@ -125,22 +126,22 @@ impl<K: Kind> BagGrid<'_, K> {
             return Crowd::Own(bags.bag(cell));
         }
         bags.band.grid.check(cell);
-        Crowd::Foreign(bags.halo.agents_in(cell))
+        Crowd::Ghosts(bags.halo.agents_in(cell))
     }
 
     #[inline]
-    pub(crate) fn bags(&self) -> &Bags {
+    fn bags(&self) -> &Bags {
         &self.stored.0
     }
 }
 
-pub(crate) fn declare<K: Kind>(builder: &mut Builder, grid: Grid) {
+pub(crate) fn declare_bags<K: Kind>(builder: &mut Builder, grid: Grid) {
     let empty = BagsOf::<K>(Bags::new(grid, context(builder)), PhantomData);
     let rebuild =
         |agents: Agents<K, &Cell>, mut bags: ResMut<BagsOf<K>>| bags.0.rebuild(rows(&agents));
     let drop_the_dead =
         |agents: Agents<K>, mut bags: ResMut<BagsOf<K>>| bags.0.drop_the_dead(rows(&agents));
     declare_index::<K, _, _, _>(builder, "bags", empty, BYTES_PER_AGENT, rebuild, drop_the_dead);
-    declare_follower(builder, LiveBags::<K>::new(grid, context(builder)));
-    declare_position::<K, Cell>(builder, grid.order());
+    declare_incremental_index(builder, LiveBags::<K>::new(grid, context(builder)));
+    declare_row_order::<K, Cell>(builder, grid.order());
 }

@@ -2,26 +2,27 @@
 #![expect(unsafe_code, reason = "a task changes the agents of its own bags, whatever their rows")]
 
 use std::any::TypeId;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
-use krab_core::extend::{
-    Batch, CHUNK, LOOKAHEAD, Padded, Rows, Visitor, each_task, first_of, lock, pass, prefetch,
-    rows, set_bits, short_name, sum_over_ranks,
-};
+use krab_core::plugin::agents::{PassRows, Rows, TaskBuffer, pass, rows};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::{LOOKAHEAD, grown_to, prefetch, set_bits};
+use krab_core::plugin::tasks::{CHUNK, Padded, each_task, lock};
 use krab_core::{AgentId, Agents, Fetch, Kind, Me, Summable};
 use rayon::prelude::*;
 
+use super::BagGrid;
 use super::lock::BagLock;
 use super::lot::{Ticket, draw};
-use super::store::Bag;
-use super::{BagGrid, Bags};
-use crate::Cell;
-use crate::declare::misuse;
+use super::store::{Bag, Bags};
+use crate::errors::misuse;
+use crate::grid::Cell;
 
 /// Those in a chooser's cell whom nobody has taken yet, asleep or awake, in the order of the lot.
 pub struct Candidates<'a, D: Fetch> {
-    visitor: &'a Visitor<'a, D>,
-    batch: &'a mut Batch,
+    pass_rows: &'a PassRows<'a, D>,
+    buffer: &'a mut TaskBuffer,
     /// Rows of one bag, alive and not yet visited. No other task has any of them.
     left: &'a mut [Ticket],
 }
@@ -40,7 +41,7 @@ impl<D: Fetch> Candidates<'_, D> {
     /// Looks at each without taking any.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
         // SAFETY: only `take` visits these rows, and it needs `self` mutably.
-        self.left.iter().filter_map(|&(_, row)| unsafe { self.visitor.peek(row as usize) })
+        self.left.iter().filter_map(|&(_, row)| unsafe { self.pass_rows.peek(row as usize) })
     }
 
     /// Takes the first, in constant time. Nobody else can choose it in this pairing.
@@ -76,7 +77,7 @@ impl<D: Fetch> Candidates<'_, D> {
         }
         self.left.split_off_first_mut();
         // SAFETY: the row was ours alone and unvisited, and has now left the list.
-        unsafe { self.visitor.visit_even_asleep(row as usize, self.batch) }
+        unsafe { self.pass_rows.visit_even_asleep(row as usize, self.buffer) }
     }
 }
 
@@ -163,49 +164,44 @@ impl<K: Kind> BagGrid<'_, K> {
 
         let task_count = rows(choosers).chunk_count();
         let (heads, links, tasks) = (&queues.heads, &queues.links, &mut queues.tasks[..task_count]);
-        let total = pass(choosers, task_count, |choosers, chooser_batches| {
-            pass(others, task_count, |others, other_batches| {
-                let tasks = (tasks, chooser_batches, other_batches).into_par_iter();
-                sum_over_ranks::<_, T>(
-                    others.split,
-                    "pair",
-                    tasks,
-                    |_, (task, chooser_batch, batch), sum| {
-                        let task = &mut task.0;
-                        for (i, arrival) in task.queues.iter().enumerate() {
-                            if let Some(soon) = task.queues.get(i + LOOKAHEAD / 4) {
-                                prefetch(heads, soon.head as usize);
-                                choosers.prefetch(soon.row as usize);
+        let total = pass(choosers, task_count, |choosers, chooser_buffers| {
+            pass(others, task_count, |others, other_buffers| {
+                let tasks = (tasks, chooser_buffers, other_buffers).into_par_iter();
+                others.sum_tasks::<_, T>("pair", tasks, |_, (task, chooser_buffer, buffer), sum| {
+                    let task = &mut task.0;
+                    for (i, arrival) in task.queues.iter().enumerate() {
+                        if let Some(soon) = task.queues.get(i + LOOKAHEAD / 4) {
+                            prefetch(heads, soon.head as usize);
+                            choosers.prefetch(soon.row as usize);
+                        }
+                        let queue = &heads[arrival.head as usize];
+                        let next = |&row: &u32| {
+                            (row != arrival.row).then(|| links[row as usize].load(Relaxed) - 1)
+                        };
+                        let waiting = std::iter::successors(Some(queue.get() - 1), next);
+                        queue.set(0);
+                        draw(lot, waiting, |row| choosers.id(row), &mut task.choosers);
+                        draw(
+                            lot,
+                            bags.rows_in(arrival.bag),
+                            |row| others.id(row),
+                            &mut task.candidates,
+                        );
+                        let mut candidates =
+                            Candidates { pass_rows: others, buffer, left: &mut task.candidates };
+                        for &(_, row) in &task.choosers {
+                            if candidates.is_empty() {
+                                break;
                             }
-                            let queue = &heads[arrival.head as usize];
-                            let next = |&row: &u32| {
-                                (row != arrival.row).then(|| links[row as usize].load(Relaxed) - 1)
-                            };
-                            let waiting = std::iter::successors(Some(queue.get() - 1), next);
-                            queue.set(0);
-                            draw(lot, waiting, |row| choosers.id(row), &mut task.choosers);
-                            draw(
-                                lot,
-                                bags.rows_in(arrival.bag),
-                                |row| others.id(row),
-                                &mut task.candidates,
-                            );
-                            let mut candidates =
-                                Candidates { visitor: others, batch, left: &mut task.candidates };
-                            for &(_, row) in &task.choosers {
-                                if candidates.is_empty() {
-                                    break;
-                                }
-                                // SAFETY: a chooser is in one queue, once, and one task serves a queue.
-                                // A bag has one queue, so its candidates are this task's too.
-                                let turn = unsafe { choosers.visit(row as usize, chooser_batch) };
-                                if let Some((mut me, item)) = turn {
-                                    meet(&mut me, item, &mut candidates).add_to(sum);
-                                }
+                            // SAFETY: a chooser is in one queue, once, and one task serves a queue.
+                            // A bag has one queue, so its candidates are this task's too.
+                            let turn = unsafe { choosers.visit(row as usize, chooser_buffer) };
+                            if let Some((mut me, item)) = turn {
+                                meet(&mut me, item, &mut candidates).add_to(sum);
                             }
                         }
-                    },
-                )
+                    }
+                })
             })
         });
         *lock(&bags.spare_queues) = queues;
@@ -224,37 +220,31 @@ impl<K: Kind> BagGrid<'_, K> {
     ) -> T::Total {
         let bags = self.bags();
         let lot = bags.context.lot(lot);
-        pass(agents, 2 * bags.chunk_count(), |visitor, batches| {
-            let tasks = batches.split_at_mut(bags.chunk_count());
-            sum_over_ranks::<_, T>(
-                visitor.split,
-                "pair",
-                tasks,
-                |chunk, (chooser_batch, batch), sum| {
-                    let mut order = std::mem::take(&mut batch.scratch);
-                    let soon = |_, rows: [usize; 2]| {
-                        rows.into_iter().for_each(|row| visitor.prefetch(row))
-                    };
-                    for (_, crowd) in bags.crowds(chunk, soon) {
-                        draw(lot, crowd, |row| visitor.id(row), &mut order);
-                        // Sleepers go last, where they can still be chosen.
-                        if order.iter().any(|&(_, row)| visitor.is_asleep(row as usize)) {
-                            order.sort_by_key(|&(_, row)| visitor.is_asleep(row as usize));
-                        }
-                        let mut candidates = Candidates { visitor, batch, left: &mut order };
-                        while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
-                            && !candidates.is_empty()
-                        {
-                            // SAFETY: the crowd is this task's alone, and the row has left the list.
-                            let turn = unsafe { visitor.visit(row as usize, chooser_batch) };
-                            if let Some((mut me, item)) = turn {
-                                meet(&mut me, item, &mut candidates).add_to(sum);
-                            }
+        pass(agents, 2 * bags.chunk_count(), |pass_rows, buffers| {
+            let tasks = buffers.split_at_mut(bags.chunk_count());
+            pass_rows.sum_tasks::<_, T>("pair", tasks, |chunk, (chooser_buffer, buffer), sum| {
+                let mut order = std::mem::take(&mut buffer.scratch);
+                let soon =
+                    |_, rows: [usize; 2]| rows.into_iter().for_each(|row| pass_rows.prefetch(row));
+                for (_, crowd) in bags.crowds(chunk, soon) {
+                    draw(lot, crowd, |row| pass_rows.id(row), &mut order);
+                    // Sleepers go last, where they can still be chosen.
+                    if order.iter().any(|&(_, row)| pass_rows.is_asleep(row as usize)) {
+                        order.sort_by_key(|&(_, row)| pass_rows.is_asleep(row as usize));
+                    }
+                    let mut candidates = Candidates { pass_rows, buffer, left: &mut order };
+                    while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
+                        && !candidates.is_empty()
+                    {
+                        // SAFETY: the crowd is this task's alone, and the row has left the list.
+                        let turn = unsafe { pass_rows.visit(row as usize, chooser_buffer) };
+                        if let Some((mut me, item)) = turn {
+                            meet(&mut me, item, &mut candidates).add_to(sum);
                         }
                     }
-                    batch.scratch = order;
-                },
-            )
+                }
+                buffer.scratch = order;
+            })
         })
     }
 }
@@ -262,9 +252,9 @@ impl<K: Kind> BagGrid<'_, K> {
 impl Queues {
     /// Puts each chooser whose cell has a candidate in that bag's queue.
     fn line_up<C: Fetch>(&mut self, bags: &Bags, choosers: &Rows<'_, C>) {
-        let heads = &*first_of(&mut self.heads, bags.row_count());
-        let links = &*first_of(&mut self.links, choosers.row_count());
-        each_task("pair", first_of(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
+        let heads = &*grown_to(&mut self.heads, bags.row_count());
+        let links = &*grown_to(&mut self.links, choosers.row_count());
+        each_task("pair", grown_to(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
             let (band, cells) = (bags.band, choosers.chunk_of::<Cell>(chunk));
             // First find who has anyone to meet, without a branch on what each bag holds.
             let arrivals = &mut task.0.queues;

@@ -5,15 +5,22 @@
 //! word heads a list that runs through `links`.
 //!
 //! A bag's slot among the words is its cell's index or, on a sparse grid, what a table gives it.
+//!
+//! The `unsafe` code in `claim.rs` and `pairing.rs` rests on two invariants, which hold after a
+//! rebuild and after the dead are dropped:
+//!
+//! 1. A row is in at most one bag, once.
+//! 2. A bag that holds anyone has either one row that is flagged `ALONE`, or a crowd that is listed
+//!    by exactly one chunk.
 
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
-use krab_core::AgentId;
-use krab_core::extend::{
-    CHUNK, Context, FixedMap, LOOKAHEAD, Padded, Reservation, Rows, each_task, first_of, prefetch,
-    prepare, reduce_tasks,
-};
+use krab_core::plugin::agents::Rows;
+use krab_core::plugin::memory::{FixedMap, LOOKAHEAD, Reservation, grown_to, prefetch, prepare};
+use krab_core::plugin::space::Context;
+use krab_core::plugin::tasks::{CHUNK, Padded, each_task, reduce_tasks};
 use rayon::prelude::*;
 
 use super::halo::Halo;
@@ -21,8 +28,7 @@ use super::lock::{BagLock, EMPTY, Found};
 use super::lot::{Drawn, Ticket, sort_tickets};
 use super::pairing::Queues;
 use super::primitives::empty_bags;
-use crate::grid::{Band, CellTable};
-use crate::{Cell, Grid};
+use crate::grid::{Band, Cell, CellTable, Grid};
 
 /// A cell and a link, the arena, and the scratch space of a lot and a pairing.
 pub(super) const BYTES_PER_AGENT: usize = 4 + 4 + 6 + 12;
@@ -41,10 +47,10 @@ const NOWHERE: u32 = u32::MAX;
 const ALONE: u32 = EMPTY;
 const NOT_ALONE: u32 = u32::MAX;
 
-pub(crate) struct Bags {
-    pub(crate) band: Band,
+pub(super) struct Bags {
+    pub(super) band: Band,
     pub(super) halo: Halo,
-    pub(crate) context: Arc<Context>,
+    pub(super) context: Arc<Context>,
     /// One for each slot, allocated at the first rebuild.
     words: Box<[BagLock]>,
     /// The slots of the cells in use, for as long as the grid is not worth an array.
@@ -129,13 +135,7 @@ impl Bags {
         }
         let arena_len = self.fill(rows);
         self.pack(rows, arena_len);
-        self.refresh_halo(|row| rows.id(row));
-    }
-
-    fn refresh_halo(&mut self, id: impl Fn(usize) -> Option<AgentId>) {
-        if let Some(split) = self.context.split() {
-            self.halo = Halo::of(self, split, id);
-        }
+        self.halo = Halo::of(self, |row| rows.id(row));
     }
 
     /// All cells of these `rows` of the grid in which anyone may be, row by row.
@@ -172,9 +172,9 @@ impl Bags {
     fn fill(&mut self, rows: &Rows<'_, &Cell>) -> usize {
         self.row_count = rows.row_count();
         let (band, words, sparse) = (self.band, &self.words[..], &self.sparse);
-        let links = &*first_of(&mut self.links, self.row_count);
-        let cells = first_of(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
-        let crowds = first_of(&mut self.crowds, rows.chunk_count());
+        let links = &*grown_to(&mut self.links, self.row_count);
+        let cells = grown_to(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
+        let crowds = grown_to(&mut self.crowds, rows.chunk_count());
         let fill_chunk = |chunk, (cells, crowds): (&mut [u32], &mut Padded<Crowds>)| {
             locate(band, rows, chunk, cells);
             if let Some(table) = sparse {
@@ -193,7 +193,7 @@ impl Bags {
             return;
         }
         let (words, links) = (&self.words[..], &self.links[..]);
-        let arena = &*first_of(&mut self.arena, arena_len);
+        let arena = &*grown_to(&mut self.arena, arena_len);
         let arena_used = AtomicUsize::new(0);
         each_task("pack", &mut self.crowds[..rows.chunk_count()], |_, crowds| {
             let Crowds { starts, places, packed, by_id } = &mut crowds.0;
@@ -247,10 +247,10 @@ impl Bags {
                 self.arena[place as usize].store(kept as u32, Relaxed);
             }
         });
-        self.refresh_halo(|row| rows.id(row));
+        self.halo = Halo::of(self, |row| rows.id(row));
     }
 
-    pub(crate) fn chunk_count(&self) -> usize {
+    pub(super) fn chunk_count(&self) -> usize {
         self.row_count.div_ceil(CHUNK)
     }
 
@@ -290,13 +290,13 @@ impl Bags {
         Bag(slot.map_or(EMPTY, |slot| self.words[slot].get()))
     }
 
-    /// Whether slots are not the cells' indices.
-    pub(crate) fn is_sparse(&self) -> bool {
-        self.sparse.is_some()
+    /// Whether a bag's slot is its cell's index in the band.
+    pub(super) fn is_dense(&self) -> bool {
+        self.sparse.is_none()
     }
 
     /// For the slot of each bag that holds anyone, what `place` makes of its cell.
-    pub(crate) fn place_cells(&self, mut place: impl FnMut(Cell) -> usize) -> FixedMap<u32, usize> {
+    pub(super) fn place_cells(&self, place: &mut dyn FnMut(Cell) -> usize) -> FixedMap<u32, usize> {
         let mut places = FixedMap::default();
         for &slot in self.cells[..self.row_count].iter().filter(|&&slot| slot != NOWHERE) {
             let cell = match &self.sparse {
@@ -326,7 +326,7 @@ impl Bags {
 
     /// For each row of a chunk: its cell, and a test of whether it has that cell to itself.
     #[inline]
-    pub(crate) fn loners(&self, chunk: usize) -> (&[u32], impl Fn(usize) -> bool) {
+    pub(super) fn loners(&self, chunk: usize) -> (&[u32], impl Fn(usize) -> bool) {
         let rows = chunk * CHUNK..self.row_count.min((chunk + 1) * CHUNK);
         let links = &self.links[rows.clone()];
         (&self.cells[rows], |offset| links[offset].load(Relaxed) == ALONE)
@@ -335,7 +335,7 @@ impl Bags {
     /// The cell and the rows of each crowd that this chunk's task started. `soon` is told the cell
     /// and two rows of one that is about to come, for prefetching.
     #[inline]
-    pub(crate) fn crowds(
+    pub(super) fn crowds(
         &self,
         chunk: usize,
         soon: impl Fn(usize, [usize; 2]),
@@ -352,7 +352,7 @@ impl Bags {
 
 /// Asks for the item of `dense` that the loop over `cells`, now at `i`, will soon need.
 #[inline(always)]
-pub(crate) fn prefetch_ahead<T>(dense: &[T], cells: &[u32], i: usize) {
+pub(super) fn prefetch_ahead<T>(dense: &[T], cells: &[u32], i: usize) {
     if let Some(&cell) = cells.get(i + LOOKAHEAD) {
         prefetch(dense, cell as usize);
     }

@@ -6,8 +6,9 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::{Position, Region};
-use crate::Edges;
+use super::point::Position;
+use super::region::Region;
+use crate::edges::Edges;
 use crate::real::Float;
 
 /// The most cuts along each axis, in two dimensions and in three, so that a bin's number fits 31 bits.

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use krab_core::Member;
-use krab_core::extend::bits_for;
+use krab_core::plugin::memory::bits_for;
 
-use super::Position;
 use super::bins::Bins;
+use super::point::Position;
 
 /// Slots to a bucket. A slot is one bin, or several where agents are few for the bins.
 const SLOTS: u32 = 32;
@@ -16,7 +16,7 @@ const MOST_SLOTS_PER_AGENT: usize = 32;
 pub(super) const BLOCK: usize = 8;
 
 #[derive(Clone, Copy)]
-pub(super) struct Entry<P> {
+pub(super) struct BucketEntry<P> {
     pub(super) point: P,
     pub(super) member: Member,
 }
@@ -24,7 +24,7 @@ pub(super) struct Entry<P> {
 struct Bucket<P> {
     /// Where each slot starts among the entries, and where the last ends.
     starts: [u32; SLOTS as usize + 1],
-    entries: Vec<Entry<P>>,
+    entries: Vec<BucketEntry<P>>,
 }
 
 pub(super) struct Buckets<P> {
@@ -61,7 +61,7 @@ impl<P: Position> Buckets<P> {
     /// Takes from `bins` those of one bucket. Gives the entries from the first that lies in them to
     /// the end of the bucket, and how many do.
     #[inline(always)]
-    pub(super) fn take_first(&self, bins: &mut Range<u32>) -> (&[Entry<P>], usize) {
+    pub(super) fn take_first(&self, bins: &mut Range<u32>) -> (&[BucketEntry<P>], usize) {
         let Range { start, end } = bins.clone();
         let (first, last) = (start >> self.shift, (end - 1) >> self.shift);
         let (bucket, last) =
@@ -88,7 +88,7 @@ impl<P: Position> Buckets<P> {
             self.grow();
         }
         let (bucket, slot, place) = self.locate(member, self.bins.of(point));
-        let entry = Entry { point, member };
+        let entry = BucketEntry { point, member };
         if bucket.entries.is_empty() {
             bucket.entries.resize(BLOCK - 1, entry);
         }
@@ -126,7 +126,7 @@ impl<P: Position> Buckets<P> {
         if self.shift > 0 {
             places = self.trim(bucket, places, bin..bin + 1);
         }
-        let is_before = |entry: &Entry<P>| entry.member.id() < id;
+        let is_before = |entry: &BucketEntry<P>| entry.member.id() < id;
         // Counting four regardless spares a branch on the length, which is hard to guess.
         let before = match bucket.entries[places.start..].first_chunk::<4>() {
             Some(block) if places.len() <= block.len() => {

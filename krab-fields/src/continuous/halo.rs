@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
-use krab_core::extend::{Bands, CHUNK, Joined, Split, Topic, reduce_tasks, unsplittable};
-use krab_core::{AgentId, Carried, Kinds};
+use krab_core::plugin::agents::JoinedRows;
+use krab_core::plugin::ranks::{Bands, Ranks, Topic, declare_lines, unsplittable};
+use krab_core::plugin::space::context;
+use krab_core::plugin::tasks::{CHUNK, reduce_tasks};
+use krab_core::{AgentId, Builder, Carried, Kinds};
 
 use super::bins::Bins;
 use super::packed::Entry;
+use super::point::Position;
 use super::query::Geometry;
-use super::{Position, Region};
-use crate::Edges;
-use crate::grid::beyond_the_halo;
+use super::region::Region;
+use crate::edges::Edges;
+use crate::errors::beyond_the_halo;
 use crate::real::Float;
 
 /// Cuts a region into the lines of a split world.
@@ -41,18 +45,26 @@ impl Lines {
     }
 
     /// How many a rank must see beyond its band.
-    pub(super) fn halo<P: Position>(self, geometry: &Geometry<P>, split: &Split) -> u32 {
-        self.across(geometry.bins.generous(radius_in_sight(geometry, split)))
+    pub(super) fn halo<P: Position>(self, geometry: &Geometry<P>, ranks: &Ranks) -> u32 {
+        self.across(geometry.bins.generous(visible_radius_of(geometry, ranks)))
     }
 }
 
+/// Says how the agents of a space are divided among ranks.
+pub(super) fn declare_halo<P: Position>(builder: &mut Builder, geometry: Geometry<P>) {
+    let (context, region) = (context(builder), geometry.region);
+    let line = move |&point: &P, count| Lines::new(&region, count).of(point);
+    let halo = move |count| Lines::new(&region, count).halo(&geometry, context.ranks());
+    declare_lines(builder, line, halo);
+}
+
 /// As a query would round it.
-fn radius_in_sight<P: Position>(geometry: &Geometry<P>, split: &Split) -> f64 {
-    f64::max(P::Real::from_f64(split.halo().unwrap_or(0.0)).into(), geometry.declared.length.into())
+fn visible_radius_of<P: Position>(geometry: &Geometry<P>, ranks: &Ranks) -> f64 {
+    f64::max(P::Real::from_f64(ranks.halo().unwrap_or(0.0)).into(), geometry.declared.length.into())
 }
 
 /// The lines that this rank has all agents of.
-pub(super) struct Sight {
+pub(super) struct HaloExtent {
     lines: Lines,
     bands: Bands,
     rank: usize,
@@ -62,19 +74,23 @@ pub(super) struct Sight {
     pub(super) radius: f64,
 }
 
-impl Sight {
-    pub(super) fn new<P: Position>(geometry: &Geometry<P>, split: &Split) -> Self {
-        let bands = split.bands();
+impl HaloExtent {
+    /// `None` if one rank holds the whole world.
+    pub(super) fn new<P: Position>(geometry: &Geometry<P>, ranks: &Ranks) -> Option<Self> {
+        if !ranks.is_split() {
+            return None;
+        }
+        let bands = ranks.bands();
         let (lines, wraps) =
             (Lines::new(&geometry.region, bands.lines()), geometry.region.edges() == Edges::Torus);
-        Self {
+        Some(Self {
             lines,
             bands,
-            rank: split.rank(),
-            halo: lines.halo(geometry, split),
+            rank: ranks.rank(),
+            halo: lines.halo(geometry, ranks),
             wraps,
-            radius: radius_in_sight(geometry, split),
-        }
+            radius: visible_radius_of(geometry, ranks),
+        })
     }
 
     /// Fails unless all within `radius` of a point in the region can be seen.
@@ -87,11 +103,11 @@ impl Sight {
     }
 
     /// Swaps the agents near the borders with the ranks on either side.
-    pub(super) fn foreigners<Ks: Kinds, C: Carried, P: Position>(
+    pub(super) fn ghosts<Ks: Kinds, C: Carried, P: Position>(
         &self,
-        split: &Split,
+        ranks: &Ranks,
         region: &Region<P>,
-        agents: &Joined<'_, Ks, (&P, C::Source)>,
+        agents: &JoinedRows<'_, Ks, (&P, C::Source)>,
     ) -> Vec<(AgentId, Entry<C, P>)> {
         let own = self.bands.of(self.rank);
         let inland = own.start.saturating_add(self.halo)..own.end.saturating_sub(self.halo);
@@ -113,13 +129,13 @@ impl Sight {
         };
         let chunks = 0..agents.row_count().div_ceil(CHUNK);
         let near = reduce_tasks("halo", chunks, near_a_border, |a, b| [a, b].concat());
-        let mut outgoing = vec![Vec::new(); split.ranks()];
+        let mut outgoing = vec![Vec::new(); ranks.count()];
         for rank in self.bands.neighbours(self.rank) {
             let is_seen =
                 |point: P| self.bands.distance(rank, self.lines.of(point), self.wraps) <= self.halo;
             outgoing[rank] = near.iter().filter(|one| is_seen(one.1)).collect();
         }
-        let incoming: Vec<Vec<(AgentId, P, C)>> = split.swap(Topic::Halo, outgoing);
+        let incoming: Vec<Vec<(AgentId, P, C)>> = ranks.swap(Topic::Halo, outgoing);
         incoming
             .into_iter()
             .flatten()

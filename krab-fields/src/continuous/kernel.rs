@@ -11,9 +11,11 @@ use fearless_simd::{f32x8, i32x8, mask32x8, u32x8};
 use krab_core::{Carried, Kinds};
 
 use super::bins::Window;
-use super::lanes::{LANES, each_lane};
+use super::lanes::{LANES, Lanes, each_lane};
 use super::packed::{Entry, Packed};
-use super::{Lanes, Point, Terms, Vec2};
+use super::point::Point;
+use super::terms::Terms;
+use super::vector::Vec2;
 
 /// One neighbour, as eight agents see it. For those it is too far from, the result is dropped.
 #[non_exhaustive]
@@ -51,7 +53,7 @@ pub(super) fn sum_group<S: Simd, Ks: Kinds, C: Carried, T: Terms>(
     group: Range<usize>,
     terms: &impl Fn(Near<'_, C>) -> T,
 ) -> GroupTotals<T> {
-    let (first, last) = (packed.owners[group.start], packed.owners[group.end - 1]);
+    let (first, last) = (packed.owners()[group.start], packed.owners()[group.end - 1]);
     let window = packed.geometry.bins.around(first.bin, last.bin, packed.geometry.declared.reach);
     if window.wraps {
         GroupSum::<S, Ks, C, T, true>::new(simd, packed, group).over(window, terms)

@@ -3,17 +3,18 @@
 use std::marker::PhantomData;
 
 use fearless_simd::Level;
-use krab_core::extend::{
-    Follower, kind_of_member, member_from_parts, row_of_member, set_bits, short_name,
-};
+use krab_core::plugin::agents::{kind_of_member, member_from_parts, row_of_member};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::set_bits;
+use krab_core::plugin::space::IncrementalIndex;
 use krab_core::{AgentId, Kinds, Lookup, Member};
 
-use super::buckets::{Buckets, Entry};
-use super::query::{Geometry, Radius};
-use super::region::shortest;
+use super::buckets::{BucketEntry, Buckets};
+use super::point::{Point, Position};
+use super::query::{Geometry, Neighbour, Radius};
+use super::region::{Region, shortest};
 use super::scan::{Ball, Scan};
-use super::{Neighbour, Point, Position, Region};
-use crate::Edges;
+use crate::edges::Edges;
 use crate::real::Float;
 
 /// Where the agents of the kinds `Ks` are at this moment of a scene.
@@ -115,7 +116,7 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     }
 }
 
-impl<Ks: Kinds, P: Position> Follower for LiveSpace<Ks, P> {
+impl<Ks: Kinds, P: Position> IncrementalIndex for LiveSpace<Ks, P> {
     type Kinds = Ks;
     type Place = P;
 
@@ -164,7 +165,7 @@ struct Found<'a, Ks, P: Position> {
 impl<Ks: Kinds, P: Position> Found<'_, Ks, P> {
     #[inline(always)]
     fn hit(&self, bit: usize) -> Option<Neighbour<'static, (), P>> {
-        let (&Entry { point, member }, Ball { centre, around, .. }) =
+        let (&BucketEntry { point, member }, Ball { centre, around, .. }) =
             (self.scan.entry(bit), self.ball);
         let kind = if Ks::COUNT == 1 { self.space.last_kind } else { kind_of_member(member) };
         let member = member_from_parts(member.id(), kind, row_of_member(member) as u32);

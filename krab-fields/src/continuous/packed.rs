@@ -1,18 +1,26 @@
 //! A space's copy of its agents, packed into one array in the order (bin, id).
+#![expect(
+    unsafe_code,
+    reason = "a task changes the agents of its own entries, whatever their rows"
+)]
 
 use std::ops::Range;
 
-use krab_core::extend::{
-    CHUNK, DIGIT_BITS, FOREIGN_ROW, Joined, Keyed, RowNumbering, Sorter, Split, bits_for,
-    each_task, first_of, in_stages, make_room, prefetch, reduce_pieces,
-};
-use krab_core::{AgentId, Carried, Fetch, Kinds};
+use krab_core::plugin::agents::{GHOST_ROW, JoinedRows, RowNumbering, pass, rows};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::{bits_for, grown_to, in_stages, make_room, prefetch};
+use krab_core::plugin::ranks::Ranks;
+use krab_core::plugin::tasks::{CHUNK, DIGIT_BITS, Keyed, Sorter, each_task, reduce_pieces};
+use krab_core::{AgentId, Agents, Carried, Fetch, Kind, Kinds, Me, Member, Summable};
 use rayon::prelude::*;
 
 use super::bins::Bins;
-use super::halo::{BinsInUse, Sight};
+use super::halo::{BinsInUse, HaloExtent};
+use super::lanes::LANES;
+use super::point::{Point, Position};
 use super::query::Geometry;
-use super::{Point, Position, Region};
+use super::region::Region;
+use crate::errors::misuse;
 
 /// With more bins than this to an agent, several share a bucket, so that cost follows the agents.
 const MOST_BUCKETS_PER_AGENT: usize = 4;
@@ -38,11 +46,12 @@ pub(super) struct Owner {
 
 pub(super) struct Packed<Ks, C, P: Position = Point> {
     pub(super) geometry: Geometry<P>,
-    pub(super) numbering: RowNumbering<Ks>,
+    numbering: RowNumbering<Ks>,
     pub(super) entries: Vec<Entry<C, P>>,
-    pub(super) owners: Vec<Owner>,
+    /// One for each entry. No two have the same row, unless that is `GHOST_ROW`.
+    owners: Vec<Owner>,
     /// Only if the world is split over ranks.
-    pub(super) sight: Option<Sight>,
+    pub(super) halo_extent: Option<HaloExtent>,
     in_use: BinsInUse,
     /// A bin's bucket is its number among those shifted right by this.
     bucket_shift: u32,
@@ -78,7 +87,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         let geometry = Geometry::new(region, radius, Bins::<P>::NARROW);
         Self {
             geometry,
-            sight: None,
+            halo_extent: None,
             in_use: BinsInUse::all(geometry.bins.count()),
             numbering: RowNumbering::default(),
             entries: Vec::new(),
@@ -90,22 +99,18 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
     }
 
     /// A counting sort in two stages, both parallel: into bands of buckets, then within each band.
-    pub(super) fn rebuild(
-        &mut self,
-        agents: &Joined<'_, Ks, (&P, C::Source)>,
-        split: Option<&Split>,
-    ) {
+    pub(super) fn rebuild(&mut self, agents: &JoinedRows<'_, Ks, (&P, C::Source)>, ranks: &Ranks) {
         let (Geometry { region, bins, .. }, row_count) = (self.geometry, agents.row_count());
         self.numbering = agents.numbering();
         // They come after the rows.
-        let mut foreigners = Vec::new();
-        if let Some(split) = split {
-            let sight = self.sight.insert(Sight::new(&self.geometry, split));
-            foreigners = sight.foreigners::<Ks, C, P>(split, &region, agents);
-            self.in_use = sight.bins_in_use(&bins);
+        let mut ghosts = Vec::new();
+        self.halo_extent = HaloExtent::new(&self.geometry, ranks);
+        if let Some(halo_extent) = &self.halo_extent {
+            ghosts = halo_extent.ghosts::<Ks, C, P>(ranks, &region, agents);
+            self.in_use = halo_extent.bins_in_use(&bins);
         }
         let in_use = self.in_use.clone();
-        let foreigner = |row: u32| foreigners[row as usize - row_count];
+        let ghost = |row: u32| ghosts[row as usize - row_count];
         let shift_for = |groups: usize| bits_for(u64::from(in_use.count()) / groups.max(1) as u64);
         let bucket_shift = shift_for(MOST_BUCKETS_PER_AGENT * row_count).min(31);
         let band_shift = shift_for((row_count / BAND_AGENTS).min(1 << (DIGIT_BITS - 1))).min(31);
@@ -117,9 +122,8 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
             value: 0,
         };
         let (records, foreign) =
-            self.by_band.records(row_count + foreigners.len()).split_at_mut(row_count);
-        for (record, (row, (_, entry))) in
-            foreign.iter_mut().zip((row_count as u32..).zip(&foreigners))
+            self.by_band.records(row_count + ghosts.len()).split_at_mut(row_count);
+        for (record, (row, (_, entry))) in foreign.iter_mut().zip((row_count as u32..).zip(&ghosts))
         {
             *record = Keyed { key: in_use.before(bins.of(entry.point)), value: row };
         }
@@ -144,7 +148,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
             let (rows, own_row) = agents.locate(row as usize);
             match rows.get(own_row) {
                 Some((_, (&point, carried))) => Entry { point, carried: C::copy_from(carried) },
-                None => foreigner(row).1,
+                None => ghost(row).1,
             }
         };
         make_room(&mut self.entries, living);
@@ -154,7 +158,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         self.bucket_shift = bucket_shift;
         let bucket_count = ((in_use.count() - 1) >> bucket_shift) as usize + 1;
         let (end, starts) =
-            first_of(&mut self.starts, bucket_count + 1).split_last_mut().expect("one is spare");
+            grown_to(&mut self.starts, bucket_count + 1).split_last_mut().expect("one is spare");
         *end = living as u32;
 
         let buckets_per_band = 1 << (band_shift - bucket_shift);
@@ -166,14 +170,14 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
                 band_starts[band],
                 bucket,
                 agents,
-                |row| foreigner(row).0,
+                |row| ghost(row).0,
                 starts,
                 owners,
             );
             for (slot, owner) in entries.iter_mut().zip(owners) {
                 *slot = entry(owner.row);
                 owner.bin = in_use.nth(owner.bin);
-                owner.row = if (owner.row as usize) < row_count { owner.row } else { FOREIGN_ROW };
+                owner.row = if (owner.row as usize) < row_count { owner.row } else { GHOST_ROW };
             }
         };
         let whole = Bands { entries: &mut self.entries, owners: &mut self.owners, starts };
@@ -189,9 +193,20 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         );
     }
 
+    #[inline(always)]
+    pub(super) fn owners(&self) -> &[Owner] {
+        &self.owners
+    }
+
+    /// The agent that the entry at `place` is a copy of.
+    #[inline(always)]
+    pub(super) fn member(&self, place: usize) -> Member {
+        self.numbering.member(self.owners[place].id, self.owners[place].row)
+    }
+
     /// The largest radius that a query may have.
-    pub(super) fn in_sight(&self) -> f64 {
-        self.sight.as_ref().map_or(f64::INFINITY, |sight| sight.radius)
+    pub(super) fn visible_radius(&self) -> f64 {
+        self.halo_extent.as_ref().map_or(f64::INFINITY, |halo_extent| halo_extent.radius)
     }
 
     /// Where the entries of a run of bins are.
@@ -223,8 +238,8 @@ fn sort_band<Ks: Kinds, D: Fetch>(
     records: &[Keyed<u32>],
     first: u32,
     bucket: impl Fn(u32) -> usize,
-    agents: &Joined<'_, Ks, D>,
-    foreign_id: impl Fn(u32) -> AgentId,
+    agents: &JoinedRows<'_, Ks, D>,
+    ghost_id: impl Fn(u32) -> AgentId,
     starts: &mut [u32],
     owners: &mut [Owner],
 ) {
@@ -249,7 +264,7 @@ fn sort_band<Ks: Kinds, D: Fetch>(
     let owner = |&Keyed { key: bin, value: row }: &Keyed<u32>| {
         let (rows, own_row) = agents.locate(row as usize);
         rows.prefetch(own_row);
-        Owner { bin, id: rows.id(own_row).unwrap_or_else(|| foreign_id(row)), row }
+        Owner { bin, id: rows.id(own_row).unwrap_or_else(|| ghost_id(row)), row }
     };
     let retreat = |owner: Owner| {
         let start = &mut starts[bucket(owner.bin)];
@@ -267,5 +282,62 @@ fn sort_band<Ks: Kinds, D: Fetch>(
             owners.swap(place, place - 1);
             place -= 1;
         }
+    }
+}
+
+/// Entries to a task of [`Packed::visit_groups`]. Each is far more work than an agent in a plain pass.
+const TASK_ENTRIES: usize = 256;
+
+impl<Ks: Kinds, C: Carried> Packed<Ks, C> {
+    /// A pass over `agents` in the order of their entries, in groups of up to `lanes` of one strip.
+    ///
+    /// `prepare` gets each group. Then `act` gets its result, with the place in the group of each
+    /// of the group's agents.
+    #[inline]
+    pub(super) fn visit_groups<K: Kind, D: Fetch, G, S: Summable>(
+        &self,
+        agents: &mut Agents<'_, K, D>,
+        lanes: usize,
+        prepare: impl Fn(Range<usize>) -> G + Sync,
+        act: impl Fn(&G, usize, &mut Me<'_>, D::Item<'_>) -> S + Sync,
+    ) -> S::Total {
+        let first_row = self.numbering.start_of(rows(agents)).unwrap_or_else(|| {
+            let (kind, kinds) = (short_name::<K>(), short_name::<Ks>());
+            misuse(format!("a space of `{kinds}` does not hold `{kind}`; use its `neighbours`"))
+        });
+        // The rows of other kinds and of ghosts become numbers that this kind does not have.
+        let own_row = |row: u32| (row as usize).wrapping_sub(first_row);
+        pass(agents, self.owners.len().div_ceil(TASK_ENTRIES), |rows, buffers| {
+            rows.sum_tasks::<_, S>("pass", buffers, |task, buffer, total| {
+                let mut rest =
+                    task * TASK_ENTRIES..self.owners.len().min((task + 1) * TASK_ENTRIES);
+                while !rest.is_empty() {
+                    let group = self.take_group(&mut rest, lanes);
+                    let owners = &self.owners[group.clone()];
+                    // These arrive while the group is being prepared.
+                    owners.iter().for_each(|owner| rows.prefetch(own_row(owner.row)));
+                    let prepared = prepare(group);
+                    for (lane, owner) in owners.iter().enumerate().take(LANES) {
+                        // SAFETY: a row has one entry, and an entry is in one task's range.
+                        let turn = unsafe { rows.visit(own_row(owner.row), buffer) };
+                        if let Some((mut me, item)) = turn {
+                            act(&prepared, lane, &mut me, item).add_to(total);
+                        }
+                    }
+                }
+            })
+        })
+    }
+
+    /// Takes up to `lanes` entries of one strip from the front of `rest`.
+    #[inline(always)]
+    fn take_group(&self, rest: &mut Range<usize>, lanes: usize) -> Range<usize> {
+        let (first, mut end) = (rest.start, rest.end.min(rest.start + lanes));
+        let end_of_strip = self.geometry.bins.end_of_strip(self.owners[first].bin);
+        while self.owners[end - 1].bin >= end_of_strip {
+            end -= 1;
+        }
+        rest.start = end;
+        first..end
     }
 }

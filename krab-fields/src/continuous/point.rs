@@ -1,16 +1,19 @@
 //! Places in a continuous world.
 
+use std::any::TypeId;
 use std::fmt::{self, Debug, Display};
 
 use krab_core::Component;
-use krab_core::extend::Seal;
+use krab_core::plugin::space::Seal;
 
-use super::{Vec2, Vec3};
-use crate::Real;
+use super::placement::point_placement;
+use super::vector::{Vec2, Vec3};
+use crate::real::Real;
 
 /// A place on a [`Plane`](crate::Plane), or as `Point<f64>` in a [`Region`](crate::Region) of
 /// those. As a component, it is where the agent is.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[placement(point_placement(TypeId::of::<Self>()))]
 pub struct Point<T = f32> {
     /// Its place along x.
     pub x: T,
@@ -20,6 +23,7 @@ pub struct Point<T = f32> {
 
 /// Like [`Point`], in three dimensions.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
+#[placement(point_placement(TypeId::of::<Self>()))]
 pub struct Point3<T = f32> {
     /// Its place along x.
     pub x: T,

@@ -3,9 +3,9 @@
 use krab_core::{AgentId, Member};
 
 use super::bins::{Bins, Reach, Window};
-use super::region::is_finite;
-use super::{Point, Position, Region};
-use crate::Edges;
+use super::point::{Point, Position};
+use super::region::{Region, is_finite};
+use crate::edges::Edges;
 use crate::real::Float;
 
 /// An agent that a query has found.
@@ -81,7 +81,7 @@ impl<P: Position> Geometry<P> {
         k: usize,
         agents: usize,
         but: Option<AgentId>,
-        in_sight: f64,
+        visible_radius: f64,
         within: impl Fn(Radius<P>) -> I,
     ) -> Vec<Neighbour<'a, C, P>> {
         // Any radius that holds k gives the same answer. The first is what would, if all were spread
@@ -91,7 +91,7 @@ impl<P: Position> Geometry<P> {
             sizes.fold((1.0, 0.0), |all, size: f64| (all.0 * size, size.max(all.1)));
         let even = (volume * (k as f64 + 2.0) / (2.0 * agents as f64)).powf(1.0 / P::AXES as f64);
         let declared = Some(self.declared.length.into()).filter(|&length| length > 0.0);
-        let mut length = even.min(declared.unwrap_or(even)).min(in_sight).max(P::Real::TINY);
+        let mut length = even.min(declared.unwrap_or(even)).min(visible_radius).max(P::Real::TINY);
         let mut found = Vec::new();
         loop {
             length = if length < 2.0 * longest { length } else { f64::INFINITY };
@@ -103,7 +103,11 @@ impl<P: Position> Geometry<P> {
                 break;
             }
             // A rank must try all that it can see before it gives up.
-            length = if length < in_sight { in_sight.min(2.0 * length) } else { 2.0 * length };
+            length = if length < visible_radius {
+                visible_radius.min(2.0 * length)
+            } else {
+                2.0 * length
+            };
         }
         // A square is never negative or NaN, so its bits sort as it does.
         let rank = |one: &Neighbour<'a, C, P>| {

@@ -3,10 +3,10 @@
 use krab_core::{AgentId, Constant};
 use rand::Rng;
 
-use super::{Point, Position};
-use crate::declare::misuse;
-use crate::real::Float;
-use crate::{Edges, Real};
+use super::point::{Point, Position};
+use crate::edges::Edges;
+use crate::errors::misuse;
+use crate::real::{Float, Real};
 
 /// A [`Region`] in two dimensions and `f32`, which is good to 7 digits. Read it as `Res<Plane>`.
 ///

@@ -5,9 +5,9 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::Position;
 use super::bins::Window;
-use super::buckets::{BLOCK, Buckets, Entry};
+use super::buckets::{BLOCK, BucketEntry, Buckets};
+use super::point::Position;
 use crate::real::Float;
 
 /// It measures this many runs of entries at a time, each this long at most: a word of bits.
@@ -19,8 +19,8 @@ pub(super) struct Scan<'a, P: Position> {
     window: Window<P>,
     bins: Range<u32>,
     /// The first so many of these entries.
-    unmeasured: (&'a [Entry<P>], usize),
-    runs: [&'a [Entry<P>]; RUNS],
+    unmeasured: (&'a [BucketEntry<P>], usize),
+    runs: [&'a [BucketEntry<P>]; RUNS],
     pub(super) is_done: bool,
 }
 
@@ -41,7 +41,7 @@ impl<'a, P: Position> Scan<'a, P> {
 
     /// The entry that a bit of the last [`measure`](Self::measure) stands for.
     #[inline(always)]
-    pub(super) fn entry(&self, bit: usize) -> &'a Entry<P> {
+    pub(super) fn entry(&self, bit: usize) -> &'a BucketEntry<P> {
         &self.runs[bit / RUN % RUNS][bit % RUN]
     }
 

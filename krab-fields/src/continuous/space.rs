@@ -1,17 +1,20 @@
 //! Exact queries by radius and by rank.
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
-use krab_core::extend::{
-    Joined, context, declare_follower, declare_index, declare_lines, declare_position, declared,
-    fail, short_name,
+use krab_core::plugin::agents::JoinedRows;
+use krab_core::plugin::errors::{fail, short_name};
+use krab_core::plugin::space::{
+    context, declare_incremental_index, declare_index, declare_row_order, declared,
 };
 use krab_core::{Builder, Carried, Error, ErrorKind, Kinds, Me, VectorWidth};
 
-use super::halo::Lines;
+use super::halo::declare_halo;
+use super::live::LiveSpace;
 use super::packed::Packed;
-use super::query::Radius;
+use super::point::{Point, Position};
+use super::query::{Neighbour, Radius};
+use super::region::Region;
 use super::sums::vector_unit;
-use super::{LiveSpace, Neighbour, Point, Position, Region};
 
 /// Where the agents of the kinds `Ks` were when the phase began, and their components `C`. A phase
 /// asks for it as a parameter, once [`Fields::space`](crate::Fields::space) has declared it, or
@@ -83,7 +86,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     #[track_caller]
     pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let packed = self.packed();
-        packed.geometry.nearest(k, packed.owners.len(), None, packed.in_sight(), |radius| {
+        packed.geometry.nearest(k, packed.owners().len(), None, packed.visible_radius(), |radius| {
             query(packed, point, radius)
         })
     }
@@ -92,7 +95,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     #[track_caller]
     pub fn nearest_neighbours(&self, me: &Me<'_>, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let (packed, but) = (self.packed(), Some(me.id()));
-        packed.geometry.nearest(k, packed.owners.len(), but, packed.in_sight(), |radius| {
+        packed.geometry.nearest(k, packed.owners().len(), but, packed.visible_radius(), |radius| {
             query(packed, point, radius)
         })
     }
@@ -113,22 +116,21 @@ fn query<Ks: Kinds, C: Carried, P: Position>(
     point: P,
     radius: Radius<P>,
 ) -> impl Iterator<Item = Neighbour<'_, C, P>> {
-    let (from, window) = packed.geometry.aim(point, radius, packed.owners.len());
-    if let Some(sight) = &packed.sight {
-        sight.require(from, radius.length, &packed.geometry.bins);
+    let (from, window) = packed.geometry.aim(point, radius, packed.owners().len());
+    if let Some(halo_extent) = &packed.halo_extent {
+        halo_extent.require(from, radius.length, &packed.geometry.bins);
     }
     window.flat_map(|bins| packed.places(bins)).filter_map(move |place| {
         let entry = &packed.entries[place];
         let offset = packed.geometry.region.offset(from, entry.point);
         (P::length_squared(offset) <= radius.length * radius.length).then(|| {
-            let owner = packed.owners[place];
-            let member = packed.numbering.member(owner.id, owner.row);
+            let member = packed.member(place);
             Neighbour { member, point: entry.point, offset, carried: &entry.carried }
         })
     })
 }
 
-pub(crate) fn declare<Ks: Kinds, C: Carried, P: Position>(
+pub(crate) fn declare_space<Ks: Kinds, C: Carried, P: Position>(
     builder: &mut Builder,
     region: Region<P>,
     radius: P::Real,
@@ -139,21 +141,14 @@ pub(crate) fn declare<Ks: Kinds, C: Carried, P: Position>(
     }
     let packed = Packed::<Ks, C, P>::new(region, radius);
     let (bins, scale) = (packed.geometry.bins, u32::MAX / packed.geometry.bins.count());
-    declare_position::<Ks, P>(builder, move |&point| bins.of(point) * scale);
+    declare_row_order::<Ks, P>(builder, move |&point| bins.of(point) * scale);
 
     let (shared, geometry) = (context(builder), packed.geometry);
-    if shared.split().is_some() {
-        let (line, shared) =
-            (move |&point: &P, count| Lines::new(&region, count).of(point), shared.clone());
-        let halo = move |count| {
-            shared.split().map_or(0, |split| Lines::new(&region, count).halo(&geometry, split))
-        };
-        declare_lines(builder, line, halo);
-    }
+    declare_halo(builder, geometry);
 
-    let rebuild = move |agents: Joined<Ks, (&P, C::Source)>,
+    let rebuild = move |agents: JoinedRows<Ks, (&P, C::Source)>,
                         mut space: ResMut<SpaceOf<Ks, C, P>>| {
-        space.0.rebuild(&agents, shared.split());
+        space.0.rebuild(&agents, shared.ranks());
     };
     let what = match short_name::<C>().as_str() {
         "()" => "space".to_owned(),
@@ -162,5 +157,5 @@ pub(crate) fn declare<Ks: Kinds, C: Carried, P: Position>(
     let bytes = Packed::<Ks, C, P>::BYTES_PER_AGENT;
     declare_index::<Ks, _, _, _>(builder, &what, SpaceOf(packed), bytes, rebuild.clone(), rebuild);
     let (level, _) = vector_unit(*declared(builder).expect("every model has one"));
-    declare_follower(builder, LiveSpace::<Ks, P>::new(region, radius, level));
+    declare_incremental_index(builder, LiveSpace::<Ks, P>::new(region, radius, level));
 }

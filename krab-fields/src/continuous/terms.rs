@@ -1,8 +1,9 @@
 //! What a neighbour sum can add up.
 
-use krab_core::extend::Seal;
+use krab_core::plugin::space::Seal;
 
-use super::{Lanes, Vec2};
+use super::lanes::Lanes;
+use super::vector::Vec2;
 
 /// What a neighbour contributes to a sum: [`Lanes`], a `Vec2<Lanes>`, or an array or tuple of these.
 pub trait Terms: Copy {

@@ -7,8 +7,8 @@ use std::ops::{Add, AddAssign, Div, Mul, Neg, Sub, SubAssign};
 use krab_core::Data;
 use rand::Rng;
 
-use super::Lanes;
-use crate::Real;
+use super::lanes::Lanes;
+use crate::real::Real;
 
 /// A displacement or a velocity. In a neighbour sum, a `Vec2<Lanes>` holds those of eight agents.
 #[derive(Data, Clone, Copy, Debug, Default, PartialEq)]

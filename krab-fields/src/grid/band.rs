@@ -1,10 +1,11 @@
 //! The rows of a grid that this process holds: all, unless the world is split over ranks.
 
-use krab_core::extend::{Bands, Context, Split, context, declare_lines, unsplittable};
+use krab_core::plugin::ranks::{Bands, Ranks, declare_lines, unsplittable};
+use krab_core::plugin::space::{Context, context};
 use krab_core::{AgentId, Builder};
 
 use super::{Cell, Grid};
-use crate::Edges;
+use crate::edges::Edges;
 
 /// Its cells are numbered row by row from its own first.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,7 +19,7 @@ pub(crate) struct Band {
 impl Band {
     /// As the bands are at present.
     pub(crate) fn of(grid: Grid, context: &Context) -> Self {
-        let rows = context.split().map_or(0..grid.height, |split| split.bands().of(split.rank()));
+        let rows = context.ranks().own_lines();
         Self { grid, own: Grid { height: rows.len() as u32, ..grid }, first_row: rows.start }
     }
 
@@ -69,14 +70,14 @@ impl Band {
 }
 
 /// How many rows a rank sees beyond its band.
-pub(crate) fn halo_width(split: &Split) -> u32 {
-    split.halo().map_or(1, |width| width.ceil() as u32)
+pub(crate) fn halo_width(ranks: &Ranks) -> u32 {
+    ranks.halo().map_or(1, |width| width.ceil() as u32)
 }
 
 /// Those rows of `grid` for one rank, ascending.
-pub(crate) fn halo_rows(grid: Grid, split: &Split, bands: &Bands, rank: usize) -> Vec<u32> {
+pub(crate) fn halo_rows(grid: Grid, ranks: &Ranks, bands: &Bands, rank: usize) -> Vec<u32> {
     let (own, width, height) =
-        (bands.of(rank), i64::from(halo_width(split)), i64::from(grid.height));
+        (bands.of(rank), i64::from(halo_width(ranks)), i64::from(grid.height));
     let (start, end) = (i64::from(own.start), i64::from(own.end));
     let rows = (start - width..start).chain(end..end + width);
     let rows = rows.filter(|row| grid.edges == Edges::Torus || (0..height).contains(row));
@@ -88,30 +89,19 @@ pub(crate) fn halo_rows(grid: Grid, split: &Split, bands: &Bands, rank: usize) -
 }
 
 /// For each rank, the rows of its halo that this one holds.
-pub(crate) fn rows_for_halos(grid: Grid, split: &Split) -> Vec<Vec<u32>> {
-    let (bands, mut rows) = (split.bands(), vec![Vec::new(); split.ranks()]);
-    for rank in bands.neighbours(split.rank()) {
-        rows[rank] = halo_rows(grid, split, &bands, rank);
-        rows[rank].retain(|row| bands.of(split.rank()).contains(row));
+pub(crate) fn rows_for_halos(grid: Grid, ranks: &Ranks) -> Vec<Vec<u32>> {
+    let (bands, mut rows) = (ranks.bands(), vec![Vec::new(); ranks.count()]);
+    for rank in bands.neighbours(ranks.rank()) {
+        rows[rank] = halo_rows(grid, ranks, &bands, rank);
+        rows[rank].retain(|row| bands.of(ranks.rank()).contains(row));
     }
     rows
-}
-
-#[cold]
-pub(crate) fn beyond_the_halo(what: &str) -> ! {
-    unsplittable(
-        &format!("it reads {what} beyond what its rank can see"),
-        "say with `sim.halo(width)` how far from its own place an agent reads, and let a newcomer \
-         read only in a phase after its spawning",
-    )
 }
 
 /// Makes the grid's rows the lines by which a split world is cut.
 pub(crate) fn cut_by_rows(builder: &mut Builder, grid: Grid) {
     let context = context(builder);
-    if let Some(split) = context.split() {
-        split.cut_into(grid.height);
-        let line = |cell: &Cell, lines: u32| (cell.y.max(0) as u32).min(lines - 1);
-        declare_lines(builder, line, move |_| context.split().map_or(0, halo_width));
-    }
+    context.ranks().cut_into(grid.height);
+    let line = |cell: &Cell, lines: u32| (cell.y.max(0) as u32).min(lines - 1);
+    declare_lines(builder, line, move |_| halo_width(context.ranks()));
 }

@@ -1,6 +1,6 @@
 //! A value for each cell, kept by one thread: in an array, or in a table if few cells are in use.
 
-use krab_core::extend::{FixedMap, Memory};
+use krab_core::plugin::memory::{FixedMap, Memory};
 
 use super::{Cell, Grid};
 

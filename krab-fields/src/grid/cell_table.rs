@@ -1,8 +1,10 @@
 //! Numbers the few cells in use of a vast grid, from many threads at once.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use krab_core::extend::{CHUNK, each_task, first_of};
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::tasks::{CHUNK, each_task};
 use rayon::prelude::*;
 
 use super::Cell;
@@ -25,7 +27,7 @@ impl CellTable {
         self.bits = slots.ilog2();
         each_task(
             "clear",
-            first_of(&mut self.keys, slots).par_chunks_mut(16 * CHUNK),
+            grown_to(&mut self.keys, slots).par_chunks_mut(16 * CHUNK),
             |_, keys| {
                 keys.fill_with(|| AtomicU64::new(VACANT));
             },

@@ -6,22 +6,25 @@ mod cell_table;
 mod neighbourhood;
 mod neighbours;
 mod paths;
+mod placement;
 
 use std::fmt;
 
-use krab_core::extend::{FixedMap, MAX_DIM, Memory, below, fail};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::front_end::MAX_DIM;
+use krab_core::plugin::memory::{FixedMap, Memory};
+use krab_core::plugin::random::below;
+use krab_core::plugin::space::Placement;
 use krab_core::{AgentId, Component, Constant, Error, ErrorKind};
 use rand::Rng;
 
-pub(crate) use self::band::{
-    Band, beyond_the_halo, cut_by_rows, halo_rows, halo_width, rows_for_halos,
-};
+pub(crate) use self::band::{Band, cut_by_rows, halo_rows, halo_width, rows_for_halos};
 pub(crate) use self::cell_map::CellMap;
 pub(crate) use self::cell_table::CellTable;
 pub use self::neighbourhood::Neighbourhood;
 pub(crate) use self::neighbours::Walk;
-use crate::Edges;
-use crate::declare::misuse;
+use crate::edges::Edges;
+use crate::errors::misuse;
 
 /// The most cells that a dense layer can have: a little over 63,000 by 63,000.
 pub const MAX_CELLS: u64 = 4_000_000_000;
@@ -32,6 +35,7 @@ const ARRAY_BYTES_PER_AGENT: u64 = 1024;
 
 /// A place on a [`Grid`]. As a component, it is where the agent is.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[placement(Placement::of::<Self>())]
 pub struct Cell {
     /// The column, from 0.
     pub x: i32,

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use krab_core::extend::below;
+use krab_core::plugin::random::below;
 use rand::Rng;
 
 use super::{Cell, Grid};
-use crate::Edges;
-use crate::declare::misuse;
+use crate::edges::Edges;
+use crate::errors::misuse;
 
 /// The cells within a radius of a cell, not counting that cell. On a small torus, each counts once.
 ///

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::neighbourhood::Runs;
-use super::{Cell, Grid, Neighbourhood};
+use super::neighbourhood::{Neighbourhood, Runs};
+use super::{Cell, Grid};
 
 /// The ways to the cells within a radius of 1, row by row.
 type Ways = &'static [(i32, i32)];

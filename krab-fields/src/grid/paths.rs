@@ -4,10 +4,12 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use krab_core::extend::{FixedMap, fail};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::memory::FixedMap;
 use krab_core::{Error, ErrorKind};
 
-use super::{Cell, Grid, Neighbourhood};
+use super::neighbourhood::Neighbourhood;
+use super::{Cell, Grid};
 
 /// A search that has seen this many cells holds about a gigabyte.
 const MOST_CELLS_SEEN: usize = 1 << 24;

@@ -3,16 +3,16 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use krab_core::extend::{
-    CHUNK, Keyed, Padded, Sorter, Split, Topic, bits_for, each_task, first_of, lock, reduce_pieces,
-    short_name,
-};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::{bits_for, grown_to};
+use krab_core::plugin::ranks::Ranks;
+use krab_core::plugin::tasks::{CHUNK, Keyed, Padded, Sorter, each_task, lock, reduce_pieces};
 use krab_core::{Amount, Data};
 use rayon::prelude::*;
 
 use super::Layer;
-use crate::declare::misuse;
-use crate::{Cell, Grid};
+use crate::errors::misuse;
+use crate::grid::{Cell, Grid};
 
 type List<A> = Padded<Mutex<Vec<(Cell, A)>>>;
 
@@ -21,37 +21,21 @@ pub struct Deposits<'a, L, A> {
     layer: &'a L,
     grid: Grid,
     lists: &'a [List<A>],
-    split: Option<&'a Split>,
+    ranks: &'a Ranks,
 }
 
 /// One for each thread, so no lock is ever waited for.
 #[derive(Default)]
-pub(super) struct DepositLists<A>(Vec<List<A>>);
+pub(super) struct DepositLists<A>(pub(super) Vec<List<A>>);
 
 impl<A> DepositLists<A> {
     pub(super) fn open<'a, L>(
         &'a mut self,
         layer: &'a L,
         grid: Grid,
-        split: Option<&'a Split>,
+        ranks: &'a Ranks,
     ) -> Deposits<'a, L, A> {
-        Deposits { layer, grid, split, lists: first_of(&mut self.0, rayon::current_num_threads()) }
-    }
-
-    /// Takes each amount to the rank that holds its cell.
-    fn send_home(&mut self, split: &Split)
-    where
-        A: Amount,
-    {
-        let (bands, mut outgoing) = (split.bands(), vec![Vec::new(); split.ranks()]);
-        let own = bands.of(split.rank());
-        for list in &self.0 {
-            let mut list = lock(&list.0);
-            let foreign = list.extract_if(.., |(cell, _)| !own.contains(&(cell.y as u32)));
-            foreign.for_each(|deposit| outgoing[bands.owner(deposit.0.y as u32)].push(deposit));
-        }
-        let incoming: Vec<Vec<(Cell, A)>> = split.swap(Topic::Cells, outgoing);
-        lock(&self.0[0].0).extend(incoming.into_iter().flatten());
+        Deposits { layer, grid, ranks, lists: grown_to(&mut self.0, rayon::current_num_threads()) }
     }
 
     pub(super) fn into_vec(self) -> Vec<(Cell, A)> {
@@ -68,8 +52,7 @@ impl<L, A: Amount> Deposits<'_, L, A> {
     #[track_caller]
     pub fn add(&self, cell: Cell, amount: A) {
         self.grid.check(cell);
-        // Outside a pass, every rank makes the same calls.
-        if self.split.is_some_and(|split| split.rank() > 0 && !split.is_in_pass()) {
+        if !self.ranks.counts_call() {
             return;
         }
         let list = rayon::current_thread_index().and_then(|thread| self.lists.get(thread));
@@ -124,9 +107,9 @@ impl<T: Data> Layer<T> {
         gather: impl FnOnce(&Deposits<'_, Self, A>) -> R,
     ) -> R {
         let mut buffers: Box<(DepositLists<A>, Sorter<A>)> = self.take_scratch();
-        let ((lists, by_cell), band, split) = (&mut *buffers, self.band, self.context.split());
-        let outcome = gather(&lists.open(self, band.grid, split));
-        split.inspect(|split| lists.send_home(split));
+        let ((lists, by_cell), band, ranks) = (&mut *buffers, self.band, self.context.ranks());
+        let outcome = gather(&lists.open(self, band.grid, ranks));
+        lists.send_to_owners(ranks);
         let lists = &lists.0;
 
         let held =

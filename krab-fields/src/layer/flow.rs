@@ -1,13 +1,14 @@
 //! What spreads over a layer: diffusion and decay.
 
 use krab_core::Data;
-use krab_core::extend::{each_task, first_of};
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::tasks::each_task;
 use rayon::prelude::*;
 
 use super::{BLOCK, Layer};
-use crate::declare::misuse;
-use crate::grid::{beyond_the_halo, halo_width};
-use crate::{Cell, Neighbourhood, Real};
+use crate::errors::misuse;
+use crate::grid::{Cell, Neighbourhood};
+use crate::real::Real;
 
 /// A share from 0 to 1, which `what` names if it is not.
 pub(super) fn share<F: Real>(share: F, what: &str) -> F {
@@ -58,9 +59,7 @@ impl<T: Data> Layer<T> {
     ) {
         let (band, grid, each) = (self.band, self.band.grid, share_per_neighbour(rate, shape));
         let (width, cells) = (grid.width() as usize, self.values.len());
-        if self.context.split().is_some_and(|split| i64::from(halo_width(split)) < shape.radius()) {
-            beyond_the_halo("a diffusing layer");
-        }
+        self.require_halo(shape.radius(), "a diffusing layer");
         let mut past: Box<Vec<F>> = self.take_scratch();
         if past.is_empty() {
             band.own.claim_cells(
@@ -71,11 +70,11 @@ impl<T: Data> Layer<T> {
         }
         // The rows of the halo follow the band's own.
         let (halo_rows, halo) = self
-            .shard
+            .halo_cells
             .as_deref_mut()
-            .map(|shard| (&shard.rows[..], &mut shard.values[..]))
+            .map(|halo_cells| (&halo_cells.rows[..], &mut halo_cells.values[..]))
             .unwrap_or_default();
-        let (copies, halo_copies) = first_of(&mut past, cells + halo.len()).split_at_mut(cells);
+        let (copies, halo_copies) = grown_to(&mut past, cells + halo.len()).split_at_mut(cells);
         halo_copies.iter_mut().zip(halo).for_each(|(copy, value)| *copy = *part(value));
         let at = |cell: Cell| {
             let in_halo =

@@ -12,19 +12,18 @@ use std::any::Any;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::extend::{
-    Context, Extreme, Mean, Split, context, declare_banded, declare_state, make_room,
-    sum_over_ranks,
-};
+use krab_core::plugin::memory::make_room;
+use krab_core::plugin::ranks::declare_banded;
+use krab_core::plugin::space::{Context, context, declare_state};
+use krab_core::plugin::tasks::{Extreme, Mean};
 use krab_core::{Builder, Data, Number, Stream, Summable};
 use rayon::prelude::*;
 
 pub use self::deposit::Deposits;
-use self::shard::Shard;
+use self::shard::LayerHalo;
 pub use self::sparse::SparseLayer;
 pub(crate) use self::sparse::declare_sparse;
-use crate::grid::Band;
-use crate::{Cell, Grid};
+use crate::grid::{Band, Cell, Grid};
 
 /// Cells to a task. A cell is usually much less work than an agent.
 const BLOCK: usize = 1 << 15;
@@ -58,7 +57,7 @@ pub struct Layer<T: Data> {
     context: Arc<Context>,
     values: Vec<T>,
     /// Only if the world is split over ranks.
-    shard: Option<Box<Shard<T>>>,
+    halo_cells: Option<Box<LayerHalo<T>>>,
     /// Buffers to use again, whose types depend on what they were used for.
     scratch: Vec<Box<dyn Any + Send + Sync>>,
 }
@@ -83,9 +82,9 @@ impl Patch {
     }
 }
 
-pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid: Grid) {
+pub(crate) fn declare_layer<T: Data + Default>(builder: &mut Builder, name: &str, grid: Grid) {
     let context = context(builder);
-    let (band, shard) = (Band::of(grid, &context), context.split().map(|_| Box::default()));
+    let (band, halo_cells) = (Band::of(grid, &context), LayerHalo::if_split(context.ranks()));
     let cells =
         band.own.claim_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
     let mut values = Vec::new();
@@ -95,7 +94,7 @@ pub(crate) fn declare<T: Data + Default>(builder: &mut Builder, name: &str, grid
         .with_min_len(BLOCK)
         .map(|_| T::default())
         .collect_into_vec(&mut values);
-    declare_state(builder, name, Layer { band, context, values, shard, scratch: Vec::new() });
+    declare_state(builder, name, Layer { band, context, values, halo_cells, scratch: Vec::new() });
     declare_banded::<Layer<T>>(builder, grid.width(), Layer::<T>::fit_to_bands);
 }
 
@@ -103,7 +102,7 @@ impl<T: Data> Layer<T> {
     /// The value in `cell`; `None` outside the grid.
     #[inline]
     pub fn get(&self, cell: Cell) -> Option<&T> {
-        if self.shard.is_some() {
+        if self.halo_cells.is_some() {
             return self.get_if_split(cell);
         }
         self.values.get(self.band.grid.index(cell)?)
@@ -112,7 +111,7 @@ impl<T: Data> Layer<T> {
     /// Like [`get`](Self::get), for changing it.
     #[inline]
     pub fn get_mut(&mut self, cell: Cell) -> Option<&mut T> {
-        if self.shard.is_some() {
+        if self.halo_cells.is_some() {
             return self.get_mut_if_split(cell);
         }
         self.values.get_mut(self.band.grid.index(cell)?)
@@ -120,7 +119,7 @@ impl<T: Data> Layer<T> {
 
     /// The cells and their values, row by row.
     pub fn iter(&self) -> impl Iterator<Item = (Cell, &T)> {
-        self.context.require_whole("`iter`, which lists all cells", "use passes and sums");
+        self.context.ranks().require_whole("`iter`, which lists all cells", "use passes and sums");
         let rows = (0..).zip(self.values.chunks(self.band.grid.width() as usize));
         rows.flat_map(|(y, row)| (0..).zip(row).map(move |(x, value)| (Cell::new(x, y), value)))
     }
@@ -133,8 +132,7 @@ impl<T: Data> Layer<T> {
     ) -> S::Total {
         let (streams, width) = (self.context.next_pass(), self.band.grid.width() as usize);
         let first = self.band.first_index();
-        let total = sum_over_ranks::<_, S>(
-            self.context.split(),
+        let total = self.context.ranks().sum_tasks::<_, S>(
             "pass",
             self.values.par_chunks_mut(BLOCK),
             |block, mut rest, sum| {
@@ -171,15 +169,14 @@ impl<T: Data> Layer<T> {
         }
         self.values.par_iter().with_min_len(BLOCK).cloned().collect_into_vec(&mut copy.0);
         let (band, context) = (self.band, self.context.clone());
-        let shard = self.shard.as_ref().map(|own| {
-            Box::new(Shard {
-                rows: own.rows.clone(),
-                values: own.values.clone(),
-                ..Shard::default()
-            })
-        });
-        let past =
-            Self { band, context, values: std::mem::take(&mut copy.0), shard, scratch: Vec::new() };
+        let halo_cells = self.halo_cells.as_deref().map(LayerHalo::copy);
+        let past = Self {
+            band,
+            context,
+            values: std::mem::take(&mut copy.0),
+            halo_cells,
+            scratch: Vec::new(),
+        };
         let total = self.par_each(|patch, value| act(patch, value, &past));
         copy.0 = past.values;
         self.scratch.push(copy);
@@ -188,7 +185,10 @@ impl<T: Data> Layer<T> {
 
     /// The total of `term` over all cells, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
-        sum(self.context.split(), &self.values, term)
+        let blocks = self.values.par_chunks(BLOCK);
+        self.context
+            .ranks()
+            .sum_tasks::<_, S>("sum", blocks, |_, values, sum| add_terms(values, &term, sum))
     }
 
     /// How many cells `test` holds for.
@@ -218,14 +218,9 @@ impl<T: Data> Layer<T> {
     }
 }
 
-fn sum<T: Sync, S: Summable>(
-    split: Option<&Split>,
-    values: &[T],
-    term: impl Fn(&T) -> S + Sync,
-) -> S::Total {
-    sum_over_ranks::<_, S>(split, "sum", values.par_chunks(BLOCK), |_, values, sum| {
-        values.iter().for_each(|value| term(value).add_to(sum));
-    })
+#[inline]
+fn add_terms<T, S: Summable>(values: &[T], term: impl Fn(&T) -> S, sum: &mut S::Sum) {
+    values.iter().for_each(|value| term(value).add_to(sum));
 }
 
 /// Panics outside the grid.

@@ -6,34 +6,51 @@
 use std::ops::Range;
 
 use bevy_ecs::world::World;
-use krab_core::Data;
-use krab_core::extend::{Bands, Block, Reservation, Split, Topic, diverged, fail, pack};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::memory::Reservation;
+use krab_core::plugin::ranks::{Bands, Ranks, Topic, diverged};
+use krab_core::plugin::state::{Block, pack};
+use krab_core::plugin::tasks::lock;
+use krab_core::{Amount, Data};
 
 use super::Layer;
-use crate::Cell;
-use crate::grid::{Band, beyond_the_halo, halo_rows, rows_for_halos};
+use super::deposit::DepositLists;
+use crate::errors::beyond_the_halo;
+use crate::grid::{Band, Cell, halo_rows, halo_width, rows_for_halos};
 
-pub(super) struct Shard<T> {
+pub(super) struct LayerHalo<T> {
     /// The rows of the halo, ascending.
     pub(super) rows: Vec<u32>,
     /// Their values, row by row.
     pub(super) values: Vec<T>,
     /// The cells of other ranks that have been lent out.
-    pub(super) shown: boxcar::Vec<T>,
+    shown: boxcar::Vec<T>,
     /// The same for one that may be changed, to no effect.
-    pub(super) spare: Option<T>,
-    pub(super) room: Reservation,
+    spare: Option<T>,
+    room: Reservation,
 }
 
-impl<T> Default for Shard<T> {
-    fn default() -> Self {
-        Self {
-            rows: Vec::new(),
-            values: Vec::new(),
+impl<T> LayerHalo<T> {
+    fn new(rows: Vec<u32>, values: Vec<T>) -> Box<Self> {
+        Box::new(Self {
+            rows,
+            values,
             shown: boxcar::Vec::new(),
             spare: None,
             room: Reservation::default(),
-        }
+        })
+    }
+
+    /// An empty halo, or `None` if one rank holds the whole world.
+    pub(super) fn if_split(ranks: &Ranks) -> Option<Box<Self>> {
+        ranks.is_split().then(|| Self::new(Vec::new(), Vec::new()))
+    }
+
+    pub(super) fn copy(&self) -> Box<Self>
+    where
+        T: Clone,
+    {
+        Self::new(self.rows.clone(), self.values.clone())
     }
 }
 
@@ -44,22 +61,22 @@ fn block_of<'a, T: Data>(values: impl Iterator<Item = &'a T>) -> Block {
 }
 
 impl<T: Data> Layer<T> {
-    fn split_and_shard(&self) -> (&Split, &Shard<T>) {
-        self.context.split().zip(self.shard.as_deref()).expect("the layer is split")
+    fn ranks_and_halo(&self) -> (&Ranks, &LayerHalo<T>) {
+        (self.context.ranks(), self.halo_cells.as_deref().expect("the layer is split"))
     }
 
     /// The place of a cell of the grid among the values of the halo.
     pub(super) fn halo_index(&self, cell: Cell) -> Option<usize> {
-        let row = self.shard.as_ref()?.rows.binary_search(&(cell.y as u32)).ok()?;
+        let row = self.halo_cells.as_ref()?.rows.binary_search(&(cell.y as u32)).ok()?;
         Some(row * self.band.grid.width() as usize + cell.x as usize)
     }
 
     /// The owner's value of a cell of the grid, on every rank.
     fn fetch(&self, cell: Cell) -> T {
-        let split = self.split_and_shard().0;
+        let ranks = self.ranks_and_halo().0;
         let own = Vec::from_iter(self.band.index(cell).map(|index| &self.values[index]));
         let all: Vec<(Cell, Vec<T>)> =
-            split.swap(Topic::Cells, std::iter::repeat_n((cell, own), split.ranks()));
+            ranks.swap(Topic::Cells, std::iter::repeat_n((cell, own), ranks.count()));
         if all.iter().any(|theirs| theirs.0 != cell) {
             fail(diverged());
         }
@@ -68,15 +85,17 @@ impl<T: Data> Layer<T> {
 
     #[inline(never)]
     pub(super) fn get_if_split(&self, cell: Cell) -> Option<&T> {
-        let (split, shard) = self.split_and_shard();
+        let (ranks, halo_cells) = self.ranks_and_halo();
         if !self.band.grid.contains(cell) {
             None
-        } else if !split.is_in_pass() {
-            shard.shown.get(shard.shown.push(self.fetch(cell)))
+        } else if !ranks.is_in_pass() {
+            halo_cells.shown.get(halo_cells.shown.push(self.fetch(cell)))
         } else if let Some(index) = self.band.index(cell) {
             self.values.get(index)
         } else {
-            shard.values.get(self.halo_index(cell).unwrap_or_else(|| beyond_the_halo("a layer")))
+            halo_cells
+                .values
+                .get(self.halo_index(cell).unwrap_or_else(|| beyond_the_halo("a layer")))
         }
     }
 
@@ -84,36 +103,43 @@ impl<T: Data> Layer<T> {
     #[cold]
     pub(super) fn get_mut_if_split(&mut self, cell: Cell) -> Option<&mut T> {
         let value = self.band.grid.contains(cell).then(|| self.fetch(cell))?;
-        let (in_halo, shard) = (self.halo_index(cell), self.shard.as_mut()?);
+        let (in_halo, halo_cells) = (self.halo_index(cell), self.halo_cells.as_mut()?);
         match (self.band.index(cell), in_halo) {
             (Some(index), _) => self.values.get_mut(index),
-            (_, Some(index)) => shard.values.get_mut(index),
-            _ => Some(shard.spare.insert(value)),
+            (_, Some(index)) => halo_cells.values.get_mut(index),
+            _ => Some(halo_cells.spare.insert(value)),
+        }
+    }
+
+    /// Fails unless the halo is `radius` rows wide, or there is no other rank.
+    pub(super) fn require_halo(&self, radius: i64, what: &str) {
+        if self.halo_cells.is_some() && i64::from(halo_width(self.context.ranks())) < radius {
+            beyond_the_halo(what);
         }
     }
 
     /// Follows whatever may have changed the values.
     #[inline]
     pub(super) fn refresh_halo(&mut self) {
-        if self.shard.is_some() {
+        if self.halo_cells.is_some() {
             self.swap_halos();
         }
     }
 
     #[inline(never)]
     fn swap_halos(&mut self) {
-        let (split, grid) = (self.split_and_shard().0, self.band.grid);
+        let (ranks, grid) = (self.ranks_and_halo().0, self.band.grid);
         let values = |rows: Vec<u32>| {
             block_of(rows.into_iter().flat_map(|row| &self.values[self.indices(row..row + 1)]))
         };
         let incoming: Vec<Block> =
-            split.swap(Topic::Halo, rows_for_halos(grid, split).into_iter().map(values));
-        let rows = halo_rows(grid, split, &split.bands(), split.rank());
-        let shard = self.shard.as_mut().expect("the layer is split");
-        shard.rows = rows;
-        shard.values.clear();
-        shard.values.extend(incoming.iter().flat_map(|block| block.unpack::<T>(0)));
-        shard.shown.clear();
+            ranks.swap(Topic::Halo, rows_for_halos(grid, ranks).into_iter().map(values));
+        let rows = halo_rows(grid, ranks, &ranks.bands(), ranks.rank());
+        let halo_cells = self.halo_cells.as_mut().expect("the layer is split");
+        halo_cells.rows = rows;
+        halo_cells.values.clear();
+        halo_cells.values.extend(incoming.iter().flat_map(|block| block.unpack::<T>(0)));
+        halo_cells.shown.clear();
     }
 
     /// Where the values of some rows are, as far as the band has them.
@@ -130,17 +156,17 @@ impl<T: Data> Layer<T> {
     pub(super) fn fit_to_bands(world: &mut World, earlier: &Bands) {
         let layer = world.resource_mut::<Self>().into_inner();
         let context = layer.context.clone();
-        let split = context.split().expect("the layer is split");
-        let (bands, rank) = (split.bands(), split.rank());
+        let ranks = context.ranks();
+        let (bands, rank) = (ranks.bands(), ranks.rank());
         if bands != *earlier {
             let leaving = |to: usize| {
                 if to == rank { &[][..] } else { &layer.values[layer.indices(bands.of(to))] }
             };
             let incoming: Vec<Block> =
-                split.swap(Topic::Cells, (0..split.ranks()).map(|to| block_of(leaving(to).iter())));
+                ranks.swap(Topic::Cells, (0..ranks.count()).map(|to| block_of(leaving(to).iter())));
             let (kept, band) = (layer.indices(bands.of(rank)), Band::of(layer.band.grid, &context));
             let growth = (band.own.cell_count() as usize).saturating_sub(layer.values.len());
-            let room = &mut layer.shard.as_mut().expect("the layer is split").room;
+            let room = &mut layer.halo_cells.as_mut().expect("the layer is split").room;
             room.cover(context.memory(), growth, size_of::<T>(), "more cells of a layer");
             let of = |blocks: &[Block]| {
                 Vec::from_iter(blocks.iter().flat_map(|block| block.unpack::<T>(0)))
@@ -152,5 +178,23 @@ impl<T: Data> Layer<T> {
             layer.band = band;
         }
         layer.refresh_halo();
+    }
+}
+
+impl<A: Amount> DepositLists<A> {
+    /// Takes each amount to the rank that holds its cell.
+    pub(super) fn send_to_owners(&mut self, ranks: &Ranks) {
+        if !ranks.is_split() {
+            return;
+        }
+        let (bands, mut outgoing) = (ranks.bands(), vec![Vec::new(); ranks.count()]);
+        let own = bands.of(ranks.rank());
+        for list in &self.0 {
+            let mut list = lock(&list.0);
+            let foreign = list.extract_if(.., |(cell, _)| !own.contains(&(cell.y as u32)));
+            foreign.for_each(|deposit| outgoing[bands.owner(deposit.0.y as u32)].push(deposit));
+        }
+        let incoming: Vec<Vec<(Cell, A)>> = ranks.swap(Topic::Cells, outgoing);
+        lock(&self.0[0].0).extend(incoming.into_iter().flatten());
     }
 }

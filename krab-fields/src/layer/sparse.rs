@@ -3,15 +3,18 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::extend::{CHUNK, Context, FixedMap, Reservation, context, declare_state, sum_tasks};
+use krab_core::plugin::memory::{FixedMap, Reservation};
+use krab_core::plugin::space::{Context, context, declare_state};
+use krab_core::plugin::tasks::{CHUNK, sum_tasks};
 use krab_core::{Agents, Amount, Builder, Data, Fetch, Kind, Me, Summable};
 use rayon::prelude::*;
 
-use super::claim::claim;
-use super::deposit::{DepositLists, add_up};
+use super::deposit::{DepositLists, Deposits, add_up};
 use super::flow::{decay, flushed, share_per_neighbour};
-use super::{Deposits, Patch};
-use crate::{BagGrid, Cell, Grid, Neighbourhood, Real};
+use super::{BLOCK, Patch, add_terms};
+use crate::bags::BagGrid;
+use crate::grid::{Cell, Grid, Neighbourhood};
+use crate::real::Real;
 
 /// A [`Layer`](crate::Layer) that stores only the cells that have been written. All others show
 /// the default `T`, cost nothing, and are left out of passes and sums.
@@ -120,7 +123,8 @@ impl<T: Data + Default> SparseLayer<T> {
 
     /// The total of `term` over the stored cells, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
-        super::sum(None, &self.values, term)
+        let blocks = self.values.par_chunks(BLOCK);
+        sum_tasks::<_, S>("sum", blocks, |_, values, sum| add_terms(values, &term, sum))
     }
 
     /// How many stored cells `test` holds for.
@@ -136,8 +140,8 @@ impl<T: Data + Default> SparseLayer<T> {
         lot: &str,
         act: impl Fn(&mut Me<'_>, D::Item<'_>, &mut T) -> S + Sync,
     ) -> S::Total {
-        let places = bags.bags().place_cells(|cell| self.place(cell));
-        claim(&mut self.values, Some(&places), bags.bags(), agents, lot, act)
+        let indices = bags.indices_by(|cell| self.place(cell));
+        bags.visit_cells(&mut self.values, &indices, agents, lot, act)
     }
 
     /// Like [`Layer::deposit`](crate::Layer::deposit).
@@ -147,7 +151,7 @@ impl<T: Data + Default> SparseLayer<T> {
         gather: impl FnOnce(&Deposits<'_, Self, A>) -> R,
     ) -> R {
         let mut lists = DepositLists::default();
-        let outcome = gather(&lists.open(self, self.grid, None));
+        let outcome = gather(&lists.open(self, self.grid, self.context.ranks()));
         self.add_all(part, lists.into_vec());
         outcome
     }

@@ -1,19 +1,24 @@
 //! Layers as rows, from (0, 0) along x: every value, or the stored cells with theirs.
 
-use krab_core::Data;
-use krab_core::extend::{Blocks, Facts, Hasher, Part, Purpose, Role, Sink, Split, State};
-use krab_core::extend::{damaged, fail, pack, pack_rows, reduce_tasks};
-use krab_core::{Error, ErrorKind};
+use std::ops::Range;
+
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::state::{
+    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, damaged, pack, pack_rows,
+};
+use krab_core::plugin::tasks::reduce_tasks;
+use krab_core::{Data, Error, ErrorKind};
 use rayon::prelude::*;
 
-use super::{BLOCK, Layer, SparseLayer};
-use crate::{Cell, Grid};
+use super::sparse::SparseLayer;
+use super::{BLOCK, Layer};
+use crate::grid::{Cell, Grid};
 
-fn size(grid: Grid) -> Facts {
+fn size(grid: Grid) -> Attributes {
     [("width".to_owned(), grid.width().into()), ("height".to_owned(), grid.height().into())].into()
 }
 
-fn require_size(grid: Grid, facts: &Facts) {
+fn require_size(grid: Grid, facts: &Attributes) {
     if *facts != size(grid) {
         let side = |name| facts.get(name).copied().unwrap_or(0);
         let message = format!(
@@ -34,7 +39,7 @@ impl<T: Data + Default> State for Layer<T> {
         vec![Part::value_or_default::<T>()]
     }
 
-    fn facts(&self) -> Facts {
+    fn facts(&self) -> Attributes {
         size(self.band.grid)
     }
 
@@ -45,19 +50,15 @@ impl<T: Data + Default> State for Layer<T> {
         };
         let own =
             reduce_tasks("hash", self.values.par_chunks(BLOCK), hash_block, u64::wrapping_add);
-        Split::add_up(self.context.split(), own)
+        self.context.ranks().add_hashes(own)
     }
 
     fn save(&self, sink: &mut Sink<'_>) {
-        match self.context.split() {
-            Some(split) => split.gather_in_turn(sink, &self.values, |values| vec![pack(values)]),
-            None => {
-                pack_rows(sink, self.values.iter(), |values| vec![pack(values.iter().copied())])
-            }
-        }
+        let parts = |cells: Range<usize>| vec![pack(&self.values[cells])];
+        self.context.ranks().save_in_rank_order(sink, self.values.len(), &parts);
     }
 
-    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
         require_size(self.band.grid, facts);
         let (first, mut count) = (self.band.first_index(), 0);
         for block in blocks {
@@ -79,10 +80,10 @@ impl<T: Data + Default> State for SparseLayer<T> {
     const ROLE: Role = Role::SparseLayer;
 
     fn parts() -> Vec<Part> {
-        vec![Part::named::<Cell>("cell", Purpose::Key), Part::value_or_default::<T>()]
+        vec![Part::named::<Cell>("cell", PartKind::Key), Part::value_or_default::<T>()]
     }
 
-    fn facts(&self) -> Facts {
+    fn facts(&self) -> Attributes {
         size(self.grid)
     }
 
@@ -97,7 +98,7 @@ impl<T: Data + Default> State for SparseLayer<T> {
         });
     }
 
-    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
         require_size(self.grid, facts);
         self.retain(|_, _| false);
         for block in blocks {

@@ -6,8 +6,8 @@ use std::collections::BinaryHeap;
 use krab_core::Data;
 
 use super::Layer;
-use crate::declare::misuse;
-use crate::{Cell, Neighbourhood};
+use crate::errors::misuse;
+use crate::grid::{Cell, Neighbourhood};
 
 impl<T: Data> Layer<T> {
     /// Writes in `part` of each cell the fewest moves from it to any of `goals`, or `None` if there
@@ -25,7 +25,7 @@ impl<T: Data> Layer<T> {
         shape: Neighbourhood,
         is_open: impl Fn(Cell, &T) -> bool,
     ) {
-        self.context.require_whole("`fill_distances`, which searches the whole layer", "");
+        self.context.ranks().require_whole("`fill_distances`, which searches the whole layer", "");
         self.values.iter_mut().for_each(|value| *part(value) = None);
         let (grid, mut moves) = (self.band.grid, 0);
         let mut reaches = |cell: Cell, moves| {
@@ -71,7 +71,7 @@ impl<T: Data> Layer<T> {
         shape: Neighbourhood,
         cost: impl Fn(Cell, Cell) -> Option<f64>,
     ) {
-        self.context.require_whole("`fill_costs`, which searches the whole layer", "");
+        self.context.ranks().require_whole("`fill_costs`, which searches the whole layer", "");
         self.values.iter_mut().for_each(|value| *part(value) = None);
         // Dijkstra's search. The bits of floats from 0 up are in the order of the floats.
         let mut front = BinaryHeap::new();

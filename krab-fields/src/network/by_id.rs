@@ -1,7 +1,7 @@
 //! A list for each agent id: in an array while ids lie close together, and otherwise in a table.
 
 use krab_core::AgentId;
-use krab_core::extend::FixedMap;
+use krab_core::plugin::memory::FixedMap;
 use rayon::prelude::*;
 
 /// The array may be this many times as long as the lists in use.

@@ -1,6 +1,7 @@
 //! How a network changes.
 
-use krab_core::extend::{Hasher, each_task, reduce_tasks, sum_tasks};
+use krab_core::plugin::state::Hasher;
+use krab_core::plugin::tasks::{each_task, reduce_tasks, sum_tasks};
 use krab_core::{AgentId, Data, Lookup, Stream, Summable};
 use rayon::prelude::*;
 

@@ -1,6 +1,6 @@
 //! To and from petgraph, for its algorithms.
 
-use krab_core::extend::FixedMap;
+use krab_core::plugin::memory::FixedMap;
 use krab_core::{AgentId, Data};
 use petgraph::graph::NodeIndex;
 use petgraph::visit::{EdgeRef, GraphProp, IntoEdgeReferences};

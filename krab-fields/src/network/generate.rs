@@ -1,6 +1,7 @@
 //! Random networks. They are made here, and not by a dependency, as they decide users' results.
 
-use krab_core::extend::{below, fail};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::random::below;
 use krab_core::{AgentId, Data, Error, ErrorKind};
 use rand::{Rng, RngExt};
 

@@ -3,18 +3,21 @@
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::extend::{
-    Blocks, Context, Facts, FixedMap, Hasher, Part, Purpose, Reservation, Role, Sink, State, below,
-    context, damaged, declare_state, pack, pack_rows, reduce_tasks, sum_tasks,
+use krab_core::plugin::memory::{FixedMap, Reservation};
+use krab_core::plugin::random::below;
+use krab_core::plugin::space::{Context, context, declare_state};
+use krab_core::plugin::state::{
+    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, damaged, pack, pack_rows,
 };
+use krab_core::plugin::tasks::{reduce_tasks, sum_tasks};
 use krab_core::{AgentId, Builder, Data, Lookup, Stream, Summable};
 use rand::Rng;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::by_id::ListsById;
-use super::requests::declare_groups_clerk;
-use crate::declare::misuse;
+use super::requests::declare_groups_handler;
+use crate::errors::misuse;
 
 /// Groups to a task.
 const BLOCK: usize = 512;
@@ -131,7 +134,7 @@ pub(crate) fn declare_groups<G: Data>(builder: &mut Builder, name: &str) {
         room,
     };
     declare_state(builder, name, all);
-    declare_groups_clerk::<G>(builder);
+    declare_groups_handler::<G>(builder);
 }
 
 impl<G: Data> Groups<G> {
@@ -357,11 +360,11 @@ impl<G: Data> State for Groups<G> {
     const ROLE: Role = Role::Hypergraph;
 
     fn parts() -> Vec<Part> {
-        let id = Part::named::<GroupId>("id", Purpose::Key);
-        vec![id, Part::named::<Vec<AgentId>>("members", Purpose::Key), Part::value::<G>()]
+        let id = Part::named::<GroupId>("id", PartKind::Key);
+        vec![id, Part::named::<Vec<AgentId>>("members", PartKind::Key), Part::value::<G>()]
     }
 
-    fn facts(&self) -> Facts {
+    fn facts(&self) -> Attributes {
         [(NEXT_ID.to_owned(), self.next_id)].into()
     }
 
@@ -372,7 +375,7 @@ impl<G: Data> State for Groups<G> {
         });
     }
 
-    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
         let end = facts.get(NEXT_ID).copied().filter(|&end| end < 1 << 62).unwrap_or(0);
         for block in blocks {
             let groups = block.unpack::<GroupId>(0).zip(block.unpack::<Vec<AgentId>>(1));

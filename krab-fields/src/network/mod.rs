@@ -11,7 +11,10 @@ mod stored;
 
 use std::sync::Arc;
 
-use krab_core::extend::{Context, FixedMap, Reservation, below, context, declare_state, sum_tasks};
+use krab_core::plugin::memory::{FixedMap, Reservation};
+use krab_core::plugin::random::below;
+use krab_core::plugin::space::{Context, context, declare_state};
+use krab_core::plugin::tasks::sum_tasks;
 use krab_core::{AgentId, Builder, Data, Lookup, Summable};
 use rand::Rng;
 
@@ -81,7 +84,11 @@ pub struct Network<E: Data + Clone> {
 /// The other end of an edge. Lists of these are in order of id.
 type End<E> = (AgentId, E);
 
-pub(crate) fn declare<E: Data + Clone>(builder: &mut Builder, name: &str, direction: Direction) {
+pub(crate) fn declare_network<E: Data + Clone>(
+    builder: &mut Builder,
+    name: &str,
+    direction: Direction,
+) {
     let (outgoing, incoming, newcomers, room) = Default::default();
     let (name, context) = (name.to_owned(), context(builder));
     let network = Network::<E> {
@@ -96,7 +103,7 @@ pub(crate) fn declare<E: Data + Clone>(builder: &mut Builder, name: &str, direct
         room,
     };
     declare_state(builder, &name, network);
-    requests::declare_network_clerk::<E>(builder);
+    requests::declare_network_handler::<E>(builder);
 }
 
 impl<E: Data + Clone> Network<E> {

@@ -3,13 +3,15 @@
 use std::marker::PhantomData;
 
 use bevy_ecs::system::ResMut;
-use krab_core::extend::{
-    Aftermath, Request, Requested, Seal, declare_clerk, put_in_order, request, short_name,
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::space::{
+    PhaseEffects, Request, Requested, Seal, declare_request_handler, put_in_order, request,
 };
 use krab_core::{AgentId, Builder, Data, Lookup, Me};
 
-use super::{GroupId, Groups, Network};
-use crate::declare::misuse;
+use super::Network;
+use super::groups::{GroupId, Groups};
+use crate::errors::misuse;
 
 /// [`Me`]'s methods for networks and groups.
 ///
@@ -78,10 +80,10 @@ impl<G: Data> Requested for Regroup<G> {
     }
 }
 
-pub(super) fn declare_network_clerk<E: Data + Clone>(builder: &mut Builder) {
-    declare_clerk::<Relink<E>, E, _>(
+pub(super) fn declare_network_handler<E: Data + Clone>(builder: &mut Builder) {
+    declare_request_handler::<Relink<E>, E, _>(
         builder,
-        |mut network: ResMut<Network<E>>, phase: Aftermath| {
+        |mut network: ResMut<Network<E>>, phase: PhaseEffects| {
             take_in_order(&phase, |from, Relink::<E>(to, data)| match data {
                 Some(data) => _ = network.link(from, to, data),
                 None => _ = network.unlink(from, to),
@@ -93,10 +95,10 @@ pub(super) fn declare_network_clerk<E: Data + Clone>(builder: &mut Builder) {
     );
 }
 
-pub(super) fn declare_groups_clerk<G: Data>(builder: &mut Builder) {
-    declare_clerk::<Regroup<G>, G, _>(
+pub(super) fn declare_groups_handler<G: Data>(builder: &mut Builder) {
+    declare_request_handler::<Regroup<G>, G, _>(
         builder,
-        |mut groups: ResMut<Groups<G>>, phase: Aftermath| {
+        |mut groups: ResMut<Groups<G>>, phase: PhaseEffects| {
             take_in_order(&phase, |agent, Regroup::<G> { group, joins, .. }| {
                 _ = if joins { groups.join(agent, group) } else { groups.leave(agent, group) };
             });
@@ -107,7 +109,7 @@ pub(super) fn declare_groups_clerk<G: Data>(builder: &mut Builder) {
     );
 }
 
-fn take_in_order<T: Requested>(phase: &Aftermath<'_>, mut grant: impl FnMut(AgentId, T)) {
+fn take_in_order<T: Requested>(phase: &PhaseEffects<'_>, mut grant: impl FnMut(AgentId, T)) {
     phase.requests(|requests| {
         put_in_order(requests);
         requests.drain(..).for_each(|Request { from, body, .. }| grant(from, body));
@@ -115,7 +117,7 @@ fn take_in_order<T: Requested>(phase: &Aftermath<'_>, mut grant: impl FnMut(Agen
 }
 
 /// Those who died in the phase, and the `newcomers` to `name` who were dead already, in order of id.
-fn the_dead(phase: &Aftermath<'_>, mut newcomers: Vec<AgentId>, name: &str) -> Vec<AgentId> {
+fn the_dead(phase: &PhaseEffects<'_>, mut newcomers: Vec<AgentId>, name: &str) -> Vec<AgentId> {
     newcomers.retain(|&id| !phase.is_alive(id));
     if let Some(id) = newcomers.iter().filter(|&&id| !phase.was_born(id)).min() {
         misuse(format!(
@@ -124,7 +126,7 @@ fn the_dead(phase: &Aftermath<'_>, mut newcomers: Vec<AgentId>, name: &str) -> V
         ));
     }
     let mut dead = newcomers;
-    dead.extend(phase.departed());
+    dead.extend(phase.deaths());
     dead.sort_unstable();
     dead.dedup();
     dead

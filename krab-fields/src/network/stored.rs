@@ -1,7 +1,10 @@
 //! A network as rows: each edge once, in order of its ids.
 
-use krab_core::extend::{Blocks, Facts, Hasher, Part, Purpose, Role, Sink, State};
-use krab_core::extend::{fail, pack, pack_rows, reduce_tasks};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::state::{
+    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, pack, pack_rows,
+};
+use krab_core::plugin::tasks::reduce_tasks;
 use krab_core::{AgentId, Data, Error, ErrorKind};
 
 use super::{End, Network};
@@ -10,11 +13,11 @@ impl<E: Data + Clone> State for Network<E> {
     const ROLE: Role = Role::Network;
 
     fn parts() -> Vec<Part> {
-        let id = |name| Part::named::<AgentId>(name, Purpose::Key);
+        let id = |name| Part::named::<AgentId>(name, PartKind::Key);
         vec![id("from"), id("to"), Part::value::<E>()]
     }
 
-    fn facts(&self) -> Facts {
+    fn facts(&self) -> Attributes {
         [("directed".to_owned(), self.is_directed().into())].into()
     }
 
@@ -33,7 +36,7 @@ impl<E: Data + Clone> State for Network<E> {
         });
     }
 
-    fn load(&mut self, facts: &Facts, blocks: &mut Blocks<'_>) {
+    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
         if *facts != self.facts() {
             let message = "it was saved with the other `Direction`; declare it as it was";
             fail(Error::new(ErrorKind::Input, message));

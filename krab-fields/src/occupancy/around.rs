@@ -1,12 +1,12 @@
 //! The occupants around a cell.
 
-use krab_core::extend::set_bits;
+use krab_core::plugin::memory::set_bits;
 use krab_core::{Kinds, Member};
 
-use super::Occupants;
+use super::occupants::Occupants;
 use super::taken::{REACH, ROW};
-use crate::grid::Walk;
-use crate::{Cell, Edges, Neighbourhood};
+use crate::edges::Edges;
+use crate::grid::{Cell, Neighbourhood, Walk};
 
 impl<Ks: Kinds> Occupants<Ks> {
     /// The agents in the cells around `cell`, in the order of

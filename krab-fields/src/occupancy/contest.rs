@@ -1,16 +1,20 @@
 //! Agents that want the same empty cell, and the lot that settles it.
 
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
-use krab_core::extend::{CHUNK, Key, each_task, first_of, lock, member_of, short_name};
+use krab_core::plugin::agents::member_of;
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::random::Key;
+use krab_core::plugin::tasks::{CHUNK, each_task, lock};
 use krab_core::{Kinds, Me};
 use rayon::prelude::*;
 
 use super::{Occupancy, OccupantsOf};
-use crate::Cell;
-use crate::declare::misuse;
-use crate::grid::CellTable;
+use crate::errors::misuse;
+use crate::grid::{Cell, CellTable};
 
 /// In `choices`, in place of a slot.
 const NO_BID: u32 = u32::MAX;
@@ -75,11 +79,11 @@ impl<Ks: Kinds> Occupancy<'_, Ks> {
             );
         }
         let rows = stored.numbering.row_count();
-        let lowest = first_of(&mut ballots.lowest, ballots.wanted.reset(rows));
+        let lowest = grown_to(&mut ballots.lowest, ballots.wanted.reset(rows));
         each_task("lot", lowest.par_chunks_mut(16 * CHUNK), |_, lowest| {
             lowest.fill_with(|| AtomicU64::new(u64::MAX));
         });
-        first_of(&mut ballots.choices, rows).fill_with(|| AtomicU32::new(NO_BID));
+        grown_to(&mut ballots.choices, rows).fill_with(|| AtomicU32::new(NO_BID));
         let bids = Bids { stored, ballots, lot };
         gather(&bids);
         Winners { bids, counts: OnceLock::new() }

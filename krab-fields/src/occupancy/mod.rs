@@ -13,16 +13,17 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
-use krab_core::extend::{
-    Follower, Joined, RowNumbering, context, declare_follower, declare_index, declare_position,
-    short_name,
+use krab_core::plugin::agents::{JoinedRows, RowNumbering};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::space::{
+    IncrementalIndex, context, declare_incremental_index, declare_index, declare_row_order,
 };
 use krab_core::{Builder, Kinds, Member};
 
 use self::contest::Ballots;
 pub use self::contest::{Bids, Winners};
 pub use self::occupants::Occupants;
-use crate::{Cell, Grid};
+use crate::grid::{Cell, Grid};
 
 /// An entry in the sparse table, and a contest's two slots.
 const BYTES_PER_AGENT: usize = 56 + 68;
@@ -58,7 +59,7 @@ impl<Ks: Kinds> Deref for Occupancy<'_, Ks> {
 /// The same for a scene.
 pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants<Ks>);
 
-impl<Ks: Kinds> Follower for LiveOccupants<Ks> {
+impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {
     type Kinds = Ks;
     type Place = Cell;
     const REFUSES: bool = true;
@@ -97,8 +98,9 @@ impl<Ks: Kinds> Follower for LiveOccupants<Ks> {
     }
 }
 
-pub(crate) fn declare<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
+pub(crate) fn declare_occupancy<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
     context(builder)
+        .ranks()
         .require_whole("an `Occupancy`, whose contests reach any distance", "use a bag grid");
     let empty = || Occupants::new(grid, context(builder));
     let (live, occupants) = (LiveOccupants::<Ks>(empty()), empty());
@@ -108,12 +110,12 @@ pub(crate) fn declare<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
         spare_ballots: Mutex::default(),
         claims: Vec::new(),
     };
-    let rebuild = |agents: Joined<Ks, &Cell>, mut stored: ResMut<OccupantsOf<Ks>>| {
+    let rebuild = |agents: JoinedRows<Ks, &Cell>, mut stored: ResMut<OccupantsOf<Ks>>| {
         let OccupantsOf { occupants, claims, numbering, .. } = &mut *stored;
         occupants.rebuild(&agents, claims);
         *numbering = agents.numbering();
     };
     declare_index::<Ks, _, _, _>(builder, "occupancy", stored, BYTES_PER_AGENT, rebuild, rebuild);
-    declare_follower(builder, live);
-    declare_position::<Ks, Cell>(builder, grid.order());
+    declare_incremental_index(builder, live);
+    declare_row_order::<Ks, Cell>(builder, grid.order());
 }

@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use krab_core::extend::{Context, FixedMap, short_name};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::FixedMap;
+use krab_core::plugin::space::Context;
 use krab_core::{Kinds, Member};
 
 use super::seats::Seats;
 use super::taken::Taken;
 use super::vacancies::Vacancies;
-use crate::declare::misuse;
-use crate::{Cell, Grid};
+use crate::errors::misuse;
+use crate::grid::{Cell, Grid};
 
 /// The one agent, or none, in each cell. [`Occupancy`](crate::Occupancy) shows it to a phase, and
 /// [`SceneFields::occupancy`](crate::SceneFields::occupancy) to a scene.

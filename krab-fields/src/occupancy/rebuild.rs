@@ -1,20 +1,27 @@
 //! Seats all agents afresh, in parallel.
 #![expect(unsafe_code, reason = "tasks write the cells whose bits they have set")]
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use krab_core::extend::{CHUNK, Joined, first_of, kind_of_member, reduce_tasks};
+use krab_core::plugin::agents::{JoinedRows, kind_of_member};
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::tasks::{CHUNK, reduce_tasks};
 use krab_core::{AgentId, Kinds};
 
-use super::Occupants;
+use super::occupants::Occupants;
 use super::seats::Seats;
-use crate::Cell;
+use crate::grid::Cell;
 use crate::shared_slice::SharedSlice;
 
 const WORD: usize = u64::BITS as usize;
 
 impl<Ks: Kinds> Occupants<Ks> {
-    pub(super) fn rebuild(&mut self, agents: &Joined<'_, Ks, &Cell>, claims: &mut Vec<AtomicU64>) {
+    pub(super) fn rebuild(
+        &mut self,
+        agents: &JoinedRows<'_, Ks, &Cell>,
+        claims: &mut Vec<AtomicU64>,
+    ) {
         self.clear(agents.row_count());
         if !self.seats.is_empty() && self.seat_in_parallel(agents, claims) {
             return;
@@ -33,11 +40,11 @@ impl<Ks: Kinds> Occupants<Ks> {
     /// Says whether everyone has found a seat.
     fn seat_in_parallel(
         &mut self,
-        agents: &Joined<'_, Ks, &Cell>,
+        agents: &JoinedRows<'_, Ks, &Cell>,
         claims: &mut Vec<AtomicU64>,
     ) -> bool {
         // A bit for each cell, row by row, and a spare word.
-        first_of(claims, self.seats.len() / WORD + 2).fill_with(AtomicU64::default);
+        grown_to(claims, self.seats.len() / WORD + 2).fill_with(AtomicU64::default);
         let (grid, claims, Seats { ids, kinds, rows, .. }) = (self.grid, &*claims, &mut self.seats);
         let seats = &(SharedSlice::new(ids), SharedSlice::new(kinds), SharedSlice::new(rows));
         let seat_chunk = |_, chunk| {

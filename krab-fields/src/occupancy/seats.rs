@@ -2,7 +2,8 @@
 
 use std::marker::PhantomData;
 
-use krab_core::extend::{first_of, kind_of_member, member_from_parts, row_of_member};
+use krab_core::plugin::agents::{kind_of_member, member_from_parts, row_of_member};
+use krab_core::plugin::memory::grown_to;
 use krab_core::{AgentId, Kinds, Member};
 
 pub(super) struct Seats<Ks> {
@@ -31,9 +32,9 @@ impl<Ks: Kinds> Seats<Ks> {
     }
 
     pub(super) fn grow(&mut self, cells: usize) {
-        first_of(&mut self.ids, cells);
-        first_of(&mut self.kinds, if Ks::COUNT == 1 { 0 } else { cells });
-        first_of(&mut self.rows, cells);
+        grown_to(&mut self.ids, cells);
+        grown_to(&mut self.kinds, if Ks::COUNT == 1 { 0 } else { cells });
+        grown_to(&mut self.rows, cells);
     }
 
     /// Who last sat at `index`. It never panics, so that the compiler drops the parts nobody uses.

@@ -3,10 +3,11 @@
 //! The grid is cut into upright strips that are eight cells wide and start four apart, so each cell
 //! is in two. A strip's rows are consecutive bytes. A margin of clear bits lies around the grid.
 
-use krab_core::extend::{each_task, first_of, set_bits};
+use krab_core::plugin::memory::{grown_to, set_bits};
+use krab_core::plugin::tasks::each_task;
 use rayon::prelude::*;
 
-use crate::{Cell, Grid, Neighbourhood};
+use crate::grid::{Cell, Grid, Neighbourhood};
 
 /// The greatest radius of a patch, and so the margin.
 pub(super) const REACH: usize = 2;
@@ -26,7 +27,7 @@ impl Taken {
     pub(super) fn reset(&mut self, grid: Grid) {
         self.height = (grid.height() as usize).next_multiple_of(ROW) + ROW;
         let strips = (grid.width() as usize + REACH).div_ceil(APART) + 1;
-        first_of(&mut self.bytes, strips * self.height).fill(0);
+        grown_to(&mut self.bytes, strips * self.height).fill(0);
     }
 
     /// The byte and the bit of a cell, in the strip whose first half it is in. Strip 0 starts a

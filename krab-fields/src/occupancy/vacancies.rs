@@ -1,11 +1,12 @@
 //! A random empty cell, in constant expected time however full the grid is.
 
 use krab_core::Kinds;
-use krab_core::extend::{FixedMap, below};
+use krab_core::plugin::memory::FixedMap;
+use krab_core::plugin::random::below;
 use rand::Rng;
 
-use super::Occupants;
-use crate::Cell;
+use super::occupants::Occupants;
+use crate::grid::Cell;
 
 /// With fewer empty cells than one in this many, listing them beats trying cells at random.
 const MOST_TRIES: u64 = 16;

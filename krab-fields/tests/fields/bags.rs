@@ -1,8 +1,7 @@
 use std::collections::BTreeMap;
 
 use krab::Is;
-use krab::bevy_ecs::prelude::{Commands, Entity};
-use krab::bevy_ecs::prelude::{Query, With};
+use krab::bevy_ecs::prelude::{Commands, Entity, Query, With};
 use krab::prelude::*;
 
 use crate::{Fox, Hare, Score, assert_fails, assert_reproducible, assert_uniform, meadow, run};

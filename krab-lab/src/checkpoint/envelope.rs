@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use flate2::CrcWriter;
 use krab_core::Error;
-use krab_core::extend::lock;
+use krab_core::plugin::tasks::lock;
 use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
 use crate::fingerprint::Fingerprint;

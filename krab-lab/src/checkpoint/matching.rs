@@ -1,6 +1,6 @@
 //! Which saved values are which of today's model, whose types may have been renamed or added.
 
-use krab_core::extend::{Block, Piece, Purpose, Token};
+use krab_core::plugin::state::{Block, PartKind, StateTable, Token};
 
 use super::SavedPiece;
 use crate::read::shown;
@@ -19,7 +19,7 @@ impl Matching {
     /// Parts go by name. The types left over on both sides go in order, as they were renamed.
     pub(super) fn new(
         saved: &SavedPiece,
-        piece: &Piece,
+        piece: &StateTable,
         notes: &mut Vec<String>,
     ) -> Result<Self, String> {
         let mut free: Vec<_> = saved.parts.iter().enumerate().collect();
@@ -28,19 +28,19 @@ impl Matching {
             found.map(|found| free.remove(found).0)
         };
         let by_name = piece.parts.iter().map(|part| {
-            take(&|name, is_type| name == part.name && is_type == (part.purpose == Purpose::Value))
+            take(&|name, is_type| name == part.name && is_type == (part.kind == PartKind::Value))
         });
         let by_name: Vec<_> = by_name.collect();
         let (owner, mut sources) = (&piece.name, Vec::new());
         for (part, found) in piece.parts.iter().zip(by_name) {
-            let (name, is_type) = (&part.name, part.purpose == Purpose::Value);
+            let (name, is_type) = (&part.name, part.kind == PartKind::Value);
             sources.push(if let Some(place) = found {
                 Source::Saved(place)
             } else if let Some(place) = take(&|_, was_type| is_type && was_type) {
                 let old = shown(&saved.parts[place].name);
                 notes.push(format!("the `{old}` of `{owner}` is read as `{name}`"));
                 Source::Saved(place)
-            } else if part.purpose == Purpose::Optional {
+            } else if part.kind == PartKind::Optional {
                 let mut none = Vec::new();
                 Token::List(0).put(&mut none);
                 Source::Filler(none)

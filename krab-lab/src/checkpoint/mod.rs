@@ -5,10 +5,11 @@ mod matching;
 mod resume;
 mod save;
 
-use krab_core::extend::{Facts, Progress, Role};
+use krab_core::plugin::front_end::Progress;
+use krab_core::plugin::state::{Attributes, Role};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::resume::{Resumed, open};
+pub(crate) use self::resume::{Resumed, open_checkpoint};
 pub(crate) use self::save::Saver;
 use crate::recipe::Recipe;
 use crate::write::Ledger;
@@ -30,7 +31,7 @@ struct SavedPiece {
     name: String,
     role: Role,
     parts: Vec<SavedPart>,
-    facts: Facts,
+    facts: Attributes,
 }
 
 #[derive(Serialize, Deserialize)]

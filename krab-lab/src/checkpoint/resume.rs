@@ -5,10 +5,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use krab_core::extend::{
-    BLOCK_ROWS, Block, DEEPEST, Draft, Origin, Packed, Progress, Role, damaged, with_origin,
-};
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::plugin::errors::catch;
+use krab_core::plugin::front_end::{AnyModel, InitialState, Initializer, Progress};
+use krab_core::plugin::state::{BLOCK_ROWS, Block, DEEPEST, Packed, Role, damaged};
+use krab_core::{Error, ErrorKind};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -38,7 +38,7 @@ fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
 }
 
 /// A checkpoint that is whole, and its header.
-pub(crate) fn open(path: &Path) -> Result<(Mutex<File>, Header), Error> {
+pub(crate) fn open_checkpoint(path: &Path) -> Result<(Mutex<File>, Header), Error> {
     let file = Mutex::new(envelope::open(path)?);
     let header = next(&mut envelope::body(&file))
         .map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
@@ -47,12 +47,12 @@ pub(crate) fn open(path: &Path) -> Result<(Mutex<File>, Header), Error> {
 
 impl Resumed {
     /// Gives `model` the saved settings and state, if `check_inputs` accepts the saved run's files.
-    pub(crate) fn apply<P: Parameters>(
+    pub(crate) fn apply(
         path: &Path,
-        model: Model<P>,
+        mut model: AnyModel,
         check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
-    ) -> Result<Model<P>, Error> {
-        let (file, header) = open(path)?;
+    ) -> Result<AnyModel, Error> {
+        let (file, header) = open_checkpoint(path)?;
         let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
         if step.max(next_id).max(agent_steps) > LARGEST_COUNT {
             return Err(refusal(path, "it is damaged: a counter is out of range"));
@@ -65,19 +65,23 @@ impl Resumed {
             ));
         }
         check_inputs(&recipe.inputs)?;
-        let (mut params, mut notes) = (model.settings().params.clone(), Vec::new());
+        let (settings, mut notes) = (&mut model.settings, Vec::new());
         for (name, value) in &recipe.params {
-            if P::declared().iter().any(|param| param.name() == name) {
-                params.set(name, &param_text(value)).map_err(|error| refusal(path, error))?;
+            if settings.params.declared().iter().any(|param| param.name() == name) {
+                settings
+                    .params
+                    .set(name, &param_text(value))
+                    .map_err(|error| refusal(path, error))?;
             } else {
                 notes.push(format!("the model no longer has the parameter `{}`", shown(name)));
             }
         }
-        let restored = params_json(&params);
-        let model = model.params(params).seed(recipe.seed).steps(recipe.steps);
-        let model = model.agents(recipe.agents).dim(recipe.dim).dim_y(recipe.dim_y);
-        let resumed = Self { path: path.to_owned(), file, header, params: restored, notes };
-        Ok(with_origin(model, resumed))
+        (settings.seed, settings.steps, settings.agents) =
+            (recipe.seed, recipe.steps, recipe.agents);
+        (settings.dim, settings.dim_y) = (recipe.dim, Some(recipe.dim_y));
+        let params = params_json(&settings.params);
+        model.set_initial_state(Self { path: path.to_owned(), file, header, params, notes });
+        Ok(model)
     }
 
     /// That of the file as it was opened.
@@ -91,9 +95,13 @@ impl Resumed {
         (recipe.seed, &recipe.params) != (self.header.recipe.seed, &self.params)
     }
 
-    fn load(&self, draft: &mut Draft<'_, '_>, notes: &mut Vec<String>) -> Result<(), Error> {
+    fn load(
+        &self,
+        initializer: &mut Initializer<'_, '_>,
+        notes: &mut Vec<String>,
+    ) -> Result<(), Error> {
         let refuse = |cause: String| Error::new(ErrorKind::Input, cause);
-        let (Recipe { agents, dim, dim_y, .. }, size) = (&self.header.recipe, draft.size());
+        let (Recipe { agents, dim, dim_y, .. }, size) = (&self.header.recipe, initializer.size());
         if (size.agents, size.width, size.height) != (*agents, *dim, *dim_y) {
             return Err(refuse(format!(
                 "it was saved from {agents} agents on {dim} by {dim_y}; leave the sizes out, or start a new run"
@@ -101,8 +109,8 @@ impl Resumed {
         }
         let mut body = envelope::body(&self.file);
         next::<Header>(&mut body).map_err(refuse)?;
-        draft.skip_to(self.header.progress);
-        let mut unfilled: Vec<_> = draft.pieces().into_iter().enumerate().collect();
+        initializer.skip_to(self.header.progress);
+        let mut unfilled: Vec<_> = initializer.tables().into_iter().enumerate().collect();
         unfilled.retain(|(_, piece)| piece.role != Role::Log);
         for saved in &self.header.pieces {
             let mut blocks = std::iter::from_fn(|| next_block(&mut body, saved)).fuse();
@@ -111,7 +119,7 @@ impl Resumed {
                 .position(|(_, one)| (one.role, &one.name) == (saved.role, &saved.name));
             if let Some((place, piece)) = found.map(|found| unfilled.remove(found)) {
                 let matching = Matching::new(saved, &piece, notes).map_err(refuse)?;
-                draft.load(
+                initializer.load(
                     place,
                     &saved.facts,
                     &mut blocks.by_ref().map(|block| matching.apply(block)),
@@ -127,7 +135,7 @@ impl Resumed {
         let new = unfilled.iter().map(|(_, piece)| &piece.name);
         notes
             .extend(new.map(|name| format!("it does not hold `{name}`, which starts as declared")));
-        draft.tie_up().map_err(|error| refuse(format!("it is damaged: {error}")))
+        initializer.finish_loading().map_err(|error| refuse(format!("it is damaged: {error}")))
     }
 }
 
@@ -139,11 +147,11 @@ fn next_block(body: &mut dyn Read, piece: &SavedPiece) -> Option<Block> {
     if is_whole { Some(block) } else { damaged("a block does not hold its rows") }
 }
 
-impl Origin for Resumed {
-    fn start(&self, draft: &mut Draft<'_, '_>) -> Result<(), Error> {
+impl InitialState for Resumed {
+    fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
         let (mut notes, path) = (self.notes.clone(), self.path.display());
-        let loaded = krab_core::extend::catch(|| self.load(draft, &mut notes));
-        notes.into_iter().for_each(|note| draft.warn(format!("{path}: {note}")));
+        let loaded = catch(|| self.load(initializer, &mut notes));
+        notes.into_iter().for_each(|note| initializer.warn(format!("{path}: {note}")));
         loaded.map_err(|error| Error::new(error.kind(), format!("{path}: {error}")))
     }
 }

@@ -4,14 +4,13 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::{
-    Block, DEEPEST, Packed, Piece, Purpose, Role, fail, pieces, progress, save,
-};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::front_end::{progress, save, tables};
+use krab_core::plugin::state::{Block, DEEPEST, Packed, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 use rmp_serde::encode::{write, write_named};
 
-use super::envelope;
-use super::{Header, SavedPart, SavedPiece};
+use super::{Header, SavedPart, SavedPiece, envelope};
 use crate::read::refusal;
 use crate::recipe::Recipe;
 use crate::write::{Ledger, Replacement, require_unambiguous, unwritable};
@@ -22,8 +21,8 @@ pub(crate) struct Saver {
 }
 
 /// With the place of each among all pieces.
-fn state(sim: &Simulation) -> Vec<(usize, Piece)> {
-    pieces(sim).into_iter().enumerate().filter(|(_, piece)| piece.role != Role::Log).collect()
+fn state(sim: &Simulation) -> Vec<(usize, StateTable)> {
+    tables(sim).into_iter().enumerate().filter(|(_, piece)| piece.role != Role::Log).collect()
 }
 
 impl Saver {
@@ -79,10 +78,10 @@ impl Saver {
     }
 }
 
-fn describe(piece: &Piece) -> SavedPiece {
+fn describe(piece: &StateTable) -> SavedPiece {
     let parts = piece.parts.iter();
     let parts = parts
-        .map(|part| SavedPart { name: part.name.clone(), is_type: part.purpose == Purpose::Value });
+        .map(|part| SavedPart { name: part.name.clone(), is_type: part.kind == PartKind::Value });
     SavedPiece {
         name: piece.name.clone(),
         role: piece.role,
@@ -91,7 +90,7 @@ fn describe(piece: &Piece) -> SavedPiece {
     }
 }
 
-fn require_readable(block: &Block, piece: &Piece) {
+fn require_readable(block: &Block, piece: &StateTable) {
     let mut parts = block.parts.iter().zip(&piece.parts);
     if let Some((_, part)) = parts.find(|(bytes, _)| !Packed(bytes).holds(block.rows)) {
         let name = &part.name;

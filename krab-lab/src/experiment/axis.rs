@@ -1,11 +1,12 @@
 //! The values that one thing is varied over.
 
 use krab_core::Error;
-use krab_core::extend::{ParamShape, split_list, suggest};
+use krab_core::plugin::errors::suggest;
+use krab_core::plugin::front_end::{AnyModel, ParamShape, split_list};
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
-use super::subject::{Knob, Subject};
+use super::factor::{Factor, factors_of, with_values};
 use crate::layout::whole_number;
 use crate::read::{input, shown};
 
@@ -13,7 +14,7 @@ use crate::read::{input, shown};
 const DIGITS: i32 = 6;
 
 pub(super) struct Axis {
-    pub(super) knob: Knob,
+    pub(super) factor: Factor,
     values: Values,
 }
 
@@ -32,11 +33,11 @@ enum Values {
     },
 }
 
-impl Knob {
-    pub(super) fn named(subject: &dyn Subject, name: &str) -> Result<Self, Error> {
-        let knobs = subject.knobs();
-        knobs.iter().find(|knob| knob.name == name).cloned().ok_or_else(|| {
-            let hint = suggest(name, knobs.iter().map(|knob| knob.name));
+impl Factor {
+    pub(super) fn named(model: &AnyModel, name: &str) -> Result<Self, Error> {
+        let factors = factors_of(model);
+        factors.iter().find(|factor| factor.name == name).cloned().ok_or_else(|| {
+            let hint = suggest(name, factors.iter().map(|factor| factor.name));
             input(format!("there is no parameter `{}`; {hint}", shown(name)))
         })
     }
@@ -46,9 +47,9 @@ impl Knob {
     }
 
     /// `text` for a table, if the model accepts it. A plain decimal stays as typed.
-    pub(super) fn accept(&self, subject: &dyn Subject, text: &str) -> Result<String, Error> {
+    pub(super) fn accept(&self, model: &AnyModel, text: &str) -> Result<String, Error> {
         let text = text.trim().to_owned();
-        subject.with(std::slice::from_ref(self), std::slice::from_ref(&text))?;
+        with_values(model, std::slice::from_ref(self), std::slice::from_ref(&text))?;
         let is_plain = text.parse::<f64>().is_ok() && !text.starts_with('+');
         Ok(match self.shape.parse(&text) {
             Some(value) if !(is_plain && self.shape == ParamShape::Real) => value.to_string(),
@@ -59,25 +60,22 @@ impl Knob {
 
 impl Axis {
     /// Reads what `--vary` was given.
-    pub(super) fn all(
-        subject: &dyn Subject,
-        varied: &[(String, String)],
-    ) -> Result<Vec<Self>, Error> {
+    pub(super) fn all(model: &AnyModel, varied: &[(String, String)]) -> Result<Vec<Self>, Error> {
         let axes = varied.iter().enumerate().map(|(nth, (name, values))| {
             if varied[..nth].iter().any(|earlier| earlier.0 == *name) {
                 return Err(input(format!("`{name}` is varied twice; give its values once")));
             }
-            let knob = Knob::named(subject, name)?;
-            Self::new(subject, knob, values.trim())
+            let factor = Factor::named(model, name)?;
+            Self::new(model, factor, values.trim())
                 .map_err(|cause| input(format!("`--vary {name}={}`: {cause}", shown(values))))
         });
         axes.collect()
     }
 
-    fn new(subject: &dyn Subject, knob: Knob, text: &str) -> Result<Self, String> {
-        let accept = |text: &str| knob.accept(subject, text).map_err(|error| error.to_string());
+    fn new(model: &AnyModel, factor: Factor, text: &str) -> Result<Self, String> {
+        let accept = |text: &str| factor.accept(model, text).map_err(|error| error.to_string());
         let parts: Vec<_> = text.split(':').map(str::trim).collect();
-        let values = match (&parts[..], &knob.shape) {
+        let values = match (&parts[..], &factor.shape) {
             ([""], ParamShape::Flag) => Values::Listed(vec!["false".to_owned(), "true".to_owned()]),
             ([""], ParamShape::Choice(names)) => {
                 Values::Listed(names.iter().map(|&name| name.to_owned()).collect())
@@ -88,7 +86,7 @@ impl Axis {
                 );
             }
             ([_], _) => Values::Listed(split_list(text).map(accept).collect::<Result<_, _>>()?),
-            _ if !knob.is_number() => {
+            _ if !factor.is_number() => {
                 return Err("only numbers have ranges; list the values with commas".to_owned());
             }
             ([from, to, "log"], _) => span([accept(from)?, accept(to)?], true)?,
@@ -97,7 +95,7 @@ impl Axis {
             ([from, to, step], _) => stepped([accept(from)?, accept(to)?], step)?,
             _ => return Err("a range is FROM:TO, FROM:TO:STEP or FROM:TO:log".to_owned()),
         };
-        let axis = Self { knob: knob.clone(), values };
+        let axis = Self { factor: factor.clone(), values };
         // A step of a half shows only at the second value.
         if axis.count().is_some_and(|count| count > 1) {
             accept(&axis.nth(1))?;
@@ -116,7 +114,7 @@ impl Axis {
 
     /// Its least and its greatest value, if it is a size.
     pub(super) fn extremes(&self) -> Option<[String; 2]> {
-        self.knob.is_size.then(|| match &self.values {
+        self.factor.is_size.then(|| match &self.values {
             Values::Listed(all) => extremes(all.iter()),
             _ => extremes([self.at(0.0), self.at(1.0)].iter()),
         })
@@ -153,7 +151,7 @@ impl Axis {
         } else {
             between(from, to)
         };
-        if self.knob.shape != ParamShape::Real {
+        if self.factor.shape != ParamShape::Real {
             return value.round().clamp(from, to).to_string();
         }
         let magnitude = |number: f64| libm::log10(number.abs()).floor() as i32;
@@ -177,7 +175,7 @@ impl Axis {
                 format!("{from}:{to}{}", if *is_log { ":log" } else { "" })
             }
         };
-        json!(format!("{}={values}", self.knob.name))
+        json!(format!("{}={values}", self.factor.name))
     }
 }
 

@@ -2,18 +2,19 @@
 
 mod axis;
 mod calibrate;
+mod factor;
 mod output;
 mod sensitivity;
 mod statistics;
 mod study;
-mod subject;
 mod sweep;
 
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use krab_core::extend::Team;
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::ranks::Communicator;
 use krab_core::{Error, Model, Parameters};
 
 pub use self::calibrate::{Calibration, Goal, Search};
@@ -21,7 +22,6 @@ pub use self::output::FinishedRun;
 use self::output::Request;
 pub use self::sensitivity::{Analysis, Influence, Sensitivity, Variation};
 pub use self::statistics::Estimate;
-use self::subject::Subject;
 pub use self::sweep::Design;
 use crate::outputs::Format;
 
@@ -60,7 +60,7 @@ type Watcher = dyn Fn(&Tally) -> ControlFlow<()> + Send + Sync;
 #[derive(Clone)]
 #[must_use]
 pub struct Experiment {
-    subject: Arc<dyn Subject>,
+    model: AnyModel,
     folder: PathBuf,
     varied: Vec<(String, String)>,
     replicates: u64,
@@ -75,7 +75,7 @@ pub struct Experiment {
     /// Files that the model's settings came from, and that must not be overwritten.
     pub(crate) settings_files: Vec<PathBuf>,
     /// The ranks that share the runs.
-    pub(crate) team: Option<Arc<Team>>,
+    pub(crate) communicator: Option<Arc<Communicator>>,
 }
 
 /// How far an experiment has come, in runs.
@@ -105,9 +105,15 @@ pub struct Tally {
 impl Experiment {
     /// An experiment on `model` that keeps its runs and results in `folder`.
     pub fn new<P: Parameters>(model: &Model<P>, folder: impl AsRef<Path>) -> Self {
+        Self::on_any(AnyModel::new(model), folder.as_ref())
+    }
+
+    /// [`new`](Self::new) for a model whose type is erased.
+    #[doc(hidden)]
+    pub fn on_any(model: AnyModel, folder: &Path) -> Self {
         Self {
-            subject: Arc::new(model.clone()),
-            folder: folder.as_ref().to_owned(),
+            model,
+            folder: folder.to_owned(),
             varied: Vec::new(),
             replicates: 1,
             outputs: Vec::new(),
@@ -119,7 +125,7 @@ impl Experiment {
             rebuilt: false,
             watcher: Arc::new(|_| ControlFlow::Continue(())),
             settings_files: Vec::new(),
-            team: None,
+            communicator: None,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use krab_core::extend::suggest;
+use krab_core::plugin::errors::suggest;
 use krab_core::{Error, Simulation};
 
 use crate::layout::whole_number;

@@ -1,7 +1,7 @@
 //! Means, and how sure they are.
 
 use krab_core::Stream;
-use krab_core::extend::below;
+use krab_core::plugin::random::below;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The share that lies beyond each end of an interval of 95%.

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 
 use bevy_ecs::world::World;
 use krab_core::Error;
-use krab_core::extend::{Block, Part, Piece, Purpose, Role, Shape, pack};
+use krab_core::plugin::state::{Block, Part, PartKind, Role, Shape, StateTable, pack};
 
+use super::loaded::Loaded;
 use super::names::{Names, numbers};
-use super::{Loaded, places};
-use crate::layout::guard::is_blank;
-use crate::layout::{Column, Layout};
+use crate::layout::{Column, Layout, is_blank};
 use crate::read::{Table, refusal_at, shown};
 
 /// R and spreadsheets lose whole numbers from 2^53 up, and newborns need ids above the file's.
@@ -35,24 +34,27 @@ enum Ids {
 
 pub(super) fn read(
     path: &Path,
-    piece: &Piece,
+    piece: &StateTable,
     world: &World,
     warnings: &mut Vec<String>,
 ) -> Result<Population, Error> {
-    let parts: Vec<_> = piece.parts.iter().map(as_read).collect();
+    let is_position = |index| piece.placements.iter().any(|position| position.0 == index);
+    let parts: Vec<_> = piece
+        .parts
+        .iter()
+        .enumerate()
+        .map(|(index, part)| as_read(part, is_position(index)))
+        .collect();
     let layout = Layout::new(vec![Column::step(), Column::new("id", Shape::Text)], &parts);
     let mut table = Table::open(path, &layout)?;
     let id = table.place(ID);
     let content = table.read(&parts, Some(STEP), |row| id.map(|id| row.cell(id).to_owned()))?;
-    for (place, part) in parts.iter().enumerate().filter(|(_, part)| part.purpose == Purpose::Value)
+    for (part, placement) in
+        piece.placements.iter().filter(|one| parts[one.0].kind == PartKind::Value)
     {
-        let stray = places::check_for(part).and_then(|check| check(&content.block, place, world));
-        if let Some((row, axis, cause)) = stray {
-            return Err(table.refuse(
-                content.lines[row],
-                layout.columns_of(place).start + axis,
-                cause,
-            ));
+        if let Some((row, misplaced)) = (placement.first_misplaced)(&content.block, *part, world) {
+            let column = layout.columns_of(*part).start + misplaced.column;
+            return Err(table.refuse(content.lines[row], column, misplaced.cause));
         }
     }
     let ids = match content.keys.into_iter().collect::<Option<Vec<_>>>() {
@@ -73,12 +75,12 @@ pub(super) fn read(
 }
 
 /// Ids are read apart, all start awake, and nobody is put at (0, 0) for want of a column.
-fn as_read(part: &Part) -> Part {
-    match part.purpose {
-        Purpose::Key | Purpose::Bookkeeping => {
-            Part { purpose: Purpose::Bookkeeping, default: || Some(pack([false])), ..part.clone() }
+fn as_read(part: &Part, is_position: bool) -> Part {
+    match part.kind {
+        PartKind::Key | PartKind::Bookkeeping => {
+            Part { kind: PartKind::Bookkeeping, default: || Some(pack([false])), ..part.clone() }
         }
-        _ if places::check_for(part).is_some() => Part { default: || None, ..part.clone() },
+        _ if is_position => Part { default: || None, ..part.clone() },
         _ => part.clone(),
     }
 }

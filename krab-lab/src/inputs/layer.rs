@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use krab_core::Error;
-use krab_core::extend::{Block, Packed, Part, Piece, Purpose, Role, pack};
+use krab_core::plugin::state::{Block, Packed, Part, PartKind, Role, StateTable, pack};
 use krab_fields::Cell;
 
 use super::loaded::{Loaded, Supply};
@@ -19,7 +19,7 @@ type Size = (u32, u32);
 /// Gives the size of the world, if the file decides it.
 pub(super) fn read(
     path: &Path,
-    piece: &Piece,
+    piece: &StateTable,
     file: InputFile,
     loaded: &mut Loaded,
 ) -> Result<Option<Size>, Error> {
@@ -49,9 +49,9 @@ pub(super) fn read(
 }
 
 /// The cell and the value: what a table of either sort of layer holds.
-pub(crate) fn table_parts(layer: &Piece) -> [Part; 2] {
+pub(crate) fn table_parts(layer: &StateTable) -> [Part; 2] {
     let value = layer.parts.last().expect("a layer has a value").clone();
-    [Part::named::<Cell>("cell", Purpose::Key), value]
+    [Part::named::<Cell>("cell", PartKind::Key), value]
 }
 
 fn from_matrix(

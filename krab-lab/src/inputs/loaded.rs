@@ -4,10 +4,12 @@ use std::path::Path;
 
 use bevy_ecs::world::World;
 use krab_core::Error;
-use krab_core::extend::{Block, Draft, Facts, FixedMap, Origin, Piece, Progress, Role};
+use krab_core::plugin::front_end::{InitialState, Initializer, Progress};
+use krab_core::plugin::memory::FixedMap;
+use krab_core::plugin::space::Placement;
+use krab_core::plugin::state::{Attributes, Block, Role, StateTable};
 use krab_fields::Cell;
 
-use super::places;
 use crate::read::{refusal, refusal_at};
 use crate::recipe::InputFile;
 
@@ -15,7 +17,7 @@ use crate::recipe::InputFile;
 pub(super) struct Supply {
     pub(super) role: Role,
     pub(super) file: InputFile,
-    pub(super) facts: Facts,
+    pub(super) facts: Attributes,
     pub(super) blocks: Vec<Block>,
     /// For a sparse layer, the line of each row.
     pub(super) lines: Vec<u64>,
@@ -34,7 +36,7 @@ pub(crate) struct Loaded {
 }
 
 impl Supply {
-    pub(super) fn new(piece: &Piece, file: InputFile) -> Self {
+    pub(super) fn new(piece: &StateTable, file: InputFile) -> Self {
         Self {
             role: piece.role,
             file,
@@ -44,7 +46,7 @@ impl Supply {
         }
     }
 
-    pub(super) fn is_for(&self, piece: &Piece) -> bool {
+    pub(super) fn is_for(&self, piece: &StateTable) -> bool {
         (self.role, &self.file.name) == (piece.role, &piece.name)
     }
 
@@ -52,16 +54,16 @@ impl Supply {
         self.file.path.as_ref()
     }
 
-    fn load(&self, draft: &mut Draft<'_, '_>) -> Result<(), Error> {
-        let pieces = draft.pieces();
-        let Some(place) = pieces.iter().position(|piece| self.is_for(piece)) else {
+    fn load(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
+        let tables = initializer.tables();
+        let Some(place) = tables.iter().position(|piece| self.is_for(piece)) else {
             let cause =
                 format!("with these settings the model has no `{}`; leave it out", self.file.name);
             return Err(refusal(self.path(), cause));
         };
         // Only a dense layer has a size of its own.
-        let facts = if self.role == Role::Layer { &self.facts } else { &pieces[place].facts };
-        let loaded = draft.load(place, facts, &mut self.blocks.iter().cloned());
+        let facts = if self.role == Role::Layer { &self.facts } else { &tables[place].facts };
+        let loaded = initializer.load(place, facts, &mut self.blocks.iter().cloned());
         loaded.map_err(|error| Error::new(error.kind(), format!("{}: {error}", self.file.path)))
     }
 }
@@ -79,16 +81,16 @@ impl Loaded {
     }
 
     /// A phase that draws a layer and derives another from it would derive that from its own drawing.
-    fn warn_of_stale_layers(&self, draft: &mut Draft<'_, '_>) {
-        let Some((phase, written)) = draft.next_writes() else { return };
-        let is_layer = |piece: &Piece| matches!(piece.role, Role::Layer | Role::SparseLayer);
+    fn warn_of_stale_layers(&self, initializer: &mut Initializer<'_, '_>) {
+        let Some((phase, written)) = initializer.next_writes() else { return };
+        let is_layer = |piece: &StateTable| matches!(piece.role, Role::Layer | Role::SparseLayer);
         let layers = written.into_iter().filter(is_layer);
         let (given, others): (Vec<_>, Vec<_>) =
             layers.partition(|piece| self.supplies.iter().any(|supply| supply.is_for(piece)));
-        if let Some((Piece { name: given, .. }, Piece { name: other, .. })) =
+        if let Some((StateTable { name: given, .. }, StateTable { name: other, .. })) =
             given.first().zip(others.first())
         {
-            draft.warn(format!(
+            initializer.warn(format!(
                 "the set-up phase `{phase}` writes both `{given}` and `{other}`; if `{other}` \
                  follows from `{given}`, work it out in a later phase, which sees the file's"
             ));
@@ -101,44 +103,41 @@ impl Loaded {
 
     pub(super) fn check_sparse_layers(&mut self, world: &World) -> Result<(), Error> {
         for supply in self.of_role(Role::SparseLayer).filter(|supply| !supply.lines.is_empty()) {
-            let cells = supply.blocks[0].unpack::<Cell>(0);
-            if let Some((row, _, cause)) = places::off_the_grid(cells, world) {
-                return Err(refusal_at(
-                    supply.path(),
-                    format!("line {}", supply.lines[row]),
-                    cause,
-                ));
+            let first_misplaced = Placement::of::<Cell>().first_misplaced;
+            if let Some((row, misplaced)) = first_misplaced(&supply.blocks[0], 0, world) {
+                let line = format!("line {}", supply.lines[row]);
+                return Err(refusal_at(supply.path(), line, misplaced.cause));
             }
         }
         Ok(())
     }
 }
 
-impl Origin for Loaded {
-    fn start(&self, draft: &mut Draft<'_, '_>) -> Result<(), Error> {
-        self.warnings.iter().for_each(|warning| draft.warn(warning.clone()));
+impl InitialState for Loaded {
+    fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
+        self.warnings.iter().for_each(|warning| initializer.warn(warning.clone()));
         let next_id = self.ids.last().map_or(0, |last| last + 1);
-        draft.skip_to(Progress { next_id, ..Progress::default() });
+        initializer.skip_to(Progress { next_id, ..Progress::default() });
         let (kinds, fields): (Vec<_>, Vec<_>) =
             self.supplies.iter().partition(|supply| supply.role == Role::Agents);
         for kind in kinds {
-            kind.load(draft)?;
-            draft.check_spaces().map_err(|error| refusal(kind.path(), error))?;
+            kind.load(initializer)?;
+            initializer.check_spaces().map_err(|error| refusal(kind.path(), error))?;
         }
         // Again after each set-up phase, which may have generated its own.
         loop {
-            let has_nodes = draft.next_id() >= self.nodes;
+            let has_nodes = initializer.next_id() >= self.nodes;
             let ready = fields.iter().filter(|field| has_nodes || field.role != Role::Network);
-            ready.into_iter().try_for_each(|field| field.load(draft))?;
-            draft.tie_up()?;
-            self.warn_of_stale_layers(draft);
-            if !draft.set_up_next()? {
+            ready.into_iter().try_for_each(|field| field.load(initializer))?;
+            initializer.finish_loading()?;
+            self.warn_of_stale_layers(initializer);
+            if !initializer.set_up_next()? {
                 break;
             }
         }
         match fields.iter().find(|field| field.role == Role::Network) {
-            Some(network) if draft.next_id() < self.nodes => {
-                let (nodes, made) = (self.nodes, draft.next_id());
+            Some(network) if initializer.next_id() < self.nodes => {
+                let (nodes, made) = (self.nodes, initializer.next_id());
                 let cause = format!(
                     "it has {nodes} nodes, and the set-up makes {made} agents; give them with --init"
                 );

@@ -5,11 +5,12 @@ mod layer;
 mod loaded;
 mod names;
 mod network;
-mod places;
 
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::{Piece, Role, outline, suggest, with_origin};
+use krab_core::plugin::errors::suggest;
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::state::{Role, StateTable};
 use krab_core::{Error, ErrorKind, Model, Parameters};
 
 pub(crate) use self::layer::table_parts;
@@ -99,7 +100,13 @@ impl Inputs {
 
     /// Reads the files, and gives a model that starts from them each time it is built.
     /// [`Simulation::warnings`](krab_core::Simulation::warnings) then says what was left out.
-    pub fn apply<P: Parameters>(&self, mut model: Model<P>) -> Result<Model<P>, Error> {
+    pub fn apply<P: Parameters>(&self, model: Model<P>) -> Result<Model<P>, Error> {
+        self.apply_any(AnyModel::new(&model)).map(AnyModel::into_typed)
+    }
+
+    /// [`apply`](Self::apply) for a model whose type is erased.
+    #[doc(hidden)]
+    pub fn apply_any(&self, mut model: AnyModel) -> Result<AnyModel, Error> {
         if let Some(checkpoint) = &self.checkpoint {
             return Resumed::apply(checkpoint, model, |saved| self.require_among(saved));
         }
@@ -107,38 +114,39 @@ impl Inputs {
             return Ok(model);
         }
         let mut loaded = Loaded::default();
-        let pieces = outline(&model, |pieces, _| Ok(pieces))?;
+        let tables = model.outline(|tables, _| Ok(tables))?;
         for given in self.of(Target::Layer) {
-            let (piece, file) = given.find(&pieces, &loaded)?;
+            let (piece, file) = given.find(&tables, &loaded)?;
             if let Some((width, height)) = layer::read(&given.path, piece, file, &mut loaded)? {
-                model = model.dim(width).dim_y(height);
+                (model.settings.dim, model.settings.dim_y) = (width, Some(height));
             }
         }
         // Again, as the grid and the plane now have their size.
-        outline(&model, |pieces, world| {
+        model.outline(|declared, world| {
             loaded.check_sparse_layers(world)?;
             let mut tables = Vec::new();
             for given in self.of(Target::Kind) {
-                let (piece, file) = given.find(&pieces, &loaded)?;
+                let (piece, file) = given.find(&declared, &loaded)?;
                 tables.push(agents::read(&given.path, piece, world, &mut loaded.warnings)?);
                 loaded.supplies.push(Supply::new(piece, file));
             }
             agents::number(tables, &mut loaded)
         })?;
-        let kinds = pieces.iter().filter(|piece| piece.role == Role::Agents).count();
+        let kinds = tables.iter().filter(|piece| piece.role == Role::Agents).count();
         if kinds > 0 && kinds == self.of(Target::Kind).count() {
-            model = model.agents(loaded.ids.len());
+            model.settings.agents = loaded.ids.len();
         }
         let mut lists = Vec::new();
         for given in self.of(Target::Network) {
-            let (piece, file) = given.find(&pieces, &loaded)?;
+            let (piece, file) = given.find(&tables, &loaded)?;
             lists.push(network::read(&given.path, piece, &mut loaded.warnings)?);
             loaded.supplies.push(Supply::new(piece, file));
         }
         if let Some(nodes) = network::connect(lists, &mut loaded)? {
-            model = model.agents(nodes);
+            model.settings.agents = nodes;
         }
-        Ok(with_origin(model, loaded))
+        model.set_initial_state(loaded);
+        Ok(model)
     }
 
     fn of(&self, target: Target) -> impl Iterator<Item = &Given> {
@@ -162,15 +170,15 @@ impl Inputs {
 impl Given {
     fn find<'a>(
         &self,
-        pieces: &'a [Piece],
+        tables: &'a [StateTable],
         loaded: &Loaded,
-    ) -> Result<(&'a Piece, InputFile), Error> {
+    ) -> Result<(&'a StateTable, InputFile), Error> {
         let (roles, noun): (&[_], _) = match self.target {
             Target::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
             Target::Kind => (&[Role::Agents], "kind"),
             Target::Network => (&[Role::Network], "network"),
         };
-        let ours = pieces.iter().filter(|piece| roles.contains(&piece.role));
+        let ours = tables.iter().filter(|piece| roles.contains(&piece.role));
         let is_only = self.name.is_empty() && ours.clone().count() == 1;
         let Some(piece) = ours.clone().find(|piece| is_only || piece.name == self.name) else {
             let hint = suggest(&self.name, ours.map(|piece| &*piece.name));

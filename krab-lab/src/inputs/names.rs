@@ -2,10 +2,9 @@
 
 use std::cmp::Ordering;
 
-use krab_core::extend::FixedMap;
+use krab_core::plugin::memory::FixedMap;
 
-use crate::layout::guard::unguarded;
-use crate::layout::whole_number;
+use crate::layout::{unguarded, whole_number};
 
 /// The different names in a file, each with its place in the order they first came.
 #[derive(Default)]

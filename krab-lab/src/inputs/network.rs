@@ -3,13 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use krab_core::Error;
-use krab_core::extend::{Block, Piece, Role, Shape, pack};
+use krab_core::plugin::state::{Block, Role, Shape, StateTable, pack};
 
-use super::Loaded;
 use super::layer::each_value;
+use super::loaded::Loaded;
 use super::names::{Names, lookalikes, natural_order, number_in, numbers};
-use crate::layout::guard::is_blank;
-use crate::layout::{Column, Layout};
+use crate::layout::{Column, Layout, is_blank};
 use crate::read::{FROM, Table, refusal_at, shown};
 
 const STEP: usize = 0;
@@ -56,7 +55,7 @@ pub(super) struct EdgeList {
 
 pub(super) fn read(
     path: &Path,
-    piece: &Piece,
+    piece: &StateTable,
     warnings: &mut Vec<String>,
 ) -> Result<EdgeList, Error> {
     let end = |[name, aliases @ ..]: [&str; 11]| Column {

@@ -1,6 +1,6 @@
 //! From a file's cells to packed rows.
 
-use krab_core::extend::{Packed, Part, Purpose, Shape, Token};
+use krab_core::plugin::state::{Packed, Part, PartKind, Shape, Token};
 
 use super::guard::{is_blank, unguarded};
 use super::scalar::{Decimals, accepted, plain_variant, put_scalar, whole_number};
@@ -24,9 +24,9 @@ impl<'a> Joiner<'a> {
         parts: &'a [Part],
         has: impl Fn(usize) -> bool,
     ) -> Result<Self, usize> {
-        let nodes = layout.nodes.iter().zip(parts).map(|(node, part)| match part.purpose {
-            Purpose::Optional => fill_in(node, None, &has),
-            Purpose::Bookkeeping => Ok(constant((part.default)().unwrap_or_default())),
+        let nodes = layout.nodes.iter().zip(parts).map(|(node, part)| match part.kind {
+            PartKind::Optional => fill_in(node, None, &has),
+            PartKind::Bookkeeping => Ok(constant((part.default)().unwrap_or_default())),
             _ => fill_in(node, (part.default)().as_deref(), &has),
         });
         Ok(Self { columns: &layout.columns, parts, nodes: nodes.collect::<Result<_, _>>()? })
@@ -45,7 +45,7 @@ impl<'a> Joiner<'a> {
             row.put(node, out)?;
             let mut value = Packed(&out[start..]);
             let is_absent =
-                part.purpose == Purpose::Optional && value.token() == Some(Token::List(0));
+                part.kind == PartKind::Optional && value.token() == Some(Token::List(0));
             if !node.columns.is_empty() && !is_absent {
                 let refused = |cause| format!("the model's `{}` refuses it ({cause})", part.name);
                 (part.check)(value.0).map_err(|cause| (node.columns.start, refused(cause)))?;

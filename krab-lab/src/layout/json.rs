@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use krab_core::extend::{DEEPEST, Packed, Shape, Token};
+use krab_core::plugin::state::{DEEPEST, Packed, Shape, Token};
 use serde_json::value::RawValue;
 use serde_json::{from_str, to_string};
 

@@ -1,6 +1,6 @@
 //! How a model's types lie in the columns of a table, for writing and for reading.
 
-pub(crate) mod guard;
+mod guard;
 mod join;
 mod json;
 mod scalar;
@@ -8,8 +8,9 @@ mod split;
 
 use std::ops::Range;
 
-use krab_core::extend::{Part, Purpose, Shape, Token};
+use krab_core::plugin::state::{Part, PartKind, Shape, Token};
 
+pub(crate) use self::guard::{guarded, is_blank, unguarded};
 pub(crate) use self::join::Joiner;
 pub(crate) use self::scalar::{Decimals, is_number, whole_number};
 pub(crate) use self::split::{Datum, Splitter};
@@ -88,9 +89,9 @@ impl Layout {
         let mut layout = Self { columns: first, nodes: Vec::new() };
         for part in parts {
             let (name, shape, start) = (column_name(part), (part.shape)(), layout.columns.len());
-            let node = match (part.purpose, &shape) {
-                (Purpose::Bookkeeping, _) => layout.node("", &Shape::Unit),
-                (Purpose::Optional, _) => layout.maybe(&name, &shape, true),
+            let node = match (part.kind, &shape) {
+                (PartKind::Bookkeeping, _) => layout.node("", &Shape::Unit),
+                (PartKind::Optional, _) => layout.maybe(&name, &shape, true),
                 (_, Shape::Struct(_)) => layout.node("", &shape),
                 _ => layout.node(&name, &shape),
             };
@@ -175,7 +176,7 @@ fn none(listed: bool) -> Vec<u8> {
 
 /// `HouseholdId` gives `household_id`, and a type that is not the model's own `value`.
 fn column_name(part: &Part) -> String {
-    if part.purpose != Purpose::Value {
+    if part.kind != PartKind::Value {
         return part.name.clone();
     }
     let name: Vec<_> = part.name.chars().take_while(|&c| c != '<').collect();

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use krab_core::extend::{ParamShape, ParamValue, Shape, Token};
+use krab_core::plugin::front_end::{ParamShape, ParamValue};
+use krab_core::plugin::state::{Shape, Token};
 
 /// Whether `text` is a number with either decimal mark.
 pub(crate) fn is_number(text: &str) -> bool {

@@ -1,6 +1,6 @@
 //! From packed rows to cells.
 
-use krab_core::extend::{Block, Packed, Shape, Token};
+use krab_core::plugin::state::{Block, Packed, Shape, Token};
 
 use super::{Form, Layout, Node, json};
 

@@ -1,14 +1,13 @@
 //! What stands above and beside the numbers of a raster or a matrix.
 
 use krab_core::Error;
-use krab_core::extend::MAX_DIM;
+use krab_core::plugin::front_end::MAX_DIM;
 use krab_fields::MAX_CELLS;
 
 use super::header::{is_index, title_note};
 use super::rows::{Row, TextRows};
 use super::{refusal, refusal_at, shown};
-use crate::layout::guard::is_blank;
-use crate::layout::{is_number, whole_number};
+use crate::layout::{is_blank, is_number, whole_number};
 
 /// What ESRI's format takes for NODATA unless the header says.
 const USUAL_NODATA: f64 = -9999.0;

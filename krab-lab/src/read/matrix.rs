@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use krab_core::Error;
-use krab_core::extend::Part;
+use krab_core::plugin::state::Part;
 use krab_fields::MAX_CELLS;
 
 use super::heading::{Heading, bare_heading, raster_heading};

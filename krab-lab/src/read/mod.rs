@@ -21,7 +21,7 @@ use krab_core::{Error, ErrorKind};
 pub(crate) use self::edge_header::FROM;
 pub(crate) use self::matrix::Matrix;
 pub use self::own::{Rows, read_matrix, read_table};
-pub use self::params::read_params;
+pub use self::params::{read_any_params, read_params};
 pub(crate) use self::table::Table;
 
 /// A fault of the arguments.

@@ -3,10 +3,11 @@
 use std::ops::Deref;
 use std::path::Path;
 
-use krab_core::extend::{Block, Part};
+use krab_core::plugin::state::{Block, Part};
 use krab_core::{Data, Error};
 
-use super::{Matrix, Table};
+use super::matrix::Matrix;
+use super::table::Table;
 use crate::layout::Layout;
 
 /// What [`read_table`] or [`read_matrix`] has read. It stands in for the slice of its rows,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use krab_core::extend::{Param, ParamValue};
+use krab_core::plugin::front_end::{AnyParams, ParamValue};
 use krab_core::{Error, ErrorKind, Parameters};
 use toml::de::{DeTable, DeValue};
 
@@ -15,7 +15,14 @@ const MOST_BYTES: usize = 16 << 20;
 
 /// Sets the parameters that a flat TOML file names, as `--params` does.
 pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Result<(), Error> {
-    let path = path.as_ref();
+    let mut erased = AnyParams::new(params.clone());
+    let outcome = read_any_params(path.as_ref(), &mut erased);
+    *params = erased.into_typed();
+    outcome
+}
+
+/// [`read_params`] for parameters whose type is erased.
+pub fn read_any_params(path: &Path, params: &mut AnyParams) -> Result<(), Error> {
     let refuse = |place: &str, cause: String| {
         Error::new(ErrorKind::Input, format!("{}{place}: {cause}", path.display()))
     };
@@ -44,13 +51,13 @@ pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Res
             )
         };
         let value = as_set_takes_it(value.get_ref()).ok_or_else(|| refuse(&place, flat()))?;
-        let name = declared::<P>(name).map_or(&**name, |param| param.name());
+        let name = declared(params, name).map_or(&**name, |(name, _)| name);
         params.set(name, &value).map_err(|error| refuse(&place, error.to_string()))?;
     }
     Ok(())
 }
 
-fn read_text<P: Parameters>(path: &Path, params: &P) -> Result<String, Error> {
+fn read_text(path: &Path, params: &AnyParams) -> Result<String, Error> {
     let (mut lines, mut text) = (Lines::open(path)?, String::new());
     while let Some(line) = lines.next()? {
         let line = line.text.trim_end_matches(['\r', '\n']);
@@ -63,16 +70,16 @@ fn read_text<P: Parameters>(path: &Path, params: &P) -> Result<String, Error> {
     Ok(text)
 }
 
-/// The parameter of this name: exactly, or else in any letter case.
-fn declared<P: Parameters>(name: &str) -> Option<Param<P>> {
-    let alike = P::declared().into_iter().filter(|param| param.name().eq_ignore_ascii_case(name));
-    alike.min_by_key(|param| param.name() != name)
+/// The name and the value of the parameter called `name`: exactly, or else in any letter case.
+fn declared(params: &AnyParams, name: &str) -> Option<(&'static str, ParamValue)> {
+    let all = params.values().map(|(param, value)| (param.name(), value));
+    all.filter(|one| one.0.eq_ignore_ascii_case(name)).min_by_key(|one| one.0 != name)
 }
 
 /// Mends `rate = 0,5`. For a list, or as `1,000`, the comma may mean something else.
-fn with_point<P: Parameters>(line: &str, params: &P) -> Option<String> {
+fn with_point(line: &str, params: &AnyParams) -> Option<String> {
     let (name, value) = line.split('#').next()?.split_once('=').filter(|_| line.contains(','))?;
-    let is_real = matches!(declared::<P>(name.trim())?.value(params), ParamValue::Real(_));
+    let is_real = matches!(declared(params, name.trim())?.1, ParamValue::Real(_));
     let mut decimals = Decimals::new('.');
     let value = decimals.with_point(value.trim()).ok()?;
     (is_real && is_number(&value) && !decimals.is_in_doubt()).then(|| format!("{name}= {value}"))

@@ -4,17 +4,15 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use krab_core::Error;
-use krab_core::extend::catch;
+use krab_core::plugin::errors::catch;
 use parquet::file::metadata::FileMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::record::Field;
 use parquet::record::reader::RowIter;
 
 use super::rows::Row;
-use super::unreadable;
-use super::{refusal, shown};
-use crate::layout::Column;
-use crate::layout::guard::guarded;
+use super::{refusal, shown, unreadable};
+use crate::layout::{Column, guarded};
 
 pub(super) struct ParquetRows {
     path: PathBuf,

@@ -6,15 +6,14 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use krab_core::Error;
-use krab_core::extend::{Block, Part, Shape};
+use krab_core::plugin::state::{Block, Part, Shape};
 
-use super::edge_header::{self, FROM};
-use super::header::{self, is_index};
+use super::edge_header::FROM;
+use super::header::is_index;
 use super::lines::Lines;
 use super::rows::{Row, TextRows};
-use super::{listed, refusal, refusal_at, shown};
-use crate::layout::guard::unguarded;
-use crate::layout::{Column, Decimals, Joiner, Layout, is_number, whole_number};
+use super::{edge_header, header, listed, refusal, refusal_at, shown};
+use crate::layout::{Column, Decimals, Joiner, Layout, is_number, unguarded, whole_number};
 
 enum Source {
     Text(TextRows),

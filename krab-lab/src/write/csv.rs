@@ -4,8 +4,7 @@ use std::io;
 
 use super::Sheet;
 use super::file::{Growing, Mark};
-use crate::layout::guard::guarded;
-use crate::layout::{Column, Datum};
+use crate::layout::{Column, Datum, guarded};
 
 pub(super) struct CsvSheet {
     out: csv::Writer<Growing>,

@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::Hasher;
+use krab_core::plugin::state::Hasher;
 use krab_core::{Error, StateHash};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -37,11 +37,11 @@ pub(crate) struct Ledger {
     pub(super) first_step: u64,
     pub(super) options: Options,
     /// By file name.
-    pub(super) tables: BTreeMap<String, Table>,
+    pub(super) tables: BTreeMap<String, RecordedTable>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Table {
+pub(super) struct RecordedTable {
     pub(super) columns: Vec<String>,
     pub(super) mark: Mark,
 }

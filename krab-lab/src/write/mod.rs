@@ -14,7 +14,7 @@ mod whole;
 use std::io;
 use std::path::Path;
 
-use krab_core::extend::Piece;
+use krab_core::plugin::state::StateTable;
 use krab_core::{Error, ErrorKind};
 
 pub(crate) use self::csv::spell;
@@ -69,7 +69,7 @@ pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
 }
 
 /// Refuses a piece whose values would not come back as they are.
-pub(crate) fn require_unambiguous(piece: &Piece) -> Result<(), Error> {
+pub(crate) fn require_unambiguous(piece: &StateTable) -> Result<(), Error> {
     let Some(part) = piece.parts.iter().find(|part| (part.shape)().is_ambiguous()) else {
         return Ok(());
     };

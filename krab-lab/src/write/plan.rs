@@ -2,7 +2,8 @@
 
 use std::num::NonZeroU64;
 
-use krab_core::extend::{Part, Piece, Purpose, Role, metric_columns, pieces};
+use krab_core::plugin::front_end::{metric_columns, tables};
+use krab_core::plugin::state::{Part, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 
 use super::folder::Options;
@@ -55,21 +56,21 @@ pub(super) fn plan(
         }
     };
     let metrics = metric_columns(sim).into_iter().map(|(name, is_whole)| match is_whole {
-        true => Part::named::<Option<i64>>(&name, Purpose::Key),
-        false => Part::named::<Option<f64>>(&name, Purpose::Key),
+        true => Part::named::<Option<i64>>(&name, PartKind::Key),
+        false => Part::named::<Option<f64>>(&name, PartKind::Key),
     });
     let every = options.every.unwrap_or(NonZeroU64::MIN);
     let mut files = vec![table("metrics", Subject::Metrics, &metrics.collect::<Vec<_>>(), every)];
     if has_names {
         let parts =
-            [Part::named::<i64>("id", Purpose::Key), Part::named::<String>("name", Purpose::Key)];
+            [Part::named::<i64>("id", PartKind::Key), Part::named::<String>("name", PartKind::Key)];
         files.push(table("names", Subject::Names, &parts, NonZeroU64::MAX));
     }
-    for (place, piece) in pieces(sim).iter().enumerate() {
+    for (place, piece) in tables(sim).iter().enumerate() {
         let every = match piece.role {
             Role::Log => Some(NonZeroU64::MIN),
             Role::Agents => options.agents_every,
-            Role::Layer | Role::SparseLayer | Role::Network | Role::Hypergraph => {
+            Role::Layer | Role::SparseLayer | Role::Network | Role::Hypergraph | Role::Space => {
                 options.fields_every
             }
             Role::Resource | Role::Mail | Role::Event => None,
@@ -99,6 +100,6 @@ pub(super) fn plan(
     Ok(files)
 }
 
-fn width(layer: &Piece) -> usize {
+fn width(layer: &StateTable) -> usize {
     layer.facts["width"] as usize
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::{Block, Shape};
+use krab_core::plugin::state::{Block, Shape};
 
 use super::csv::spell;
 use super::file::Replacement;

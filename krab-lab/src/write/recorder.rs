@@ -2,11 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use krab_core::extend::{Block, fail, metric_columns, pack, save, warn};
-use krab_core::{Error, Metric, Simulation};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::front_end::{metric_columns, save, warn};
+use krab_core::plugin::state::{Block, pack};
+use krab_core::{Error, Metric, Simulation, StateHash};
 use krab_fields::Cell;
 
-use super::folder::{Folder, Ledger, Options, Table, is_same_file};
+use super::folder::{Folder, Ledger, Options, RecordedTable, is_same_file};
 use super::plan::{Planned, Subject, plan};
 use super::scribe::Scribe;
 use super::{raster, unwritable};
@@ -81,18 +83,22 @@ impl Recorder {
         let tables = self.plan.iter().filter(|file| !file.is_raster()).zip(self.scribe.mark()?);
         let tables = tables.map(|(file, mark)| {
             let columns = file.layout.columns.iter().map(|column| column.name.clone()).collect();
-            (file.name.clone(), Table { columns, mark })
+            (file.name.clone(), RecordedTable { columns, mark })
         });
         Ok(Ledger { tables: tables.collect(), ..self.ledger.clone() })
     }
 
     /// Adds the last step where it was not due. No checkpoint counts those rows, so a resumed run
-    /// drops them, as an unbroken one never had them.
-    pub(crate) fn finish(mut self, sim: &mut Simulation, recipe: &Recipe) -> Result<(), Error> {
+    /// drops them, as an unbroken one never had them. Gives the final state hash.
+    pub(crate) fn finish(
+        mut self,
+        sim: &mut Simulation,
+        recipe: &Recipe,
+    ) -> Result<StateHash, Error> {
         self.take(sim, false)?;
         let end = (sim.steps_done(), sim.state_hash()?);
         self.scribe.finish()?;
-        self.folder.describe(recipe, &self.ledger, &self.plan, Some(end))
+        self.folder.describe(recipe, &self.ledger, &self.plan, Some(end)).map(|()| end.1)
     }
 
     fn take(&mut self, sim: &mut Simulation, wanted: bool) -> Result<(), Error> {

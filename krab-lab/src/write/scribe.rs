@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
-use krab_core::extend::Block;
+use krab_core::plugin::state::Block;
 use krab_core::{Error, ErrorKind};
 
 use super::file::Mark;

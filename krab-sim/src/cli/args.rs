@@ -5,25 +5,27 @@ use std::sync::Arc;
 
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use krab_core::extend::{
-    MAX_AGENTS, MAX_DIM, MAX_THREADS, Param, ParamShape, ParamValue, Team, split_over,
-};
-use krab_core::{Error, ErrorKind, Model, Parameters, Settings, VectorWidth};
-use krab_lab::{Outputs, read_params};
+use krab_core::plugin::agents::MAX_AGENTS;
+use krab_core::plugin::front_end::{AnyModel, AnyParams, MAX_DIM, Param, ParamShape, ParamValue};
+use krab_core::plugin::ranks::Communicator;
+use krab_core::plugin::tasks::MAX_THREADS;
+use krab_core::{Error, ErrorKind, Settings, VectorWidth};
+use krab_lab::Outputs;
+use krab_lab::extend::read_any_params;
 use krab_view::Pictures;
 
 use super::ranks::{NEED_ONE_PROCESS, Ranks, share_cores};
 use super::{data, experiment, pictures};
 
 /// What the user has asked for.
-pub(super) struct Request<P> {
-    pub(super) model: Model<P>,
+pub(super) struct Request {
+    pub(super) model: AnyModel,
     pub(super) outputs: Outputs,
     pub(super) pictures: Pictures,
     /// The port of the live page.
     pub(super) view: Option<u16>,
     /// The model's own parameters.
-    pub(super) defaults: P,
+    pub(super) defaults: AnyParams,
     /// Whether it writes any files.
     pub(super) writes: bool,
     pub(super) checkpoint: Option<PathBuf>,
@@ -31,7 +33,7 @@ pub(super) struct Request<P> {
     pub(super) json: bool,
     pub(super) profile: bool,
     /// The ranks, if there are several.
-    pub(super) team: Option<Arc<Team>>,
+    pub(super) communicator: Option<Arc<Communicator>>,
 }
 
 const VECTOR_WIDTHS: [(&str, VectorWidth); 4] = [
@@ -41,7 +43,7 @@ const VECTOR_WIDTHS: [(&str, VectorWidth); 4] = [
     ("widest", VectorWidth::Widest),
 ];
 
-pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
+pub(super) fn command(model: &AnyModel) -> Command {
     let name = model.name();
     let command = with_settings(Command::new(name.to_owned()), model)
         .override_usage(format!(
@@ -59,8 +61,8 @@ pub(super) fn command<P: Parameters>(model: &Model<P>) -> Command {
 }
 
 /// Adds the options that a run shares with experiments.
-pub(super) fn with_settings<P: Parameters>(command: Command, model: &Model<P>) -> Command {
-    let defaults = model.settings();
+pub(super) fn with_settings(command: Command, model: &AnyModel) -> Command {
+    let defaults = &model.settings;
     let threads = defaults.threads.unwrap_or(0) as u64;
     // Each is a positional and, under the second name, an option.
     let sizes = [
@@ -132,12 +134,12 @@ pub(super) fn whole_number(arg: Arg, least: u64, most: u64) -> Arg {
     arg.allow_negative_numbers(true).value_parser(parse)
 }
 
-fn parameter_help<P: Parameters>(defaults: &P) -> String {
-    let describe = |param: &Param<P>| {
+fn parameter_help(defaults: &AnyParams) -> String {
+    let describe = |(param, value): (&Param, ParamValue)| {
         let help = format!("{} Takes {}.", param.help(), param.accepted());
-        format!("\n  {} = {}\n      {}", param.name(), param.value(defaults), help.trim_start())
+        format!("\n  {} = {value}\n      {}", param.name(), help.trim_start())
     };
-    match P::declared().iter().map(describe).collect::<String>() {
+    match defaults.values().map(describe).collect::<String>() {
         none if none.is_empty() => "This model has no parameters.".to_owned(),
         all => format!("Parameters, with their defaults:{all}"),
     }
@@ -146,13 +148,13 @@ fn parameter_help<P: Parameters>(defaults: &P) -> String {
 const AGENTS: [&str; 2] = ["NUM_AGENTS", "agents"];
 const DIM: [&str; 2] = ["DIM_X", "dim"];
 
-impl<P: Parameters> Request<P> {
+impl Request {
     pub(super) fn new(
-        mut model: Model<P>,
+        mut model: AnyModel,
         matches: &ArgMatches,
         ranks: Ranks<'_>,
     ) -> Result<Self, Error> {
-        if let Some(team) = ranks {
+        if let Some(communicator) = ranks {
             let is_given =
                 |name: &&str| matches.value_source(name) == Some(ValueSource::CommandLine);
             if let Some(name) = NEED_ONE_PROCESS.into_iter().find(is_given) {
@@ -161,13 +163,13 @@ impl<P: Parameters> Request<P> {
                 );
                 return Err(Error::new(ErrorKind::Input, message));
             }
-            model = split_over(model, team.clone());
+            model.split_over(communicator.clone());
         }
-        let defaults = model.settings().params.clone();
+        let defaults = model.settings.params.clone();
         let flag = |name| matches.get_flag(name);
         Ok(Self {
             model: share_cores(self::model(model, matches)?, ranks),
-            team: ranks.cloned(),
+            communicator: ranks.cloned(),
             outputs: data::outputs(matches),
             pictures: pictures::pictures(matches),
             view: number(matches, &["view"]).map(|port| port as u16),
@@ -184,21 +186,20 @@ impl<P: Parameters> Request<P> {
 }
 
 /// `model` as the arguments set it, and starting from the files that they name.
-pub(super) fn model<P: Parameters>(
-    model: Model<P>,
-    matches: &ArgMatches,
-) -> Result<Model<P>, Error> {
+pub(super) fn model(model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
     let inputs = data::inputs(matches);
     // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
     let model = if matches.contains_id("resume") {
-        configured(inputs.apply(model)?, matches)?
+        configured(inputs.apply_any(model)?, matches)?
     } else {
-        let model = inputs.apply(configured(model, matches)?)?;
-        // Beside tables it may be there only to reach DIM_X.
-        let given = number(matches, &AGENTS).filter(|_| matches.contains_id("init"));
-        given.into_iter().fold(model, |model, agents| model.agents(agents as usize))
+        let mut model = inputs.apply_any(configured(model, matches)?)?;
+        // Beside tables, NUM_AGENTS may have been given only to reach the argument DIM_X.
+        if let Some(agents) = number(matches, &AGENTS).filter(|_| matches.contains_id("init")) {
+            model.settings.agents = agents as usize;
+        }
+        model
     };
-    require_sizes(model.settings(), matches).map(|()| model)
+    require_sizes(&model.settings, matches).map(|()| model)
 }
 
 /// The parsers have kept it within its type. `None` also if the command has no such option.
@@ -206,7 +207,7 @@ pub(super) fn number(matches: &ArgMatches, names: &[&str]) -> Option<u64> {
     names.iter().find_map(|name| matches.try_get_one::<u64>(name).ok()?.copied())
 }
 
-fn require_sizes<P>(settings: &Settings<P>, matches: &ArgMatches) -> Result<(), Error> {
+fn require_sizes(settings: &Settings<AnyParams>, matches: &ArgMatches) -> Result<(), Error> {
     let sizes = [
         (&AGENTS[..], settings.agents as u64, "the count of nodes of --network"),
         (&DIM, settings.dim.into(), "the width of --layer"),
@@ -224,11 +225,10 @@ fn require_sizes<P>(settings: &Settings<P>, matches: &ArgMatches) -> Result<(), 
     Ok(())
 }
 
-fn configured<P: Parameters>(model: Model<P>, matches: &ArgMatches) -> Result<Model<P>, Error> {
-    let defaults = model.settings().clone();
-    let mut params = defaults.params;
+fn configured(mut model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
+    let settings = &mut model.settings;
     for path in matches.get_many::<PathBuf>("params").into_iter().flatten() {
-        read_params(path, &mut params)?;
+        read_any_params(path, &mut settings.params)?;
     }
     for assignment in matches.get_many::<String>("set").into_iter().flatten() {
         let (name, value) = assignment.split_once('=').ok_or_else(|| {
@@ -237,27 +237,19 @@ fn configured<P: Parameters>(model: Model<P>, matches: &ArgMatches) -> Result<Mo
                 format!("`--set {assignment}` has no value; write `--set NAME=VALUE`"),
             )
         })?;
-        params.set(name.trim(), value)?;
+        settings.params.set(name.trim(), value)?;
     }
 
     let number = |names: &[&str]| number(matches, names);
     let vectors = matches.get_one::<String>("vectors");
     let width = VECTOR_WIDTHS.iter().find(|(name, _)| vectors.is_some_and(|given| given == name));
-    let mut model = model
-        .params(params)
-        .threads(
-            number(&["NUM_THREADS", "threads"])
-                .map(|n| n as usize)
-                .or(defaults.threads)
-                .unwrap_or(0),
-        )
-        .agents(number(&AGENTS).map_or(defaults.agents, |n| n as usize))
-        .dim(number(&DIM).map_or(defaults.dim, |n| n as u32))
-        .steps(number(&["STEPS", "steps"]).unwrap_or(defaults.steps))
-        .seed(number(&["seed"]).unwrap_or(defaults.seed))
-        .vector_width(width.map_or(defaults.vector_width, |&(_, width)| width));
-    if let Some(height) = number(&["dim-y"]) {
-        model = model.dim_y(height as u32);
-    }
+    let threads = number(&["NUM_THREADS", "threads"]).map(|n| n as usize);
+    settings.threads = threads.or(settings.threads).or(Some(0));
+    settings.agents = number(&AGENTS).map_or(settings.agents, |n| n as usize);
+    settings.dim = number(&DIM).map_or(settings.dim, |n| n as u32);
+    settings.dim_y = number(&["dim-y"]).map(|n| n as u32).or(settings.dim_y);
+    settings.steps = number(&["STEPS", "steps"]).unwrap_or(settings.steps);
+    settings.seed = number(&["seed"]).unwrap_or(settings.seed);
+    settings.vector_width = width.map_or(settings.vector_width, |&(_, width)| width);
     Ok(model)
 }

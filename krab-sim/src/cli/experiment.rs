@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use indicatif::HumanDuration;
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::{Error, ErrorKind};
 use krab_lab::extend::{protect, share_among};
 use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
 
@@ -29,7 +31,7 @@ fn count(name: &'static str) -> Arg {
     whole_number(option(name, "N"), 1, u64::MAX)
 }
 
-pub(super) fn commands<P: Parameters>(model: &Model<P>) -> [Command; 3] {
+pub(super) fn commands(model: &AnyModel) -> [Command; 3] {
     let command = |name: &'static str, about: &'static str, own: Vec<Arg>| {
         let command = args::with_settings(Command::new(name).about(about), model);
         let command = command.override_usage(format!(
@@ -76,13 +78,15 @@ fn common_options() -> [Arg; 10] {
     ]
 }
 
-fn experiment<P: Parameters>(model: &Model<P>, matches: &ArgMatches) -> Result<Experiment, Error> {
+fn experiment(model: &AnyModel, matches: &ArgMatches) -> Result<Experiment, Error> {
     let (texts, count) = (
         |name| matches.get_many::<String>(name).into_iter().flatten(),
         |name| number(matches, &[name]),
     );
-    let mut experiment =
-        Experiment::new(model, matches.get_one::<PathBuf>("out").expect("it is required"));
+    let mut experiment = Experiment::on_any(
+        model.clone(),
+        matches.get_one::<PathBuf>("out").expect("it is required"),
+    );
     for varied in texts("vary") {
         let (name, values) = varied.split_once('=').unwrap_or((varied, ""));
         if texts("set").any(|set| set.split('=').next().map(str::trim) == Some(name.trim())) {
@@ -169,8 +173,8 @@ fn conduct(
     }
 }
 
-pub(super) fn run<P: Parameters>(
-    model: Model<P>,
+pub(super) fn run(
+    model: AnyModel,
     command: &str,
     matches: &ArgMatches,
     ranks: Ranks<'_>,

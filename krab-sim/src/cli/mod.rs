@@ -15,6 +15,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind, Model, Parameters};
 use krab_lab::extend::job_identity;
 use krab_mpi::Job;
@@ -54,20 +55,26 @@ impl Failure {
 /// MODEL sweep|sensitivity|calibrate [OPTIONS]
 /// ```
 pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
+    run_any(AnyModel::new(&model))
+}
+
+fn run_any(model: AnyModel) -> ExitCode {
     // It ends last, so that no rank leaves before rank 0 has printed.
     let job = match Job::join() {
         Ok(job) => job,
         Err(error) => return report_failure(Failure::new(error)),
     };
     ranks::warn_if_unjoined(job.is_some());
-    let ranks = job.as_ref().map(|job| &job.team).filter(|team| team.ranks() > 1);
+    let ranks =
+        job.as_ref().map(|job| &job.communicator).filter(|communicator| communicator.ranks() > 1);
     let matches = match args::command(&model).try_get_matches() {
         Ok(matches) => matches,
         Err(usage) => {
             let code = if usage.use_stderr() { BAD_ARGUMENTS } else { 0 };
             // The others may have understood their arguments, and must not wait for this one.
             let message = usage.to_string().trim_start_matches("error: ").trim_end().to_owned();
-            _ = ranks.map(|team| ranks::conclude(team, Err(Failure { code, message })));
+            _ = ranks
+                .map(|communicator| ranks::conclude(communicator, Err(Failure { code, message })));
             if !ranks::leads(ranks) {
                 return ExitCode::SUCCESS;
             }
@@ -89,8 +96,8 @@ pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
     });
     let mut outcome =
         outcome.map_err(|failure| Failure { message: failure.message + &panics.note(), ..failure });
-    if let Some(team) = ranks {
-        outcome = ranks::conclude(team, outcome);
+    if let Some(communicator) = ranks {
+        outcome = ranks::conclude(communicator, outcome);
     }
     outcome.map_or_else(report_failure, |()| ExitCode::SUCCESS)
 }
@@ -101,48 +108,50 @@ fn report_failure(Failure { code, message }: Failure) -> ExitCode {
     ExitCode::from(code)
 }
 
-fn serve<P: Parameters>(request: Request<P>) -> Result<(), Failure> {
+fn serve(request: Request) -> Result<(), Failure> {
     #[cfg(feature = "trace_tracy")]
     let _tracy = crate::Tracy::start();
-    if let Some(team) = &request.team {
+    if let Some(communicator) = &request.communicator {
         job_identity(&request.model)
-            .and_then(|ours| team.require_alike(ours))
+            .and_then(|ours| communicator.require_alike(ours))
             .map_err(Failure::before_the_run)?;
     }
     match request.view {
         Some(port) => view(request, port),
-        None if !ranks::leads(request.team.as_ref()) => ranks::assist(&request),
+        None if let Some(all) = request.communicator.as_ref().filter(|all| all.rank() > 0) => {
+            ranks::assist(&request, all)
+        }
         None if request.check => check(&request),
         None => simulate(&request),
     }
 }
 
-fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
+fn simulate(request: &Request) -> Result<(), Failure> {
     let (model, interrupt) = (&request.model, Interrupt::default());
     let began = Instant::now();
     request.pictures.check().map_err(Failure::before_the_run)?;
-    let mut recording = request.outputs.start(model).map_err(Failure::before_the_run)?;
-    let filming = request.pictures.start(model, recording.simulation());
+    let mut recording = request.outputs.start_any(model).map_err(Failure::before_the_run)?;
+    let filming = request.pictures.start_any(model, recording.simulation());
     let mut filming = filming.map_err(Failure::before_the_run)?;
-    let start = Start::of(recording.simulation(), began.elapsed(), request.team.clone());
+    let start = Start::of(recording.simulation(), began.elapsed(), request.communicator.clone());
     warn(recording.simulation().warnings());
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;
     }
 
-    let progress = progress_bar("step {pos} of {len}, {eta} left", model.settings().steps);
+    let progress = progress_bar("step {pos} of {len}, {eta} left", model.settings.steps);
     progress.set_position(recording.simulation().steps_done());
     progress.reset_eta();
     let began = Instant::now();
-    let outcome = recording.run_with(|sim| {
+    let outcome = recording.run_to_end(&mut |sim| {
         progress.inc(1);
         filming.record(sim).map(|()| interrupt.wish())
     });
     let stepping = began.elapsed();
     drop(progress);
-    let mut sim = outcome.map_err(Failure::new)?;
+    let (mut sim, hash) = outcome.map_err(Failure::new)?;
     warn(&filming.finish(&mut sim).map_err(Failure::new)?);
-    if sim.steps_done() < model.settings().steps && !sim.is_stopped() {
+    if sim.steps_done() < model.settings.steps && !sim.is_stopped() {
         let way_on = request.checkpoint.as_ref().map(|file| {
             format!("; to go on, give the same command with `--resume {}`", file.display())
         });
@@ -150,11 +159,11 @@ fn simulate<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
         return Err(Failure { code: INTERRUPTED, message });
     }
 
-    let report = Report::new(model, &mut sim, start, stepping).map_err(Failure::new)?;
+    let report = Report::new(model, &mut sim, hash, start, stepping).map_err(Failure::new)?;
     print(&if request.json { report.json() } else { report.summary(request.profile) })
 }
 
-fn view<P: Parameters>(request: Request<P>, port: u16) -> Result<(), Failure> {
+fn view(request: Request, port: u16) -> Result<(), Failure> {
     let viewer = Viewer::bind(port).map_err(Failure::before_the_run)?;
     let address = viewer.address();
     let ready = |warnings: &[String]| {
@@ -168,12 +177,12 @@ fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
 }
 
-fn check<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
+fn check(request: &Request) -> Result<(), Failure> {
     let model = &request.model;
     // Bad arguments get the exit code they would get without `--check`.
     warn(model.build().map_err(Failure::before_the_run)?.warnings());
     let check = model.check().map_err(Failure::new)?;
-    let verdict = format!("{}, seed {}: {check}", model.name(), model.settings().seed);
+    let verdict = format!("{}, seed {}: {check}", model.name(), model.settings.seed);
     if request.json {
         print(&report::check_json(model, &check))?;
     }

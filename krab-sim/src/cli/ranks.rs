@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::ArgMatches;
-use krab_core::extend::{Team, follow};
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::ranks::{Communicator, follow};
+use krab_core::{Error, ErrorKind};
 
 use super::args::Request;
 use super::interrupt::Interrupt;
@@ -15,10 +16,10 @@ use super::{BAD_ARGUMENTS, Failure, INTERRUPTED, warn};
 pub(super) const NEED_ONE_PROCESS: [&str; 5] = ["check", "view", "png", "gif", "replay"];
 
 /// The ranks, if there are several.
-pub(super) type Ranks<'a> = Option<&'a Arc<Team>>;
+pub(super) type Ranks<'a> = Option<&'a Arc<Communicator>>;
 
 pub(super) fn leads(ranks: Ranks<'_>) -> bool {
-    ranks.is_none_or(|team| team.rank() == 0)
+    ranks.is_none_or(|communicator| communicator.rank() == 0)
 }
 
 /// Says so, once, if a launcher has started copies that know nothing of each other.
@@ -46,34 +47,35 @@ pub(super) fn require_files(ranks: Ranks<'_>, matches: &ArgMatches) -> Result<()
 }
 
 /// "All cores" are shared among the ranks of a machine.
-pub(super) fn share_cores<P: Parameters>(model: Model<P>, ranks: Ranks<'_>) -> Model<P> {
-    match ranks.filter(|_| model.settings().threads == Some(0)) {
-        Some(team) => {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from);
-            model.threads((cores / team.link().ranks_on_host()).max(1))
-        }
-        None => model,
+pub(super) fn share_cores(mut model: AnyModel, ranks: Ranks<'_>) -> AnyModel {
+    if let Some(communicator) = ranks.filter(|_| model.settings.threads == Some(0)) {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        model.settings.threads = Some((cores / communicator.transport().ranks_on_host()).max(1));
     }
+    model
 }
 
 /// The part of a rank other than 0 in one run.
-pub(super) fn assist<P: Parameters>(request: &Request<P>) -> Result<(), Failure> {
+pub(super) fn assist(request: &Request, communicator: &Communicator) -> Result<(), Failure> {
     let (mut sim, interrupt) =
         (request.model.build().map_err(Failure::before_the_run)?, Interrupt::default());
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;
     }
-    follow(&mut sim, || interrupt.wish()).map_err(Failure::new)
+    follow(&mut sim, communicator, || interrupt.wish()).map_err(Failure::new)
 }
 
 /// Makes the failure of any rank that of rank 0, which alone reports it.
-pub(super) fn conclude(team: &Team, outcome: Result<(), Failure>) -> Result<(), Failure> {
+pub(super) fn conclude(
+    communicator: &Communicator,
+    outcome: Result<(), Failure>,
+) -> Result<(), Failure> {
     let failure = outcome.as_ref().err().filter(|failure| failure.code != INTERRUPTED);
     // The kind gives rank 0 the same exit code.
     let kind = |code| if code == BAD_ARGUMENTS { ErrorKind::Input } else { ErrorKind::Model };
     let own = failure.map_or(Ok(()), |one| Err(Error::new(kind(one.code), &one.message)));
-    match (team.conclude(own), outcome) {
-        _ if team.rank() > 0 => Ok(()),
+    match (communicator.conclude(own), outcome) {
+        _ if communicator.rank() > 0 => Ok(()),
         (Err(first), Err(failure)) => Err(Failure { message: first.to_string(), ..failure }),
         (Err(first), Ok(())) => Err(Failure::new(first)),
         (Ok(()), outcome) => outcome,

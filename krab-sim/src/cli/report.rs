@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use krab_core::extend::Team;
-use krab_core::{Check, Error, Metric, Model, Parameters, Simulation, StateHash};
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::ranks::Communicator;
+use krab_core::{Check, Error, Metric, Simulation, StateHash};
 use krab_lab::extend::params_json;
 use serde_json::{Map, Number, Value, json};
 
@@ -15,23 +16,28 @@ pub(super) struct Start {
     agents: usize,
     agent_steps: u64,
     /// The ranks, if there are several, and what this one had sent them.
-    team: Option<(Arc<Team>, u64)>,
+    communicator: Option<(Arc<Communicator>, u64)>,
 }
 
 impl Start {
-    pub(super) fn of(sim: &Simulation, setup: Duration, team: Option<Arc<Team>>) -> Self {
+    pub(super) fn of(
+        sim: &Simulation,
+        setup: Duration,
+        communicator: Option<Arc<Communicator>>,
+    ) -> Self {
         Self {
             setup,
             step: sim.steps_done(),
             agents: sim.agent_count(),
             agent_steps: sim.agent_steps(),
-            team: team.map(|team| (team.clone(), team.bytes_sent())),
+            communicator: communicator
+                .map(|communicator| (communicator.clone(), communicator.bytes_sent())),
         }
     }
 }
 
-pub(super) struct Report<'a, P> {
-    model: &'a Model<P>,
+pub(super) struct Report<'a> {
+    model: &'a AnyModel,
     sim: &'a Simulation,
     start: Start,
     stepping: Duration,
@@ -39,19 +45,21 @@ pub(super) struct Report<'a, P> {
     metrics: Vec<(String, Metric)>,
 }
 
-impl<'a, P: Parameters> Report<'a, P> {
+impl<'a> Report<'a> {
     pub(super) fn new(
-        model: &'a Model<P>,
+        model: &'a AnyModel,
         sim: &'a mut Simulation,
+        known_hash: Option<StateHash>,
         start: Start,
         stepping: Duration,
     ) -> Result<Self, Error> {
-        let (state_hash, metrics) = (sim.state_hash()?, sim.metrics()?);
+        let (state_hash, metrics) =
+            (known_hash.map_or_else(|| sim.state_hash(), Ok)?, sim.metrics()?);
         Ok(Self { model, sim, start, stepping, state_hash, metrics })
     }
 
     pub(super) fn json(&self) -> String {
-        let settings = self.model.settings();
+        let settings = &self.model.settings;
         let metrics =
             self.metrics.iter().map(|(name, metric)| (name.clone(), metric_json(*metric)));
         let phases =
@@ -60,8 +68,8 @@ impl<'a, P: Parameters> Report<'a, P> {
             "model": self.model.name(),
             "seed": settings.seed,
             "threads": self.sim.threads(),
-            "ranks": self.start.team.as_ref().map_or(1, |(team, _)| team.ranks()),
-            "bytes_sent": self.start.team.as_ref().map_or(0, |(team, before)| team.bytes_sent() - before),
+            "ranks": self.start.communicator.as_ref().map_or(1, |(communicator, _)| communicator.ranks()),
+            "bytes_sent": self.start.communicator.as_ref().map_or(0, |(communicator, before)| communicator.bytes_sent() - before),
             "steps": self.sim.steps_done(),
             "agent_steps": self.sim.agent_steps(),
             "setup_seconds": self.start.setup.as_secs_f64(),
@@ -75,7 +83,7 @@ impl<'a, P: Parameters> Report<'a, P> {
     }
 
     pub(super) fn summary(&self, with_profile: bool) -> String {
-        let (settings, steps) = (self.model.settings(), self.sim.steps_done() - self.start.step);
+        let (settings, steps) = (&self.model.settings, self.sim.steps_done() - self.start.step);
         let seconds = self.stepping.as_secs_f64();
         let rate = |count: u64| rounded(if count == 0 { 0.0 } else { count as f64 / seconds });
         let mut lines = vec![
@@ -92,9 +100,9 @@ impl<'a, P: Parameters> Report<'a, P> {
                 settings.dim_y.unwrap_or(settings.dim),
                 settings.seed,
                 self.start
-                    .team
+                    .communicator
                     .as_ref()
-                    .map(|(team, _)| format!("{} ranks of ", team.ranks()))
+                    .map(|(communicator, _)| format!("{} ranks of ", communicator.ranks()))
                     .unwrap_or_default(),
                 counted(self.sim.threads() as u64, "thread"),
             ),
@@ -131,8 +139,8 @@ impl<'a, P: Parameters> Report<'a, P> {
     }
 }
 
-pub(super) fn check_json<P: Parameters>(model: &Model<P>, check: &Check) -> String {
-    let (name, seed) = (model.name(), model.settings().seed);
+pub(super) fn check_json(model: &AnyModel, check: &Check) -> String {
+    let (name, seed) = (model.name(), model.settings.seed);
     let Check { threads, step, differs_after, .. } = check;
     json!({ "model": name, "seed": seed, "threads": threads, "steps": step, "differs_after": differs_after }).to_string()
 }

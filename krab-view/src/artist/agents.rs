@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use krab_core::AgentId;
-use krab_core::extend::{Glance, Piece, reduce_tasks};
+use krab_core::plugin::front_end::SimulationView;
+use krab_core::plugin::state::StateTable;
+use krab_core::plugin::tasks::reduce_tasks;
 use serde_json::{Value, json};
 
 use super::layout::Layout;
 use super::misfit;
-use super::world::{Placing, World};
+use super::world::{Position, World};
 use crate::colour::{Colour, KIND_COLOURS, Rgba, Scale, css};
 use crate::frame::{Mark, Stroke, Viewport};
 use crate::looks::{Glyph, KindLook, Looks};
@@ -26,8 +28,8 @@ pub(crate) struct Spot {
 
 pub(super) struct Flock {
     kind: usize,
-    pub(super) piece: Piece,
-    pub(super) placing: Option<Placing>,
+    pub(super) piece: StateTable,
+    pub(super) position: Option<Position>,
     /// With the place of its own among them.
     looks: Option<(Arc<Looks>, usize)>,
     colour: Colour,
@@ -36,14 +38,14 @@ pub(super) struct Flock {
 
 impl Flock {
     pub(super) fn all<'a>(
-        glance: &Glance<'_>,
-        kinds: impl Iterator<Item = &'a Piece>,
+        view: &SimulationView<'_>,
+        kinds: impl Iterator<Item = &'a StateTable>,
         looks: Option<&Arc<Looks>>,
     ) -> Vec<Self> {
         let plain = kinds.enumerate().map(|(kind, piece)| Self {
             kind,
             piece: piece.clone(),
-            placing: piece.parts.iter().find_map(Placing::of),
+            position: Position::of(piece),
             looks: None,
             colour: KIND_COLOURS[kind % KIND_COLOURS.len()],
             scale: None,
@@ -51,7 +53,7 @@ impl Flock {
         let mut flocks: Vec<_> = plain.collect();
         for (place, look) in looks.iter().flat_map(|looks| &looks.kinds).enumerate() {
             let (type_id, name) = &look.kind;
-            let kind = glance.kind(*type_id);
+            let kind = view.kind(*type_id);
             let flock = &mut flocks[kind.unwrap_or_else(|| {
                 misfit(format!(
                     "name the kind `{name}`, which is not declared; declare it, or drop its look"
@@ -84,24 +86,27 @@ impl Flock {
     pub(super) fn size(&self, world: &World, total: usize) -> f64 {
         let [left, bottom, right, top] = world.bounds;
         let room = ((right - left) * (top - bottom) / total.max(200) as f64).sqrt();
-        let usual = match (self.placing.is_some_and(|placing| placing.is_cell), self.glyph()) {
+        let usual = match (
+            self.position.is_some_and(|position| position.placement.is_cell),
+            self.glyph(),
+        ) {
             (true, Glyph::Square | Glyph::Hexagon) => 1.0,
             (true, Glyph::Arrow) => 1.3,
             (true, _) => 0.9,
-            (false, Glyph::Square) if self.placing.is_none() => 0.9 * room,
+            (false, Glyph::Square) if self.position.is_none() => 0.9 * room,
             (false, Glyph::Arrow) => 0.6 * room,
-            (false, _) if self.placing.is_none() => 0.35 * room,
+            (false, _) if self.position.is_none() => 0.35 * room,
             (false, _) => 0.5 * room,
         };
         self.look()
             .and_then(|look| look.size)
             .filter(|size| size.is_normal() && *size > 0.0)
-            .map_or(usual, |size| if self.placing.is_none() { size * room } else { size })
+            .map_or(usual, |size| if self.position.is_none() { size * room } else { size })
     }
 
     pub(super) fn chunk(
         &self,
-        glance: &Glance<'_>,
+        view: &SimulationView<'_>,
         world: &World,
         layout: Option<&Layout>,
         chunk: usize,
@@ -110,29 +115,31 @@ impl Flock {
             let place = layout.map_or([f64::NAN; 2], |layout| layout.place(id));
             Spot { id, place, heading: [0.0; 2], shade: f64::NAN, case: None }
         };
-        let mut spots: Vec<_> = glance.ids(self.kind, chunk).iter().map(spot).collect();
-        if let Some(placing) = self.placing.filter(|_| layout.is_none()) {
-            (placing.place)(glance, world, (self.kind, chunk), &mut spots);
+        let mut spots: Vec<_> = view.ids(self.kind, chunk).iter().map(spot).collect();
+        if let Some(Position { placement, .. }) = self.position.filter(|_| layout.is_none()) {
+            let places = spots.iter_mut().zip(view.coordinates(&placement, self.kind, chunk));
+            places
+                .for_each(|(spot, coordinates)| spot.place = world.place(&placement, coordinates));
         }
         let paints = self.look().into_iter().flat_map(|look| &look.paints);
-        paints.for_each(|(_, paint)| paint(glance, self.kind, chunk, &mut spots));
+        paints.for_each(|(_, paint)| paint(view, self.kind, chunk, &mut spots));
         spots
     }
 
     /// Goes through all its spots, in parallel and in no order.
     pub(super) fn reduce<T: Default + Send>(
         &self,
-        glance: &Glance<'_>,
+        view: &SimulationView<'_>,
         world: &World,
         layout: Option<&Layout>,
         work: impl Fn(&[Spot]) -> T + Sync,
         merge: fn(T, T) -> T,
     ) -> T {
-        let chunks = 0..glance.chunks(self.kind);
+        let chunks = 0..view.chunks(self.kind);
         reduce_tasks(
             "draw",
             chunks,
-            |_, chunk| work(&self.chunk(glance, world, layout, chunk)),
+            |_, chunk| work(&self.chunk(view, world, layout, chunk)),
             merge,
         )
     }
@@ -140,14 +147,14 @@ impl Flock {
     /// Those that have a place, and that `keep` holds for.
     pub(super) fn gather(
         &self,
-        glance: &Glance<'_>,
+        view: &SimulationView<'_>,
         world: &World,
         layout: Option<&Layout>,
         keep: &(dyn Fn(&Spot) -> bool + Sync),
     ) -> Vec<Spot> {
         let is_kept = |spot: &&Spot| spot.place.iter().all(|along| along.is_finite()) && keep(spot);
         self.reduce(
-            glance,
+            view,
             world,
             layout,
             |spots| spots.iter().filter(is_kept).copied().collect(),
@@ -157,7 +164,7 @@ impl Flock {
 
     pub(super) fn widen_scale(
         &mut self,
-        glance: &Glance<'_>,
+        view: &SimulationView<'_>,
         world: &World,
         layout: Option<&Layout>,
     ) {
@@ -170,7 +177,7 @@ impl Flock {
                     .filter_map(|end| numbers.clone().reduce(end))
                     .collect()
             };
-            let ends = self.reduce(glance, world, layout, ends, concatenated);
+            let ends = self.reduce(view, world, layout, ends, concatenated);
             self.scale.iter_mut().for_each(|scale| scale.widen(ends.iter().copied()));
         }
     }

@@ -1,11 +1,13 @@
 //! Agents too many to draw, as an image: the mean colour of those in a pixel, stronger where they are more.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use krab_core::extend::Glance;
+use krab_core::plugin::front_end::SimulationView;
 
+use super::Artist;
+use super::agents::Spot;
 use super::layout::Layout;
-use super::{Artist, Spot};
 use crate::colour::CLEAR;
 use crate::frame::{Stroke, Viewport};
 
@@ -13,9 +15,16 @@ use crate::frame::{Stroke, Viewport};
 const COARSENESS: f64 = 2.0;
 
 /// `None` if the world is out of view.
-pub(super) fn image(glance: &Glance<'_>, artist: &Artist, viewport: &Viewport) -> Option<Stroke> {
-    let on_cells =
-        artist.flocks.iter().filter_map(|flock| flock.placing).any(|placing| placing.is_cell);
+pub(super) fn image(
+    view: &SimulationView<'_>,
+    artist: &Artist,
+    viewport: &Viewport,
+) -> Option<Stroke> {
+    let on_cells = artist
+        .flocks
+        .iter()
+        .filter_map(|flock| flock.position)
+        .any(|position| position.placement.is_cell);
     let [(left, across, width), (bottom, up, height)] = [0, 1].map(|axis| {
         let mut pitch = COARSENESS * viewport.side(axis) / f64::from(viewport.pixels[axis]);
         let in_rows = artist.layout.as_ref().and_then(Layout::spacing);
@@ -46,7 +55,7 @@ pub(super) fn image(glance: &Glance<'_>, artist: &Artist, viewport: &Viewport) -
             }
         };
         flock.reduce(
-            glance,
+            view,
             &artist.world,
             artist.layout.as_ref(),
             |spots| spots.iter().for_each(add),

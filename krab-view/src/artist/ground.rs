@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use krab_core::extend::{Block, Glance, Piece, Role, each_task};
+use krab_core::plugin::front_end::SimulationView;
+use krab_core::plugin::state::{Block, Role, StateTable};
+use krab_core::plugin::tasks::each_task;
 use krab_fields::{Cell, Grid};
 use krab_lab::extend::FirstNumbers;
 
@@ -80,14 +82,14 @@ enum Source {
     /// The place of its look.
     Look(Arc<Looks>, usize),
     /// Its place among the pieces. It shows the first number of its values.
-    Piece(usize, FirstNumbers),
+    StateTable(usize, FirstNumbers),
 }
 
 pub(super) struct Ground(Vec<(String, Source, Scale)>);
 
 impl Ground {
-    pub(super) fn new(pieces: &[Piece], looks: Option<&Arc<Looks>>) -> Self {
-        let layers = pieces
+    pub(super) fn new(tables: &[StateTable], looks: Option<&Arc<Looks>>) -> Self {
+        let layers = tables
             .iter()
             .enumerate()
             .filter(|(_, piece)| matches!(piece.role, Role::Layer | Role::SparseLayer));
@@ -95,7 +97,11 @@ impl Ground {
             .filter_map(|(place, piece)| Some((place, piece.name.clone(), piece.parts.last()?)));
         let Some(looks) = looks.filter(|looks| !looks.layers.is_empty()) else {
             let plain = layers.zip(LAYER_COLOURS).map(|((place, name, value), tint)| {
-                (name, Source::Piece(place, FirstNumbers::new(value)), Scale::new(Some(tint), None))
+                (
+                    name,
+                    Source::StateTable(place, FirstNumbers::new(value)),
+                    Scale::new(Some(tint), None),
+                )
             });
             return Self(plain.collect());
         };
@@ -113,13 +119,13 @@ impl Ground {
         self.0.is_empty()
     }
 
-    pub(super) fn draw(&mut self, glance: &Glance<'_>, world: &World, frame: &mut Frame) {
-        let Some(grid) = glance.resource::<Grid>().filter(|_| !self.is_empty()) else { return };
+    pub(super) fn draw(&mut self, view: &SimulationView<'_>, world: &World, frame: &mut Frame) {
+        let Some(grid) = view.resource::<Grid>().filter(|_| !self.is_empty()) else { return };
         let (viewport, sampling) = (frame.viewport, Sampling::new(grid, world, &frame.viewport));
         let mut pixels = vec![CLEAR; sampling.len()];
         for (name, source, scale) in &mut self.0 {
             let numbers =
-                if pixels.is_empty() { Vec::new() } else { source.sample(glance, grid, &sampling) };
+                if pixels.is_empty() { Vec::new() } else { source.sample(view, grid, &sampling) };
             scale.widen(numbers.iter().copied());
             for (pixel, number) in pixels.iter_mut().zip(numbers) {
                 *pixel = scale.of(number).map_or(*pixel, |colour| over(colour, *pixel));
@@ -149,13 +155,13 @@ impl Ground {
 }
 
 impl Source {
-    fn sample(&self, glance: &Glance<'_>, grid: &Grid, sampling: &Sampling) -> Vec<f64> {
+    fn sample(&self, view: &SimulationView<'_>, grid: &Grid, sampling: &Sampling) -> Vec<f64> {
         let (piece, reader) = match self {
-            Self::Look(looks, place) => return (looks.layers[*place].sample)(glance, sampling),
-            Self::Piece(piece, reader) => (*piece, reader),
+            Self::Look(looks, place) => return (looks.layers[*place].sample)(view, sampling),
+            Self::StateTable(piece, reader) => (*piece, reader),
         };
         let (mut numbers, mut all_cells) = (vec![f64::NAN; sampling.len()], grid.cells());
-        glance.save(piece, &mut |mut block| {
+        view.save(piece, &mut |mut block| {
             let values = Block { rows: block.rows, parts: Vec::from_iter(block.parts.pop()) };
             // A sparse layer lists its cells.
             let cells: Vec<_> = match block.parts.is_empty() {

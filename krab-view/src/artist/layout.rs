@@ -3,7 +3,8 @@
 use std::f64::consts::TAU;
 
 use krab_core::AgentId;
-use krab_core::extend::{Glance, Hasher};
+use krab_core::plugin::front_end::SimulationView;
+use krab_core::plugin::state::Hasher;
 
 /// About how many agents and edges the rounds of one layout go through.
 const WORK: usize = 6_000_000;
@@ -42,10 +43,15 @@ impl Layout {
     }
 
     /// A network is laid out anew only when it has changed much, so that nodes hold still.
-    pub(super) fn update(&mut self, glance: &Glance<'_>, kinds: usize, edges: &[[AgentId; 2]]) {
+    pub(super) fn update(
+        &mut self,
+        view: &SimulationView<'_>,
+        kinds: usize,
+        edges: &[[AgentId; 2]],
+    ) {
         let chunks =
-            (0..kinds).flat_map(|kind| (0..glance.chunks(kind)).map(move |chunk| (kind, chunk)));
-        let ids = chunks.flat_map(|(kind, chunk)| glance.ids(kind, chunk)).copied();
+            (0..kinds).flat_map(|kind| (0..view.chunks(kind)).map(move |chunk| (kind, chunk)));
+        let ids = chunks.flat_map(|(kind, chunk)| view.ids(kind, chunk)).copied();
         let newcomers = ids.clone().filter(|&id| self.find(id).is_none()).count();
         let allowed = if edges.is_empty() { 0 } else { self.ids.len() / 5 };
         if newcomers <= allowed && edges.len().abs_diff(self.edge_count) <= self.edge_count / 2 {

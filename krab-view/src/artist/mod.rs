@@ -8,8 +8,12 @@ mod world;
 
 use std::sync::Arc;
 
-use krab_core::extend::{CHUNK, Glance, Piece, Role, attached, fail, glance};
-use krab_core::{AgentId, Error, ErrorKind, Model, Simulation};
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::front_end::{AnyModel, SimulationView, view_of};
+use krab_core::plugin::state::{Role, StateTable};
+use krab_core::plugin::tasks::CHUNK;
+use krab_core::{AgentId, Error, ErrorKind, Simulation};
+use krab_lab::extend::cells;
 use serde_json::{Value, json};
 
 use self::agents::Flock;
@@ -43,17 +47,20 @@ fn misfit(cause: String) -> ! {
 }
 
 impl Artist {
-    pub(crate) fn new<P>(model: &Model<P>, sim: &mut Simulation) -> Result<Self, Error> {
-        let looks: Option<Arc<Looks>> = attached(model);
-        glance(sim, |glance| {
-            let pieces = glance.pieces();
+    pub(crate) fn new(model: &AnyModel, sim: &mut Simulation) -> Result<Self, Error> {
+        let looks: Option<Arc<Looks>> = model.attachment();
+        view_of(sim, |view| {
+            let tables = view.tables();
             let of_role = |role| {
-                pieces.iter().enumerate().filter(move |(_, piece): &(_, &Piece)| piece.role == role)
+                tables
+                    .iter()
+                    .enumerate()
+                    .filter(move |(_, piece): &(_, &StateTable)| piece.role == role)
             };
-            let flocks = Flock::all(glance, of_role(Role::Agents).map(|one| one.1), looks.as_ref());
-            let ground = Ground::new(&pieces, looks.as_ref());
+            let flocks = Flock::all(view, of_role(Role::Agents).map(|one| one.1), looks.as_ref());
+            let ground = Ground::new(&tables, looks.as_ref());
             let is_hexagonal = looks.is_some_and(|looks| looks.is_hexagonal);
-            let world = World::of(glance, &flocks, !ground.is_empty(), is_hexagonal);
+            let world = World::of(view, &flocks, !ground.is_empty(), is_hexagonal);
             let layout = world.is_none().then(Layout::default);
             let networks = of_role(Role::Network).map(|one| one.0).collect();
             Self { world: world.unwrap_or_else(World::unit), flocks, ground, networks, layout }
@@ -70,29 +77,29 @@ impl Artist {
         sim: &mut Simulation,
         viewport: Viewport,
     ) -> Result<Frame, Error> {
-        glance(sim, |glance| {
+        view_of(sim, |view| {
             let mut frame =
                 Frame { viewport, strokes: Vec::new(), legend: Vec::new(), is_dense: false };
-            let edges = self.edges(glance);
+            let edges = self.edges(view);
             if let Some(layout) = &mut self.layout {
-                layout.update(glance, self.flocks.len(), &edges);
+                layout.update(view, self.flocks.len(), &edges);
             }
-            self.ground.draw(glance, &self.world, &mut frame);
+            self.ground.draw(view, &self.world, &mut frame);
             let (world, layout) = (&self.world, self.layout.as_ref());
-            self.flocks.iter_mut().for_each(|flock| flock.widen_scale(glance, world, layout));
-            frame.strokes.push(self.lines(glance, &edges, &viewport));
-            self.draw_agents(glance, &mut frame);
+            self.flocks.iter_mut().for_each(|flock| flock.widen_scale(view, world, layout));
+            frame.strokes.push(self.lines(view, &edges, &viewport));
+            self.draw_agents(view, &mut frame);
             frame.legend.splice(0..0, self.flocks.iter().flat_map(Flock::legend));
             frame
         })
     }
 
-    fn edges(&mut self, glance: &Glance<'_>) -> Vec<[AgentId; 2]> {
+    fn edges(&mut self, view: &SimulationView<'_>) -> Vec<[AgentId; 2]> {
         let mut edges = Vec::new();
-        if (0..self.flocks.len()).map(|kind| glance.count(kind)).sum::<usize>() <= MOST_EDGES {
+        if (0..self.flocks.len()).map(|kind| view.count(kind)).sum::<usize>() <= MOST_EDGES {
             self.networks.retain(|&piece| {
                 let before = edges.len();
-                glance.save(piece, &mut |block| {
+                view.save(piece, &mut |block| {
                     let ends = block.unpack(0).zip(block.unpack(1)).map(|(from, to)| [from, to]);
                     edges.extend(ends.take((MOST_EDGES + 1).saturating_sub(edges.len())));
                 });
@@ -105,21 +112,25 @@ impl Artist {
     }
 
     /// The spots of all kinds that `keep` holds for, in order of id.
-    fn spots(&self, glance: &Glance<'_>, keep: impl Fn(&Spot) -> bool + Sync) -> Vec<Spot> {
-        let of_flock =
-            |flock: &Flock| flock.gather(glance, &self.world, self.layout.as_ref(), &keep);
+    fn spots(&self, view: &SimulationView<'_>, keep: impl Fn(&Spot) -> bool + Sync) -> Vec<Spot> {
+        let of_flock = |flock: &Flock| flock.gather(view, &self.world, self.layout.as_ref(), &keep);
         let mut spots: Vec<_> = self.flocks.iter().flat_map(of_flock).collect();
         spots.sort_unstable_by_key(|spot| spot.id);
         spots
     }
 
-    fn lines(&self, glance: &Glance<'_>, edges: &[[AgentId; 2]], viewport: &Viewport) -> Stroke {
-        let spots = if edges.is_empty() { Vec::new() } else { self.spots(glance, |_| true) };
+    fn lines(
+        &self,
+        view: &SimulationView<'_>,
+        edges: &[[AgentId; 2]],
+        viewport: &Viewport,
+    ) -> Stroke {
+        let spots = if edges.is_empty() { Vec::new() } else { self.spots(view, |_| true) };
         let place = |id| {
             spots.binary_search_by_key(&id, |spot| spot.id).ok().map(|found| spots[found].place)
         };
         let edges = edges.iter().filter_map(|&[from, to]| Some([place(from)?, place(to)?]));
-        let all = self.world.wires.iter().copied().chain(edges);
+        let all = self.world.background.iter().copied().chain(edges);
         Stroke::Lines(all.map(|ends| ends.map(|end| viewport.local(end))).collect())
     }
 
@@ -128,9 +139,9 @@ impl Artist {
         self.layout.as_ref().map_or(living, |layout| layout.place_count().max(living))
     }
 
-    fn draw_agents(&self, glance: &Glance<'_>, frame: &mut Frame) {
+    fn draw_agents(&self, view: &SimulationView<'_>, frame: &mut Frame) {
         let (viewport, world, layout) = (frame.viewport, &self.world, self.layout.as_ref());
-        let total: usize = (0..self.flocks.len()).map(|kind| glance.count(kind)).sum();
+        let total: usize = (0..self.flocks.len()).map(|kind| view.count(kind)).sum();
         let places = self.places_for(total);
         let in_view = |flock: &Flock| {
             let ([left, bottom, right, top], margin) = (viewport.rect, flock.size(world, places));
@@ -143,14 +154,14 @@ impl Artist {
             MOST_MARKS.min((viewport.pixels[0] * viewport.pixels[1]) as usize / PIXELS_PER_MARK);
         let count = |flock: &Flock| {
             let count = |spots: &[Spot]| spots.iter().filter(|spot| in_view(flock)(spot)).count();
-            flock.reduce(glance, world, layout, count, |a, b| a + b)
+            flock.reduce(view, world, layout, count, |a, b| a + b)
         };
         frame.is_dense = total > most && self.flocks.iter().map(count).sum::<usize>() > most;
         if frame.is_dense {
-            return frame.strokes.extend(density::image(glance, self, &viewport));
+            return frame.strokes.extend(density::image(view, self, &viewport));
         }
         for flock in &self.flocks {
-            let mut spots = flock.gather(glance, world, layout, &in_view(flock));
+            let mut spots = flock.gather(view, world, layout, &in_view(flock));
             spots.sort_unstable_by_key(|spot| spot.id);
             frame.strokes.push(flock.marks(&spots, &viewport, flock.size(world, places)));
         }
@@ -171,21 +182,18 @@ impl Artist {
             .fold(reach, f64::max);
         let distance =
             |spot: &Spot| (spot.place[0] - place[0]).powi(2) + (spot.place[1] - place[1]).powi(2);
-        let near =
-            glance(sim, |glance| self.spots(glance, |spot| distance(spot) <= reach * reach))?;
+        let near = view_of(sim, |view| self.spots(view, |spot| distance(spot) <= reach * reach))?;
         Ok(near.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|spot| spot.id))
     }
 
     /// An agent's kind, place and fields. A dead one has only its id.
     pub(crate) fn describe(&self, sim: &mut Simulation, id: AgentId) -> Result<Value, Error> {
-        glance(sim, |glance| {
-            let Some((kind, row, block)) = glance.agent(id) else { return json!({ "id": id }) };
+        view_of(sim, |view| {
+            let Some((kind, row, block)) = view.agent(id) else { return json!({ "id": id }) };
             let flock = &self.flocks[kind];
-            let spots = flock.chunk(glance, &self.world, self.layout.as_ref(), row / CHUNK);
-            let (place, fields) = (
-                spots.get(row % CHUNK).map(|spot| spot.place),
-                krab_lab::extend::cells(&flock.piece.parts, &block),
-            );
+            let spots = flock.chunk(view, &self.world, self.layout.as_ref(), row / CHUNK);
+            let (place, fields) =
+                (spots.get(row % CHUNK).map(|spot| spot.place), cells(&flock.piece.parts, &block));
             json!({ "id": id, "kind": flock.piece.name, "place": place, "fields": fields })
         })
     }

@@ -1,11 +1,14 @@
 //! Where places lie in a picture.
 
 use std::any::TypeId;
+use std::collections::BTreeSet;
 
-use krab_core::extend::{Glance, Part};
-use krab_fields::{Cell, Grid, Point, Point3, Position, Region};
+use krab_core::plugin::front_end::SimulationView;
+use krab_core::plugin::space::{Coordinates, Placement};
+use krab_core::plugin::state::StateTable;
+use krab_fields::Cell;
 
-use super::agents::{Flock, Spot};
+use super::agents::Flock;
 use crate::frame::Rect;
 
 /// The distance between the rows of hexagons one wide.
@@ -16,109 +19,82 @@ const DEPTH: [f64; 2] = [0.35, 0.25];
 
 pub(super) struct World {
     pub(super) bounds: Rect,
-    /// The edges of a box in three dimensions.
-    pub(super) wires: Vec<[[f64; 2]; 2]>,
+    /// The lines that the spaces draw beneath the agents.
+    pub(super) background: Vec<[[f64; 2]; 2]>,
     pub(super) is_hexagonal: bool,
 }
 
-/// How to find the agents that have one type of place.
+/// The component that says where the agents of a kind are.
 #[derive(Clone, Copy)]
-pub(super) struct Placing {
-    pub(super) is_cell: bool,
-    pub(super) place: fn(&Glance<'_>, &World, (usize, usize), &mut [Spot]),
-    /// The corners of their space, if the model declares one.
-    corners: fn(&Glance<'_>, &World) -> Option<[[f64; 3]; 2]>,
+pub(super) struct Position {
+    type_id: TypeId,
+    pub(super) placement: Placement,
+}
+
+impl Position {
+    /// The first of those that a kind has.
+    pub(super) fn of(kind: &StateTable) -> Option<Self> {
+        let &(part, placement) = kind.placements.first()?;
+        Some(Self { type_id: kind.parts[part].type_id, placement })
+    }
+
+    fn cell() -> Self {
+        Self { type_id: TypeId::of::<Cell>(), placement: Placement::of::<Cell>() }
+    }
 }
 
 fn project([x, y, z]: [f64; 3]) -> [f64; 2] {
     [x + DEPTH[0] * z, y + DEPTH[1] * z]
 }
 
-fn axes<P: Position<Real: Into<f64>>>(point: P) -> [f64; 3] {
-    [0, 1, 2].map(|axis| if axis < P::AXES { point.along(axis).into() } else { 0.0 })
-}
-
-impl Placing {
-    pub(super) fn of(part: &Part) -> Option<Self> {
-        let all = [
-            (TypeId::of::<Cell>(), Self::CELLS),
-            Self::points::<Point>(),
-            Self::points::<Point<f64>>(),
-            Self::points::<Point3>(),
-            Self::points::<Point3<f64>>(),
-        ];
-        all.into_iter().find(|one| one.0 == part.type_id).map(|one| one.1)
-    }
-
-    const CELLS: Self = Self {
-        is_cell: true,
-        place: |glance, world, (kind, chunk), spots| {
-            let cells = glance.column::<Cell>(kind, chunk);
-            spots
-                .iter_mut()
-                .zip(cells)
-                .for_each(|(spot, &cell)| spot.place = world.middle_of(cell));
-        },
-        corners: |glance, world| {
-            let grid = glance.resource::<Grid>()?;
-            let (width, height) = (f64::from(grid.width()), f64::from(grid.height()));
-            Some(match world.is_hexagonal {
-                true => [[0.0, -0.15, 0.0], [width + 0.5, height * HEX_ROW + 0.15, 0.0]],
-                false => [[0.0; 3], [width, height, 0.0]],
-            })
-        },
-    };
-
-    fn points<P: Position<Real: Into<f64>>>() -> (TypeId, Self) {
-        let placing = Self {
-            is_cell: false,
-            place: |glance, _, (kind, chunk), spots| {
-                let points = glance.column::<P>(kind, chunk);
-                spots
-                    .iter_mut()
-                    .zip(points)
-                    .for_each(|(spot, &point)| spot.place = project(axes(point)));
-            },
-            corners: |glance, _| {
-                glance.resource::<Region<P>>().map(|all| [all.min(), all.max()].map(axes))
-            },
-        };
-        (TypeId::of::<P>(), placing)
-    }
-}
-
 impl World {
     /// Where a layout puts agents.
     pub(super) fn unit() -> Self {
-        Self { bounds: [-1.05, -1.05, 1.05, 1.05], wires: Vec::new(), is_hexagonal: false }
+        Self { bounds: [-1.05, -1.05, 1.05, 1.05], background: Vec::new(), is_hexagonal: false }
     }
 
     /// `None` if nothing lies on a grid or in a region.
     pub(super) fn of(
-        glance: &Glance<'_>,
+        view: &SimulationView<'_>,
         flocks: &[Flock],
         has_layers: bool,
         is_hexagonal: bool,
     ) -> Option<Self> {
-        let world = Self { is_hexagonal, ..Self::unit() };
-        let placings = flocks
-            .iter()
-            .filter_map(|flock| flock.placing)
-            .chain(has_layers.then_some(Placing::CELLS));
-        let boxes: Vec<_> =
-            placings.filter_map(|placing| (placing.corners)(glance, &world)).collect();
-        let flat =
-            boxes.iter().map(|corners| corners.map(project)).map(|[a, b]| [a[0], a[1], b[0], b[1]]);
-        let bounds =
-            flat.reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])])?;
-        let mut wires = Vec::new();
-        for corners in boxes.iter().filter(|[low, high]| low[2] < high[2]).take(1) {
-            let corner =
-                |bits: usize| project([0, 1, 2].map(|axis| corners[bits >> axis & 1][axis]));
-            let pairs = (0..8).flat_map(|bits| [1, 2, 4].map(|bit| [bits, bits | bit]));
-            wires.extend(pairs.filter(|[a, b]| a != b).map(|ends| ends.map(corner)));
+        let positions = flocks.iter().filter_map(|flock| flock.position);
+        let mut positions: Vec<_> = positions.chain(has_layers.then(Position::cell)).collect();
+        let mut seen = BTreeSet::new();
+        positions.retain(|position| seen.insert(position.type_id));
+
+        let placements = positions.iter().map(|position| position.placement);
+        let rects = placements.clone().filter_map(|placement| {
+            let [[left, bottom], [right, top]] = (placement.bounds)(view.world())?.map(project);
+            Some(match placement.is_cell && is_hexagonal {
+                true => [left, bottom - 0.15, right + 0.5, top * HEX_ROW + 0.15],
+                false => [left, bottom, right, top],
+            })
+        });
+        let bounds = rects
+            .reduce(|a, b| [a[0].min(b[0]), a[1].min(b[1]), a[2].max(b[2]), a[3].max(b[3])])?;
+        let lines = placements.flat_map(|placement| (placement.background)(view.world()));
+        Some(Self {
+            bounds,
+            background: lines.map(|ends| ends.map(project)).collect(),
+            is_hexagonal,
+        })
+    }
+
+    /// Where a picture shows an agent at these `coordinates`.
+    #[inline]
+    pub(super) fn place(
+        &self,
+        placement: &Placement,
+        coordinates @ [x, y, _]: Coordinates,
+    ) -> [f64; 2] {
+        if placement.is_cell {
+            self.middle_of(Cell::new(x as i32, y as i32))
+        } else {
+            project(coordinates)
         }
-        Some(Self { bounds, wires, is_hexagonal })
     }
 
     pub(super) fn row_height(&self) -> f64 {

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flate2::write::ZlibEncoder;
-use krab_core::extend::warn;
+use krab_core::plugin::front_end::{AnyModel, warn};
 use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
 use krab_lab::extend::{Replacement, replace, unwritable};
 use serde_json::json;
@@ -116,6 +116,12 @@ impl Pictures {
         sim: &mut Simulation,
     ) -> Result<Filming, Error> {
         self.check()?;
+        self.start_any(&AnyModel::new(model), sim)
+    }
+
+    /// [`start`](Self::start) for a model whose type is erased, after a [`check`](Self::check).
+    #[doc(hidden)]
+    pub fn start_any(&self, model: &AnyModel, sim: &mut Simulation) -> Result<Filming, Error> {
         for (path, _) in self.files() {
             Replacement::begin(path).map_err(|cause| unwritable(path, &cause))?;
         }
@@ -133,7 +139,7 @@ impl Pictures {
         let draws = self.png.is_some() || self.gif.is_some() || self.replay.is_some();
         let mut filming = Filming {
             pictures: self.clone(),
-            title: format!("{}, seed {}", model.name(), model.settings().seed),
+            title: format!("{}, seed {}", model.name(), model.settings.seed),
             artist: draws.then(|| Artist::new(model, sim)).transpose()?,
             history: (self.plot.is_some() || self.replay.is_some())
                 .then(|| History::new(sim, MOST_POINTS)),

@@ -2,15 +2,14 @@
 
 use std::ops::Bound;
 
-use krab_core::Parameters;
-use krab_core::extend::{Param, ParamShape};
+use krab_core::plugin::front_end::{AnyParams, Param, ParamShape, ParamValue};
 use serde_json::{Value, json};
 
-pub(super) fn controls<P: Parameters>(params: &P) -> Vec<Value> {
-    P::declared().iter().map(|param| control(param, params)).collect()
+pub(super) fn controls(params: &AnyParams) -> Vec<Value> {
+    params.values().map(|(param, value)| control(param, &value)).collect()
 }
 
-fn control<P: Parameters>(param: &Param<P>, params: &P) -> Value {
+fn control(param: &Param, value: &ParamValue) -> Value {
     let (sort, choices): (_, &[&str]) = match param.shape() {
         ParamShape::Flag => ("flag", &[]),
         ParamShape::Integer(..) => ("integer", &[]),
@@ -25,7 +24,7 @@ fn control<P: Parameters>(param: &Param<P>, params: &P) -> Value {
     json!({
         "name": param.name(),
         "help": format!("{} Takes {}.", param.help(), param.accepted()).trim_start(),
-        "value": param.value(params).to_string(),
+        "value": value.to_string(),
         "sort": sort,
         "choices": choices,
         "least": end(param.range().0),

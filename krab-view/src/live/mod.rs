@@ -8,7 +8,8 @@ mod session;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::mpsc::sync_channel;
 
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::plugin::front_end::{AnyModel, AnyParams};
+use krab_core::{Error, ErrorKind};
 
 use self::session::Session;
 
@@ -40,10 +41,10 @@ impl Viewer {
     ///
     /// The command line on the page leaves out the parameters that have their `defaults`. `ready` is
     /// called once the page can be opened, with the simulation's warnings.
-    pub fn serve<P: Parameters>(
+    pub fn serve(
         self,
-        model: Model<P>,
-        defaults: &P,
+        model: AnyModel,
+        defaults: &AnyParams,
         ready: impl FnOnce(&[String]),
     ) -> Result<(), Error> {
         let mut session = Session::new(model, defaults)?;

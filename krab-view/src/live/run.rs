@@ -3,7 +3,8 @@
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
-use krab_core::{AgentId, Error, Model, Parameters, Simulation, StateHash};
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::{AgentId, Error, Simulation, StateHash};
 use serde_json::{Value, json};
 
 use crate::artist::Artist;
@@ -73,7 +74,7 @@ pub(super) struct Run {
 }
 
 impl Run {
-    pub(super) fn new<P: Parameters>(model: &Model<P>) -> Result<Self, Error> {
+    pub(super) fn new(model: &AnyModel) -> Result<Self, Error> {
         let mut sim = model.build()?;
         let (artist, mut history) =
             (Artist::new(model, &mut sim)?, History::new(&sim, MOST_POINTS));

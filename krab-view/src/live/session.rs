@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use krab_core::extend::{ParamShape, ParamValue};
-use krab_core::{AgentId, Error, ErrorKind, Model, Parameters};
+use krab_core::plugin::front_end::{AnyModel, AnyParams, ParamShape, ParamValue};
+use krab_core::{AgentId, Error, ErrorKind};
 use krab_lab::extend::{arguments, params_json};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -55,8 +55,8 @@ struct Page {
     chosen: Option<AgentId>,
 }
 
-pub(super) struct Session<P> {
-    model: Model<P>,
+pub(super) struct Session {
+    model: AnyModel,
     defaults: Map<String, Value>,
     run: Run,
     failure: Option<String>,
@@ -72,8 +72,8 @@ fn refusal(message: String) -> Error {
     Error::new(ErrorKind::Input, message)
 }
 
-impl<P: Parameters> Session<P> {
-    pub(super) fn new(model: Model<P>, defaults: &P) -> Result<Self, Error> {
+impl Session {
+    pub(super) fn new(model: AnyModel, defaults: &AnyParams) -> Result<Self, Error> {
         Ok(Self {
             run: Run::new(&model)?,
             model,
@@ -141,7 +141,7 @@ impl<P: Parameters> Session<P> {
 
     fn grant(&mut self, number: u64, wish: Wish) -> Result<(), Error> {
         let Some(page) = self.pages.get_mut(&number) else { return Ok(()) };
-        let (step, steps) = (self.run.sim.steps_done(), self.model.settings().steps);
+        let (step, steps) = (self.run.sim.steps_done(), self.model.settings.steps);
         match wish {
             Wish::Look { viewport } => {
                 let viewport =
@@ -172,7 +172,9 @@ impl<P: Parameters> Session<P> {
             Wish::Speed { rate } => (self.rate, self.next_step) = (rate, Instant::now()),
             Wish::Reset { seed } => match ParamShape::Integer(0, u64::MAX.into()).parse(&seed) {
                 Some(ParamValue::Integer(seed)) => {
-                    self.restart(self.model.clone().seed(seed as u64))?
+                    let mut model = self.model.clone();
+                    model.settings.seed = seed as u64;
+                    self.restart(model)?
                 }
                 _ => {
                     return Err(refusal(format!(
@@ -182,9 +184,9 @@ impl<P: Parameters> Session<P> {
                 }
             },
             Wish::Set { name, value } => {
-                let mut params = self.model.settings().params.clone();
-                params.set(&name, &value)?;
-                self.restart(self.model.clone().params(params))?;
+                let mut model = self.model.clone();
+                model.settings.params.set(&name, &value)?;
+                self.restart(model)?;
             }
         }
         self.announce(&self.status());
@@ -192,9 +194,9 @@ impl<P: Parameters> Session<P> {
     }
 
     /// From the start, so that a command line can repeat it. A model that refuses keeps the old run.
-    fn restart(&mut self, model: Model<P>) -> Result<(), Error> {
+    fn restart(&mut self, model: AnyModel) -> Result<(), Error> {
         (self.run, self.failure) = (Run::new(&model)?, None);
-        let (step, steps) = (self.run.sim.steps_done(), model.settings().steps);
+        let (step, steps) = (self.run.sim.steps_done(), model.settings.steps);
         self.playing_to = self.playing_to.and(Some(steps).filter(|&steps| step < steps));
         self.model = model;
         self.pages.values_mut().for_each(|page| page.chosen = None);
@@ -224,7 +226,7 @@ impl<P: Parameters> Session<P> {
     }
 
     fn setting(&self) -> Value {
-        let (name, settings) = (self.model.name(), self.model.settings());
+        let (name, settings) = (self.model.name(), &self.model.settings);
         let (seed, controls) = (settings.seed.to_string(), controls(&settings.params));
         json!({ "type": "setting", "title": name, "seed": seed, "steps": settings.steps, "bounds": self.run.artist.bounds(), "controls": controls })
     }
@@ -239,7 +241,8 @@ impl<P: Parameters> Session<P> {
         if self.failure.is_some() || !self.pages.values().any(is_due) {
             return;
         }
-        let so_far = self.model.clone().steps(self.run.sim.steps_done());
+        let mut so_far = self.model.clone();
+        so_far.settings.steps = self.run.sim.steps_done();
         let program = std::env::args_os()
             .next()
             .map_or(so_far.name().to_owned(), |path| path.display().to_string());

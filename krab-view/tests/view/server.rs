@@ -4,7 +4,7 @@ use std::io::{Read, Write};
 use std::net::{SocketAddr, TcpStream};
 use std::time::Duration;
 
-use krab::prelude::*;
+use krab_core::plugin::front_end::AnyModel;
 use krab_view::Viewer;
 use serde_json::{Value, json};
 use tungstenite::client::IntoClientRequest;
@@ -16,7 +16,9 @@ use crate::ward;
 fn serve() -> SocketAddr {
     let viewer = Viewer::bind(0).unwrap();
     let address = viewer.address();
-    std::thread::spawn(|| viewer.serve(ward().steps(50), &NoParams::default(), |_| {}));
+    let model = AnyModel::new(&ward().steps(50));
+    let defaults = model.settings.params.clone();
+    std::thread::spawn(move || viewer.serve(model, &defaults, |_| {}));
     address
 }
 

@@ -28,13 +28,13 @@ fn every_rank_works_and_the_tables_are_those_of_one() {
         let [one, three] = [1, 3].map(|ranks| {
             let (folder, workers) =
                 (TempDir::new().unwrap(), Arc::new(Mutex::new(BTreeSet::new())));
-            let tally = job(ranks, |team| {
-                let (workers, rank) = (workers.clone(), team.rank());
+            let tally = job(ranks, |communicator| {
+                let (workers, rank) = (workers.clone(), communicator.rank());
                 let all = experiment(&folder, 0).custom_output("zero", move |_| {
                     workers.lock().unwrap().insert(rank);
                     Ok(0.0)
                 });
-                conduct(share_among(all, team.clone())).map(Some)
+                conduct(share_among(all, communicator.clone())).map(Some)
             });
             let Tally { made, files, .. } = tally.unwrap();
             assert_eq!(workers.lock().unwrap().len(), ranks);
@@ -48,13 +48,13 @@ fn every_rank_works_and_the_tables_are_those_of_one() {
 fn any_rank_can_break_it_off_or_refuse_it() {
     let folder = TempDir::new().unwrap();
     for impatient in [2, 0] {
-        let tally = job(3, |team| {
-            let wish = if team.rank() == impatient {
+        let tally = job(3, |communicator| {
+            let wish = if communicator.rank() == impatient {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             };
-            share_among(experiment(&folder, 0).watch(move |_| wish), team.clone())
+            share_among(experiment(&folder, 0).watch(move |_| wish), communicator.clone())
                 .replicates(99)
                 .sweep(&Design::Product)
                 .map(Some)
@@ -62,8 +62,8 @@ fn any_rank_can_break_it_off_or_refuse_it() {
         assert!(tally.unwrap().is_broken_off);
     }
     let with_seeds = |seeds: [u64; 2]| {
-        let sweep = job(2, |team| {
-            share_among(experiment(&folder, seeds[team.rank()]), team.clone())
+        let sweep = job(2, |communicator| {
+            share_among(experiment(&folder, seeds[communicator.rank()]), communicator.clone())
                 .sweep(&Design::Product)
                 .map(Some)
         });

@@ -10,7 +10,8 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::sync::{Arc, Mutex};
 
 use krab::{Error, Model, Parameters};
-use krab_core::extend::{Link, Team, follow, split_over};
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::ranks::{Communicator, Transport, follow};
 
 type Letter = (usize, Vec<u8>);
 
@@ -22,7 +23,7 @@ struct Wires {
     letters: Mutex<Receiver<Letter>>,
 }
 
-impl Link for Wires {
+impl Transport for Wires {
     fn rank(&self) -> usize {
         self.rank
     }
@@ -50,7 +51,7 @@ impl Link for Wires {
     }
 }
 
-fn teams(ranks: usize) -> Vec<Arc<Team>> {
+fn teams(ranks: usize) -> Vec<Arc<Communicator>> {
     let (addresses, letters): (Vec<_>, Vec<_>) = (0..ranks).map(|_| channel()).unzip();
     let mut ends: Vec<_> = (0..ranks).map(|_| (Vec::new(), Vec::new())).collect();
     for (from, to) in (0..ranks).flat_map(|from| (0..ranks).map(move |to| (from, to))) {
@@ -64,21 +65,23 @@ fn teams(ranks: usize) -> Vec<Arc<Team>> {
         addresses: addresses.clone(),
         letters: letters.into(),
     });
-    wires.map(|wires| Team::new(wires).into()).collect()
+    wires.map(|wires| Communicator::new(wires).into()).collect()
 }
 
 /// Runs `work` on every rank, and gives what it gives on rank 0, or the job's error.
 fn job<T: Send>(
     ranks: usize,
-    work: impl Fn(&Arc<Team>) -> Result<Option<T>, Error> + Sync,
+    work: impl Fn(&Arc<Communicator>) -> Result<Option<T>, Error> + Sync,
 ) -> Result<T, Error> {
-    let as_rank = |team: Arc<Team>| {
-        let outcome = work(&team);
-        team.conclude(outcome.as_ref().map(drop).map_err(Error::clone)).and(outcome)
+    let as_rank = |communicator: Arc<Communicator>| {
+        let outcome = work(&communicator);
+        communicator.conclude(outcome.as_ref().map(drop).map_err(Error::clone)).and(outcome)
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            teams(ranks).into_iter().map(|team| scope.spawn(|| as_rank(team))).collect();
+        let threads: Vec<_> = teams(ranks)
+            .into_iter()
+            .map(|communicator| scope.spawn(|| as_rank(communicator)))
+            .collect();
         let mut outcomes = threads.into_iter().map(|thread| thread.join().unwrap());
         outcomes.next().unwrap().map(Option::unwrap)
     })
@@ -90,12 +93,14 @@ fn split<P: Parameters, T: Send>(
     model: &Model<P>,
     lead: impl Fn(&Model<P>) -> Result<T, Error> + Sync,
 ) -> Result<T, Error> {
-    job(ranks, |team| {
+    job(ranks, |communicator| {
         // Threads work within a rank, and some ranks have more than others.
-        let model = split_over(model.clone().threads(1 + team.rank() % 2), team.clone());
-        match team.rank() {
-            0 => lead(&model).map(Some),
-            _ => follow(&mut model.build()?, || ControlFlow::Continue(())).map(|()| None),
+        let mut model = AnyModel::new(&model.clone().threads(1 + communicator.rank() % 2));
+        model.split_over(communicator.clone());
+        match communicator.rank() {
+            0 => lead(&model.into_typed()).map(Some),
+            _ => follow(&mut model.build()?, communicator, || ControlFlow::Continue(()))
+                .map(|()| None),
         }
     })
 }

@@ -163,7 +163,7 @@ fn a_panic_on_one_rank_is_the_error_of_all() {
 fn ranks_that_differ_get_no_result() {
     #[derive(Resource)]
     struct Threads(usize);
-    let count = || krab_core::extend::Pool::new(None).unwrap().threads();
+    let count = || krab_core::plugin::tasks::Pool::new(None).unwrap().threads();
     let differing = [
         with(move |sim| _ = sim.resource("threads", Threads(count()))),
         with(move |sim| _ = sim.metric("threads", count)),

@@ -1,33 +1,28 @@
 //! Head counts, births and deaths, kept by the framework so that models need no counters of their own.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use bevy_ecs::system::SystemParam;
 use rand::Rng;
 
 use super::Agents;
 use crate::base::{Error, below, fail, suggest};
+use crate::lifecycle::Turnover;
 use crate::storage::{AgentId, Kind};
 
-/// The births and deaths of one kind in one step.
-#[derive(Default)]
-pub(crate) struct Turnover {
-    pub(crate) births: usize,
-    /// By phase.
-    pub(crate) deaths: Vec<usize>,
-}
-
 /// The ids of a kind's living, in order.
-pub(crate) struct Roll {
+pub(crate) struct IdList {
     first: u64,
     len: usize,
     /// Empty if they simply count up from `first`.
     listed: Vec<AgentId>,
 }
 
-impl Roll {
+impl IdList {
     fn of<K: Kind>(agents: &Agents<'_, K>) -> Self {
-        agents.population.context.require_whole("`random_agent`, which draws from all agents", "");
+        agents
+            .population
+            .context
+            .ranks()
+            .require_whole("`random_agent`, which draws from all agents", "");
         let (mut first, mut last, len) = (u64::MAX, 0, agents.len());
         for chunk in 0..agents.rows.chunk_count() {
             let note = |_, id: AgentId, ()| (first, last) = (first.min(id.0), last.max(id.0));
@@ -54,15 +49,14 @@ impl<K: Kind> Census<'_, K> {
 
     /// How many of those are awake.
     pub fn awake(&self) -> usize {
-        let roster = self.agents.rows.roster;
-        self.population() - roster.asleep.count() - roster.asleep_elsewhere.load(Relaxed)
+        self.population() - self.agents.population.asleep(self.agents.kind)
     }
 
     /// Any one of those that were alive when the phase first asked, each with the same chance;
     /// `None` if there are none. It may be the caller itself. After the first, it takes constant time.
     #[inline]
     pub fn random_agent(&self, rng: &mut impl Rng) -> Option<AgentId> {
-        let ids = self.agents.roll.get_or_init(|| Roll::of(&self.agents));
+        let ids = self.agents.id_list.get_or_init(|| IdList::of(&self.agents));
         let nth = (ids.len > 0).then(|| below(rng, ids.len))?;
         Some(ids.listed.get(nth).copied().unwrap_or(AgentId(ids.first + nth as u64)))
     }
@@ -88,6 +82,6 @@ impl<K: Kind> Census<'_, K> {
     }
 
     fn turnover(&self) -> &Turnover {
-        &self.agents.rows.roster.last_step
+        &self.agents.population.counts[self.agents.kind].last_step
     }
 }

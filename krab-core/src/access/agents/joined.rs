@@ -15,14 +15,14 @@ use crate::lifecycle::Population;
 use crate::storage::{AgentId, Fetch, Kinds, MAX_AGENTS, Member, Rows};
 
 /// Reads the components `D` of the kinds `Ks`. Each kind's rows start a new chunk.
-pub struct Joined<'w, Ks: Kinds, D: Fetch> {
+pub struct JoinedRows<'w, Ks: Kinds, D: Fetch> {
     parts: SmallVec<[Rows<'w, D>; 1]>,
     numbering: RowNumbering<Ks>,
 }
 
-/// Which of the rows of a [`Joined`] belong to which kind.
+/// Which of the rows of a [`JoinedRows`] belong to which kind.
 pub struct RowNumbering<Ks> {
-    /// The place of each kind among the rosters, and its first row.
+    /// The index of each kind among the model's, and its first row.
     starts: SmallVec<[(u32, u32); 4]>,
     row_count: usize,
     marker: PhantomData<fn() -> Ks>,
@@ -53,7 +53,7 @@ impl<Ks: Kinds> RowNumbering<Ks> {
 
     /// Where the rows of the kind that has `rows` start; `None` if it is not among `Ks`.
     pub fn start_of<D: Fetch>(&self, rows: &Rows<'_, D>) -> Option<usize> {
-        self.start_of_kind(rows.roster.index)
+        self.start_of_kind(rows.kind_table().index())
     }
 
     /// The row of `member`; `None` if its kind is not among `Ks`.
@@ -73,7 +73,7 @@ impl<Ks: Kinds> RowNumbering<Ks> {
     }
 }
 
-impl<'w, Ks: Kinds, D: Fetch> Joined<'w, Ks, D> {
+impl<'w, Ks: Kinds, D: Fetch> JoinedRows<'w, Ks, D> {
     /// A copy of its numbering, to keep beside what is built from it.
     pub fn numbering(&self) -> RowNumbering<Ks> {
         RowNumbering { starts: self.numbering.starts.clone(), ..self.numbering }
@@ -102,13 +102,13 @@ impl<'w, Ks: Kinds, D: Fetch> Joined<'w, Ks, D> {
 }
 
 // SAFETY: each state registers the access of the rows that it hands out.
-unsafe impl<Ks: Kinds, D: Fetch + 'static> SystemParam for Joined<'_, Ks, D> {
+unsafe impl<Ks: Kinds, D: Fetch + 'static> SystemParam for JoinedRows<'_, Ks, D> {
     type State = Vec<AgentsState>;
-    type Item<'w, 's> = Joined<'w, Ks, D>;
+    type Item<'w, 's> = JoinedRows<'w, Ks, D>;
 
     fn init_state(world: &mut World) -> Self::State {
-        let kinds = Population::of(world).kinds::<Ks>();
-        kinds.into_iter().map(|kind| AgentsState::new::<D>(world, kind)).collect()
+        let kinds = Population::of(world).store.indices_of::<Ks>();
+        kinds.into_iter().map(|kind| AgentsState::new(world, kind, D::uses)).collect()
     }
 
     fn init_access(
@@ -117,7 +117,7 @@ unsafe impl<Ks: Kinds, D: Fetch + 'static> SystemParam for Joined<'_, Ks, D> {
         access: &mut SystemAccess,
         world: &mut World,
     ) {
-        states.iter().for_each(|state| state.register::<Self>(access, world));
+        states.iter().for_each(|state| state.register(short_name::<Self>, access, world));
     }
 
     unsafe fn get_param<'w, 's>(
@@ -131,7 +131,7 @@ unsafe impl<Ks: Kinds, D: Fetch + 'static> SystemParam for Joined<'_, Ks, D> {
             // SAFETY: the state was made for `D` in this world, and its access is registered.
             let (_, rows) = unsafe { state.rows::<D>(meta, world, tick) }?;
             let start = numbering.row_count.next_multiple_of(CHUNK);
-            numbering.starts.push((rows.roster.index, start as u32));
+            numbering.starts.push((rows.kind_table().index(), start as u32));
             numbering.row_count = start + rows.row_count();
             parts.push(rows);
         }
@@ -140,6 +140,6 @@ unsafe impl<Ks: Kinds, D: Fetch + 'static> SystemParam for Joined<'_, Ks, D> {
             let message = format!("`{kinds}` are over the limit of {most} to a space; use fewer");
             fail(Error::new(ErrorKind::Capacity, message));
         }
-        Ok(Joined { parts, numbering })
+        Ok(JoinedRows { parts, numbering })
     }
 }

@@ -2,9 +2,9 @@
 
 use std::any::TypeId;
 
-use crate::base::{Component, Key, Stream};
-use crate::lifecycle::{Batch, Change, Requested};
-use crate::storage::{AgentId, Kind, Lookup, Member, Roster};
+use crate::base::{Key, Stream};
+use crate::lifecycle::{Change, Requested, TaskBuffer};
+use crate::storage::{AgentId, Component, Kind, KindTable, Lookup, Member};
 
 /// The agent whose turn it is in a pass.
 ///
@@ -28,12 +28,12 @@ use crate::storage::{AgentId, Kind, Lookup, Member, Roster};
 /// ```
 pub struct Me<'pass> {
     pub(crate) id: AgentId,
-    pub(crate) row: u32,
-    pub(crate) rng: Stream,
+    pub(super) row: u32,
+    pub(super) rng: Stream,
     pub(crate) pass: Key,
-    pub(crate) dying: bool,
-    pub(crate) batch: &'pass mut Batch,
-    pub(crate) roster: &'pass Roster,
+    pub(super) dying: bool,
+    pub(crate) buffer: &'pass mut TaskBuffer,
+    pub(super) kind_table: &'pass KindTable,
 }
 
 impl Me<'_> {
@@ -52,7 +52,7 @@ impl Me<'_> {
     /// Gives birth to an agent of any kind, which joins the world at the end of the step.
     #[inline(always)]
     pub fn spawn<K: Kind>(&mut self, newborn: K) {
-        self.batch.add_birth(self.id, newborn);
+        self.buffer.add_birth(self.id, newborn);
     }
 
     /// Dies when this pass ends. Later passes and look-ups skip it, and so do spaces from the next phase on.
@@ -60,14 +60,14 @@ impl Me<'_> {
     pub fn die(&mut self) {
         if !self.dying {
             self.dying = true;
-            self.batch.deaths.push(self.row);
+            self.buffer.deaths.push(self.row);
         }
     }
 
     /// Kills another agent, of any kind, when this phase ends. Killing the dead does nothing.
     #[inline]
     pub fn kill(&mut self, other: impl Lookup) {
-        self.batch.doomed.push(other.agent_id());
+        self.buffer.pending_kills.push(other.agent_id());
     }
 
     /// Falls asleep when this pass ends, and takes no turns until it is woken.
@@ -75,13 +75,13 @@ impl Me<'_> {
     /// It keeps its components, its mail and its place in spaces, counts and sums.
     #[inline]
     pub fn sleep(&mut self) {
-        self.batch.sleepers.push(self.row);
+        self.buffer.sleepers.push(self.row);
     }
 
     /// Wakes an agent of any kind when this phase ends, also if it fell asleep in this phase.
     #[inline]
     pub fn wake(&mut self, other: impl Lookup) {
-        self.batch.roused.push(other.agent_id());
+        self.buffer.pending_wakes.push(other.agent_id());
     }
 
     /// Gains a component, or a new value of it, when this phase ends. Declare it with
@@ -96,20 +96,20 @@ impl Me<'_> {
     }
 }
 
-/// Leaves a request for a clerk to deal with when the phase ends.
+/// Queues a request, which its handler takes when the phase ends.
 #[inline]
 pub fn request<T: Requested>(me: &mut Me<'_>, body: T) {
-    me.batch.add_request(me.id, body);
+    me.buffer.add_request(me.id, body);
 }
 
 /// The agent as a space would name it.
 #[inline(always)]
 pub fn member_of(me: &Me<'_>) -> Member {
-    Member { id: me.id, kind: me.roster.index, row: me.row }
+    Member { id: me.id, kind: me.kind_table.index(), row: me.row }
 }
 
 /// The agent's row, if it is of kind `K`.
 #[inline(always)]
 pub fn row_of<K: Kind>(me: &Me<'_>) -> Option<usize> {
-    (me.roster.kind == TypeId::of::<K>()).then_some(me.row as usize)
+    (me.kind_table.type_id() == TypeId::of::<K>()).then_some(me.row as usize)
 }

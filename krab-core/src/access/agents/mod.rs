@@ -1,4 +1,4 @@
-//! `Agents` as a bevy system parameter: what it registers, and how it finds its tables.
+//! `Agents`, the parameter through which a phase makes parallel passes, and what goes with it.
 #![expect(unsafe_code, reason = "bevy's `SystemParam` is an unsafe trait")]
 
 mod census;
@@ -17,23 +17,21 @@ use std::sync::{Arc, OnceLock};
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
-use bevy_ecs::query::FilteredAccess;
-use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::system::{Res, SystemAccess, SystemMeta, SystemParam, SystemParamValidationError};
 use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 pub use self::census::Census;
-use self::census::Roll;
-pub(crate) use self::census::Turnover;
-pub use self::joined::{Joined, RowNumbering};
+use self::census::IdList;
+pub use self::joined::{JoinedRows, RowNumbering};
 pub use self::me::{Me, member_of, request, row_of};
-pub use self::pass::{Visitor, pass};
+pub use self::pass::{PassRows, pass};
+pub(crate) use self::past::DoubleBuffer;
 pub use self::past::Past;
 pub use self::spawner::{Newcomer, Spawner};
 use crate::base::{Error, fail, short_name};
-use crate::lifecycle::{Books, Population};
-use crate::storage::{Fetch, Kind, Rows, Use};
+use crate::lifecycle::{Population, PopulationResource};
+use crate::storage::{Fetch, Kind, ListUses, RowQuery, Rows};
 
 /// The living agents of kind `K`, with the components `D`. A phase asks for it as a parameter.
 ///
@@ -68,13 +66,13 @@ use crate::storage::{Fetch, Kind, Rows, Use};
 /// # Ok::<(), krab::Error>(())
 /// ```
 pub struct Agents<'w, K: Kind, D: Fetch = ()> {
-    pub(crate) population: &'w Population,
-    pub(crate) kind: usize,
-    pub(crate) rows: Rows<'w, D>,
+    population: &'w Population,
+    kind: usize,
+    rows: Rows<'w, D>,
     /// Whether this phase has ever looked up an id, and so is likely to again.
-    pub(crate) looks_up_ids: Arc<AtomicBool>,
+    looks_up_ids: Arc<AtomicBool>,
     /// For a census to draw from.
-    pub(crate) roll: OnceLock<Roll>,
+    id_list: OnceLock<IdList>,
     marker: PhantomData<K>,
 }
 
@@ -84,43 +82,27 @@ pub fn rows<'a, 'w, K: Kind, D: Fetch>(agents: &'a Agents<'w, K, D>) -> &'a Rows
     &agents.rows
 }
 
+/// What a system keeps for a parameter that reads or writes some components of one kind.
 pub struct AgentsState {
     kind: usize,
-    uses: Arc<[Use]>,
-    books: ComponentId,
+    query: RowQuery,
+    /// The id of the [`PopulationResource`].
+    resource: ComponentId,
     looks_up_ids: Arc<AtomicBool>,
 }
 
 impl AgentsState {
-    pub(crate) fn new<D: Fetch>(world: &mut World, kind: usize) -> Self {
-        let mut uses = Vec::new();
-        D::uses(world, &mut uses);
-        let books = Res::<Books>::init_state(world);
-        check_uses(&uses, Population::of(world), kind).unwrap_or_else(|error| fail(error));
-        Self { kind, uses: uses.into(), books, looks_up_ids: Arc::default() }
+    fn new(world: &mut World, kind: usize, list_uses: ListUses) -> Self {
+        let query = RowQuery::new(world, kind, list_uses);
+        query.check(&Population::of(world).store).unwrap_or_else(|error| fail(error));
+        let resource = Res::<PopulationResource>::init_state(world);
+        Self { kind, query, resource, looks_up_ids: Arc::default() }
     }
 
-    /// Registers the books, the ids and each column in `uses`, on the tables that
-    /// `Roster::find_tables` admits. Blames any conflict on `Param`.
-    pub(crate) fn register<Param>(&self, access: &mut SystemAccess, world: &World) {
-        self.register_as(short_name::<Param>, access, world);
-    }
-
-    fn register_as(&self, param: fn() -> String, access: &mut SystemAccess, world: &World) {
-        Books::register(self.books, false, access);
-        let population = Population::of(world);
-        let roster = &population.rosters[self.kind];
-        let mut ours = FilteredAccess::default();
-        ours.add_read(roster.id_column.id);
-        ours.and_without(IS_RESOURCE);
-        // No agent has them. It tells this access from that of a raw query.
-        ours.and_without(self.books);
-        population.rivals(self.kind).into_iter().for_each(|rival| ours.and_without(rival));
-        for used in self.uses.iter() {
-            // Not `FilteredAccess::add_read`, which would claim we skip tables without the column.
-            let columns = ours.access_mut();
-            if used.writes { columns.add_write(used.id) } else { columns.add_read(used.id) }
-        }
+    /// Registers a read of the population, and the access of the query. Blames a conflict on `param`.
+    fn register(&self, param: fn() -> String, access: &mut SystemAccess, world: &World) {
+        PopulationResource::register(self.resource, false, access);
+        let ours = self.query.required_access(&Population::of(world).store, self.resource);
         if access.try_add(ours).is_err() {
             fail(Error::model(format!(
                 "`{}` conflicts with an earlier parameter, as one writes what the other uses; ask \
@@ -132,18 +114,18 @@ impl AgentsState {
 
     /// # Safety
     /// It was made for `D` in this world, and the running system has registered it.
-    pub(crate) unsafe fn rows<'w, D: Fetch>(
+    unsafe fn rows<'w, D: Fetch>(
         &mut self,
         meta: &SystemMeta,
         world: UnsafeWorldCell<'w>,
         tick: Tick,
     ) -> Result<(&'w Population, Rows<'w, D>), SystemParamValidationError> {
-        // SAFETY: the read of the books is registered.
-        let books = unsafe { Res::<Books>::get_param(&mut self.books, meta, world, tick) }?;
-        let population = books.into_inner().get();
-        // SAFETY: the access is registered, so bevy keeps the tables and the columns for us.
-        let rows = unsafe { Rows::new(&population.rosters[self.kind], world, self.uses.clone()) };
-        Ok((population, rows))
+        // SAFETY: the read of the population is registered, which also rules out `&mut World`.
+        let resource =
+            unsafe { Res::<PopulationResource>::get_param(&mut self.resource, meta, world, tick) }?;
+        let population = resource.into_inner().get();
+        // SAFETY: the access of the query is registered too.
+        Ok((population, unsafe { self.query.rows(&population.store, world) }))
     }
 }
 
@@ -153,8 +135,8 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
     type Item<'w, 's> = Agents<'w, K, D>;
 
     fn init_state(world: &mut World) -> AgentsState {
-        let kind = Population::of(world).declared::<K>().unwrap_or_else(|error| fail(error));
-        AgentsState::new::<D>(world, kind)
+        let kind = Population::of(world).store.index_of::<K>();
+        AgentsState::new(world, kind, D::uses)
     }
 
     fn init_access(
@@ -163,7 +145,7 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
         access: &mut SystemAccess,
         world: &mut World,
     ) {
-        state.register::<Self>(access, world);
+        state.register(short_name::<Self>, access, world);
     }
 
     unsafe fn get_param<'w, 's>(
@@ -183,29 +165,8 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
             kind: state.kind,
             rows,
             looks_up_ids,
-            roll: OnceLock::new(),
+            id_list: OnceLock::new(),
             marker: PhantomData,
         })
     }
-}
-
-fn check_uses(uses: &[Use], population: &Population, kind: usize) -> Result<(), Error> {
-    let kind_name = (population.rosters[kind].type_name)();
-    let optional = || population.optional.iter().map(|optional| &optional.column);
-    for (i, used) in uses.iter().enumerate() {
-        let name = &used.type_name;
-        if uses[..i].iter().any(|other| other.id == used.id && (other.writes || used.writes)) {
-            let message =
-                format!("it asks each `{kind_name}` for `{name}` twice; ask once, as `&mut`");
-            return Err(Error::model(message));
-        }
-        let mut declared = population.rosters[kind].home_columns().chain(optional());
-        if !used.optional && !declared.any(|column| column.id == used.id) {
-            return Err(Error::model(format!(
-                "a `{kind_name}` has no `{name}`; add it to the kind's struct, or declare it with \
-                 `sim.optional::<{name}>(\"name\")` if only some agents have it"
-            )));
-        }
-    }
-    Ok(())
 }

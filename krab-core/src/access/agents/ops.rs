@@ -6,8 +6,8 @@ use rayon::slice::ParallelSliceMut;
 
 use super::Agents;
 use super::me::Me;
-use super::pass::{pass_by_chunks, visit_one};
-use crate::base::{Extreme, Mean, Number, Summable, each_task, sum_over_ranks};
+use super::pass::pass_by_chunks;
+use crate::base::{Extreme, Mean, Number, Summable, each_task};
 use crate::storage::{AgentId, Fetch, Kind, Lookup, MOST_ROWS};
 
 const SUMS: &str = "use passes and sums";
@@ -24,11 +24,8 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// How many there are, asleep or awake.
     pub fn len(&self) -> usize {
-        match self.population.context.split() {
-            None => self.rows.len(),
-            Some(_) if self.rows.all_have_the_components() => self.rows.roster.living_everywhere(),
-            Some(_) => self.count(|_| true),
-        }
+        self.population
+            .count_on_all_ranks(self.kind, self.rows.len(), || self.rows.all_have_the_components())
     }
 
     /// Whether there are none.
@@ -38,8 +35,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// The total of `term` over all agents, taken in parallel and exactly.
     pub fn sum<T: Summable>(&self, term: impl Fn(D::Read<'_>) -> T + Sync) -> T::Total {
-        sum_over_ranks::<_, T>(
-            self.population.context.split(),
+        self.population.context.ranks().sum_tasks::<_, T>(
             "sum",
             0..self.rows.chunk_count(),
             |_, chunk, sum| {
@@ -71,7 +67,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// The Gini coefficient of `term`: 0 if all have the same, and near 1 if one has everything.
     /// `None` unless the total is above 0.
     pub fn gini<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N) -> Option<f64> {
-        self.population.context.require_whole("`gini`, which sorts all agents", "");
+        self.population.context.ranks().require_whole("`gini`, which sorts all agents", "");
         let mut values = Vec::with_capacity(self.len());
         for chunk in 0..self.rows.chunk_count() {
             self.rows.each_in_chunk(chunk, |_, _, item| values.extend(term(item).to_f64()));
@@ -85,7 +81,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// The agents in order of id. It sorts them first, so prefer a pass or a sum where one will do.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
-        self.population.context.require_whole("`iter`, which lists all agents", SUMS);
+        self.population.context.ranks().require_whole("`iter`, which lists all agents", SUMS);
         let living = (0..self.rows.row_count()).filter_map(|row| self.rows.get(row));
         let mut all: Vec<_> = living.collect();
         all.sort_unstable_by_key(|&(id, _)| id);
@@ -113,7 +109,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         &'a self,
         items: impl Fn(AgentId, D::Read<'a>) -> I + Sync,
     ) -> Vec<I::Item> {
-        self.population.context.require_whole("`collect`, which lists all agents", SUMS);
+        self.population.context.ranks().require_whole("`collect`, which lists all agents", SUMS);
         let mut chunks = Vec::from_iter((0..self.rows.chunk_count()).map(|_| Vec::new()));
         each_task("sum", &mut chunks, |chunk, found| {
             self.rows.each_in_chunk(chunk, |_, id, agent| {
@@ -128,7 +124,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// Their ids, in order.
     pub fn ids(&self) -> Vec<AgentId> {
-        self.population.context.require_whole("`ids`, which lists all agents", SUMS);
+        self.population.context.ranks().require_whole("`ids`, which lists all agents", SUMS);
         let mut ids = Vec::with_capacity(self.len());
         let chunks = 0..self.rows.chunk_count();
         chunks.for_each(|chunk| self.rows.each_in_chunk(chunk, |_, id, _| ids.push(id)));
@@ -145,23 +141,22 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// Like [`get`](Self::get), for changing them.
     pub fn get_mut(&mut self, agent: impl Lookup) -> Option<D::Item<'_>> {
         let row = self.row_to_change(agent)?;
-        visit_one(self, row)
+        self.rows.get_mut(row)
     }
 
     /// Kills one agent at once, and says whether it was alive.
     pub fn kill(&mut self, agent: impl Lookup) -> bool {
-        self.row_to_change(agent).is_some_and(|row| self.rows.roster.kill(row))
+        self.row_to_change(agent).is_some_and(|row| self.rows.kind_table().kill(row))
     }
 
     /// Puts one agent to sleep at once, and says whether it was awake. See [`Me::sleep`].
     pub fn sleep(&mut self, agent: impl Lookup) -> bool {
-        let living = self.row_to_change(agent).filter(|&row| !self.rows.is_dead(row));
-        living.is_some_and(|row| self.rows.roster.asleep.insert(row))
+        self.row_to_change(agent).is_some_and(|row| self.rows.kind_table().sleep(row))
     }
 
     /// Wakes one agent at once, and says whether it was asleep.
     pub fn wake(&mut self, agent: impl Lookup) -> bool {
-        self.row_to_change(agent).is_some_and(|row| self.rows.roster.asleep.remove(row))
+        self.row_to_change(agent).is_some_and(|row| self.rows.kind_table().wake(row))
     }
 
     /// Whether this agent is alive and asleep.
@@ -171,7 +166,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     fn row_to_change(&self, agent: impl Lookup) -> Option<usize> {
         self.population.context.require_phase();
-        self.population.context.require_whole(
+        self.population.context.ranks().require_whole(
             "`get_mut`, `kill`, `sleep` or `wake` outside a pass",
             "do it in a pass",
         );
@@ -179,10 +174,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     }
 
     #[inline]
-    pub(crate) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
+    pub(super) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
         if let Some(member) = agent.as_member() {
             if member.row > MOST_ROWS {
-                self.population.context.require_whole(
+                self.population.context.ranks().require_whole(
                     "the components of a neighbour on another rank",
                     "let its space carry them",
                 );
@@ -191,6 +186,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         }
         self.population
             .context
+            .ranks()
             .require_whole("an id to find an agent, which may be on any rank", "");
         if !self.looks_up_ids.load(Relaxed) {
             self.looks_up_ids.store(true, Relaxed);

@@ -1,72 +1,87 @@
 //! A pass: the one time at which many threads change agents at once.
 #![expect(unsafe_code, reason = "tasks change rows of shared columns")]
 
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator};
+
 use super::Agents;
 use super::me::Me;
-use crate::base::{CHUNK, Streams, Summable, fail, sum_over_ranks};
-use crate::context::Split;
-use crate::lifecycle::{Batch, BufferSource};
-use crate::storage::{AgentId, Fetch, Kind, Rows};
+use crate::base::{CHUNK, Streams, Summable};
+use crate::context::Ranks;
+use crate::lifecycle::{BufferSource, TaskBuffer};
+use crate::storage::{AgentId, Fetch, Kind, KindTable, SharedRows};
 
 /// Gives the tasks of a pass their agents. Each task must keep to rows of its own.
-pub struct Visitor<'a, D: Fetch> {
-    rows: &'a Rows<'a, D>,
+pub struct PassRows<'a, D: Fetch> {
+    rows: SharedRows<'a, D>,
     streams: Streams,
-    /// For the total of the pass.
-    pub split: Option<&'a Split>,
+    ranks: &'a Ranks,
 }
 
 /// Runs `work` as one pass over `agents`, with a buffer for each of `tasks`.
 pub fn pass<K: Kind, D: Fetch, T>(
     agents: &mut Agents<'_, K, D>,
     tasks: usize,
-    work: impl FnOnce(&Visitor<'_, D>, &mut [Batch]) -> T,
+    work: impl FnOnce(&PassRows<'_, D>, &mut [TaskBuffer]) -> T,
 ) -> T {
-    let (population, origin) = (agents.population, BufferSource::Pass { kind: agents.kind });
-    let visitor = Visitor {
-        rows: &agents.rows,
-        streams: population.context.next_pass(),
-        split: population.context.split(),
-    };
-    let mut batches = population.take_batches(origin, tasks);
-    let outcome = work(&visitor, &mut batches[..tasks]);
-
-    population.end_pass(agents.kind, batches, tasks).unwrap_or_else(|error| fail(error));
+    let (population, kind) = (agents.population, agents.kind);
+    let (streams, ranks) = (population.context.next_pass(), population.context.ranks());
+    let mut buffers = population.take_buffers(BufferSource::Pass { kind }, tasks);
+    let outcome =
+        work(&PassRows { rows: agents.rows.share(), streams, ranks }, &mut buffers[..tasks]);
+    population.end_pass(kind, buffers, tasks);
     outcome
 }
 
 /// A pass in which each task takes one chunk.
 #[inline]
-pub(crate) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
+pub(super) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
     agents: &mut Agents<'_, K, D>,
     act: impl Fn(&mut Me<'_>, D::Item<'_>) -> T + Sync,
 ) -> T::Total {
-    // A chunk of sleepers does not even get a task.
-    let (chunks, asleep) = (agents.rows.chunk_count(), &agents.rows.roster.asleep);
-    let stirring: Option<Vec<usize>> =
-        (asleep.count() >= CHUNK).then(|| (0..chunks).filter(|&c| !asleep.fills(c)).collect());
-    pass(agents, stirring.as_ref().map_or(chunks, Vec::len), |visitor, batches| {
-        sum_over_ranks::<_, T>(visitor.split, "pass", batches, |task, batch, sum| {
-            let chunk = stirring.as_ref().map_or(task, |chunks| chunks[task]);
+    let awake = awake_chunks(agents.rows.kind_table());
+    let tasks = awake.as_ref().map_or(agents.rows.chunk_count(), Vec::len);
+    pass(agents, tasks, |rows, buffers| {
+        rows.sum_tasks::<_, T>("pass", buffers, |task, buffer, sum| {
+            let chunk = awake.as_ref().map_or(task, |chunks| chunks[task]);
             // SAFETY: no other task has this chunk.
             unsafe {
-                visitor.visit_chunk(chunk, batch, |_| true, |_, me, item| act(me, item).add_to(sum))
+                rows.visit_chunk(chunk, buffer, |_| true, |_, me, item| act(me, item).add_to(sum))
             };
         })
     })
 }
 
-impl<'a, D: Fetch> Visitor<'a, D> {
+/// The chunks in which anyone may be awake, each once; `None` for all. The others need no task.
+fn awake_chunks(kind_table: &KindTable) -> Option<Vec<usize>> {
+    let (chunks, asleep) = (0..kind_table.chunk_count(), kind_table.asleep());
+    (asleep.count() >= CHUNK).then(|| chunks.filter(|&chunk| !asleep.fills(chunk)).collect())
+}
+
+impl<'a, D: Fetch> PassRows<'a, D> {
+    /// Runs the tasks of the pass, each adding to a sum of its own, and gives the total.
+    #[inline]
+    pub fn sum_tasks<I, T: Summable>(
+        &self,
+        zone: &'static str,
+        tasks: I,
+        work: impl Fn(usize, I::Item, &mut T::Sum) + Sync,
+    ) -> T::Total
+    where
+        I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+    {
+        self.ranks.sum_tasks::<I, T>(zone, tasks, work)
+    }
+
     #[inline(always)]
-    fn me<'b>(&'b self, id: AgentId, row: usize, batch: &'b mut Batch) -> Me<'b> {
-        let (rng, roster) = (self.streams.of(id.0), self.rows.roster);
-        Me { id, row: row as u32, rng, pass: self.streams.key(), dying: false, batch, roster }
+    fn me<'b>(&'b self, id: AgentId, row: usize, buffer: &'b mut TaskBuffer) -> Me<'b> {
+        let (rng, kind_table) = (self.streams.of(id.0), self.rows.kind_table());
+        Me { id, row: row as u32, rng, pass: self.streams.key(), dying: false, buffer, kind_table }
     }
 
     /// The id in `row`, if that agent is alive and has the components.
     #[inline(always)]
     pub fn id(&self, row: usize) -> Option<AgentId> {
-        self.rows.living(row).map(|(_, _, id)| id)
+        self.rows.id(row)
     }
 
     /// Whether the agent in `row` is alive and asleep.
@@ -83,13 +98,13 @@ impl<'a, D: Fetch> Visitor<'a, D> {
     pub unsafe fn visit<'b>(
         &'b self,
         row: usize,
-        batch: &'b mut Batch,
+        buffer: &'b mut TaskBuffer,
     ) -> Option<(Me<'b>, D::Item<'b>)> {
         // SAFETY: passed on to the caller.
-        unsafe { self.visit_even_asleep(row, batch) }.filter(|_| !self.is_asleep(row))
+        unsafe { self.visit_even_asleep(row, buffer) }.filter(|_| !self.is_asleep(row))
     }
 
-    /// The same for an agent that another has chosen, which may be asleep.
+    /// Like [`visit`](Self::visit), for an agent that another has chosen and that may be asleep.
     ///
     /// # Safety
     /// As for [`visit`](Self::visit).
@@ -97,11 +112,11 @@ impl<'a, D: Fetch> Visitor<'a, D> {
     pub unsafe fn visit_even_asleep<'b>(
         &'b self,
         row: usize,
-        batch: &'b mut Batch,
+        buffer: &'b mut TaskBuffer,
     ) -> Option<(Me<'b>, D::Item<'b>)> {
-        let (columns, place, id) = self.rows.living(row)?;
-        // SAFETY: the pass borrows the agents mutably, and the caller has the row to itself.
-        Some((self.me(id, row, batch), unsafe { D::item(columns, place) }))
+        // SAFETY: passed on to the caller.
+        let (id, item) = unsafe { self.rows.get_mut(row) }?;
+        Some((self.me(id, row, buffer), item))
     }
 
     /// Asks for the agent in `row` to be brought into the cache.
@@ -115,11 +130,12 @@ impl<'a, D: Fetch> Visitor<'a, D> {
     /// # Safety
     /// Nobody visits this row while the result lives.
     #[inline(always)]
-    pub unsafe fn peek(&self, row: usize) -> Option<(AgentId, D::Read<'_>)> {
-        self.rows.get(row)
+    pub unsafe fn peek(&self, row: usize) -> Option<(AgentId, D::Read<'a>)> {
+        // SAFETY: passed on to the caller.
+        unsafe { self.rows.get(row) }
     }
 
-    /// Visits the waking agents of a chunk whose places in it are `wanted`.
+    /// Visits the agents of a chunk that are awake, and whose offsets in it are `wanted`.
     ///
     /// # Safety
     /// As for [`visit`](Self::visit), for each of those rows.
@@ -127,32 +143,22 @@ impl<'a, D: Fetch> Visitor<'a, D> {
     pub unsafe fn visit_chunk(
         &self,
         chunk: usize,
-        batch: &mut Batch,
+        buffer: &mut TaskBuffer,
         wanted: impl Fn(usize) -> bool,
         mut act: impl FnMut(usize, &mut Me<'_>, D::Item<'_>),
     ) {
-        let visitor = Self { ..*self };
-        self.rows.each_living(
-            chunk,
-            &self.rows.roster.asleep,
-            #[inline(always)]
-            |columns, place, offset, id| {
-                if wanted(offset) {
-                    let mut me = visitor.me(id, chunk * CHUNK + offset, batch);
-                    // SAFETY: as in `visit`.
-                    act(offset, &mut me, unsafe { D::item(columns, place) });
-                }
-            },
-        );
+        // A local copy stays in registers.
+        let pass = Self { ..*self };
+        // SAFETY: passed on to the caller.
+        unsafe {
+            self.rows.each_awake_mut(
+                chunk,
+                wanted,
+                #[inline(always)]
+                |offset, id, item| {
+                    act(offset, &mut pass.me(id, chunk * CHUNK + offset, buffer), item)
+                },
+            );
+        }
     }
-}
-
-/// Changes one agent outside a pass.
-pub(crate) fn visit_one<'a, K: Kind, D: Fetch>(
-    agents: &'a mut Agents<'_, K, D>,
-    row: usize,
-) -> Option<D::Item<'a>> {
-    let (columns, place, _) = agents.rows.living(row)?;
-    // SAFETY: the place is in the table, and the agents stay borrowed mutably.
-    Some(unsafe { D::item(columns, place) })
 }

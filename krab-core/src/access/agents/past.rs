@@ -6,13 +6,12 @@ use bevy_ecs::system::{Res, ResMut, SystemParam};
 use rayon::prelude::*;
 
 use super::Agents;
-use crate::base::{CHUNK, Component, each_task, first_of, short_name};
-use crate::model::Builder;
-use crate::storage::{Fetch, Kind, Lookup, Rows};
+use crate::base::{CHUNK, each_task, grown_to};
+use crate::storage::{Component, Kind, KindTable, Lookup};
 
 /// The component `C` of every `K` as it was when the phase began, for synchronous updates.
 ///
-/// Declare it with [`Builder::double_buffer`]. A phase may ask for it beside `Agents<K, &mut C>`.
+/// Declare it with [`Builder::double_buffer`](crate::Builder::double_buffer). A phase may ask for it beside `Agents<K, &mut C>`.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -55,56 +54,43 @@ impl<K: Kind, C: Component> Past<'_, K, C> {
 }
 
 #[derive(bevy_ecs::resource::Resource)]
-struct DoubleBuffer<K: Kind, C: Component> {
+pub(crate) struct DoubleBuffer<K: Kind, C: Component> {
     by_row: Vec<Option<C>>,
     marker: PhantomData<K>,
 }
 
-fn copy<K: Kind, C: Component + Clone>(
-    agents: Agents<K, &C>,
-    mut buffer: ResMut<DoubleBuffer<K, C>>,
-) {
-    let copies = first_of(&mut buffer.by_row, agents.rows.row_count());
-    each_task("fill", copies.par_chunks_mut(CHUNK), |chunk, copies| {
-        let values = agents.rows.chunk_of::<C>(chunk);
-        for (copy, value) in copies.iter_mut().zip(values) {
-            match copy {
-                Some(copy) => copy.clone_from(value),
-                None => *copy = Some(value.clone()),
-            }
-        }
-        copies[values.len()..].fill(None);
-    });
-    drop_the_dead(&agents.rows, &mut buffer);
-}
-
-fn drop_the_dead<K: Kind, C: Component, D: Fetch>(
-    rows: &Rows<'_, D>,
-    buffer: &mut DoubleBuffer<K, C>,
-) {
-    if rows.roster.dead.count() > 0 {
-        each_task(
-            "clear",
-            buffer.by_row[..rows.row_count()].par_chunks_mut(CHUNK),
-            |chunk, copies| {
-                rows.dead_in_chunk(chunk).for_each(|offset| copies[offset] = None);
-            },
-        );
+impl<K: Kind, C: Component + Clone> DoubleBuffer<K, C> {
+    pub(crate) fn new() -> Self {
+        Self { by_row: Vec::new(), marker: PhantomData }
     }
-}
 
-impl Builder {
-    /// Lets phases read [`Past<K, C>`]. The copy is made only for phases that ask for it.
-    pub fn double_buffer<K: Kind, C: Component + Clone>(&mut self) -> &mut Self {
-        self.context.require_whole(
-            "a double buffer, which is read by id",
-            "let a space carry the component",
-        );
-        let buffer = DoubleBuffer::<K, C> { by_row: Vec::new(), marker: PhantomData };
-        let what = format!("past {}", short_name::<C>());
-        let after_deaths = |agents: Agents<K>, mut buffer: ResMut<DoubleBuffer<K, C>>| {
-            drop_the_dead(&agents.rows, &mut buffer)
-        };
-        self.index::<K, _, _, _>(&what, buffer, size_of::<Option<C>>(), copy::<K, C>, after_deaths)
+    /// The system that copies the component.
+    pub(crate) fn rebuild(agents: Agents<K, &C>, mut buffer: ResMut<Self>) {
+        let copies = grown_to(&mut buffer.by_row, agents.rows.row_count());
+        each_task("fill", copies.par_chunks_mut(CHUNK), |chunk, copies| {
+            let values = agents.rows.chunk_of::<C>(chunk);
+            for (copy, value) in copies.iter_mut().zip(values) {
+                match copy {
+                    Some(copy) => copy.clone_from(value),
+                    None => *copy = Some(value.clone()),
+                }
+            }
+            copies[values.len()..].fill(None);
+        });
+        buffer.clear_rows(agents.rows.kind_table());
+    }
+
+    /// The system that forgets those who have died since.
+    pub(crate) fn drop_the_dead(agents: Agents<K>, mut buffer: ResMut<Self>) {
+        buffer.clear_rows(agents.rows.kind_table());
+    }
+
+    fn clear_rows(&mut self, kind_table: &KindTable) {
+        if kind_table.dead().count() > 0 {
+            let chunks = self.by_row[..kind_table.row_count()].par_chunks_mut(CHUNK);
+            each_task("clear", chunks, |chunk, copies| {
+                kind_table.dead().in_chunk(chunk).for_each(|offset| copies[offset] = None);
+            });
+        }
     }
 }

@@ -51,6 +51,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     ) -> Vec<AgentId> {
         self.population
             .context
+            .ranks()
             .require_whole("`sample`, which draws from all agents", "let each draw its own chance");
         let streams = self.population.context.next_pass();
         let order =

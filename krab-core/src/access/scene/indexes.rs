@@ -1,254 +1,278 @@
-//! Spaces that follow every move, birth and death in a scene.
+//! Spatial indexes that are updated at every move, birth and death in a scene.
 //!
-//! One is built when a scene first reads it, and lasts until something else changes its agents.
-#![expect(unsafe_code, reason = "positions are handed over without their type")]
+//! An index is built when a scene first reads it, and lasts until something else changes its agents.
+#![expect(unsafe_code, reason = "a checked downcast would cost a virtual call for every move")]
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
 use bevy_ecs::component::ComponentId;
+use bevy_ecs::world::World;
 use smallvec::SmallVec;
 
-use super::{Scene, Stage};
-use crate::base::{Component, Error, fail, lock};
+use super::{Scene, SceneState};
+use crate::base::{Error, fail, lock};
 use crate::lifecycle::Population;
-use crate::model::Builder;
-use crate::storage::{ComponentType, KindList, Kinds, Member, Roster};
+use crate::storage::{Component, DirectAccess, KindList, KindTable, Kinds, Member};
 
-/// A space as a scene shows it. What it shows must follow from its members' ids and places, and
-/// not from the order in which they came, which is unspecified after `clear`.
-pub trait Follower: Send + Sync + 'static {
-    /// Whom it holds.
+/// A space as a scene shows it.
+///
+/// What it shows must follow from its members' ids and places. After [`clear`](Self::clear) the
+/// members are inserted in no fixed order, so that order must not show.
+pub trait IncrementalIndex: Send + Sync + 'static {
+    /// The kinds that it holds.
     type Kinds: Kinds;
     /// The component that says where they are.
     type Place: Component + Copy;
-    /// Whether it can refuse a place. Then it is kept up even if nothing reads it.
+    /// Whether it can refuse a move. Such an index is kept up to date even if nothing reads it.
     const REFUSES: bool = false;
 
     /// The error for a model that has not declared it.
     fn undeclared() -> String;
     /// Empties it, before about `count` are inserted.
     fn clear(&mut self, count: usize);
-    /// Is called as each scene begins. Only from then on may history show.
+    /// Called as each scene begins. The order of the changes after this call is fixed, and may show.
     fn begin_phase(&mut self) {}
-    /// Takes in a member. Fails the phase if it cannot be there.
+    /// Adds a member. Fails the phase if it cannot be there.
     fn insert(&mut self, member: Member, place: Self::Place);
-    /// Lets a member go.
+    /// Removes a member.
     fn remove(&mut self, member: Member, place: Self::Place);
-    /// Moves a member, or changes nothing and says no.
+    /// Moves a member, or changes nothing and gives `false`.
     fn shift(&mut self, member: Member, from: Self::Place, to: Self::Place) -> bool;
 }
 
-/// For each method, the pointers are to values of the follower's `Place`.
-trait AnyFollower: Any + Send + Sync {
-    fn fill(&mut self, scene: &Scene<'_>, kinds: &[usize]);
+/// An [`IncrementalIndex`] without its type.
+trait AnyIndex: Send + Sync {
+    fn fill(&mut self, agents: &DirectAccess<'_>, kinds: &[usize]);
     fn begin_phase(&mut self);
-    unsafe fn insert(&mut self, member: Member, place: *const u8);
-    unsafe fn remove(&mut self, member: Member, place: *const u8);
+    fn insert(&mut self, agents: &DirectAccess<'_>, member: Member);
+    fn remove(&mut self, agents: &DirectAccess<'_>, member: Member);
+    /// # Safety
+    /// Both pointers are to values of the index's `Place`.
     unsafe fn shift(&mut self, member: Member, from: *const u8, to: *const u8) -> bool;
 }
 
-impl<F: Follower> AnyFollower for F {
-    fn fill(&mut self, scene: &Scene<'_>, kinds: &[usize]) {
-        self.clear(kinds.iter().map(|&kind| scene.population.rosters[kind].living()).sum());
-        scene.each_member(
+impl<I: IncrementalIndex> AnyIndex for I {
+    fn fill(&mut self, agents: &DirectAccess<'_>, kinds: &[usize]) {
+        self.clear(kinds.iter().map(|&kind| agents.store().kinds()[kind].living()).sum());
+        agents.each_member(
             kinds,
             false,
             #[inline(always)]
-            |member| {
-                if let Some(&place) = scene.component(member) {
-                    Follower::insert(self, member, place);
-                }
-            },
+            |member| AnyIndex::insert(self, agents, member),
         );
     }
 
     fn begin_phase(&mut self) {
-        Follower::begin_phase(self);
+        IncrementalIndex::begin_phase(self);
     }
 
-    unsafe fn insert(&mut self, member: Member, place: *const u8) {
-        // SAFETY: passed on to the caller.
-        Follower::insert(self, member, unsafe { *place.cast() });
+    #[inline(always)]
+    fn insert(&mut self, agents: &DirectAccess<'_>, member: Member) {
+        if let Some(&place) = agents.get(member) {
+            IncrementalIndex::insert(self, member, place);
+        }
     }
 
-    unsafe fn remove(&mut self, member: Member, place: *const u8) {
-        // SAFETY: passed on to the caller.
-        Follower::remove(self, member, unsafe { *place.cast() });
+    fn remove(&mut self, agents: &DirectAccess<'_>, member: Member) {
+        if let Some(&place) = agents.get(member) {
+            IncrementalIndex::remove(self, member, place);
+        }
     }
 
     unsafe fn shift(&mut self, member: Member, from: *const u8, to: *const u8) -> bool {
         // SAFETY: passed on to the caller.
-        unsafe { Follower::shift(self, member, *from.cast(), *to.cast()) }
+        unsafe { IncrementalIndex::shift(self, member, *from.cast(), *to.cast()) }
     }
 }
 
-pub(crate) struct Following {
+/// One declared index.
+pub(crate) struct IndexSlot {
+    /// The type of the index.
     type_id: TypeId,
-    kinds: KindList,
-    pub(crate) place: ComponentType,
+    /// The type of its `Place`.
+    place_type: TypeId,
     place_id: ComponentId,
+    kinds: KindList,
     refuses: bool,
     /// The sum of its kinds' layouts when a scene last began.
     layouts: u64,
-    /// The follower is in one of these two.
-    current: OnceLock<Box<dyn AnyFollower>>,
-    outdated: Mutex<Option<Box<dyn AnyFollower>>>,
+    /// The index is here while it is up to date.
+    current: OnceLock<Box<dyn AnyIndex>>,
+    /// Otherwise it is here.
+    outdated: Mutex<Option<Box<dyn AnyIndex>>>,
 }
 
-/// The followers of one kind.
+impl IndexSlot {
+    pub(crate) fn new<I: IncrementalIndex>(empty: I, world: &mut World) -> Self {
+        Self {
+            type_id: TypeId::of::<I>(),
+            place_type: TypeId::of::<I::Place>(),
+            place_id: world.register_component::<I::Place>(),
+            kinds: Population::of(world).store.indices_of::<I::Kinds>(),
+            refuses: I::REFUSES,
+            layouts: 0,
+            current: OnceLock::new(),
+            outdated: Mutex::new(Some(Box::new(empty))),
+        }
+    }
+
+    /// Lets the scenes of `world` read the index. Declaring one type again does nothing.
+    pub(crate) fn declare(self, world: &mut World) {
+        Population::edit(world, |population, world| {
+            let indexes = &mut world.resource_mut::<SceneState>().into_inner().indexes;
+            if indexes.slots.iter().all(|slot| slot.type_id != self.type_id) {
+                indexes.add(self, population.store.kinds_mut());
+            }
+        });
+    }
+
+    fn outdate(&mut self) {
+        if let Some(index) = self.current.take() {
+            *lock(&self.outdated) = Some(index);
+        }
+    }
+}
+
+/// The indexes that hold one kind.
 #[derive(Default)]
-pub(crate) struct Audience {
-    /// Their places among all, with one that can refuse first.
-    followers: SmallVec<[usize; 2]>,
-    /// Whether any of them is up to date or can refuse, and so must hear of changes.
-    listens: AtomicBool,
+struct Subscribers {
+    /// Their slots, with one that can refuse first.
+    slots: SmallVec<[usize; 2]>,
+    /// Whether any of them is up to date or can refuse, and so must be told of changes.
+    are_watching: AtomicBool,
 }
 
-impl Following {
-    fn forget(&mut self) {
-        if let Some(follower) = self.current.take() {
-            *lock(&self.outdated) = Some(follower);
-        }
-    }
-
-    #[inline]
-    fn up_to_date(&self, scene: &Scene<'_>) -> &dyn AnyFollower {
-        &**self.current.get_or_init(|| {
-            let mut follower = lock(&self.outdated).take().expect("it is in one of the two");
-            follower.fill(scene, &self.kinds);
-            let audiences = &scene.population.stage.audiences;
-            self.kinds.iter().for_each(|&kind| audiences[kind].listens.store(true, Relaxed));
-            follower
-        })
-    }
+/// All incremental indexes of a model.
+#[derive(Default)]
+pub(crate) struct SceneIndexes {
+    slots: Vec<IndexSlot>,
+    /// One for each kind, in the order declared.
+    subscribers: Vec<Subscribers>,
 }
 
-/// Lets scenes read `empty`. Declaring it again does nothing.
-pub fn declare_follower<F: Follower>(builder: &mut Builder, empty: F) {
-    Population::edit(&mut builder.world, |population, world| {
-        let kinds = population.kinds::<F::Kinds>();
-        let stage = &mut population.stage;
-        if stage.followers.iter().any(|following| following.type_id == TypeId::of::<F>()) {
-            return;
-        }
-        stage.audiences.resize_with(population.rosters.len(), Default::default);
-        for &kind in &kinds {
-            let followers = &mut stage.audiences[kind].followers;
-            if F::REFUSES && followers.iter().any(|&other| stage.followers[other].refuses) {
-                let name = (population.rosters[kind].type_name)();
+/// The scene's index of this type, up to date. Fails if the model has not declared it.
+#[inline]
+pub fn incremental_index<'a, I: IncrementalIndex>(scene: &'a Scene<'_>) -> &'a I {
+    let found = scene.indexes.slots.iter().find(|slot| slot.type_id == TypeId::of::<I>());
+    let slot = found.unwrap_or_else(|| fail(Error::model(I::undeclared())));
+    // SAFETY: only `IndexSlot::new` fills a slot, and it stores the type id of the index.
+    unsafe { &*std::ptr::from_ref(scene.indexes.up_to_date(slot, &scene.agents)).cast::<I>() }
+}
+
+impl SceneIndexes {
+    fn add(&mut self, slot: IndexSlot, kinds: &mut [KindTable]) {
+        self.subscribers.resize_with(kinds.len(), Default::default);
+        for &kind in &slot.kinds {
+            let slots = &mut self.subscribers[kind].slots;
+            if slot.refuses && slots.iter().any(|&other| self.slots[other].refuses) {
+                let name = kinds[kind].type_name();
                 fail(Error::model(format!(
                     "`{name}` is in two grids of single occupancy; declare one, with a tuple of \
                      all the kinds that cannot share a cell"
                 )));
             }
-            followers.insert(if F::REFUSES { 0 } else { followers.len() }, stage.followers.len());
+            slots.insert(if slot.refuses { 0 } else { slots.len() }, self.slots.len());
+            kinds[kind].mark_as_indexed(slot.place_type);
         }
-        stage.followers.push(Following {
-            type_id: TypeId::of::<F>(),
-            kinds,
-            place: ComponentType::of::<F::Place>(),
-            place_id: world.register_component::<F::Place>(),
-            refuses: F::REFUSES,
-            layouts: 0,
-            current: OnceLock::new(),
-            outdated: Mutex::new(Some(Box::new(empty))),
-        });
-    });
-}
-
-/// The follower of this type, up to date. Fails if the model has not declared it.
-#[inline]
-pub fn follower<'a, F: Follower>(scene: &'a Scene<'_>) -> &'a F {
-    let mut all = scene.population.stage.followers.iter();
-    let found = all.find(|following| following.type_id == TypeId::of::<F>());
-    let following = found.unwrap_or_else(|| fail(Error::model(F::undeclared())));
-    // SAFETY: `declare_follower` alone files followers, each under its own type id.
-    unsafe { &*std::ptr::from_ref(following.up_to_date(scene)).cast::<F>() }
-}
-
-impl Stage {
-    /// Whether a space follows this component of `kind`.
-    pub(crate) fn follows(&self, kind: usize, component: TypeId) -> bool {
-        self.audiences[kind].followers.iter().any(|&i| self.followers[i].place.type_id == component)
+        self.slots.push(slot);
     }
 
-    pub(crate) fn ready_followers(&mut self, rosters: &[Roster]) {
-        self.audiences.resize_with(rosters.len(), Default::default);
-        self.audiences.iter_mut().for_each(|audience| *audience.listens.get_mut() = false);
-        for following in &mut self.followers {
-            let layouts = following.kinds.iter().map(|&kind| rosters[kind].layout).sum();
-            if std::mem::replace(&mut following.layouts, layouts) != layouts {
-                following.forget();
-            }
-            following.current.get_mut().into_iter().for_each(|follower| follower.begin_phase());
-            for &kind in &following.kinds {
-                *self.audiences[kind].listens.get_mut() |=
-                    following.refuses || following.current.get().is_some();
-            }
-        }
-    }
-
-    /// Forgets what a phase without a scene has outdated, by `writing` or by `killing` a kind.
-    pub(crate) fn forget_after(
-        &mut self,
-        writing: impl Fn(ComponentId) -> bool,
-        killing: impl Fn(usize) -> bool,
-    ) {
-        for following in self.followers.iter_mut().filter(|one| one.current.get().is_some()) {
-            if writing(following.place_id) || following.kinds.iter().any(|&kind| killing(kind)) {
-                following.forget();
-            }
-        }
-    }
-}
-
-impl Scene<'_> {
-    /// Whether any follower must hear of what happens to this agent.
-    #[inline(always)]
-    pub(crate) fn has_audience(&mut self, member: Member) -> bool {
-        *self.population.stage.audiences[member.kind as usize].listens.get_mut()
-    }
-
-    /// Builds the follower of `kind` that can refuse a place, if it has one.
     #[inline]
-    pub(crate) fn prepare_to_refuse(&self, kind: usize) {
-        let stage = &self.population.stage;
-        let first = stage.audiences[kind].followers.first().map(|&i| &stage.followers[i]);
-        if let Some(following) = first.filter(|following| following.refuses) {
-            following.up_to_date(self);
+    fn up_to_date<'a>(
+        &'a self,
+        slot: &'a IndexSlot,
+        agents: &DirectAccess<'_>,
+    ) -> &'a dyn AnyIndex {
+        &**slot.current.get().unwrap_or_else(|| self.build(slot, agents))
+    }
+
+    #[cold]
+    #[expect(clippy::borrowed_box, reason = "it is what the `OnceLock` gives")]
+    fn build<'a>(&self, slot: &'a IndexSlot, agents: &DirectAccess<'_>) -> &'a Box<dyn AnyIndex> {
+        slot.current.get_or_init(|| {
+            let mut index = lock(&slot.outdated).take().expect("it is current or outdated");
+            index.fill(agents, &slot.kinds);
+            slot.kinds
+                .iter()
+                .for_each(|&kind| self.subscribers[kind].are_watching.store(true, Relaxed));
+            index
+        })
+    }
+
+    /// Outdates the indexes whose agents have changed rows since the last scene.
+    pub(super) fn begin_scene(&mut self, kinds: &[KindTable]) {
+        self.subscribers.resize_with(kinds.len(), Default::default);
+        self.subscribers.iter_mut().for_each(|one| *one.are_watching.get_mut() = false);
+        for slot in &mut self.slots {
+            let layouts = slot.kinds.iter().map(|&kind| kinds[kind].layout()).sum();
+            if std::mem::replace(&mut slot.layouts, layouts) != layouts {
+                slot.outdate();
+            }
+            slot.current.get_mut().into_iter().for_each(|index| index.begin_phase());
+            for &kind in &slot.kinds {
+                *self.subscribers[kind].are_watching.get_mut() |=
+                    slot.refuses || slot.current.get().is_some();
+            }
         }
     }
 
-    /// Tells the followers that are up to date of a birth, or else of a death.
-    pub(crate) fn announce(&mut self, member: Member, is_birth: bool) {
-        let Stage { followers, audiences, .. } = &mut self.population.stage;
-        for &i in &audiences[member.kind as usize].followers {
-            let Following { current, place, .. } = &mut followers[i];
-            let Some(follower) = current.get_mut() else { continue };
-            match self.directory.address(member, *place) {
-                // SAFETY: the place was looked up by the follower's type.
-                Some(place) if is_birth => unsafe { follower.insert(member, place) },
-                // SAFETY: the same.
-                Some(place) => unsafe { follower.remove(member, place) },
+    /// After a phase without a scene, outdates the indexes whose position it `may_write`, and those
+    /// that hold a kind which `has_deaths`.
+    pub(crate) fn outdate(
+        &mut self,
+        may_write: impl Fn(ComponentId) -> bool,
+        has_deaths: impl Fn(usize) -> bool,
+    ) {
+        for slot in self.slots.iter_mut().filter(|slot| slot.current.get().is_some()) {
+            if may_write(slot.place_id) || slot.kinds.iter().any(|&kind| has_deaths(kind)) {
+                slot.outdate();
+            }
+        }
+    }
+
+    /// Whether any index must be told what happens to this agent.
+    #[inline(always)]
+    pub(super) fn are_watching(&mut self, member: Member) -> bool {
+        *self.subscribers[member.kind as usize].are_watching.get_mut()
+    }
+
+    /// Builds the index of `kind` that can refuse a place, if it has one.
+    #[inline]
+    pub(super) fn prepare_to_refuse(&self, agents: &DirectAccess<'_>, kind: usize) {
+        let first = self.subscribers[kind].slots.first().map(|&slot| &self.slots[slot]);
+        if let Some(slot) = first.filter(|slot| slot.refuses) {
+            self.up_to_date(slot, agents);
+        }
+    }
+
+    /// Tells the indexes that are up to date of a birth or, if not `is_birth`, of a death.
+    pub(super) fn note_birth_or_death(
+        &mut self,
+        agents: &DirectAccess<'_>,
+        member: Member,
+        is_birth: bool,
+    ) {
+        for &slot in &self.subscribers[member.kind as usize].slots {
+            match self.slots[slot].current.get_mut() {
+                Some(index) if is_birth => index.insert(agents, member),
+                Some(index) => index.remove(agents, member),
                 None => {}
             }
         }
     }
 
-    /// Tells those that follow `P` of a move, and says whether they all agree.
+    /// Tells the indexes of `P` that are up to date of a move, and says whether they all allow it.
     #[inline]
-    pub(crate) fn announce_move<P: 'static>(&mut self, member: Member, from: P, to: P) -> bool {
-        self.prepare_to_refuse(member.kind as usize);
-        let Stage { followers, audiences, .. } = &mut self.population.stage;
-        audiences[member.kind as usize].followers.iter().all(|&i| {
-            let Following { current, place, .. } = &mut followers[i];
-            let follower = current.get_mut().filter(|_| place.type_id == TypeId::of::<P>());
+    pub(super) fn note_move<P: 'static>(&mut self, member: Member, from: P, to: P) -> bool {
+        self.subscribers[member.kind as usize].slots.iter().all(|&slot| {
+            let IndexSlot { current, place_type, .. } = &mut self.slots[slot];
+            let index = current.get_mut().filter(|_| *place_type == TypeId::of::<P>());
             let [from, to] = [&from, &to].map(|place| std::ptr::from_ref(place).cast());
-            // SAFETY: `P` was just seen to be the follower's type.
-            follower.is_none_or(|follower| unsafe { follower.shift(member, from, to) })
+            // SAFETY: `P` was just seen to be the index's `Place`.
+            index.is_none_or(|index| unsafe { index.shift(member, from, to) })
         })
     }
 }

@@ -7,13 +7,13 @@ mod param;
 mod turn_order;
 mod turns;
 
-use bevy_ecs::storage::Tables;
-
-use self::indexes::{Audience, Following};
-pub use self::indexes::{Follower, declare_follower, follower};
-use self::turn_order::Lineup;
-use crate::lifecycle::Population;
-use crate::storage::{AgentId, Directory};
+pub(crate) use self::indexes::IndexSlot;
+use self::indexes::SceneIndexes;
+pub use self::indexes::{IncrementalIndex, incremental_index};
+use self::turn_order::TurnOrder;
+use crate::context::Context;
+use crate::lifecycle::{KindCounts, RequestQueues};
+use crate::storage::{AgentId, DirectAccess, Directory};
 
 /// All agents, for rules in which they act one at a time. A phase or an event's handler asks for
 /// it as a parameter, in place of [`Agents`](crate::Agents), `Spawner` and the spaces.
@@ -56,20 +56,23 @@ use crate::storage::{AgentId, Directory};
 /// # Ok::<(), krab::Error>(())
 /// ```
 pub struct Scene<'w> {
-    pub(crate) population: &'w mut Population,
-    directory: &'w mut Directory,
-    tables: &'w Tables,
+    agents: DirectAccess<'w>,
+    counts: &'w mut [KindCounts],
+    requests: &'w RequestQueues,
+    context: &'w Context,
+    indexes: &'w mut SceneIndexes,
+    spare_order: &'w mut Option<Box<TurnOrder>>,
     /// Whose turn it is, and so the parent of any newborn.
     acting: Option<AgentId>,
     /// Whether anyone has died or fallen asleep, and so may have to be passed over.
-    has_dropouts: bool,
+    may_skip_turns: bool,
 }
 
-/// What scenes keep from one phase to the next.
-#[derive(Default)]
-pub(crate) struct Stage {
-    followers: Vec<Following>,
-    /// One for each kind, in the order of the rosters.
-    audiences: Vec<Audience>,
-    spare_lineup: Option<Box<Lineup>>,
+/// What scenes keep from one phase to the next. Only a scene's parameter accesses it from a system.
+#[derive(bevy_ecs::resource::Resource, Default)]
+pub(crate) struct SceneState {
+    /// Made for the first scene.
+    directory: Option<Box<Directory>>,
+    pub(crate) indexes: SceneIndexes,
+    spare_order: Option<Box<TurnOrder>>,
 }

@@ -3,60 +3,69 @@
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
-use bevy_ecs::query::FilteredAccess;
-use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::system::{ResMut, SystemAccess, SystemMeta, SystemParam, SystemParamValidationError};
 use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
-use super::Scene;
+use super::{Scene, SceneState};
 use crate::base::fail;
-use crate::lifecycle::{Books, Population, scene_conflict};
-use crate::storage::Directory;
+use crate::lifecycle::{Population, PopulationResource, scene_conflict};
+use crate::storage::{DirectAccess, Directory};
 
-// SAFETY: `init_access` registers a write of the books, and of every column of every kind and of
-// every optional component. A scene touches nothing else but ids, which are immutable.
+// SAFETY: `init_access` registers a write of the two resources, and all that `DirectAccess` requires.
 unsafe impl SystemParam for Scene<'_> {
-    type State = ComponentId;
+    /// The ids of the [`PopulationResource`] and the [`SceneState`].
+    type State = [ComponentId; 2];
     type Item<'w, 's> = Scene<'w>;
 
-    fn init_state(world: &mut World) -> ComponentId {
-        ResMut::<Books>::init_state(world)
+    fn init_state(world: &mut World) -> Self::State {
+        [ResMut::<PopulationResource>::init_state(world), ResMut::<SceneState>::init_state(world)]
     }
 
     fn init_access(
-        books: &ComponentId,
-        _: &mut SystemMeta,
+        [population, state]: &Self::State,
+        meta: &mut SystemMeta,
         access: &mut SystemAccess,
         world: &mut World,
     ) {
-        Books::register(*books, true, access);
-        let population = Population::of(world);
-        let own = population.rosters.iter().flat_map(|roster| &roster.columns);
-        let optional = population.optional.iter().map(|optional| &optional.column);
-        let mut ours = FilteredAccess::default();
-        ours.and_without(IS_RESOURCE);
-        own.chain(optional).for_each(|column| ours.access_mut().add_write(column.id));
-        if access.try_add(ours).is_err() {
+        PopulationResource::register(*population, true, access);
+        if access.try_add(DirectAccess::required_access(&Population::of(world).store)).is_err() {
             fail(scene_conflict());
         }
+        ResMut::<SceneState>::init_access(state, meta, access, world);
     }
 
     unsafe fn get_param<'w, 's>(
-        books: &'s mut ComponentId,
+        [population, state]: &'s mut Self::State,
         meta: &SystemMeta,
         world: UnsafeWorldCell<'w>,
         tick: Tick,
     ) -> Result<Self::Item<'w, 's>, SystemParamValidationError> {
-        // SAFETY: as for the trait.
-        let (books, storages) =
-            unsafe { (ResMut::<Books>::get_param(books, meta, world, tick)?, world.storages()) };
-        let (Books { population, directory }, tables) = (books.into_inner(), &storages.tables);
-        let population = population.as_mut().expect("no phase runs while it is being settled");
-        population.context.require_phase();
-        population.stage.ready_followers(&population.rosters);
-        let directory = directory.get_or_insert_with(Directory::new);
-        directory.update(population, tables);
-        Ok(Scene { population, directory, tables, acting: None, has_dropouts: false })
+        // SAFETY: both writes are registered.
+        let (population, state) = unsafe {
+            (
+                ResMut::<PopulationResource>::get_param(population, meta, world, tick)?,
+                ResMut::<SceneState>::get_param(state, meta, world, tick)?,
+            )
+        };
+        let Population { context, store, counts, requests, .. } = population.into_inner().get_mut();
+        let SceneState { directory, indexes, spare_order } = state.into_inner();
+        context.require_phase();
+        indexes.begin_scene(store.kinds());
+        // SAFETY: the access is registered, and the store and the directory are this world's own.
+        // The write of a resource rules out `&mut World`.
+        let agents = unsafe {
+            DirectAccess::new(store, directory.get_or_insert_with(Directory::new), world)
+        };
+        Ok(Scene {
+            agents,
+            counts,
+            requests,
+            context,
+            indexes,
+            spare_order,
+            acting: None,
+            may_skip_turns: false,
+        })
     }
 }

@@ -1,8 +1,7 @@
 //! Those who will take turns in a round, in order of id and then shuffled.
 
-use super::Scene;
-use crate::base::{Key, below, first_of};
-use crate::storage::{FILLER, KindList, Member, WORD, set_bits};
+use crate::base::{Key, WORD, below, grown_to, set_bits};
+use crate::storage::{DirectAccess, KindList, Member, PLACEHOLDER};
 
 /// Ids are sorted by giving each a slot, if they span no more than this and so much for each agent.
 const MOST_SLOTS: usize = 1 << 16;
@@ -10,9 +9,9 @@ const MOST_SLOTS_PER_AGENT: usize = 8;
 
 /// It keeps its capacity from round to round.
 #[derive(Default)]
-pub(crate) struct Lineup {
-    pub(crate) turns: Vec<Member>,
-    pub(crate) by_id: Vec<Member>,
+pub(super) struct TurnOrder {
+    pub(super) turns: Vec<Member>,
+    pub(super) by_id: Vec<Member>,
     /// The kinds in `by_id` and the sum of their layouts, if it holds all their rows.
     whole: Option<(KindList, u64)>,
     /// For each id in a range, its place in `turns`, if its bit is set.
@@ -20,21 +19,23 @@ pub(crate) struct Lineup {
     present: Vec<u64>,
 }
 
-impl Lineup {
+impl TurnOrder {
     /// Fills `by_id` with the waking agents of `kinds`.
-    pub(crate) fn gather(&mut self, scene: &Scene<'_>, kinds: KindList) {
-        let rosters = || kinds.iter().map(|&kind| &scene.population.rosters[kind]);
-        let is_whole = rosters().all(|roster| {
-            roster.dead.count() + roster.asleep.count() + roster.newborn_ids.len() == 0
+    pub(super) fn gather(&mut self, agents: &DirectAccess<'_>, kinds: KindList) {
+        let kind_tables = || kinds.iter().map(|&kind| &agents.store().kinds()[kind]);
+        let is_whole = kind_tables().all(|kind_table| {
+            kind_table.dead().count() + kind_table.asleep().count() + kind_table.staged_count() == 0
         });
-        let layouts = rosters().map(|roster| roster.layout).sum();
+        let layouts = kind_tables().map(|kind_table| kind_table.layout()).sum();
         let whole = is_whole.then(|| (kinds.clone(), layouts));
         if whole.is_none() || whole != self.whole {
-            let count = rosters().map(|roster| roster.living() - roster.asleep.count()).sum();
-            self.turns.resize(count, FILLER);
+            let count = kind_tables()
+                .map(|kind_table| kind_table.living() - kind_table.asleep().count())
+                .sum();
+            self.turns.resize(count, PLACEHOLDER);
             let (turns, mut next) = (&mut self.turns[..], 0);
             let (mut first, mut last) = (u64::MAX, 0);
-            scene.each_member(
+            agents.each_member(
                 &kinds,
                 true,
                 #[inline(always)]
@@ -52,13 +53,13 @@ impl Lineup {
     /// Sorts the first `count` of `turns`, whose ids lie in a `span` from `first` on, into `by_id`.
     fn sort(&mut self, count: usize, first: u64, span: usize) {
         let unsorted = &self.turns[..count];
-        self.by_id.resize(count, FILLER);
+        self.by_id.resize(count, PLACEHOLDER);
         if span > MOST_SLOTS + MOST_SLOTS_PER_AGENT * count || span > 256 * count {
             self.by_id.copy_from_slice(unsorted);
             return self.by_id.sort_unstable_by_key(|member| member.id);
         }
-        let places = first_of(&mut self.places, span);
-        let present = first_of(&mut self.present, span.div_ceil(WORD));
+        let places = grown_to(&mut self.places, span);
+        let present = grown_to(&mut self.present, span.div_ceil(WORD));
         for (place, member) in (0..).zip(unsorted) {
             let slot = (member.id.0 - first) as usize;
             places[slot] = place;
@@ -73,9 +74,9 @@ impl Lineup {
     }
 
     /// Fills `turns` with a Fisher–Yates shuffle of `by_id`, in which rows play no part.
-    pub(crate) fn shuffle(&mut self, pass: Key) {
+    pub(super) fn shuffle(&mut self, pass: Key) {
         let mut rng = pass.then_name("turns").stream(0);
-        self.turns.resize(self.by_id.len(), FILLER);
+        self.turns.resize(self.by_id.len(), PLACEHOLDER);
         let turns = &mut self.turns[..];
         for (last, &member) in self.by_id.iter().enumerate() {
             let place = below(&mut rng, last + 1);
@@ -92,14 +93,14 @@ mod tests {
 
     #[test]
     fn ids_are_sorted_however_far_apart() {
-        let mut lineup = Lineup::default();
+        let mut order = TurnOrder::default();
         for (count, gap) in [(0, 1), (1, 1), (500, 1), (500, 63), (70, 200), (500, 1 << 40)] {
             let member = |row| Member { id: AgentId(9 + u64::from(row) * gap), kind: 0, row };
             let expected: Vec<_> = (0..count).map(member).collect();
-            lineup.by_id.clone_from(&expected);
-            lineup.shuffle(Key::new(gap));
-            lineup.sort(count as usize, 9, (u64::from(count) * gap) as usize);
-            assert_eq!(lineup.by_id, expected);
+            order.by_id.clone_from(&expected);
+            order.shuffle(Key::new(gap));
+            order.sort(count as usize, 9, (u64::from(count) * gap) as usize);
+            assert_eq!(order.by_id, expected);
         }
     }
 }

@@ -4,22 +4,18 @@ mod queue;
 mod stored;
 mod when;
 
-use std::marker::PhantomData;
 use std::ops::Deref;
 
-use bevy_ecs::system::{IntoSystem, Res, ResMut, SystemInput, SystemParam};
+use bevy_ecs::system::{Res, ResMut, SystemInput, SystemParam};
 use krab_macros::Data;
 
-use self::queue::{Booking, Queue, take_bookings};
-pub(crate) use self::queue::{Due, next_due};
-use self::stored::EventKeeper;
+pub(crate) use self::queue::{Due, EventRequest, Queue, next_due, schedule_requested};
+pub(crate) use self::stored::EventAdapter;
 pub use self::when::When;
 use crate::access::{Me, request};
 use crate::base::{Data, Error, fail, short_name};
 use crate::context::Clock;
 use crate::lifecycle::Requested;
-use crate::model::{Builder, declared_twice};
-use crate::schedule::{Outcome, Rule, heeded};
 use crate::storage::{AgentId, Lookup};
 
 /// Names a scheduled event, with all its repeats, for cancelling it. It can be stored.
@@ -90,32 +86,6 @@ impl<E: 'static> SystemInput for Event<E> {
     }
 }
 
-impl Builder {
-    /// Declares a type of event, and the function that handles each: its first parameter is an
-    /// [`Event`], and the others are those of a phase. The name serves as a phase's does.
-    ///
-    /// Step n first handles the events of the times above n − 1 and up to n, and then runs its phases.
-    pub fn event<E: Data + Clone, M>(
-        &mut self,
-        name: &str,
-        handler: impl Rule<M, Event<E>, Output: Outcome>,
-    ) -> &mut Self {
-        if self.handlers.is_empty() {
-            self.unnamed_state("events to come", Queue::new(self.context.clone()));
-            self.tray::<EventId, EventId>().clerk::<Booking, Booking, _>(take_bookings);
-        }
-        if !self.world.resource_mut::<Queue>().declare::<E>(name) {
-            declared_twice::<E>();
-        }
-        let take = |mut queue: ResMut<Queue>| queue.take_due::<E>();
-        let plan = self.plan(name, heeded(IntoSystem::into_system(take.pipe(handler.system()))));
-        let keeper = EventKeeper::<E> { handler: self.handlers.len(), marker: PhantomData };
-        self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
-        self.handlers.push(plan);
-        self
-    }
-}
-
 /// Schedules and cancels events from outside a pass. A phase or a handler asks for it as a parameter.
 ///
 /// Events of one time go by priority, and then in the order they were scheduled.
@@ -172,13 +142,14 @@ impl Me<'_> {
         event: E,
     ) -> EventId {
         // Each id follows from the one before it in this turn.
-        let last = self.batch.parcel::<Booking>().last().filter(|&&(from, _)| from == self.id);
+        let last =
+            self.buffer.requests::<EventRequest>().last().filter(|&&(from, _)| from == self.id);
         let key = match last {
-            Some((_, Booking { id, .. })) => self.pass.then(id.0),
+            Some((_, EventRequest { id, .. })) => self.pass.then(id.0),
             None => self.pass,
         };
         let (id, agent) = (EventId(key.0, self.id.0), agent.agent_id());
-        request(self, Booking { id, agent, when, event: Box::new(event) });
+        request(self, EventRequest { id, agent, when, event: Box::new(event) });
         id
     }
 
@@ -191,7 +162,7 @@ impl Me<'_> {
 const NO_EVENTS: &str = "an agent schedules or cancels an event, and the model declares none; \
     declare each type with `sim.event(\"name\", handler)`";
 
-impl Requested for Booking {
+impl Requested for EventRequest {
     fn undeclared() -> String {
         NO_EVENTS.to_owned()
     }

@@ -6,12 +6,14 @@ use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use bevy_ecs::system::ResMut;
+use bevy_ecs::world::World;
 
 use super::when::When;
 use super::{Event, EventId};
-use crate::base::{Data, Error, FixedMap, Hasher, Reservation, fail, short_name};
+use crate::base::{Data, Error, FixedMap, Reservation, fail, short_name};
 use crate::context::Context;
-use crate::lifecycle::{Aftermath, put_in_order};
+use crate::encoding::Hasher;
+use crate::lifecycle::{PhaseEffects, put_in_order};
 use crate::storage::AgentId;
 
 /// How many events one instant may add to itself: this many, and more for each agent.
@@ -19,7 +21,8 @@ const LONGEST_CHAIN: usize = 1_000_000;
 const CHAIN_PER_AGENT: usize = 100;
 
 /// A turn, an entry in a table that doubles, and a small event on the heap.
-const BYTES_PER_EVENT: usize = 2 * size_of::<Turn>() + 2 * size_of::<(EventId, Waiting)>() + 32;
+const BYTES_PER_EVENT: usize =
+    2 * size_of::<HeapEntry>() + 2 * size_of::<(EventId, Waiting)>() + 32;
 
 pub(crate) trait AnyEvent: Any + Send + Sync {
     fn type_name(&self) -> String;
@@ -42,7 +45,7 @@ impl<E: Data + Clone> AnyEvent for E {
 }
 
 /// An event that an agent has scheduled in a pass.
-pub(crate) struct Booking {
+pub(crate) struct EventRequest {
     pub(crate) id: EventId,
     pub(crate) agent: AgentId,
     pub(crate) when: When,
@@ -51,7 +54,7 @@ pub(crate) struct Booking {
 
 /// An event's place in the order, of which the greatest comes first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Turn {
+pub(super) struct HeapEntry {
     /// The bits of a number from +0 up, which sort as it does.
     pub(super) time: Reverse<u64>,
     pub(super) priority: i32,
@@ -86,23 +89,23 @@ pub(crate) struct Queue {
     /// The type and name of each handler.
     pub(super) handlers: Vec<(TypeId, String)>,
     /// It also holds the turns of cancelled events, until they are half of it.
-    pub(super) turns: BinaryHeap<Turn>,
+    pub(super) heap: BinaryHeap<HeapEntry>,
     pub(super) waiting: FixedMap<EventId, Waiting>,
     pub(super) next_sequence: u64,
     /// Cancelled in this phase and not found, as a pass of this phase may have booked them.
-    pub(super) unfound: Vec<EventId>,
-    pub(super) due: Option<Event<Box<dyn AnyEvent>>>,
-    pub(super) instant: Instant,
-    pub(super) room: Reservation,
+    unfound: Vec<EventId>,
+    due: Option<Event<Box<dyn AnyEvent>>>,
+    same_time: SameTimeChain,
+    room: Reservation,
 }
 
 /// The time of the last event, and how many more its chain may add.
 #[derive(Default)]
-pub(super) struct Instant {
-    pub(super) step_and_time: (u64, f64),
-    pub(super) first_sequence: u64,
-    pub(super) chain: usize,
-    pub(super) longest_chain: usize,
+struct SameTimeChain {
+    step_and_time: (u64, f64),
+    first_sequence: u64,
+    chain: usize,
+    longest_chain: usize,
 }
 
 impl Queue {
@@ -110,12 +113,12 @@ impl Queue {
         Self {
             context,
             handlers: Vec::new(),
-            turns: BinaryHeap::new(),
+            heap: BinaryHeap::new(),
             waiting: FixedMap::default(),
             next_sequence: 0,
             unfound: Vec::new(),
             due: None,
-            instant: Instant::default(),
+            same_time: SameTimeChain::default(),
             room: Reservation::default(),
         }
     }
@@ -153,27 +156,29 @@ impl Queue {
     }
 
     pub(super) fn make_room(&mut self) {
-        let count = self.turns.len() + 1;
-        self.room.cover(&self.context.memory, count, BYTES_PER_EVENT, "events to come");
+        let count = self.heap.len() + 1;
+        self.room.cover(self.context.memory(), count, BYTES_PER_EVENT, "events to come");
     }
 
     fn push(&mut self, id: EventId, time: f64, priority: i32, waiting: Waiting) {
         let (time, sequence) = (Reverse(time.to_bits()), Reverse(self.next_sequence));
         self.next_sequence += 1;
-        self.turns.push(Turn { time, priority, sequence, id: (id.0, id.1) });
+        self.heap.push(HeapEntry { time, priority, sequence, id: (id.0, id.1) });
         self.waiting.insert(id, waiting);
     }
 
     pub(crate) fn cancel(&mut self, id: EventId) {
         if self.waiting.remove(&id).is_none() {
             self.unfound.push(id);
-        } else if self.turns.len() > 2 * self.waiting.len() + 64 {
-            self.turns.retain(|turn| self.waiting.contains_key(&turn.id()));
+        } else if self.heap.len() > 2 * self.waiting.len() + 64 {
+            self.heap.retain(|entry| self.waiting.contains_key(&entry.id()));
         }
     }
 
-    pub(crate) fn take_due<E: 'static>(&mut self) -> Event<E> {
-        let Event { id, agent, value } = self.due.take().expect("a handler runs when one is due");
+    /// The input of a handler: the event that [`next_due`] has found.
+    pub(crate) fn take_due<E: 'static>(world: &mut World) -> Event<E> {
+        let due = world.resource_mut::<Self>().due.take();
+        let Event { id, agent, value } = due.expect("a handler runs when one is due");
         let value = (value as Box<dyn Any>).downcast().expect("handlers are filed by type");
         Event { id, agent, value: *value }
     }
@@ -186,15 +191,15 @@ impl Queue {
         handler: usize,
         living: impl Fn() -> usize,
     ) {
-        let (instant, step_and_time) = (&mut self.instant, (self.context.step(), time));
-        if instant.step_and_time != step_and_time {
+        let (same_time, step_and_time) = (&mut self.same_time, (self.context.step(), time));
+        if same_time.step_and_time != step_and_time {
             let longest_chain = LONGEST_CHAIN + CHAIN_PER_AGENT * living();
             let first_sequence = self.next_sequence;
-            *instant = Instant { step_and_time, first_sequence, chain: 0, longest_chain };
+            *same_time = SameTimeChain { step_and_time, first_sequence, chain: 0, longest_chain };
         }
-        instant.chain += usize::from(sequence >= instant.first_sequence);
-        if instant.chain > instant.longest_chain {
-            let (name, count) = (&self.handlers[handler].1, instant.longest_chain);
+        same_time.chain += usize::from(sequence >= same_time.first_sequence);
+        if same_time.chain > same_time.longest_chain {
+            let (name, count) = (&self.handlers[handler].1, same_time.longest_chain);
             fail(Error::model(format!(
                 "time stands still at {time}: over {count} events, the last a `{name}`, have \
                  scheduled each other without delay; give one of them a delay, or end the chain"
@@ -203,17 +208,19 @@ impl Queue {
     }
 }
 
-impl Turn {
+impl HeapEntry {
     pub(super) fn id(&self) -> EventId {
         EventId(self.id.0, self.id.1)
     }
 }
 
-/// The clerk: takes in what the passes of a phase have scheduled and cancelled.
-pub(crate) fn take_bookings(mut queue: ResMut<Queue>, phase: Aftermath) {
-    phase.requests::<Booking, _>(|bookings| {
-        put_in_order(bookings);
-        for Booking { id, agent, when, event } in bookings.drain(..).map(|booking| booking.body) {
+/// The request handler: takes in what the passes of a phase have scheduled and cancelled.
+pub(crate) fn schedule_requested(mut queue: ResMut<Queue>, phase: PhaseEffects) {
+    phase.requests::<EventRequest, _>(|requests| {
+        put_in_order(requests);
+        for EventRequest { id, agent, when, event } in
+            requests.drain(..).map(|request| request.body)
+        {
             queue.add(id, Some(agent), when, event);
         }
     });
@@ -224,24 +231,24 @@ pub(crate) fn take_bookings(mut queue: ResMut<Queue>, phase: Aftermath) {
 }
 
 /// Moves time on to the next event of this step, if there is one, and readies it for its handler.
-pub(crate) fn next_due(mut queue: ResMut<Queue>, phase: Aftermath) -> Option<Due> {
+pub(crate) fn next_due(mut queue: ResMut<Queue>, phase: PhaseEffects) -> Option<Due> {
     let end = (queue.context.step() as f64).to_bits();
-    while queue.turns.peek()?.time.0 <= end {
-        let turn = queue.turns.pop()?;
-        let waiting = queue.waiting.remove(&turn.id());
+    while queue.heap.peek()?.time.0 <= end {
+        let entry = queue.heap.pop()?;
+        let waiting = queue.waiting.remove(&entry.id());
         let for_the_living = |one: &Waiting| one.agent.is_none_or(|agent| phase.is_alive(agent));
         let Some(Waiting { handler, agent, repeat, event }) = waiting.filter(for_the_living) else {
             continue;
         };
-        let (id, time, sequence) = (turn.id(), f64::from_bits(turn.time.0), turn.sequence.0);
+        let (id, time, sequence) = (entry.id(), f64::from_bits(entry.time.0), entry.sequence.0);
         queue.context.set_time(time);
-        queue.note_instant(time, sequence, handler, || phase.population.living());
+        queue.note_instant(time, sequence, handler, || phase.population.all_living());
         if let Some(mut repeat) = repeat {
             repeat.done += 1;
             let next = repeat.first + repeat.done as f64 * repeat.interval;
             let again =
                 Waiting { handler, agent, repeat: Some(repeat), event: (*event).duplicate() };
-            queue.push(id, next, turn.priority, again);
+            queue.push(id, next, entry.priority, again);
         }
         queue.due = Some(Event { id, agent, value: event });
         return Some(Due { handler, sequence });

@@ -1,4 +1,4 @@
-//! The events to come as rows: a piece for each type, and one without rows for the queue's counter.
+//! The events to come as rows: a table for each type, and one without rows for the queue's counter.
 
 use std::any::Any;
 use std::cmp::Reverse;
@@ -8,10 +8,10 @@ use bevy_ecs::world::World;
 use serde::{Deserialize, Serialize};
 
 use super::EventId;
-use super::queue::{Queue, Repeat, Turn, Waiting};
-use crate::base::{Data, Hasher};
-use crate::encoding::{Blocks, Sink, pack, pack_rows};
-use crate::snapshot::{Facts, Keeper, Part, Purpose, Role, State, damaged};
+use super::queue::{HeapEntry, Queue, Repeat, Waiting};
+use crate::base::Data;
+use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, damaged, pack, pack_rows};
+use crate::snapshot::{Attributes, Role, State, StateTable, TableAdapter};
 use crate::storage::AgentId;
 
 const NEXT_SEQUENCE: &str = "next_sequence";
@@ -23,26 +23,26 @@ impl State for Queue {
         Vec::new()
     }
 
-    fn facts(&self) -> Facts {
+    fn facts(&self) -> Attributes {
         [(NEXT_SEQUENCE.to_owned(), self.next_sequence)].into()
     }
 
     fn hash(&self) -> u64 {
-        let hash_turn = |turn: &Turn| {
-            let Waiting { handler, agent, repeat, event } = self.waiting.get(&turn.id())?;
+        let hash_entry = |entry: &HeapEntry| {
+            let Waiting { handler, agent, repeat, event } = self.waiting.get(&entry.id())?;
             let repeat = repeat.as_ref().map(|repeat| (repeat.first, repeat.interval, repeat.done));
-            let mut hasher = Hasher::new(turn.sequence.0);
-            hasher.add(&(turn.time.0, turn.priority, turn.id, agent, repeat));
+            let mut hasher = Hasher::new(entry.sequence.0);
+            hasher.add(&(entry.time.0, entry.priority, entry.id, agent, repeat));
             hasher.add(&self.handlers[*handler].1);
             (**event).add_to(&mut hasher);
             Some(hasher.finish())
         };
-        self.turns.iter().filter_map(hash_turn).fold(self.next_sequence, u64::wrapping_add)
+        self.heap.iter().filter_map(hash_entry).fold(self.next_sequence, u64::wrapping_add)
     }
 
     fn save(&self, _: &mut Sink<'_>) {}
 
-    fn load(&mut self, facts: &Facts, _: &mut Blocks<'_>) {
+    fn load(&mut self, facts: &Attributes, _: &mut Blocks<'_>) {
         let saved = facts.get(NEXT_SEQUENCE).filter(|&&sequence| sequence < 1 << 62);
         self.next_sequence = *saved.unwrap_or_else(|| damaged("its events are not counted"));
     }
@@ -59,15 +59,15 @@ struct Slot {
     repeat: Option<Repeat>,
 }
 
-pub(crate) struct EventKeeper<E> {
+pub(crate) struct EventAdapter<E> {
     pub(crate) handler: usize,
     pub(crate) marker: PhantomData<E>,
 }
 
-impl<E: Data + Clone> Keeper for EventKeeper<E> {
-    fn describe(&self, _: &World) -> (Role, Vec<Part>, Facts) {
-        let parts = vec![Part::named::<Slot>("slot", Purpose::Bookkeeping), Part::value::<E>()];
-        (Role::Event, parts, Facts::new())
+impl<E: Data + Clone> TableAdapter for EventAdapter<E> {
+    fn describe(&self, _: &World) -> StateTable {
+        let parts = vec![Part::named::<Slot>("slot", PartKind::Bookkeeping), Part::value::<E>()];
+        StateTable::new(Role::Event, parts)
     }
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
@@ -76,11 +76,11 @@ impl<E: Data + Clone> Keeper for EventKeeper<E> {
             let values = events.iter().map(|(_, waiting)| {
                 (&*waiting.event as &dyn Any).downcast_ref::<E>().expect("they are filed by type")
             });
-            vec![pack(events.iter().map(|(turn, waiting)| slot(turn, waiting))), pack(values)]
+            vec![pack(events.iter().map(|(entry, waiting)| slot(entry, waiting))), pack(values)]
         });
     }
 
-    fn load(&self, world: &mut World, _: &Facts, blocks: &mut Blocks<'_>) {
+    fn load(&self, world: &mut World, _: &Attributes, blocks: &mut Blocks<'_>) {
         let mut queue = world.resource_mut::<Queue>();
         for block in blocks {
             for (slot, event) in block.unpack::<Slot>(0).zip(block.unpack::<E>(1)) {
@@ -93,12 +93,12 @@ impl<E: Data + Clone> Keeper for EventKeeper<E> {
     }
 }
 
-fn slot(turn: &Turn, waiting: &Waiting) -> Slot {
+fn slot(entry: &HeapEntry, waiting: &Waiting) -> Slot {
     Slot {
-        time: f64::from_bits(turn.time.0),
-        priority: turn.priority,
-        sequence: turn.sequence.0,
-        id: turn.id(),
+        time: f64::from_bits(entry.time.0),
+        priority: entry.priority,
+        sequence: entry.sequence.0,
+        id: entry.id(),
         agent: waiting.agent,
         repeat: waiting.repeat.as_deref().copied(),
     }
@@ -106,10 +106,11 @@ fn slot(turn: &Turn, waiting: &Waiting) -> Slot {
 
 impl Queue {
     /// In the order they were scheduled.
-    fn waiting_for(&self, handler: usize) -> Vec<(&Turn, &Waiting)> {
-        let all = self.turns.iter().filter_map(|turn| Some((turn, self.waiting.get(&turn.id())?)));
+    fn waiting_for(&self, handler: usize) -> Vec<(&HeapEntry, &Waiting)> {
+        let all =
+            self.heap.iter().filter_map(|entry| Some((entry, self.waiting.get(&entry.id())?)));
         let mut ours: Vec<_> = all.filter(|(_, waiting)| waiting.handler == handler).collect();
-        ours.sort_unstable_by_key(|(turn, _)| turn.sequence.0);
+        ours.sort_unstable_by_key(|(entry, _)| entry.sequence.0);
         ours
     }
 
@@ -123,7 +124,7 @@ impl Queue {
         }
         self.make_room();
         let (time, sequence) = (Reverse(time.to_bits()), Reverse(sequence));
-        self.turns.push(Turn { time, priority, sequence, id: (id.0, id.1) });
+        self.heap.push(HeapEntry { time, priority, sequence, id: (id.0, id.1) });
         if self.waiting.insert(id, waiting).is_some() {
             damaged("two events have one id");
         }

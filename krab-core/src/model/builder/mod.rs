@@ -1,28 +1,34 @@
 //! Where a model declares its kinds, resources, phases and metrics.
 
+mod messages;
 mod phase_options;
+mod spaces;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use bevy_ecs::component::{Immutable, Mutable};
+use bevy_ecs::component::{ComponentId, Immutable, Mutable};
 use bevy_ecs::resource::Resource;
-use bevy_ecs::system::{BoxedSystem, IntoSystem};
 use bevy_ecs::world::World;
 
 pub use self::phase_options::PhaseOptions;
-pub(crate) use self::phase_options::Steps;
-use super::simulation::SETTLE;
-use crate::access::Census;
-use crate::base::{Data, Error, Hasher, Metric, Number, fail, lock, short_name};
-use crate::context::{Clock, Context, ModelStream, Size};
-use crate::distributed::Plan;
-use crate::lifecycle::{Population, Requested, Settler};
-use crate::schedule::{IndexPlan, Outcome, PhasePlan, Placement, Rule, heeded};
-use crate::snapshot::{Keeper, ResourceKeeper, Resources, State, StateKeeper};
-use crate::storage::{
-    AgentId, Cradle, Kind, KindKeeper, Kinds, Nursery, Reorderer, Roster, require_distinct_names,
+pub use self::spaces::{
+    context, declare_banded, declare_incremental_index, declare_index, declare_lines,
+    declare_request_handler, declare_row_order, declare_state, declared,
 };
+use crate::access::{DoubleBuffer, SceneState};
+use crate::base::{Data, Error, Metric, Number, declared_twice, fail, short_name};
+use crate::context::{Clock, Context, ModelStream, Size};
+use crate::distributed::SplitPlan;
+use crate::encoding::Hasher;
+use crate::lifecycle::{PhaseEffects, Population, Reorderer, Requested, Settler};
+use crate::schedule::{
+    BoxedSystem, IndexPlan, Outcome, PhasePlan, PhasePosition, Rule, SETTLE, Steps, boxed_with,
+};
+use crate::snapshot::{
+    HashResource, KindAdapter, ResourceAdapter, State, StateAdapter, StateRegistry, TableAdapter,
+};
+use crate::storage::{AgentId, Component, Kind, KindList};
 
 /// What a model's build function declares everything on. See [`Model`](crate::Model).
 ///
@@ -46,32 +52,33 @@ use crate::storage::{
 /// # Ok::<(), krab::Error>(())
 /// ```
 pub struct Builder {
-    pub(crate) world: World,
-    pub(crate) context: Arc<Context>,
-    pub(crate) setups: Vec<PhasePlan>,
-    pub(crate) phases: Vec<PhasePlan>,
-    pub(crate) handlers: Vec<PhasePlan>,
-    pub(crate) indexes: Vec<IndexPlan>,
-    pub(crate) clerks: Vec<BoxedSystem>,
-    /// Whether a clerk needs to know who has died.
-    pub(crate) mourns: bool,
+    pub(super) world: World,
+    pub(super) context: Arc<Context>,
+    pub(super) setups: Vec<PhasePlan>,
+    pub(super) phases: Vec<PhasePlan>,
+    pub(super) handlers: Vec<PhasePlan>,
+    pub(super) indexes: Vec<IndexPlan>,
+    pub(super) request_handlers: Vec<BoxedSystem>,
+    /// Whether a request handler needs to know who has died.
+    pub(super) tracks_deaths: bool,
     /// Each with whether its values are whole numbers.
-    pub(crate) metrics: Vec<(String, bool, BoxedSystem<(), Metric>)>,
-    pub(crate) stop_conditions: Vec<BoxedSystem<(), bool>>,
-    pub(crate) resources: Resources,
-    piece_names: Vec<String>,
-    pub(crate) settler: Settler,
-    pub(crate) reorderer: Reorderer,
-    pub(crate) plan: Plan,
+    pub(super) metrics: Vec<(String, bool, BoxedSystem<Metric>)>,
+    pub(super) stop_conditions: Vec<BoxedSystem<bool>>,
+    pub(super) resources: StateRegistry,
+    table_names: Vec<String>,
+    pub(super) settler: Settler,
+    pub(super) reorderer: Reorderer,
+    pub(super) split_plan: SplitPlan,
 }
 
 impl Builder {
-    pub(crate) fn new(context: Context, size: Size) -> Self {
+    pub(super) fn new(context: Context, size: Size) -> Self {
         let (mut world, context) = (World::new(), Arc::new(context));
         Population::install(&mut world, context.clone());
         world.insert_resource(Clock(context.clone()));
         world.insert_resource(size);
         world.init_resource::<ModelStream>();
+        world.init_resource::<SceneState>();
         Self {
             world,
             context,
@@ -79,15 +86,15 @@ impl Builder {
             phases: Vec::new(),
             handlers: Vec::new(),
             indexes: Vec::new(),
-            clerks: Vec::new(),
-            mourns: false,
+            request_handlers: Vec::new(),
+            tracks_deaths: false,
             metrics: Vec::new(),
             stop_conditions: Vec::new(),
-            resources: Resources::default(),
-            piece_names: Vec::new(),
+            resources: StateRegistry::default(),
+            table_names: Vec::new(),
             settler: Settler::default(),
             reorderer: Reorderer::default(),
-            plan: Plan::default(),
+            split_plan: SplitPlan::default(),
         }
     }
 
@@ -103,17 +110,47 @@ impl Builder {
 
     /// Declares a kind of agent, and a metric of the same name that counts them.
     pub fn agents<K: Kind>(&mut self, name: &str) -> &mut Self {
-        if Population::of(&self.world).declared::<K>().is_ok() {
-            declared_twice::<K>();
-        }
-        require_distinct_names::<K>();
         Population::edit(&mut self.world, |population, world| {
-            population.rosters.push(Roster::new::<K>(name, population.rosters.len(), world));
+            population.add_kind::<K>(name, world)
         });
-        let keeper = KindKeeper::<K> { kind: self.kind::<K>(), marker: PhantomData };
-        self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
-        self.settler.nurseries.push(Box::new(Nursery::<K>::new()));
-        self.metric(name, |census: Census<K>| census.population())
+        self.settler.add_kind::<K>();
+        self.add_table_and_count(name)
+    }
+
+    /// The part of [`agents`](Self::agents) that need not be compiled for each kind.
+    fn add_table_and_count(&mut self, name: &str) -> &mut Self {
+        let kind = Population::of(&self.world).counts.len() - 1;
+        self.resources.add_table(name, Box::new(KindAdapter(kind)));
+        self.metric(name, move |now: PhaseEffects| now.population.living(kind))
+    }
+
+    /// Declares a component that agents of any kind may gain and lose, with
+    /// [`Me::insert`](crate::Me::insert) and [`Me::remove`](crate::Me::remove).
+    pub fn optional<C: Component>(&mut self, name: &str) -> &mut Self {
+        check_name(
+            "optional component",
+            name,
+            &mut Population::of(&self.world).store.optional_names(),
+        );
+        Population::edit(&mut self.world, |population, world| {
+            population.add_optional::<C>(name, world)
+        });
+        self
+    }
+
+    /// Lets phases read [`Past<K, C>`](crate::Past). The copy is made only for phases that ask for it.
+    pub fn double_buffer<K: Kind, C: Component + Clone>(&mut self) -> &mut Self {
+        let uses = "a double buffer, which is read by id";
+        self.context.ranks().require_whole(uses, "let a space carry the component");
+        declare_index::<K, _, _, _>(
+            self,
+            &format!("past {}", short_name::<C>()),
+            DoubleBuffer::<K, C>::new(),
+            size_of::<Option<C>>(),
+            DoubleBuffer::<K, C>::rebuild,
+            DoubleBuffer::<K, C>::drop_the_dead,
+        );
+        self
     }
 
     /// Calls `hook` on each newborn `K` as it joins the world, with its id and its parent's.
@@ -121,9 +158,9 @@ impl Builder {
         &mut self,
         hook: impl Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync + 'static,
     ) -> &mut Self {
-        let kind = self.kind::<K>();
-        let roster = &mut Population::of_mut(&mut self.world).rosters[kind];
-        Cradle::<K>::of_mut(roster).hooks.push(Box::new(hook));
+        let store = &mut Population::of_mut(&mut self.world).store;
+        let kind = store.index_of::<K>();
+        store.kinds_mut()[kind].add_birth_hook(Box::new(hook));
         self
     }
 
@@ -133,8 +170,10 @@ impl Builder {
         name: &str,
         value: R,
     ) -> &mut Self {
-        self.check_piece_name(name);
-        self.keep(name, value, |value| Hasher::of(0, value), ResourceKeeper::<R>(PhantomData))
+        self.check_table_name(name);
+        let hash = |world: &World| world.get_resource().map_or(0, |value: &R| Hasher::of(0, value));
+        self.add_state(name, hash, Box::new(ResourceAdapter::<R>(PhantomData)));
+        self.insert(value)
     }
 
     /// Declares something that phases read as `Res<R>` and that never changes. It is not state.
@@ -144,7 +183,11 @@ impl Builder {
 
     /// Adds a phase that runs once, before the first step. Its newborns join before the next one.
     pub fn setup<M>(&mut self, name: &str, rule: impl Rule<M, Output: Outcome>) -> &mut Self {
-        let plan = self.plan(name, heeded(rule.system()));
+        self.add_setup(name, boxed_with(rule.system(), Outcome::raise_error))
+    }
+
+    fn add_setup(&mut self, name: &str, system: BoxedSystem) -> &mut Self {
+        let plan = self.plan(name, system);
         self.setups.push(plan);
         self
     }
@@ -158,7 +201,11 @@ impl Builder {
         name: &str,
         rule: impl Rule<M, Output: Outcome>,
     ) -> PhaseOptions<'_> {
-        let plan = self.plan(name, heeded(rule.system()));
+        self.add_phase(name, boxed_with(rule.system(), Outcome::raise_error))
+    }
+
+    fn add_phase(&mut self, name: &str, system: BoxedSystem) -> PhaseOptions<'_> {
+        let plan = self.plan(name, system);
         self.phases.push(plan);
         PhaseOptions { phase: self.phases.len() - 1, builder: self }
     }
@@ -169,9 +216,12 @@ impl Builder {
         name: &str,
         rule: impl Rule<M, Output = T>,
     ) -> &mut Self {
-        check_name("kind or metric", name, self.metrics.iter().map(|(name, ..)| name));
-        let system = IntoSystem::into_system(rule.system().map(Metric::of));
-        self.metrics.push((name.to_owned(), T::IS_WHOLE, Box::new(system)));
+        self.add_metric(name, T::IS_WHOLE, boxed_with(rule.system(), Metric::of))
+    }
+
+    fn add_metric(&mut self, name: &str, is_whole: bool, system: BoxedSystem<Metric>) -> &mut Self {
+        check_name("kind or metric", name, &mut self.metrics.iter().map(|(name, ..)| name));
+        self.metrics.push((name.to_owned(), is_whole, system));
         self
     }
 
@@ -182,36 +232,29 @@ impl Builder {
         if !(0.0..f64::INFINITY).contains(&width) {
             fail(Error::model(format!("the halo cannot be {width} wide; give 0 or more")));
         }
-        if let Some(split) = self.context.split() {
-            let mut halo = lock(&split.halo);
-            *halo = Some(halo.unwrap_or(0.0).max(width));
-        }
+        self.context.ranks().widen_halo(width);
         self
     }
 
     /// Ends the run once `condition`, which only reads, holds after set-up or after a step.
     pub fn stop_when<M>(&mut self, condition: impl Rule<M, Output = bool>) -> &mut Self {
-        self.stop_conditions.push(Box::new(condition.system()));
+        self.stop_conditions.push(boxed_with(condition.system(), std::convert::identity));
         self
     }
 
-    pub(crate) fn plan(&self, name: &str, system: BoxedSystem) -> PhasePlan {
+    fn plan(&self, name: &str, system: BoxedSystem) -> PhasePlan {
         let plans = self.setups.iter().chain(&self.phases).chain(&self.handlers);
         let ours = [SETTLE.to_owned()];
-        check_name("phase", name, plans.map(|plan| &plan.name).chain(&ours));
+        check_name("phase", name, &mut plans.map(|plan| &plan.name).chain(&ours));
         PhasePlan {
             name: name.to_owned(),
             system,
             steps: Steps::ALL,
-            placement: Placement::AsWritten,
+            position: PhasePosition::AsWritten,
         }
     }
 
-    pub(crate) fn kind<K: Kind>(&self) -> usize {
-        Population::of(&self.world).declared::<K>().unwrap_or_else(|error| fail(error))
-    }
-
-    pub(crate) fn insert<R: Resource>(&mut self, value: R) -> &mut Self {
+    fn insert<R: Resource>(&mut self, value: R) -> &mut Self {
         if self.world.contains_resource::<R>() {
             declared_twice::<R>();
         }
@@ -219,88 +262,61 @@ impl Builder {
         self
     }
 
-    pub(crate) fn state<S: State>(&mut self, name: &str, value: S) -> &mut Self {
-        self.check_piece_name(name);
+    fn state<S: State>(&mut self, name: &str, value: S) -> &mut Self {
+        self.check_table_name(name);
         self.unnamed_state(name, value)
     }
 
-    /// The same for the framework's own, whose `name` is none that a model can give.
-    pub(crate) fn unnamed_state<S: State>(&mut self, name: &str, value: S) -> &mut Self {
-        self.keep(name, value, S::hash, StateKeeper::<S>(PhantomData))
-    }
-
-    pub(crate) fn check_piece_name(&mut self, name: &str) {
-        check_name("resource, layer or log", name, self.piece_names.iter());
-        self.piece_names.push(name.to_owned());
-    }
-
-    fn keep<R: Resource>(
-        &mut self,
-        name: &str,
-        value: R,
-        hash: fn(&R) -> u64,
-        keeper: impl Keeper + 'static,
-    ) -> &mut Self {
-        let hash = move |world: &World| world.get_resource().map_or(0, hash);
-        self.resources.stateful.push((name.to_owned(), Box::new(hash)));
-        self.resources.keepers.push((name.to_owned(), Box::new(keeper)));
+    /// Like [`state`](Self::state), for the framework's own, whose `name` a model cannot give.
+    fn unnamed_state<S: State>(&mut self, name: &str, value: S) -> &mut Self {
+        let hash = |world: &World| world.get_resource().map_or(0, S::hash);
+        self.add_state(name, hash, Box::new(StateAdapter::<S>(PhantomData)));
         self.insert(value)
     }
 
-    /// Lets agents ask for `T`, which the model knows as `Declared`.
-    pub(crate) fn tray<T: Requested, Declared>(&mut self) -> &mut Self {
-        Population::of_mut(&mut self.world).trays.declare::<T, Declared>();
+    fn check_table_name(&mut self, name: &str) {
+        check_name("resource, layer or log", name, &mut self.table_names.iter());
+        self.table_names.push(name.to_owned());
+    }
+
+    /// Makes a resource part of the state.
+    fn add_state(&mut self, name: &str, hash: HashResource, adapter: Box<dyn TableAdapter>) {
+        self.resources.add_to_hash(name, hash);
+        self.resources.add_table(name, adapter);
+    }
+
+    /// Lets agents request `T`, which the model knows as `Declared`. `handler` takes those requests
+    /// after every phase.
+    fn request_handler<T: Requested, Declared>(&mut self, handler: BoxedSystem) -> &mut Self {
+        self.request_handlers.push(handler);
+        Population::of_mut(&mut self.world).requests.declare::<T, Declared>();
         self
     }
 
-    /// The same, with a `system` that takes those requests after every phase.
-    pub(crate) fn clerk<T: Requested, Declared, M>(
-        &mut self,
-        system: impl IntoSystem<(), (), M>,
-    ) -> &mut Self {
-        self.clerks.push(Box::new(IntoSystem::into_system(system)));
-        self.tray::<T, Declared>()
-    }
-
-    pub(crate) fn mourn(&mut self) -> &mut Self {
-        self.mourns = true;
-        self
-    }
-
-    pub(crate) fn index<Ks: Kinds, R: Resource, A, B>(
+    /// Declares an index of some `kinds`, which takes so many bytes for each of their agents.
+    fn index(
         &mut self,
         what: &str,
-        empty: R,
-        bytes_per_agent: usize,
-        rebuild: impl IntoSystem<(), (), A>,
-        drop_the_dead: impl IntoSystem<(), (), B>,
-    ) -> &mut Self {
-        let population = Population::of_mut(&mut self.world);
-        let kinds = population.kinds::<Ks>();
-        kinds.iter().for_each(|&kind| population.rosters[kind].bytes_per_agent += bytes_per_agent);
-        let names: Vec<_> = kinds.iter().map(|&kind| &*population.rosters[kind].name).collect();
-        self.indexes.push(IndexPlan {
-            name: format!("{} {what}", names.join(" and ")),
-            kinds,
-            resource: self.world.register_component::<R>(),
-            rebuild: Box::new(IntoSystem::into_system(rebuild)),
-            drop_the_dead: Box::new(IntoSystem::into_system(drop_the_dead)),
-        });
-        self.insert(empty)
+        kinds: KindList,
+        bytes: usize,
+        resource: ComponentId,
+        systems: [BoxedSystem; 2],
+    ) {
+        let kind_tables = Population::of_mut(&mut self.world).store.kinds_mut();
+        kinds.iter().for_each(|&kind| kind_tables[kind].add_bytes_per_agent(bytes));
+        let names: Vec<_> = kinds.iter().map(|&kind| kind_tables[kind].name()).collect();
+        let (name, [rebuild, drop_the_dead]) = (format!("{} {what}", names.join(" and ")), systems);
+        self.indexes.push(IndexPlan { name, kinds, resource, rebuild, drop_the_dead });
     }
 }
 
-pub(crate) fn declared_twice<T>() -> ! {
-    fail(Error::model(format!("`{}` is declared twice; declare it once", short_name::<T>())))
-}
-
-pub(crate) fn check_name<'a>(what: &str, name: &str, mut taken: impl Iterator<Item = &'a String>) {
+fn check_name(what: &str, name: &str, mut taken: &mut dyn Iterator<Item = &String>) {
     if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || c == '_' || c == '-') {
         fail(Error::model(format!(
             "`{name}` cannot name a {what}; use letters, digits, `_` and `-`"
         )));
     }
-    if taken.any(|other| other == name) {
+    if (&mut taken).any(|other| other == name) {
         fail(Error::model(format!(
             "there is already a {what} named `{name}`; give each its own name"
         )));

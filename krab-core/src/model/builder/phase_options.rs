@@ -1,29 +1,15 @@
 //! At which steps a phase runs, and where among the others.
 
-use std::ops::{Bound, Deref, DerefMut, RangeBounds};
+use std::ops::{Deref, DerefMut, RangeBounds};
 
 use super::Builder;
 use crate::base::{Error, fail};
-use crate::schedule::Placement;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Steps {
-    every: u64,
-    window: (Bound<u64>, Bound<u64>),
-}
-
-impl Steps {
-    pub(crate) const ALL: Self = Self { every: 1, window: (Bound::Unbounded, Bound::Unbounded) };
-
-    pub(crate) fn include(&self, step: u64) -> bool {
-        step.is_multiple_of(self.every) && self.window.contains(&step)
-    }
-}
+use crate::schedule::{PhasePosition, Steps};
 
 /// When the phase just added runs. It also stands in for the [`Builder`], so calls can be chained.
 pub struct PhaseOptions<'a> {
-    pub(crate) builder: &'a mut Builder,
-    pub(crate) phase: usize,
+    pub(super) builder: &'a mut Builder,
+    pub(super) phase: usize,
 }
 
 impl PhaseOptions<'_> {
@@ -60,23 +46,23 @@ impl PhaseOptions<'_> {
 
     /// Runs it just before the phase of this name, which may be declared later.
     pub fn before(self, phase: &str) -> Self {
-        self.placed(Placement::Before(phase.to_owned()))
+        self.placed(PhasePosition::Before(phase.to_owned()))
     }
 
     /// Runs it just after the phase of this name, which may be declared later.
     pub fn after(self, phase: &str) -> Self {
-        self.placed(Placement::After(phase.to_owned()))
+        self.placed(PhasePosition::After(phase.to_owned()))
     }
 
-    fn placed(self, placement: Placement) -> Self {
+    fn placed(self, position: PhasePosition) -> Self {
         let plan = &mut self.builder.phases[self.phase];
-        if plan.placement != Placement::AsWritten {
+        if plan.position != PhasePosition::AsWritten {
             fail(Error::model(format!(
                 "phase `{}` is placed twice; keep one `before` or `after`",
                 plan.name
             )));
         }
-        plan.placement = placement;
+        plan.position = position;
         self
     }
 }

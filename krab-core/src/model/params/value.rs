@@ -1,7 +1,10 @@
 //! The values a parameter can hold, and how they are read from text.
 
 use std::fmt;
-use std::ops::Bound::{self, Excluded, Included, Unbounded};
+use std::ops::Bound;
+use std::ops::Bound::{Excluded, Included, Unbounded};
+
+use super::param::limit;
 
 /// The value of a parameter.
 #[derive(Clone, Debug, PartialEq)]
@@ -101,9 +104,9 @@ impl ParamShape {
 /// Splits at the commas that are outside brackets.
 pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
-    text.trim().split_terminator(move |letter| {
-        depth += i32::from(letter == '[') - i32::from(letter == ']');
-        letter == ',' && depth == 0
+    text.trim().split_terminator(move |one| {
+        depth += i32::from(one == '[') - i32::from(one == ']');
+        one == ',' && depth == 0
     })
 }
 
@@ -177,7 +180,7 @@ macro_rules! floats {
 
             // By way of text, so that 0.7f32 stays 0.7.
             fn to_value(&self) -> ParamValue {
-                ParamValue::Real(super::limit(self))
+                ParamValue::Real(limit(self))
             }
 
             fn from_value(value: &ParamValue) -> Option<Self> {

@@ -4,20 +4,21 @@ use std::any::Any;
 
 use rayon::slice::ParallelSliceMut;
 
-use super::stored::pieces;
-use super::{Simulation, Watcher};
+use super::stored::tables;
+use super::{PhaseWatcher, Simulation};
+use crate::access::SceneState;
 use crate::base::{Error, catch};
-use crate::context::{Size, Split};
+use crate::context::Size;
 use crate::encoding::Blocks;
 use crate::lifecycle::{Population, Settler};
 use crate::schedule::Phase;
-use crate::snapshot::{Facts, Piece, Role};
-use crate::storage::{AgentId, listed};
+use crate::snapshot::{Attributes, Role, StateTable};
+use crate::storage::AgentId;
 
 /// Gives a model its first state.
-pub trait Origin: Any + Send + Sync {
+pub trait InitialState: Any + Send + Sync {
     /// Loads what it has, and runs the set-up if it should.
-    fn start(&self, draft: &mut Draft<'_, '_>) -> Result<(), Error>;
+    fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error>;
 }
 
 /// How far a run has come.
@@ -32,18 +33,18 @@ pub struct Progress {
 }
 
 /// A declared model that has not started.
-pub struct Draft<'a, 'w> {
-    pub(crate) sim: &'a mut Simulation,
-    pub(crate) setups: std::vec::IntoIter<Phase>,
-    pub(crate) watcher: &'a mut Watcher<'w>,
+pub struct Initializer<'a, 'w> {
+    pub(super) sim: &'a mut Simulation,
+    pub(super) setups: std::vec::IntoIter<Phase>,
+    pub(super) watcher: &'a mut PhaseWatcher<'w>,
     /// The agents that have been loaded have lower ids.
-    pub(crate) first_new_id: u64,
+    pub(super) first_new_id: u64,
 }
 
-impl Draft<'_, '_> {
+impl Initializer<'_, '_> {
     /// All that the model declares.
-    pub fn pieces(&self) -> Vec<Piece> {
-        pieces(self.sim)
+    pub fn tables(&self) -> Vec<StateTable> {
+        tables(self.sim)
     }
 
     /// The sizes it was asked for.
@@ -53,7 +54,7 @@ impl Draft<'_, '_> {
 
     /// The id of the next newborn.
     pub fn next_id(&self) -> u64 {
-        Population::of(&self.sim.world).next_id
+        Population::of(&self.sim.world).store.next_id
     }
 
     /// Adds to [`Simulation::warnings`].
@@ -65,59 +66,63 @@ impl Draft<'_, '_> {
     pub fn skip_to(&mut self, Progress { step, next_id, agent_steps }: Progress) {
         self.sim.context.skip_to(step);
         self.sim.agent_steps = agent_steps;
-        Population::of_mut(&mut self.sim.world).next_id = next_id;
+        Population::of_mut(&mut self.sim.world).store.next_id = next_id;
         self.first_new_id = next_id;
     }
 
-    /// Fills the piece at this place among [`pieces`](Self::pieces). A kind is filled once, before
+    /// Fills the table with this index among [`tables`](Self::tables). A kind is filled once, before
     /// the set-up, which then adds none to it.
     pub fn load(
         &mut self,
-        piece: usize,
-        facts: &Facts,
+        table: usize,
+        facts: &Attributes,
         blocks: &mut Blocks<'_>,
     ) -> Result<(), Error> {
-        if let Some(migration) = &mut self.sim.migration {
-            migration.is_scattered = true;
-        }
-        let (name, keeper) = &self.sim.resources.keepers[piece];
-        let world = &mut self.sim.world;
-        if keeper.describe(world).0 == Role::Agents {
-            let rosters = &mut Population::of_mut(world).rosters;
-            rosters.iter_mut().for_each(|roster| roster.is_given |= roster.name == *name);
+        self.sim.note_new_agents();
+        let Simulation { world, resources, .. } = &mut *self.sim;
+        if let StateTable { role: Role::Agents, name, .. } = resources.describe(table, world) {
+            let Population { store, counts, .. } = Population::of_mut(world);
+            let kinds = store.kinds().iter().zip(counts);
+            kinds.for_each(|(kind_table, counts)| counts.is_loaded |= kind_table.name() == name);
         }
         catch(|| {
-            keeper.load(world, facts, blocks);
+            resources.adapter(table).load(world, facts, blocks);
             Ok(())
         })
     }
 
     /// Checks what has been loaded against each other, and makes it ready to be read.
-    pub fn tie_up(&mut self) -> Result<(), Error> {
+    pub fn finish_loading(&mut self) -> Result<(), Error> {
         let world = &mut self.sim.world;
-        let rosters = Population::of(world).rosters.iter();
-        let mut ids: Vec<_> = rosters.flat_map(|one| listed(one, world)).map(|one| one.0).collect();
+        let kinds = Population::of(world).store.kinds().iter();
+        let mut ids: Vec<_> =
+            kinds.flat_map(|one| one.ids(world).with_rows()).map(|one| one.0).collect();
         ids.par_sort_unstable();
         if let Some(twins) = ids.array_windows().find(|[a, b]| a == b) {
             return Err(Error::input(format!("two agents have the id {}", twins[0])));
         }
-        self.sim.upkeep.run_clerks(world)
+        self.sim.maintenance.run_request_handlers(world)
     }
 
     /// Builds all spaces now, so that an agent which fits none is found before the run.
     pub fn check_spaces(&mut self) -> Result<(), Error> {
         self.sim.migrate(true)?;
-        let Simulation { world, upkeep, .. } = &mut *self.sim;
-        upkeep.indexes.iter_mut().try_for_each(|index| index.refresh(world))
+        let Simulation { world, maintenance, .. } = &mut *self.sim;
+        maintenance.indexes.iter_mut().try_for_each(|index| index.refresh(world))
     }
 
     /// The name of the next set-up phase, and the fields that it may write.
-    pub fn next_writes(&self) -> Option<(&str, Vec<Piece>)> {
+    pub fn next_writes(&self) -> Option<(&str, Vec<StateTable>)> {
         let (next, world) = (self.setups.as_slice().first()?, &self.sim.world);
-        let fields = self.sim.resources.keepers.iter().map(|(_, keeper)| keeper.field(world));
-        let are_written = fields.map(|id| id.is_some_and(|id| next.task.may_write(id)));
-        let pieces = self.pieces().into_iter().zip(are_written);
-        Some((&next.name, pieces.filter_map(|(piece, is)| is.then_some(piece)).collect()))
+        let is_written = |table| {
+            self.sim
+                .resources
+                .adapter(table)
+                .resource_id(world)
+                .is_some_and(|id| next.task.may_write(id))
+        };
+        let written = self.tables().into_iter().enumerate().filter(|&(table, _)| is_written(table));
+        Some((&next.name, written.map(|(_, table)| table).collect()))
     }
 
     /// Runs the next set-up phase, and says whether there was one.
@@ -132,18 +137,19 @@ impl Draft<'_, '_> {
     fn remove_additions(&mut self) -> Result<(), Error> {
         let world = &mut self.sim.world;
         let population = Population::of(world);
-        let given = population.rosters.iter().filter(|roster| roster.is_given);
-        let ids = given.flat_map(|roster| listed(roster, world)).map(|(id, _)| id);
+        let loaded =
+            population.store.kinds().iter().zip(&population.counts).filter(|one| one.1.is_loaded);
+        let ids =
+            loaded.flat_map(|(kind_table, _)| kind_table.ids(world).with_rows()).map(|(id, _)| id);
         let added: Vec<AgentId> = ids.filter(|id| id.0 >= self.first_new_id).collect();
-        if !catch(|| Ok(Split::vote(population.context.split(), !added.is_empty())))? {
+        if !catch(|| Ok(population.context.ranks().greatest(!added.is_empty())))? {
             return Ok(());
         }
-        population.doom(added);
+        population.kill_later(added);
         Population::end_phase(world);
-        self.sim.upkeep.run_clerks(world)?;
-        let population = Population::of_mut(world);
-        population.departed.clear();
-        population.stage.forget_after(|_| false, |_| true);
+        self.sim.maintenance.run_request_handlers(world)?;
+        Population::of_mut(world).forget_deaths();
+        world.resource_mut::<SceneState>().indexes.outdate(|_| false, |_| true);
         self.sim.settle(Settler::settle_setup)
     }
 }

@@ -7,32 +7,32 @@ use crate::base::{Data, Error, catch};
 use crate::encoding::Sink;
 use crate::lifecycle::Population;
 use crate::messaging::last_rows;
-use crate::snapshot::{Piece, refuse_undeclared};
+use crate::snapshot::StateTable;
 
 /// All that the model declares, in that order.
-pub fn pieces(sim: &Simulation) -> Vec<Piece> {
-    sim.resources.pieces(&sim.world)
+pub fn tables(sim: &Simulation) -> Vec<StateTable> {
+    sim.resources.tables(&sim.world)
 }
 
-/// Gives `sink` the rows of the piece at this place among [`pieces`]: for a log, those of the last step.
-pub fn save(sim: &mut Simulation, piece: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
+/// Gives `sink` the rows of the table with this index among [`tables`]: for a log, those of the last step.
+pub fn save(sim: &mut Simulation, table: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
     sim.in_pool(|sim| {
-        sim.announce(|| Command::Save(piece))?;
+        sim.announce(|| Command::Save(table))?;
         catch(|| {
-            sim.resources.keepers[piece].1.save(&sim.world, sink);
+            sim.resources.adapter(table).save(&sim.world, sink);
             Ok(())
         })
     })
 }
 
-/// How far the run has come. An error if the pieces are not all of its state.
+/// How far the run has come. An error if the tables are not all of its state.
 pub fn progress(sim: &Simulation) -> Result<Progress, Error> {
     sim.failure.clone().map_or(Ok(()), Err)?;
     let population = Population::of(&sim.world);
-    refuse_undeclared(&sim.world, population, &sim.resources)?;
+    sim.resources.refuse_undeclared(&sim.world)?;
     Ok(Progress {
         step: sim.steps_done(),
-        next_id: population.next_id,
+        next_id: population.store.next_id,
         agent_steps: sim.agent_steps,
     })
 }

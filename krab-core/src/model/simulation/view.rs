@@ -6,40 +6,50 @@ use bevy_ecs::resource::Resource;
 use bevy_ecs::world::World;
 
 use super::Simulation;
-use crate::base::{CHUNK, Component, Error, catch};
+use crate::base::{Error, catch};
 use crate::encoding::{Block, Sink};
 use crate::lifecycle::Population;
-use crate::snapshot::{Piece, Resources};
-use crate::storage::{AgentId, IdColumns, block_of, values};
+use crate::snapshot::{StateRegistry, StateTable};
+use crate::storage::{AgentId, AgentStore, Component, Coordinates, IdColumns, Placement};
 
-/// Kinds go by their place in the order declared, and their rows by chunks, in no order that lasts.
-pub struct Glance<'a> {
+/// A simulation between steps, for code that knows only some of its types.
+///
+/// A kind is named by its index in the order declared. Its agents come in chunks of rows, whose
+/// order may change at any step.
+pub struct SimulationView<'a> {
     world: &'a World,
-    resources: &'a Resources,
+    resources: &'a StateRegistry,
 }
 
-/// Runs `look`, which may [`fail`](crate::error::fail), inside the simulation's pool.
-pub fn glance<T: Send>(
+/// Runs `look`, which may [`fail`](crate::base::fail), inside the simulation's pool.
+pub fn view_of<T: Send>(
     sim: &mut Simulation,
-    look: impl FnOnce(&Glance<'_>) -> T + Send,
+    look: impl FnOnce(&SimulationView<'_>) -> T + Send,
 ) -> Result<T, Error> {
     sim.require_whole()?;
-    sim.in_pool(|sim| catch(|| Ok(look(&Glance { world: &sim.world, resources: &sim.resources }))))
+    sim.in_pool(|sim| {
+        catch(|| Ok(look(&SimulationView { world: &sim.world, resources: &sim.resources })))
+    })
 }
 
-impl Glance<'_> {
-    fn population(&self) -> &Population {
-        Population::of(self.world)
+impl SimulationView<'_> {
+    fn store(&self) -> &AgentStore {
+        &Population::of(self.world).store
+    }
+
+    /// The world, which holds the resources and the constants.
+    pub fn world(&self) -> &World {
+        self.world
     }
 
     /// All that the model declares.
-    pub fn pieces(&self) -> Vec<Piece> {
-        self.resources.pieces(self.world)
+    pub fn tables(&self) -> Vec<StateTable> {
+        self.resources.tables(self.world)
     }
 
-    /// Gives `sink` the rows of the piece at this place.
-    pub fn save(&self, piece: usize, sink: &mut Sink<'_>) {
-        self.resources.keepers[piece].1.save(self.world, sink);
+    /// Gives `sink` the rows of the table with this index.
+    pub fn save(&self, table: usize, sink: &mut Sink<'_>) {
+        self.resources.adapter(table).save(self.world, sink);
     }
 
     /// A resource or a constant.
@@ -49,40 +59,47 @@ impl Glance<'_> {
 
     /// The place of the kind of this type.
     pub fn kind(&self, kind: TypeId) -> Option<usize> {
-        self.population().position(kind)
+        self.store().position(kind)
     }
 
     /// How many agents a kind has.
     pub fn count(&self, kind: usize) -> usize {
-        self.population().rosters[kind].living()
+        self.store().kinds()[kind].living()
     }
 
     /// How many chunks of rows it has.
     pub fn chunks(&self, kind: usize) -> usize {
-        self.population().rosters[kind].row_count().div_ceil(CHUNK)
+        self.store().kinds()[kind].chunk_count()
     }
 
     /// The ids in one of them.
     pub fn ids(&self, kind: usize, chunk: usize) -> &[AgentId] {
-        self.population().rosters[kind].ids(self.world).in_chunk(chunk)
+        self.store().kinds()[kind].ids(self.world).in_chunk(chunk)
     }
 
     /// The `C` of each of those agents; none if they have no `C`.
     pub fn column<C: Component>(&self, kind: usize, chunk: usize) -> &[C] {
-        let Some(span) = self.population().rosters[kind].span_of(chunk * CHUNK) else { return &[] };
-        let onward = values::<C>(self.world, span.table).get(chunk * CHUNK - span.start..);
-        onward.map_or(&[], |onward| &onward[..onward.len().min(CHUNK)])
+        self.store().kinds()[kind].chunk_of(self.world, chunk)
+    }
+
+    /// The coordinates of each of those agents; none if they lack the position that has this `placement`.
+    pub fn coordinates(
+        &self,
+        placement: &Placement,
+        kind: usize,
+        chunk: usize,
+    ) -> Vec<Coordinates> {
+        (placement.coordinates)(self.world, &self.store().kinds()[kind], chunk)
     }
 
     /// A living agent's kind and row, and its parts as a block of one row.
     pub fn agent(&self, id: AgentId) -> Option<(usize, usize, Block)> {
-        let member =
-            self.population().find_living(IdColumns::new(&self.world.storages().tables), id)?;
+        let member = self.store().find_living(IdColumns::new(self.world), id)?;
         let kind = member.kind as usize;
         Some((
             kind,
             member.row as usize,
-            Block { rows: 1, parts: block_of(self.world, kind, &[(id, member.row)]) },
+            Block { rows: 1, parts: self.store().pack(self.world, kind, &[(id, member.row)]) },
         ))
     }
 }

@@ -6,7 +6,7 @@ use egobox_gp::correlation_models::Matern52Corr;
 use egobox_gp::mean_models::ConstantMean;
 use egobox_gp::{GaussianProcess, ParamTuning};
 use krab_core::Stream;
-use krab_core::extend::below;
+use krab_core::plugin::random::below;
 use linfa::Dataset;
 use linfa::traits::Fit;
 use ndarray::{Array1, Array2};
@@ -38,7 +38,7 @@ impl<'a> Bayes<'a> {
     fn features<'p>(&self, points: impl ExactSizeIterator<Item = &'p Vec<f64>>) -> Array2<f64> {
         let (count, mut cells) = (points.len(), Vec::new());
         for (axis, &share) in points.flat_map(|shares| self.space.axes.iter().zip(shares)) {
-            match axis.count().filter(|_| !axis.knob.is_number()) {
+            match axis.count().filter(|_| !axis.factor.is_number()) {
                 Some(values) => {
                     cells.extend((0..values).map(|value| f64::from(axis.bin(share) == Some(value))))
                 }

@@ -1,7 +1,7 @@
 //! A genetic algorithm: the best points so far breed, by tournament, blend crossover and mutation.
 
 use krab_core::Stream;
-use krab_core::extend::below;
+use krab_core::plugin::random::below;
 use rand::RngExt;
 
 use super::space::{Searcher, Space, Tried, nudged, ranked};
@@ -32,7 +32,7 @@ impl<'a> Genetic<'a> {
         let common =
             rng.random_bool(0.5).then(|| rng.random_range(-2.0 * BLEND..1.0 + 2.0 * BLEND));
         let genes = axes.iter().zip(mother.iter().zip(father)).map(|(axis, (&hers, &his))| {
-            let weight = match axis.knob.is_number() {
+            let weight = match axis.factor.is_number() {
                 true => common.unwrap_or_else(|| rng.random_range(-BLEND..1.0 + BLEND)),
                 false => rng.random_bool(0.5).into(),
             };

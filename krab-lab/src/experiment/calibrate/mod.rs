@@ -69,13 +69,13 @@ impl Experiment {
         goal: &Goal,
         budget: u64,
     ) -> Result<Calibration, Error> {
-        let axes = Axis::all(&*self.subject, &self.varied)?;
+        let axes = Axis::all(&self.model, &self.varied)?;
         if budget == 0 {
             return Err(input("--budget cannot be 0; give 1 or more"));
         }
         let runs = self.runs_for(Some(budget))?;
         let mut setup = Setup::drawing_from(self, &axes)?;
-        let space = Space { axes: &axes, seed: self.subject.recipe().seed };
+        let space = Space { axes: &axes, seed: self.model.settings.seed };
         let (name, mut searcher) = self.searcher(search, space)?;
         let (loss, fitted, file) = match goal {
             Goal::Target(path) => {

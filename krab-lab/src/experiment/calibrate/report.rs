@@ -5,8 +5,10 @@ use serde_json::Value;
 
 use super::space::Tried;
 use crate::experiment::axis::{Axis, values_at};
+use crate::experiment::factor::with_values;
 use crate::experiment::study::Study;
 use crate::plot::{Curve, Panel, Point};
+use crate::recipe::Recipe;
 
 const MOST_DOTS: usize = 1000;
 
@@ -27,13 +29,13 @@ pub(super) fn write(
     };
     let values = values_at(axes, &best.shares);
     let protocol = &study.setup.protocol;
-    let recipe = protocol.subject.with(&protocol.knobs, &values)?.recipe();
+    let recipe = Recipe::of(&with_values(&protocol.model, &protocol.factors, &values)?);
     let mut lines =
         vec![format!("# The best of {} points, with a loss of {}.", tried.len(), best.loss)];
-    let sizes = protocol.knobs.iter().zip(&values).filter(|(knob, _)| knob.is_size);
-    lines.extend(sizes.map(|(knob, value)| format!("# Give also --{} {value}.", knob.name)));
+    let sizes = protocol.factors.iter().zip(&values).filter(|(factor, _)| factor.is_size);
+    lines.extend(sizes.map(|(factor, value)| format!("# Give also --{} {value}.", factor.name)));
     lines.extend(recipe.params.iter().map(|(name, value)| format!("{} = {value}", key(name))));
-    let names: Vec<_> = protocol.knobs.iter().map(|knob| knob.name.to_owned()).collect();
+    let names: Vec<_> = protocol.factors.iter().map(|factor| factor.name.to_owned()).collect();
     study.write("best.toml", &(lines.join("\n") + "\n"))?;
     study.plot("the loss of each point", &[], &panels(axes, tried, best.loss))?;
     Ok(Some((names.into_iter().zip(values).collect(), best.loss)))
@@ -62,7 +64,7 @@ fn panels(axes: &[Axis], tried: &[Tried], least: f64) -> Vec<Panel> {
     let best_so_far = Curve { is_joined: true, points: best_so_far.step_by(stride).collect() };
     let progress = Panel::curves(title, "point", &[], &[dots(&|nth| nth as f64), best_so_far]);
     let along = axes.iter().enumerate().map(|(place, axis)| {
-        let choices = axis.count().filter(|_| !axis.knob.is_number());
+        let choices = axis.count().filter(|_| !axis.factor.is_number());
         let names: Vec<_> = (0..choices.unwrap_or(0)).map(|nth| axis.nth(nth)).collect();
         let x = |nth: usize| {
             let share = tried[nth].shares[place];
@@ -70,7 +72,7 @@ fn panels(axes: &[Axis], tried: &[Tried], least: f64) -> Vec<Panel> {
                 .and(axis.bin(share))
                 .map_or_else(|| axis.at(share).parse().unwrap_or(0.0), |bin| bin as f64)
         };
-        Panel::curves(title, axis.knob.name, &names, &[dots(&x)])
+        Panel::curves(title, axis.factor.name, &names, &[dots(&x)])
     });
     [progress].into_iter().chain(along).collect()
 }

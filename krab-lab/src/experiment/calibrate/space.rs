@@ -1,7 +1,7 @@
 //! The unit cube that all methods search, and random search in it.
 
 use krab_core::Stream;
-use krab_core::extend::stream;
+use krab_core::plugin::random::stream;
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
@@ -67,7 +67,7 @@ impl Space<'_> {
 /// A `share` along `axis` after a step of about `size`. A choice has no near and far.
 pub(super) fn nudged(axis: &Axis, share: f64, size: f64, rng: &mut Stream) -> f64 {
     let size = axis.count().map_or(size, |count| size.max(0.5 / count as f64));
-    if axis.knob.is_number() {
+    if axis.factor.is_number() {
         share + size * rng.sample::<f64, _>(StandardNormal)
     } else {
         rng.random()

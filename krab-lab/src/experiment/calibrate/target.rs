@@ -4,13 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use krab_core::Error;
-use krab_core::extend::Shape;
+use krab_core::plugin::state::Shape;
 
 use crate::experiment::output::{FinishedRun, Output};
 use crate::experiment::statistics::{mean, standard_deviation};
 use crate::experiment::study::Setup;
-use crate::layout::guard::is_blank;
-use crate::layout::{Column, Layout, whole_number};
+use crate::layout::{Column, Layout, is_blank, whole_number};
 use crate::read::{Table, input, listed, refusal, shown};
 
 /// The miss, in scales, where the data have a value and the run has none.

@@ -8,7 +8,7 @@ mod report;
 mod sobol;
 
 use krab_core::Error;
-use krab_core::extend::stream;
+use krab_core::plugin::random::stream;
 use serde_json::json;
 
 use super::axis::{Axis, values_at};
@@ -104,7 +104,7 @@ impl Experiment {
     ///
     /// With k parameters, a sample takes k + 3 runs for Sobol and k + 2 for Morris, for each replicate.
     pub fn sensitivity(&self, analysis: Analysis, samples: u64) -> Result<Sensitivity, Error> {
-        let (axes, seed) = (Axis::all(&*self.subject, &self.varied)?, self.subject.recipe().seed);
+        let (axes, seed) = (Axis::all(&self.model, &self.varied)?, self.model.settings.seed);
         if samples < 2 {
             return Err(input(format!("--samples cannot be {samples}; give 2 or more")));
         }
@@ -140,7 +140,7 @@ impl Experiment {
         let studied = study.setup.studied();
         let values = point_means(&study, &studied, samples * width, &orders)?;
         let factors: Vec<_> =
-            study.knob_columns(&["seed"]).into_iter().chain(["seed".to_owned()]).collect();
+            study.factor_columns(&["seed"]).into_iter().chain(["seed".to_owned()]).collect();
         let outputs = studied.into_iter().zip(values);
         let outputs: Vec<_> = outputs
             .map(|((_, name), values)| analyse(&*method, name, &values, &factors, seed))

@@ -3,7 +3,7 @@
 //! A sample is a walk that changes each parameter once, and then the seed.
 
 use krab_core::Stream;
-use krab_core::extend::{below, stream};
+use krab_core::plugin::random::{below, stream};
 
 use super::Method;
 use crate::experiment::axis::Axis;
@@ -27,7 +27,8 @@ struct Jump {
 
 impl Jump {
     fn draw(axis: &Axis, rng: &mut Stream) -> Self {
-        let (count, is_number) = (axis.count().map(|count| count as usize), axis.knob.is_number());
+        let (count, is_number) =
+            (axis.count().map(|count| count as usize), axis.factor.is_number());
         let levels = count.filter(|&count| count < 2 * LEVELS || !is_number).unwrap_or(LEVELS);
         let from = below(rng, levels);
         let to = match is_number {

@@ -3,7 +3,7 @@
 //! A sample is a point A, then A with each factor in turn taken from B, and then B.
 
 use krab_core::Error;
-use krab_core::extend::stream;
+use krab_core::plugin::random::stream;
 use rand::Rng;
 
 use super::Method;

@@ -5,18 +5,20 @@ use std::ops::{ControlFlow, Range};
 
 use krab_core::Error;
 
+use super::Orders;
 use super::crew::{Crew, PACE};
 use super::journal::Journal;
 use super::lanes::Desk;
-use super::{Order, Orders, Outcome, Setup};
+use super::setup::Setup;
+use super::trial::{Order, Outcome};
 use crate::experiment::Tally;
 
 /// Hands out each missing run once, and files its outcome.
-pub(super) struct Clerk<'a, 'team> {
+pub(super) struct Clerk<'a, 'communicator> {
     pub(super) setup: &'a Setup<'a>,
     pub(super) tally: &'a mut Tally,
     pub(super) journal: &'a mut Journal,
-    pub(super) crew: Option<&'a mut Crew<'team>>,
+    pub(super) crew: Option<&'a mut Crew<'communicator>>,
     pub(super) runs: Range<u64>,
     pub(super) orders: Orders<'a>,
     /// How many runs wait for each order.

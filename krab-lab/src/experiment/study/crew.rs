@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-use krab_core::extend::{Team, Topic, pack, unpack_one};
+use krab_core::plugin::ranks::{Communicator, Topic};
+use krab_core::plugin::state::{pack, unpack_one};
 use krab_core::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
 
@@ -24,34 +25,42 @@ enum Letter {
     Farewell(Option<String>),
 }
 
-fn send(team: &Team, to: usize, letter: &Letter) {
-    team.link().send(to, pack([letter]));
+fn send(communicator: &Communicator, to: usize, letter: &Letter) {
+    communicator.transport().send(to, pack([letter]));
 }
 
-fn receive(team: &Team) -> Option<(usize, Letter)> {
-    let (from, bytes) = team.link().receive()?;
+fn receive(communicator: &Communicator) -> Option<(usize, Letter)> {
+    let (from, bytes) = communicator.transport().receive()?;
     Some((from, unpack_one(&bytes).expect("all ranks are the same program")))
 }
 
 /// Waits until every rank is ready, and gives the lanes of each.
-fn muster(team: &Team, setup: &Setup<'_>, identity: u64) -> Result<Vec<usize>, Error> {
-    team.require_alike(identity)?;
-    team.share(Topic::Experiment, &setup.machine.most_lanes())
+fn muster(
+    communicator: &Communicator,
+    setup: &Setup<'_>,
+    identity: u64,
+) -> Result<Vec<usize>, Error> {
+    communicator.require_alike(identity)?;
+    communicator.share(Topic::Experiment, &setup.machine.most_lanes())
 }
 
 /// Rank 0's view of the others. Dropping it dismisses them.
 pub(super) struct Crew<'a> {
-    team: &'a Team,
+    communicator: &'a Communicator,
     /// For each rank. It is 0 for rank 0, and for any that has left.
     lanes: Vec<usize>,
     under_way: Vec<usize>,
 }
 
 impl<'a> Crew<'a> {
-    pub(super) fn new(team: &'a Team, setup: &Setup<'_>, identity: u64) -> Result<Self, Error> {
-        let mut lanes = muster(team, setup, identity)?;
+    pub(super) fn new(
+        communicator: &'a Communicator,
+        setup: &Setup<'_>,
+        identity: u64,
+    ) -> Result<Self, Error> {
+        let mut lanes = muster(communicator, setup, identity)?;
         lanes[0] = 0;
-        Ok(Self { team, under_way: vec![0; lanes.len()], lanes })
+        Ok(Self { communicator, under_way: vec![0; lanes.len()], lanes })
     }
 
     /// The rank that should get the next of so many runs as are `left`, if any should yet.
@@ -65,7 +74,7 @@ impl<'a> Crew<'a> {
 
     pub(super) fn hand_out(&mut self, rank: usize, order: Order) {
         self.under_way[rank] += 1;
-        send(self.team, rank, &Letter::Order(order));
+        send(self.communicator, rank, &Letter::Order(order));
     }
 
     pub(super) fn is_busy(&self) -> bool {
@@ -74,7 +83,7 @@ impl<'a> Crew<'a> {
 
     /// An outcome that has come.
     pub(super) fn collect(&mut self) -> Result<Option<(Order, Outcome)>, Error> {
-        match receive(self.team) {
+        match receive(self.communicator) {
             Some((rank, Letter::Outcome(order, outcome))) => {
                 self.under_way[rank] -= 1;
                 Ok(Some((order, outcome)))
@@ -97,7 +106,7 @@ impl<'a> Crew<'a> {
 
 impl Drop for Crew<'_> {
     fn drop(&mut self) {
-        (1..self.lanes.len()).for_each(|rank| send(self.team, rank, &Letter::Dismissal));
+        (1..self.lanes.len()).for_each(|rank| send(self.communicator, rank, &Letter::Dismissal));
         while self.lanes.iter().any(|&lanes| lanes > 0) {
             if matches!(self.collect(), Ok(None)) {
                 std::thread::sleep(PACE);
@@ -107,9 +116,13 @@ impl Drop for Crew<'_> {
 }
 
 /// Makes the runs that rank 0 orders, until it has no more.
-pub(super) fn serve(team: &Team, setup: &Setup<'_>, identity: u64) -> Result<(), Error> {
-    muster(team, setup, identity)?;
-    let mut hand = Hand { team, setup, orders: VecDeque::new(), is_dismissed: false };
+pub(super) fn serve(
+    communicator: &Communicator,
+    setup: &Setup<'_>,
+    identity: u64,
+) -> Result<(), Error> {
+    muster(communicator, setup, identity)?;
+    let mut hand = Hand { communicator, setup, orders: VecDeque::new(), is_dismissed: false };
     let mut work = || -> Result<(), Error> {
         while hand.beat()?.is_continue() {
             if hand.orders.is_empty() {
@@ -121,7 +134,7 @@ pub(super) fn serve(team: &Team, setup: &Setup<'_>, identity: u64) -> Result<(),
         Ok(())
     };
     let error = work().err().map(|error| error.to_string());
-    send(team, 0, &Letter::Farewell(error));
+    send(communicator, 0, &Letter::Farewell(error));
     // No letter may be on its way when the job ends.
     while !hand.is_dismissed {
         _ = hand.beat();
@@ -131,7 +144,7 @@ pub(super) fn serve(team: &Team, setup: &Setup<'_>, identity: u64) -> Result<(),
 }
 
 struct Hand<'a> {
-    team: &'a Team,
+    communicator: &'a Communicator,
     setup: &'a Setup<'a>,
     orders: VecDeque<Order>,
     is_dismissed: bool,
@@ -143,12 +156,12 @@ impl Desk for Hand<'_> {
     }
 
     fn take(&mut self, order: Order, outcome: Outcome) -> Result<(), Error> {
-        send(self.team, 0, &Letter::Outcome(order, outcome));
+        send(self.communicator, 0, &Letter::Outcome(order, outcome));
         Ok(())
     }
 
     fn beat(&mut self) -> Result<ControlFlow<()>, Error> {
-        while let Some((_, letter)) = receive(self.team) {
+        while let Some((_, letter)) = receive(self.communicator) {
             match letter {
                 Letter::Order(order) => self.orders.push_back(order),
                 _ => self.is_dismissed = true,

@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::identity::difference;
-use crate::fingerprint::PROGRAM;
 use crate::read::{refusal, shown};
 use crate::write::{is_same_file, occupy, remove, replace};
 
@@ -49,6 +48,8 @@ struct About {
 /// Who asks for the folder.
 pub(super) struct Claim<'a> {
     pub(super) identity: Map<String, Value>,
+    /// The fingerprint of the model's compiled code.
+    pub(super) build: Value,
     pub(super) inputs: Vec<PathBuf>,
     pub(super) extent: &'a Extent,
     pub(super) overwrite: bool,
@@ -70,7 +71,7 @@ impl Folder {
             krab: env!("CARGO_PKG_VERSION").to_owned(),
             experiment: claim.identity,
             paths: claim.inputs.iter().map(|path| path.display().to_string()).collect(),
-            program: json!(*PROGRAM),
+            program: claim.build,
             finished: None,
         };
         let mut folder =

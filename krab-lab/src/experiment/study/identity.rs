@@ -5,24 +5,27 @@ use std::path::PathBuf;
 use krab_core::Error;
 use serde_json::{Map, Value, json};
 
-use super::{Purpose, Setup};
+use super::Purpose;
+use super::setup::Setup;
+use crate::checkpoint::Resumed;
 use crate::experiment::axis::Axis;
 use crate::fingerprint::Fingerprint;
 use crate::read::shown;
+use crate::recipe::Recipe;
 
 /// All that decides the runs, and the files among it.
 pub(super) fn identity(
     setup: &Setup<'_>,
     purpose: &Purpose<'_>,
 ) -> Result<(Map<String, Value>, Vec<PathBuf>), Error> {
-    let (experiment, mut recipe) = (setup.experiment, setup.experiment.subject.recipe());
+    let (experiment, mut recipe) = (setup.experiment, Recipe::of(&setup.experiment.model));
     let (mut files, mut paths) = (Map::new(), experiment.settings_files.clone());
     for file in &recipe.inputs {
         let fingerprint = Fingerprint { bytes: file.bytes, crc32: file.crc32 };
         files.insert(format!("--{} {}", file.option, file.name), json!(fingerprint));
         paths.push(PathBuf::from(&file.path));
     }
-    if let Some(resumed) = experiment.subject.resumed() {
+    if let Some(resumed) = experiment.model.initial_state::<Resumed>() {
         files.insert("--resume".to_owned(), json!(resumed.fingerprint()?));
         paths.push(resumed.path.clone());
     }
@@ -30,10 +33,11 @@ pub(super) fn identity(
         files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
         paths.push(path.clone());
     }
-    let knobs = &setup.protocol.knobs;
-    recipe.params.retain(|name, _| knobs.iter().all(|knob| knob.name != name));
-    let is_fixed = |size: &str| !knobs.iter().any(|knob| knob.is_size && knob.name == size);
-    let has_height = is_fixed("dim-y") && (is_fixed("dim") || experiment.subject.is_oblong());
+    let factors = &setup.protocol.factors;
+    recipe.params.retain(|name, _| factors.iter().all(|factor| factor.name != name));
+    let is_fixed = |size: &str| !factors.iter().any(|factor| factor.is_size && factor.name == size);
+    let has_height =
+        is_fixed("dim-y") && (is_fixed("dim") || experiment.model.settings.dim_y.is_some());
     let identity = json!({
         "command": purpose.command,
         "model": recipe.model,

@@ -5,12 +5,14 @@
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::channel;
 use std::time::Duration;
 
 use krab_core::Error;
-use krab_core::extend::{Pool, free_memory, lock};
+use krab_core::plugin::memory::free_memory;
+use krab_core::plugin::tasks::{Pool, lock};
 
 use super::crew::PACE;
 use super::trial::{Order, Outcome, Protocol};

@@ -15,7 +15,7 @@ use std::ops::{ControlFlow, Range};
 use std::path::PathBuf;
 
 use krab_core::Error;
-use krab_core::extend::Hasher;
+use krab_core::plugin::state::Hasher;
 use serde_json::{Value, json};
 
 use self::clerk::Clerk;
@@ -25,12 +25,14 @@ use self::identity::identity;
 use self::journal::Journal;
 pub(super) use self::setup::{MOST_PROBES, Setup, derived_seed};
 pub(super) use self::tables::{real, value_cells};
-pub(super) use self::trial::{Order, Outcome};
+pub(super) use self::trial::Order;
+use self::trial::Outcome;
 use super::Tally;
 use super::axis::Axis;
-use crate::fingerprint::PROGRAM;
+use crate::fingerprint::Fingerprint;
 use crate::plot::{Panel, svg};
 use crate::read::refusal;
+use crate::recipe::Recipe;
 use crate::write::{remove, replace};
 
 /// How many finished runs another build must repeat.
@@ -73,11 +75,15 @@ impl<'a> Study<'a> {
         let extent: Extent =
             extent.map(|(option, size)| (option.to_owned(), json!(size))).collect();
         let (identity, inputs) = identity(&setup, &purpose)?;
-        let identity_hash = Hasher::of(0, &json!([identity, json!(*PROGRAM)]).to_string());
-        if let Some(team) = experiment.team.as_ref().filter(|team| team.rank() > 0) {
-            return crew::serve(team, &setup, identity_hash).map(|()| None);
+        let build = json!(Fingerprint::of_build(experiment.model.build_id()));
+        let identity_hash = Hasher::of(0, &json!([identity, build]).to_string());
+        if let Some(communicator) =
+            experiment.communicator.as_ref().filter(|communicator| communicator.rank() > 0)
+        {
+            return crew::serve(communicator, &setup, identity_hash).map(|()| None);
         }
-        let claim = Claim { identity, inputs, extent: &extent, overwrite: experiment.overwrite };
+        let claim =
+            Claim { identity, build, inputs, extent: &extent, overwrite: experiment.overwrite };
         let mut folder = Folder::open(&experiment.folder, claim)?;
         let path = folder.path.join(JOURNAL);
         let has_runs = path.metadata().is_ok_and(|journal| journal.len() > 0);
@@ -99,7 +105,7 @@ impl<'a> Study<'a> {
         }
         let (tally, recipe) = (
             Tally { planned: purpose.runs, warnings, ..Tally::default() },
-            experiment.subject.recipe(),
+            Recipe::of(&experiment.model),
         );
         let title = format!("{} {}", recipe.model, purpose.command);
         let mut study =
@@ -109,9 +115,9 @@ impl<'a> Study<'a> {
             study.folder.describe(None)?;
         }
         study.crew = experiment
-            .team
+            .communicator
             .as_ref()
-            .map(|team| Crew::new(team, &study.setup, identity_hash))
+            .map(|communicator| Crew::new(communicator, &study.setup, identity_hash))
             .transpose()?;
         Ok(Some(study))
     }

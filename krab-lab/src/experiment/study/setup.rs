@@ -3,16 +3,20 @@
 use std::sync::OnceLock;
 
 use krab_core::Error;
-use krab_core::extend::{Pool, stream};
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::random::stream;
+use krab_core::plugin::tasks::Pool;
 use rand::{Rng, RngExt};
 
 use super::lanes::Machine;
 use super::trial::Protocol;
+use crate::checkpoint::Resumed;
 use crate::experiment::Experiment;
 use crate::experiment::axis::{Axis, values_at};
+use crate::experiment::factor::{Factor, with_values};
 use crate::experiment::output::Measures;
-use crate::experiment::subject::{Knob, Subject};
 use crate::read::input;
+use crate::recipe::Recipe;
 
 /// More would take weeks, and are a slip.
 const MOST_RUNS: u64 = 10_000_000;
@@ -66,38 +70,39 @@ impl<'a> Setup<'a> {
             let shares = axes.iter().map(|_| if nth < 2 { nth as f64 } else { rng.random() });
             values_at(axes, &Vec::from_iter(shares))
         });
-        let knobs = axes.iter().map(|axis| axis.knob.clone()).collect();
-        Self::new(experiment, knobs, probes, axes.iter().map(Axis::extremes))
+        let factors = axes.iter().map(|axis| axis.factor.clone()).collect();
+        Self::new(experiment, factors, probes, axes.iter().map(Axis::extremes))
     }
 
     /// `probes` are some of its points, and `extremes` has those of each knob that is a size.
     pub(crate) fn new(
         experiment: &'a Experiment,
-        knobs: Vec<Knob>,
+        factors: Vec<Factor>,
         probes: impl Iterator<Item = Vec<String>>,
         extremes: impl Iterator<Item = Option<[String; 2]>>,
     ) -> Result<Self, Error> {
-        let &Experiment { ref subject, series_every, agent_limit, .. } = experiment;
+        let &Experiment { ref model, series_every, agent_limit, .. } = experiment;
         if series_every == Some(0) {
             return Err(input("--every cannot be 0; give 1 or more"));
         }
         experiment.format.require()?;
-        let pool = Pool::new(subject.threads())?;
-        let models =
-            probes.map(|values| subject.with(&knobs, &values)).collect::<Result<Vec<_>, _>>()?;
-        let (sizes, ends): (Vec<_>, Vec<_>) = knobs
+        let pool = Pool::new(model.settings.threads)?;
+        let models = probes
+            .map(|values| with_values(model, &factors, &values))
+            .collect::<Result<Vec<_>, _>>()?;
+        let (sizes, ends): (Vec<_>, Vec<_>) = factors
             .iter()
             .zip(extremes)
-            .filter_map(|(knob, ends)| Some((knob.clone(), ends?)))
+            .filter_map(|(factor, ends)| Some((factor.clone(), ends?)))
             .unzip();
         let [least, most] = [0, 1].map(|end| {
             let values = Vec::from_iter(ends.iter().map(|ends| ends[end].clone()));
-            subject.with(&sizes, &values).map(|model| model.recipe())
+            with_values(model, &sizes, &values).map(|model| Recipe::of(&model))
         });
         let (least, most) = (least?, most?);
         let (steps, agents) = ([least.steps, most.steps], most.agents as u64);
         let cells = u64::from(most.dim) * u64::from(most.dim_y);
-        let saved = subject.resumed().map(|resumed| resumed.header.progress.step);
+        let saved = model.initial_state::<Resumed>().map(|resumed| resumed.header.progress.step);
         if let Some(saved) = saved.filter(|&saved| saved >= steps[0]) {
             return Err(input(format!(
                 "the checkpoint is at step {saved}, and STEPS is {}; STEPS counts from the first start, so give --steps above {saved}",
@@ -118,8 +123,8 @@ impl<'a> Setup<'a> {
             asked.extend((!asked.contains(&place)).then_some(place));
         }
         let protocol = Protocol {
-            subject: subject.clone(),
-            knobs,
+            model: model.clone(),
+            factors,
             measures,
             series_every,
             agent_limit,
@@ -127,7 +132,10 @@ impl<'a> Setup<'a> {
         };
         let machine = Machine::new(
             &pool,
-            experiment.team.as_ref().map_or(1, |team| team.link().ranks_on_host()),
+            experiment
+                .communicator
+                .as_ref()
+                .map_or(1, |communicator| communicator.transport().ranks_on_host()),
             agents,
             cells,
         );
@@ -146,9 +154,9 @@ impl<'a> Setup<'a> {
 }
 
 /// Those of any of `models`. Some may be refused, which will be the errors of their runs.
-fn metrics_of(models: &[Box<dyn Subject>], cells: u64) -> Result<Vec<(String, bool)>, Error> {
+fn metrics_of(models: &[AnyModel], cells: u64) -> Result<Vec<(String, bool)>, Error> {
     let (mut all, mut refusals) = (Vec::<(String, bool)>::new(), Vec::new());
-    for declared in models.iter().map(|model| model.metrics()) {
+    for declared in models.iter().map(|model| model.metric_columns()) {
         for (name, is_whole) in declared.map_err(|error| refusals.push(error)).unwrap_or_default() {
             match all.iter_mut().find(|known| known.0 == name) {
                 Some(known) => known.1 &= is_whole,

@@ -1,11 +1,11 @@
 //! The tables that every experiment has, and what the others share with them.
 
 use krab_core::Error;
-use krab_core::extend::Shape;
+use krab_core::plugin::state::Shape;
 
 use super::{Orders, Study};
-use crate::experiment::subject::Knob;
-use crate::figure::Figure;
+use crate::experiment::factor::Factor;
+use crate::figure::StoredNumber;
 use crate::layout::{Column, Datum};
 use crate::outputs::Format;
 use crate::write::WholeTable;
@@ -20,15 +20,15 @@ pub(crate) fn real<'a>(value: Option<f64>) -> Datum<'a> {
 
 /// Numbers go as they are, where a text would be guarded for its minus.
 pub(crate) fn value_cells<'a>(
-    knobs: &'a [Knob],
+    factors: &'a [Factor],
     values: &'a [String],
 ) -> impl Iterator<Item = Datum<'a>> {
-    knobs.iter().zip(values).map(|(knob, text)| {
-        if knob.is_number() { Datum::Json(text.clone()) } else { Datum::Text(text) }
+    factors.iter().zip(values).map(|(factor, text)| {
+        if factor.is_number() { Datum::Json(text.clone()) } else { Datum::Text(text) }
     })
 }
 
-fn number(value: Option<&Figure>, is_whole: bool) -> Datum<'static> {
+fn number(value: Option<&StoredNumber>, is_whole: bool) -> Datum<'static> {
     let whole = value.and_then(|figure| figure.to_i128()).filter(|_| is_whole);
     whole.map_or_else(|| real(value.map(|figure| figure.to_f64())), Datum::Integer)
 }
@@ -47,8 +47,8 @@ fn apart<'a>(names: impl Iterator<Item = &'a str>, prefix: &str, taken: &[&str])
 
 impl Study<'_> {
     /// The names of the columns of the varied values, in a table that also has `others`.
-    pub(crate) fn knob_columns(&self, others: &[&str]) -> Vec<String> {
-        apart(self.setup.protocol.knobs.iter().map(|knob| knob.name), "param_", others)
+    pub(crate) fn factor_columns(&self, others: &[&str]) -> Vec<String> {
+        apart(self.setup.protocol.factors.iter().map(|factor| factor.name), "param_", others)
     }
 
     /// Begins a CSV file in the folder.
@@ -86,17 +86,17 @@ impl Study<'_> {
     /// Writes `runs.csv` and the series, and counts what went wrong.
     pub(super) fn list_runs(&mut self, runs: u64, orders: Orders<'_>) -> Result<(), Error> {
         let ours = [&BEFORE[..], &AFTER].concat();
-        let knobs = self.knob_columns(&ours);
-        let knobs: Vec<_> = knobs.iter().map(String::as_str).collect();
+        let factors = self.factor_columns(&ours);
+        let factors: Vec<_> = factors.iter().map(String::as_str).collect();
         let measured =
-            apart(self.setup.protocol.measures.names(), "metric_", &[&ours[..], &knobs].concat());
-        let columns = BEFORE.into_iter().chain(knobs).chain(measured.iter().map(String::as_str));
+            apart(self.setup.protocol.measures.names(), "metric_", &[&ours[..], &factors].concat());
+        let columns = BEFORE.into_iter().chain(factors).chain(measured.iter().map(String::as_str));
         let mut table = self.table("runs.csv", columns.chain(AFTER))?;
         let mut series =
             self.setup.protocol.series_every.map(|_| self.series_table()).transpose()?;
         let (protocol, tally) = (&self.setup.protocol, &mut self.tally);
         let cells =
-            |values: &[Option<Figure>], count: usize| {
+            |values: &[Option<StoredNumber>], count: usize| {
                 let is_whole = |place: usize| protocol.measures.is_whole.get(place) == Some(&true);
                 Vec::from_iter((0..count).map(|place| {
                     number(values.get(place).and_then(Option::as_ref), is_whole(place))
@@ -109,7 +109,7 @@ impl Study<'_> {
                 .map(|text| text.as_deref().map_or(Datum::Empty, Datum::Text));
             let row =
                 [run, replicate, order.seed].map(|whole| Datum::Integer(whole.into())).into_iter();
-            let row = row.chain(value_cells(&protocol.knobs, &order.values));
+            let row = row.chain(value_cells(&protocol.factors, &order.values));
             table.push(&Vec::from_iter(
                 row.chain(cells(&outcome.values, measured.len())).chain(texts),
             ))?;

@@ -1,16 +1,19 @@
 //! Makes one run of an experiment.
 
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use krab_core::extend::{Hasher, catch, metric_columns};
+use krab_core::plugin::errors::catch;
+use krab_core::plugin::front_end::{AnyModel, metric_columns};
+use krab_core::plugin::state::Hasher;
 use krab_core::{Error, ErrorKind, Metric, Simulation};
 use serde::{Deserialize, Serialize};
 
+use crate::experiment::factor::{Factor, with_values};
 use crate::experiment::output::{FinishedRun, Measures};
-use crate::experiment::subject::{Knob, Subject};
-use crate::figure::Figure;
+use crate::figure::StoredNumber;
 
 /// It names neither sizes nor the step, which depend on what else the machine was doing.
 const TOO_LARGE: &str = "it outgrew the memory or a limit; repeat it alone to see where, \
@@ -30,7 +33,7 @@ impl Order {
     }
 }
 
-pub(crate) type Row = Vec<Option<Figure>>;
+pub(crate) type Row = Vec<Option<StoredNumber>>;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outcome {
@@ -45,7 +48,7 @@ pub(crate) struct Outcome {
 
 impl Outcome {
     pub(crate) fn value(&self, place: usize) -> Option<f64> {
-        self.values.get(place)?.map(Figure::to_f64)
+        self.values.get(place)?.map(StoredNumber::to_f64)
     }
 
     pub(super) fn is_too_large(&self) -> bool {
@@ -55,8 +58,8 @@ impl Outcome {
 
 /// What all runs of an experiment have in common.
 pub(crate) struct Protocol {
-    pub(crate) subject: Arc<dyn Subject>,
-    pub(crate) knobs: Vec<Knob>,
+    pub(crate) model: AnyModel,
+    pub(crate) factors: Vec<Factor>,
     pub(crate) measures: Measures,
     pub(super) series_every: Option<u64>,
     pub(super) agent_limit: Option<usize>,
@@ -91,10 +94,12 @@ impl Protocol {
         series: &mut Vec<(u64, Row)>,
     ) -> Result<Option<Outcome>, Error> {
         let Measures { metrics, outputs, .. } = &self.measures;
-        let model = self.subject.with(&self.knobs, &order.values)?;
-        let mut sim = model.start(order.seed, memory)?;
+        let mut model = with_values(&self.model, &self.factors, &order.values)?;
+        model.settings.seed = order.seed;
+        model.settings.memory_limit.get_or_insert(memory);
+        let mut sim = model.build()?;
         self.warnings.get_or_init(|| sim.warnings().to_vec());
-        let (first_step, steps) = (sim.steps_done(), model.steps());
+        let (first_step, steps) = (sim.steps_done(), model.settings.steps);
         // Parameters may decide which metrics there are.
         let declared = metric_columns(&sim);
         let metric =
@@ -135,7 +140,7 @@ impl Protocol {
         let stopped_early = sim.steps_done() < steps;
         let mut run = FinishedRun { sim: &mut sim, metrics, traces, first_step, steps };
         for output in outputs {
-            values.push(Figure::real((output.measure)(&mut run)?));
+            values.push(StoredNumber::real((output.measure)(&mut run)?));
         }
         Ok(Some(Outcome { values, state_hash, stopped_early, ..Outcome::default() }))
     }
@@ -152,9 +157,9 @@ impl Protocol {
     }
 }
 
-fn number(metric: Metric) -> Option<Figure> {
+fn number(metric: Metric) -> Option<StoredNumber> {
     match metric {
-        Metric::Integer(integer) => Figure::whole(integer),
-        other => Figure::real(other.to_f64()?),
+        Metric::Integer(integer) => StoredNumber::whole(integer),
+        other => StoredNumber::real(other.to_f64()?),
     }
 }

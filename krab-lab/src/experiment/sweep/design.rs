@@ -3,14 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use krab_core::Error;
-use krab_core::extend::{Shape, stream};
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::random::stream;
+use krab_core::plugin::state::Shape;
 use rand::RngExt;
 
 use crate::experiment::Experiment;
 use crate::experiment::axis::{Axis, extremes, values_at};
+use crate::experiment::factor::{Factor, factors_of};
 use crate::experiment::statistics::shuffled;
 use crate::experiment::study::MOST_PROBES;
-use crate::experiment::subject::{Knob, Subject};
 use crate::layout::{Column, Layout};
 use crate::read::{Table, input, refusal};
 
@@ -31,7 +33,7 @@ pub enum Design {
 
 pub(super) struct Points<'a> {
     /// Those of the table, and then those of the axes.
-    pub(super) knobs: Vec<Knob>,
+    pub(super) factors: Vec<Factor>,
     pub(super) count: u64,
     axes: &'a [Axis],
     source: Source,
@@ -55,16 +57,16 @@ impl<'a> Points<'a> {
         axes: &'a [Axis],
         warnings: &mut Vec<String>,
     ) -> Result<Self, Error> {
-        let (mut knobs, rows) = match design {
-            Design::Table(path) => read(path, &*experiment.subject, axes, warnings)?,
+        let (mut factors, rows) = match design {
+            Design::Table(path) => read(path, &experiment.model, axes, warnings)?,
             _ => (Vec::new(), vec![Vec::new()]),
         };
-        knobs.extend(axes.iter().map(|axis| axis.knob.clone()));
+        factors.extend(axes.iter().map(|axis| axis.factor.clone()));
         let (count, source) = match *design {
             Design::Latin(0) => return Err(input("--samples cannot be 0; give 1 or more")),
             Design::Latin(samples) => {
                 experiment.runs_for(Some(samples))?;
-                let seed = experiment.subject.recipe().seed;
+                let seed = experiment.model.settings.seed;
                 let parts = (0..axes.len() as u64)
                     .map(|axis| shuffled(samples as usize, &mut stream(seed, "parts", axis)));
                 (Some(samples), Source::Latin { parts: parts.collect(), seed })
@@ -76,7 +78,7 @@ impl<'a> Points<'a> {
             }
         };
         let count = experiment.runs_for(count)? / experiment.replicates;
-        Ok(Self { knobs, count, axes, source })
+        Ok(Self { factors, count, axes, source })
     }
 
     /// One for each knob. In a product, the last changes fastest.
@@ -117,9 +119,9 @@ impl<'a> Points<'a> {
     /// For each knob that is a size, its least and its greatest value.
     pub(super) fn extremes(&self) -> impl Iterator<Item = Option<[String; 2]>> {
         let rows = if let Source::Product(rows) = &self.source { &rows[..] } else { &[] };
-        let columns = self.knobs[..self.knobs.len() - self.axes.len()].iter().enumerate();
-        let of_table = columns.map(|(column, knob)| {
-            knob.is_size.then(|| extremes(rows.iter().map(|row| &row[column])))
+        let columns = self.factors[..self.factors.len() - self.axes.len()].iter().enumerate();
+        let of_table = columns.map(|(column, factor)| {
+            factor.is_size.then(|| extremes(rows.iter().map(|row| &row[column])))
         });
         of_table.chain(self.axes.iter().map(Axis::extremes))
     }
@@ -127,7 +129,7 @@ impl<'a> Points<'a> {
 
 fn counts(axes: &[Axis]) -> Result<Vec<u64>, Error> {
     let count = |axis: &Axis| {
-        let name = axis.knob.name;
+        let name = axis.factor.name;
         axis.count().ok_or_else(|| input(format!(
             "the range of `{name}` has no step; write FROM:TO:STEP, or draw from it with `--design latin --samples N`"
         )))
@@ -141,7 +143,7 @@ fn matched_count(axes: &[Axis]) -> Result<u64, Error> {
         None => Ok(counts.first().copied().unwrap_or(1)),
         Some(odd) => Err(input(format!(
             "`{}` has {} values and `{}` has {}; give matched lists the same length",
-            axes[0].knob.name, counts[0], axes[odd].knob.name, counts[odd]
+            axes[0].factor.name, counts[0], axes[odd].factor.name, counts[odd]
         ))),
     }
 }
@@ -149,35 +151,36 @@ fn matched_count(axes: &[Axis]) -> Result<u64, Error> {
 /// The table's columns, in its own order, and its rows.
 fn read(
     path: &Path,
-    subject: &dyn Subject,
+    model: &AnyModel,
     axes: &[Axis],
     warnings: &mut Vec<String>,
-) -> Result<(Vec<Knob>, Vec<Vec<String>>), Error> {
-    let knobs = subject.knobs();
-    let columns = knobs.iter().map(|knob| {
-        Column::new(knob.name, if knob.is_number() { Shape::F64 } else { Shape::Text })
+) -> Result<(Vec<Factor>, Vec<Vec<String>>), Error> {
+    let factors = factors_of(model);
+    let columns = factors.iter().map(|factor| {
+        Column::new(factor.name, if factor.is_number() { Shape::F64 } else { Shape::Text })
     });
     let layout = Layout::new(columns.collect(), &[]);
     let mut table = Table::open(path, &layout)?;
     if let Some(name) = table.unknown.first() {
-        Knob::named(subject, name).map_err(|error| refusal(path, error))?;
+        Factor::named(model, name).map_err(|error| refusal(path, error))?;
     }
     let mut present: Vec<_> =
-        (0..knobs.len()).filter(|&column| table.place(column).is_some()).collect();
+        (0..factors.len()).filter(|&column| table.place(column).is_some()).collect();
     present.sort_by_key(|&column| table.place(column));
-    if let Some(axis) =
-        axes.iter().find(|axis| present.iter().any(|&column| knobs[column].name == axis.knob.name))
+    if let Some(axis) = axes
+        .iter()
+        .find(|axis| present.iter().any(|&column| factors[column].name == axis.factor.name))
     {
         return Err(refusal(
             path,
-            format!("`{}` is also given by --vary; keep one", axis.knob.name),
+            format!("`{}` is also given by --vary; keep one", axis.factor.name),
         ));
     }
     let mut rows = Vec::new();
     table.each_row_as_text(|cells| {
         let value = |&column: &usize| {
-            knobs[column]
-                .accept(subject, &cells[column])
+            factors[column]
+                .accept(model, &cells[column])
                 .map_err(|error| (column, error.to_string()))
         };
         rows.push(present.iter().map(value).collect::<Result<_, _>>()?);
@@ -187,5 +190,5 @@ fn read(
         return Err(refusal(path, "it has no rows; add one for each point"));
     }
     warnings.append(&mut table.warnings);
-    Ok((present.into_iter().map(|column| knobs[column].clone()).collect(), rows))
+    Ok((present.into_iter().map(|column| factors[column].clone()).collect(), rows))
 }

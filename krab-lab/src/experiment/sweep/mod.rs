@@ -22,9 +22,10 @@ impl Experiment {
     ///
     /// A run that fails is no error here; it is counted in the tally.
     pub fn sweep(&self, design: &Design) -> Result<Tally, Error> {
-        let (axes, mut warnings) = (Axis::all(&*self.subject, &self.varied)?, Vec::new());
+        let (axes, mut warnings) = (Axis::all(&self.model, &self.varied)?, Vec::new());
         let points = Points::new(self, design, &axes, &mut warnings)?;
-        let mut setup = Setup::new(self, points.knobs.clone(), points.probes(), points.extremes())?;
+        let mut setup =
+            Setup::new(self, points.factors.clone(), points.probes(), points.extremes())?;
         setup.warnings = warnings;
         let (method, file) = match design {
             Design::Product => (json!({ "design": "product" }), None),
@@ -82,7 +83,7 @@ fn warn_if_all_alike(study: &mut Study<'_>, points: &Points<'_>) -> Result<(), E
 
 /// Writes `summary.csv`, and gives some of its points to plot.
 fn summarise(study: &mut Study<'_>, points: &Points<'_>) -> Result<Vec<Plotted>, Error> {
-    let columns = study.knob_columns(&SUMMARY);
+    let columns = study.factor_columns(&SUMMARY);
     let mut table =
         study.table("summary.csv", columns.iter().map(String::as_str).chain(SUMMARY))?;
     let (names, studied) =
@@ -104,7 +105,7 @@ fn summarise(study: &mut Study<'_>, points: &Points<'_>) -> Result<Vec<Plotted>,
         for ((name, all), (mean, interval)) in names.iter().zip(&samples).zip(&estimates) {
             let [low, high] = [0, 1].map(|end| interval.map(|ends| ends[end]));
             let numbers = [*mean, standard_deviation(all), low, high].map(real);
-            let row = value_cells(&points.knobs, &order.values)
+            let row = value_cells(&points.factors, &order.values)
                 .chain([Datum::Text(name), Datum::Integer(all.len() as i128)]);
             table.push(&Vec::from_iter(row.chain(numbers)))?;
         }

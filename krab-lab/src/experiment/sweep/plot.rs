@@ -2,8 +2,8 @@
 
 use krab_core::Error;
 
+use crate::experiment::factor::Factor;
 use crate::experiment::study::Study;
-use crate::experiment::subject::Knob;
 use crate::plot::{COLOURS, Curve, Panel, Point};
 
 /// A larger design is thinned out to about this many.
@@ -25,23 +25,23 @@ fn distinct(all: impl Iterator<Item = String>) -> Vec<String> {
 
 /// The points along one knob.
 struct Across<'a> {
-    knob: usize,
+    factor: usize,
     name: &'a str,
     /// Its values, if they are no numbers.
     names: Vec<String>,
 }
 
 impl<'a> Across<'a> {
-    fn new(knobs: &'a [Knob], knob: usize, points: &[Plotted]) -> Self {
-        let Some(varied) = knobs.get(knob) else {
-            return Self { knob, name: "", names: vec![String::new()] };
+    fn new(factors: &'a [Factor], factor: usize, points: &[Plotted]) -> Self {
+        let Some(varied) = factors.get(factor) else {
+            return Self { factor, name: "", names: vec![String::new()] };
         };
-        let values = points.iter().map(|point| point.values[knob].clone());
-        Self { knob, name: varied.name, names: distinct(values.filter(|_| !varied.is_number())) }
+        let values = points.iter().map(|point| point.values[factor].clone());
+        Self { factor, name: varied.name, names: distinct(values.filter(|_| !varied.is_number())) }
     }
 
     fn point(&self, plotted: &Plotted, output: usize, with_interval: bool) -> Point {
-        let text = plotted.values.get(self.knob).map_or("", String::as_str);
+        let text = plotted.values.get(self.factor).map_or("", String::as_str);
         let named = self.names.iter().position(|name| name == text).map(|place| place as f64);
         let (y, interval) = plotted.estimates[output];
         Point {
@@ -54,28 +54,28 @@ impl<'a> Across<'a> {
 
 /// Points that are drawn at random lie on no line.
 pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted], is_drawn: bool) -> Result<(), Error> {
-    let (knobs, outputs) = (&study.setup.protocol.knobs, study.setup.studied());
-    let variety = |&knob: &usize| {
+    let (factors, outputs) = (&study.setup.protocol.factors, study.setup.studied());
+    let variety = |&factor: &usize| {
         (
-            distinct(points.iter().map(|point| point.values[knob].clone())).len(),
-            knobs[knob].is_number(),
+            distinct(points.iter().map(|point| point.values[factor].clone())).len(),
+            factors[factor].is_number(),
         )
     };
-    let richest = (0..knobs.len()).rev().max_by_key(variety).unwrap_or(0);
+    let richest = (0..factors.len()).rev().max_by_key(variety).unwrap_or(0);
     let line_of = |point: &Plotted| {
         let others =
-            knobs.iter().zip(&point.values).enumerate().filter(|(knob, _)| *knob != richest);
-        Vec::from_iter(others.map(|(_, (knob, value))| format!("{} = {value}", knob.name)))
+            factors.iter().zip(&point.values).enumerate().filter(|(factor, _)| *factor != richest);
+        Vec::from_iter(others.map(|(_, (factor, value))| format!("{} = {value}", factor.name)))
             .join(", ")
     };
     let mut lines = distinct(points.iter().map(line_of));
     let has_lines = !is_drawn && lines.len() <= COLOURS.len().min(points.len() / 2).max(1);
     let mut panels = Vec::new();
     for (output, (_, title)) in outputs.iter().enumerate() {
-        for knob in
-            if has_lines || knobs.is_empty() { richest..richest + 1 } else { 0..knobs.len() }
+        for factor in
+            if has_lines || factors.is_empty() { richest..richest + 1 } else { 0..factors.len() }
         {
-            let across = Across::new(knobs, knob, points);
+            let across = Across::new(factors, factor, points);
             let curve = |line: Option<&String>| {
                 let on_it =
                     points.iter().filter(|point| line.is_none_or(|line| line_of(point) == *line));

@@ -1,0 +1,16 @@
+//! A reusable buffer, and a hash table that is the same in every run.
+
+use super::pages::make_room;
+
+/// A hash table for look-ups. Its order depends on what was inserted when, so no result may follow
+/// that order.
+pub type FixedMap<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
+
+/// The first `len` items of `buffer`, which grows as needed and never shrinks.
+pub fn grown_to<T: Default>(buffer: &mut Vec<T>, len: usize) -> &mut [T] {
+    if buffer.len() < len {
+        make_room(buffer, len);
+        buffer.resize_with(len, T::default);
+    }
+    &mut buffer[..len]
+}

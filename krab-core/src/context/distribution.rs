@@ -1,0 +1,110 @@
+//! The one trait through which a simulation reaches the other processes of a split world.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::base::{Error, fail};
+use crate::encoding::{PackRange, Sink, pack, unpack_one};
+
+/// What the processes of a split world, called ranks, do together. The folder `distributed`
+/// implements it, and everything else calls it through [`Ranks`](super::Ranks).
+///
+/// All ranks must call the same methods in the same order. A method [`fail`]s if any rank has failed.
+pub(crate) trait Distribution: Send + Sync {
+    /// This process's number, from 0.
+    fn rank(&self) -> usize;
+
+    /// How many ranks there are.
+    fn ranks(&self) -> usize;
+
+    /// Sends `outgoing[r]` to rank `r`, and gives what each rank has sent to this one.
+    fn exchange(&self, topic: Topic, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>>;
+
+    /// Gives `take` the index of each of the ascending `keys`, and its place among the keys of all
+    /// ranks. No two ranks have the same key. Returns the number of keys on all ranks.
+    fn merge_keys(&self, keys: &[u64], take: &mut dyn FnMut(usize, u32)) -> usize;
+
+    /// Gives rank 0's `sink` the rows of all ranks, by ascending `key`. This rank has `count` rows,
+    /// which ascend already.
+    fn merge_rows(
+        &self,
+        sink: &mut Sink<'_>,
+        count: usize,
+        key: &RowKey<'_>,
+        parts: &PackRange<'_>,
+    );
+
+    /// Gives rank 0's `sink` the rows of rank 0, then those of rank 1, and so on.
+    fn concatenate_rows(&self, sink: &mut Sink<'_>, count: usize, parts: &PackRange<'_>);
+}
+
+/// What the row at an index is sorted by.
+pub(crate) type RowKey<'a> = dyn Fn(usize) -> (u64, u64) + 'a;
+
+impl dyn Distribution + '_ {
+    /// Like [`exchange`](Distribution::exchange), with a value for each rank.
+    pub(crate) fn swap<T: Serialize, U: DeserializeOwned>(
+        &self,
+        topic: Topic,
+        outgoing: impl IntoIterator<Item = T>,
+    ) -> Vec<U> {
+        let outgoing = outgoing.into_iter().map(|value| pack([&value])).collect();
+        self.exchange(topic, outgoing).iter().map(|bytes| decode(bytes)).collect()
+    }
+
+    /// The `value` of every rank.
+    pub(crate) fn share<T: Serialize + DeserializeOwned>(&self, topic: Topic, value: &T) -> Vec<T> {
+        let incoming = self.exchange(topic, vec![pack([value]); self.ranks()]);
+        incoming.iter().map(|bytes| decode(bytes)).collect()
+    }
+}
+
+/// What an exchange is about. If ranks name different topics, they are no longer in step.
+#[derive(Clone, Copy)]
+#[expect(missing_docs, reason = "they only tell exchanges apart")]
+pub enum Topic {
+    End,
+    Failure,
+    Identity,
+    Command,
+    Vote,
+    Counts,
+    Sum,
+    Hash,
+    Births,
+    Migrants,
+    Balance,
+    Halo,
+    Cells,
+    Rows,
+    Experiment,
+}
+
+fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
+    unpack_one(bytes).unwrap_or_else(|cause| {
+        let message = format!("another rank has sent what this one cannot read ({cause}); start the same program on all");
+        fail(Error::model(message))
+    })
+}
+
+/// The error for ranks that no longer do the same.
+pub fn diverged() -> Error {
+    Error::model(
+        "the ranks have gone separate ways; take totals from what passes and sums return, and keep \
+         atomics, locks, hash maps, the time of day and other generators out of the model",
+    )
+}
+
+/// Ends a split run, because of `what` the model does.
+#[cold]
+pub fn unsplittable(what: &str, remedy: &str) -> ! {
+    let remedy = if remedy.is_empty() { String::new() } else { format!("{remedy}, or ") };
+    fail(Error::input(format!(
+        "the model cannot be split over ranks, as {what}; {remedy}run it in one process"
+    )))
+}
+
+/// Ends a split run that cannot tell where one packed value ends.
+pub(crate) fn nests_too_deeply() -> ! {
+    unsplittable("one of its values nests too deeply", "keep it in a list")
+}

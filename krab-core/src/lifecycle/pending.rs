@@ -1,0 +1,214 @@
+//! Takes in what the tasks of a pass have asked for, and carries out kills and wakes when the phase ends.
+
+use std::any::TypeId;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bevy_ecs::world::World;
+use rayon::prelude::*;
+
+use super::buffer::{BUFFERS_PER_TASK, BufferSource, Pending, TaskBuffer};
+use super::population::Population;
+use crate::base::{CHUNK, each_task, fail, lock, reduce_tasks};
+use crate::storage::{AgentId, Ids, Kind, KindTable, undeclared_kind};
+
+/// The newborns that wait for the end of the step, and the empty buffers for more.
+#[derive(Default)]
+pub(super) struct PendingBirths {
+    /// The buffers that hold newborns, in the order their passes ran.
+    pub(super) filled: Mutex<Vec<Pending>>,
+    /// How many of the newborns have no parent.
+    pub(super) parentless: AtomicUsize,
+    /// Empty buffers for the passes over each kind.
+    spare_for_passes: Vec<Mutex<Vec<Vec<TaskBuffer>>>>,
+    spare_for_spawner: Mutex<Vec<Vec<TaskBuffer>>>,
+}
+
+impl PendingBirths {
+    pub(super) fn add_kind(&mut self) {
+        self.spare_for_passes.push(Mutex::default());
+    }
+
+    pub(super) fn spare_buffers(&self, source: BufferSource) -> &Mutex<Vec<Vec<TaskBuffer>>> {
+        match source {
+            BufferSource::Pass { kind } => &self.spare_for_passes[kind],
+            BufferSource::Spawner => &self.spare_for_spawner,
+        }
+    }
+}
+
+/// Passes.
+impl Population {
+    /// At least `tasks` empty buffers.
+    pub(crate) fn take_buffers(&self, source: BufferSource, tasks: usize) -> Vec<TaskBuffer> {
+        let mut buffers = lock(self.births.spare_buffers(source)).pop().unwrap_or_default();
+        buffers.resize_with(buffers.len().max(tasks), || TaskBuffer::new(self.context.clone()));
+        buffers
+    }
+
+    /// Takes in what the first `tasks` of a pass over `kind` have put in their buffers.
+    pub(crate) fn end_pass(&self, kind: usize, mut buffers: Vec<TaskBuffer>, tasks: usize) {
+        let kind_table = &self.store.kinds()[kind];
+        // It counts all births, and those of the pass's own kind.
+        let take_in = |(all, own): (usize, usize), buffer: &mut TaskBuffer| {
+            kind_table.flag_all(&buffer.sleepers, &buffer.deaths);
+            buffer.sleepers.clear();
+            buffer.deaths.clear();
+            for (ours, all) in [
+                (&mut buffer.pending_kills, &self.pending_kills),
+                (&mut buffer.pending_wakes, &self.pending_wakes),
+            ] {
+                if !ours.is_empty() {
+                    lock(all).append(ours);
+                }
+            }
+            if buffer.has_requests() {
+                buffer.flush_requests(&self.requests, self.context.passes());
+            }
+            (all + buffer.parents.len(), own + buffer.spawn_count(kind_table.type_id()))
+        };
+        let groups = buffers[..tasks].par_chunks_mut(BUFFERS_PER_TASK);
+        let take_in_group = |_, group: &mut [TaskBuffer]| group.iter_mut().fold((0, 0), take_in);
+        let (all, own) =
+            reduce_tasks("settle", groups, take_in_group, |a, b| (a.0 + b.0, a.1 + b.1));
+        self.share_head_counts();
+
+        let source = BufferSource::Pass { kind };
+        if all == 0 {
+            return lock(self.births.spare_buffers(source)).push(buffers);
+        }
+        if all == own {
+            self.expect_births(kind, own);
+        } else {
+            self.expect_births_of_any_kind(&buffers);
+        }
+        let only_kind = (all == own).then_some(kind_table.type_id());
+        lock(&self.births.filled).push(Pending { source, only_kind, buffers });
+    }
+
+    /// Counts `newborns` more for the end of the step. Fails unless there is room for them.
+    fn expect_births(&self, kind: usize, newborns: usize) {
+        let (kind_table, waiting) =
+            (&self.store.kinds()[kind], self.counts[kind].expected.fetch_add(newborns, Relaxed));
+        let population = (kind_table.living() + waiting).saturating_add(newborns);
+        kind_table
+            .claim_room(population, self.context.memory())
+            .unwrap_or_else(|error| fail(error));
+    }
+
+    fn expect_births_of_any_kind(&self, buffers: &[TaskBuffer]) {
+        let mut spawns = buffers.iter().flat_map(TaskBuffer::spawn_buffers);
+        if let Some((_, unknown)) = spawns.find(|&(kind, _)| self.store.position(kind).is_none()) {
+            fail(undeclared_kind(&unknown.kind_name()));
+        }
+        for (kind, kind_table) in self.store.kinds().iter().enumerate() {
+            let births = buffers.iter().map(|buffer| buffer.spawn_count(kind_table.type_id()));
+            self.expect_births(kind, births.sum());
+        }
+    }
+
+    /// A hash of the newborns that wait, and of their parents, whatever their order.
+    pub(crate) fn hash_pending_births(&self) -> u64 {
+        let mut filled = lock(&self.births.filled);
+        let buffers = filled.iter_mut().flat_map(|pending| &mut pending.buffers);
+        buffers.map(TaskBuffer::hash).fold(0, u64::wrapping_add)
+    }
+}
+
+/// Births without a parent.
+impl Population {
+    /// Reserves `count` tickets for parentless newborns, of whom this rank makes `own`. Gives the
+    /// first ticket, or `None` if this rank has none to make.
+    pub(crate) fn reserve_tickets(&self, kind: usize, count: usize, own: usize) -> Option<usize> {
+        if count == 0 || self.counts[kind].is_loaded {
+            return None;
+        }
+        self.expect_births(kind, own);
+        Some(self.births.parentless.fetch_add(count, Relaxed)).filter(|_| own > 0)
+    }
+
+    /// Takes in `buffers` that hold parentless newborns of one kind.
+    pub(crate) fn add_spawned(&self, kind: TypeId, buffers: Vec<TaskBuffer>) {
+        let pending = Pending { source: BufferSource::Spawner, only_kind: Some(kind), buffers };
+        lock(&self.births.filled).push(pending);
+    }
+
+    /// Adds one parentless newborn.
+    pub(crate) fn spawn_one<K: Kind>(&self, newborn: K) {
+        let mut newborn = Some(newborn);
+        self.spawn_with(self.store.index_of::<K>(), &mut |buffer, ticket| {
+            buffer.spawns_with_room(1).push((ticket, newborn.take().expect("it is called once")));
+        });
+    }
+
+    fn spawn_with(&self, kind: usize, add: &mut dyn FnMut(&mut TaskBuffer, u32)) {
+        // Every rank makes the same calls, so the ranks take turns at keeping the newborn.
+        let ranks = self.context.ranks();
+        let is_own = self.births.parentless.load(Relaxed) % ranks.count() == ranks.rank();
+        let Some(ticket) = self.reserve_tickets(kind, 1, is_own.into()) else { return };
+        let mut filled = lock(&self.births.filled);
+        let (source, only_kind) = (BufferSource::Spawner, None);
+        let open = filled.pop_if(|last| (last.source, last.only_kind) == (source, only_kind));
+        let mut open = open.unwrap_or_else(|| Pending {
+            source,
+            only_kind,
+            buffers: self.take_buffers(source, 1),
+        });
+        add(&mut open.buffers[0], ticket as u32);
+        filled.push(open);
+    }
+}
+
+/// The end of a phase.
+impl Population {
+    /// Has these agents die when the phase ends.
+    pub(crate) fn kill_later(&self, agents: Vec<AgentId>) {
+        lock(&self.pending_kills).extend(agents);
+    }
+
+    /// Carries out the phase's `me.kill` and `me.wake` calls, and lists its dead.
+    pub(crate) fn end_phase(world: &mut World) {
+        let were_shared = Self::of(world).share_kills_and_wakes();
+        let Self { pending_kills, pending_wakes, store, .. } = Self::of_mut(world);
+        let is_empty =
+            |ids: &mut Mutex<Vec<AgentId>>| ids.get_mut().is_ok_and(|ids| ids.is_empty());
+        if !(is_empty(pending_kills) && is_empty(pending_wakes))
+            || store.kinds_mut().iter_mut().any(KindTable::has_logged_deaths)
+        {
+            Self::edit(world, |population, world| population.kill_and_wake(world));
+        }
+        if were_shared {
+            Self::of(world).share_head_counts();
+        }
+    }
+
+    fn kill_and_wake(&mut self, world: &World) {
+        let (mut kills, mut wakes) = (lock(&self.pending_kills), lock(&self.pending_wakes));
+        for kind_table in self.store.kinds() {
+            let ids = kind_table.ids(world);
+            each_row(ids, &kills, |row| _ = kind_table.kill(row));
+            if kind_table.asleep().count() > 0 {
+                each_row(ids, &wakes, |row| _ = kind_table.wake(row));
+            }
+            kind_table.take_logged_deaths(world, &mut self.deaths);
+        }
+        kills.clear();
+        wakes.clear();
+    }
+
+    /// Forgets who has died in the phase, once the request handlers have seen them.
+    pub(crate) fn forget_deaths(&mut self) {
+        self.deaths.clear();
+    }
+}
+
+/// Calls `visit`, in parallel, with the row of each of `wanted` that is among `ids`.
+fn each_row(ids: Ids<'_>, wanted: &[AgentId], visit: impl Fn(usize) + Sync) {
+    if !wanted.is_empty() {
+        ids.index_in_parallel();
+        each_task("settle", wanted.par_chunks(CHUNK), |_, wanted| {
+            wanted.iter().filter_map(|&id| ids.find(id)).for_each(&visit);
+        });
+    }
+}

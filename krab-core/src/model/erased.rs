@@ -1,0 +1,188 @@
+//! A model without the type of its parameters.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use bevy_ecs::world::World;
+
+use super::builder::Builder;
+use super::params::{AnyParams, Parameters};
+use super::settings::Settings;
+use super::simulation::{InitialState, PhaseWatcher, Simulation};
+use super::typed::Model;
+use crate::base::{Error, Memory, Pool, catch};
+use crate::context::{Context, Distribution, Ranks, Size};
+use crate::distributed::Communicator;
+use crate::snapshot::StateTable;
+
+/// A [`Model`] whose parameters are read and set by name.
+///
+/// The command line, the page, files and experiments all work on this, and so are compiled once
+/// and not for each model.
+#[derive(Clone)]
+pub struct AnyModel {
+    /// What it is set to run with.
+    pub settings: Settings<AnyParams>,
+    definition: Definition,
+}
+
+/// Tells one compiled version of a model from another, so that an experiment is not continued with
+/// other rules.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BuildId {
+    /// The model is compiled into the running program, whose file identifies it.
+    ThisProgram,
+    /// The model is compiled into another file, such as a library that an interpreter has loaded.
+    File {
+        /// The length of that file.
+        bytes: u64,
+        /// Its checksum.
+        crc32: u32,
+    },
+}
+
+/// A model's build function. It gets the struct of parameters as `dyn Any`.
+type Declare = dyn Fn(&mut Builder, &dyn Any) + Send + Sync;
+
+/// All of a model but its settings.
+#[derive(Clone)]
+pub(super) struct Definition {
+    pub(super) name: String,
+    declare: Arc<Declare>,
+    build_id: BuildId,
+    /// The files or the checkpoint that it starts from.
+    initial_state: Option<Arc<dyn InitialState>>,
+    /// What only another crate understands: its looks.
+    attachment: Option<Arc<dyn Any + Send + Sync>>,
+    /// The ranks that it is split over.
+    communicator: Option<Arc<Communicator>>,
+}
+
+impl Definition {
+    pub(super) fn new(name: &str, declare: Arc<Declare>) -> Self {
+        let (name, build_id) = (name.to_owned(), BuildId::ThisProgram);
+        Self { name, declare, build_id, initial_state: None, attachment: None, communicator: None }
+    }
+}
+
+/// Gives `model` something that only another crate understands, in place of any earlier one.
+pub fn attach<P>(mut model: Model<P>, attachment: impl Any + Send + Sync) -> Model<P> {
+    model.definition.attachment = Some(Arc::new(attachment));
+    model
+}
+
+impl AnyModel {
+    /// Erases the type of the parameters of `model`.
+    pub fn new<P: Parameters>(model: &Model<P>) -> Self {
+        let params = AnyParams::new(model.settings.params.clone());
+        Self { settings: model.settings.with_params(params), definition: model.definition.clone() }
+    }
+
+    /// Undoes [`new`](Self::new), and keeps all that has been changed since.
+    ///
+    /// # Panics
+    /// If the parameters are no `P`.
+    pub fn into_typed<P: Parameters>(self) -> Model<P> {
+        let others = self.settings.with_params(());
+        Model {
+            settings: others.with_params(self.settings.params.into_typed()),
+            definition: self.definition,
+        }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    /// Which compiled version of the model this is.
+    pub fn build_id(&self) -> BuildId {
+        self.definition.build_id
+    }
+
+    /// Says which compiled version this is, where that is not [`BuildId::ThisProgram`].
+    pub fn set_build_id(&mut self, build_id: BuildId) {
+        self.definition.build_id = build_id;
+    }
+
+    /// What it starts from, if that is a `T`.
+    pub fn initial_state<T: InitialState>(&self) -> Option<&T> {
+        (self.definition.initial_state.as_deref()? as &dyn Any).downcast_ref()
+    }
+
+    /// Makes it start from `initial_state`, and not from its set-up alone.
+    pub fn set_initial_state(&mut self, initial_state: impl InitialState) {
+        self.definition.initial_state = Some(Arc::new(initial_state));
+    }
+
+    /// What was given to [`attach`], if that is a `T`.
+    pub fn attachment<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
+        self.definition.attachment.clone()?.downcast().ok()
+    }
+
+    /// Splits its world over the ranks of `communicator`. Each rank builds the model, and all but
+    /// rank 0 then [`follow`](super::follow).
+    pub fn split_over(&mut self, communicator: Arc<Communicator>) {
+        self.definition.communicator = (communicator.ranks() > 1).then_some(communicator);
+    }
+
+    /// Checks the settings, declares the model and runs its set-up.
+    pub fn build(&self) -> Result<Simulation, Error> {
+        self.build_watched(false, &mut |_, _| Ok(()))
+    }
+
+    /// Declares the model without setting it up, and shows `look` its tables and its world.
+    pub fn outline<T: Send>(
+        &self,
+        look: impl FnOnce(Vec<StateTable>, &World) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        self.declare(|builder, _| {
+            catch(|| look(builder.resources.tables(&builder.world), &builder.world))
+        })
+    }
+
+    /// The name of each of its metrics, and whether its values are whole numbers.
+    pub fn metric_columns(&self) -> Result<Vec<(String, bool)>, Error> {
+        self.declare(|builder, _| {
+            Ok(builder.metrics.into_iter().map(|(name, is_whole, _)| (name, is_whole)).collect())
+        })
+    }
+
+    pub(super) fn build_watched(
+        &self,
+        shuffles: bool,
+        watcher: &mut PhaseWatcher<'_>,
+    ) -> Result<Simulation, Error> {
+        let initial_state = self.definition.initial_state.as_deref();
+        self.declare(|builder, pool| {
+            Simulation::new(builder, pool, shuffles, initial_state, watcher)
+        })
+    }
+
+    /// Checks the settings and declares the model. Then calls `then` inside the model's pool.
+    fn declare<T: Send>(
+        &self,
+        then: impl FnOnce(Builder, Pool) -> Result<T, Error> + Send,
+    ) -> Result<T, Error> {
+        let size = self.settings.size()?;
+        self.settings.params.check()?;
+        let pool = Pool::new(self.settings.threads)?;
+        pool.clone().enter(|| then(self.declared(size)?, pool))
+    }
+
+    fn declared(&self, size: Size) -> Result<Builder, Error> {
+        let (Settings { seed, memory_limit, vector_width, params, .. }, communicator) =
+            (&self.settings, self.definition.communicator.clone());
+        let sharers = communicator.as_ref().map_or(1, |all| all.transport().ranks_on_host());
+        let ranks = Ranks::new(communicator.map(|all| all as Arc<dyn Distribution>));
+        let context = Context::new(*seed, Memory::new(*memory_limit, sharers as u64), ranks);
+        let mut builder = Builder::new(context, size);
+        catch(|| {
+            params.declare(&mut builder);
+            builder.constant(*vector_width);
+            (self.definition.declare)(&mut builder, params.as_any());
+            Ok(())
+        })?;
+        Ok(builder)
+    }
+}

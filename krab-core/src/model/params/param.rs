@@ -1,0 +1,120 @@
+//! One declared parameter.
+
+use std::any::Any;
+use std::ops::{Bound, RangeBounds};
+
+use super::value::{ParamShape, ParamType, ParamValue};
+use crate::base::{Error, suggest};
+
+/// A parameter's name, help and range, and the way to its field in the model's struct.
+pub struct Param {
+    name: &'static str,
+    help: &'static str,
+    shape: ParamShape,
+    range: (Bound<f64>, Bound<f64>),
+    field: Box<dyn Field>,
+}
+
+/// A field of a struct whose type is erased.
+trait Field: Send + Sync {
+    fn read(&self, all: &dyn Any) -> ParamValue;
+    /// `None` if the value does not fit the field.
+    fn write(&self, all: &mut dyn Any, value: &ParamValue) -> Option<()>;
+}
+
+struct Accessors<P, T>(fn(&P) -> &T, fn(&mut P) -> &mut T);
+
+const IS_DECLARING_TYPE: &str = "a parameter is used with the struct that declares it";
+
+impl<P: 'static, T: ParamType> Field for Accessors<P, T> {
+    fn read(&self, all: &dyn Any) -> ParamValue {
+        self.0(all.downcast_ref().expect(IS_DECLARING_TYPE)).to_value()
+    }
+
+    fn write(&self, all: &mut dyn Any, value: &ParamValue) -> Option<()> {
+        *self.1(all.downcast_mut().expect(IS_DECLARING_TYPE)) = T::from_value(value)?;
+        Some(())
+    }
+}
+
+impl Param {
+    #[doc(hidden)]
+    pub fn new<P: 'static, T: ParamType>(
+        name: &'static str,
+        help: &'static str,
+        range: (Bound<f64>, Bound<f64>),
+        field: fn(&P) -> &T,
+        field_mut: fn(&mut P) -> &mut T,
+    ) -> Self {
+        Self { name, help, shape: T::shape(), range, field: Box::new(Accessors(field, field_mut)) }
+    }
+
+    /// Its name, as `--set` takes it.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Its doc comment.
+    pub fn help(&self) -> &'static str {
+        self.help
+    }
+
+    /// The sort of value it holds.
+    pub fn shape(&self) -> &ParamShape {
+        &self.shape
+    }
+
+    /// The ends of its declared range.
+    pub fn range(&self) -> (Bound<f64>, Bound<f64>) {
+        self.range
+    }
+
+    /// The values it takes, in words: "a number from 0 to 1".
+    pub fn accepted(&self) -> String {
+        self.shape.describe(self.range)
+    }
+
+    /// Its value in `params`, which must be of the type that declared it.
+    pub fn value(&self, all: &dyn Any) -> ParamValue {
+        self.field.read(all)
+    }
+
+    /// Refuses a value that code, which can write the field directly, has put out of range.
+    pub(super) fn check(&self, all: &dyn Any) -> Result<(), Error> {
+        let value = self.value(all);
+        if self.admits(&value) { Ok(()) } else { Err(self.refusal(&value.to_string())) }
+    }
+
+    fn admits(&self, value: &ParamValue) -> bool {
+        match value {
+            ParamValue::Integer(integer) => self.range.contains(&(*integer as f64)),
+            ParamValue::Real(real) => real.is_finite() && self.range.contains(real),
+            ParamValue::List(items) => items.iter().all(|item| self.admits(item)),
+            ParamValue::Flag(_) | ParamValue::Choice(_) => true,
+        }
+    }
+
+    fn refusal(&self, text: &str) -> Error {
+        Error::input(format!("`{}` cannot be `{text}`; give {}", self.name, self.accepted()))
+    }
+}
+
+/// Sets one of the `declared` parameters in the struct `all`, from text.
+pub(super) fn set_by_name(
+    declared: &[Param],
+    all: &mut dyn Any,
+    name: &str,
+    text: &str,
+) -> Result<(), Error> {
+    let Some(param) = declared.iter().find(|param| param.name == name) else {
+        let hint = suggest(name, declared.iter().map(|param| param.name));
+        return Err(Error::input(format!("there is no parameter `{name}`; {hint}")));
+    };
+    let value = param.shape.parse(text).filter(|value| param.admits(value));
+    value.and_then(|value| param.field.write(all, &value)).ok_or_else(|| param.refusal(text))
+}
+
+/// An end of a declared range as the decimal it was written as, whatever its type.
+pub fn limit(end: impl std::fmt::Display) -> f64 {
+    end.to_string().parse().expect("the ends of a parameter's range are numbers")
+}

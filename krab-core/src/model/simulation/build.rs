@@ -1,0 +1,108 @@
+//! From a declared model to a simulation at its first step.
+
+use std::time::Duration;
+
+use super::initializer::{InitialState, Initializer};
+use super::step::STEPS_BETWEEN_SORTS;
+use super::{PhaseWatcher, Simulation, hash_now, try_map};
+use crate::base::{Error, Key, Pool, catch};
+use crate::lifecycle::{Population, Settler};
+use crate::messaging::next_due;
+use crate::model::builder::Builder;
+use crate::schedule::{Index, Maintenance, Observer, Phase, Task, boxed, in_running_order};
+use crate::storage::KindTable;
+
+impl Simulation {
+    pub(crate) fn new(
+        builder: Builder,
+        pool: Pool,
+        shuffles: bool,
+        initial_state: Option<&dyn InitialState>,
+        watcher: &mut PhaseWatcher<'_>,
+    ) -> Result<Self, Error> {
+        let Builder { mut world, context, mut resources, settler, reorderer, .. } = builder;
+        resources.note_resources(&world);
+        let indexes: Vec<_> = try_map(builder.indexes, |plan| Index::new(plan, &mut world))?;
+        let mut phase = |plan| Phase::new(plan, &mut world, &indexes);
+        let setups = try_map(builder.setups, &mut phase)?;
+        let phases = try_map(in_running_order(builder.phases)?, &mut phase)?;
+        let handlers = try_map(builder.handlers, phase)?;
+        let request_handlers =
+            try_map(builder.request_handlers, |handler| Task::new(handler, &mut world))?;
+        let next_due =
+            (!handlers.is_empty()).then(|| Task::new(boxed(next_due), &mut world)).transpose()?;
+        let metrics = try_map(builder.metrics, |(name, is_whole, system)| {
+            let observer = Observer::new(system, &mut world, &indexes);
+            observer
+                .map_err(|error| error.within(format!("metric `{name}`")))
+                .map(|observer| (name, is_whole, observer))
+        })?;
+        let stop_conditions = try_map(builder.stop_conditions, |system| {
+            Observer::new(system, &mut world, &indexes)
+                .map_err(|error| error.within("the stop condition"))
+        })?;
+        let population = Population::of_mut(&mut world);
+        population.phase_names =
+            phases.iter().chain(&handlers).map(|one| one.name.clone()).collect();
+        if builder.tracks_deaths {
+            population.store.kinds_mut().iter_mut().for_each(KindTable::track_deaths);
+        }
+        let mut sim = Self {
+            world,
+            context,
+            pool,
+            phases,
+            handlers,
+            next_due,
+            maintenance: Maintenance { indexes, request_handlers, spent: Duration::ZERO },
+            metrics,
+            stop_conditions,
+            resources,
+            settler,
+            reorderer,
+            shuffles,
+
+            settling: Duration::ZERO,
+            sorting: Duration::ZERO,
+            migration: None,
+            migrating: Duration::ZERO,
+            is_asked_to_end: false,
+            agent_steps: 0,
+            stopped: false,
+            failure: None,
+            warnings: Vec::new(),
+        };
+        sim.prepare_split(builder.split_plan, &setups)?;
+        let mut initializer =
+            Initializer { sim: &mut sim, setups: setups.into_iter(), watcher, first_new_id: 0 };
+        match initial_state {
+            Some(initial_state) => catch(|| initial_state.start(&mut initializer))?,
+            None => while initializer.set_up_next()? {},
+        }
+        Population::of_mut(&mut sim.world).counts.iter_mut().for_each(|one| one.is_loaded = false);
+        if !sim.steps_done().is_multiple_of(STEPS_BETWEEN_SORTS) {
+            sim.migrate(true)?;
+            sim.reorderer.sort_by_place(&mut sim.world);
+        }
+        sim.finish_step()?;
+        sim.try_metrics_if_split()?;
+        sim.maintenance.indexes.iter_mut().for_each(|index| index.spent = Duration::ZERO);
+        (sim.maintenance.spent, sim.settling, sim.sorting, sim.migrating) = Default::default();
+        Ok(sim)
+    }
+
+    pub(super) fn set_up(
+        &mut self,
+        setup: &mut Phase,
+        watcher: &mut PhaseWatcher<'_>,
+    ) -> Result<(), Error> {
+        self.migrate_before_setup(&setup.task.access)?;
+        setup.run(0, None, &mut self.world, &self.context, &mut self.maintenance)?;
+        self.change_components()?;
+        self.settle(Settler::settle_setup)?;
+        if self.shuffles {
+            self.reorderer.shuffle(&mut self.world, Key::new(0).then_name(&setup.name));
+        }
+        watcher(&setup.name, &mut || hash_now(&mut self.world, &self.resources))
+    }
+}

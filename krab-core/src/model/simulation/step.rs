@@ -1,0 +1,121 @@
+//! One step: its events, its phases, settling, and the stop conditions.
+
+use bevy_ecs::world::World;
+
+use super::ranks::Command;
+use super::{PhaseWatcher, SORT_ROWS, Simulation, hash_now};
+use crate::base::{Error, Key, catch, timed};
+use crate::lifecycle::{Population, Settler};
+use crate::messaging::Due;
+use crate::schedule::{SETTLE, moment};
+
+/// What `--check` calls the events of a step.
+const EVENTS: &str = "its events";
+
+/// Agents wander and newborns take any free row, so rows are sorted by place again this often.
+pub(super) const STEPS_BETWEEN_SORTS: u64 = 24;
+
+impl Simulation {
+    pub(crate) fn step_watched(&mut self, watcher: &mut PhaseWatcher<'_>) -> Result<(), Error> {
+        self.try_step(watcher).inspect_err(|error| self.failure = Some(error.clone()))
+    }
+
+    fn try_step(&mut self, watcher: &mut PhaseWatcher<'_>) -> Result<(), Error> {
+        self.announce(|| Command::Step)?;
+        self.context.begin_step();
+        let step = self.context.step();
+        self.agent_steps += Population::of(&self.world).all_living() as u64;
+        self.handle_events(watcher)?;
+        for place in 0..self.phases.len() {
+            if self.phases[place].steps.include(step) {
+                self.migrate_for(|sim| &sim.phases[place].task.access)?;
+                self.phases[place].run(
+                    place,
+                    None,
+                    &mut self.world,
+                    &self.context,
+                    &mut self.maintenance,
+                )?;
+                self.change_components()?;
+                self.note_moves_by(place);
+                let name = &self.phases[place].name;
+                watcher(name, &mut || hash_now(&mut self.world, &self.resources))?;
+            }
+        }
+        self.settle(Settler::settle)?;
+        watcher(SETTLE, &mut || hash_now(&mut self.world, &self.resources))?;
+        self.finish_step()
+    }
+
+    fn handle_events(&mut self, watcher: &mut PhaseWatcher<'_>) -> Result<(), Error> {
+        let Some(next_due) = &mut self.next_due else { return Ok(()) };
+        let (world, context) = (&mut self.world, &*self.context);
+        let when = |error: Error| error.within(moment(context));
+        while let Some(Due { handler, sequence }) = next_due.run(world).map_err(when)?.flatten() {
+            let place = self.phases.len() + handler;
+            self.handlers[handler].run(
+                place,
+                Some(sequence),
+                world,
+                context,
+                &mut self.maintenance,
+            )?;
+        }
+        context.set_time(context.step() as f64);
+        // Only now, as it costs time for every agent of the model.
+        self.change_components()?;
+        watcher(EVENTS, &mut || hash_now(&mut self.world, &self.resources))
+    }
+
+    pub(super) fn change_components(&mut self) -> Result<(), Error> {
+        if !catch(|| Ok(Population::of(&self.world).has_component_changes()))? {
+            return Ok(());
+        }
+        self.settle(|_, world| {
+            Population::change_components(world);
+            Ok(())
+        })
+    }
+
+    pub(super) fn settle(
+        &mut self,
+        how: fn(&mut Settler, &mut World) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        self.note_new_agents();
+        timed(SETTLE, &mut self.settling, || how(&mut self.settler, &mut self.world)).map_err(
+            |error| error.within(format!("settling births and deaths {}", moment(&self.context))),
+        )
+    }
+
+    pub(super) fn finish_step(&mut self) -> Result<(), Error> {
+        let step = self.context.step();
+        if self.shuffles {
+            self.reorderer.shuffle(&mut self.world, Key::new(step));
+        } else if step.is_multiple_of(STEPS_BETWEEN_SORTS) {
+            self.migrate(true)?;
+            timed(SORT_ROWS, &mut self.sorting, || {
+                self.reorderer.sort_by_place(&mut self.world);
+                Ok(())
+            })?;
+        }
+        for nth in 0..self.stop_conditions.len() {
+            self.migrate_for(|sim| &sim.stop_conditions[nth].task.access)?;
+            let holds =
+                self.stop_conditions[nth].run(&mut self.world, &mut self.maintenance.indexes);
+            let holds = holds.and_then(|holds| {
+                self.context
+                    .ranks()
+                    .require_agreement(&|| (holds == Some(true)).into())
+                    .map(|()| holds)
+            });
+            let place = || format!("the stop condition {}", moment(&self.context));
+            self.stopped |= holds.map_err(|error| error.within(place()))? == Some(true);
+        }
+        let population = Population::of(&self.world);
+        for (kind, kind_table) in population.store.kinds().iter().enumerate() {
+            tracing::trace!(target: "krab", plot = kind_table.name(), value = population.living(kind));
+        }
+        tracing::trace!(target: "krab", frame = step);
+        Ok(())
+    }
+}

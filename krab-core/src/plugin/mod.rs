@@ -1,0 +1,92 @@
+//! What a space or a front end builds on. Models have no use for it, `krab-sim` does not export it,
+//! and it may change in any version.
+//!
+//! # Adding a space
+//!
+//! A space is declared by a function that takes the model's [`Builder`](crate::Builder). It tells
+//! the framework up to three things, and then files, checkpoints and pictures work without knowing
+//! its types. `tests/tests/framework/plugin.rs` in the repository is a whole example.
+//!
+//! | It says how it is | By | And gets |
+//! |---|---|---|
+//! | Stored | [`State`](state::State) and [`declare_state`](space::declare_state) | A part in the state hash and in checkpoints, and a table with `--fields-every` |
+//! | Placed and drawn | [`Place`](space::Place) on its position component | Checks of the rows of `--init`, and its agents in pictures |
+//! | Searched | [`declare_index`](space::declare_index) for passes, and [`IncrementalIndex`](space::IncrementalIndex) for scenes | An index that is up to date whenever a phase reads it |
+//!
+//! # Adding a front end
+//!
+//! A front end such as the command line erases its model with [`AnyModel::new`](front_end::AnyModel::new),
+//! and works on that alone.
+
+/// Declaring a space, and keeping it up to date.
+pub mod space {
+    pub use crate::access::{IncrementalIndex, incremental_index, request};
+    pub use crate::base::Seal;
+    pub use crate::context::Context;
+    pub use crate::lifecycle::{PhaseEffects, Request, Requested, put_in_order};
+    pub use crate::model::{
+        context, declare_incremental_index, declare_index, declare_request_handler,
+        declare_row_order, declare_state, declared,
+    };
+    pub use crate::storage::{Coordinates, Misplaced, Place, Placement};
+}
+
+/// Reading agents by row, and passes whose tasks choose their own rows.
+pub mod agents {
+    pub use crate::access::{JoinedRows, PassRows, RowNumbering, member_of, pass, row_of, rows};
+    pub use crate::lifecycle::TaskBuffer;
+    pub use crate::storage::{
+        GHOST_ROW, MAX_AGENTS, PLACEHOLDER, Rows, kind_of_member, member_from_parts, row_of_member,
+    };
+}
+
+/// State as tables of packed rows, which the state hash, files and checkpoints are made from.
+pub mod state {
+    pub use crate::encoding::{
+        BLOCK_ROWS, Block, Blocks, DEEPEST, Field, Hasher, PackRange, Packed, Part, PartKind,
+        Shape, Sink, Token, damaged, pack, pack_rows, unpack_one,
+    };
+    pub use crate::snapshot::{Attributes, Role, State, StateTable};
+}
+
+/// A world or an experiment that is split over several processes.
+pub mod ranks {
+    pub use crate::context::{Bands, Ranks, Topic, diverged, unsplittable};
+    pub use crate::distributed::{Communicator, Transport};
+    pub use crate::model::{declare_banded, declare_lines, follow};
+}
+
+/// Running any model, giving it its first state, and looking at it between steps.
+pub mod front_end {
+    pub use crate::model::{
+        AnyModel, AnyParams, BuildId, InitialState, Initializer, MAX_DIM, Param, ParamShape,
+        ParamValue, Progress, SimulationView, attach, metric_columns, progress, save, split_list,
+        tables, view_of, warn,
+    };
+}
+
+/// Parallel tasks that show in profiles, and sums and sorts that do not depend on threads.
+pub mod tasks {
+    pub use crate::base::{
+        CHUNK, DIGIT_BITS, Extreme, Keyed, MAX_THREADS, Mean, Padded, Pool, Sorter, each_task,
+        lock, reduce_pieces, reduce_tasks, sum_tasks,
+    };
+}
+
+/// Random numbers that follow from who draws and when.
+pub mod random {
+    pub use crate::base::{Key, Streams, below, stream};
+}
+
+/// The memory budget, buffers, bit sets and prefetching.
+pub mod memory {
+    pub use crate::base::{
+        FixedMap, LOOKAHEAD, Memory, Reservation, bits_for, free_memory, grown_to, in_stages,
+        make_room, prefetch, prepare, set_bits,
+    };
+}
+
+/// Ending a phase with an error, and wording the message.
+pub mod errors {
+    pub use crate::base::{catch, fail, short_name, suggest};
+}

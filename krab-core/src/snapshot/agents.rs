@@ -1,0 +1,57 @@
+//! A kind as a table: its agents in order of id, and the births and deaths of the last step.
+
+use bevy_ecs::world::World;
+use rayon::slice::ParallelSliceMut;
+
+use super::table::{Attributes, Role, StateTable, TableAdapter};
+use crate::encoding::{Blocks, Sink, damaged};
+use crate::lifecycle::{Population, Turnover};
+
+/// The names of the attributes. The name of a phase follows the second.
+const BIRTHS: &str = "births";
+const DEATHS_IN: &str = "deaths in ";
+
+/// The kind with this index.
+pub(crate) struct KindAdapter(pub(crate) usize);
+
+impl TableAdapter for KindAdapter {
+    fn describe(&self, world: &World) -> StateTable {
+        let Population { store, counts, phase_names, .. } = Population::of(world);
+        let Turnover { births, deaths } = &counts[self.0].last_step;
+        let deaths = phase_names.iter().zip(deaths).filter(|(_, count)| **count > 0);
+        let deaths = deaths.map(|(phase, &count)| (format!("{DEATHS_IN}{phase}"), count as u64));
+        StateTable {
+            facts: deaths.chain([(BIRTHS.to_owned(), *births as u64)]).collect(),
+            placements: store.placements(self.0),
+            ..StateTable::new(Role::Agents, store.parts(self.0))
+        }
+    }
+
+    /// It runs between steps, when no row is dead.
+    fn save(&self, world: &World, sink: &mut Sink<'_>) {
+        let Population { store, context, .. } = Population::of(world);
+        let mut agents: Vec<_> = store.kinds()[self.0].ids(world).with_rows().collect();
+        agents.par_sort_unstable_by_key(|&(id, _)| id);
+        let parts = |rows| store.pack(world, self.0, &agents[rows]);
+        context.ranks().save_sorted(sink, agents.len(), &|nth| (0, agents[nth].0.get()), &parts);
+    }
+
+    /// Fills a kind that has no agents yet. Each rank takes a share.
+    fn load(&self, world: &mut World, facts: &Attributes, blocks: &mut Blocks<'_>) {
+        Population::edit(world, |Population { store, context, .. }, world| {
+            let mut own = blocks.map(|block| context.ranks().share_of_block(block));
+            store.unpack(world, self.0, &mut own, context.memory());
+        });
+        let population = Population::of(world);
+        let ids = population.store.kinds()[self.0].ids(world);
+        if ids.with_rows().any(|(id, _)| id.get() >= population.store.next_id) {
+            damaged("an agent has an id that has not been given out");
+        }
+        population.share_head_counts();
+        let count = |name: &str| facts.get(name).map_or(0, |&count| count.min(1 << 48) as usize);
+        let deaths =
+            population.phase_names.iter().map(|phase| count(&format!("{DEATHS_IN}{phase}")));
+        let last_step = Turnover { births: count(BIRTHS), deaths: deaths.collect() };
+        Population::of_mut(world).counts[self.0].last_step = last_step;
+    }
+}

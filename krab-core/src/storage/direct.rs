@@ -1,0 +1,205 @@
+//! Reads and writes any component of any agent, one at a time. A scene is built on this.
+#![expect(unsafe_code, reason = "columns are reached through pointers")]
+
+use bevy_ecs::query::FilteredAccess;
+use bevy_ecs::resource::IS_RESOURCE;
+use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
+
+use super::column::IdColumns;
+use super::component::Component;
+use super::directory::Directory;
+use super::id::{AgentId, Lookup, Member};
+use super::id_index::Ids;
+use super::kind::Kind;
+use super::store::AgentStore;
+use crate::base::{CHUNK, Error, Memory, WORD, fail, set_bits, short_name};
+
+/// The staged newborns start with room for this many, and then double.
+const FEWEST_STAGED: usize = 64;
+
+/// Exclusive access to all agents.
+///
+/// The directory is up to date for as long as this lives: the tables cannot change, and
+/// [`spawn`](Self::spawn) is the only way to move the staged newborns.
+pub(crate) struct DirectAccess<'w> {
+    store: &'w mut AgentStore,
+    directory: &'w mut Directory,
+    id_columns: IdColumns<'w>,
+}
+
+/// A component that may be written, and whether an index depends on it.
+pub(crate) struct Writable<'a, C> {
+    pub(crate) value: &'a mut C,
+    pub(crate) is_indexed: bool,
+}
+
+impl<'w> DirectAccess<'w> {
+    /// What a system must register to call [`new`](Self::new).
+    pub(crate) fn required_access(store: &AgentStore) -> FilteredAccess {
+        let mut access = FilteredAccess::default();
+        access.and_without(IS_RESOURCE);
+        let own = store.kinds.iter().flat_map(|kind_table| &kind_table.columns);
+        own.chain(store.optional_columns())
+            .for_each(|column| access.access_mut().add_write(column.id));
+        access
+    }
+
+    /// # Safety
+    /// `store` belongs to `world`, and `directory` has served no other. The running system has
+    /// registered the [required access](Self::required_access), and no `&mut World` exists during `'w`.
+    #[inline]
+    pub(crate) unsafe fn new(
+        store: &'w mut AgentStore,
+        directory: &'w mut Directory,
+        world: UnsafeWorldCell<'w>,
+    ) -> Self {
+        // SAFETY: passed on to the caller.
+        let id_columns = unsafe { IdColumns::of_system(world) };
+        directory.update(store, id_columns.0);
+        Self { store, directory, id_columns }
+    }
+
+    #[inline(always)]
+    pub(crate) fn store(&self) -> &AgentStore {
+        self.store
+    }
+
+    #[inline(always)]
+    pub(crate) fn ids(&self, kind: u32) -> Ids<'_> {
+        Ids { kind_table: &self.store.kinds[kind as usize], columns: self.id_columns }
+    }
+
+    /// The agent, if it is alive.
+    #[inline]
+    pub(crate) fn find(&self, agent: impl Lookup) -> Option<Member> {
+        let member =
+            agent.as_member().or_else(|| self.store.find(self.id_columns, agent.agent_id()));
+        member.filter(|&member| self.store.is_alive(member))
+    }
+
+    /// The member's `C`, dead or alive.
+    #[inline(always)]
+    pub(crate) fn get<C: Component>(&self, member: Member) -> Option<&C> {
+        // SAFETY: a `C` is there, and changing or moving it borrows `self` mutably.
+        self.directory.find(member).map(|(address, _)| unsafe { &*address })
+    }
+
+    /// Like [`get`](Self::get), for changing it.
+    #[inline(always)]
+    pub(crate) fn get_mut<C: Component>(&mut self, member: Member) -> Option<Writable<'_, C>> {
+        let (address, is_indexed) = self.directory.find(member)?;
+        // SAFETY: a `C` is there, and only `self`, which stays borrowed, can reach it.
+        Some(Writable { value: unsafe { &mut *address }, is_indexed })
+    }
+
+    /// Like [`get`](Self::get), and fails if the member has no `C`.
+    #[inline(always)]
+    pub(crate) fn require<C: Component>(&self, member: Member) -> &C {
+        self.get(member).unwrap_or_else(|| self.lacks(member.kind, member.row, short_name::<C>))
+    }
+
+    /// Like [`get_mut`](Self::get_mut), and fails if the member has no `C`.
+    #[inline(always)]
+    pub(crate) fn require_mut<C: Component>(&mut self, member: Member) -> Writable<'_, C> {
+        let found = self.directory.find(member);
+        let (address, is_indexed) =
+            found.unwrap_or_else(|| self.lacks(member.kind, member.row, short_name::<C>));
+        // SAFETY: as in `get_mut`.
+        Writable { value: unsafe { &mut *address }, is_indexed }
+    }
+
+    /// It finds the id again, so that a loop over members need not load their ids.
+    #[cold]
+    fn lacks(&self, kind: u32, row: u32, component: fn() -> String) -> ! {
+        let (id, name) = (self.ids(kind).at(row as usize).unwrap_or_default(), component());
+        fail(Error::model(format!(
+            "agent {id} has no `{name}`; use `get` for one that may have none"
+        )))
+    }
+
+    /// Gives `newborn`, whose kind has the index `kind`, the next id and a row.
+    #[inline]
+    pub(crate) fn spawn<K: Kind>(
+        &mut self,
+        kind: usize,
+        newborn: K,
+        parent: Option<AgentId>,
+        memory: &Memory,
+    ) -> Member {
+        let (id, kind_table) = (AgentId(self.store.next_id), &mut self.store.kinds[kind]);
+        let staged = kind_table.staged_count();
+        if staged == 0 || (staged >= FEWEST_STAGED && staged.is_power_of_two()) {
+            let soon = kind_table.occupied() + (2 * staged).max(FEWEST_STAGED);
+            kind_table.claim_room(soon, memory).unwrap_or_else(|error| fail(error));
+        }
+        self.directory.note(kind, kind_table.stage(newborn, id, parent));
+        self.store.next_id += 1;
+        Member { id, kind: kind as u32, row: (kind_table.row_count() + staged) as u32 }
+    }
+
+    /// Like [`find`](Self::find), and fails for a member that was kept beyond its phase. Recycling
+    /// trusts the flags to be on rows that exist, so this comes before setting one.
+    #[inline(always)]
+    pub(crate) fn find_to_flag(&self, agent: impl Lookup) -> Option<CheckedMember> {
+        let member = self.find(agent)?;
+        self.ids(member.kind).require_in(member.row as usize, member.id);
+        Some(CheckedMember(member))
+    }
+
+    #[inline(always)]
+    pub(crate) fn kill(&mut self, CheckedMember(member): CheckedMember) {
+        let kind_table = &mut self.store.kinds[member.kind as usize];
+        kind_table.dead.replace(member.row as usize, true);
+        kind_table.note_deaths(&[member.row]);
+    }
+
+    /// Sets or clears the sleep flag, and says whether it was set.
+    pub(crate) fn set_asleep(
+        &mut self,
+        CheckedMember(member): CheckedMember,
+        asleep: bool,
+    ) -> bool {
+        self.store.kinds[member.kind as usize].asleep.replace(member.row as usize, asleep)
+    }
+
+    /// Calls `visit` for the living of `kinds`, or only for those that are awake, in no order.
+    #[inline(always)]
+    pub(crate) fn each_member(
+        &self,
+        kinds: &[usize],
+        only_awake: bool,
+        mut visit: impl FnMut(Member),
+    ) {
+        for kind_table in kinds.iter().map(|&kind| &self.store.kinds[kind]) {
+            let left_out =
+                [&kind_table.dead, if only_awake { &kind_table.asleep } else { &kind_table.dead }];
+            let member = |id, row: usize| Member { id, kind: kind_table.index, row: row as u32 };
+            for chunk in 0..kind_table.chunk_count() {
+                let ids = Ids { kind_table, columns: self.id_columns }.in_chunk(chunk);
+                // Those left out are scattered, so this goes word by word and not run by run.
+                for (ids, first) in ids.chunks(WORD).zip((chunk * CHUNK..).step_by(WORD)) {
+                    let flags = left_out[0].word_at(first) | left_out[1].word_at(first);
+                    for offset in set_bits(!flags & u64::MAX >> (WORD - ids.len())) {
+                        visit(member(ids[offset], first + offset));
+                    }
+                }
+            }
+            for (row, &id) in (kind_table.row_count()..).zip(&kind_table.staged_ids) {
+                if !left_out.iter().any(|set| set.contains(row)) {
+                    visit(member(id, row));
+                }
+            }
+        }
+    }
+}
+
+/// A living member that is known to be in its row.
+#[derive(Clone, Copy)]
+pub(crate) struct CheckedMember(Member);
+
+impl CheckedMember {
+    #[inline(always)]
+    pub(crate) fn member(self) -> Member {
+        self.0
+    }
+}

@@ -1,0 +1,76 @@
+//! How a space tells the readers and the viewer where its agents are.
+
+use bevy_ecs::world::World;
+
+use super::component::Component;
+use super::kind_table::KindTable;
+use crate::encoding::Block;
+
+/// A point as x, y and z. In a flat world z is 0.
+pub type Coordinates = [f64; 3];
+
+/// A component that says where an agent is. Register it on the derive:
+/// `#[derive(Component)] #[placement(Placement::of::<Self>())]`.
+///
+/// Each method gets the world so that it can read the space's own resource, which a model may not
+/// have declared.
+pub trait Place: Component {
+    /// Whether its coordinates are the column and the row of a grid.
+    const IS_CELL: bool = false;
+
+    /// The lower and the upper corner of the space.
+    fn bounds(world: &World) -> Option<[Coordinates; 2]>;
+
+    /// Line segments to draw beneath the agents, such as the edges of a box or the roads of a map.
+    fn background(_world: &World) -> Vec<[Coordinates; 2]> {
+        Vec::new()
+    }
+
+    /// Where to draw it.
+    fn coordinates(&self, world: &World) -> Coordinates;
+
+    /// Says why an agent from a file cannot be here.
+    fn check(&self, world: &World) -> Result<(), Misplaced>;
+}
+
+/// Why a position is not in its space.
+pub struct Misplaced {
+    /// Which of the position's columns is wrong, from 0.
+    pub column: usize,
+    /// The cause and the remedy.
+    pub cause: String,
+}
+
+/// A [`Place`] with its type erased.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    /// See [`Place::IS_CELL`].
+    pub is_cell: bool,
+    /// See [`Place::bounds`].
+    pub bounds: fn(&World) -> Option<[Coordinates; 2]>,
+    /// See [`Place::background`].
+    pub background: fn(&World) -> Vec<[Coordinates; 2]>,
+    /// The first row of a block whose part at this index fails [`Place::check`].
+    pub first_misplaced: fn(&Block, usize, &World) -> Option<(usize, Misplaced)>,
+    /// The coordinates of each agent in a chunk of a kind's rows.
+    pub(crate) coordinates: fn(&World, &KindTable, usize) -> Vec<Coordinates>,
+}
+
+impl Placement {
+    /// The placement of `P`.
+    pub fn of<P: Place>() -> Self {
+        Self {
+            is_cell: P::IS_CELL,
+            bounds: P::bounds,
+            background: P::background,
+            first_misplaced: |block, part, world| {
+                let mut places = block.unpack::<P>(part).enumerate();
+                places.find_map(|(row, place)| Some((row, place.check(world).err()?)))
+            },
+            coordinates: |world, kind_table, chunk| {
+                let places = kind_table.chunk_of::<P>(world, chunk);
+                places.iter().map(|place| place.coordinates(world)).collect()
+            },
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The errors that all spaces share.
+
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::ranks::unsplittable;
+use krab_core::{Error, ErrorKind};
+
+/// Ends the running phase, or the build, because of a fault in the model.
+#[cold]
+pub(crate) fn misuse(message: String) -> ! {
+    fail(Error::new(ErrorKind::Model, message))
+}
+
+/// Ends a split run that reads `what` too far outside its band.
+#[cold]
+pub(crate) fn beyond_the_halo(what: &str) -> ! {
+    unsplittable(
+        &format!("it reads {what} beyond what its rank can see"),
+        "say with `sim.halo(width)` how far from its own place an agent reads, and let a newcomer \
+         read only in a phase after its spawning",
+    )
+}
+
+/// What to do about a row of a file whose place is outside the world.
+pub(crate) const MISPLACED_REMEDY: &str = "mend the row, or give a larger DIM_X";
