@@ -5,15 +5,13 @@ use krab_core::plugin::errors::short_name;
 use krab_core::plugin::space::{Seal, declared};
 use krab_core::{Builder, Carried, Data, Kind, Kinds};
 
-use crate::bags::declare_bags;
+use crate::base::{Edges, misuse};
 use crate::continuous::{Point, Position, Region, declare_space};
-use crate::edges::Edges;
-use crate::errors::misuse;
-use crate::grid::{Grid, cut_by_rows};
-use crate::layer::{declare_layer, declare_sparse};
-use crate::network::{Direction, declare_groups, declare_network};
-use crate::occupancy::declare_occupancy;
-use crate::real::Float;
+use crate::graph::{Direction, declare_groups, declare_network};
+use crate::grid::{
+    Grid, cut_by_rows, declare_bags, declare_layer, declare_occupancy, declare_sparse,
+};
+use crate::base::Float;
 
 /// The [`Builder`]'s methods for spaces. Declare the grid or the plane first, then what lies on it.
 ///

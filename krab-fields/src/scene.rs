@@ -3,9 +3,8 @@
 use krab_core::plugin::space::{Seal, incremental_index};
 use krab_core::{Kind, Kinds, Scene};
 
-use crate::bags::LiveBags;
 use crate::continuous::{LiveSpace, Point, Position};
-use crate::occupancy::{LiveOccupants, Occupants};
+use crate::grid::{LiveBags, LiveOccupants, Occupants};
 
 /// The [`Scene`]'s methods for spaces. Each shows the space that the method of the same name in
 /// [`Fields`](crate::Fields) has declared, with every move, birth and death so far.

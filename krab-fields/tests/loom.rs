@@ -1,6 +1,6 @@
 //! The bag lock's own source, under the schedules and the stale reads that loom can make.
 
-#[path = "../src/bags/lock.rs"]
+#[path = "../src/grid/bags/lock.rs"]
 mod lock;
 
 mod primitives {

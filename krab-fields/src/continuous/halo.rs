@@ -13,9 +13,8 @@ use super::packed::Entry;
 use super::point::Position;
 use super::query::Geometry;
 use super::region::Region;
-use crate::edges::Edges;
-use crate::errors::beyond_the_halo;
-use crate::real::Float;
+use crate::base::{Edges, beyond_the_halo};
+use crate::base::Float;
 
 /// Cuts a region into the lines of a split world.
 #[derive(Clone, Copy)]

@@ -20,7 +20,7 @@ use super::lanes::LANES;
 use super::point::{Point, Position};
 use super::query::Geometry;
 use super::region::Region;
-use crate::errors::misuse;
+use crate::base::misuse;
 
 /// With more bins than this to an agent, several share a bucket, so that cost follows the agents.
 const MOST_BUCKETS_PER_AGENT: usize = 4;

@@ -7,8 +7,7 @@ use krab_core::plugin::space::{Coordinates, Misplaced, Place, Placement};
 
 use super::point::{Point, Point3, Position};
 use super::region::Region;
-use crate::errors::MISPLACED_REMEDY;
-use crate::real::Real;
+use crate::base::{MISPLACED_REMEDY, Real};
 
 /// The placement of a point with `f32` or `f64` coordinates. Points of other types are no positions.
 pub(super) fn point_placement(point: TypeId) -> Option<Placement> {

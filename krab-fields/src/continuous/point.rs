@@ -8,7 +8,7 @@ use krab_core::plugin::space::Seal;
 
 use super::placement::point_placement;
 use super::vector::{Vec2, Vec3};
-use crate::real::Real;
+use crate::base::Real;
 
 /// A place on a [`Plane`](crate::Plane), or as `Point<f64>` in a [`Region`](crate::Region) of
 /// those. As a component, it is where the agent is.

@@ -4,9 +4,8 @@ use krab_core::{AgentId, Constant};
 use rand::Rng;
 
 use super::point::{Point, Position};
-use crate::edges::Edges;
-use crate::errors::misuse;
-use crate::real::{Float, Real};
+use crate::base::{Edges, Real, misuse};
+use crate::base::Float;
 
 /// A [`Region`] in two dimensions and `f32`, which is good to 7 digits. Read it as `Res<Plane>`.
 ///

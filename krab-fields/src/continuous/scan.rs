@@ -8,7 +8,7 @@ use fearless_simd::{Level, dispatch};
 use super::bins::Window;
 use super::buckets::{BLOCK, BucketEntry, Buckets};
 use super::point::Position;
-use crate::real::Float;
+use crate::base::Float;
 
 /// It measures this many runs of entries at a time, each this long at most: a word of bits.
 const RUNS: usize = 4;

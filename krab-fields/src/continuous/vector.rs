@@ -8,7 +8,7 @@ use krab_core::Data;
 use rand::Rng;
 
 use super::lanes::Lanes;
-use crate::real::Real;
+use crate::base::Real;
 
 /// A displacement or a velocity. In a neighbour sum, a `Vec2<Lanes>` holds those of eight agents.
 #[derive(Data, Clone, Copy, Debug, Default, PartialEq)]

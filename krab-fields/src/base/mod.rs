@@ -1,0 +1,12 @@
+//! What all spaces share.
+
+mod edges;
+mod errors;
+mod real;
+mod shared_slice;
+
+pub use self::edges::Edges;
+pub(crate) use self::errors::{MISPLACED_REMEDY, beyond_the_halo, misuse};
+pub(crate) use self::real::Float;
+pub use self::real::Real;
+pub(crate) use self::shared_slice::SharedSlice;

@@ -1,0 +1,203 @@
+//! How a network changes.
+
+use krab_core::plugin::state::Hasher;
+use krab_core::plugin::tasks::{each_task, reduce_tasks, sum_tasks};
+use krab_core::{AgentId, Data, Lookup, Stream, Summable};
+use rayon::prelude::*;
+
+use super::{End, Network, copy_count, find, own_ends};
+use crate::graph::by_id::ListsById;
+
+/// The edge whose turn it is in a pass over a network.
+pub struct Edge {
+    from: AgentId,
+    to: AgentId,
+    rng: Stream,
+}
+
+impl Edge {
+    /// Whom it leads from and to. If it is undirected, the lower id comes first.
+    pub fn ends(&self) -> (AgentId, AgentId) {
+        (self.from, self.to)
+    }
+
+    /// Its own random stream, fresh in every pass.
+    pub fn rng(&mut self) -> &mut Stream {
+        &mut self.rng
+    }
+}
+
+impl<E: Data + Clone> Network<E> {
+    /// Adds an edge at once. If there was one, this replaces its data and gives the old.
+    ///
+    /// An id that no agent has had by the end of the phase ends the run with an error.
+    pub fn link(&mut self, from: impl Lookup, to: impl Lookup, data: E) -> Option<E> {
+        let (from, to) = (from.agent_id(), to.agent_id());
+        self.reserve(1);
+        let mut old = None;
+        self.at_both_ends(from, to, data, |ends, (other, data)| match find(ends, other) {
+            Ok(place) => old = Some(std::mem::replace(&mut ends[place].1, data)),
+            Err(place) => ends.insert(place, (other, data)),
+        });
+        self.edge_count += usize::from(old.is_none());
+        old
+    }
+
+    /// Like [`link`](Self::link) for each of `edges` in turn, and much quicker for many.
+    pub fn link_all(&mut self, edges: impl IntoIterator<Item = (AgentId, AgentId, E)>) {
+        let mut edges = edges.into_iter().peekable();
+        // Sorting all lists is worth it once the edges are many.
+        for (from, to, data) in edges.by_ref().take(self.outgoing.slot_count() / 8) {
+            self.link(from, to, data);
+        }
+        if edges.peek().is_none() {
+            return;
+        }
+        for (count, (from, to, data)) in (1..).zip(edges) {
+            self.reserve(count);
+            self.at_both_ends(from, to, data, Vec::push);
+        }
+        let direction = self.direction;
+        let tidy = |_, lists: Vec<(AgentId, &mut Vec<End<E>>)>| {
+            let tidy_one = |(from, ends): (_, &mut Vec<_>)| {
+                sort_keeping_the_last(ends);
+                own_ends(direction, from, ends).len()
+            };
+            lists.into_iter().map(tidy_one).sum::<usize>()
+        };
+        self.edge_count = reduce_tasks("link", self.outgoing.tasks_mut(), tidy, |a, b| a + b);
+        reduce_tasks("link", self.incoming.tasks_mut(), tidy, |a, b| a + b);
+    }
+
+    /// Removes an edge at once, and gives its data if there was one.
+    pub fn unlink(&mut self, from: impl Lookup, to: impl Lookup) -> Option<E> {
+        let (from, to) = (from.agent_id(), to.agent_id());
+        let remove = |lists: &mut ListsById<End<E>>, owner, other| {
+            lists.shrink(owner, |ends| Some(ends.remove(find(ends, other).ok()?).1)).flatten()
+        };
+        let data = remove(&mut self.outgoing, from, to)?;
+        remove(self.backward(), to, from);
+        self.edge_count -= 1;
+        Some(data)
+    }
+
+    /// Removes all edges from and to `agent` at once.
+    pub fn isolate(&mut self, agent: impl Lookup) {
+        self.isolate_all(&[agent.agent_id()]);
+    }
+
+    /// A pass: calls `act` for every edge, in parallel. Gives the total of what the calls return.
+    pub fn par_each<S: Summable>(
+        &mut self,
+        act: impl Fn(&mut Edge, &mut E) -> S + Sync,
+    ) -> S::Total {
+        let (streams, direction) = (self.context.next_pass(), self.direction);
+        let total = sum_tasks::<_, S>("pass", self.outgoing.tasks_mut(), |_, lists, sum| {
+            for (from, ends) in lists {
+                let copies = copy_count(direction, from, ends);
+                for (to, data) in &mut ends[copies..] {
+                    let rng = streams.of(Hasher::of(from.get(), to));
+                    act(&mut Edge { from, to: *to, rng }, data).add_to(sum);
+                }
+            }
+        });
+        if size_of::<E>() > 0 {
+            self.update_copies();
+        }
+        total
+    }
+
+    /// Gives the other end of each edge the data of the end that has had a turn.
+    fn update_copies(&mut self) {
+        let (direction, is_directed) = (self.direction, self.is_directed());
+        let stale = |to, ends: &[End<E>]| {
+            if is_directed { ends.len() } else { copy_count(direction, to, ends) }
+        };
+        let lists = if is_directed { &self.incoming } else { &self.outgoing };
+        let read = |lists: Vec<(AgentId, &Vec<End<E>>)>| -> Vec<E> {
+            let ends = lists
+                .into_iter()
+                .flat_map(|(to, ends)| ends[..stale(to, ends)].iter().map(move |end| (end.0, to)));
+            ends.map(|(from, to)| self.edge(from, to).expect("both ends list it").clone()).collect()
+        };
+        let fresh: Vec<_> = lists.tasks().map(read).collect();
+        each_task("pass", self.backward().tasks_mut().zip(fresh), |_, (lists, fresh)| {
+            let copies = lists.into_iter().flat_map(|(to, ends)| {
+                let count = stale(to, ends);
+                &mut ends[..count]
+            });
+            copies.zip(fresh).for_each(|(copy, data)| copy.1 = data);
+        });
+    }
+
+    /// `agents` are in order, each once.
+    pub(in crate::graph) fn isolate_all(&mut self, agents: &[AgentId]) {
+        let is_leaving = |id: &AgentId| agents.binary_search(id).is_ok();
+        let (mut targets, mut sources) = (Vec::new(), Vec::new());
+        for &agent in agents {
+            let (out, into) = (self.outgoing.take(agent), self.incoming.take(agent));
+            let others = |ends: &[End<E>]| ends.iter().map(|end| end.0).collect::<Vec<_>>();
+            let (among, beyond): (Vec<_>, Vec<_>) = others(&out).into_iter().partition(is_leaving);
+            self.edge_count -=
+                among.iter().filter(|&&to| self.is_directed() || agent <= to).count();
+            targets.extend(beyond);
+            sources.extend(others(&into).into_iter().filter(|id| !is_leaving(id)));
+        }
+        self.edge_count -= targets.len() + sources.len();
+        // Each list is gone through once, however many of its agents leave.
+        let forget = |lists: &mut ListsById<End<E>>, mut owners: Vec<AgentId>| {
+            owners.sort_unstable();
+            owners.dedup();
+            for owner in owners {
+                lists.shrink(owner, |ends| ends.retain(|(other, _)| !is_leaving(other)));
+            }
+        };
+        forget(self.backward(), targets);
+        forget(&mut self.outgoing, sources);
+    }
+
+    /// Fails the phase unless `more` edges fit in memory.
+    #[inline]
+    pub(super) fn reserve(&mut self, more: usize) {
+        // Two lists, each up to half empty.
+        let (count, bytes) = (self.edge_count.saturating_add(more), 3 * size_of::<End<E>>() + 8);
+        self.room.cover(self.context.memory(), count, bytes, "edges of a network");
+    }
+
+    /// The lists that hold the far end of each edge.
+    fn backward(&mut self) -> &mut ListsById<End<E>> {
+        if self.is_directed() { &mut self.incoming } else { &mut self.outgoing }
+    }
+
+    #[inline]
+    fn at_both_ends(
+        &mut self,
+        from: AgentId,
+        to: AgentId,
+        data: E,
+        mut add: impl FnMut(&mut Vec<End<E>>, End<E>),
+    ) {
+        let is_directed = self.is_directed();
+        let mut add_to = |lists: &mut ListsById<End<E>>, owner, end| {
+            let ends = lists.entry(owner);
+            if ends.is_empty() {
+                self.newcomers.push(owner);
+            }
+            add(ends, end);
+        };
+        if is_directed {
+            add_to(&mut self.incoming, to, (from, data.clone()));
+        } else if from != to {
+            add_to(&mut self.outgoing, to, (from, data.clone()));
+        }
+        add_to(&mut self.outgoing, from, (to, data));
+    }
+}
+
+fn sort_keeping_the_last<E>(ends: &mut Vec<End<E>>) {
+    if !ends.is_sorted_by(|a, b| a.0 < b.0) {
+        ends.reverse();
+        ends.sort_by_key(|&(other, _)| other);
+        ends.dedup_by_key(|&mut (other, _)| other);
+    }
+}

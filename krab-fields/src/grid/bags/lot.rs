@@ -1,0 +1,111 @@
+//! Lots: a fair order among those who share a cell.
+
+use std::marker::PhantomData;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use krab_core::plugin::agents::{row_of, rows};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::random::Key;
+use krab_core::plugin::tasks::{CHUNK, Padded, each_task, lock};
+use krab_core::{AgentId, Kind, Me};
+use rayon::prelude::*;
+
+use super::BagGrid;
+use super::store::Bags;
+use crate::base::misuse;
+
+/// What a row is sorted by, and the row.
+pub(super) type Ticket = (u64, u32);
+
+/// Lists `rows` in the order of the lot, leaving out those that have no `id`.
+#[inline(always)]
+pub(super) fn draw(
+    lot: Key,
+    rows: impl Iterator<Item = u32>,
+    id: impl Fn(usize) -> Option<AgentId>,
+    order: &mut Vec<Ticket>,
+) {
+    order.clear();
+    rows.filter(|&row| id(row as usize).is_some()).for_each(|row| order.push((0, row)));
+    // One alone needs no ticket, and reading its id would likely miss the cache.
+    if order.len() > 1 {
+        for (ticket, row) in order.iter_mut() {
+            *ticket = id(*row as usize).map_or(0, |id| lot.ticket(id.get()));
+        }
+        sort_tickets(order);
+    }
+}
+
+/// Most crowds are of two, whose order is a coin toss that a branch would often get wrong.
+#[inline]
+pub(super) fn sort_tickets(tickets: &mut [Ticket]) {
+    if let [a, b] = tickets {
+        (*a, *b) = std::hint::select_unpredictable(a.0 < b.0, (*a, *b), (*b, *a));
+    } else {
+        tickets.sort_unstable_by_key(|&(ticket, _)| ticket);
+    }
+}
+
+/// Each agent's place among those of its kind in its cell. [`BagGrid::lot`] draws one.
+pub struct Lot<'a, K> {
+    drawn: Drawn,
+    bags: &'a Bags,
+    marker: PhantomData<K>,
+}
+
+#[derive(Default)]
+pub(super) struct Drawn {
+    /// By row.
+    places: Vec<AtomicU32>,
+    /// One for each task to sort in.
+    orders: Vec<Padded<Vec<Ticket>>>,
+}
+
+impl<K: Kind> BagGrid<'_, K> {
+    /// Puts each cell's agents in a random order, in which ids give no advantage.
+    ///
+    /// In one phase and step, lots of the same name give the same order: here, in
+    /// [`pair`](Self::pair) and in [`Layer::claim`](crate::Layer::claim).
+    pub fn lot(&self, name: &str) -> Lot<'_, K> {
+        let bags = self.bags();
+        let lot = bags.context.lot(name);
+        let mut drawn = lock(&bags.spare_lots).pop().unwrap_or_default();
+        let places = grown_to(&mut drawn.places, bags.row_count());
+        each_task("lot", places.par_chunks_mut(8 * CHUNK), |_, places| {
+            places.fill_with(AtomicU32::default)
+        });
+        each_task(
+            "lot",
+            grown_to(&mut drawn.orders, bags.chunk_count()),
+            |chunk, Padded(order)| {
+                for (_, crowd) in bags.crowds(chunk, |_, _| {}) {
+                    draw(lot, crowd, |row| rows(&self.agents).id(row), order);
+                    (0..)
+                        .zip(&*order)
+                        .for_each(|(place, &(_, row))| places[row as usize].store(place, Relaxed));
+                }
+            },
+        );
+        Lot { drawn, bags, marker: PhantomData }
+    }
+}
+
+impl<K: Kind> Lot<'_, K> {
+    /// How many in its cell come before `me`, in constant time. The winner has place 0.
+    #[inline]
+    pub fn place(&self, me: &Me<'_>) -> usize {
+        let row = row_of::<K>(me).unwrap_or_else(|| {
+            let (id, kind) = (me.id(), short_name::<K>());
+            misuse(format!("agent {id} is no `{kind}`; draw its lot from its own kind's `BagGrid`"))
+        });
+        self.drawn.places[row].load(Relaxed) as usize
+    }
+}
+
+impl<K> Drop for Lot<'_, K> {
+    fn drop(&mut self) {
+        lock(&self.bags.spare_lots).push(std::mem::take(&mut self.drawn));
+    }
+}

@@ -1,0 +1,147 @@
+//! The bag grid: who is in each cell, and the ways they meet.
+
+mod claim;
+mod halo;
+mod live;
+mod lock;
+mod lot;
+mod pairing;
+mod primitives;
+mod store;
+
+use std::marker::PhantomData;
+
+use bevy_ecs::system::{Res, ResMut, SystemParam};
+use krab_core::plugin::agents::{GHOST_ROW, rows};
+use krab_core::plugin::random::below;
+use krab_core::plugin::space::{
+    context, declare_incremental_index, declare_index, declare_row_order,
+};
+use krab_core::{Agents, Builder, Kind, Member};
+use rand::Rng;
+
+use self::halo::GhostAgent;
+pub use self::live::LiveBags;
+pub use self::lot::Lot;
+pub use self::pairing::Candidates;
+use self::store::{BYTES_PER_AGENT, Bag, Bags};
+use super::geometry::{Cell, Grid};
+
+/// The agents of kind `K` in each cell, as they were when the phase began. A phase asks for it as
+/// a parameter, once [`Fields::bag_grid`](crate::Fields::bag_grid) has declared it.
+///
+/// The framework rebuilds it, in parallel, whenever it is needed and out of date. Agents meet by
+/// [`count`](Self::count) and [`lot`](Self::lot), or one to one by [`pair`](Self::pair).
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Kind)]
+/// struct Ant(Cell);
+///
+/// let mut sim = Model::new("ants", |sim, _: &NoParams| {
+///     sim.grid(Edges::Torus).agents::<Ant>("ants").bag_grid::<Ant>();
+///     sim.setup("nest", |mut s: Spawner| s.spawn_n(5, |me| Ant(Cell::new(me.index() as i32 % 2, 0))));
+/// })
+/// .build()?;
+/// let ids = |ants: BagGrid<Ant>| ants.members(Cell::new(0, 0)).map(|ant| ant.id().get()).collect::<Vec<_>>();
+/// assert_eq!(sim.inspect(ids)?, [0, 2, 4]);
+/// # Ok::<(), krab::Error>(())
+/// ```
+#[derive(SystemParam)]
+pub struct BagGrid<'w, K: Kind> {
+    agents: Agents<'w, K>,
+    stored: Res<'w, BagsOf<K>>,
+}
+
+#[derive(bevy_ecs::resource::Resource)]
+struct BagsOf<K: Kind>(Bags, PhantomData<K>);
+
+/// Those in one cell.
+#[derive(Clone, Copy)]
+enum Crowd<'a> {
+    Own(Bag),
+    /// On another rank.
+    Ghosts(&'a [GhostAgent]),
+}
+
+impl<K: Kind> BagGrid<'_, K> {
+    /// How many are in `cell`, in constant time.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    #[track_caller]
+    pub fn count(&self, cell: Cell) -> usize {
+        self.len(self.crowd(cell))
+    }
+
+    /// Those in `cell`, in order of id.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    #[track_caller]
+    pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member> {
+        let crowd = self.crowd(cell);
+        (0..self.len(crowd)).map(move |nth| self.member(crowd, nth))
+    }
+
+    /// Any one of those in `cell`, each with the same chance, in constant time.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    #[track_caller]
+    pub fn random_member(&self, cell: Cell, rng: &mut impl Rng) -> Option<Member> {
+        let crowd = self.crowd(cell);
+        let count = Some(self.len(crowd)).filter(|&count| count > 0)?;
+        Some(self.member(crowd, below(rng, count)))
+    }
+
+    #[inline]
+    fn len(&self, crowd: Crowd<'_>) -> usize {
+        match crowd {
+            Crowd::Own(bag) => self.bags().rows_in(bag).len(),
+            Crowd::Ghosts(all) => all.len(),
+        }
+    }
+
+    #[inline]
+    fn member(&self, crowd: Crowd<'_>, nth: usize) -> Member {
+        let rows = rows(&self.agents);
+        match crowd {
+            Crowd::Own(bag) => {
+                let row = self.bags().nth_row(bag, nth);
+                rows.member(rows.id(row as usize).expect("bags hold rows that exist"), row)
+            }
+            Crowd::Ghosts(all) => rows.member(all[nth].2, GHOST_ROW),
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn crowd(&self, cell: Cell) -> Crowd<'_> {
+        let bags = self.bags();
+        if bags.band.contains(cell) {
+            return Crowd::Own(bags.bag(cell));
+        }
+        bags.band.grid.check(cell);
+        Crowd::Ghosts(bags.halo.agents_in(cell))
+    }
+
+    #[inline]
+    fn bags(&self) -> &Bags {
+        &self.stored.0
+    }
+}
+
+pub(crate) fn declare_bags<K: Kind>(builder: &mut Builder, grid: Grid) {
+    let empty = BagsOf::<K>(Bags::new(grid, context(builder)), PhantomData);
+    let rebuild =
+        |agents: Agents<K, &Cell>, mut bags: ResMut<BagsOf<K>>| bags.0.rebuild(rows(&agents));
+    let drop_the_dead =
+        |agents: Agents<K>, mut bags: ResMut<BagsOf<K>>| bags.0.drop_the_dead(rows(&agents));
+    declare_index::<K, _, _, _>(builder, "bags", empty, BYTES_PER_AGENT, rebuild, drop_the_dead);
+    declare_incremental_index(builder, LiveBags::<K>::new(grid, context(builder)));
+    declare_row_order::<K, Cell>(builder, grid.order());
+}

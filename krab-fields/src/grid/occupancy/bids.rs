@@ -1,0 +1,160 @@
+//! Agents that want the same empty cell, and the lot that settles it.
+
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use krab_core::plugin::agents::member_of;
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::random::Key;
+use krab_core::plugin::tasks::{CHUNK, each_task, lock};
+use krab_core::{Kinds, Me};
+use rayon::prelude::*;
+
+use super::{Occupancy, OccupantsOf};
+use crate::base::misuse;
+use crate::grid::geometry::{Cell, CellTable};
+
+/// In `choices`, in place of a slot.
+const NO_BID: u32 = u32::MAX;
+const TAKEN: u32 = u32::MAX - 1;
+
+#[derive(Default)]
+pub(super) struct Ballots {
+    wanted: CellTable,
+    /// The lowest ticket for each slot of `wanted`.
+    lowest: Vec<AtomicU64>,
+    /// The slot that each row has bid for.
+    choices: Vec<AtomicU32>,
+    /// The phase that last held a contest.
+    held_in: Option<u64>,
+}
+
+/// Takes each agent's wish for a cell, from any thread. See [`Occupancy::contest`].
+pub struct Bids<'a, Ks: Kinds> {
+    stored: &'a OccupantsOf<Ks>,
+    ballots: Ballots,
+    lot: Key,
+}
+
+/// Who has won which cell in an [`Occupancy::contest`].
+pub struct Winners<'a, Ks: Kinds> {
+    bids: Bids<'a, Ks>,
+    /// The bidders for each slot, counted when first asked for.
+    counts: OnceLock<Vec<u32>>,
+}
+
+impl<Ks: Kinds> Occupancy<'_, Ks> {
+    /// Lets the passes inside `gather` bid for cells, and gives each empty cell to one bidder, by lot.
+    ///
+    /// The winners may then move there. One may breed there instead, if nobody moves later in the
+    /// step. A phase holds one contest, in which agents of all the kinds may bid.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Kind)] struct Guest(Cell);
+    /// fn rush(mut guests: Agents<Guest, &mut Cell>, chairs: Occupancy<Guest>) {
+    ///     let winners = chairs.contest("rush", |bids| guests.par_each(|me, _| bids.bid(me, Cell::new(9, 9))));
+    ///     guests.par_each(|me, cell| *cell = winners.cell(me).unwrap_or(*cell));
+    /// }
+    /// # let mut sim = Model::new("chairs", |sim, _: &NoParams| {
+    /// #     sim.grid(Edges::Torus).agents::<Guest>("guests").occupancy::<Guest>().phase("rush", rush);
+    /// #     sim.setup("arrive", |mut s: Spawner| s.spawn_n(5, |me| Guest(Cell::new(me.index() as i32, 0))));
+    /// # }).build()?;
+    /// # sim.run(2)?;
+    /// # assert_eq!(sim.inspect(|guests: Agents<Guest, &Cell>| guests.count(|cell| cell.y == 9))?, 1);
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    pub fn contest(&self, lot: &str, gather: impl FnOnce(&Bids<'_, Ks>)) -> Winners<'_, Ks> {
+        let (stored, context) = (&*self.stored, &self.context);
+        let (lot, held_in) = (context.lot(lot), Some(context.phase_stamp()));
+        let spare = Ballots { held_in, ..Ballots::default() };
+        let mut ballots = std::mem::replace(&mut *lock(&stored.spare_ballots), spare);
+        if std::mem::replace(&mut ballots.held_in, held_in) == held_in {
+            misuse(
+                "a second contest in one phase could give a cell away twice; let all bid in one, \
+                 or hold it in another phase"
+                    .to_owned(),
+            );
+        }
+        let rows = stored.numbering.row_count();
+        let lowest = grown_to(&mut ballots.lowest, ballots.wanted.reset(rows));
+        each_task("lot", lowest.par_chunks_mut(16 * CHUNK), |_, lowest| {
+            lowest.fill_with(|| AtomicU64::new(u64::MAX));
+        });
+        grown_to(&mut ballots.choices, rows).fill_with(|| AtomicU32::new(NO_BID));
+        let bids = Bids { stored, ballots, lot };
+        gather(&bids);
+        Winners { bids, counts: OnceLock::new() }
+    }
+}
+
+impl<Ks: Kinds> Bids<'_, Ks> {
+    /// Asks for `cell`. An agent bids once, and a bid for a cell that was taken when the phase began loses.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[inline]
+    #[track_caller]
+    pub fn bid(&self, me: &Me<'_>, cell: Cell) {
+        let choice = self.choice(me);
+        if choice.load(Relaxed) != NO_BID {
+            misuse(format!("agent {} bids twice in one contest; bid once", me.id()));
+        }
+        let slot = self.stored.occupants.is_empty(cell).then(|| {
+            let slot = self.ballots.wanted.insert(cell);
+            self.ballots.lowest[slot].fetch_min(self.lot.ticket(me.id().get()), Relaxed);
+            slot as u32
+        });
+        choice.store(slot.unwrap_or(TAKEN), Relaxed);
+    }
+
+    #[inline]
+    fn choice(&self, me: &Me<'_>) -> &AtomicU32 {
+        let row = self.stored.numbering.row_of(member_of(me)).unwrap_or_else(|| {
+            let (id, kinds) = (me.id(), short_name::<Ks>());
+            misuse(format!(
+                "agent {id} is no `{kinds}`, and has no part in that contest; declare the \
+                 occupancy with a tuple of all the kinds"
+            ))
+        });
+        &self.ballots.choices[row]
+    }
+}
+
+impl<Ks: Kinds> Winners<'_, Ks> {
+    /// The cell that `me` has won.
+    #[inline]
+    pub fn cell(&self, me: &Me<'_>) -> Option<Cell> {
+        let (Bids { ballots, lot, .. }, slot) = (&self.bids, self.slot(me)?);
+        let wins = ballots.lowest[slot].load(Relaxed) == lot.ticket(me.id().get());
+        ballots.wanted.cell(slot).filter(|_| wins)
+    }
+
+    /// How many others have bid for the empty cell that `me` has bid for; 0 without such a bid.
+    pub fn rivals(&self, me: &Me<'_>) -> usize {
+        let Bids { ballots, stored, .. } = &self.bids;
+        // On this thread alone: fanning out could steal a task of the pass, which would wait for us.
+        let counts = self.counts.get_or_init(|| {
+            let mut counts = vec![0; ballots.lowest.len()];
+            let choices = ballots.choices[..stored.numbering.row_count()].iter();
+            let slots = choices.map(|choice| choice.load(Relaxed)).filter(|&slot| slot < TAKEN);
+            slots.for_each(|slot| counts[slot as usize] += 1);
+            counts
+        });
+        self.slot(me).map_or(0, |slot| counts[slot] as usize - 1)
+    }
+
+    #[inline]
+    fn slot(&self, me: &Me<'_>) -> Option<usize> {
+        let slot = self.bids.choice(me).load(Relaxed);
+        (slot < TAKEN).then_some(slot as usize)
+    }
+}
+
+impl<Ks: Kinds> Drop for Bids<'_, Ks> {
+    fn drop(&mut self) {
+        *lock(&self.stored.spare_ballots) = std::mem::take(&mut self.ballots);
+    }
+}

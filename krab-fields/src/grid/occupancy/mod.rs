@@ -1,0 +1,121 @@
+//! Grids of single occupancy: at most one agent in a cell.
+
+mod bids;
+mod bitmap;
+mod dense;
+mod neighbours;
+mod occupants;
+mod rebuild;
+mod vacancies;
+
+use std::ops::Deref;
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+
+use bevy_ecs::system::{Res, ResMut, SystemParam};
+use krab_core::plugin::agents::{JoinedRows, RowNumbering};
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::space::{
+    IncrementalIndex, context, declare_incremental_index, declare_index, declare_row_order,
+};
+use krab_core::{Builder, Kinds, Member};
+
+use self::bids::Ballots;
+pub use self::bids::{Bids, Winners};
+pub use self::occupants::Occupants;
+use super::geometry::{Cell, Grid};
+
+/// An entry in the sparse table, and a contest's two slots.
+const BYTES_PER_AGENT: usize = 56 + 68;
+
+/// Who of the kinds `Ks` was in each cell when the phase began. A phase asks for it as a
+/// parameter, once [`Fields::occupancy`](crate::Fields::occupancy) has declared it.
+///
+/// It stands in for its [`Occupants`]. Agents get empty cells by a [`contest`](Self::contest). Two
+/// in one cell end the run with an error.
+#[derive(SystemParam)]
+pub struct Occupancy<'w, Ks: Kinds> {
+    stored: Res<'w, OccupantsOf<Ks>>,
+}
+
+#[derive(bevy_ecs::resource::Resource)]
+struct OccupantsOf<Ks: Kinds> {
+    occupants: Occupants<Ks>,
+    numbering: RowNumbering<Ks>,
+    spare_ballots: Mutex<Ballots>,
+    /// Scratch space for a rebuild.
+    claims: Vec<AtomicU64>,
+}
+
+impl<Ks: Kinds> Deref for Occupancy<'_, Ks> {
+    type Target = Occupants<Ks>;
+
+    #[inline]
+    fn deref(&self) -> &Occupants<Ks> {
+        &self.stored.occupants
+    }
+}
+
+/// The same for a scene.
+pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants<Ks>);
+
+impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {
+    type Kinds = Ks;
+    type Place = Cell;
+    const REFUSES: bool = true;
+
+    fn undeclared() -> String {
+        let kinds = short_name::<Ks>();
+        format!("it reads the occupancy of `{kinds}`; declare it with `sim.occupancy::<{kinds}>()`")
+    }
+
+    fn clear(&mut self, count: usize) {
+        self.0.clear(count);
+    }
+
+    fn begin_phase(&mut self) {
+        self.0.forget_vacancies();
+    }
+
+    #[inline]
+    fn insert(&mut self, member: Member, cell: Cell) {
+        self.0.seat_or_fail(member, cell);
+    }
+
+    #[inline]
+    fn remove(&mut self, _: Member, cell: Cell) {
+        self.0.vacate(cell);
+    }
+
+    #[inline]
+    fn shift(&mut self, member: Member, from: Cell, to: Cell) -> bool {
+        if self.0.grid.contains(to) && !self.0.is_empty(to) {
+            return from == to;
+        }
+        self.0.seat_or_fail(member, to);
+        self.0.vacate(from);
+        true
+    }
+}
+
+pub(crate) fn declare_occupancy<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
+    context(builder)
+        .ranks()
+        .require_whole("an `Occupancy`, whose contests reach any distance", "use a bag grid");
+    let empty = || Occupants::new(grid, context(builder));
+    let (live, occupants) = (LiveOccupants::<Ks>(empty()), empty());
+    let stored = OccupantsOf::<Ks> {
+        occupants,
+        numbering: RowNumbering::default(),
+        spare_ballots: Mutex::default(),
+        claims: Vec::new(),
+    };
+    let rebuild = |agents: JoinedRows<Ks, &Cell>, mut stored: ResMut<OccupantsOf<Ks>>| {
+        let OccupantsOf { occupants, claims, numbering, .. } = &mut *stored;
+        occupants.rebuild(&agents, claims);
+        *numbering = agents.numbering();
+    };
+    declare_index::<Ks, _, _, _>(builder, "occupancy", stored, BYTES_PER_AGENT, rebuild, rebuild);
+    declare_incremental_index(builder, live);
+    declare_row_order::<Ks, Cell>(builder, grid.order());
+}

@@ -1,0 +1,71 @@
+//! The occupants around a cell.
+
+use krab_core::plugin::memory::set_bits;
+use krab_core::{Kinds, Member};
+
+use super::bitmap::{REACH, ROW};
+use super::occupants::Occupants;
+use crate::base::Edges;
+use crate::grid::geometry::{Cell, Neighbourhood, Walk};
+
+impl<Ks: Kinds> Occupants<Ks> {
+    /// The agents in the cells around `cell`, in the order of
+    /// [`Grid::neighbours`](crate::Grid::neighbours). Radii up to 2 are quickest.
+    #[inline(always)]
+    #[track_caller]
+    pub fn neighbours(&self, cell: Cell, shape: Neighbourhood) -> impl Iterator<Item = Member> {
+        let (grid, radius) = (self.grid, shape.radius());
+        grid.check(cell);
+        grid.check_shape(shape);
+        let is_inside =
+            |at: i32, side: u32| (radius..i64::from(side) - radius).contains(&at.into());
+        let wraps = grid.edges() == Edges::Torus
+            && !(is_inside(cell.x, grid.width()) & is_inside(cell.y, grid.height()));
+        let (bits, rest) = if radius > REACH as i64 || wraps || self.seats.is_empty() {
+            (0, Some(grid.walk(cell, shape)))
+        } else {
+            (self.taken.patch(cell, shape), None)
+        };
+        let corner = grid.index_unchecked(Cell::new(cell.x - REACH as i32, cell.y - REACH as i32));
+        Around { occupants: self, corner, bits, rest }
+    }
+
+    /// The agent at a bit of the patch that starts at the index `corner`.
+    #[inline(always)]
+    fn in_patch(&self, corner: u32, bit: usize) -> Member {
+        let way = ((bit / ROW) as u32).wrapping_mul(self.grid.width()) + (bit % ROW) as u32;
+        self.seats.get(corner.wrapping_add(way) as usize)
+    }
+}
+
+/// A patch of bits spares a branch on each cell, which the processor would often guess wrong.
+struct Around<'a, Ks> {
+    occupants: &'a Occupants<Ks>,
+    corner: u32,
+    /// The neighbours in the patch that have not come yet.
+    bits: u64,
+    /// The cells to look at one by one, where there is no patch.
+    rest: Option<Walk>,
+}
+
+impl<Ks: Kinds> Iterator for Around<'_, Ks> {
+    type Item = Member;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Member> {
+        let Some(bit) = set_bits(self.bits).next() else {
+            return self.rest.as_mut()?.find_map(|cell| self.occupants.occupant(cell));
+        };
+        self.bits &= self.bits - 1;
+        Some(self.occupants.in_patch(self.corner, bit))
+    }
+
+    #[inline(always)]
+    fn fold<T, F: FnMut(T, Member) -> T>(self, start: T, add: F) -> T {
+        let Self { occupants, corner, bits, rest } = self;
+        match rest {
+            None => set_bits(bits).map(|bit| occupants.in_patch(corner, bit)).fold(start, add),
+            Some(rest) => rest.filter_map(|cell| occupants.occupant(cell)).fold(start, add),
+        }
+    }
+}
