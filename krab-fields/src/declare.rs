@@ -5,13 +5,12 @@ use krab_core::plugin::errors::short_name;
 use krab_core::plugin::space::{Seal, declared};
 use krab_core::{Builder, Carried, Data, Kind, Kinds};
 
-use crate::base::{Edges, misuse};
+use crate::base::{Edges, Float, misuse};
 use crate::continuous::{Point, Position, Region, declare_space};
 use crate::graph::{Direction, declare_groups, declare_network};
 use crate::grid::{
     Grid, cut_by_rows, declare_bags, declare_layer, declare_occupancy, declare_sparse,
 };
-use crate::base::Float;
 
 /// The [`Builder`]'s methods for spaces. Declare the grid or the plane first, then what lies on it.
 ///

@@ -16,16 +16,15 @@ mod scene;
 #[cfg(feature = "petgraph")]
 pub use petgraph;
 
-pub use self::base::Edges;
-pub use self::base::Real;
+pub use self::base::{Edges, Real};
 pub use self::continuous::{
     Lanes, LiveSpace, Mask, Near, Neighbour, NeighbourSum, Plane, Point, Point3, Position, Region,
     Space, Terms, Vec2, Vec3,
 };
 pub use self::declare::Fields;
 pub use self::graph::{Direction, Edge, Group, GroupId, Groups, Network, Ties, Topology};
-pub use self::grid::{BagGrid, Candidates, LiveBags, Lot};
-pub use self::grid::{Bids, Occupancy, Occupants, Winners};
-pub use self::grid::{Cell, Grid, MAX_CELLS, Neighbourhood};
-pub use self::grid::{Deposits, Layer, Patch, SparseLayer};
+pub use self::grid::{
+    BagGrid, Bids, Candidates, Cell, Deposits, Grid, Layer, LiveBags, Lot, MAX_CELLS,
+    Neighbourhood, Occupancy, Occupants, Patch, SparseLayer, Winners,
+};
 pub use self::scene::SceneFields;

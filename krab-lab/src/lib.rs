@@ -1,28 +1,22 @@
-//! Data in and out of the krab simulation framework: tables, rasters, edge lists, parameter files,
-//! checkpoints and experiments, all from a model's declarations.
+//! Many runs of one model in the krab simulation framework: sweeps, sensitivity analysis and
+//! calibration.
 //!
-//! Models depend on `krab-sim`, which exports all of this as `krab`.
+//! Models depend on `krab-sim`, which exports all of this as `krab::experiments`.
 
-mod checkpoint;
+mod axis;
+mod calibrate;
 mod experiment;
-#[doc(hidden)]
-pub mod extend;
-mod figure;
-mod fingerprint;
-mod inputs;
-mod layout;
-mod outputs;
-mod plot;
-mod read;
-mod recipe;
-mod recording;
-mod write;
+mod factor;
+mod output;
+pub mod plugin;
+mod sensitivity;
+mod statistics;
+mod study;
+mod sweep;
 
-pub use self::experiment::{
-    Analysis, Calibration, Design, Estimate, Experiment, FinishedRun, Goal, Influence, Search,
-    Sensitivity, Tally, Variation,
-};
-pub use self::inputs::Inputs;
-pub use self::outputs::{Format, Outputs};
-pub use self::read::{Rows, read_matrix, read_params, read_table};
-pub use self::recording::Recording;
+pub use self::calibrate::{Calibration, Goal, Search};
+pub use self::experiment::{Experiment, Tally};
+pub use self::output::FinishedRun;
+pub use self::sensitivity::{Analysis, Influence, Sensitivity, Variation};
+pub use self::statistics::Estimate;
+pub use self::sweep::Design;

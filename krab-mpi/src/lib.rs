@@ -5,7 +5,7 @@
 #![doc(hidden)]
 
 #[cfg(feature = "mpi")]
-mod link;
+mod transport;
 
 use std::sync::Arc;
 
@@ -45,7 +45,7 @@ impl Job {
                 "this MPI cannot be called from a second thread; use one that has MPI_THREAD_SERIALIZED",
             ),
             Some((universe, _)) => Ok(Some(Self {
-                communicator: Communicator::new(link::MpiLink::new()).into(),
+                communicator: Communicator::new(transport::MpiLink::new()).into(),
                 _universe: universe,
             })),
         }

@@ -2,10 +2,10 @@
 
 use krab_core::plugin::front_end::metric_columns;
 use krab_core::{Error, Simulation};
-use krab_lab::extend::{Curve, Panel, Point, svg};
+use krab_io::plugin::plots::{Curve, Panel, Point, svg};
 use serde_json::{Value, json};
 
-use crate::reel::Reel;
+use crate::thinning::Reel;
 
 pub(crate) struct History {
     pub(crate) names: Vec<String>,

@@ -2,15 +2,16 @@
 //!
 //! Models depend on `krab-sim`, which exports all of this as `krab`.
 
-mod artist;
 mod colour;
+mod draw;
 mod files;
 mod frame;
 mod history;
 mod live;
 mod looks;
 mod page;
-mod reel;
+mod samples;
+mod thinning;
 
 pub use self::colour::Colour;
 pub use self::files::{Filming, Pictures};

@@ -8,8 +8,8 @@ use krab_core::plugin::space::Seal;
 use krab_core::{Component, Data, Kind, Model, Number};
 use krab_fields::{Cell, Layer, SparseLayer};
 
-use crate::artist::{Sampling, Spot};
 use crate::colour::Colour;
+use crate::samples::{Sampling, Spot};
 
 /// The shape that an agent is drawn as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]

@@ -8,8 +8,7 @@ use std::ops::Range;
 
 use super::point::Position;
 use super::region::Region;
-use crate::base::Edges;
-use crate::base::Float;
+use crate::base::{Edges, Float};
 
 /// The most cuts along each axis, in two dimensions and in three, so that a bin's number fits 31 bits.
 const MOST_CUTS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 10, 1 << 10]];

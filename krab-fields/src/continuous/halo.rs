@@ -13,8 +13,7 @@ use super::packed::Entry;
 use super::point::Position;
 use super::query::Geometry;
 use super::region::Region;
-use crate::base::{Edges, beyond_the_halo};
-use crate::base::Float;
+use crate::base::{Edges, Float, beyond_the_halo};
 
 /// Cuts a region into the lines of a split world.
 #[derive(Clone, Copy)]

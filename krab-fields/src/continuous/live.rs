@@ -14,8 +14,7 @@ use super::point::{Point, Position};
 use super::query::{Geometry, Neighbour, Radius};
 use super::region::{Region, shortest};
 use super::scan::{Ball, Scan};
-use crate::base::Edges;
-use crate::base::Float;
+use crate::base::{Edges, Float};
 
 /// Where the agents of the kinds `Ks` are at this moment of a scene.
 /// [`SceneFields::space`](crate::SceneFields::space) shows it.

@@ -5,8 +5,7 @@ use krab_core::{AgentId, Member};
 use super::bins::{Bins, Reach, Window};
 use super::point::{Point, Position};
 use super::region::{Region, is_finite};
-use crate::base::Edges;
-use crate::base::Float;
+use crate::base::{Edges, Float};
 
 /// An agent that a query has found.
 #[derive(Debug)]

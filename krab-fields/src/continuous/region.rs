@@ -4,8 +4,7 @@ use krab_core::{AgentId, Constant};
 use rand::Rng;
 
 use super::point::{Point, Position};
-use crate::base::{Edges, Real, misuse};
-use crate::base::Float;
+use crate::base::{Edges, Float, Real, misuse};
 
 /// A [`Region`] in two dimensions and `f32`, which is good to 7 digits. Read it as `Res<Plane>`.
 ///

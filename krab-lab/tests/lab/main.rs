@@ -1,92 +1,121 @@
-//! Files in and out, through the library.
+//! Experiments, on a model whose results are known in closed form.
 
-mod agent_tables;
-mod checkpoints;
-mod columns;
-mod damage;
-mod edge_lists;
-mod evolution;
-mod experiments;
+mod calibration;
 mod folders;
-mod forms;
-mod logs;
-mod parquet;
-mod rasters;
+mod sensitivity;
+#[path = "../../../krab-io/tests/io/support.rs"]
+mod support;
+mod sweeps;
+#[path = "../../../krab-io/tests/io/town.rs"]
 mod town;
-mod version_1;
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
 
-use krab::files::{Inputs, Outputs};
+use krab::experiments::Experiment;
 use krab::prelude::*;
-use krab::{Error, Parameters};
-use tempfile::TempDir;
 
-/// A folder that goes when the test ends.
-struct Scratch(TempDir);
+use self::support::{Scratch, assert_refused, resumed, run};
 
-impl Scratch {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
+#[derive(Parameters, Clone)]
+struct Params {
+    #[param(default = 1.0)]
+    a: f64,
+    #[param(default = 0.0)]
+    b: f64,
+    #[param(default = 0.0)]
+    c: f64,
+    #[param(default = 0, range = 0..=50)]
+    n: u8,
+    #[param(default = Bend::Flat)]
+    bend: Bend,
+    /// The standard deviation of what the seed adds.
+    #[param(default = 0.0)]
+    noise: f64,
+    #[param(default = 1000)]
+    stop_at: u64,
+    #[param(default = 1e9)]
+    panic_above: f64,
+    #[param(default = vec![])]
+    list: Vec<u8>,
+}
 
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
+#[derive(Choice, Clone, Copy)]
+enum Bend {
+    Up,
+    Down,
+    Flat,
+}
 
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
-        fs::write(self.path(name), content).unwrap();
-        self.path(name)
-    }
+/// A normal draw, made at set-up.
+#[derive(Resource)]
+struct Luck(f64);
 
-    #[track_caller]
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
-    /// Writes every table at every step to the folder `name`.
-    fn everything(&self, name: &str) -> Outputs {
-        Outputs::new().folder(self.path(name)).agents_every(1).fields_every(1)
+fn build(sim: &mut Builder, params: &Params) {
+    sim.require(params.n != 49, "49 will not do").resource("luck", Luck(0.0));
+    sim.setup("draw", |mut luck: ResMut<Luck>, mut rng: ModelRng, params: Res<Params>| {
+        assert!(params.a <= params.panic_above, "a is too large");
+        luck.0 = rng.sample(krab::rand_distr::StandardNormal);
+    });
+    sim.stop_when(|clock: Res<Clock>, params: Res<Params>| clock.step() == params.stop_at);
+    sim.metric("curve", |p: Res<Params>, clock: Res<Clock>, luck: Res<Luck>| {
+        let (time, bend) = (clock.time(), [1.0, -1.0, 0.0][p.bend as usize]);
+        p.a * time + p.b + bend * (time - f64::from(p.n)).powi(2) + p.noise * luck.0
+    });
+    sim.metric("ishigami", |p: Res<Params>, luck: Res<Luck>| {
+        p.a.sin() + 7.0 * p.b.sin().powi(2) + 0.1 * p.c.powi(4) * p.a.sin() + p.noise * luck.0
+    });
+    sim.metric("root", |p: Res<Params>| p.b.sqrt());
+    if params.n == 50 {
+        sim.metric("n", |size: Res<Size>| size.agents);
     }
 }
 
-/// The tables and rasters in a run's folder, by name.
-fn tables(folder: &Path) -> BTreeMap<String, String> {
-    let entries =
-        [folder.to_owned(), folder.join("rasters")].into_iter().flat_map(fs::read_dir).flatten();
-    let files = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
-    let named = files.map(|path| (path.file_name().unwrap().display().to_string(), path));
-    named
-        .filter(|(name, _)| name != "run.json")
-        .map(|(name, path)| (name, fs::read_to_string(path).unwrap()))
+fn model() -> Model<Params> {
+    Model::new("formula", build).steps(4).threads(2)
+}
+
+fn model_with(settings: &[(&str, &str)]) -> Model<Params> {
+    let mut params = Params::default();
+    settings.iter().for_each(|(name, value)| params.set(name, value).unwrap());
+    model().params(params)
+}
+
+/// `varied` is as on the command line, with spaces between.
+fn experiment(model: &Model<Params>, scratch: &Scratch, varied: &str) -> Experiment {
+    let axes = varied.split_whitespace().map(|axis| axis.split_once('=').unwrap());
+    let experiment = Experiment::new(model, scratch.path("out"));
+    axes.fold(experiment, |experiment, (name, values)| experiment.vary(name, values))
+}
+
+/// A table of the experiment, by the names of its columns.
+fn columns(scratch: &Scratch, name: &str) -> BTreeMap<String, Vec<String>> {
+    let mut table = csv::Reader::from_path(scratch.path("out").join(name)).unwrap();
+    let rows: Vec<_> = table.records().map(Result::unwrap).collect();
+    let column = |place: usize| rows.iter().map(|row| row[place].to_owned()).collect();
+    table
+        .headers()
+        .unwrap()
+        .iter()
+        .zip(0..)
+        .map(|(name, place)| (name.into(), column(place)))
         .collect()
 }
 
-#[track_caller]
-fn run<P: Parameters>(outputs: &Outputs, model: &Model<P>) -> Simulation {
-    outputs.start(model).unwrap().run().unwrap()
+fn numbers(column: &[String]) -> Vec<f64> {
+    column.iter().map(|cell| cell.parse().unwrap()).collect()
 }
 
-#[track_caller]
-fn resumed<P: Parameters>(model: Model<P>, checkpoint: &Path) -> Model<P> {
-    Inputs::new().resume(checkpoint).apply(model).unwrap()
-}
-
-#[track_caller]
-fn assert_refused<T>(outcome: Result<T, Error>, words: &[&str]) {
-    let error =
-        outcome.err().unwrap_or_else(|| panic!("accepted, in place of {words:?}")).to_string();
-    for word in words {
-        assert!(error.contains(word), "`{word}` is not in: {error}");
-    }
-}
-
-#[track_caller]
-fn assert_warns(sim: &Simulation, words: &[&str]) {
-    let [warning] = sim.warnings() else { panic!("not one warning: {:?}", sim.warnings()) };
-    for word in words {
-        assert!(warning.contains(word), "`{word}` is not in: {warning}");
-    }
+/// All that must not depend on how the runs came about.
+fn results(scratch: &Scratch) -> BTreeMap<String, String> {
+    let names = [
+        "runs.csv",
+        "series.csv",
+        "summary.csv",
+        "indices.csv",
+        "variance.csv",
+        "best.toml",
+        "plot.svg",
+    ];
+    let read = |name: &str| std::fs::read_to_string(scratch.path("out").join(name)).ok();
+    names.into_iter().filter_map(|name| Some((name.to_owned(), read(name)?))).collect()
 }

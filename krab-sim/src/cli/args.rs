@@ -10,8 +10,8 @@ use krab_core::plugin::front_end::{AnyModel, AnyParams, MAX_DIM, Param, ParamSha
 use krab_core::plugin::ranks::Communicator;
 use krab_core::plugin::tasks::MAX_THREADS;
 use krab_core::{Error, ErrorKind, Settings, VectorWidth};
-use krab_lab::Outputs;
-use krab_lab::extend::read_any_params;
+use krab_io::Outputs;
+use krab_io::plugin::provenance::read_any_params;
 use krab_view::Pictures;
 
 use super::ranks::{NEED_ONE_PROCESS, Ranks, share_cores};

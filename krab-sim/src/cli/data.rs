@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use krab_lab::{Format, Inputs, Outputs};
+use krab_io::{Format, Inputs, Outputs};
 
 use super::args::{flag, option, path, whole_number};
 

@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use indicatif::HumanDuration;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind};
-use krab_lab::extend::{protect, share_among};
+use krab_lab::plugin::{protect, share_among};
 use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
 
 use super::args::{self, flag, number, option, path, whole_number};

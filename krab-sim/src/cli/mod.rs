@@ -17,7 +17,7 @@ use std::time::Instant;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind, Model, Parameters};
-use krab_lab::extend::job_identity;
+use krab_io::plugin::provenance::job_identity;
 use krab_mpi::Job;
 use krab_view::Viewer;
 

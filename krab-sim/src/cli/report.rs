@@ -6,7 +6,7 @@ use std::time::Duration;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::ranks::Communicator;
 use krab_core::{Check, Error, Metric, Simulation, StateHash};
-use krab_lab::extend::params_json;
+use krab_io::plugin::provenance::params_json;
 use serde_json::{Map, Number, Value, json};
 
 /// How things stood before the first step of this program, which a checkpoint may have moved on.

@@ -10,15 +10,16 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::write::ZlibEncoder;
 use krab_core::plugin::front_end::{AnyModel, warn};
 use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
-use krab_lab::extend::{Replacement, replace, unwritable};
+use krab_io::plugin::errors::unwritable;
+use krab_io::plugin::files::{Replacement, replace};
 use serde_json::json;
 
 use self::paint::paint;
-use crate::artist::Artist;
+use crate::draw::Artist;
 use crate::frame::Viewport;
 use crate::history::{History, values};
 use crate::page::page;
-use crate::reel::Reel;
+use crate::thinning::Reel;
 
 /// The pixels along a picture's longer side.
 const PNG_PIXELS: u32 = 1000;

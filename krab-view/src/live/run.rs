@@ -7,7 +7,7 @@ use krab_core::plugin::front_end::AnyModel;
 use krab_core::{AgentId, Error, Simulation, StateHash};
 use serde_json::{Value, json};
 
-use crate::artist::Artist;
+use crate::draw::Artist;
 use crate::frame::Viewport;
 use crate::history::{History, values};
 

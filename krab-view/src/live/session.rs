@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use krab_core::plugin::front_end::{AnyModel, AnyParams, ParamShape, ParamValue};
 use krab_core::{AgentId, Error, ErrorKind};
-use krab_lab::extend::{arguments, params_json};
+use krab_io::plugin::provenance::{arguments, params_json};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

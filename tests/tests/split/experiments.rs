@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use krab::Error;
 use krab::experiments::{Analysis, Design, Experiment, Goal, Search, Tally};
-use krab_lab::extend::share_among;
+use krab_lab::plugin::share_among;
 use tempfile::TempDir;
 
 use crate::job;

@@ -1,0 +1,69 @@
+//! The errors of reading and writing, and how they quote a file.
+
+use std::fmt::Display;
+use std::io;
+use std::path::Path;
+
+use krab_core::plugin::state::StateTable;
+use krab_core::{Error, ErrorKind};
+
+/// A fault of the arguments.
+pub fn input(message: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Input, message)
+}
+
+/// A fault of a file as a whole.
+pub fn refusal(path: &Path, cause: impl Display) -> Error {
+    Error::new(ErrorKind::Input, format!("{}: {cause}", path.display()))
+}
+
+/// The error for a file that cannot be read.
+pub fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
+    refusal(path, format!("cannot read it ({cause}); check the path, and that the file is whole"))
+}
+
+/// A fault at a `place` in it, such as "line 3".
+pub(crate) fn refusal_at(path: &Path, place: impl Display, cause: impl Display) -> Error {
+    Error::new(ErrorKind::Input, format!("{}, {place}: {cause}", path.display()))
+}
+
+/// A file's text for a message: short, and with nothing that a terminal would obey.
+pub fn shown(text: &str) -> String {
+    let mut letters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
+    let start: String = letters.by_ref().take(60).collect();
+    if letters.next().is_some() { start + "…" } else { start }
+}
+
+/// Names in backticks, the first few of them.
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = names.into_iter().map(|name| format!("`{}`", shown(name)));
+    let first = names.by_ref().take(20).collect::<Vec<_>>().join(", ");
+    match names.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}
+
+/// The error for a file that cannot be written.
+pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
+    let remedy = match cause.kind() {
+        io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
+            "free some space, or write less"
+        }
+        io::ErrorKind::InvalidData => "write CSV, or change the type",
+        _ => "give a path in a folder that exists and can be written to",
+    };
+    Error::new(ErrorKind::Output, format!("cannot write {}: {cause}; {remedy}", path.display()))
+}
+
+/// Refuses a piece whose values would not come back as they are.
+pub(crate) fn require_unambiguous(piece: &StateTable) -> Result<(), Error> {
+    let Some(part) = piece.parts.iter().find(|part| (part.shape)().is_ambiguous()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "the `{}` of `{}` cannot be saved, as it holds an `Option` of an `Option` or of `()`; use an enum there",
+        part.name, piece.name
+    );
+    Err(Error::new(ErrorKind::Model, message))
+}

@@ -1,0 +1,142 @@
+//! Files that survive being killed: one only grows, and the other is replaced at once.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use krab_core::Error;
+use serde::{Deserialize, Serialize};
+
+use super::errors::{refusal, unwritable};
+use super::fingerprint::Fingerprint;
+
+/// How far a table had come.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    pub(crate) bytes: u64,
+    crc32: u32,
+    /// For Parquet, the footer of the rows so far.
+    #[serde(with = "serde_bytes")]
+    pub(crate) footer: Vec<u8>,
+}
+
+impl Mark {
+    /// Whether the file starts with the bytes that were marked.
+    pub(crate) fn fits(&self, path: &Path) -> bool {
+        let start = File::open(path).and_then(|file| Fingerprint::of(file.take(self.bytes)));
+        start.is_ok_and(|start| (start.bytes, start.crc32) == (self.bytes, self.crc32))
+    }
+}
+
+/// A file that is appended to, with the checksum of all it holds.
+pub(crate) struct Growing {
+    file: File,
+    bytes: u64,
+    sum: crc32fast::Hasher,
+}
+
+impl Growing {
+    /// Cuts the file back to `mark`.
+    pub(crate) fn open(path: &Path, mark: &Mark) -> io::Result<Self> {
+        let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
+        file.set_len(mark.bytes)?;
+        file.seek(SeekFrom::End(0))?;
+        Ok(Self { file, bytes: mark.bytes, sum: crc32fast::Hasher::new_with_initial(mark.crc32) })
+    }
+
+    pub(crate) fn mark(&self) -> io::Result<Mark> {
+        self.file.sync_data()?;
+        Ok(Mark { bytes: self.bytes, crc32: self.sum.clone().finalize(), footer: Vec::new() })
+    }
+
+    #[cfg(feature = "parquet")]
+    pub(crate) fn len(&self) -> u64 {
+        self.bytes
+    }
+}
+
+impl Write for Growing {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let written = self.file.write(bytes)?;
+        self.sum.update(&bytes[..written]);
+        self.bytes += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// A new file beside `path`, which takes its place when it is whole and is removed otherwise.
+pub struct Replacement {
+    /// The new file.
+    pub file: File,
+    path: PathBuf,
+    pub(crate) partial: PathBuf,
+}
+
+impl Replacement {
+    /// Makes the new file.
+    pub fn begin(path: &Path) -> io::Result<Self> {
+        let partial = path.with_added_extension("partial");
+        let file = File::options().write(true).create(true).truncate(false).open(&partial)?;
+        if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+            return Err(io::Error::other("another run is writing it"));
+        }
+        file.set_len(0)?;
+        Ok(Self { file, path: path.to_owned(), partial })
+    }
+
+    /// Puts it on the disk, and in place.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.file.sync_all()?;
+        fs::rename(&self.partial, &self.path)?;
+        self.partial.clear();
+        // Not every system can do this for a folder.
+        let folder = std::path::absolute(&self.path).map(|path| path.with_file_name(""));
+        _ = folder.and_then(File::open).and_then(|folder| folder.sync_all());
+        Ok(())
+    }
+}
+
+/// Puts a file with `bytes` in the place of `path`.
+pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
+    let written = Replacement::begin(path)
+        .and_then(|mut new| new.file.write_all(bytes).and_then(|()| new.finish()));
+    written.map_err(|cause| unwritable(path, &cause))
+}
+
+/// Makes a folder if need be, and keeps other runs out of it for as long as the result is kept.
+pub fn occupy(folder: &Path) -> Result<Option<File>, Error> {
+    fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
+    // Not every system can lock a folder.
+    let lock = File::open(folder).ok();
+    match lock.as_ref().map(File::try_lock) {
+        Some(Err(fs::TryLockError::WouldBlock)) => {
+            Err(refusal(folder, "another run is writing to it; give another folder"))
+        }
+        _ => Ok(lock),
+    }
+}
+
+impl Drop for Replacement {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.partial);
+    }
+}
+
+/// Whether both paths lead to one file that exists.
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+/// Removes those of `files` that exist.
+pub fn remove(files: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
+    files.into_iter().try_for_each(|path| match std::fs::remove_file(&path) {
+        Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
+            Err(unwritable(&path, &cause))
+        }
+        _ => Ok(()),
+    })
+}

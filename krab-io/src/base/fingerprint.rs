@@ -1,0 +1,47 @@
+//! Tells whether a file is still the one it was.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+use std::sync::LazyLock;
+
+use krab_core::Error;
+use krab_core::plugin::front_end::BuildId;
+use serde::Serialize;
+
+use super::errors::{refusal, unreadable};
+
+/// A file's length and checksum.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+pub struct Fingerprint {
+    pub(crate) bytes: u64,
+    pub(crate) crc32: u32,
+}
+
+impl Fingerprint {
+    /// That of all that is left in `source`.
+    pub(crate) fn of(source: impl Read) -> io::Result<Self> {
+        let mut source = flate2::CrcReader::new(BufReader::with_capacity(1 << 18, source));
+        Ok(Self { bytes: io::copy(&mut source, &mut io::sink())?, crc32: source.crc().sum() })
+    }
+
+    /// The fingerprint of the file that holds a model's code, if it can be read.
+    pub fn of_build(build: BuildId) -> Option<Self> {
+        // Read once, as a later build may replace the file while this program still runs.
+        static PROGRAM: LazyLock<Option<Fingerprint>> =
+            LazyLock::new(|| Fingerprint::of_file(&std::env::current_exe().ok()?).ok());
+        match build {
+            BuildId::ThisProgram => *PROGRAM,
+            BuildId::File { bytes, crc32 } => Some(Self { bytes, crc32 }),
+        }
+    }
+
+    /// Refuses a pipe, as reading would use it up.
+    pub fn of_file(path: &Path) -> Result<Self, Error> {
+        let unreadable = |cause| unreadable(path, &cause);
+        if !path.metadata().map_err(unreadable)?.is_file() {
+            return Err(refusal(path, "it is not a plain file; check the path"));
+        }
+        File::open(path).and_then(Self::of).map_err(unreadable)
+    }
+}

@@ -1,0 +1,73 @@
+//! Numbers as stored files hold them.
+//!
+//! serde_json's own pack differently once any crate of a program turns on its `arbitrary_precision`.
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+/// A finite number that is stored exactly.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum StoredNumber {
+    /// A whole number from 0 up.
+    Natural(u64),
+    /// A whole number below 0.
+    Negative(i64),
+    /// Any other number.
+    Real(f64),
+}
+
+impl StoredNumber {
+    /// `None` if it does not fit in 64 bits.
+    pub fn whole(number: i128) -> Option<Self> {
+        let natural = number.try_into().map(Self::Natural);
+        natural.or_else(|_| number.try_into().map(Self::Negative)).ok()
+    }
+
+    /// `None` if it is not finite.
+    pub fn real(number: f64) -> Option<Self> {
+        number.is_finite().then_some(Self::Real(number))
+    }
+
+    /// `None` unless it was stored as a whole number.
+    pub fn to_i128(self) -> Option<i128> {
+        match self {
+            Self::Natural(number) => Some(number.into()),
+            Self::Negative(number) => Some(number.into()),
+            Self::Real(_) => None,
+        }
+    }
+
+    /// The nearest `f64`.
+    pub fn to_f64(self) -> f64 {
+        match self {
+            Self::Natural(number) => number as f64,
+            Self::Negative(number) => number as f64,
+            Self::Real(number) => number,
+        }
+    }
+}
+
+/// A parameter's value.
+struct Plain<'a>(&'a Value);
+
+impl Serialize for Plain<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Array(items) => out.collect_seq(items.iter().map(Plain)),
+            Value::Number(number) => {
+                let whole = number.as_i128().and_then(StoredNumber::whole);
+                whole.or_else(|| StoredNumber::real(number.as_f64()?)).serialize(out)
+            }
+            other => other.serialize(out),
+        }
+    }
+}
+
+/// Writes parameters with their numbers as figures.
+pub(crate) fn plainly<S: Serializer>(
+    params: &Map<String, Value>,
+    out: S,
+) -> Result<S::Ok, S::Error> {
+    out.collect_map(params.iter().map(|(name, value)| (name, Plain(value))))
+}

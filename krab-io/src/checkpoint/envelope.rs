@@ -1,0 +1,104 @@
+//! What surrounds a checkpoint's body: the mark, the version, the length and the checksum.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::path::Path;
+use std::sync::Mutex;
+
+use flate2::CrcWriter;
+use krab_core::Error;
+use krab_core::plugin::tasks::lock;
+use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
+
+use crate::base::{Fingerprint, refusal, unreadable};
+
+const MARK: &[u8; 8] = b"KRABSAVE";
+const VERSION: u32 = 1;
+const HEAD_BYTES: usize = 24;
+
+pub(super) type BodyWriter<'a> = FrameEncoder<CrcWriter<&'a mut File>>;
+
+pub(super) fn begin(file: &mut File) -> io::Result<BodyWriter<'_>> {
+    file.write_all(&[0; HEAD_BYTES])?;
+    let frame = FrameInfo::new().block_size(BlockSize::Max256KB);
+    Ok(FrameEncoder::with_frame_info(frame, CrcWriter::new(file)))
+}
+
+pub(super) fn end(body: BodyWriter<'_>) -> io::Result<()> {
+    let summed = body.finish()?;
+    let (checksum, file) = (summed.crc().sum(), summed.into_inner());
+    let length = file.stream_position()? - HEAD_BYTES as u64;
+    file.rewind()?;
+    file.write_all(
+        &[MARK, &VERSION.to_le_bytes()[..], &length.to_le_bytes(), &checksum.to_le_bytes()]
+            .concat(),
+    )
+}
+
+/// Whether the file is a checkpoint of any version, or empty.
+pub(super) fn is_replaceable(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: File| file.take(MARK.len() as u64).read_to_end(&mut start);
+    path.is_file() && File::open(path).and_then(read).is_ok() && MARK.starts_with(&start)
+}
+
+/// Opens a checkpoint that is whole, and of a version that we know.
+pub(super) fn open(path: &Path) -> Result<File, Error> {
+    let unreadable = |cause| unreadable(path, &cause);
+    let about = path.metadata().map_err(unreadable)?;
+    let foreign = || refusal(path, "it is not a checkpoint; give a file that --checkpoint wrote");
+    let (size, mut head) =
+        (about.is_file().then_some(about.len()).ok_or_else(foreign)?, Vec::new());
+    let file = File::open(path).map_err(unreadable)?;
+    (&file).take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(unreadable)?;
+    if !head.iter().zip(MARK).all(|(a, b)| a == b) {
+        return Err(foreign());
+    }
+    let truncated = |of: &str| {
+        refusal(
+            path,
+            format!(
+                "it is truncated, at {size}{of} bytes; copy it again, or use another checkpoint"
+            ),
+        )
+    };
+    let number = |bytes: std::ops::Range<usize>| {
+        let bytes = head.get(bytes).ok_or_else(|| truncated(""))?;
+        Ok(bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))
+    };
+    let version = number(8..12)?;
+    if version > VERSION.into() {
+        let cause = format!(
+            "its format, version {version}, is newer than this program's {VERSION}; build the model with a newer krab"
+        );
+        return Err(refusal(path, cause));
+    }
+    let whole = number(12..20)?.saturating_add(HEAD_BYTES as u64);
+    if size < whole {
+        return Err(truncated(&format!(" of {whole}")));
+    }
+    let body = Fingerprint::of(&file).map_err(unreadable)?;
+    if version == 0 || size > whole || u64::from(body.crc32) != number(20..24)? {
+        let cause = "it is corrupted, as its checksum does not match; copy it again, or use another checkpoint";
+        return Err(refusal(path, cause));
+    }
+    Ok(file)
+}
+
+pub(super) fn body(file: &Mutex<File>) -> FrameDecoder<Reader<'_>> {
+    FrameDecoder::new(Reader { file, position: HEAD_BYTES as u64 })
+}
+
+/// Keeps its own place in a file, so that several runs can load one checkpoint at once.
+pub(super) struct Reader<'a> {
+    pub(super) file: &'a Mutex<File>,
+    pub(super) position: u64,
+}
+
+impl Read for Reader<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        let mut file = lock(self.file);
+        file.seek(SeekFrom::Start(self.position))?;
+        file.read(bytes).inspect(|&count| self.position += count as u64)
+    }
+}

@@ -1,0 +1,44 @@
+//! All state of a run in one file. `docs/checkpoints.md` describes the format.
+
+mod envelope;
+mod ledger;
+mod matching;
+mod resume;
+mod save;
+
+use krab_core::plugin::front_end::Progress;
+use krab_core::plugin::state::{Attributes, Role};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::ledger::{Ledger, Options, RecordedTable};
+pub use self::resume::Resumed;
+pub(crate) use self::resume::open_checkpoint;
+pub(crate) use self::save::Saver;
+use crate::recipe::Recipe;
+
+/// The first value of the body. The blocks of each piece follow, and then a nil.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct Header {
+    pub(crate) recipe: Recipe,
+    pub(crate) progress: Progress,
+    pieces: Vec<SavedPiece>,
+    /// What the input files call the agents.
+    pub(crate) names: Vec<(u64, String)>,
+    /// How far the run's tables had come.
+    pub(crate) ledger: Option<Ledger>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedPiece {
+    name: String,
+    role: Role,
+    parts: Vec<SavedPart>,
+    facts: Attributes,
+}
+
+#[derive(Serialize, Deserialize)]
+struct SavedPart {
+    name: String,
+    /// Whether the name is that of a Rust type.
+    is_type: bool,
+}

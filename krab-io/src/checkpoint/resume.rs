@@ -1,0 +1,163 @@
+//! Starts a model from a checkpoint.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use krab_core::plugin::errors::catch;
+use krab_core::plugin::front_end::{AnyModel, InitialState, Initializer, Progress};
+use krab_core::plugin::state::{BLOCK_ROWS, Block, DEEPEST, Packed, Role, damaged};
+use krab_core::{Error, ErrorKind};
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+
+use super::matching::Matching;
+use super::{Header, SavedPiece, envelope};
+use crate::base::{Fingerprint, refusal, shown, unreadable};
+use crate::recipe::{InputFile, Recipe, param_text, params_json};
+
+/// Counters below this can go on counting.
+const LARGEST_COUNT: u64 = 1 << 62;
+
+/// The initial state of a model that continues from a checkpoint.
+pub struct Resumed {
+    /// The checkpoint's file.
+    pub path: PathBuf,
+    /// Kept open, as the run may replace the file.
+    file: Mutex<File>,
+    pub(crate) header: Header,
+    /// The saved parameters as today's model has them.
+    params: Map<String, Value>,
+    notes: Vec<String>,
+}
+
+fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
+    let mut source = rmp_serde::Deserializer::new(body);
+    source.set_max_depth(DEEPEST);
+    T::deserialize(&mut source).map_err(|cause| shown(&cause.to_string()))
+}
+
+/// A checkpoint that is whole, and its header.
+pub(crate) fn open_checkpoint(path: &Path) -> Result<(Mutex<File>, Header), Error> {
+    let file = Mutex::new(envelope::open(path)?);
+    let header = next(&mut envelope::body(&file))
+        .map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
+    Ok((file, header))
+}
+
+impl Resumed {
+    /// Gives `model` the saved settings and state, if `check_inputs` accepts the saved run's files.
+    pub(crate) fn apply(
+        path: &Path,
+        mut model: AnyModel,
+        check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
+    ) -> Result<AnyModel, Error> {
+        let (file, header) = open_checkpoint(path)?;
+        let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
+        if step.max(next_id).max(agent_steps) > LARGEST_COUNT {
+            return Err(refusal(path, "it is damaged: a counter is out of range"));
+        }
+        if recipe.model != model.name() {
+            let (saved, ours) = (shown(&recipe.model), model.name());
+            return Err(refusal(
+                path,
+                format!("it is of the model `{saved}`, not `{ours}`; resume it with that one"),
+            ));
+        }
+        check_inputs(&recipe.inputs)?;
+        let (settings, mut notes) = (&mut model.settings, Vec::new());
+        for (name, value) in &recipe.params {
+            if settings.params.declared().iter().any(|param| param.name() == name) {
+                settings
+                    .params
+                    .set(name, &param_text(value))
+                    .map_err(|error| refusal(path, error))?;
+            } else {
+                notes.push(format!("the model no longer has the parameter `{}`", shown(name)));
+            }
+        }
+        (settings.seed, settings.steps, settings.agents) =
+            (recipe.seed, recipe.steps, recipe.agents);
+        (settings.dim, settings.dim_y) = (recipe.dim, Some(recipe.dim_y));
+        let params = params_json(&settings.params);
+        model.set_initial_state(Self { path: path.to_owned(), file, header, params, notes });
+        Ok(model)
+    }
+
+    /// The step at which the checkpoint was saved.
+    pub fn step(&self) -> u64 {
+        self.header.progress.step
+    }
+
+    /// The fingerprint of the checkpoint as it was opened.
+    pub fn fingerprint(&self) -> Result<Fingerprint, Error> {
+        let whole = Fingerprint::of(envelope::Reader { file: &self.file, position: 0 });
+        whole.map_err(|cause| unreadable(&self.path, &cause))
+    }
+
+    /// Whether a run with `recipe` differs from the saved one from here on.
+    pub(crate) fn is_branched_by(&self, recipe: &Recipe) -> bool {
+        (recipe.seed, &recipe.params) != (self.header.recipe.seed, &self.params)
+    }
+
+    fn load(
+        &self,
+        initializer: &mut Initializer<'_, '_>,
+        notes: &mut Vec<String>,
+    ) -> Result<(), Error> {
+        let refuse = |cause: String| Error::new(ErrorKind::Input, cause);
+        let (Recipe { agents, dim, dim_y, .. }, size) = (&self.header.recipe, initializer.size());
+        if (size.agents, size.width, size.height) != (*agents, *dim, *dim_y) {
+            return Err(refuse(format!(
+                "it was saved from {agents} agents on {dim} by {dim_y}; leave the sizes out, or start a new run"
+            )));
+        }
+        let mut body = envelope::body(&self.file);
+        next::<Header>(&mut body).map_err(refuse)?;
+        initializer.skip_to(self.header.progress);
+        let mut unfilled: Vec<_> = initializer.tables().into_iter().enumerate().collect();
+        unfilled.retain(|(_, piece)| piece.role != Role::Log);
+        for saved in &self.header.pieces {
+            let mut blocks = std::iter::from_fn(|| next_block(&mut body, saved)).fuse();
+            let found = unfilled
+                .iter()
+                .position(|(_, one)| (one.role, &one.name) == (saved.role, &saved.name));
+            if let Some((place, piece)) = found.map(|found| unfilled.remove(found)) {
+                let matching = Matching::new(saved, &piece, notes).map_err(refuse)?;
+                initializer.load(
+                    place,
+                    &saved.facts,
+                    &mut blocks.by_ref().map(|block| matching.apply(block)),
+                )?;
+            }
+            if blocks.next().is_some() {
+                let name = shown(&saved.name);
+                return Err(refuse(format!(
+                    "it holds `{name}`, which would be lost; declare it under that name"
+                )));
+            }
+        }
+        let new = unfilled.iter().map(|(_, piece)| &piece.name);
+        notes
+            .extend(new.map(|name| format!("it does not hold `{name}`, which starts as declared")));
+        initializer.finish_loading().map_err(|error| refuse(format!("it is damaged: {error}")))
+    }
+}
+
+fn next_block(body: &mut dyn Read, piece: &SavedPiece) -> Option<Block> {
+    let block = next::<Option<Block>>(body).unwrap_or_else(|cause| damaged(&cause))?;
+    let is_whole = block.rows <= BLOCK_ROWS
+        && block.parts.len() == piece.parts.len()
+        && block.parts.iter().all(|bytes| Packed(bytes).holds(block.rows));
+    if is_whole { Some(block) } else { damaged("a block does not hold its rows") }
+}
+
+impl InitialState for Resumed {
+    fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
+        let (mut notes, path) = (self.notes.clone(), self.path.display());
+        let loaded = catch(|| self.load(initializer, &mut notes));
+        notes.into_iter().for_each(|note| initializer.warn(format!("{path}: {note}")));
+        loaded.map_err(|error| Error::new(error.kind(), format!("{path}: {error}")))
+    }
+}

@@ -1,0 +1,108 @@
+//! Writes a checkpoint.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::front_end::{progress, save, tables};
+use krab_core::plugin::state::{Block, DEEPEST, Packed, PartKind, Role, StateTable};
+use krab_core::{Error, ErrorKind, Simulation};
+use rmp_serde::encode::{write, write_named};
+
+use super::ledger::Ledger;
+use super::{Header, SavedPart, SavedPiece, envelope};
+use crate::base::{Replacement, refusal, require_unambiguous, unwritable};
+use crate::recipe::Recipe;
+
+pub(crate) struct Saver {
+    path: PathBuf,
+    names: Vec<(u64, String)>,
+}
+
+/// With the place of each among all pieces.
+fn state(sim: &Simulation) -> Vec<(usize, StateTable)> {
+    tables(sim).into_iter().enumerate().filter(|(_, piece)| piece.role != Role::Log).collect()
+}
+
+impl Saver {
+    /// Finds out now what would keep the run from being saved.
+    pub(crate) fn new(
+        path: &Path,
+        sim: &Simulation,
+        names: Vec<(u64, String)>,
+    ) -> Result<Self, Error> {
+        progress(sim)?;
+        state(sim).iter().try_for_each(|(_, piece)| require_unambiguous(piece))?;
+        if path.exists() && !envelope::is_replaceable(path) {
+            return Err(refusal(
+                path,
+                "it is there already, and is no checkpoint; give another path",
+            ));
+        }
+        // Through a link, so that the link stays.
+        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        Replacement::begin(&path).map_err(|cause| unwritable(&path, &cause))?;
+        Ok(Self { path, names })
+    }
+
+    pub(crate) fn save(
+        &self,
+        sim: &mut Simulation,
+        recipe: &Recipe,
+        ledger: Option<Ledger>,
+    ) -> Result<(), Error> {
+        let unwritable = |cause: io::Error| unwritable(&self.path, &cause);
+        let state = state(sim);
+        let pieces = state.iter().map(|(_, piece)| describe(piece)).collect();
+        let header = Header {
+            recipe: recipe.clone(),
+            progress: progress(sim)?,
+            pieces,
+            names: self.names.clone(),
+            ledger,
+        };
+        let mut replacement = Replacement::begin(&self.path).map_err(unwritable)?;
+        let file: &mut File = &mut replacement.file;
+        let mut body = envelope::begin(file).map_err(unwritable)?;
+        write_named(&mut body, &header).map_err(cause_of).map_err(unwritable)?;
+        for (place, piece) in &state {
+            save(sim, *place, &mut |block| {
+                require_readable(&block, piece);
+                write_named(&mut body, &block)
+                    .unwrap_or_else(|cause| fail(unwritable(cause_of(cause))));
+            })?;
+            write(&mut body, &()).map_err(cause_of).map_err(unwritable)?;
+        }
+        envelope::end(body).and_then(|()| replacement.finish()).map_err(unwritable)
+    }
+}
+
+fn describe(piece: &StateTable) -> SavedPiece {
+    let parts = piece.parts.iter();
+    let parts = parts
+        .map(|part| SavedPart { name: part.name.clone(), is_type: part.kind == PartKind::Value });
+    SavedPiece {
+        name: piece.name.clone(),
+        role: piece.role,
+        parts: parts.collect(),
+        facts: piece.facts.clone(),
+    }
+}
+
+fn require_readable(block: &Block, piece: &StateTable) {
+    let mut parts = block.parts.iter().zip(&piece.parts);
+    if let Some((_, part)) = parts.find(|(bytes, _)| !Packed(bytes).holds(block.rows)) {
+        let name = &part.name;
+        let message =
+            format!("a `{name}` nests over {DEEPEST} deep, and cannot be saved; keep it in a list");
+        fail(Error::new(ErrorKind::Model, message));
+    }
+}
+
+fn cause_of(error: rmp_serde::encode::Error) -> io::Error {
+    match error {
+        rmp_serde::encode::Error::InvalidValueWrite(cause) => cause.into(),
+        other => io::Error::other(other),
+    }
+}

@@ -1,0 +1,137 @@
+//! A layer from a raster, a matrix or a table of cells.
+
+use std::path::Path;
+
+use krab_core::Error;
+use krab_core::plugin::state::{Block, Packed, Part, PartKind, Role, StateTable, pack};
+use krab_fields::Cell;
+
+use super::loaded::{Loaded, Supply};
+use crate::base::{listed, refusal};
+use crate::layout::{Column, Layout};
+use crate::read::{Matrix, Table};
+use crate::recipe::InputFile;
+
+const STEP: usize = 0;
+const X: usize = 1;
+
+type Size = (u32, u32);
+
+/// Gives the size of the world, if the file decides it.
+pub(super) fn read(
+    path: &Path,
+    piece: &StateTable,
+    file: InputFile,
+    loaded: &mut Loaded,
+) -> Result<Option<Size>, Error> {
+    let mut supply = Supply::new(piece, file);
+    let parts = table_parts(piece);
+    let layout = Layout::new(vec![Column::step()], &parts);
+    let size = match Table::with_header(path, &layout, X..X + 2)? {
+        Some(table) => from_table(table, &parts, &mut supply, &mut loaded.warnings)?,
+        None => Some(from_matrix(path, &parts[1], &mut supply, &mut loaded.warnings)?),
+    };
+    if let Some((width, height)) = size {
+        supply.facts =
+            [("width".to_owned(), width.into()), ("height".to_owned(), height.into())].into();
+        let differs = |other: &&Supply| other.lines.is_empty() && other.facts != supply.facts;
+        if let Some(other) =
+            loaded.supplies.iter().filter(|one| !one.blocks.is_empty()).find(differs)
+        {
+            let cause = format!(
+                "it has {width} by {height} cells, and {} has {} by {}; give all layers one size",
+                other.file.path, other.facts["width"], other.facts["height"]
+            );
+            return Err(refusal(path, cause));
+        }
+    }
+    loaded.supplies.push(supply);
+    Ok(size)
+}
+
+/// The cell and the value: what a table of either sort of layer holds.
+pub(crate) fn table_parts(layer: &StateTable) -> [Part; 2] {
+    let value = layer.parts.last().expect("a layer has a value").clone();
+    [Part::named::<Cell>("cell", PartKind::Key), value]
+}
+
+fn from_matrix(
+    path: &Path,
+    part: &Part,
+    supply: &mut Supply,
+    warnings: &mut Vec<String>,
+) -> Result<Size, Error> {
+    let Matrix { width, rows, gaps, warnings: mut notes } = Matrix::read(path, part)?;
+    let columns = Layout::new(Vec::new(), std::slice::from_ref(part)).columns;
+    if columns.len() > 1 {
+        let names = listed(columns.iter().map(|column| &*column.name));
+        notes.push(format!("{}: each number sets all of {names}, whatever the set-up writes there; keep what it works out in another layer", path.display()));
+    }
+    if gaps > 0 {
+        notes.push(format!(
+            "{}: {gaps} cells have no data, and take the layer's default",
+            path.display()
+        ));
+    }
+    warnings.append(&mut notes);
+    let (size, default) = ((width as u32, rows.len() as u32), (part.default)());
+    // The first row is the top, and y counts from the bottom.
+    let blocks = rows.into_iter().rev().zip(0..).map(|(values, y)| {
+        if supply.role == Role::Layer {
+            return Block { rows: width, parts: vec![values] };
+        }
+        let cells =
+            each_value(&values).zip(0..).filter(|(value, _)| Some(*value) != default.as_deref());
+        let (values, cells): (Vec<_>, Vec<_>) =
+            cells.map(|(value, x)| (value, Cell::new(x, y))).unzip();
+        Block { rows: cells.len(), parts: vec![pack(cells), values.concat()] }
+    });
+    supply.blocks = blocks.collect();
+    Ok(size)
+}
+
+pub(super) fn each_value(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let mut source = Packed(bytes);
+    std::iter::from_fn(move || source.value())
+}
+
+fn from_table(
+    mut table: Table<'_>,
+    parts: &[Part; 2],
+    supply: &mut Supply,
+    warnings: &mut Vec<String>,
+) -> Result<Option<Size>, Error> {
+    let content = table.read(parts, Some(STEP), |_| ())?;
+    warnings.append(&mut table.warnings);
+    let places = content.block.unpack(0).map(|cell: Cell| (cell.y, cell.x));
+    let mut cells: Vec<_> =
+        places.zip(&content.lines).zip(each_value(&content.block.parts[1])).collect();
+    cells.sort_unstable();
+    if let Some([((_, first), _), (((y, x), line), _)]) =
+        cells.array_windows().find(|[a, b]| a.0.0 == b.0.0)
+    {
+        let cause = format!("the cell ({x}, {y}) is also on {}; keep one", table.line(**first));
+        return Err(table.refuse(**line, X, cause));
+    }
+    if supply.role == Role::SparseLayer {
+        supply.blocks.extend((content.block.rows > 0).then(|| content.block.clone()));
+        supply.lines = content.lines.clone();
+        return Ok(None);
+    }
+    let width = cells.iter().map(|cell| i64::from(cell.0.0.1) + 1).max().unwrap_or(0).max(1);
+    let place = |index: usize| (index as i64 / width, index as i64 % width);
+    let has = |index: usize| {
+        cells.get(index).is_some_and(|&(((y, x), _), _)| (y.into(), x.into()) == place(index))
+    };
+    if let Some((y, x)) = (0..cells.len().max(1).next_multiple_of(width as usize))
+        .find(|&index| !has(index))
+        .map(place)
+    {
+        let cause =
+            format!("the cell ({x}, {y}) is missing; list all cells of the world, from (0, 0)");
+        return Err(refusal(&table.path, cause));
+    }
+    let values = cells.iter().flat_map(|cell| cell.1).copied().collect();
+    supply.blocks = vec![Block { rows: cells.len(), parts: vec![values] }];
+    Ok(Some((width as u32, (cells.len() / width as usize) as u32)))
+}

@@ -1,0 +1,57 @@
+//! Describes a run by all that decides it: its settings, and the files that it starts from.
+
+use krab_core::Error;
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::state::Hasher;
+use serde_json::{Map, Value, json};
+
+use super::loaded::Loaded;
+use crate::base::Fingerprint;
+use crate::checkpoint::Resumed;
+use crate::recipe::{Recipe, Stretch, params_json};
+
+/// The recipe of the run that `model` would make.
+pub fn recipe_of(model: &AnyModel) -> Recipe {
+    let settings = &model.settings;
+    let mut recipe = Recipe {
+        model: model.name().to_owned(),
+        seed: settings.seed,
+        agents: settings.agents,
+        dim: settings.dim,
+        dim_y: settings.dim_y.unwrap_or(settings.dim),
+        steps: settings.steps,
+        params: params_json(&settings.params),
+        inputs: model.initial_state::<Loaded>().map(Loaded::files).unwrap_or_default(),
+        earlier: Vec::new(),
+    };
+    if let Some(resumed) = model.initial_state::<Resumed>() {
+        let Recipe { seed, params, inputs, earlier, .. } = resumed.header.recipe.clone();
+        (recipe.inputs, recipe.earlier) = (inputs, earlier);
+        if resumed.is_branched_by(&recipe) {
+            let until_step = resumed.header.progress.step;
+            recipe.earlier.push(Stretch { until_step, seed, params });
+        }
+    }
+    recipe
+}
+
+/// A hash of all that decides a run: the program, the settings and the content of its files.
+pub fn job_identity(model: &AnyModel) -> Result<u64, Error> {
+    let checkpoint = model.initial_state::<Resumed>().map(Resumed::fingerprint).transpose()?;
+    Ok(Hasher::of(
+        model.settings.steps,
+        &json!([recipe_of(model).essence(), checkpoint, Fingerprint::of_build(model.build_id())])
+            .to_string(),
+    ))
+}
+
+/// The arguments that give the run of `model`, without the parameters that have their `defaults`.
+pub fn arguments(model: &AnyModel, defaults: &Map<String, Value>) -> Vec<String> {
+    let mut recipe = recipe_of(model);
+    let Some(resumed) = model.initial_state::<Resumed>() else {
+        recipe.params.retain(|name, value| defaults.get(name) != Some(value));
+        return recipe.arguments();
+    };
+    recipe.inputs.clear();
+    [recipe.arguments(), vec!["--resume".to_owned(), resumed.path.display().to_string()]].concat()
+}

@@ -1,0 +1,186 @@
+//! From a file's cells to packed rows.
+
+use krab_core::plugin::state::{Packed, Part, PartKind, Shape, Token};
+
+use super::escape::{is_blank, unguarded};
+use super::scalar::{Decimals, accepted, plain_variant, put_scalar, whole_number};
+use super::{Column, Form, Layout, Member, Node, json, none};
+use crate::base::shown;
+
+/// A column of the layout, and what is wrong in it.
+pub(crate) type Fault = (usize, String);
+
+/// Packs the parts of a layout from those of its columns that a file has.
+pub(crate) struct Joiner<'a> {
+    columns: &'a [Column],
+    parts: &'a [Part],
+    nodes: Vec<Node>,
+}
+
+impl<'a> Joiner<'a> {
+    /// The error is a column that the file lacks, and that has no default.
+    pub(crate) fn new(
+        layout: &'a Layout,
+        parts: &'a [Part],
+        has: impl Fn(usize) -> bool,
+    ) -> Result<Self, usize> {
+        let nodes = layout.nodes.iter().zip(parts).map(|(node, part)| match part.kind {
+            PartKind::Optional => fill_in(node, None, &has),
+            PartKind::Bookkeeping => Ok(constant((part.default)().unwrap_or_default())),
+            _ => fill_in(node, (part.default)().as_deref(), &has),
+        });
+        Ok(Self { columns: &layout.columns, parts, nodes: nodes.collect::<Result<_, _>>()? })
+    }
+
+    /// Adds a value to each of `parts`. `cell` gives a column's text, untrimmed.
+    pub(crate) fn join<'r>(
+        &self,
+        cell: &dyn Fn(usize) -> &'r str,
+        decimals: &mut Decimals,
+        parts: &mut [Vec<u8>],
+    ) -> Result<(), Fault> {
+        let mut row = Cells { columns: self.columns, cell, decimals };
+        for ((node, part), out) in self.nodes.iter().zip(self.parts).zip(parts) {
+            let start = out.len();
+            row.put(node, out)?;
+            let mut value = Packed(&out[start..]);
+            let is_absent =
+                part.kind == PartKind::Optional && value.token() == Some(Token::List(0));
+            if !node.columns.is_empty() && !is_absent {
+                let refused = |cause| format!("the model's `{}` refuses it ({cause})", part.name);
+                (part.check)(value.0).map_err(|cause| (node.columns.start, refused(cause)))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn constant(bytes: Vec<u8>) -> Node {
+    Node { columns: 0..0, form: Form::Constant(bytes) }
+}
+
+/// `node` without the columns that the file lacks. Their values come from serde's defaults, or
+/// else from the packed `default`.
+fn fill_in(
+    node: &Node,
+    default: Option<&[u8]>,
+    has: &dyn Fn(usize) -> bool,
+) -> Result<Node, usize> {
+    let is_missing = |node: &Node| !node.columns.is_empty() && !node.columns.clone().any(has);
+    let mut inside = default.map(Packed);
+    let len = match inside.as_mut().and_then(Packed::token) {
+        Some(Token::Map(len) | Token::List(len)) => len,
+        _ => 0,
+    };
+    let mut next_default = || inside.as_mut()?.value();
+    let form = match (&node.form, default) {
+        (Form::Struct(members), _) => {
+            let defaults: Vec<_> = (0..len).map(|_| (next_default(), next_default())).collect();
+            let kept = members.iter().filter(|one| !(one.has_default && is_missing(&one.node)));
+            let kept = kept.map(|member| {
+                let is_its = |key: &[u8]| Packed(key).peek() == Some(Token::Text(member.name));
+                let default = defaults.iter().find(|entry| entry.0.is_some_and(is_its));
+                let node = fill_in(&member.node, default.and_then(|entry| entry.1), has)?;
+                Ok(Member { node, ..*member })
+            });
+            Form::Struct(kept.collect::<Result<_, usize>>()?)
+        }
+        (Form::Tuple(items), _) => {
+            let items = items.iter().map(|item| fill_in(item, next_default(), has));
+            Form::Tuple(items.collect::<Result<_, _>>()?)
+        }
+        (Form::Maybe { listed, inner }, _) if !is_missing(node) => {
+            Form::Maybe { listed: *listed, inner: fill_in(inner, None, has)?.into() }
+        }
+        (form, _) if !is_missing(node) => form.clone(),
+        (_, Some(default)) => return Ok(constant(default.to_vec())),
+        (Form::Maybe { listed, .. }, None) => return Ok(constant(none(*listed))),
+        (Form::Presence { without, .. }, None) => return Ok(constant(without.clone())),
+        (_, None) => return Err(node.columns.start),
+    };
+    Ok(Node { columns: node.columns.clone(), form })
+}
+
+struct Cells<'a, 'r> {
+    columns: &'a [Column],
+    cell: &'a dyn Fn(usize) -> &'r str,
+    decimals: &'a mut Decimals,
+}
+
+impl Cells<'_, '_> {
+    fn put(&mut self, node: &Node, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let first = node.columns.start;
+        match &node.form {
+            Form::Constant(bytes) => out.extend(bytes),
+            Form::Leaf => self.put_leaf(first, out).map_err(|cause| (first, cause))?,
+            Form::Presence { without, .. } if self.is_blank(node) => out.extend(without),
+            Form::Presence { with, without } => {
+                let mut flag = Vec::new();
+                self.put_leaf(first, &mut flag).map_err(|cause| (first, cause))?;
+                out.extend(if Packed(&flag).peek() == Some(Token::Flag(true)) {
+                    with
+                } else {
+                    without
+                });
+            }
+            Form::Maybe { listed, .. } if self.is_blank(node) => out.extend(none(*listed)),
+            Form::Maybe { listed, inner } => {
+                if *listed {
+                    Token::List(1).put(out);
+                }
+                self.put(inner, out)?;
+            }
+            Form::Tuple(items) => {
+                Token::List(items.len()).put(out);
+                items.iter().try_for_each(|item| self.put(item, out))?;
+            }
+            Form::Struct(members) => {
+                Token::Map(members.iter().filter(|one| !self.is_skipped(one)).count()).put(out);
+                for member in members {
+                    if !self.is_skipped(member) {
+                        Token::Text(member.name).put(out);
+                        self.put(&member.node, out)?;
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn is_blank(&self, node: &Node) -> bool {
+        node.columns.clone().all(|column| is_blank((self.cell)(column).trim()))
+    }
+
+    /// A list or map that `skip_serializing_if` has left out.
+    fn is_skipped(&self, Member { has_default, node, .. }: &Member) -> bool {
+        let is_collection = |shape: &Shape| matches!(shape, Shape::List(_) | Shape::Map(..));
+        *has_default
+            && matches!(node.form, Form::Leaf)
+            && is_collection(&self.columns[node.columns.start].shape)
+            && self.is_blank(node)
+    }
+
+    fn put_leaf(&mut self, column: usize, out: &mut Vec<u8>) -> Result<(), String> {
+        let Column { shape, is_optional, .. } = &self.columns[column];
+        let text = unguarded((self.cell)(column), *is_optional);
+        let packed = match shape {
+            Shape::Text => Some(Token::Text(text)).map(|text| text.put(out)),
+            Shape::Enum(variants) if !text.starts_with('{') => {
+                plain_variant(text, variants).map(|name| Token::Text(name).put(out))
+            }
+            Shape::Flag | Shape::Integer { .. } | Shape::F32 | Shape::F64 => {
+                put_scalar(&self.decimals.with_point(text)?, shape, out)
+            }
+            _ => json::put(text, shape, out),
+        };
+        packed.ok_or_else(|| match text {
+            "" => format!("it is empty; give {}", accepted(shape)),
+            _ if matches!(shape, Shape::Enum(_)) && whole_number(text).is_some() => format!(
+                "it cannot be `{0}`; give {1}, or mark a variant with `#[serde(rename = \"{0}\")]`",
+                shown(text),
+                accepted(shape)
+            ),
+            _ => format!("it cannot be `{}`; give {}", shown(text), accepted(shape)),
+        })
+    }
+}

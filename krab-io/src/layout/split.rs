@@ -1,0 +1,104 @@
+//! From packed rows to cells.
+
+use krab_core::plugin::state::{Block, Packed, Shape, Token};
+
+use super::{Form, Layout, Node, json};
+
+/// What one cell holds.
+#[derive(Clone, Debug, Default)]
+pub enum Datum<'a> {
+    /// No value.
+    #[default]
+    Empty,
+    /// A `bool`.
+    Flag(bool),
+    /// An integer of any width.
+    Integer(i128),
+    /// An `f32`.
+    F32(f32),
+    /// An `f64`.
+    F64(f64),
+    /// Text, or the name of a variant.
+    Text(&'a str),
+    /// Any other value, as JSON.
+    Json(String),
+}
+
+/// Goes through the rows of a block.
+pub(crate) struct Splitter<'a> {
+    layout: &'a Layout,
+    parts: Vec<Packed<'a>>,
+    cells: Vec<Datum<'a>>,
+}
+
+impl<'a> Splitter<'a> {
+    pub(crate) fn new(layout: &'a Layout, block: &'a Block) -> Self {
+        let parts = block.parts.iter().map(|bytes| Packed(bytes)).collect();
+        Self { layout, parts, cells: vec![Datum::Empty; layout.columns.len()] }
+    }
+
+    /// The next row, with the layout's first columns left to the caller. `None` if a type's
+    /// `Serialize` has not written what its `Deserialize` asks for.
+    pub(crate) fn next_row(&mut self) -> Option<&mut [Datum<'a>]> {
+        self.cells.fill_with(Datum::default);
+        for (node, source) in self.layout.nodes.iter().zip(&mut self.parts) {
+            split(self.layout, node, source, &mut self.cells)?;
+        }
+        Some(&mut self.cells)
+    }
+}
+
+fn split<'a>(
+    layout: &Layout,
+    node: &Node,
+    source: &mut Packed<'a>,
+    cells: &mut [Datum<'a>],
+) -> Option<()> {
+    let first = node.columns.start;
+    match &node.form {
+        Form::Constant(_) => _ = source.value()?,
+        Form::Leaf => cells[first] = datum(source, &layout.columns[first].shape)?,
+        Form::Presence { without, .. } => cells[first] = Datum::Flag(source.value()? != without),
+        Form::Maybe { listed, inner } => {
+            let mut ahead = *source;
+            let is_there = ahead.token()? != if *listed { Token::List(0) } else { Token::Nil };
+            if *listed || !is_there {
+                *source = ahead;
+            }
+            if is_there {
+                split(layout, inner, source, cells)?;
+            }
+        }
+        Form::Tuple(items) => {
+            source.token().filter(|&start| start == Token::List(items.len()))?;
+            items.iter().try_for_each(|item| split(layout, item, source, cells))?;
+        }
+        Form::Struct(members) => {
+            let Token::Map(len) = source.token()? else { return None };
+            for place in 0..len {
+                let Token::Text(name) = source.token()? else { return None };
+                // They come in order, unless some are skipped.
+                let member = members.iter().skip(place).find(|member| member.name == name)?;
+                split(layout, &member.node, source, cells)?;
+            }
+        }
+    }
+    Some(())
+}
+
+fn datum<'a>(source: &mut Packed<'a>, shape: &Shape) -> Option<Datum<'a>> {
+    let start = *source;
+    Some(match (source.token()?, shape) {
+        (Token::Flag(flag), Shape::Flag) => Datum::Flag(flag),
+        (Token::Integer(number), Shape::Integer { .. }) => Datum::Integer(number),
+        (Token::F32(real), Shape::F32) => Datum::F32(real),
+        (Token::F64(real), Shape::F64) => Datum::F64(real),
+        (Token::Text(text), Shape::Text | Shape::Enum(_)) => Datum::Text(text),
+        _ => {
+            *source = start;
+            let mut text = String::new();
+            json::write(&mut Packed(source.value()?), shape, &mut text)?;
+            Datum::Json(text)
+        }
+    })
+}

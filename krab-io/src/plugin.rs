@@ -1,0 +1,34 @@
+//! What experiments, viewers and other front ends build on. Models have no use for it, `krab-sim`
+//! does not export it, and it may change in any version.
+
+/// What decides a run, and whether two runs or two files are the same.
+pub mod provenance {
+    pub use crate::base::Fingerprint;
+    pub use crate::checkpoint::Resumed;
+    pub use crate::inputs::{arguments, job_identity, recipe_of};
+    pub use crate::read::read_any_params;
+    pub use crate::recipe::{InputFile, Recipe, params_json};
+}
+
+/// Reading and writing tables of any columns.
+pub mod tables {
+    pub use crate::base::StoredNumber;
+    pub use crate::layout::{Column, Datum, Layout, is_blank, whole_number};
+    pub use crate::read::Table;
+    pub use crate::write::{FirstNumbers, WholeTable, cells};
+}
+
+/// Files that appear whole or not at all, and folders that one run writes to at a time.
+pub mod files {
+    pub use crate::base::{Replacement, is_same_file, occupy, remove, replace};
+}
+
+/// Plots as SVG.
+pub mod plots {
+    pub use crate::plot::{COLOURS, Curve, Panel, Point, svg};
+}
+
+/// Errors that name a file, and quote from it.
+pub mod errors {
+    pub use crate::base::{input, listed, refusal, shown, unreadable, unwritable};
+}

@@ -1,0 +1,158 @@
+//! What stands above and beside the numbers of a raster or a matrix.
+
+use krab_core::Error;
+use krab_core::plugin::front_end::MAX_DIM;
+use krab_fields::MAX_CELLS;
+
+use super::rows::{Row, TextRows};
+use super::table_header::{is_index, title_note};
+use crate::base::{refusal, refusal_at, shown};
+use crate::layout::{is_blank, is_number, whole_number};
+
+/// What ESRI's format takes for NODATA unless the header says.
+const USUAL_NODATA: f64 = -9999.0;
+
+const KEYWORDS: [&str; 10] = [
+    "ncols",
+    "nrows",
+    "nodata_value",
+    "xllcorner",
+    "yllcorner",
+    "xllcenter",
+    "yllcenter",
+    "cellsize",
+    "dx",
+    "dy",
+];
+
+/// What stands above the numbers.
+#[derive(Default)]
+pub(super) struct Heading {
+    /// The columns and rows of a raster.
+    pub(super) size: Option<(usize, usize)>,
+    pub(super) nodata: Option<f64>,
+    /// Whether each row starts with a label.
+    pub(super) is_labelled: bool,
+}
+
+impl Heading {
+    pub(super) fn is_gap(&self, text: &str) -> bool {
+        let Some(nodata) = self.nodata.filter(|nodata| !nodata.is_nan()) else {
+            return is_blank(text) || text.eq_ignore_ascii_case("nan");
+        };
+        // Programs print the least `f32` with more or fewer digits.
+        let is_alike = |real: f64| {
+            real == nodata || (nodata.abs() > 1e38 && (real / nodata - 1.0).abs() < 1e-5)
+        };
+        is_blank(text) || real(text).is_some_and(is_alike)
+    }
+}
+
+fn real(text: &str) -> Option<f64> {
+    text.parse().ok().or_else(|| text.replace(',', ".").parse().ok())
+}
+
+/// Moves on past the header of an ESRI raster, if there is one.
+pub(super) fn raster_heading(source: &mut TextRows) -> Result<Option<Heading>, Error> {
+    let path = &source.lines.path;
+    let (mut sides, mut nodata, mut end) = ([None; 2], USUAL_NODATA, None);
+    for line in &source.lines.head {
+        let is_filler = |c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';' | '=' | ':');
+        let Some((key, value)) = line.text.trim_matches(is_filler).split_once(is_filler) else {
+            continue;
+        };
+        let Some(key) = KEYWORDS.iter().position(|known| known.eq_ignore_ascii_case(key)) else {
+            continue;
+        };
+        let value = value.trim_matches(is_filler);
+        let refuse = |wanted: &str| {
+            let cause = format!("`{}` cannot be `{}`; give {wanted}", KEYWORDS[key], shown(value));
+            refusal_at(path, format!("line {}", line.number), cause)
+        };
+        if let Some(side) = sides.get_mut(key) {
+            let number = whole_number(value).filter(|side| (1..=MAX_DIM.into()).contains(side));
+            *side =
+                Some(number.ok_or_else(|| refuse(&format!("a whole number from 1 to {MAX_DIM}")))?
+                    as usize);
+        } else if key == sides.len() {
+            nodata = real(value).ok_or_else(|| refuse("a number"))?;
+        }
+        end = Some(line.number);
+    }
+    let Some(end) = end else { return Ok(None) };
+    let [Some(width), Some(height)] = sides else {
+        return Err(refusal(path, "its header lacks `ncols` or `nrows`; add that line"));
+    };
+    if width as u64 * height as u64 > MAX_CELLS {
+        let cause = format!(
+            "its header claims {width} by {height} cells, over the limit of {MAX_CELLS}; mend `ncols` and `nrows`"
+        );
+        return Err(refusal(path, cause));
+    }
+    source.skip_to(end + 1);
+    Ok(Some(Heading { size: Some((width, height)), nodata: Some(nodata), is_labelled: false }))
+}
+
+/// Also what stands for a missing value, and must not pass for a label.
+fn is_value(cell: &str) -> bool {
+    let missing = ["nan", "n/a", "#n/a", "null", "-", "inf", "-inf"];
+    is_number(cell) || is_blank(cell) || missing.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
+fn counts_up<'a>(cells: impl Iterator<Item = &'a str>, from: i128) -> bool {
+    (from..).zip(cells).all(|(number, cell)| whole_number(cell) == Some(number))
+}
+
+/// Moves on past titles and the names of columns.
+pub(super) fn bare_heading(source: &mut TextRows, warnings: &mut Vec<String>) -> Heading {
+    let Some(last) = source.ahead().next_back() else { return Heading::default() };
+    let mut is_labelled = last.len() > 1
+        && !is_value(last.cell(0))
+        && !source.ahead().any(|row| row.len() > 1 && is_number(row.cell(0)));
+    // A row with a slip in it must be an error, and not a title.
+    let is_data = |row: &Row| {
+        let values = row.cells().skip(usize::from(is_labelled));
+        let numbers = values.clone().filter(|cell| is_number(cell)).count();
+        let words = values.filter(|cell| !is_value(cell)).count();
+        let is_clean =
+            words == 0 && (row.len() > 1 || last.len() == 1) && (numbers > 0 || !is_labelled);
+        is_clean || numbers > words.max(1)
+    };
+    let (mut above, mut data) = (Vec::new(), Vec::new());
+    for row in source.ahead() {
+        if data.is_empty() && !is_data(&row) { above.push(row) } else { data.push(row) }
+    }
+    let Some(mut first) = data.first() else { return Heading::default() };
+    let is_wide = |row: &Row| row.filled_len() + 1 >= first.filled_len() && row.filled_len() > 1;
+    let names = above.pop_if(|row| is_wide(row) && (is_labelled || !row.cells().any(is_number)));
+    let mut notes =
+        Vec::from_iter(above.iter().rfind(|row| row.cells().any(is_number)).map(title_note));
+    match (names, data.get(1)) {
+        (Some(names), second) => {
+            is_labelled |= is_index(names.cell(0)) || names.len() + 1 == first.len();
+            let is_numbered = |from| counts_up(data.iter().map(|row| row.cell(0)), from);
+            if !is_labelled && second.is_some() && (is_numbered(0) || is_numbered(1)) {
+                notes.push(
+                    "the first column is read as values; delete it if it only numbers the rows"
+                        .to_owned(),
+                );
+            }
+        }
+        // pandas numbers the columns, and leaves the corner empty.
+        (None, Some(second))
+            if is_index(first.cell(0)) && (is_labelled || counts_up(first.cells().skip(1), 0)) =>
+        {
+            (is_labelled, first) = (true, second);
+        }
+        (None, Some(_)) if first.len() > 1 && counts_up(first.cells(), 0) => {
+            notes.push(format!(
+                "line {} is read as values; delete it if it only numbers the columns",
+                first.line
+            ));
+        }
+        _ => {}
+    }
+    warnings.extend(notes.iter().map(|note| format!("{}: {note}", source.lines.path.display())));
+    source.skip_to(first.line);
+    Heading { is_labelled, ..Heading::default() }
+}

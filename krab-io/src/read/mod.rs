@@ -1,0 +1,20 @@
+//! Files as people save them.
+
+mod edge_header;
+mod lines;
+mod matrix;
+mod matrix_header;
+mod networkx;
+mod params;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod rows;
+mod table;
+mod table_header;
+mod typed;
+
+pub(crate) use self::edge_header::FROM;
+pub(crate) use self::matrix::Matrix;
+pub use self::params::{read_any_params, read_params};
+pub use self::table::Table;
+pub use self::typed::{Rows, read_matrix, read_table};

@@ -1,0 +1,106 @@
+//! Parameter files.
+
+use std::path::Path;
+
+use krab_core::plugin::front_end::{AnyParams, ParamValue};
+use krab_core::{Error, ErrorKind, Parameters};
+use toml::de::{DeTable, DeValue};
+
+use super::lines::Lines;
+use crate::base::refusal;
+use crate::layout::{Decimals, is_number};
+
+/// No one writes more by hand, and a wrong path may name a huge table.
+const MOST_BYTES: usize = 16 << 20;
+
+/// Sets the parameters that a flat TOML file names, as `--params` does.
+pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Result<(), Error> {
+    let mut erased = AnyParams::new(params.clone());
+    let outcome = read_any_params(path.as_ref(), &mut erased);
+    *params = erased.into_typed();
+    outcome
+}
+
+/// [`read_params`] for parameters whose type is erased.
+pub fn read_any_params(path: &Path, params: &mut AnyParams) -> Result<(), Error> {
+    let refuse = |place: &str, cause: String| {
+        Error::new(ErrorKind::Input, format!("{}{place}: {cause}", path.display()))
+    };
+    let text = read_text(path, params)?;
+    if text.trim().is_empty() {
+        return Err(refuse(
+            "",
+            "it is empty; to run with the defaults, leave out --params".to_owned(),
+        ));
+    }
+    let line = |offset: usize| {
+        format!(", line {}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
+    };
+    let table = DeTable::parse(&text).map_err(|error| {
+        let place = error.span().map(|span| line(span.start)).unwrap_or_default();
+        let cause = error.message().trim_end();
+        refuse(&place, format!("{cause}; write lines such as `rate = 0.5` or `choice = \"word\"`"))
+    })?;
+    let mut entries: Vec<_> = table.get_ref().iter().collect();
+    entries.sort_by_key(|(name, _)| name.span().start);
+    for (name, value) in entries {
+        let (place, name) = (line(name.span().start), name.get_ref());
+        let flat = || {
+            format!(
+                "`{name}` is a section; write the parameters without one, each as `name = value`"
+            )
+        };
+        let value = as_set_takes_it(value.get_ref()).ok_or_else(|| refuse(&place, flat()))?;
+        let name = declared(params, name).map_or(&**name, |(name, _)| name);
+        params.set(name, &value).map_err(|error| refuse(&place, error.to_string()))?;
+    }
+    Ok(())
+}
+
+fn read_text(path: &Path, params: &AnyParams) -> Result<String, Error> {
+    let (mut lines, mut text) = (Lines::open(path)?, String::new());
+    while let Some(line) = lines.next()? {
+        let line = line.text.trim_end_matches(['\r', '\n']);
+        text.extend([with_point(line, params).as_deref().unwrap_or(line), "\n"]);
+        if text.len() > MOST_BYTES {
+            let cause = format!("it is over {} MiB; check the path", MOST_BYTES >> 20);
+            return Err(refusal(path, cause));
+        }
+    }
+    Ok(text)
+}
+
+/// The name and the value of the parameter called `name`: exactly, or else in any letter case.
+fn declared(params: &AnyParams, name: &str) -> Option<(&'static str, ParamValue)> {
+    let all = params.values().map(|(param, value)| (param.name(), value));
+    all.filter(|one| one.0.eq_ignore_ascii_case(name)).min_by_key(|one| one.0 != name)
+}
+
+/// Mends `rate = 0,5`. For a list, or as `1,000`, the comma may mean something else.
+fn with_point(line: &str, params: &AnyParams) -> Option<String> {
+    let (name, value) = line.split('#').next()?.split_once('=').filter(|_| line.contains(','))?;
+    let is_real = matches!(declared(params, name.trim())?.1, ParamValue::Real(_));
+    let mut decimals = Decimals::new('.');
+    let value = decimals.with_point(value.trim()).ok()?;
+    (is_real && is_number(&value) && !decimals.is_in_doubt()).then(|| format!("{name}= {value}"))
+}
+
+/// `None` for a table, which no parameter is.
+fn as_set_takes_it(value: &DeValue<'_>) -> Option<String> {
+    Some(match value {
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(integer) => {
+            let decimal = i128::from_str_radix(integer.as_str(), integer.radix());
+            decimal.map_or_else(|_| integer.to_string(), |decimal| decimal.to_string())
+        }
+        DeValue::Float(float) => float.as_str().to_owned(),
+        DeValue::Boolean(flag) => flag.to_string(),
+        DeValue::Datetime(moment) => moment.to_string(),
+        DeValue::Array(items) => {
+            let items: Option<Vec<_>> =
+                items.iter().map(|item| as_set_takes_it(item.get_ref())).collect();
+            format!("[{}]", items?.join(","))
+        }
+        DeValue::Table(_) => return None,
+    })
+}

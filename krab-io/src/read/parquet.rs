@@ -1,0 +1,106 @@
+//! A Parquet file as rows of text, so that its values meet the same checks as any other's.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use krab_core::Error;
+use krab_core::plugin::errors::catch;
+use parquet::file::metadata::FileMetaData;
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::Field;
+use parquet::record::reader::RowIter;
+
+use super::rows::Row;
+use crate::base::{refusal, shown, unreadable};
+use crate::layout::{Column, guarded};
+
+pub(super) struct ParquetRows {
+    path: PathBuf,
+    rows: RowIter<'static>,
+    /// For each of the file's columns, whether an empty text must be told from none.
+    is_optional: Vec<bool>,
+    /// The start and step of an index that pandas has kept out of the columns. It comes last.
+    range: Option<(i128, i128)>,
+    count: u64,
+}
+
+/// The parquet crate panics on some damaged files.
+fn attempt<T>(path: &Path, work: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Error> {
+    catch(|| work().map_err(|cause| refusal(path, cause))).map_err(|error| {
+        let message = error.to_string();
+        let cause = shown(message.rsplit(": ").next().unwrap_or_default());
+        refusal(
+            path,
+            format!(
+                "cannot read it as Parquet ({cause}); save it whole, with Snappy or no compression"
+            ),
+        )
+    })
+}
+
+impl ParquetRows {
+    /// Also gives the header.
+    pub(super) fn open(path: &Path, columns: &[Column]) -> Result<(Self, Row), Error> {
+        let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+        let reader = attempt(path, || SerializedFileReader::new(file))?;
+        let mut header = Row::default();
+        let fields = reader.metadata().file_metadata().schema().get_fields();
+        fields.iter().for_each(|field| header.push(field.name()));
+        let is_optional = |name| columns.iter().any(|one| one.is_optional && one.is_called(name));
+        let is_optional = fields.iter().map(|field| is_optional(field.name())).collect();
+        let index = pandas_index(reader.metadata().file_metadata());
+        let range = index.map(|RangeIndex { name, start, step }| {
+            header.push(&name);
+            (start.into(), step.into())
+        });
+        let rows = attempt(path, || Ok(RowIter::from_file_into(Box::new(reader))))?;
+        Ok((Self { path: path.to_owned(), rows, is_optional, range, count: 0 }, header))
+    }
+
+    pub(super) fn next(&mut self, row: &mut Row) -> Result<bool, Error> {
+        let Some(record) = attempt(&self.path, || self.rows.next().transpose())? else {
+            return Ok(false);
+        };
+        self.count += 1;
+        row.line = self.count;
+        row.clear();
+        for ((_, field), &is_optional) in record.get_column_iter().zip(&self.is_optional) {
+            match field {
+                Field::Null => row.push(""),
+                Field::Str(text) => row.push(&guarded(text, is_optional)),
+                other => row.push(&plain(other)),
+            }
+        }
+        if let Some((start, step)) = self.range {
+            row.push(&(start + step * i128::from(self.count - 1)).to_string());
+        }
+        Ok(true)
+    }
+}
+
+#[derive(serde::Deserialize)]
+struct RangeIndex {
+    name: String,
+    start: i64,
+    step: i64,
+}
+
+/// pandas stores an index of evenly spaced numbers, such as ids, only as this note.
+fn pandas_index(about: &FileMetaData) -> Option<RangeIndex> {
+    let note = about.key_value_metadata()?.iter().find(|note| note.key == "pandas")?;
+    let note: serde_json::Value = serde_json::from_str(note.value.as_ref()?).ok()?;
+    serde_json::from_value(note.pointer("/index_columns/0")?.clone()).ok()
+}
+
+/// A number in full, and a list as JSON.
+fn plain(field: &Field) -> String {
+    match field {
+        Field::Float(real) => real.to_string(),
+        Field::Double(real) => real.to_string(),
+        Field::Str(text) => serde_json::Value::from(&**text).to_string(),
+        Field::ListInternal(list) => {
+            format!("[{}]", list.elements().iter().map(plain).collect::<Vec<_>>().join(","))
+        }
+        other => other.to_string(),
+    }
+}

@@ -1,0 +1,336 @@
+//! A file's rows, as the columns of a layout.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use krab_core::Error;
+use krab_core::plugin::state::{Block, Part, Shape};
+
+use super::edge_header::FROM;
+use super::lines::Lines;
+use super::rows::{Row, TextRows};
+use super::table_header::is_index;
+use super::{edge_header, table_header};
+use crate::base::{listed, refusal, refusal_at, shown};
+use crate::layout::{Column, Decimals, Joiner, Layout, is_number, unguarded, whole_number};
+
+enum Source {
+    Text(TextRows),
+    #[cfg(feature = "parquet")]
+    Parquet(super::parquet::ParquetRows),
+}
+
+impl Source {
+    fn text(mut rows: TextRows, header: &Row) -> Self {
+        let starts_with_words = !rows.ahead().all(|row| is_number(row.cell(0)));
+        rows.comment_like = starts_with_words.then_some(header.len());
+        Self::Text(rows)
+    }
+
+    /// Also gives the header.
+    #[cfg(feature = "parquet")]
+    fn parquet(path: &Path, layout: &Layout) -> Result<(Self, Row), Error> {
+        let (rows, header) = super::parquet::ParquetRows::open(path, &layout.columns)?;
+        Ok((Self::Parquet(rows), header))
+    }
+
+    #[cfg(not(feature = "parquet"))]
+    fn parquet(path: &Path, _: &Layout) -> Result<(Self, Row), Error> {
+        Err(refusal(path, "it is a Parquet file; build the model with `--features parquet`"))
+    }
+}
+
+/// A table whose header has been read.
+pub struct Table<'a> {
+    pub(crate) path: PathBuf,
+    layout: &'a Layout,
+    source: Source,
+    header: Row,
+    /// Where the file has each column of the layout.
+    places: Vec<Option<usize>>,
+    decimals: Decimals,
+    /// The names in the header that are no column of the layout.
+    pub unknown: Vec<String>,
+    /// What was left out. Show it to the user.
+    pub warnings: Vec<String>,
+}
+
+/// The rows of a table's last step.
+pub(crate) struct Content<K> {
+    pub(crate) block: Block,
+    /// What the caller has made of each row.
+    pub(crate) keys: Vec<K>,
+    pub(crate) lines: Vec<u64>,
+    /// That step, if the table has any.
+    pub(crate) step: Option<i128>,
+}
+
+impl<'a> Table<'a> {
+    /// Opens a table whose header names some of the columns of `layout`.
+    pub fn open(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
+        Self::with_header(path, layout, 0..0)?.ok_or_else(|| {
+            let names = listed(layout.columns.iter().map(|column| &*column.name));
+            refusal(path, format!("it has no header; start it with a line of the columns {names}"))
+        })
+    }
+
+    /// `None` unless a header names all the columns `needed`.
+    pub(crate) fn with_header(
+        path: &Path,
+        layout: &'a Layout,
+        mut needed: std::ops::Range<usize>,
+    ) -> Result<Option<Self>, Error> {
+        if is_parquet(path) {
+            let (source, header) = Source::parquet(path, layout)?;
+            return Self::new(path, layout, source, header, Vec::new()).map(Some);
+        }
+        let mut rows = TextRows::new(Lines::open(path)?);
+        let Some((header, delimiter)) = table_header::by_names(&rows, &layout.columns) else {
+            return Ok(None);
+        };
+        if !needed.all(|column| header.cells().any(|name| layout.columns[column].is_called(name))) {
+            return Ok(None);
+        }
+        rows.delimiter = delimiter;
+        // A title is no loss, but a line of numbers would be.
+        let above = rows.ahead().take_while(|row| row.line < header.line);
+        let above = above.filter(|row| row.cells().filter(|cell| is_number(cell)).count() > 1);
+        let notes = above.last().iter().map(table_header::title_note).collect();
+        rows.skip_to(header.line + 1);
+        let header = table_header::with_row_names(header, &rows);
+        Self::new(path, layout, Source::text(rows, &header), header, notes).map(Some)
+    }
+
+    /// An edge list, which may have no header.
+    pub(crate) fn edges(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
+        let mut notes = Vec::new();
+        let (source, header) = if is_parquet(path) {
+            let (source, theirs) = Source::parquet(path, layout)?;
+            (source, edge_header::name_the_ends(path, &theirs, &layout.columns, &mut notes)?)
+        } else if let Some(table) = Self::with_header(path, layout, FROM..FROM + 2)? {
+            return Ok(table);
+        } else {
+            let mut rows = TextRows::new(Lines::open(path)?);
+            let header = edge_header::find(&mut rows, &layout.columns, &mut notes)?;
+            (Source::text(rows, &header), header)
+        };
+        Self::new(path, layout, source, header, notes)
+    }
+
+    fn new(
+        path: &Path,
+        layout: &'a Layout,
+        source: Source,
+        header: Row,
+        notes: Vec<String>,
+    ) -> Result<Self, Error> {
+        let (mut places, mut unknown) = (vec![None; layout.columns.len()], Vec::new());
+        for (place, name) in header.cells().enumerate() {
+            let columns = || layout.columns.iter();
+            let exact = columns().position(|column| column.name == name);
+            match exact.or_else(|| columns().position(|column| column.is_called(name))) {
+                None if is_index(name) && (place == 0 || !name.is_empty()) => {}
+                None => unknown.push(name.to_owned()),
+                Some(column) if places[column].replace(place).is_none() => {}
+                Some(column) => {
+                    let name = &layout.columns[column].name;
+                    let cause = format!("two columns stand for `{name}`; keep one");
+                    return Err(refusal_at(path, format!("line {}", header.line), cause));
+                }
+            }
+        }
+        let left_out = (!unknown.is_empty()).then(|| {
+            format!("unknown columns are left out: {}", listed(unknown.iter().map(String::as_str)))
+        });
+        let decimals = match &source {
+            Source::Text(rows) => rows.decimals(),
+            #[cfg(feature = "parquet")]
+            Source::Parquet(_) => Decimals::new('.'),
+        };
+        let (path, warnings) = (path.to_owned(), Vec::new());
+        let mut table = Self { path, layout, source, header, places, decimals, unknown, warnings };
+        left_out.into_iter().chain(notes).for_each(|note| table.warn(note));
+        Ok(table)
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl Display) {
+        self.warnings.push(format!("{}: {warning}", self.path.display()));
+    }
+
+    /// Where the file has this column of the layout.
+    pub fn place(&self, column: usize) -> Option<usize> {
+        self.places[column]
+    }
+
+    /// The same for one that it must have.
+    pub fn require(&self, column: usize) -> Result<usize, Error> {
+        self.place(column).ok_or_else(|| self.lacks(column, ""))
+    }
+
+    fn lacks(&self, column: usize, otherwise: &str) -> Error {
+        let (name, found) = (&self.layout.columns[column].name, listed(self.header.cells()));
+        refusal(&self.path, format!("it has no column `{name}` among {found}; add one{otherwise}"))
+    }
+
+    /// A fault in a cell.
+    pub(crate) fn refuse(&self, line: u64, column: usize, cause: impl Display) -> Error {
+        let name = self
+            .place(column)
+            .map_or(&*self.layout.columns[column].name, |place| self.header.cell(place));
+        refusal_at(&self.path, format!("{}, column `{}`", self.line(line), shown(name)), cause)
+    }
+
+    /// What to call a line in a message.
+    pub(crate) fn line(&self, line: u64) -> String {
+        format!("{} {line}", if matches!(self.source, Source::Text(_)) { "line" } else { "row" })
+    }
+
+    /// Packs the rows as `parts`: all, or those of the greatest value in the column `step`.
+    pub(crate) fn read<K>(
+        &mut self,
+        parts: &[Part],
+        step: Option<usize>,
+        mut key: impl FnMut(&Row) -> K,
+    ) -> Result<Content<K>, Error> {
+        let joiner = self.joiner(parts)?;
+        let block = Block { rows: 0, parts: vec![Vec::new(); parts.len()] };
+        let mut content = Content { block, keys: Vec::new(), lines: Vec::new(), step: None };
+        let mut last_step = i128::MIN;
+        self.each_row(|table, row| {
+            let step = step.map_or(Ok(0), |column| table.step_of(row, column))?;
+            if step > last_step {
+                last_step = step;
+                content.block.parts.iter_mut().for_each(Vec::clear);
+                content.keys.clear();
+                content.lines.clear();
+            }
+            if step == last_step {
+                let cell =
+                    |column: usize| table.places[column].map_or("", |place| row.untrimmed(place));
+                let joined = joiner.join(&cell, &mut table.decimals, &mut content.block.parts);
+                joined.map_err(|(column, cause)| table.refuse(row.line, column, cause))?;
+                content.keys.push(key(row));
+                content.lines.push(row.line);
+            }
+            Ok(())
+        })?;
+        content.block.rows = content.lines.len();
+        content.step = step.and_then(|column| self.place(column)).map(|_| last_step);
+        content.step.take_if(|_| content.lines.is_empty());
+        Ok(content)
+    }
+
+    /// Gives `take` each row's cell for each column, with a point as the decimal mark.
+    /// It refuses one by its column and the cause.
+    pub fn each_row_as_text(
+        &mut self,
+        mut take: impl FnMut(Vec<String>) -> Result<(), (usize, String)>,
+    ) -> Result<(), Error> {
+        self.each_row(|table, row| {
+            let cells =
+                table.layout.columns.iter().enumerate().map(|(column, Column { shape, .. })| {
+                    let text = table.places[column]
+                        .map_or("", |place| unguarded(row.untrimmed(place), false));
+                    match shape {
+                        Shape::F64 => table
+                            .decimals
+                            .with_point(text)
+                            .map(String::from)
+                            .map_err(|cause| (column, cause)),
+                        _ => Ok(text.to_owned()),
+                    }
+                });
+            let taken = cells.collect::<Result<_, _>>().and_then(&mut take);
+            taken.map_err(|(column, cause)| table.refuse(row.line, column, cause))
+        })
+    }
+
+    fn each_row(
+        &mut self,
+        mut take: impl FnMut(&mut Self, &Row) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let (mut row, mut first_doubt) = (Row::default(), None);
+        while self.next(&mut row)? {
+            take(self, &row)?;
+            if first_doubt.is_none() && self.decimals.is_in_doubt() {
+                first_doubt = Some(row.clone());
+            }
+        }
+        first_doubt
+            .filter(|_| self.decimals.is_in_doubt())
+            .map_or(Ok(()), |row| Err(self.doubt(&row)))
+    }
+
+    fn joiner<'p>(&mut self, parts: &'p [Part]) -> Result<Joiner<'p>, Error>
+    where
+        'a: 'p,
+    {
+        let joiner = Joiner::new(self.layout, parts, |column| self.places[column].is_some());
+        let joiner =
+            joiner.map_err(|column| self.lacks(column, ", or give its field a default"))?;
+        let of_parts = (0..parts.len()).flat_map(|part| self.layout.columns_of(part));
+        let missing = of_parts.filter(|&column| self.places[column].is_none());
+        let names = listed(missing.map(|column| &*self.layout.columns[column].name));
+        // Beside an unknown column, a missing one may be a slip of the pen.
+        if let Some(warning) = self.warnings.first_mut().filter(|_| !names.is_empty()) {
+            warning.push_str(&format!("; these are missing, and take their defaults: {names}"));
+        }
+        Ok(joiner)
+    }
+
+    fn step_of(&self, row: &Row, column: usize) -> Result<i128, Error> {
+        let Some(text) = self.place(column).map(|place| row.cell(place)) else { return Ok(0) };
+        whole_number(&text.replace(',', ".")).ok_or_else(|| {
+            self.refuse(
+                row.line,
+                column,
+                format!("it cannot be `{}`; give a whole number", shown(text)),
+            )
+        })
+    }
+
+    fn doubt(&self, row: &Row) -> Error {
+        let cell = |column: usize| self.place(column).map_or("", |place| row.cell(place));
+        let is_marked =
+            |&column: &usize| is_number(cell(column)) && cell(column).contains(['.', ',']);
+        let column = (0..self.places.len()).find(is_marked).unwrap_or(0);
+        self.refuse(row.line, column, super::matrix::in_doubt(cell(column)))
+    }
+
+    fn next(&mut self, row: &mut Row) -> Result<bool, Error> {
+        let is_there = match &mut self.source {
+            Source::Text(rows) => rows.next(row)?,
+            #[cfg(feature = "parquet")]
+            Source::Parquet(rows) => rows.next(row)?,
+        };
+        let width = self.header.filled_len();
+        if is_there && (row.len() < width || row.filled_len() > width) {
+            let (cells, remedy) = match row.len() < width {
+                true => (row.len(), format!("add column `{}`", shown(self.header.cell(row.len())))),
+                false => {
+                    (row.filled_len(), "put a cell that holds the delimiter in quotes".to_owned())
+                }
+            };
+            let cause = format!("it has {cells} of {width} columns; {remedy}");
+            return Err(refusal_at(&self.path, self.line(row.line), cause));
+        }
+        Ok(is_there)
+    }
+}
+
+impl Column {
+    /// The column by which a table of several steps is read at its last.
+    pub(crate) fn step() -> Self {
+        Self::new("step", Shape::Integer { bits: 64, signed: true })
+    }
+}
+
+fn is_parquet(path: &Path) -> bool {
+    let mut start = [0; 4];
+    // Looking into a pipe would take from it.
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"PAR1"
+}

@@ -1,0 +1,131 @@
+//! A run's folder: whose it is, what may be removed from it, and its `run.json`.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use krab_core::{Error, StateHash};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::plan::Planned;
+use crate::base::{occupy, refusal, replace};
+use crate::checkpoint::Ledger;
+use crate::recipe::Recipe;
+use crate::write::written_rasters;
+
+const RUN_FILE: &str = "run.json";
+const RUN_FILE_VERSION: u32 = 1;
+
+/// What we need of an earlier `run.json`.
+#[derive(Deserialize)]
+struct Earlier {
+    run_id: String,
+    last_step: Option<u64>,
+    tables: Vec<String>,
+    rasters: Vec<String>,
+}
+
+/// A folder that no other run is writing to.
+pub(super) struct Folder {
+    pub(super) path: PathBuf,
+    earlier: Option<Earlier>,
+    _lock: Option<File>,
+}
+
+impl Folder {
+    pub(super) fn open(path: &Path) -> Result<Self, Error> {
+        let lock = occupy(path)?;
+        let earlier =
+            fs::read(path.join(RUN_FILE)).ok().and_then(|text| serde_json::from_slice(&text).ok());
+        Ok(Self { path: path.to_owned(), earlier, _lock: lock })
+    }
+
+    pub(super) fn belongs_to(&self, ledger: &Ledger) -> bool {
+        self.earlier.as_ref().is_some_and(|earlier| earlier.run_id == ledger.run_id)
+    }
+
+    /// Where the earlier run ended, if it did.
+    pub(super) fn last_step(&self) -> Option<u64> {
+        self.earlier.as_ref()?.last_step
+    }
+
+    /// The files of an earlier run, and any others that this one would replace.
+    pub(super) fn in_the_way(&self, plan: &[Planned]) -> Vec<PathBuf> {
+        let ours = |is_raster| {
+            plan.iter().filter(move |file| file.is_raster() == is_raster).map(|file| &*file.name)
+        };
+        let earlier = self.earlier.as_ref();
+        let tables = earlier.into_iter().flat_map(|run| &run.tables).map(String::as_str);
+        let layers = earlier.into_iter().flat_map(|run| &run.rasters).map(String::as_str);
+        // A `run.json` that was edited must not lead out of the folder.
+        let is_plain =
+            |name: &&str| Path::new(name).file_name().is_some_and(|plain| plain == *name);
+        let tables = tables
+            .filter(is_plain)
+            .chain(ours(false))
+            .chain([RUN_FILE])
+            .map(|name| self.path.join(name));
+        let rasters = layers
+            .filter(is_plain)
+            .chain(ours(true))
+            .flat_map(|layer| written_rasters(&self.path, layer));
+        rasters
+            .map(|(_, path)| path)
+            .chain(tables)
+            .filter(|path| path.symlink_metadata().is_ok())
+            .collect()
+    }
+
+    /// Refuses tables that are not as `ledger` left them.
+    pub(super) fn require_intact(&self, ledger: &Ledger, plan: &[Planned]) -> Result<(), Error> {
+        let tables = || plan.iter().filter(|file| !file.is_raster());
+        for file in tables() {
+            let (path, names) =
+                (self.path.join(&file.name), file.layout.columns.iter().map(|one| &one.name));
+            let cause = match ledger.tables.get(&file.name) {
+                Some(table) if !names.eq(&table.columns) => {
+                    "the model now has other columns for it"
+                }
+                Some(table) if !table.mark.fits(&path) => "it has changed since the checkpoint",
+                Some(_) => continue,
+                None => "the saved run did not write it",
+            };
+            return Err(refusal(
+                &path,
+                format!("{cause}, so it cannot be continued; give another folder"),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Writes `run.json`, with the step and the hash that the run has reached once it has ended.
+    pub(super) fn describe(
+        &self,
+        recipe: &Recipe,
+        ledger: &Ledger,
+        plan: &[Planned],
+        end: Option<(u64, StateHash)>,
+    ) -> Result<(), Error> {
+        let names = |is_raster| {
+            plan.iter()
+                .filter(|file| file.is_raster() == is_raster)
+                .map(|file| &*file.name)
+                .collect::<Value>()
+        };
+        let mut run = json!({ "version": RUN_FILE_VERSION, "krab": env!("CARGO_PKG_VERSION") });
+        let rest = json!({
+            "arguments": recipe.earlier.is_empty().then(|| recipe.arguments()),
+            "run_id": ledger.run_id,
+            "first_step": ledger.first_step,
+            "last_step": end.map(|end| end.0),
+            "state_hash": end.map(|end| end.1.to_string()),
+            "recording": ledger.options,
+            "tables": names(false),
+            "rasters": names(true),
+        });
+        for (name, value) in [json!(recipe), rest].iter().filter_map(Value::as_object).flatten() {
+            run[name] = value.clone();
+        }
+        replace(&self.path.join(RUN_FILE), format!("{run:#}\n").as_bytes())
+    }
+}

@@ -1,0 +1,11 @@
+//! Records a run as it goes: its tables, rasters, `run.json` and checkpoints.
+
+mod folder;
+mod outputs;
+mod plan;
+mod recorder;
+mod recording;
+mod writer_thread;
+
+pub use self::outputs::Outputs;
+pub use self::recording::Recording;

@@ -1,0 +1,226 @@
+//! What a run writes.
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use krab_core::plugin::front_end::{AnyModel, warn};
+use krab_core::{Error, Model, Parameters};
+
+use super::recorder::{Beginning, Recorder};
+use super::recording::Recording;
+use crate::base::{input, is_same_file, refusal, unwritable};
+use crate::checkpoint::{Options, Resumed, Saver, open_checkpoint};
+use crate::inputs::{Loaded, recipe_of};
+use crate::recipe::Recipe;
+use crate::write::Format;
+
+/// The tables and checkpoints of a run, as `--out`, `--checkpoint` and their options ask for them.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Kind)]
+/// struct Rabbit;
+///
+/// let warren = Model::new("warren", |sim, _: &NoParams| {
+///     sim.agents::<Rabbit>("rabbits").setup("populate", |mut spawner: Spawner| spawner.spawn(Rabbit));
+///     sim.phase("breed", |mut all: Agents<Rabbit>| all.par_each(|me, ()| me.spawn(Rabbit)));
+/// });
+/// # let folder = tempfile::tempdir()?;
+/// # let (out, saved) = (folder.path().join("out"), folder.path().join("warren.krab"));
+/// let outputs = krab::files::Outputs::new().folder(&out).every(2).checkpoint(&saved);
+/// outputs.start(&warren.clone().steps(3))?.run()?;
+///
+/// let resumed = krab::files::Inputs::new().resume(&saved).apply(warren)?.steps(5);
+/// outputs.start(&resumed)?.run()?;
+/// assert_eq!(std::fs::read_to_string(out.join("metrics.csv"))?, "step,rabbits\n0,1\n2,4\n4,16\n5,32\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Outputs {
+    folder: Option<PathBuf>,
+    every: Option<u64>,
+    agents_every: Option<u64>,
+    fields_every: Option<u64>,
+    format: Option<Format>,
+    overwrite: bool,
+    checkpoint: Option<PathBuf>,
+    checkpoint_every: Option<u64>,
+}
+
+impl Outputs {
+    /// Nothing yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Writes `run.json`, the metrics and the model's logs to this folder, which is made if need be.
+    pub fn folder(self, path: impl AsRef<Path>) -> Self {
+        Self { folder: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Writes the metrics only every so many steps. Every table also has the first step and the last.
+    pub fn every(self, steps: u64) -> Self {
+        Self { every: Some(steps), ..self }
+    }
+
+    /// Also writes a table for each kind, every so many steps.
+    pub fn agents_every(self, steps: u64) -> Self {
+        Self { agents_every: Some(steps), ..self }
+    }
+
+    /// Also writes the layers, networks and groups, every so many steps.
+    pub fn fields_every(self, steps: u64) -> Self {
+        Self { fields_every: Some(steps), ..self }
+    }
+
+    /// Sets the format of the tables.
+    pub fn format(self, format: Format) -> Self {
+        Self { format: Some(format), ..self }
+    }
+
+    /// Replaces the tables or the checkpoint of another run, which are otherwise refused.
+    pub fn overwrite(self) -> Self {
+        Self { overwrite: true, ..self }
+    }
+
+    /// Saves the run to this file when it ends or is broken off.
+    pub fn checkpoint(self, path: impl AsRef<Path>) -> Self {
+        Self { checkpoint: Some(path.as_ref().to_owned()), ..self }
+    }
+
+    /// Also saves it every so many steps.
+    pub fn checkpoint_every(self, steps: u64) -> Self {
+        Self { checkpoint_every: Some(steps), ..self }
+    }
+
+    /// Builds `model`, opens the files and records the first step. What would go wrong with them
+    /// is refused here if it can be known, before anything is overwritten.
+    pub fn start<P: Parameters>(&self, model: &Model<P>) -> Result<Recording, Error> {
+        self.start_any(&AnyModel::new(model))
+    }
+
+    /// [`start`](Self::start) for a model whose type is erased.
+    #[doc(hidden)]
+    pub fn start_any(&self, model: &AnyModel) -> Result<Recording, Error> {
+        let (options, save_every) = self.checked()?;
+        let (recipe, resumed) = (recipe_of(model), model.initial_state::<Resumed>());
+        resumed.map_or(Ok(()), |resumed| self.check_against(resumed, &recipe))?;
+        self.checkpoint
+            .as_deref()
+            .map_or(Ok(()), |path| self.require_free(path, &recipe, resumed))?;
+        let mut sim = model.build()?;
+        if let Some(folder) = &self.folder {
+            std::fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
+            self.checkpoint.as_deref().map_or(Ok(()), |path| require_apart(path, folder))?;
+        } else if let Some(resumed) =
+            resumed.filter(|resumed| self.leaves_tables_behind(resumed, &recipe))
+        {
+            let path = resumed.path.display();
+            warn(&mut sim, format!("{path}: its run wrote tables, which go on only with --out"));
+        }
+        let names = match resumed {
+            Some(resumed) => resumed.header.names.clone(),
+            None => model.initial_state::<Loaded>().map(Loaded::names).unwrap_or_default(),
+        };
+        let saver = self
+            .checkpoint
+            .as_deref()
+            .map(|path| Saver::new(path, &sim, names.clone()))
+            .transpose()?;
+        let recorder = self.folder.as_deref().map(|folder| {
+            let overwrite = self.overwrite;
+            Recorder::start(
+                &mut sim,
+                &Beginning { folder, options, overwrite, recipe: &recipe, resumed, names },
+            )
+        });
+        Ok(Recording { recorder: recorder.transpose()?, sim, recipe, saver, save_every })
+    }
+
+    fn checked(&self) -> Result<(Options, Option<NonZeroU64>), Error> {
+        let interval =
+            |steps: Option<u64>, name: &str, needed: &Option<PathBuf>, needs: &str| match steps {
+                Some(0) => Err(input(format!("--{name} cannot be 0; give 1 or more"))),
+                Some(_) if needed.is_none() => {
+                    Err(input(format!("--{name} has nowhere to write; add --{needs}")))
+                }
+                _ => Ok(steps.and_then(NonZeroU64::new)),
+            };
+        let of_tables = |steps, name| interval(steps, name, &self.folder, "out DIR");
+        let options = Options {
+            every: of_tables(self.every, "every")?,
+            agents_every: of_tables(self.agents_every, "agents-every")?,
+            fields_every: of_tables(self.fields_every, "fields-every")?,
+            format: self.format,
+        };
+        self.format.unwrap_or_default().require()?;
+        Ok((
+            options,
+            interval(
+                self.checkpoint_every,
+                "checkpoint-every",
+                &self.checkpoint,
+                "checkpoint FILE",
+            )?,
+        ))
+    }
+
+    /// Whether the next checkpoint would know nothing of the tables that the last one counts.
+    fn leaves_tables_behind(&self, resumed: &Resumed, recipe: &Recipe) -> bool {
+        self.checkpoint.is_some()
+            && resumed.header.ledger.is_some()
+            && !resumed.is_branched_by(recipe)
+    }
+
+    /// Refuses to replace the checkpoint of another run.
+    fn require_free(
+        &self,
+        path: &Path,
+        recipe: &Recipe,
+        resumed: Option<&Resumed>,
+    ) -> Result<(), Error> {
+        let may_go =
+            self.overwrite || resumed.is_some_and(|resumed| is_same_file(path, &resumed.path));
+        match (!may_go).then(|| open_checkpoint(path)) {
+            Some(Ok((_, header))) if !header.recipe.is_same_run(recipe) => {
+                let step = header.progress.step;
+                Err(refusal(
+                    path,
+                    format!(
+                        "it holds another run, at step {step}; give another file, or --overwrite"
+                    ),
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn check_against(&self, resumed: &Resumed, recipe: &Recipe) -> Result<(), Error> {
+        let (steps, saved) = (recipe.steps, resumed.header.progress.step);
+        let is_replaced =
+            self.checkpoint.as_ref().is_some_and(|path| is_same_file(path, &resumed.path));
+        let cause = if steps < saved {
+            format!(
+                "it is at step {saved}, and STEPS is {steps}; STEPS counts from the first start, so give {saved} or more"
+            )
+        } else if is_replaced && resumed.is_branched_by(recipe) {
+            "another seed or parameter starts a branch, which would overwrite it; give --checkpoint another file".to_owned()
+        } else {
+            return Ok(());
+        };
+        Err(refusal(&resumed.path, cause))
+    }
+}
+
+fn require_apart(checkpoint: &Path, folder: &Path) -> Result<(), Error> {
+    let is_table =
+        checkpoint.extension().is_some_and(|end| end == "csv" || end == "parquet" || end == "json");
+    if is_table && is_same_file(&checkpoint.with_file_name("."), folder) {
+        return Err(refusal(
+            checkpoint,
+            "it may be one of the run's tables; give a name such as `run.krab`",
+        ));
+    }
+    Ok(())
+}

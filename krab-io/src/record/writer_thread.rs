@@ -1,0 +1,207 @@
+//! The thread that turns packed rows into files, so that the run need not wait for it.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+use krab_core::plugin::state::Block;
+use krab_core::{Error, ErrorKind};
+
+use super::plan::{Planned, Subject};
+use crate::base::{Mark, unwritable};
+use crate::layout::{Datum, Splitter};
+use crate::write::{Format, Raster, Sheet, open_sheet, raster_path};
+
+/// How many batches may wait. With more, the run waits for the disk, and memory stays flat.
+const MOST_WAITING: usize = 64;
+
+/// A batch is sent when it has this many bytes or jobs, or is this old.
+const BATCH_BYTES: usize = 1 << 16;
+const BATCH_JOBS: usize = 256;
+const BATCH_AGE: Duration = Duration::from_millis(200);
+
+enum Job {
+    /// For the file at this place in the plan, of this step.
+    Write(usize, u64, Block),
+    Mark(Sender<Vec<Mark>>),
+}
+
+pub(super) struct Scribe {
+    jobs: Option<SyncSender<Vec<Job>>>,
+    thread: Option<JoinHandle<Result<(), Error>>>,
+    batch: Vec<Job>,
+    batch_bytes: usize,
+    last_sent: Instant,
+}
+
+impl Scribe {
+    /// Opens the files, each table cut back to its mark.
+    pub(super) fn start(
+        folder: &Path,
+        format: Format,
+        plan: &[Planned],
+        mark_of: impl Fn(&str) -> Mark,
+    ) -> Result<Self, Error> {
+        let open = |file: &Planned| {
+            let path = folder.join(&file.name);
+            let sheet = (!file.is_raster())
+                .then(|| open_sheet(&path, format, &file.layout.columns, &mark_of(&file.name)));
+            Ok((file.clone(), sheet.transpose().map_err(|cause| unwritable(&path, &cause))?))
+        };
+        let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
+        let desk = Desk { folder: folder.to_owned(), files, raster: None, unsynced: Vec::new() };
+        let (jobs, inbox) = sync_channel(MOST_WAITING);
+        let thread = std::thread::Builder::new()
+            .name("krab-tables".to_owned())
+            .spawn(move || desk.work(&inbox));
+        let thread = thread.map_err(|cause| unwritable(folder, &cause))?;
+        Ok(Self {
+            jobs: Some(jobs),
+            thread: Some(thread),
+            batch: Vec::new(),
+            batch_bytes: 0,
+            last_sent: Instant::now(),
+        })
+    }
+
+    pub(super) fn write(&mut self, file: usize, step: u64, block: Block) -> Result<(), Error> {
+        self.batch_bytes += block.parts.iter().map(Vec::len).sum::<usize>();
+        self.batch.push(Job::Write(file, step, block));
+        if self.batch_bytes < BATCH_BYTES && self.batch.len() < BATCH_JOBS {
+            Ok(())
+        } else {
+            self.send()
+        }
+    }
+
+    /// Sends what has waited for long.
+    pub(super) fn end_step(&mut self) -> Result<(), Error> {
+        if self.batch.is_empty() || self.last_sent.elapsed() < BATCH_AGE {
+            Ok(())
+        } else {
+            self.send()
+        }
+    }
+
+    /// Waits until all is on the disk, and gives a mark for each table.
+    pub(super) fn mark(&mut self) -> Result<Vec<Mark>, Error> {
+        let (reply, marks) = channel();
+        self.batch.push(Job::Mark(reply));
+        self.send()?;
+        marks.recv().map_err(|_| self.failure())
+    }
+
+    /// Waits until all is written, and closes the files.
+    pub(super) fn finish(&mut self) -> Result<(), Error> {
+        _ = self.jobs.take().map(|jobs| jobs.send(std::mem::take(&mut self.batch)));
+        self.thread.take().map_or(Ok(()), |thread| thread.join().unwrap_or_else(|_| Err(stopped())))
+    }
+
+    fn send(&mut self) -> Result<(), Error> {
+        (self.batch_bytes, self.last_sent) = (0, Instant::now());
+        let batch = std::mem::take(&mut self.batch);
+        self.jobs.as_ref().and_then(|jobs| jobs.send(batch).ok()).ok_or_else(|| self.failure())
+    }
+
+    fn failure(&mut self) -> Error {
+        self.finish().err().unwrap_or_else(stopped)
+    }
+}
+
+/// The rows of a run that has failed are still worth having.
+impl Drop for Scribe {
+    fn drop(&mut self) {
+        _ = self.finish();
+    }
+}
+
+fn stopped() -> Error {
+    Error::new(ErrorKind::Output, "the thread that writes the tables has stopped")
+}
+
+/// What the thread owns.
+struct Desk {
+    folder: PathBuf,
+    files: Vec<(Planned, Option<Box<dyn Sheet>>)>,
+    /// The one whose blocks are coming.
+    raster: Option<Raster>,
+    /// The file and the step of each raster since the last mark.
+    unsynced: Vec<(usize, u64)>,
+}
+
+impl Desk {
+    fn work(mut self, inbox: &Receiver<Vec<Job>>) -> Result<(), Error> {
+        for batch in inbox {
+            for job in batch {
+                match job {
+                    Job::Write(file, step, block) => self.write(file, step, &block)?,
+                    Job::Mark(reply) => _ = reply.send(self.mark()?),
+                }
+            }
+            self.each_sheet(|sheet| sheet.flush())?;
+        }
+        self.each_sheet(|sheet| sheet.close()).map(drop)
+    }
+
+    fn each_sheet<T>(
+        &mut self,
+        work: fn(&mut dyn Sheet) -> io::Result<T>,
+    ) -> Result<Vec<T>, Error> {
+        let sheets = self
+            .files
+            .iter_mut()
+            .filter_map(|(file, sheet)| Some((&file.name, sheet.as_deref_mut()?)));
+        sheets
+            .map(|(name, sheet)| {
+                work(sheet).map_err(|cause| unwritable(&self.folder.join(name), &cause))
+            })
+            .collect()
+    }
+
+    fn mark(&mut self) -> Result<Vec<Mark>, Error> {
+        for (file, step) in std::mem::take(&mut self.unsynced) {
+            let path = raster_path(&self.folder, &self.files[file].0.name, step);
+            let synced = File::options().append(true).open(&path).and_then(|file| file.sync_data());
+            synced.map_err(|cause| unwritable(&path, &cause))?;
+        }
+        self.each_sheet(|sheet| sheet.mark())
+    }
+
+    fn write(&mut self, file: usize, step: u64, block: &Block) -> Result<(), Error> {
+        let (Planned { name, subject, layout, .. }, sheet) = &mut self.files[file];
+        if let Subject::Raster(_, size) = *subject {
+            let path = raster_path(&self.folder, name, step);
+            let unwritable = |cause| unwritable(&path, &cause);
+            let mut raster = self
+                .raster
+                .take()
+                .map_or_else(|| Raster::begin(&path, size), Ok)
+                .map_err(unwritable)?;
+            match raster.push(layout, block).map_err(unwritable)? {
+                true => self.unsynced.push((file, step)),
+                false => self.raster = Some(raster),
+            }
+            return Ok(());
+        }
+        let sheet = sheet.as_mut().expect("all but rasters have a sheet");
+        let mut rows = Splitter::new(layout, block);
+        for _ in 0..block.rows {
+            let row = rows.next_row().ok_or_else(|| mismatch(name))?;
+            if *subject != Subject::Names {
+                row[0] = Datum::Integer(step.into());
+            }
+            sheet.push(row).map_err(|cause| unwritable(&self.folder.join(&*name), &cause))?;
+        }
+        Ok(())
+    }
+}
+
+fn mismatch(file: &str) -> Error {
+    let message = format!(
+        "a value for `{file}` nests too deeply, or its `Serialize` does not write what its `Deserialize` reads; derive both"
+    );
+    Error::new(ErrorKind::Model, message)
+}

@@ -1,0 +1,241 @@
+//! A table as Parquet.
+//!
+//! Each row group is made in memory and appended, and the footer is kept apart. So a killed run's
+//! file is continued as a CSV file is, by cutting it back, which the crate's own writer cannot do.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use krab_core::plugin::state::Shape;
+use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
+use parquet::column::writer::ColumnWriter;
+use parquet::data_type::ByteArray;
+use parquet::errors::{ParquetError, Result};
+use parquet::file::metadata::{
+    FileMetaData, ParquetMetaData, ParquetMetaDataReader, ParquetMetaDataWriter, RowGroupMetaData,
+};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::types::{ColumnPath, SchemaDescriptor, Type};
+
+use super::Sheet;
+use crate::base::{Growing, Mark};
+use crate::layout::{Column, Datum};
+
+const MAGIC: &[u8; 4] = b"PAR1";
+
+/// A row group ends at about this many bytes of values.
+const GROUP_BYTES: usize = 8 << 20;
+
+enum Values {
+    Flags(Vec<bool>),
+    Narrow(Vec<i32>),
+    Wide(Vec<i64>),
+    F32(Vec<f32>),
+    F64(Vec<f64>),
+    Texts(Vec<ByteArray>),
+}
+
+struct Pending {
+    column: Column,
+    values: Values,
+    /// 1 for each row that has a value, and 0 for the others.
+    levels: Vec<i16>,
+}
+
+pub(super) struct ParquetSheet {
+    file: Growing,
+    schema: Arc<Type>,
+    properties: Arc<WriterProperties>,
+    pending: Vec<Pending>,
+    pending_bytes: usize,
+    groups: Vec<RowGroupMetaData>,
+}
+
+fn types(shape: &Shape) -> (Physical, Option<LogicalType>, Values) {
+    match *shape {
+        Shape::Flag => (Physical::BOOLEAN, None, Values::Flags(Vec::new())),
+        Shape::Integer { bits: bits @ ..=32, signed } => (
+            Physical::INT32,
+            Some(LogicalType::integer(bits as i8, signed)),
+            Values::Narrow(Vec::new()),
+        ),
+        Shape::Integer { bits: 64, signed } => {
+            (Physical::INT64, Some(LogicalType::integer(64, signed)), Values::Wide(Vec::new()))
+        }
+        Shape::F32 => (Physical::FLOAT, None, Values::F32(Vec::new())),
+        Shape::F64 => (Physical::DOUBLE, None, Values::F64(Vec::new())),
+        _ => (Physical::BYTE_ARRAY, Some(LogicalType::String), Values::Texts(Vec::new())),
+    }
+}
+
+impl ParquetSheet {
+    pub(super) fn new(mut file: Growing, mark: &Mark, columns: &[Column]) -> io::Result<Self> {
+        let mut properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_dictionary_enabled(false)
+            .set_statistics_enabled(EnabledStatistics::Chunk)
+            .set_offset_index_disabled(true);
+        let (mut fields, mut pending) = (Vec::new(), Vec::new());
+        for column in columns {
+            let (physical, logical, values) = types(&column.shape);
+            let field = Type::primitive_type_builder(&column.name, physical);
+            fields.push(Arc::new(
+                field.with_repetition(Repetition::OPTIONAL).with_logical_type(logical).build()?,
+            ));
+            let repeats = matches!(values, Values::Texts(_));
+            properties =
+                properties.set_column_dictionary_enabled(ColumnPath::from(&*column.name), repeats);
+            pending.push(Pending { column: column.clone(), values, levels: Vec::new() });
+        }
+        let groups = match mark.footer.split_last_chunk::<8>() {
+            Some((footer, _)) => {
+                ParquetMetaDataReader::decode_metadata(footer)?.row_groups().to_vec()
+            }
+            None => file.write_all(MAGIC).map(|()| Vec::new())?,
+        };
+        let schema = Type::group_type_builder("schema").with_fields(fields).build()?.into();
+        Ok(Self {
+            file,
+            schema,
+            properties: properties.build().into(),
+            pending,
+            pending_bytes: 0,
+            groups,
+        })
+    }
+
+    fn end_group(&mut self) -> io::Result<()> {
+        if std::mem::take(&mut self.pending_bytes) == 0 {
+            return Ok(());
+        }
+        let ordinal = i16::try_from(self.groups.len()).map_err(|_| {
+            io::Error::other(
+                "it has 32,768 row groups, the most; resume with a new --out, and save less often",
+            )
+        })?;
+        let mut writer =
+            SerializedFileWriter::new(Vec::new(), self.schema.clone(), self.properties.clone())?;
+        let mut group = writer.next_row_group()?;
+        for pending in &mut self.pending {
+            let mut column = group.next_column()?.expect("the schema has each column");
+            pending.write_to(column.untyped())?;
+            column.close()?;
+        }
+        let group = Arc::unwrap_or_clone(group.close()?);
+        writer.flush()?;
+        let start = self.file.len() as i64;
+        self.file.write_all(&writer.inner()[MAGIC.len()..])?;
+        let mut group = group.into_builder().set_ordinal(ordinal).set_file_offset(start);
+        let moved = |offset: i64| offset - MAGIC.len() as i64 + start;
+        let columns = group.take_columns().into_iter().map(|column| {
+            let (data, dictionary) = (column.data_page_offset(), column.dictionary_page_offset());
+            let column = column.into_builder().set_data_page_offset(moved(data));
+            column.set_dictionary_page_offset(dictionary.map(moved)).build()
+        });
+        self.groups.push(group.set_column_metadata(columns.collect::<Result<_>>()?).build()?);
+        Ok(())
+    }
+
+    fn footer(&self) -> Result<Vec<u8>> {
+        let rows = self.groups.iter().map(RowGroupMetaData::num_rows).sum();
+        let schema = SchemaDescriptor::new(self.schema.clone()).into();
+        let about = FileMetaData::new(
+            1,
+            rows,
+            Some(self.properties.created_by().to_owned()),
+            None,
+            schema,
+            None,
+        );
+        let mut footer = Vec::new();
+        ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(about, self.groups.clone()))
+            .finish()?;
+        Ok(footer)
+    }
+}
+
+impl Pending {
+    /// Gives about how many bytes it takes; `None` if it does not fit the column.
+    #[inline]
+    fn push(&mut self, datum: &Datum<'_>) -> Option<usize> {
+        self.levels.push(i16::from(!matches!(datum, Datum::Empty)));
+        let is_signed = matches!(self.column.shape, Shape::Integer { signed: true, .. });
+        let push_text = |all: &mut Vec<ByteArray>, text: &str| {
+            all.push(text.into());
+            Some(text.len() + size_of::<ByteArray>())
+        };
+        match (datum, &mut self.values) {
+            (Datum::Empty, _) => {}
+            (Datum::Flag(flag), Values::Flags(all)) => all.push(*flag),
+            (Datum::Integer(number), Values::Narrow(all)) => all.push(*number as i32),
+            (Datum::Integer(number), Values::Wide(all)) if is_signed => {
+                all.push((*number).try_into().ok()?)
+            }
+            (Datum::Integer(number), Values::Wide(all)) => all.push(*number as i64),
+            (Datum::F32(real), Values::F32(all)) => all.push(*real),
+            (Datum::F64(real), Values::F64(all)) => all.push(*real),
+            (Datum::Text(text), Values::Texts(all)) => return push_text(all, text),
+            (Datum::Json(text), Values::Texts(all)) => return push_text(all, text),
+            _ => return None,
+        }
+        Some(8)
+    }
+
+    fn write_to(&mut self, writer: &mut ColumnWriter<'_>) -> Result<()> {
+        let values = std::mem::replace(&mut self.values, types(&self.column.shape).2);
+        let levels = Some(&self.levels[..]);
+        match (writer, values) {
+            (ColumnWriter::BoolColumnWriter(out), Values::Flags(all)) => {
+                out.write_batch(&all, levels, None)
+            }
+            (ColumnWriter::Int32ColumnWriter(out), Values::Narrow(all)) => {
+                out.write_batch(&all, levels, None)
+            }
+            (ColumnWriter::Int64ColumnWriter(out), Values::Wide(all)) => {
+                out.write_batch(&all, levels, None)
+            }
+            (ColumnWriter::FloatColumnWriter(out), Values::F32(all)) => {
+                out.write_batch(&all, levels, None)
+            }
+            (ColumnWriter::DoubleColumnWriter(out), Values::F64(all)) => {
+                out.write_batch(&all, levels, None)
+            }
+            (ColumnWriter::ByteArrayColumnWriter(out), Values::Texts(all)) => {
+                out.write_batch(&all, levels, None)
+            }
+            _ => Err(ParquetError::General("a column has another type than its values".to_owned())),
+        }?;
+        self.levels.clear();
+        Ok(())
+    }
+}
+
+impl Sheet for ParquetSheet {
+    fn push(&mut self, row: &[Datum<'_>]) -> io::Result<()> {
+        for (datum, pending) in row.iter().zip(&mut self.pending) {
+            self.pending_bytes += pending.push(datum).ok_or_else(|| {
+                let cause = format!("a value does not fit the column `{}`", pending.column.name);
+                io::Error::new(io::ErrorKind::InvalidData, cause)
+            })?;
+        }
+        if self.pending_bytes < GROUP_BYTES { Ok(()) } else { self.end_group() }
+    }
+
+    /// Nobody can read the file before it has its footer.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+
+    fn mark(&mut self) -> io::Result<Mark> {
+        self.end_group()?;
+        let mut mark = self.file.mark()?;
+        mark.footer = self.footer()?;
+        Ok(mark)
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        self.end_group()?;
+        self.file.write_all(&self.footer()?)
+    }
+}

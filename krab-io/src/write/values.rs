@@ -1,0 +1,53 @@
+//! Single values of a model's own types, as a viewer shows them.
+
+use krab_core::plugin::state::{Block, Part};
+
+use super::csv::spell;
+use crate::layout::{Datum, Layout, Splitter};
+
+/// The name and the text of each column in the first row of `block`.
+pub fn cells(parts: &[Part], block: &Block) -> Vec<(String, String)> {
+    let layout = Layout::new(Vec::new(), parts);
+    let text = |datum: &Datum<'_>| {
+        let mut cell = String::new();
+        match datum {
+            Datum::Text(text) => cell.push_str(text),
+            other => spell(other, false, |text| cell.push_str(text)),
+        }
+        cell
+    };
+    let texts: Vec<_> = Splitter::new(&layout, block)
+        .next_row()
+        .into_iter()
+        .flatten()
+        .map(|datum| text(datum))
+        .collect();
+    layout.columns.into_iter().map(|column| column.name).zip(texts).collect()
+}
+
+/// Reads the first number or flag in each value of a part.
+pub struct FirstNumbers(Layout);
+
+impl FirstNumbers {
+    /// For this part.
+    pub fn new(part: &Part) -> Self {
+        Self(Layout::new(Vec::new(), std::slice::from_ref(part)))
+    }
+
+    /// NaN for a value without one. `block` has just that part.
+    pub fn of(&self, block: &Block) -> Vec<f64> {
+        let number = |datum: &Datum<'_>| match *datum {
+            Datum::Flag(flag) => Some(flag.into()),
+            Datum::Integer(number) => Some(number as f64),
+            Datum::F32(real) => Some(real.into()),
+            Datum::F64(real) => Some(real),
+            _ => None,
+        };
+        let mut rows = Splitter::new(&self.0, block);
+        (0..block.rows)
+            .map(|_| {
+                rows.next_row().and_then(|row| row.iter().find_map(number)).unwrap_or(f64::NAN)
+            })
+            .collect()
+    }
+}

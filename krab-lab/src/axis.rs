@@ -1,0 +1,225 @@
+//! The values that one thing is varied over.
+
+use krab_core::Error;
+use krab_core::plugin::errors::suggest;
+use krab_core::plugin::front_end::{AnyModel, ParamShape, split_list};
+use krab_io::plugin::errors::{input, shown};
+use krab_io::plugin::tables::whole_number;
+use rust_decimal::Decimal;
+use serde_json::{Value, json};
+
+use crate::factor::{Factor, factors_of, with_values};
+
+/// A drawn value keeps this many digits of its range, so that it is short and suits an `f32`.
+const DIGITS: i32 = 6;
+
+pub(super) struct Axis {
+    pub(super) factor: Factor,
+    values: Values,
+}
+
+enum Values {
+    Listed(Vec<String>),
+    /// In decimal, where three tenths are exact.
+    Stepped {
+        first: Decimal,
+        step: Decimal,
+        count: u64,
+        typed: [String; 2],
+    },
+    Span {
+        ends: [f64; 2],
+        is_log: bool,
+    },
+}
+
+impl Factor {
+    pub(super) fn named(model: &AnyModel, name: &str) -> Result<Self, Error> {
+        let factors = factors_of(model);
+        factors.iter().find(|factor| factor.name == name).cloned().ok_or_else(|| {
+            let hint = suggest(name, factors.iter().map(|factor| factor.name));
+            input(format!("there is no parameter `{}`; {hint}", shown(name)))
+        })
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        matches!(self.shape, ParamShape::Integer(..) | ParamShape::Real)
+    }
+
+    /// `text` for a table, if the model accepts it. A plain decimal stays as typed.
+    pub(super) fn accept(&self, model: &AnyModel, text: &str) -> Result<String, Error> {
+        let text = text.trim().to_owned();
+        with_values(model, std::slice::from_ref(self), std::slice::from_ref(&text))?;
+        let is_plain = text.parse::<f64>().is_ok() && !text.starts_with('+');
+        Ok(match self.shape.parse(&text) {
+            Some(value) if !(is_plain && self.shape == ParamShape::Real) => value.to_string(),
+            _ => text,
+        })
+    }
+}
+
+impl Axis {
+    /// Reads what `--vary` was given.
+    pub(super) fn all(model: &AnyModel, varied: &[(String, String)]) -> Result<Vec<Self>, Error> {
+        let axes = varied.iter().enumerate().map(|(nth, (name, values))| {
+            if varied[..nth].iter().any(|earlier| earlier.0 == *name) {
+                return Err(input(format!("`{name}` is varied twice; give its values once")));
+            }
+            let factor = Factor::named(model, name)?;
+            Self::new(model, factor, values.trim())
+                .map_err(|cause| input(format!("`--vary {name}={}`: {cause}", shown(values))))
+        });
+        axes.collect()
+    }
+
+    fn new(model: &AnyModel, factor: Factor, text: &str) -> Result<Self, String> {
+        let accept = |text: &str| factor.accept(model, text).map_err(|error| error.to_string());
+        let parts: Vec<_> = text.split(':').map(str::trim).collect();
+        let values = match (&parts[..], &factor.shape) {
+            ([""], ParamShape::Flag) => Values::Listed(vec!["false".to_owned(), "true".to_owned()]),
+            ([""], ParamShape::Choice(names)) => {
+                Values::Listed(names.iter().map(|&name| name.to_owned()).collect())
+            }
+            ([""], _) => {
+                return Err(
+                    "it has no values; give a list `1,2`, or a range `1:2` or `1:2:0.5`".to_owned()
+                );
+            }
+            ([_], _) => Values::Listed(split_list(text).map(accept).collect::<Result<_, _>>()?),
+            _ if !factor.is_number() => {
+                return Err("only numbers have ranges; list the values with commas".to_owned());
+            }
+            ([from, to, "log"], _) => span([accept(from)?, accept(to)?], true)?,
+            ([from, to], ParamShape::Real) => span([accept(from)?, accept(to)?], false)?,
+            ([from, to], _) => stepped([accept(from)?, accept(to)?], "1")?,
+            ([from, to, step], _) => stepped([accept(from)?, accept(to)?], step)?,
+            _ => return Err("a range is FROM:TO, FROM:TO:STEP or FROM:TO:log".to_owned()),
+        };
+        let axis = Self { factor: factor.clone(), values };
+        // A step of a half shows only at the second value.
+        if axis.count().is_some_and(|count| count > 1) {
+            accept(&axis.nth(1))?;
+        }
+        Ok(axis)
+    }
+
+    /// How many values it has; `None` for a range to draw from.
+    pub(super) fn count(&self) -> Option<u64> {
+        match &self.values {
+            Values::Listed(all) => Some(all.len() as u64),
+            Values::Stepped { count, .. } => Some(*count),
+            Values::Span { .. } => None,
+        }
+    }
+
+    /// Its least and its greatest value, if it is a size.
+    pub(super) fn extremes(&self) -> Option<[String; 2]> {
+        self.factor.is_size.then(|| match &self.values {
+            Values::Listed(all) => extremes(all.iter()),
+            _ => extremes([self.at(0.0), self.at(1.0)].iter()),
+        })
+    }
+
+    /// One of those that [`count`](Self::count) counts.
+    pub(super) fn nth(&self, nth: u64) -> String {
+        match &self.values {
+            Values::Listed(all) => all[nth as usize].clone(),
+            Values::Stepped { first, step, typed, .. } => {
+                let value = first + step * Decimal::from(nth);
+                let as_typed = typed.iter().find(|end| decimal(end) == Ok(value));
+                let mut short = value.normalize();
+                short.rescale(short.scale().max(first.scale()));
+                as_typed.cloned().unwrap_or_else(|| short.to_string())
+            }
+            Values::Span { .. } => unreachable!("a range to draw from has no count"),
+        }
+    }
+
+    /// Which value lies at this `share` of the way, if they can be counted.
+    pub(super) fn bin(&self, share: f64) -> Option<u64> {
+        self.count().map(|count| ((share * count as f64) as u64).min(count - 1))
+    }
+
+    /// The value at a `share`, from 0 to 1, of the way through its values.
+    pub(super) fn at(&self, share: f64) -> String {
+        let &Values::Span { ends: [from, to], is_log } = &self.values else {
+            return self.nth(self.bin(share).expect("all but spans have bins"));
+        };
+        let between = |from: f64, to: f64| from * (1.0 - share) + to * share;
+        let value = if is_log {
+            libm::exp(between(libm::log(from), libm::log(to)))
+        } else {
+            between(from, to)
+        };
+        if self.factor.shape != ParamShape::Real {
+            return value.round().clamp(from, to).to_string();
+        }
+        let magnitude = |number: f64| libm::log10(number.abs()).floor() as i32;
+        let width = if is_log { value.min(to - from) } else { to - from };
+        let digits = magnitude(value).saturating_sub(magnitude(width)).saturating_add(DIGITS);
+        let rounded = match usize::try_from(digits.min(16)) {
+            Ok(digits) => format!("{value:.digits$e}").parse().unwrap_or(value),
+            Err(_) => 0.0,
+        };
+        format!("{:?}", rounded.clamp(from, to))
+    }
+
+    /// For `experiment.json`.
+    pub(super) fn json(&self) -> Value {
+        let values = match &self.values {
+            Values::Listed(all) => all.join(","),
+            Values::Stepped { step, typed: [from, to], .. } => {
+                format!("{from}:{to}:{}", step.normalize())
+            }
+            Values::Span { ends: [from, to], is_log } => {
+                format!("{from}:{to}{}", if *is_log { ":log" } else { "" })
+            }
+        };
+        json!(format!("{}={values}", self.factor.name))
+    }
+}
+
+/// The values of `axes` at a point of the unit cube.
+pub(super) fn values_at(axes: &[Axis], shares: &[f64]) -> Vec<String> {
+    axes.iter().zip(shares).map(|(axis, &share)| axis.at(share)).collect()
+}
+
+/// The least and the greatest of one size or more.
+pub(super) fn extremes<'a>(sizes: impl Iterator<Item = &'a String> + Clone) -> [String; 2] {
+    let size = |text: &&String| whole_number(text);
+    [sizes.clone().min_by_key(size), sizes.max_by_key(size)]
+        .map(|end| end.expect("an axis or a table has a value").clone())
+}
+
+fn decimal(text: &str) -> Result<Decimal, String> {
+    let number = Decimal::from_str_exact(text).or_else(|_| Decimal::from_scientific(text));
+    number.map_err(|_| {
+        format!("`{}` is no decimal of up to 28 digits; give one, or list the values", shown(text))
+    })
+}
+
+fn stepped(typed: [String; 2], step: &str) -> Result<Values, String> {
+    let (first, last, step) = (decimal(&typed[0])?, decimal(&typed[1])?, decimal(step)?);
+    if step.is_zero() {
+        return Err("its step is 0; give one above 0".to_owned());
+    }
+    let too_many = || "it has too many values; give a larger step".to_owned();
+    let steps =
+        last.checked_sub(first).and_then(|way| way.checked_div(step)).ok_or_else(too_many)?;
+    if steps < Decimal::ZERO {
+        return Err("the range is empty; put the lower end first, with a step above 0".to_owned());
+    }
+    let count = u64::try_from(steps.floor()).ok().and_then(|steps| steps.checked_add(1));
+    Ok(Values::Stepped { first, step, count: count.ok_or_else(too_many)?, typed })
+}
+
+fn span(typed: [String; 2], is_log: bool) -> Result<Values, String> {
+    let ends = typed.map(|end| end.parse::<f64>().expect("the model has accepted it as a number"));
+    if ends[0] >= ends[1] {
+        Err("the range is empty; put the lower end first".to_owned())
+    } else if is_log && ends[0] <= 0.0 {
+        Err("a logarithmic range cannot reach 0; start it above 0".to_owned())
+    } else {
+        Ok(Values::Span { ends, is_log })
+    }
+}

@@ -1,0 +1,162 @@
+//! Searches for the parameters with the least loss.
+
+#[cfg(feature = "bayes")]
+mod bayes;
+mod cmaes;
+mod genetic;
+mod report;
+mod space;
+mod target;
+
+use std::path::PathBuf;
+
+use krab_core::Error;
+use krab_io::plugin::errors::input;
+use serde_json::json;
+
+use self::space::{Searcher, Space, Tried};
+use crate::axis::{Axis, values_at};
+use crate::experiment::{Experiment, Tally};
+use crate::output::Request;
+use crate::study::{Order, Purpose, Setup, Study, derived_seed};
+
+/// Smaller batches leave the methods nothing to rank, and larger ones are a slip.
+const BATCHES: std::ops::RangeInclusive<usize> = 4..=10_000;
+
+/// A method of calibration.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Search {
+    /// The covariance matrix adaptation evolution strategy, with restarts. Best for real numbers.
+    #[default]
+    Cmaes,
+    /// A genetic algorithm. Best with many choices and flags.
+    Genetic,
+    /// Bayesian optimisation, for few and costly runs. It needs the feature `bayes`.
+    Bayes,
+    /// Points drawn at random, to compare the others with.
+    Random,
+}
+
+/// What a calibration makes small.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Goal {
+    /// The distance from a table shaped like `metrics.csv`.
+    Target(PathBuf),
+    /// The output of this name, which may be a [custom one](Experiment::custom_output).
+    Minimum(String),
+}
+
+/// What [`Experiment::calibrate`] has found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Calibration {
+    /// Its runs.
+    pub tally: Tally,
+    /// The name of each thing varied and its best value, as `Parameters::set` takes them. It is
+    /// empty if no point has a loss, or if the search was broken off.
+    pub best: Vec<(String, String)>,
+    /// The mean loss of the replicates there.
+    pub loss: Option<f64>,
+}
+
+impl Experiment {
+    /// Tries `budget` points, each with all replicates. Writes `runs.csv`, `best.toml` and `plot.svg`.
+    pub fn calibrate(
+        &self,
+        search: Search,
+        goal: &Goal,
+        budget: u64,
+    ) -> Result<Calibration, Error> {
+        let axes = Axis::all(&self.model, &self.varied)?;
+        if budget == 0 {
+            return Err(input("--budget cannot be 0; give 1 or more"));
+        }
+        let runs = self.runs_for(Some(budget))?;
+        let mut setup = Setup::drawing_from(self, &axes)?;
+        let space = Space { axes: &axes, seed: self.model.settings.seed };
+        let (name, mut searcher) = self.searcher(search, space)?;
+        let (loss, fitted, file) = match goal {
+            Goal::Target(path) => {
+                let (loss, fitted) = target::add_loss(path, &mut setup)?;
+                (loss, fitted, Some(("target", path.clone())))
+            }
+            Goal::Minimum(name) => (
+                setup.protocol.measures.request(&Request::Written(name.clone()))?,
+                vec![name.clone()],
+                None,
+            ),
+        };
+        let method = json!({ "method": name, "batch": self.batch, "fitted": fitted });
+        let purpose = Purpose {
+            command: "calibrate",
+            axes: &axes,
+            method,
+            file,
+            extent: Some(("budget", budget)),
+            runs,
+        };
+        let Some(mut study) = Study::open(setup, purpose)? else {
+            return Ok(Calibration::default());
+        };
+
+        let order = |tried: &[Tried], run: u64| {
+            let (point, replicate) = ((run / self.replicates) as usize, run % self.replicates);
+            (
+                replicate,
+                Order {
+                    seed: derived_seed(space.seed, replicate),
+                    values: values_at(&axes, &tried[point].shares),
+                },
+            )
+        };
+        let mut tried = Vec::new();
+        while tried.len() < budget as usize {
+            let (known, batch) = (tried.len(), study.setup.pool.enter(|| searcher.propose(&tried)));
+            tried.extend(
+                batch
+                    .into_iter()
+                    .take(budget as usize - known)
+                    .map(|shares| Tried { shares, loss: 0.0 }),
+            );
+            let runs = known as u64 * self.replicates..tried.len() as u64 * self.replicates;
+            if study.fulfil(runs.clone(), &|run| order(&tried, run))?.is_break() {
+                let tally = study.break_off(runs.end, &|run| order(&tried, run))?;
+                return Ok(Calibration { tally, best: Vec::new(), loss: None });
+            }
+            for run in runs {
+                let loss =
+                    study.outcome(&order(&tried, run).1)?.value(loss).unwrap_or(f64::INFINITY);
+                tried[(run / self.replicates) as usize].loss += loss / self.replicates as f64;
+            }
+        }
+        let (best, loss) = report::write(&mut study, &axes, &tried)?.unzip();
+        let tally = study.finish(&|run| order(&tried, run))?;
+        Ok(Calibration { tally, best: best.unwrap_or_default(), loss })
+    }
+
+    fn searcher<'a>(
+        &self,
+        search: Search,
+        space: Space<'a>,
+    ) -> Result<(&'static str, Box<dyn Searcher + 'a>), Error> {
+        if let Some(batch) = self.batch.filter(|batch| !BATCHES.contains(batch)) {
+            let (least, most) = BATCHES.into_inner();
+            return Err(input(format!("--batch cannot be {batch}; give {least} to {most}")));
+        }
+        Ok(match search {
+            Search::Cmaes => ("cmaes", Box::new(cmaes::Cmaes::new(space, self.batch))),
+            Search::Genetic => ("genetic", Box::new(genetic::Genetic::new(space, self.batch))),
+            Search::Random => ("random", Box::new(space)),
+            #[cfg(feature = "bayes")]
+            Search::Bayes => ("bayes", Box::new(bayes::Bayes::new(space, self.batch))),
+            #[cfg(not(feature = "bayes"))]
+            Search::Bayes => {
+                return Err(input(
+                    "this program cannot do Bayesian optimisation; build it with `--features bayes`",
+                ));
+            }
+        })
+    }
+}

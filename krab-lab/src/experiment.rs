@@ -1,0 +1,187 @@
+//! What an experiment is asked to do, and how far it has come.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::ranks::Communicator;
+use krab_core::{Error, Model, Parameters};
+use krab_io::Format;
+
+use crate::output::{FinishedRun, Request};
+
+pub(crate) type Watcher = dyn Fn(&Tally) -> ControlFlow<()> + Send + Sync;
+
+/// Many runs of a model, as the commands `sweep`, `sensitivity` and `calibrate` ask for them.
+///
+/// The model's settings hold for all that is not varied. Results go to a folder, and the same
+/// experiment on the same folder makes only the runs that are missing.
+///
+/// ```
+/// # use krab::prelude::*;
+/// use krab::experiments::{Design, Experiment, Goal, Search};
+///
+/// #[derive(Parameters, Clone)]
+/// struct Params {
+///     #[param(default = 1.0)]
+///     speed: f64,
+/// }
+///
+/// let model = Model::new("cart", |sim, _: &Params| {
+///     sim.metric("way", |clock: Res<Clock>, params: Res<Params>| clock.time() * params.speed);
+/// });
+/// # let folder = tempfile::tempdir()?;
+/// # let (swept, fitted) = (folder.path().join("swept"), folder.path().join("fitted"));
+/// let speeds = Experiment::new(&model, &swept).vary("speed", "0.5:1.5:0.5");
+/// assert_eq!(speeds.replicates(2).sweep(&Design::Product)?.finished, 6);
+///
+/// let fit = Experiment::new(&model, &fitted)
+///     .vary("speed", "0:10")
+///     .custom_output("miss", |run| Ok((run.series("way")?[10].unwrap_or(0.0) - 42.0).abs()))
+///     .calibrate(Search::Cmaes, &Goal::Minimum("miss".into()), 200)?;
+/// assert!((fit.best[0].1.parse::<f64>()? - 4.2).abs() < 0.01);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Experiment {
+    pub(crate) model: AnyModel,
+    pub(crate) folder: PathBuf,
+    pub(crate) varied: Vec<(String, String)>,
+    pub(crate) replicates: u64,
+    pub(crate) outputs: Vec<Request>,
+    pub(crate) series_every: Option<u64>,
+    pub(crate) format: Format,
+    pub(crate) agent_limit: Option<usize>,
+    pub(crate) batch: Option<usize>,
+    pub(crate) overwrite: bool,
+    pub(crate) rebuilt: bool,
+    pub(crate) watcher: Arc<Watcher>,
+    /// Files that the model's settings came from, and that must not be overwritten.
+    pub(crate) settings_files: Vec<PathBuf>,
+    /// The ranks that share the runs.
+    pub(crate) communicator: Option<Arc<Communicator>>,
+}
+
+/// How far an experiment has come, in runs.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Tally {
+    /// All that it takes.
+    pub planned: u64,
+    /// Those that have an outcome.
+    pub finished: u64,
+    /// Whether the watcher has ended it before its time.
+    pub is_broken_off: bool,
+    /// Those of them that were made now, and not found in the folder.
+    pub made: u64,
+    /// Those that ended with an error. It is counted at the end.
+    pub failed: u64,
+    /// The number and the error of the first such run.
+    pub first_failure: Option<(u64, String)>,
+    /// Those that the model stopped before STEPS. It is counted at the end.
+    pub stopped_early: u64,
+    /// What was left out of files or results. Show it to the user.
+    pub warnings: Vec<String>,
+    /// The tables and plots that have been written.
+    pub files: Vec<PathBuf>,
+}
+
+impl Experiment {
+    /// An experiment on `model` that keeps its runs and results in `folder`.
+    pub fn new<P: Parameters>(model: &Model<P>, folder: impl AsRef<Path>) -> Self {
+        Self::on_any(AnyModel::new(model), folder.as_ref())
+    }
+
+    /// [`new`](Self::new) for a model whose type is erased.
+    #[doc(hidden)]
+    pub fn on_any(model: AnyModel, folder: &Path) -> Self {
+        Self {
+            model,
+            folder: folder.to_owned(),
+            varied: Vec::new(),
+            replicates: 1,
+            outputs: Vec::new(),
+            series_every: None,
+            format: Format::Csv,
+            agent_limit: None,
+            batch: None,
+            overwrite: false,
+            rebuilt: false,
+            watcher: Arc::new(|_| ControlFlow::Continue(())),
+            settings_files: Vec::new(),
+            communicator: None,
+        }
+    }
+
+    /// Varies a parameter, or `agents`, `dim`, `dim-y` or `steps`, as `--vary NAME=VALUES` does.
+    ///
+    /// `values` is a list `10,20`, a range with a step `0.1:0.3:0.1`, or a range to draw from,
+    /// `5:40` or `0.001:1:log`. For a flag or a choice it may be empty, which means all.
+    pub fn vary(mut self, name: &str, values: &str) -> Self {
+        self.varied.push((name.to_owned(), values.to_owned()));
+        self
+    }
+
+    /// Runs each point with this many seeds, which follow from the model's.
+    pub fn replicates(self, replicates: u64) -> Self {
+        Self { replicates, ..self }
+    }
+
+    /// Names an output to study, as `--metric` does: `sheep`, `sheep:peak` or `sheep:mean:100:200`.
+    ///
+    /// Without any, the final values of all metrics are studied.
+    pub fn output(mut self, output: &str) -> Self {
+        self.outputs.push(Request::Written(output.to_owned()));
+        self
+    }
+
+    /// Adds an output that `measure` computes from each finished run. NaN stands for no value.
+    pub fn custom_output(
+        mut self,
+        name: &str,
+        measure: impl Fn(&mut FinishedRun<'_>) -> Result<f64, Error> + Send + Sync + 'static,
+    ) -> Self {
+        self.outputs.push(Request::Custom(name.to_owned(), Arc::new(measure)));
+        self
+    }
+
+    /// Also writes each run's metrics every so many steps, and at its first and last.
+    pub fn series_every(self, steps: u64) -> Self {
+        Self { series_every: Some(steps), ..self }
+    }
+
+    /// Sets the format of that table. The others are always CSV.
+    pub fn format(self, format: Format) -> Self {
+        Self { format, ..self }
+    }
+
+    /// Ends a run with an error once it has more agents than this, long before memory runs out.
+    pub fn agent_limit(self, agents: usize) -> Self {
+        Self { agent_limit: Some(agents), ..self }
+    }
+
+    /// Sets how many points a calibration tries at a time. More keep more cores busy.
+    pub fn batch(self, points: usize) -> Self {
+        Self { batch: Some(points), ..self }
+    }
+
+    /// Replaces another experiment in the folder, which is otherwise refused.
+    pub fn overwrite(self) -> Self {
+        Self { overwrite: true, ..self }
+    }
+
+    /// Goes on with the runs of another build of the program, if this one repeats some of them exactly.
+    pub fn rebuilt(self) -> Self {
+        Self { rebuilt: true, ..self }
+    }
+
+    /// Calls `watcher` several times a second while runs are made. It may break the experiment off.
+    pub fn watch(
+        self,
+        watcher: impl Fn(&Tally) -> ControlFlow<()> + Send + Sync + 'static,
+    ) -> Self {
+        Self { watcher: Arc::new(watcher), ..self }
+    }
+}

@@ -1,0 +1,20 @@
+//! What front ends build on. `krab-sim` does not export it, and it may change in any version.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use krab_core::plugin::ranks::Communicator;
+
+use crate::experiment::Experiment;
+
+/// Shares the runs of `experiment` among the ranks of `communicator`. Each conducts it, and only rank 0 gets results.
+pub fn share_among(mut experiment: Experiment, communicator: Arc<Communicator>) -> Experiment {
+    experiment.communicator = (communicator.ranks() > 1).then_some(communicator);
+    experiment
+}
+
+/// Keeps `experiment` from overwriting a `file` that its settings came from.
+pub fn protect(mut experiment: Experiment, file: PathBuf) -> Experiment {
+    experiment.settings_files.push(file);
+    experiment
+}

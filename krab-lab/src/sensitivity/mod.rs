@@ -1,0 +1,223 @@
+//! Which parameters an output depends on.
+//!
+//! The seed is one more factor, after those that are varied. That measures the noise at every
+//! sample, also with one replicate.
+
+mod morris;
+mod report;
+mod sobol;
+
+use krab_core::Error;
+use krab_core::plugin::random::stream;
+use krab_io::plugin::errors::input;
+use serde_json::json;
+
+use crate::axis::{Axis, values_at};
+use crate::experiment::{Experiment, Tally};
+use crate::statistics::{Estimate, bootstrap, mean};
+use crate::study::{Order, Orders, Purpose, Setup, Study, derived_seed};
+
+/// A method of sensitivity analysis.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Analysis {
+    /// Shares of the variance: the indices `first_order` and `total`.
+    #[default]
+    Sobol,
+    /// Screening by elementary effects, with fewer runs: the indices `mu_star`, `sigma` and `mu`.
+    Morris,
+}
+
+/// What [`Experiment::sensitivity`] has found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Sensitivity {
+    /// Its runs.
+    pub tally: Tally,
+    /// One for each output, unless it was broken off.
+    pub outputs: Vec<Variation>,
+}
+
+/// What makes one output vary.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Variation {
+    /// The output's name.
+    pub output: String,
+    /// How many samples it rests on.
+    pub samples: u64,
+    /// How many more were left out, as one of their runs failed or gave no value.
+    pub left_out: u64,
+    /// The output's mean.
+    pub mean: Option<Estimate>,
+    /// Its variance.
+    pub variance: Option<Estimate>,
+    /// The share of that which would remain with all parameters fixed.
+    pub seed_share: Option<Estimate>,
+    /// One for each parameter, and then one for `seed`.
+    pub influences: Vec<Influence>,
+}
+
+/// How much one parameter matters.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Influence {
+    /// Its name.
+    pub parameter: String,
+    /// The indices that the [`Analysis`] names, in that order.
+    pub indices: Vec<(&'static str, Option<Estimate>)>,
+}
+
+impl Influence {
+    /// The index of this name, if it could be estimated.
+    pub fn index(&self, name: &str) -> Option<Estimate> {
+        self.indices.iter().find(|index| index.0 == name)?.1
+    }
+}
+
+/// A sample is a few points whose outputs are compared with each other.
+trait Method {
+    fn name(&self) -> &'static str;
+
+    /// The first two are plotted.
+    fn index_names(&self) -> &'static [&'static str];
+
+    fn points_per_sample(&self) -> usize;
+
+    /// A point of the unit cube, and whether it has the sample's second seed.
+    fn point(&self, sample: u64, nth: usize) -> (Vec<f64>, bool);
+
+    /// The outputs of those points of a sample that show the spread of all, and of two that differ
+    /// only by their seed.
+    fn spread_and_twins(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]);
+
+    /// What one sample adds to the means that the indices follow from.
+    fn terms(&self, sample: u64, outputs: &[f64]) -> Vec<f64>;
+
+    /// Factor by factor, from the `means` of the terms of so many `samples`.
+    fn indices(&self, means: &[f64], variance: f64, samples: f64) -> Vec<f64>;
+}
+
+impl Experiment {
+    /// Estimates how much each varied parameter, and the seed, matters to each output. Writes
+    /// `runs.csv`, `indices.csv`, `variance.csv` and `plot.svg`.
+    ///
+    /// With k parameters, a sample takes k + 3 runs for Sobol and k + 2 for Morris, for each replicate.
+    pub fn sensitivity(&self, analysis: Analysis, samples: u64) -> Result<Sensitivity, Error> {
+        let (axes, seed) = (Axis::all(&self.model, &self.varied)?, self.model.settings.seed);
+        if samples < 2 {
+            return Err(input(format!("--samples cannot be {samples}; give 2 or more")));
+        }
+        let method: Box<dyn Method + '_> = match analysis {
+            Analysis::Sobol => Box::new(sobol::Sobol::new(axes.len(), samples, seed)?),
+            Analysis::Morris => Box::new(morris::Morris { axes: &axes, seed }),
+        };
+        let width = method.points_per_sample() as u64;
+        let runs = self.runs_for(samples.checked_mul(width))?;
+        let purpose = Purpose {
+            command: "sensitivity",
+            axes: &axes,
+            method: json!({ "method": method.name() }),
+            file: None,
+            extent: Some(("samples", samples)),
+            runs,
+        };
+        let Some(mut study) = Study::open(Setup::drawing_from(self, &axes)?, purpose)? else {
+            return Ok(Sensitivity::default());
+        };
+        let orders = |run: u64| {
+            let (point, replicate) = (run / self.replicates, run % self.replicates);
+            let (shares, is_second) = method.point(point / width, (point % width) as usize);
+            let seed = derived_seed(
+                derived_seed(seed, replicate),
+                2 * (point / width) + u64::from(is_second),
+            );
+            (replicate, Order { seed, values: values_at(&axes, &shares) })
+        };
+        if study.fulfil(0..runs, &orders)?.is_break() {
+            return Ok(Sensitivity { tally: study.break_off(runs, &orders)?, outputs: Vec::new() });
+        }
+        let studied = study.setup.studied();
+        let values = point_means(&study, &studied, samples * width, &orders)?;
+        let factors: Vec<_> =
+            study.factor_columns(&["seed"]).into_iter().chain(["seed".to_owned()]).collect();
+        let outputs = studied.into_iter().zip(values);
+        let outputs: Vec<_> = outputs
+            .map(|((_, name), values)| analyse(&*method, name, &values, &factors, seed))
+            .collect();
+        report::write(&mut study, method.index_names(), &outputs)?;
+        Ok(Sensitivity { tally: study.finish(&orders)?, outputs })
+    }
+}
+
+/// For each output, its mean at each point. That is NaN if a replicate has no value.
+fn point_means(
+    study: &Study<'_>,
+    studied: &[(usize, String)],
+    points: u64,
+    orders: Orders<'_>,
+) -> Result<Vec<Vec<f64>>, Error> {
+    let replicates = study.setup.experiment.replicates;
+    let mut means = vec![vec![0.0; points as usize]; studied.len()];
+    for run in 0..points * replicates {
+        let outcome = study.outcome(&orders(run).1)?;
+        for (means, (place, _)) in means.iter_mut().zip(studied) {
+            means[(run / replicates) as usize] +=
+                outcome.value(*place).unwrap_or(f64::NAN) / replicates as f64;
+        }
+    }
+    Ok(means)
+}
+
+fn analyse(
+    method: &dyn Method,
+    output: String,
+    values: &[f64],
+    factors: &[String],
+    seed: u64,
+) -> Variation {
+    let all = (0..).zip(values.chunks(method.points_per_sample()));
+    let whole: Vec<_> =
+        all.clone().filter(|(_, sample)| sample.iter().all(|value| value.is_finite())).collect();
+    // Products of values far from 0 would drown their differences.
+    let centre = mean(&Vec::from_iter(whole.iter().flat_map(|(_, sample)| sample.iter().copied())))
+        .unwrap_or(0.0);
+    let rows = whole.iter().map(|&(sample, outputs)| {
+        let outputs: Vec<_> = outputs.iter().map(|value| value - centre).collect();
+        let (spread, [one, twin]) = method.spread_and_twins(&outputs);
+        let moment = |power| {
+            spread.iter().map(|value| libm::pow(*value, power)).sum::<f64>() / spread.len() as f64
+        };
+        [
+            vec![moment(1.0), moment(2.0), (one - twin) * (one - twin) / 2.0],
+            method.terms(sample, &outputs),
+        ]
+        .concat()
+    });
+    let statistics = |means: &[f64]| {
+        let variance = (means[1] - means[0] * means[0]).max(0.0);
+        let indices = method.indices(&means[3..], variance, whole.len() as f64);
+        [vec![centre + means[0], variance, means[2] / variance], indices].concat()
+    };
+    let estimates = match whole.len() {
+        0 | 1 => Vec::new(),
+        _ => bootstrap(&Vec::from_iter(rows), &mut stream(seed, "bootstrap", 0), statistics),
+    };
+    let mut estimates = estimates.into_iter();
+    let mut next = || estimates.next().flatten();
+    let (mean, variance, seed_share) = (next(), next(), next());
+    let influences = factors.iter().map(|factor| Influence {
+        parameter: factor.clone(),
+        indices: method.index_names().iter().map(|&name| (name, next())).collect(),
+    });
+    let (samples, left_out) = (whole.len() as u64, (all.count() - whole.len()) as u64);
+    Variation {
+        output,
+        samples,
+        left_out,
+        mean,
+        variance,
+        seed_share,
+        influences: influences.collect(),
+    }
+}

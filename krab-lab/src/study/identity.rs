@@ -1,0 +1,82 @@
+//! What tells one experiment from another.
+
+use std::path::PathBuf;
+
+use krab_core::Error;
+use krab_io::plugin::errors::shown;
+use krab_io::plugin::provenance::{Fingerprint, Resumed, recipe_of};
+use serde_json::{Map, Value, json};
+
+use super::Purpose;
+use super::setup::Setup;
+use crate::axis::Axis;
+
+/// All that decides the runs, and the files among it.
+pub(super) fn identity(
+    setup: &Setup<'_>,
+    purpose: &Purpose<'_>,
+) -> Result<(Map<String, Value>, Vec<PathBuf>), Error> {
+    let (experiment, mut recipe) = (setup.experiment, recipe_of(&setup.experiment.model));
+    let (mut files, mut paths) = (Map::new(), experiment.settings_files.clone());
+    for file in &recipe.inputs {
+        files.insert(format!("--{} {}", file.option, file.name), json!(file.fingerprint()));
+        paths.push(PathBuf::from(&file.path));
+    }
+    if let Some(resumed) = experiment.model.initial_state::<Resumed>() {
+        files.insert("--resume".to_owned(), json!(resumed.fingerprint()?));
+        paths.push(resumed.path.clone());
+    }
+    if let Some((option, path)) = &purpose.file {
+        files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
+        paths.push(path.clone());
+    }
+    let factors = &setup.protocol.factors;
+    recipe.params.retain(|name, _| factors.iter().all(|factor| factor.name != name));
+    let is_fixed = |size: &str| !factors.iter().any(|factor| factor.is_size && factor.name == size);
+    let has_height =
+        is_fixed("dim-y") && (is_fixed("dim") || experiment.model.settings.dim_y.is_some());
+    let identity = json!({
+        "command": purpose.command,
+        "model": recipe.model,
+        "seed": recipe.seed,
+        "agents": is_fixed("agents").then_some(recipe.agents),
+        "dim": is_fixed("dim").then_some(recipe.dim),
+        "dim_y": has_height.then_some(recipe.dim_y),
+        "steps": is_fixed("steps").then_some(recipe.steps),
+        "params": recipe.params,
+        "vary": Value::from_iter(purpose.axes.iter().map(Axis::json)),
+        "method": purpose.method,
+        "files": files,
+        "outputs": Value::from_iter(setup.protocol.measures.names()),
+        "series_every": experiment.series_every,
+        "agent_limit": experiment.agent_limit,
+    });
+    Ok((identity.as_object().cloned().unwrap_or_default(), paths))
+}
+
+/// The first entry that differs, in words.
+pub(super) fn difference(theirs: &Map<String, Value>, ours: &Map<String, Value>) -> Option<String> {
+    let (name, was, is) = ours.keys().chain(theirs.keys()).find_map(|name| {
+        let [was, is] = [theirs, ours].map(|all| all.get(name).unwrap_or(&Value::Null));
+        (was != is).then_some((name, was, is))
+    })?;
+    Some(match (was, is) {
+        _ if was.get("crc32").and(is.get("crc32")).is_some() => {
+            format!("the file of `{name}` has changed")
+        }
+        (Value::Object(was), Value::Object(is)) => difference(was, is)?,
+        _ => {
+            let lists = was.as_array().zip(is.as_array());
+            let place =
+                lists.map(|(was, is)| was.iter().zip(is).take_while(|(a, b)| a == b).count());
+            let [was, is] =
+                [was, is].map(|value| place.map_or(value, |place| &value[place])).map(|value| {
+                    match value {
+                        Value::Null => "none".to_owned(),
+                        other => shown(&other.to_string()),
+                    }
+                });
+            format!("`{}` was {was}, and is now {is}", shown(name))
+        }
+    })
+}

@@ -1,0 +1,214 @@
+//! What all kinds of experiment do: make the runs that the folder lacks, and list them.
+
+mod dispatcher;
+mod folder;
+mod identity;
+mod journal;
+mod local_workers;
+mod remote_workers;
+mod run;
+mod setup;
+mod tables;
+
+use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
+use std::path::PathBuf;
+
+use krab_core::Error;
+use krab_core::plugin::state::Hasher;
+use krab_io::plugin::errors::refusal;
+use krab_io::plugin::files::{remove, replace};
+use krab_io::plugin::plots::{Panel, svg};
+use krab_io::plugin::provenance::{Fingerprint, recipe_of};
+use serde_json::{Value, json};
+
+use self::dispatcher::Clerk;
+use self::folder::{Claim, Extent, Folder, JOURNAL};
+use self::identity::identity;
+use self::journal::Journal;
+use self::remote_workers::Crew;
+pub(crate) use self::run::Order;
+use self::run::Outcome;
+pub(crate) use self::setup::{MOST_PROBES, Setup, derived_seed};
+pub(crate) use self::tables::{real, value_cells};
+use crate::axis::Axis;
+use crate::experiment::Tally;
+
+/// How many finished runs another build must repeat.
+const RUNS_TO_REPEAT: usize = 3;
+
+/// The replicate and the order of the run with this number.
+pub(super) type Orders<'a> = &'a dyn Fn(u64) -> (u64, Order);
+
+/// What one kind of experiment adds to `experiment.json`.
+pub(super) struct Purpose<'a> {
+    pub(super) command: &'static str,
+    pub(super) axes: &'a [Axis],
+    /// An object of all else that decides its runs.
+    pub(super) method: Value,
+    /// A file that it has read, by the name of its option.
+    pub(super) file: Option<(&'static str, PathBuf)>,
+    /// The option that can grow beside the replicates.
+    pub(super) extent: Option<(&'static str, u64)>,
+    pub(super) runs: u64,
+}
+
+/// An experiment under way.
+pub(super) struct Study<'a> {
+    pub(super) setup: Setup<'a>,
+    pub(super) tally: Tally,
+    /// The model's own, from which those of the runs follow.
+    pub(super) seed: u64,
+    title: String,
+    extent: Extent,
+    journal: Journal,
+    folder: Folder,
+    crew: Option<Crew<'a>>,
+}
+
+impl<'a> Study<'a> {
+    /// On a rank other than 0, this makes that rank's share of all the runs, and gives `None`.
+    pub(super) fn open(mut setup: Setup<'a>, purpose: Purpose<'_>) -> Result<Option<Self>, Error> {
+        let experiment = setup.experiment;
+        let extent = [("replicates", experiment.replicates)].into_iter().chain(purpose.extent);
+        let extent: Extent =
+            extent.map(|(option, size)| (option.to_owned(), json!(size))).collect();
+        let (identity, inputs) = identity(&setup, &purpose)?;
+        let build = json!(Fingerprint::of_build(experiment.model.build_id()));
+        let identity_hash = Hasher::of(0, &json!([identity, build]).to_string());
+        if let Some(communicator) =
+            experiment.communicator.as_ref().filter(|communicator| communicator.rank() > 0)
+        {
+            return remote_workers::serve(communicator, &setup, identity_hash).map(|()| None);
+        }
+        let claim =
+            Claim { identity, build, inputs, extent: &extent, overwrite: experiment.overwrite };
+        let mut folder = Folder::open(&experiment.folder, claim)?;
+        let path = folder.path.join(JOURNAL);
+        let has_runs = path.metadata().is_ok_and(|journal| journal.len() > 0);
+        if folder.is_foreign && has_runs && !experiment.rebuilt {
+            let cause = "its runs were made by another build of the program; give another folder, \
+                         or --overwrite, or --rebuilt if the model's rules are the same";
+            return Err(refusal(&folder.path, cause));
+        }
+        if !has_runs {
+            folder.describe(None)?;
+        }
+        let (journal, torn) = Journal::open(&path)?;
+        let mut warnings = std::mem::take(&mut setup.warnings);
+        if torn > 0 {
+            let path = path.display();
+            warnings.push(format!(
+                "{path}: its last {torn} bytes are not whole, so their runs are made again"
+            ));
+        }
+        let (tally, recipe) = (
+            Tally { planned: purpose.runs, warnings, ..Tally::default() },
+            recipe_of(&experiment.model),
+        );
+        let title = format!("{} {}", recipe.model, purpose.command);
+        let mut study =
+            Self { setup, tally, seed: recipe.seed, title, extent, journal, folder, crew: None };
+        if study.folder.is_foreign {
+            study.repeat_some()?;
+            study.folder.describe(None)?;
+        }
+        study.crew = experiment
+            .communicator
+            .as_ref()
+            .map(|communicator| Crew::new(communicator, &study.setup, identity_hash))
+            .transpose()?;
+        Ok(Some(study))
+    }
+
+    fn repeat_some(&self) -> Result<(), Error> {
+        let sound = self
+            .journal
+            .all()
+            .filter(|record| !matches!(record, Ok((_, outcome)) if outcome.error.is_some()));
+        for record in sound.take(RUNS_TO_REPEAT) {
+            let (order, earlier) = record?;
+            if self.setup.pool.enter(|| self.setup.machine.alone(&self.setup.protocol, &order))
+                != Some(earlier)
+            {
+                let cause = format!(
+                    "this build does not repeat its run with the seed {}; give another folder, or --overwrite",
+                    order.seed
+                );
+                return Err(refusal(&self.folder.path, cause));
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes those of these `runs` that the folder lacks, unless the watcher breaks it off.
+    pub(super) fn fulfil(
+        &mut self,
+        runs: Range<u64>,
+        orders: Orders<'_>,
+    ) -> Result<ControlFlow<()>, Error> {
+        let missing = runs.clone().filter(|&run| !self.journal.has(&orders(run).1)).count() as u64;
+        self.tally.finished += runs.end - runs.start - missing;
+        if missing == 0 {
+            return Ok(ControlFlow::Continue(()));
+        }
+        let Self { setup, tally, journal, crew, .. } = self;
+        let goal = tally.finished + missing;
+        let clerk = Clerk {
+            setup,
+            tally,
+            journal,
+            crew: crew.as_mut(),
+            runs,
+            orders,
+            under_way: BTreeMap::new(),
+        };
+        if clerk.work(missing)?.is_break() {
+            return Ok(ControlFlow::Break(()));
+        }
+        // Some were the same as others.
+        self.tally.finished = goal;
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// That of a run that has been fulfilled.
+    pub(super) fn outcome(&self, order: &Order) -> Result<Outcome, Error> {
+        Ok(self.journal.outcome(order)?.expect("the run has been made"))
+    }
+
+    pub(super) fn write(&mut self, name: &str, text: &str) -> Result<(), Error> {
+        self.tally.files.push(self.folder.path.join(name));
+        replace(&self.folder.path.join(name), text.as_bytes())
+    }
+
+    /// Removes what a smaller experiment has written.
+    pub(super) fn withdraw(&self, names: &[&str]) -> Result<(), Error> {
+        remove(names.iter().map(|name| self.folder.path.join(name)))
+    }
+
+    pub(super) fn plot(
+        &mut self,
+        subtitle: &str,
+        legend: &[String],
+        panels: &[Panel],
+    ) -> Result<(), Error> {
+        self.write("plot.svg", &svg(&format!("{}: {subtitle}", self.title), legend, panels))
+    }
+
+    /// Lists what is finished of the first so many `runs`, unless that would spoil whole tables.
+    pub(super) fn break_off(mut self, runs: u64, orders: Orders<'_>) -> Result<Tally, Error> {
+        self.tally.is_broken_off = true;
+        self.journal.sync()?;
+        if !self.folder.was_finished() {
+            self.list_runs(runs, orders)?;
+        }
+        Ok(self.tally)
+    }
+
+    pub(super) fn finish(mut self, orders: Orders<'_>) -> Result<Tally, Error> {
+        self.journal.sync()?;
+        self.list_runs(self.tally.planned, orders)?;
+        self.folder.describe(Some(self.extent))?;
+        Ok(self.tally)
+    }
+}

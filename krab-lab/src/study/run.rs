@@ -1,0 +1,165 @@
+//! Makes one run of an experiment.
+
+use std::ops::ControlFlow;
+use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use krab_core::plugin::errors::catch;
+use krab_core::plugin::front_end::{AnyModel, metric_columns};
+use krab_core::plugin::state::Hasher;
+use krab_core::{Error, ErrorKind, Metric, Simulation};
+use krab_io::plugin::tables::StoredNumber;
+use serde::{Deserialize, Serialize};
+
+use crate::factor::{Factor, with_values};
+use crate::output::{FinishedRun, Measures};
+
+/// It names neither sizes nor the step, which depend on what else the machine was doing.
+const TOO_LARGE: &str = "it outgrew the memory or a limit; repeat it alone to see where, \
+                         or end such runs early with --agent-limit";
+
+/// All that tells one run of an experiment from another.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Order {
+    pub(crate) seed: u64,
+    /// One for each knob that is varied.
+    pub(crate) values: Vec<String>,
+}
+
+impl Order {
+    pub(super) fn key(&self) -> [u64; 2] {
+        [0, 1].map(|half| Hasher::of(half, self))
+    }
+}
+
+pub(crate) type Row = Vec<Option<StoredNumber>>;
+
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Outcome {
+    /// One for each of the names of the measures, unless the run has failed.
+    pub(crate) values: Row,
+    pub(crate) state_hash: Option<String>,
+    pub(crate) error: Option<String>,
+    pub(crate) stopped_early: bool,
+    /// Steps, each with all metrics.
+    pub(crate) series: Vec<(u64, Row)>,
+}
+
+impl Outcome {
+    pub(crate) fn value(&self, place: usize) -> Option<f64> {
+        self.values.get(place)?.map(StoredNumber::to_f64)
+    }
+
+    pub(super) fn is_too_large(&self) -> bool {
+        self.error.as_deref() == Some(TOO_LARGE)
+    }
+}
+
+/// What all runs of an experiment have in common.
+pub(crate) struct Protocol {
+    pub(crate) model: AnyModel,
+    pub(crate) factors: Vec<Factor>,
+    pub(crate) measures: Measures,
+    pub(super) series_every: Option<u64>,
+    pub(super) agent_limit: Option<usize>,
+    /// Those of the first run that was set up. They are about files, which all runs share.
+    pub(super) warnings: OnceLock<Vec<String>>,
+}
+
+impl Protocol {
+    /// Runs it on the caller's pool. `None` if it was given up.
+    pub(super) fn perform(
+        &self,
+        order: &Order,
+        memory: u64,
+        given_up: &AtomicBool,
+    ) -> Option<Outcome> {
+        let mut series = Vec::new();
+        let outcome = match catch(|| self.try_to_perform(order, memory, given_up, &mut series)) {
+            Ok(outcome) => Outcome { series, ..outcome? },
+            Err(error) if error.kind() == ErrorKind::Capacity => {
+                Outcome { error: Some(TOO_LARGE.to_owned()), ..Outcome::default() }
+            }
+            Err(error) => Outcome { error: Some(error.to_string()), series, ..Outcome::default() },
+        };
+        Some(outcome)
+    }
+
+    fn try_to_perform(
+        &self,
+        order: &Order,
+        memory: u64,
+        given_up: &AtomicBool,
+        series: &mut Vec<(u64, Row)>,
+    ) -> Result<Option<Outcome>, Error> {
+        let Measures { metrics, outputs, .. } = &self.measures;
+        let mut model = with_values(&self.model, &self.factors, &order.values)?;
+        model.settings.seed = order.seed;
+        model.settings.memory_limit.get_or_insert(memory);
+        let mut sim = model.build()?;
+        self.warnings.get_or_init(|| sim.warnings().to_vec());
+        let (first_step, steps) = (sim.steps_done(), model.settings.steps);
+        // Parameters may decide which metrics there are.
+        let declared = metric_columns(&sim);
+        let metric =
+            |sim: &mut Simulation, name: &String| match declared.iter().any(|one| one.0 == *name) {
+                true => sim.metric(name),
+                false => Ok(Metric::Undefined),
+            };
+        let row = |sim: &mut Simulation| -> Result<Row, Error> {
+            metrics.iter().map(|name| metric(sim, name).map(number)).collect()
+        };
+        let mut followed: Vec<_> = outputs.iter().flat_map(|one| one.follows.clone()).collect();
+        followed.sort_unstable();
+        followed.dedup();
+        let mut traces = vec![Vec::new(); metrics.len()];
+        let mut note = |sim: &mut Simulation| {
+            self.require_within_limit(sim)?;
+            for &place in &followed {
+                traces[place].push(metric(sim, &metrics[place])?.to_f64());
+            }
+            let step = sim.steps_done();
+            let is_end = step == first_step || step == steps || sim.is_stopped();
+            if self.series_every.is_some_and(|every| is_end || step.is_multiple_of(every)) {
+                series.push((step, row(sim)?));
+            }
+            Ok(if given_up.load(Relaxed) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            })
+        };
+        if note(&mut sim)?.is_continue() {
+            sim.run_with(steps.saturating_sub(first_step), note)?;
+        }
+        if given_up.load(Relaxed) {
+            return Ok(None);
+        }
+        let (mut values, state_hash) = (row(&mut sim)?, Some(sim.state_hash()?.to_string()));
+        let stopped_early = sim.steps_done() < steps;
+        let mut run = FinishedRun { sim: &mut sim, metrics, traces, first_step, steps };
+        for output in outputs {
+            values.push(StoredNumber::real((output.measure)(&mut run)?));
+        }
+        Ok(Some(Outcome { values, state_hash, stopped_early, ..Outcome::default() }))
+    }
+
+    fn require_within_limit(&self, sim: &Simulation) -> Result<(), Error> {
+        let (agents, step) = (sim.agent_count(), sim.steps_done());
+        match self.agent_limit {
+            Some(limit) if agents > limit => Err(Error::new(
+                ErrorKind::Model,
+                format!("it has {agents} agents at step {step}, over the --agent-limit of {limit}"),
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn number(metric: Metric) -> Option<StoredNumber> {
+    match metric {
+        Metric::Integer(integer) => StoredNumber::whole(integer),
+        other => StoredNumber::real(other.to_f64()?),
+    }
+}

@@ -1,0 +1,171 @@
+//! Checks what all kinds of experiment ask for, before anything is run or written.
+
+use std::sync::OnceLock;
+
+use krab_core::Error;
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::random::stream;
+use krab_core::plugin::tasks::Pool;
+use krab_io::plugin::errors::input;
+use krab_io::plugin::provenance::{Resumed, recipe_of};
+use rand::{Rng, RngExt};
+
+use super::local_workers::Machine;
+use super::run::Protocol;
+use crate::axis::{Axis, values_at};
+use crate::experiment::Experiment;
+use crate::factor::{Factor, with_values};
+use crate::output::Measures;
+
+/// More would take weeks, and are a slip.
+const MOST_RUNS: u64 = 10_000_000;
+
+/// How many points of a design are declared, to learn the model's metrics.
+pub(crate) const MOST_PROBES: u64 = 64;
+
+/// Declaring a model makes its layers, so beyond this many cells one point must do.
+const MOST_CELLS_TO_PROBE: u64 = 1 << 24;
+
+/// An experiment that may begin.
+pub(crate) struct Setup<'a> {
+    pub(crate) experiment: &'a Experiment,
+    pub(crate) protocol: Protocol,
+    /// The places, among the names of the measures, of the outputs that were asked for.
+    pub(crate) asked: Vec<usize>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) pool: Pool,
+    pub(super) machine: Machine,
+}
+
+impl Experiment {
+    /// How many runs it takes for `points`, which are `None` if they are past counting.
+    pub(crate) fn runs_for(&self, points: Option<u64>) -> Result<u64, Error> {
+        match points.and_then(|points| points.checked_mul(self.replicates)) {
+            Some(0) => Err(input("--replicates cannot be 0; give 1 or more")),
+            Some(runs @ ..=MOST_RUNS) => Ok(runs),
+            runs => {
+                let runs = runs.map_or("more than 10^19".to_owned(), |runs| runs.to_string());
+                Err(input(format!(
+                    "the experiment would take {runs} runs, over the limit of {MOST_RUNS}; give fewer values, samples or replicates"
+                )))
+            }
+        }
+    }
+}
+
+/// The seed of a replicate. It has at most 15 digits, which is all that spreadsheets keep.
+pub(crate) fn derived_seed(seed: u64, replicate: u64) -> u64 {
+    stream(seed, "replicate", replicate).next_u64() >> 16
+}
+
+impl<'a> Setup<'a> {
+    /// For an experiment that draws its points from anywhere along `axes`.
+    pub(crate) fn drawing_from(experiment: &'a Experiment, axes: &[Axis]) -> Result<Self, Error> {
+        if axes.is_empty() {
+            return Err(input("nothing is varied; add `--vary NAME=FROM:TO`"));
+        }
+        let mut rng = stream(0, "probes", 0);
+        let probes = (0..MOST_PROBES).map(|nth| {
+            let shares = axes.iter().map(|_| if nth < 2 { nth as f64 } else { rng.random() });
+            values_at(axes, &Vec::from_iter(shares))
+        });
+        let factors = axes.iter().map(|axis| axis.factor.clone()).collect();
+        Self::new(experiment, factors, probes, axes.iter().map(Axis::extremes))
+    }
+
+    /// `probes` are some of its points, and `extremes` has those of each knob that is a size.
+    pub(crate) fn new(
+        experiment: &'a Experiment,
+        factors: Vec<Factor>,
+        probes: impl Iterator<Item = Vec<String>>,
+        extremes: impl Iterator<Item = Option<[String; 2]>>,
+    ) -> Result<Self, Error> {
+        let &Experiment { ref model, series_every, agent_limit, .. } = experiment;
+        if series_every == Some(0) {
+            return Err(input("--every cannot be 0; give 1 or more"));
+        }
+        experiment.format.require()?;
+        let pool = Pool::new(model.settings.threads)?;
+        let models = probes
+            .map(|values| with_values(model, &factors, &values))
+            .collect::<Result<Vec<_>, _>>()?;
+        let (sizes, ends): (Vec<_>, Vec<_>) = factors
+            .iter()
+            .zip(extremes)
+            .filter_map(|(factor, ends)| Some((factor.clone(), ends?)))
+            .unzip();
+        let [least, most] = [0, 1].map(|end| {
+            let values = Vec::from_iter(ends.iter().map(|ends| ends[end].clone()));
+            with_values(model, &sizes, &values).map(|model| recipe_of(&model))
+        });
+        let (least, most) = (least?, most?);
+        let (steps, agents) = ([least.steps, most.steps], most.agents as u64);
+        let cells = u64::from(most.dim) * u64::from(most.dim_y);
+        let saved = model.initial_state::<Resumed>().map(Resumed::step);
+        if let Some(saved) = saved.filter(|&saved| saved >= steps[0]) {
+            return Err(input(format!(
+                "the checkpoint is at step {saved}, and STEPS is {}; STEPS counts from the first start, so give --steps above {saved}",
+                steps[0]
+            )));
+        }
+        let (metrics, is_whole) = pool.enter(|| metrics_of(&models, cells))?.into_iter().unzip();
+        let mut measures = Measures {
+            metrics,
+            is_whole,
+            outputs: Vec::new(),
+            steps: [saved.unwrap_or(0), steps[1]],
+            least_steps: steps[0],
+        };
+        let mut asked = Vec::new();
+        for request in &experiment.outputs {
+            let place = measures.request(request)?;
+            asked.extend((!asked.contains(&place)).then_some(place));
+        }
+        let protocol = Protocol {
+            model: model.clone(),
+            factors,
+            measures,
+            series_every,
+            agent_limit,
+            warnings: OnceLock::new(),
+        };
+        let machine = Machine::new(
+            &pool,
+            experiment
+                .communicator
+                .as_ref()
+                .map_or(1, |communicator| communicator.transport().ranks_on_host()),
+            agents,
+            cells,
+        );
+        Ok(Self { experiment, protocol, asked, warnings: Vec::new(), pool, machine })
+    }
+
+    /// Those that were asked for, or else all metrics.
+    pub(crate) fn studied(&self) -> Vec<(usize, String)> {
+        let all: Vec<_> = self.protocol.measures.names().map(str::to_owned).enumerate().collect();
+        if self.asked.is_empty() {
+            all
+        } else {
+            self.asked.iter().map(|&place| all[place].clone()).collect()
+        }
+    }
+}
+
+/// Those of any of `models`. Some may be refused, which will be the errors of their runs.
+fn metrics_of(models: &[AnyModel], cells: u64) -> Result<Vec<(String, bool)>, Error> {
+    let (mut all, mut refusals) = (Vec::<(String, bool)>::new(), Vec::new());
+    for declared in models.iter().map(|model| model.metric_columns()) {
+        for (name, is_whole) in declared.map_err(|error| refusals.push(error)).unwrap_or_default() {
+            match all.iter_mut().find(|known| known.0 == name) {
+                Some(known) => known.1 &= is_whole,
+                None => all.push((name, is_whole)),
+            }
+        }
+        if cells > MOST_CELLS_TO_PROBE && !all.is_empty() {
+            break;
+        }
+    }
+    let are_all_refused = refusals.len() == models.len();
+    refusals.into_iter().find(|_| are_all_refused).map_or(Ok(all), Err)
+}

@@ -1,0 +1,194 @@
+//! The points of a sweep.
+
+use std::path::{Path, PathBuf};
+
+use krab_core::Error;
+use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::random::stream;
+use krab_core::plugin::state::Shape;
+use krab_io::plugin::errors::{input, refusal};
+use krab_io::plugin::tables::{Column, Layout, Table};
+use rand::RngExt;
+
+use crate::axis::{Axis, extremes, values_at};
+use crate::experiment::Experiment;
+use crate::factor::{Factor, factors_of};
+use crate::statistics::shuffled;
+use crate::study::MOST_PROBES;
+
+/// Which points a sweep visits.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Design {
+    /// Every combination of the values.
+    #[default]
+    Product,
+    /// The first value of each list, then the second of each, and so on.
+    Matched,
+    /// A Latin hypercube of so many points: one in each such part of every range.
+    Latin(u64),
+    /// The rows of a table whose columns are parameters, each with every combination of the values.
+    Table(PathBuf),
+}
+
+pub(super) struct Points<'a> {
+    /// Those of the table, and then those of the axes.
+    pub(super) factors: Vec<Factor>,
+    pub(super) count: u64,
+    axes: &'a [Axis],
+    source: Source,
+}
+
+enum Source {
+    /// Without a table there is one empty row.
+    Product(Vec<Vec<String>>),
+    Matched,
+    /// For each axis, the part that each point lies in.
+    Latin {
+        parts: Vec<Vec<u32>>,
+        seed: u64,
+    },
+}
+
+impl<'a> Points<'a> {
+    pub(super) fn new(
+        experiment: &Experiment,
+        design: &Design,
+        axes: &'a [Axis],
+        warnings: &mut Vec<String>,
+    ) -> Result<Self, Error> {
+        let (mut factors, rows) = match design {
+            Design::Table(path) => read(path, &experiment.model, axes, warnings)?,
+            _ => (Vec::new(), vec![Vec::new()]),
+        };
+        factors.extend(axes.iter().map(|axis| axis.factor.clone()));
+        let (count, source) = match *design {
+            Design::Latin(0) => return Err(input("--samples cannot be 0; give 1 or more")),
+            Design::Latin(samples) => {
+                experiment.runs_for(Some(samples))?;
+                let seed = experiment.model.settings.seed;
+                let parts = (0..axes.len() as u64)
+                    .map(|axis| shuffled(samples as usize, &mut stream(seed, "parts", axis)));
+                (Some(samples), Source::Latin { parts: parts.collect(), seed })
+            }
+            Design::Matched => (Some(matched_count(axes)?), Source::Matched),
+            Design::Product | Design::Table(_) => {
+                let count = counts(axes)?.into_iter().try_fold(rows.len() as u64, u64::checked_mul);
+                (count, Source::Product(rows))
+            }
+        };
+        let count = experiment.runs_for(count)? / experiment.replicates;
+        Ok(Self { factors, count, axes, source })
+    }
+
+    /// One for each knob. In a product, the last changes fastest.
+    pub(super) fn values(&self, point: u64) -> Vec<String> {
+        match &self.source {
+            Source::Matched => self.axes.iter().map(|axis| axis.nth(point)).collect(),
+            Source::Latin { parts, seed } => {
+                let mut rng = stream(*seed, "within parts", point);
+                let share = |parts: &Vec<u32>| {
+                    (f64::from(parts[point as usize]) + rng.random::<f64>()) / self.count as f64
+                };
+                values_at(self.axes, &Vec::from_iter(parts.iter().map(share)))
+            }
+            Source::Product(rows) => {
+                let (mut rest, mut values) = (point, Vec::new());
+                for (axis, count) in
+                    self.axes.iter().rev().filter_map(|axis| Some((axis, axis.count()?)))
+                {
+                    values.push(axis.nth(rest % count));
+                    rest /= count;
+                }
+                rows[rest as usize].iter().cloned().chain(values.into_iter().rev()).collect()
+            }
+        }
+    }
+
+    /// All points of a small design. Of a large one the first, the last and some at random.
+    pub(super) fn probes(&self) -> impl Iterator<Item = Vec<String>> {
+        let mut rng = stream(0, "probes", 0);
+        let some = (0..self.count.min(MOST_PROBES)).map(move |nth| match nth {
+            _ if nth == 0 || self.count <= MOST_PROBES => nth,
+            1 => self.count - 1,
+            _ => rng.random_range(0..self.count),
+        });
+        some.map(|point| self.values(point))
+    }
+
+    /// For each knob that is a size, its least and its greatest value.
+    pub(super) fn extremes(&self) -> impl Iterator<Item = Option<[String; 2]>> {
+        let rows = if let Source::Product(rows) = &self.source { &rows[..] } else { &[] };
+        let columns = self.factors[..self.factors.len() - self.axes.len()].iter().enumerate();
+        let of_table = columns.map(|(column, factor)| {
+            factor.is_size.then(|| extremes(rows.iter().map(|row| &row[column])))
+        });
+        of_table.chain(self.axes.iter().map(Axis::extremes))
+    }
+}
+
+fn counts(axes: &[Axis]) -> Result<Vec<u64>, Error> {
+    let count = |axis: &Axis| {
+        let name = axis.factor.name;
+        axis.count().ok_or_else(|| input(format!(
+            "the range of `{name}` has no step; write FROM:TO:STEP, or draw from it with `--design latin --samples N`"
+        )))
+    };
+    axes.iter().map(count).collect()
+}
+
+fn matched_count(axes: &[Axis]) -> Result<u64, Error> {
+    let counts = counts(axes)?;
+    match counts.iter().position(|count| *count != counts[0]) {
+        None => Ok(counts.first().copied().unwrap_or(1)),
+        Some(odd) => Err(input(format!(
+            "`{}` has {} values and `{}` has {}; give matched lists the same length",
+            axes[0].factor.name, counts[0], axes[odd].factor.name, counts[odd]
+        ))),
+    }
+}
+
+/// The table's columns, in its own order, and its rows.
+fn read(
+    path: &Path,
+    model: &AnyModel,
+    axes: &[Axis],
+    warnings: &mut Vec<String>,
+) -> Result<(Vec<Factor>, Vec<Vec<String>>), Error> {
+    let factors = factors_of(model);
+    let columns = factors.iter().map(|factor| {
+        Column::new(factor.name, if factor.is_number() { Shape::F64 } else { Shape::Text })
+    });
+    let layout = Layout::new(columns.collect(), &[]);
+    let mut table = Table::open(path, &layout)?;
+    if let Some(name) = table.unknown.first() {
+        Factor::named(model, name).map_err(|error| refusal(path, error))?;
+    }
+    let mut present: Vec<_> =
+        (0..factors.len()).filter(|&column| table.place(column).is_some()).collect();
+    present.sort_by_key(|&column| table.place(column));
+    if let Some(axis) = axes
+        .iter()
+        .find(|axis| present.iter().any(|&column| factors[column].name == axis.factor.name))
+    {
+        return Err(refusal(
+            path,
+            format!("`{}` is also given by --vary; keep one", axis.factor.name),
+        ));
+    }
+    let mut rows = Vec::new();
+    table.each_row_as_text(|cells| {
+        let value = |&column: &usize| {
+            factors[column]
+                .accept(model, &cells[column])
+                .map_err(|error| (column, error.to_string()))
+        };
+        rows.push(present.iter().map(value).collect::<Result<_, _>>()?);
+        Ok(())
+    })?;
+    if rows.is_empty() {
+        return Err(refusal(path, "it has no rows; add one for each point"));
+    }
+    warnings.append(&mut table.warnings);
+    Ok((present.into_iter().map(|column| factors[column].clone()).collect(), rows))
+}

@@ -1,0 +1,104 @@
+//! A sweep's plot: lines where the design has some, and otherwise dots over each parameter.
+
+use krab_core::Error;
+use krab_io::plugin::plots::{COLOURS, Curve, Panel, Point};
+
+use crate::factor::Factor;
+use crate::study::Study;
+
+/// A larger design is thinned out to about this many.
+pub(super) const MOST_POINTS: u64 = 1000;
+const MOST_PANELS: usize = 48;
+
+/// One point of the design.
+pub(super) struct Plotted {
+    pub(super) values: Vec<String>,
+    /// The mean and its interval, for each output that is studied.
+    pub(super) estimates: Vec<(Option<f64>, Option<[f64; 2]>)>,
+}
+
+/// In the order they first come.
+fn distinct(all: impl Iterator<Item = String>) -> Vec<String> {
+    let mut seen = std::collections::BTreeSet::new();
+    all.filter(|one| seen.insert(one.clone())).collect()
+}
+
+/// The points along one knob.
+struct Across<'a> {
+    factor: usize,
+    name: &'a str,
+    /// Its values, if they are no numbers.
+    names: Vec<String>,
+}
+
+impl<'a> Across<'a> {
+    fn new(factors: &'a [Factor], factor: usize, points: &[Plotted]) -> Self {
+        let Some(varied) = factors.get(factor) else {
+            return Self { factor, name: "", names: vec![String::new()] };
+        };
+        let values = points.iter().map(|point| point.values[factor].clone());
+        Self { factor, name: varied.name, names: distinct(values.filter(|_| !varied.is_number())) }
+    }
+
+    fn point(&self, plotted: &Plotted, output: usize, with_interval: bool) -> Point {
+        let text = plotted.values.get(self.factor).map_or("", String::as_str);
+        let named = self.names.iter().position(|name| name == text).map(|place| place as f64);
+        let (y, interval) = plotted.estimates[output];
+        Point {
+            x: named.or(text.parse().ok()).unwrap_or(0.0),
+            y,
+            interval: interval.filter(|_| with_interval),
+        }
+    }
+}
+
+/// Points that are drawn at random lie on no line.
+pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted], is_drawn: bool) -> Result<(), Error> {
+    let (factors, outputs) = (&study.setup.protocol.factors, study.setup.studied());
+    let variety = |&factor: &usize| {
+        (
+            distinct(points.iter().map(|point| point.values[factor].clone())).len(),
+            factors[factor].is_number(),
+        )
+    };
+    let richest = (0..factors.len()).rev().max_by_key(variety).unwrap_or(0);
+    let line_of = |point: &Plotted| {
+        let others =
+            factors.iter().zip(&point.values).enumerate().filter(|(factor, _)| *factor != richest);
+        Vec::from_iter(others.map(|(_, (factor, value))| format!("{} = {value}", factor.name)))
+            .join(", ")
+    };
+    let mut lines = distinct(points.iter().map(line_of));
+    let has_lines = !is_drawn && lines.len() <= COLOURS.len().min(points.len() / 2).max(1);
+    let mut panels = Vec::new();
+    for (output, (_, title)) in outputs.iter().enumerate() {
+        for factor in
+            if has_lines || factors.is_empty() { richest..richest + 1 } else { 0..factors.len() }
+        {
+            let across = Across::new(factors, factor, points);
+            let curve = |line: Option<&String>| {
+                let on_it =
+                    points.iter().filter(|point| line.is_none_or(|line| line_of(point) == *line));
+                let mut points: Vec<_> =
+                    on_it.map(|point| across.point(point, output, has_lines)).collect();
+                points.sort_by(|a, b| a.x.total_cmp(&b.x));
+                Curve { is_joined: has_lines && across.names.is_empty(), points }
+            };
+            let curves = if has_lines {
+                lines.iter().map(|line| curve(Some(line))).collect()
+            } else {
+                vec![curve(None)]
+            };
+            panels.push(Panel::curves(title, across.name, &across.names, &curves));
+        }
+    }
+    if panels.len() > MOST_PANELS {
+        panels.truncate(MOST_PANELS);
+        study.tally.warnings.push(format!(
+            "the plot shows its first {MOST_PANELS} panels; choose outputs with --metric"
+        ));
+    }
+    lines.retain(|line| has_lines && !line.is_empty());
+    let has_intervals = has_lines && study.setup.experiment.replicates > 1;
+    study.plot(if has_intervals { "means and 95% intervals" } else { "means" }, &lines, &panels)
+}

@@ -1,0 +1,84 @@
+//! Agents too many to draw, as an image: the mean colour of those in a pixel, stronger where they are more.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use krab_core::plugin::front_end::SimulationView;
+
+use super::Artist;
+use super::layout::Layout;
+use crate::colour::CLEAR;
+use crate::frame::{Stroke, Viewport};
+use crate::samples::Spot;
+
+/// Screen pixels along a side of one of the image's.
+const COARSENESS: f64 = 2.0;
+
+/// `None` if the world is out of view.
+pub(super) fn image(
+    view: &SimulationView<'_>,
+    artist: &Artist,
+    viewport: &Viewport,
+) -> Option<Stroke> {
+    let on_cells = artist
+        .flocks
+        .iter()
+        .filter_map(|flock| flock.position)
+        .any(|position| position.placement.is_cell);
+    let [(left, across, width), (bottom, up, height)] = [0, 1].map(|axis| {
+        let mut pitch = COARSENESS * viewport.side(axis) / f64::from(viewport.pixels[axis]);
+        let in_rows = artist.layout.as_ref().and_then(Layout::spacing);
+        // Whole cells or rows, or some pixels would hold a row more than others.
+        if let Some(cell) = on_cells.then(|| [1.0, artist.world.row_height()][axis]).or(in_rows) {
+            pitch = (pitch / cell).round().max(1.0) * cell;
+        }
+        let bounds = artist.world.bounds;
+        let origin = if in_rows.is_some() { [-1.0, 1.0][axis] } else { 0.0 };
+        let start =
+            origin + ((viewport.rect[axis].max(bounds[axis]) - origin) / pitch).floor() * pitch;
+        (
+            start,
+            pitch,
+            ((viewport.rect[axis + 2].min(bounds[axis + 2]) - start) / pitch).ceil() as usize,
+        )
+    });
+    // Red and green, and blue and the count. Sums of whole numbers do not depend on their order.
+    let sums: Vec<[AtomicU64; 2]> = (0..width * height).map(|_| Default::default()).collect();
+    for flock in &artist.flocks {
+        let add = |spot: &Spot| {
+            let (x, y) = ((spot.place[0] - left) / across, (spot.place[1] - bottom) / up);
+            if (0.0..width as f64).contains(&x) && (0.0..height as f64).contains(&y) {
+                let ([red, green, blue, _], [first, second]) =
+                    (flock.colour_of(spot).map(u64::from), &sums[y as usize * width + x as usize]);
+                first.fetch_add(red << 32 | green, Relaxed);
+                second.fetch_add(blue << 32 | 1, Relaxed);
+            }
+        };
+        flock.reduce(
+            view,
+            &artist.world,
+            artist.layout.as_ref(),
+            |spots| spots.iter().for_each(add),
+            |(), ()| (),
+        );
+    }
+    let sums = sums.iter().map(|pair| pair.each_ref().map(|sum| sum.load(Relaxed)));
+    let sums = sums.map(|[first, second]| {
+        [first >> 32, first, second >> 32, second].map(|sum| sum as u32 as f32)
+    });
+    let (agents, occupied) = sums.clone().fold((0.0, 0.0), |(all, some), [.., count]| {
+        (all + f64::from(count), some + f64::from(count.min(1.0)))
+    });
+    let usual = (agents / occupied) as f32;
+    let pixels = sums.map(|[red, green, blue, count]| match count > 0.0 {
+        true => [red / count, green / count, blue / count, 255.0 * count / (count + 0.5 * usual)]
+            .map(|part| part as u8),
+        false => CLEAR,
+    });
+    let corners = [[left, bottom], [left + across * width as f64, bottom + up * height as f64]];
+    (occupied > 0.0).then(|| Stroke::Image {
+        corners: corners.map(|one| viewport.local(one)),
+        width,
+        pixels: pixels.collect(),
+    })
+}

@@ -1,0 +1,128 @@
+//! The layers, beneath the agents.
+
+use std::sync::Arc;
+
+use krab_core::plugin::front_end::SimulationView;
+use krab_core::plugin::state::{Block, Role, StateTable};
+use krab_fields::{Cell, Grid};
+use krab_io::plugin::tables::FirstNumbers;
+
+use super::misfit;
+use super::world::World;
+use crate::colour::{CLEAR, LAYER_COLOURS, Scale, over};
+use crate::frame::{Frame, Mark, Stroke, Viewport};
+use crate::looks::{Glyph, Looks};
+use crate::samples::Sampling;
+
+/// More hexagons than this are drawn as an image.
+const MOST_HEXAGONS: usize = 40_000;
+
+enum Source {
+    /// The place of its look.
+    Look(Arc<Looks>, usize),
+    /// Its place among the pieces. It shows the first number of its values.
+    StateTable(usize, FirstNumbers),
+}
+
+pub(super) struct Ground(Vec<(String, Source, Scale)>);
+
+impl Ground {
+    pub(super) fn new(tables: &[StateTable], looks: Option<&Arc<Looks>>) -> Self {
+        let layers = tables
+            .iter()
+            .enumerate()
+            .filter(|(_, piece)| matches!(piece.role, Role::Layer | Role::SparseLayer));
+        let layers = layers
+            .filter_map(|(place, piece)| Some((place, piece.name.clone(), piece.parts.last()?)));
+        let Some(looks) = looks.filter(|looks| !looks.layers.is_empty()) else {
+            let plain = layers.zip(LAYER_COLOURS).map(|((place, name, value), tint)| {
+                (
+                    name,
+                    Source::StateTable(place, FirstNumbers::new(value)),
+                    Scale::new(Some(tint), None),
+                )
+            });
+            return Self(plain.collect());
+        };
+        let described = looks.layers.iter().enumerate().map(|(place, look)| {
+            let (type_id, type_name) = &look.value;
+            let (_, name, _) = layers.clone().find(|layer| layer.2.type_id == *type_id).unwrap_or_else(|| {
+                misfit(format!("show a layer of `{type_name}`, which is not declared; declare it, or drop its look"))
+            });
+            (look.label.clone().unwrap_or(name), Source::Look(looks.clone(), place), Scale::new(look.tint, look.range))
+        });
+        Self(described.collect())
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(super) fn draw(&mut self, view: &SimulationView<'_>, world: &World, frame: &mut Frame) {
+        let Some(grid) = view.resource::<Grid>().filter(|_| !self.is_empty()) else { return };
+        let (viewport, sampling) = (frame.viewport, sampling_for(grid, world, &frame.viewport));
+        let mut pixels = vec![CLEAR; sampling.len()];
+        for (name, source, scale) in &mut self.0 {
+            let numbers =
+                if pixels.is_empty() { Vec::new() } else { source.sample(view, grid, &sampling) };
+            scale.widen(numbers.iter().copied());
+            for (pixel, number) in pixels.iter_mut().zip(numbers) {
+                *pixel = scale.of(number).map_or(*pixel, |colour| over(colour, *pixel));
+            }
+            frame.legend.push(scale.legend(name));
+        }
+        let [width, height] = sampling.counts;
+        if world.is_hexagonal && sampling.stride == 1 && pixels.len() <= MOST_HEXAGONS {
+            let marks = pixels.into_iter().enumerate().map(|(index, colour)| {
+                let place =
+                    viewport.local(world.middle_of(sampling.cell(index % width, index / width)));
+                Mark { place, angle: 0.0, colour }
+            });
+            frame.strokes.push(Stroke::Marks {
+                glyph: Glyph::Hexagon,
+                size: 1.0,
+                marks: marks.collect(),
+            });
+        } else if !pixels.is_empty() {
+            let corner = |cell: Cell| {
+                viewport.local([cell.x.into(), f64::from(cell.y) * world.row_height()])
+            };
+            let corners = [sampling.cell(0, 0), sampling.cell(width, height)].map(corner);
+            frame.strokes.push(Stroke::Image { corners, width, pixels });
+        }
+    }
+}
+
+impl Source {
+    fn sample(&self, view: &SimulationView<'_>, grid: &Grid, sampling: &Sampling) -> Vec<f64> {
+        let (piece, reader) = match self {
+            Self::Look(looks, place) => return (looks.layers[*place].sample)(view, sampling),
+            Self::StateTable(piece, reader) => (*piece, reader),
+        };
+        let (mut numbers, mut all_cells) = (vec![f64::NAN; sampling.len()], grid.cells());
+        view.save(piece, &mut |mut block| {
+            let values = Block { rows: block.rows, parts: Vec::from_iter(block.parts.pop()) };
+            // A sparse layer lists its cells.
+            let cells: Vec<_> = match block.parts.is_empty() {
+                true => all_cells.by_ref().take(block.rows).collect(),
+                false => block.unpack(0).collect(),
+            };
+            sampling.scatter_into(&mut cells.into_iter().zip(reader.of(&values)), &mut numbers);
+        });
+        numbers
+    }
+}
+
+/// The cells of `grid` that `viewport` shows.
+fn sampling_for(grid: &Grid, world: &World, viewport: &Viewport) -> Sampling {
+    let per_pixel = [0, 1].map(|axis| viewport.side(axis) / f64::from(viewport.pixels[axis]));
+    let sides = [grid.width(), grid.height()].map(|side| side as usize);
+    let stride = (per_pixel[0].max(per_pixel[1]).round() as usize).clamp(1, sides[0].max(sides[1]));
+    let [(x, across), (y, up)] = [0, 1].map(|axis| {
+        let cells = |at: f64| at / [1.0, world.row_height()][axis];
+        let first = (cells(viewport.rect[axis]) - 1.0) as usize / stride * stride;
+        let end = ((cells(viewport.rect[axis + 2]) + 2.0) as usize).min(sides[axis]);
+        (first, end.saturating_sub(first).div_ceil(stride))
+    });
+    Sampling { first: [x, y], counts: [across, up], stride }
+}

@@ -1,0 +1,69 @@
+//! What the looks of a model fill in for each agent and each layer.
+
+use krab_core::AgentId;
+use krab_core::plugin::tasks::each_task;
+use krab_fields::Cell;
+
+use crate::colour::Colour;
+
+/// One agent, on its way into a picture.
+#[derive(Clone, Copy)]
+pub(crate) struct Spot {
+    pub(crate) id: AgentId,
+    /// NaN if it has none.
+    pub(crate) place: [f64; 2],
+    pub(crate) heading: [f32; 2],
+    pub(crate) shade: f64,
+    pub(crate) case: Option<Colour>,
+}
+
+/// The cells that a picture shows: one of every `stride` along each axis.
+pub(crate) struct Sampling {
+    pub(crate) first: [usize; 2],
+    pub(crate) counts: [usize; 2],
+    pub(crate) stride: usize,
+}
+
+impl Sampling {
+    pub(crate) fn len(&self) -> usize {
+        self.counts[0] * self.counts[1]
+    }
+
+    pub(crate) fn cell(&self, column: usize, row: usize) -> Cell {
+        Cell::new(
+            (self.first[0] + column * self.stride) as i32,
+            (self.first[1] + row * self.stride) as i32,
+        )
+    }
+
+    /// The number of each of its cells.
+    pub(crate) fn take(&self, number: &(dyn Fn(Cell) -> f64 + Sync)) -> Vec<f64> {
+        let mut numbers = vec![0.0; self.len()];
+        each_task("draw", Vec::from_iter(numbers.chunks_mut(self.counts[0])), |row, numbers| {
+            (0..).zip(numbers).for_each(|(column, slot)| *slot = number(self.cell(column, row)));
+        });
+        numbers
+    }
+
+    /// The same from a list of cells, of which the greatest number in each stride shows.
+    pub(crate) fn scatter(&self, cells: &mut dyn Iterator<Item = (Cell, f64)>) -> Vec<f64> {
+        let mut numbers = vec![f64::NAN; self.len()];
+        self.scatter_into(cells, &mut numbers);
+        numbers
+    }
+
+    pub(crate) fn scatter_into(
+        &self,
+        cells: &mut dyn Iterator<Item = (Cell, f64)>,
+        numbers: &mut [f64],
+    ) {
+        for (cell, number) in cells {
+            let [x, y] = [0, 1].map(|axis| {
+                ([cell.x, cell.y][axis] as usize).wrapping_sub(self.first[axis]) / self.stride
+            });
+            if x < self.counts[0] && y < self.counts[1] {
+                numbers[y * self.counts[0] + x] = number.max(numbers[y * self.counts[0] + x]);
+            }
+        }
+    }
+}
