@@ -17,4 +17,4 @@ mod write;
 pub use self::inputs::Inputs;
 pub use self::read::{Rows, read_matrix, read_params, read_table};
 pub use self::record::{Outputs, Recording};
-pub use self::write::Format;
+pub use self::write::{ColumnValues, Format, MemoryTable};

@@ -10,6 +10,11 @@ pub mod provenance {
     pub use crate::recipe::{InputFile, Recipe, params_json};
 }
 
+/// Running any model with its tables and checkpoints.
+pub mod runs {
+    pub use crate::record::Recorded;
+}
+
 /// Reading and writing tables of any columns.
 pub mod tables {
     pub use crate::base::StoredNumber;

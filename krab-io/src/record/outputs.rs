@@ -1,18 +1,22 @@
 //! What a run writes.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use krab_core::plugin::front_end::{AnyModel, warn};
-use krab_core::{Error, Model, Parameters};
+use krab_core::{Error, Model, Parameters, Simulation};
 
-use super::recorder::{Beginning, Recorder};
-use super::recording::Recording;
+use super::memory::MemoryRecorder;
+use super::plan::Target;
+use super::recorder::{Beginning, FolderRecorder};
+use super::recording::{Recorded, Recorder, Recording};
 use crate::base::{input, is_same_file, refusal, unwritable};
 use crate::checkpoint::{Options, Resumed, Saver, open_checkpoint};
 use crate::inputs::{Loaded, recipe_of};
 use crate::recipe::Recipe;
-use crate::write::Format;
+use crate::write::{Format, MemoryTable};
 
 /// The tables and checkpoints of a run, as `--out`, `--checkpoint` and their options ask for them.
 ///
@@ -103,7 +107,50 @@ impl Outputs {
     /// [`start`](Self::start) for a model whose type is erased.
     #[doc(hidden)]
     pub fn start_any(&self, model: &AnyModel) -> Result<Recording, Error> {
-        let (options, save_every) = self.checked()?;
+        self.begin(model, Target::Folder)
+    }
+
+    /// Runs `model` to its end, and gives its tables by name, in place of writing them to a folder.
+    /// A dense layer is a table of `step`, `x`, `y` and its value. Checkpoints are saved as usual.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// use krab::files::{ColumnValues, Outputs};
+    ///
+    /// let model = Model::new("clock", |sim, _: &NoParams| {
+    ///     sim.metric("hours", |clock: Res<Clock>| clock.time() / 2.0);
+    /// });
+    /// let (_, tables) = Outputs::new().every(2).run_in_memory(&model.steps(3))?;
+    /// let hours = ColumnValues::Floats(vec![Some(0.0), Some(1.0), Some(1.5)]);
+    /// assert_eq!(tables["metrics"].column("hours"), Some(&hours));
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    #[doc(alias = "DataCollector")]
+    pub fn run_in_memory<P: Parameters>(
+        &self,
+        model: &Model<P>,
+    ) -> Result<(Simulation, BTreeMap<String, MemoryTable>), Error> {
+        let recording = self.start_in_memory(&AnyModel::new(model))?;
+        let Recorded { sim, tables, .. } =
+            recording.run_to_end(&mut |_| Ok(ControlFlow::Continue(())))?;
+        Ok((sim, tables))
+    }
+
+    /// [`start_any`](Self::start_any) with the tables in memory.
+    #[doc(hidden)]
+    pub fn start_in_memory(&self, model: &AnyModel) -> Result<Recording, Error> {
+        if self.folder.is_some() || self.format.is_some() {
+            return Err(input(
+                "tables in memory have no folder and no format; leave those out, or call `start`",
+            ));
+        }
+        self.begin(model, Target::Memory)
+    }
+
+    /// With [`Target::Folder`] and no folder, it records no tables.
+    fn begin(&self, model: &AnyModel, target: Target) -> Result<Recording, Error> {
+        let (options, save_every) =
+            self.checked(self.folder.is_some() || target == Target::Memory)?;
         let (recipe, resumed) = (recipe_of(model), model.initial_state::<Resumed>());
         resumed.map_or(Ok(()), |resumed| self.check_against(resumed, &recipe))?;
         self.checkpoint
@@ -128,26 +175,30 @@ impl Outputs {
             .as_deref()
             .map(|path| Saver::new(path, &sim, names.clone()))
             .transpose()?;
-        let recorder = self.folder.as_deref().map(|folder| {
-            let overwrite = self.overwrite;
-            Recorder::start(
-                &mut sim,
-                &Beginning { folder, options, overwrite, recipe: &recipe, resumed, names },
-            )
-        });
-        Ok(Recording { recorder: recorder.transpose()?, sim, recipe, saver, save_every })
+        let recorder = match (self.folder.as_deref(), target) {
+            (Some(folder), _) => {
+                let overwrite = self.overwrite;
+                let from =
+                    Beginning { folder, options, overwrite, recipe: &recipe, resumed, names };
+                Recorder::Folder(FolderRecorder::start(&mut sim, &from)?.into())
+            }
+            (None, Target::Memory) => {
+                Recorder::Memory(MemoryRecorder::start(&mut sim, &options, &names)?)
+            }
+            (None, Target::Folder) => Recorder::None,
+        };
+        Ok(Recording { sim, recipe, recorder, saver, save_every })
     }
 
-    fn checked(&self) -> Result<(Options, Option<NonZeroU64>), Error> {
-        let interval =
-            |steps: Option<u64>, name: &str, needed: &Option<PathBuf>, needs: &str| match steps {
-                Some(0) => Err(input(format!("--{name} cannot be 0; give 1 or more"))),
-                Some(_) if needed.is_none() => {
-                    Err(input(format!("--{name} has nowhere to write; add --{needs}")))
-                }
-                _ => Ok(steps.and_then(NonZeroU64::new)),
-            };
-        let of_tables = |steps, name| interval(steps, name, &self.folder, "out DIR");
+    fn checked(&self, has_tables: bool) -> Result<(Options, Option<NonZeroU64>), Error> {
+        let interval = |steps: Option<u64>, name: &str, has_target: bool, needs: &str| match steps {
+            Some(0) => Err(input(format!("--{name} cannot be 0; give 1 or more"))),
+            Some(_) if !has_target => {
+                Err(input(format!("--{name} has nowhere to write; add --{needs}")))
+            }
+            _ => Ok(steps.and_then(NonZeroU64::new)),
+        };
+        let of_tables = |steps, name| interval(steps, name, has_tables, "out DIR");
         let options = Options {
             every: of_tables(self.every, "every")?,
             agents_every: of_tables(self.agents_every, "agents-every")?,
@@ -160,7 +211,7 @@ impl Outputs {
             interval(
                 self.checkpoint_every,
                 "checkpoint-every",
-                &self.checkpoint,
+                self.checkpoint.is_some(),
                 "checkpoint FILE",
             )?,
         ))

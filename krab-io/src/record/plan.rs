@@ -1,18 +1,25 @@
-//! Which files a run writes, and with which columns.
+//! Which tables a run records, and with which columns.
 
 use std::num::NonZeroU64;
 
 use krab_core::plugin::front_end::{metric_columns, tables};
-use krab_core::plugin::state::{Part, PartKind, Role, StateTable};
+use krab_core::plugin::state::{Block, Part, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 
 use crate::base::require_unambiguous;
 use crate::checkpoint::Options;
 use crate::inputs::table_parts;
-use crate::layout::{Column, Layout};
+use crate::layout::{Column, Datum, Layout, Splitter};
 use crate::write::suits_raster;
 
-/// Where a file's rows come from.
+/// Where the tables go.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Target {
+    Folder,
+    Memory,
+}
+
+/// Where a table's rows come from.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Subject {
     Metrics,
@@ -28,7 +35,7 @@ pub(super) enum Subject {
 
 #[derive(Clone)]
 pub(super) struct Planned {
-    /// That of the file, or for rasters that of the layer.
+    /// The table's name, which in a folder has the format's ending. For rasters, the layer's name.
     pub(super) name: String,
     pub(super) subject: Subject,
     pub(super) layout: Layout,
@@ -39,18 +46,40 @@ impl Planned {
     pub(super) fn is_raster(&self) -> bool {
         matches!(self.subject, Subject::Raster(..))
     }
+
+    /// Gives `push` the cells of each row of `block`, which was taken at `step`.
+    pub(super) fn each_row(
+        &self,
+        step: u64,
+        block: &Block,
+        mut push: impl FnMut(&[Datum<'_>]) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut rows = Splitter::new(&self.layout, block);
+        for _ in 0..block.rows {
+            let row = rows.next_row().ok_or_else(|| mismatch(&self.name))?;
+            if self.subject != Subject::Names {
+                row[0] = Datum::Integer(step.into());
+            }
+            push(row)?;
+        }
+        Ok(())
+    }
 }
 
 pub(super) fn plan(
     sim: &Simulation,
     options: &Options,
+    target: Target,
     has_names: bool,
 ) -> Result<Vec<Planned>, Error> {
-    let extension = options.format.unwrap_or_default().extension();
+    let ending = match target {
+        Target::Folder => format!(".{}", options.format.unwrap_or_default().extension()),
+        Target::Memory => String::new(),
+    };
     let table = |name: &str, subject, parts: &[Part], every| {
         let first = if subject == Subject::Names { Vec::new() } else { vec![Column::step()] };
         Planned {
-            name: format!("{name}.{extension}"),
+            name: format!("{name}{ending}"),
             subject,
             layout: Layout::new(first, parts),
             every,
@@ -79,7 +108,7 @@ pub(super) fn plan(
         let Some(every) = every else { continue };
         require_unambiguous(piece)?;
         let file = match (piece.role, Layout::new(Vec::new(), &piece.parts)) {
-            (Role::Layer, layout) if suits_raster(&layout) => Planned {
+            (Role::Layer, layout) if target == Target::Folder && suits_raster(&layout) => Planned {
                 name: piece.name.clone(),
                 subject: Subject::Raster(place, [width(piece), piece.facts["height"] as usize]),
                 layout,
@@ -103,4 +132,11 @@ pub(super) fn plan(
 
 fn width(layer: &StateTable) -> usize {
     layer.facts["width"] as usize
+}
+
+fn mismatch(file: &str) -> Error {
+    let message = format!(
+        "a value for `{file}` nests too deeply, or its `Serialize` does not write what its `Deserialize` reads; derive both"
+    );
+    Error::new(ErrorKind::Model, message)
 }

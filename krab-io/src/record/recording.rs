@@ -1,22 +1,69 @@
 //! A run that writes its tables and checkpoints as it goes.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::ops::ControlFlow;
 
 use krab_core::{Error, ErrorKind, Simulation, StateHash};
 
-use super::recorder::Recorder;
-use crate::checkpoint::Saver;
+use super::memory::MemoryRecorder;
+use super::recorder::FolderRecorder;
+use crate::checkpoint::{Ledger, Saver};
 use crate::recipe::Recipe;
+use crate::write::MemoryTable;
 
 /// A simulation with its files open. [`Outputs::start`](crate::Outputs::start) makes one.
 #[must_use]
 pub struct Recording {
-    pub(crate) sim: Simulation,
-    pub(crate) recipe: Recipe,
-    pub(crate) recorder: Option<Recorder>,
-    pub(crate) saver: Option<Saver>,
-    pub(crate) save_every: Option<NonZeroU64>,
+    pub(super) sim: Simulation,
+    pub(super) recipe: Recipe,
+    pub(super) recorder: Recorder,
+    pub(super) saver: Option<Saver>,
+    pub(super) save_every: Option<NonZeroU64>,
+}
+
+/// Where the tables of a [`Recording`] go.
+pub(super) enum Recorder {
+    None,
+    Folder(Box<FolderRecorder>),
+    Memory(MemoryRecorder),
+}
+
+/// What a [`Recording`] gives when its run has ended.
+pub struct Recorded {
+    /// The simulation at its last step.
+    pub sim: Simulation,
+    /// Its state hash, if `run.json` needed it.
+    pub hash: Option<StateHash>,
+    /// The tables by name, if they were kept in memory.
+    pub tables: BTreeMap<String, MemoryTable>,
+}
+
+impl Recorder {
+    fn record(&mut self, sim: &mut Simulation) -> Result<(), Error> {
+        match self {
+            Self::None => Ok(()),
+            Self::Folder(recorder) => recorder.record(sim),
+            Self::Memory(recorder) => recorder.record(sim),
+        }
+    }
+
+    /// Only tables in a folder can be continued from a checkpoint.
+    fn ledger(&mut self) -> Result<Option<Ledger>, Error> {
+        match self {
+            Self::Folder(recorder) => recorder.ledger().map(Some),
+            Self::None | Self::Memory(_) => Ok(None),
+        }
+    }
+
+    fn finish(self, mut sim: Simulation, recipe: &Recipe) -> Result<Recorded, Error> {
+        let (hash, tables) = match self {
+            Self::None => (None, BTreeMap::new()),
+            Self::Folder(recorder) => (Some(recorder.finish(&mut sim, recipe)?), BTreeMap::new()),
+            Self::Memory(recorder) => (None, recorder.finish(&mut sim)?),
+        };
+        Ok(Recorded { sim, hash, tables })
+    }
 }
 
 impl Recording {
@@ -38,26 +85,26 @@ impl Recording {
         self,
         mut after_step: impl FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error> + Send,
     ) -> Result<Simulation, Error> {
-        self.run_to_end(&mut after_step).map(|(sim, _)| sim)
+        self.run_to_end(&mut after_step).map(|recorded| recorded.sim)
     }
 
-    /// [`run_with`](Self::run_with), which also gives the final state hash if `run.json` needed it.
+    /// [`run_with`](Self::run_with), which gives all that the run has produced.
     #[doc(hidden)]
     pub fn run_to_end(
         self,
         after_step: &mut (dyn FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error> + Send),
-    ) -> Result<(Simulation, Option<StateHash>), Error> {
+    ) -> Result<Recorded, Error> {
         let Self { mut sim, recipe, mut recorder, saver, save_every } = self;
         let mut saved_at = None;
-        let mut save = |sim: &mut Simulation, recorder: &mut Option<Recorder>| match &saver {
+        let mut save = |sim: &mut Simulation, recorder: &mut Recorder| match &saver {
             Some(saver) if saved_at.replace(sim.steps_done()) != saved_at => {
-                saver.save(sim, &recipe, recorder.as_mut().map(Recorder::ledger).transpose()?)
+                saver.save(sim, &recipe, recorder.ledger()?)
             }
             _ => Ok(()),
         };
         sim.run_with(recipe.steps.saturating_sub(sim.steps_done()), |sim| {
             let step = sim.steps_done();
-            recorder.as_mut().map_or(Ok(()), |recorder| recorder.record(sim))?;
+            recorder.record(sim)?;
             if save_every.is_some_and(|every| step % every == 0) {
                 save(sim, &mut recorder)?;
             }
@@ -71,7 +118,6 @@ impl Recording {
             flow
         })?;
         save(&mut sim, &mut recorder)?;
-        let hash = recorder.map(|recorder| recorder.finish(&mut sim, &recipe)).transpose()?;
-        Ok((sim, hash))
+        recorder.finish(sim, &recipe)
     }
 }

@@ -12,7 +12,6 @@ use krab_core::{Error, ErrorKind};
 
 use super::plan::{Planned, Subject};
 use crate::base::{Mark, unwritable};
-use crate::layout::{Datum, Splitter};
 use crate::write::{Format, Raster, Sheet, open_sheet, raster_path};
 
 /// How many batches may wait. With more, the run waits for the disk, and memory stays flat.
@@ -29,7 +28,7 @@ enum Job {
     Mark(Sender<Vec<Mark>>),
 }
 
-pub(super) struct Scribe {
+pub(super) struct WriterThread {
     jobs: Option<SyncSender<Vec<Job>>>,
     thread: Option<JoinHandle<Result<(), Error>>>,
     batch: Vec<Job>,
@@ -37,7 +36,7 @@ pub(super) struct Scribe {
     last_sent: Instant,
 }
 
-impl Scribe {
+impl WriterThread {
     /// Opens the files, each table cut back to its mark.
     pub(super) fn start(
         folder: &Path,
@@ -52,11 +51,12 @@ impl Scribe {
             Ok((file.clone(), sheet.transpose().map_err(|cause| unwritable(&path, &cause))?))
         };
         let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
-        let desk = Desk { folder: folder.to_owned(), files, raster: None, unsynced: Vec::new() };
+        let open_files =
+            OpenFiles { folder: folder.to_owned(), files, raster: None, unsynced: Vec::new() };
         let (jobs, inbox) = sync_channel(MOST_WAITING);
         let thread = std::thread::Builder::new()
             .name("krab-tables".to_owned())
-            .spawn(move || desk.work(&inbox));
+            .spawn(move || open_files.work(&inbox));
         let thread = thread.map_err(|cause| unwritable(folder, &cause))?;
         Ok(Self {
             jobs: Some(jobs),
@@ -67,7 +67,12 @@ impl Scribe {
         })
     }
 
-    pub(super) fn write(&mut self, file: usize, step: u64, block: Block) -> Result<(), Error> {
+    /// Queues the blocks that a [`Sampler`](super::sampler::Sampler) gives it.
+    pub(super) fn destination(&mut self) -> impl FnMut(usize, u64, Block) -> Result<(), Error> {
+        |file, step, block| self.write(file, step, block)
+    }
+
+    fn write(&mut self, file: usize, step: u64, block: Block) -> Result<(), Error> {
         self.batch_bytes += block.parts.iter().map(Vec::len).sum::<usize>();
         self.batch.push(Job::Write(file, step, block));
         if self.batch_bytes < BATCH_BYTES && self.batch.len() < BATCH_JOBS {
@@ -112,7 +117,7 @@ impl Scribe {
 }
 
 /// The rows of a run that has failed are still worth having.
-impl Drop for Scribe {
+impl Drop for WriterThread {
     fn drop(&mut self) {
         _ = self.finish();
     }
@@ -123,7 +128,7 @@ fn stopped() -> Error {
 }
 
 /// What the thread owns.
-struct Desk {
+struct OpenFiles {
     folder: PathBuf,
     files: Vec<(Planned, Option<Box<dyn Sheet>>)>,
     /// The one whose blocks are coming.
@@ -132,7 +137,7 @@ struct Desk {
     unsynced: Vec<(usize, u64)>,
 }
 
-impl Desk {
+impl OpenFiles {
     fn work(mut self, inbox: &Receiver<Vec<Job>>) -> Result<(), Error> {
         for batch in inbox {
             for job in batch {
@@ -171,7 +176,8 @@ impl Desk {
     }
 
     fn write(&mut self, file: usize, step: u64, block: &Block) -> Result<(), Error> {
-        let (Planned { name, subject, layout, .. }, sheet) = &mut self.files[file];
+        let (planned, sheet) = &mut self.files[file];
+        let Planned { name, subject, layout, .. } = &*planned;
         if let Subject::Raster(_, size) = *subject {
             let path = raster_path(&self.folder, name, step);
             let unwritable = |cause| unwritable(&path, &cause);
@@ -187,21 +193,8 @@ impl Desk {
             return Ok(());
         }
         let sheet = sheet.as_mut().expect("all but rasters have a sheet");
-        let mut rows = Splitter::new(layout, block);
-        for _ in 0..block.rows {
-            let row = rows.next_row().ok_or_else(|| mismatch(name))?;
-            if *subject != Subject::Names {
-                row[0] = Datum::Integer(step.into());
-            }
-            sheet.push(row).map_err(|cause| unwritable(&self.folder.join(&*name), &cause))?;
-        }
-        Ok(())
+        planned.each_row(step, block, |row| {
+            sheet.push(row).map_err(|cause| unwritable(&self.folder.join(name), &cause))
+        })
     }
-}
-
-fn mismatch(file: &str) -> Error {
-    let message = format!(
-        "a value for `{file}` nests too deeply, or its `Serialize` does not write what its `Deserialize` reads; derive both"
-    );
-    Error::new(ErrorKind::Model, message)
 }

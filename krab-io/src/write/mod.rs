@@ -2,6 +2,7 @@
 
 mod csv;
 mod format;
+mod memory;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod raster;
@@ -12,6 +13,7 @@ use std::io;
 use std::path::Path;
 
 pub use self::format::Format;
+pub use self::memory::{ColumnValues, MemoryTable};
 pub(crate) use self::raster::{Raster, raster_path, suits_raster, written_rasters};
 pub use self::values::{FirstNumbers, cells};
 pub use self::whole::WholeTable;

@@ -8,19 +8,12 @@ use crate::layout::{Datum, Layout, Splitter};
 /// The name and the text of each column in the first row of `block`.
 pub fn cells(parts: &[Part], block: &Block) -> Vec<(String, String)> {
     let layout = Layout::new(Vec::new(), parts);
-    let text = |datum: &Datum<'_>| {
-        let mut cell = String::new();
-        match datum {
-            Datum::Text(text) => cell.push_str(text),
-            other => spell(other, false, |text| cell.push_str(text)),
-        }
-        cell
-    };
+
     let texts: Vec<_> = Splitter::new(&layout, block)
         .next_row()
         .into_iter()
         .flatten()
-        .map(|datum| text(datum))
+        .map(|datum| plain_text(datum))
         .collect();
     layout.columns.into_iter().map(|column| column.name).zip(texts).collect()
 }
@@ -50,4 +43,14 @@ impl FirstNumbers {
             })
             .collect()
     }
+}
+
+/// A cell's text, without the apostrophe that CSV puts before some.
+pub(super) fn plain_text(datum: &Datum<'_>) -> String {
+    let mut cell = String::new();
+    match datum {
+        Datum::Text(text) => cell.push_str(text),
+        other => spell(other, false, |text| cell.push_str(text)),
+    }
+    cell
 }

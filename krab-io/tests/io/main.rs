@@ -9,6 +9,7 @@ mod evolution;
 mod folders;
 mod forms;
 mod logs;
+mod memory;
 mod parquet;
 mod rasters;
 mod support;

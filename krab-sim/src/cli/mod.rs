@@ -18,6 +18,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind, Model, Parameters};
 use krab_io::plugin::provenance::job_identity;
+use krab_io::plugin::runs::Recorded;
 use krab_mpi::Job;
 use krab_view::Viewer;
 
@@ -149,7 +150,7 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     });
     let stepping = began.elapsed();
     drop(progress);
-    let (mut sim, hash) = outcome.map_err(Failure::new)?;
+    let Recorded { mut sim, hash, .. } = outcome.map_err(Failure::new)?;
     warn(&filming.finish(&mut sim).map_err(Failure::new)?);
     if sim.steps_done() < model.settings.steps && !sim.is_stopped() {
         let way_on = request.checkpoint.as_ref().map(|file| {

@@ -1,0 +1,105 @@
+//! Takes a run's rows from the simulation at the steps they are due, wherever they then go.
+
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::front_end::{metric_columns, save};
+use krab_core::plugin::state::{Block, pack};
+use krab_core::{Error, Metric, Simulation};
+use krab_fields::Cell;
+
+use super::plan::{Planned, Subject};
+
+/// Takes a block of rows, with the index of its table in the plan and its step.
+pub(super) type Destination<'a> = dyn FnMut(usize, u64, Block) -> Result<(), Error> + Send + 'a;
+
+pub(super) struct Sampler {
+    pub(super) plan: Vec<Planned>,
+    first_step: u64,
+    /// For each metric, whether its values are whole numbers.
+    is_whole: Vec<bool>,
+}
+
+impl Sampler {
+    /// From here on, `sim` keeps the rows of its logs until they are taken.
+    pub(super) fn new(
+        sim: &mut Simulation,
+        plan: Vec<Planned>,
+        first_step: u64,
+    ) -> Result<Self, Error> {
+        sim.keep_logs()?;
+        let is_whole = metric_columns(sim).into_iter().map(|(_, is_whole)| is_whole).collect();
+        Ok(Self { plan, first_step, is_whole })
+    }
+
+    /// Gives the table of what the input files call the agents, if the plan has one.
+    pub(super) fn take_names(
+        &self,
+        names: &[(u64, String)],
+        write: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        let Some(table) = self.plan.iter().position(|table| table.subject == Subject::Names) else {
+            return Ok(());
+        };
+        let (ids, names): (Vec<_>, Vec<_>) = names.iter().cloned().unzip();
+        write(table, 0, Block { rows: ids.len(), parts: vec![pack(ids), pack(names)] })
+    }
+
+    /// Gives the rows that are due at this step.
+    pub(super) fn take_due(
+        &self,
+        sim: &mut Simulation,
+        write: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        self.take(sim, true, write)
+    }
+
+    /// Gives the last step to the tables that were not due at it.
+    pub(super) fn take_last(
+        &self,
+        sim: &mut Simulation,
+        write: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        self.take(sim, false, write)
+    }
+
+    fn take(
+        &self,
+        sim: &mut Simulation,
+        due: bool,
+        write: &mut Destination<'_>,
+    ) -> Result<(), Error> {
+        let step = sim.steps_done();
+        let is_due = |table: &Planned| step % table.every == 0 || step == self.first_step;
+        for (index, planned) in
+            self.plan.iter().enumerate().filter(|(_, table)| is_due(table) == due)
+        {
+            let mut write_or_fail =
+                |block| write(index, step, block).unwrap_or_else(|error| fail(error));
+            match planned.subject {
+                Subject::Names => {}
+                Subject::Metrics => write(index, step, metrics(sim, &self.is_whole)?)?,
+                Subject::Rows(table) | Subject::Raster(table, _) => {
+                    save(sim, table, &mut write_or_fail)?
+                }
+                Subject::Cells(table, width) => {
+                    let mut cells =
+                        (0..).map(|cell| Cell::new((cell % width) as i32, (cell / width) as i32));
+                    save(sim, table, &mut |mut block| {
+                        block.parts.insert(0, pack(cells.by_ref().take(block.rows)));
+                        write_or_fail(block);
+                    })?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn metrics(sim: &mut Simulation, is_whole: &[bool]) -> Result<Block, Error> {
+    let parts =
+        sim.metrics()?.into_iter().zip(is_whole).map(|((_, metric), is_whole)| match metric {
+            Metric::Integer(number @ ..0) if *is_whole => pack([number as i64]),
+            Metric::Integer(number) if *is_whole => pack([number as u64]),
+            other => pack([other.to_f64()]),
+        });
+    Ok(Block { rows: 1, parts: parts.collect() })
+}

@@ -1,0 +1,85 @@
+//! Tables in memory, against the files of the same run.
+
+use krab::files::{ColumnValues, MemoryTable, Outputs};
+use krab::prelude::*;
+
+use crate::{Scratch, assert_refused, resumed, run, town};
+
+fn intervals() -> Outputs {
+    Outputs::new().every(5).agents_every(4).fields_every(7)
+}
+
+/// Whether the cell in `row` of `values` holds what a CSV file says with `text`.
+fn is_same(values: &ColumnValues, row: usize, text: &str) -> bool {
+    match values {
+        ColumnValues::Flags(all) => all[row] == text.parse().ok(),
+        ColumnValues::Integers(all) => all[row] == text.parse().ok(),
+        ColumnValues::Unsigned(all) => all[row] == text.parse().ok(),
+        ColumnValues::Floats(all) => {
+            all[row] == text.parse().ok() || all[row] == text.parse::<f32>().ok().map(f64::from)
+        }
+        ColumnValues::Texts(all) => all[row].as_deref().unwrap_or_default() == text,
+        other => panic!("{other:?} is not compared"),
+    }
+}
+
+fn steps(table: &MemoryTable) -> Vec<i64> {
+    let Some(ColumnValues::Integers(steps)) = table.column("step") else { panic!("no steps") };
+    steps.iter().flatten().copied().collect()
+}
+
+#[test]
+fn each_table_has_the_cells_of_its_file() {
+    let scratch = Scratch::new();
+    let mut written = run(&intervals().folder(scratch.path("out")), &town::model());
+    let (mut kept, mut tables) = intervals().run_in_memory(&town::model()).unwrap();
+    assert_eq!(kept.state_hash().unwrap(), written.state_hash().unwrap());
+
+    // The one layer of plain numbers is a raster on disk, with its top row first.
+    let wear = tables.remove("wear").unwrap();
+    let raster = scratch.read("out/rasters/wear_000012.asc");
+    let cells: Vec<_> = raster.lines().skip(6).map(|line| line.split(' ')).collect();
+    let cells = cells.into_iter().rev().flatten();
+    assert_eq!(wear.rows(), 3 * 54);
+    assert!((2 * 54..).zip(cells).all(|(row, text)| is_same(
+        wear.column("wear").unwrap(),
+        row,
+        text
+    )));
+
+    let names = ["births", "citizens", "clubs", "litter", "metrics", "pigeons", "soil", "trust"];
+    assert!(tables.keys().eq(names));
+    for (name, table) in &tables {
+        let mut file = csv::Reader::from_path(scratch.path(&format!("out/{name}.csv"))).unwrap();
+        assert!(file.headers().unwrap().iter().eq(table.columns().map(|(name, _)| name)));
+        let records: Vec<_> = file.records().map(Result::unwrap).collect();
+        assert!(records.len() == table.rows() && table.rows() > 0, "{name}");
+        for (row, record) in records.iter().enumerate() {
+            for ((column, values), text) in table.columns().zip(record) {
+                assert!(is_same(values, row, text), "{name}, {column}, row {row}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_resumed_run_begins_its_tables_at_the_checkpoint() {
+    let scratch = Scratch::new();
+    let saving = intervals().checkpoint(scratch.path("town.krab"));
+    let (_, first) = saving.run_in_memory(&town::model().steps(3)).unwrap();
+    let rest = resumed(town::model(), &scratch.path("town.krab")).steps(12);
+    let (_, second) = intervals().run_in_memory(&rest).unwrap();
+    assert_eq!(
+        (steps(&first["metrics"]), steps(&second["metrics"])),
+        (vec![0, 3], vec![3, 5, 10, 12])
+    );
+}
+
+#[test]
+fn what_memory_cannot_hold_is_refused() {
+    let scratch = Scratch::new();
+    let with_folder = Outputs::new().folder(scratch.path("out"));
+    assert_refused(with_folder.run_in_memory(&town::model()), &["no folder", "`start`"]);
+    let vast = Model::new("vast", |sim, _: &NoParams| _ = sim.metric("count", || u64::MAX));
+    assert_refused(Outputs::new().run_in_memory(&vast), &["`count`", "write CSV"]);
+}
