@@ -131,7 +131,7 @@ impl<E: Data + Clone> Network<E> {
     }
 
     /// `agents` are in order, each once.
-    pub(in crate::graph) fn isolate_all(&mut self, agents: &[AgentId]) {
+    pub(super) fn isolate_all(&mut self, agents: &[AgentId]) {
         let is_leaving = |id: &AgentId| agents.binary_search(id).is_ok();
         let (mut targets, mut sources) = (Vec::new(), Vec::new());
         for &agent in agents {

@@ -4,6 +4,7 @@ mod changes;
 #[cfg(feature = "petgraph")]
 mod conversion;
 mod generate;
+mod requests;
 mod stored;
 
 use std::sync::Arc;
@@ -17,8 +18,9 @@ use rand::Rng;
 
 pub use self::changes::Edge;
 pub use self::generate::Topology;
+pub(super) use self::requests::Relink;
+use self::requests::declare_network_handler;
 use super::by_id::ListsById;
-use super::requests;
 
 /// Whether the edges of a [`Network`] lead one way or both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,7 +63,7 @@ pub enum Direction {
 /// ```
 #[derive(bevy_ecs::resource::Resource)]
 pub struct Network<E: Data + Clone> {
-    pub(super) name: String,
+    name: String,
     direction: Direction,
     context: Arc<Context>,
     /// Both ends of an edge list it, with a copy of its data, so that reading never leaves a list.
@@ -70,7 +72,7 @@ pub struct Network<E: Data + Clone> {
     incoming: ListsById<End<E>>,
     edge_count: usize,
     /// Those who have got a first edge in this phase, and may not be alive.
-    pub(super) newcomers: Vec<AgentId>,
+    newcomers: Vec<AgentId>,
     /// Whether its edges have come from a file, so that the set-up generates none.
     is_given: bool,
     room: Reservation,
@@ -98,7 +100,7 @@ pub(crate) fn declare_network<E: Data + Clone>(
         room,
     };
     declare_state(builder, &name, network);
-    requests::declare_network_handler::<E>(builder);
+    declare_network_handler::<E>(builder);
 }
 
 impl<E: Data + Clone> Network<E> {

@@ -1,5 +1,7 @@
 //! Groups of agents, such as households and workplaces.
 
+mod requests;
+
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
@@ -15,8 +17,9 @@ use rand::Rng;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
+pub(super) use self::requests::Regroup;
+use self::requests::declare_groups_handler;
 use super::by_id::ListsById;
-use super::requests::declare_groups_handler;
 use crate::base::misuse;
 
 /// Groups to a task.

@@ -1,0 +1,41 @@
+//! Makes the changes to groups that a phase has asked for, and removes the dead from them.
+
+use std::marker::PhantomData;
+
+use bevy_ecs::system::ResMut;
+use krab_core::plugin::errors::short_name;
+use krab_core::plugin::space::{PhaseEffects, Requested, declare_request_handler};
+use krab_core::{Builder, Data};
+
+use super::{GroupId, Groups};
+use crate::graph::requests::{dead_members, take_in_order};
+
+/// Joins or leaves a group.
+pub(crate) struct Regroup<G> {
+    pub(crate) group: GroupId,
+    pub(crate) joins: bool,
+    pub(crate) marker: PhantomData<G>,
+}
+
+impl<G: Data> Requested for Regroup<G> {
+    fn undeclared() -> String {
+        let name = short_name::<G>();
+        format!(
+            "an agent joins or leaves a `{name}`; declare it with `sim.groups::<{name}>(\"name\")`"
+        )
+    }
+}
+
+pub(super) fn declare_groups_handler<G: Data>(builder: &mut Builder) {
+    declare_request_handler::<Regroup<G>, G, _>(
+        builder,
+        |mut groups: ResMut<Groups<G>>, phase: PhaseEffects| {
+            take_in_order(&phase, |agent, Regroup::<G> { group, joins, .. }| {
+                _ = if joins { groups.join(agent, group) } else { groups.leave(agent, group) };
+            });
+            let newcomers = std::mem::take(&mut groups.newcomers);
+            let dead = dead_members(&phase, newcomers, &groups.name);
+            groups.leave_all(&dead);
+        },
+    );
+}

@@ -1,0 +1,49 @@
+//! How an agent in a pass asks for changes to networks and groups.
+
+use std::marker::PhantomData;
+
+use krab_core::plugin::space::{Seal, request};
+use krab_core::{Data, Lookup, Me};
+
+use super::groups::{GroupId, Regroup};
+use super::network::Relink;
+
+/// [`Me`]'s methods for networks and groups.
+///
+/// Each change is made when the phase ends, in the order (pass, id, call).
+pub trait Ties {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
+    /// Adds an edge to `other` in the [`Network<E>`], or replaces its data.
+    fn link<E: Data + Clone>(&mut self, other: impl Lookup, data: E);
+
+    /// Removes the edge to `other` in the [`Network<E>`], if there is one.
+    fn unlink<E: Data + Clone>(&mut self, other: impl Lookup);
+
+    /// Joins a group of the [`Groups<G>`].
+    fn join<G: Data>(&mut self, group: GroupId);
+
+    /// Leaves a group of the [`Groups<G>`], if it is in it.
+    fn leave<G: Data>(&mut self, group: GroupId);
+}
+
+impl Ties for Me<'_> {
+    const SEAL: Seal = Seal;
+
+    fn link<E: Data + Clone>(&mut self, other: impl Lookup, data: E) {
+        request(self, Relink(other.agent_id(), Some(data)));
+    }
+
+    fn unlink<E: Data + Clone>(&mut self, other: impl Lookup) {
+        request(self, Relink::<E>(other.agent_id(), None));
+    }
+
+    fn join<G: Data>(&mut self, group: GroupId) {
+        request(self, Regroup::<G> { group, joins: true, marker: PhantomData });
+    }
+
+    fn leave<G: Data>(&mut self, group: GroupId) {
+        request(self, Regroup::<G> { group, joins: false, marker: PhantomData });
+    }
+}
