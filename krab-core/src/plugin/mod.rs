@@ -5,7 +5,7 @@
 //!
 //! A space is declared by a function that takes the model's [`Builder`](crate::Builder). It tells
 //! the framework up to three things, and then files, checkpoints and pictures work without knowing
-//! its types. `tests/tests/framework/plugin.rs` in the repository is a whole example.
+//! its types. `tests/tests/plugin.rs` in the repository is a whole example.
 //!
 //! | It says how it is | By | And gets |
 //! |---|---|---|

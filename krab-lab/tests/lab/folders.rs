@@ -2,6 +2,7 @@ use std::fs;
 use std::ops::ControlFlow;
 
 use krab::experiments::{Analysis, Design, Experiment, Goal, Search, Tally};
+use krab_core::plugin::front_end::{AnyModel, BuildId};
 
 use super::{experiment, model, model_with, results};
 use crate::support::copy_fixture;
@@ -118,6 +119,22 @@ fn another_experiment_is_refused_and_nothing_is_lost() {
     assert_eq!(ours().overwrite().sweep(&design).unwrap().made, 4);
     fs::remove_file(scratch.path("out/experiment.json")).unwrap();
     assert_refused(ours().sweep(&design), &["no `experiment.json`"]);
+}
+
+#[test]
+fn a_model_in_a_library_is_known_by_that_file_and_not_by_the_program() {
+    let scratch = Scratch::new();
+    let experiment = |build_id| {
+        let mut model = AnyModel::new(&model());
+        model.set_build_id(build_id);
+        Experiment::on_any(model, &scratch.path("out")).vary("a", "1,2")
+    };
+    let made = |experiment: Experiment| experiment.sweep(&Design::Product).map(|tally| tally.made);
+    let [first, second] = [1, 2].map(|crc32| BuildId::File { bytes: 1000, crc32 });
+    assert_eq!([made(experiment(first)).unwrap(), made(experiment(first)).unwrap()], [2, 0]);
+    assert_refused(made(experiment(second)), &["another build"]);
+    assert_refused(made(experiment(BuildId::ThisProgram)), &["another build"]);
+    assert_eq!(made(experiment(second).rebuilt()).unwrap(), 0);
 }
 
 #[test]
