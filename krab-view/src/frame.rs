@@ -10,7 +10,7 @@ use crate::looks::Glyph;
 pub(crate) type Rect = [f64; 4];
 
 /// The most pixels along a side of a picture.
-const MOST_PIXELS: u32 = 2048;
+const MAX_PIXELS: u32 = 2048;
 
 /// The part of the world that is shown, and how finely.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -33,7 +33,7 @@ impl Viewport {
     pub(crate) fn checked(self) -> Option<Self> {
         let is_sound = (0..2).all(|axis| self.side(axis).is_normal() && self.side(axis) > 0.0);
         is_sound
-            .then_some(Self { pixels: self.pixels.map(|side| side.clamp(1, MOST_PIXELS)), ..self })
+            .then_some(Self { pixels: self.pixels.map(|side| side.clamp(1, MAX_PIXELS)), ..self })
     }
 
     pub(crate) fn side(&self, axis: usize) -> f64 {

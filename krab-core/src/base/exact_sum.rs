@@ -5,7 +5,7 @@ use super::bits::set_bits;
 const LIMB_BITS: u32 = 32;
 const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
 /// The smallest positive f64 is 2 to this power.
-const LEAST_EXPONENT: i32 = -1074;
+const MIN_EXPONENT: i32 = -1074;
 
 /// A fixed-point number wide enough for any f64. Limb `i` weighs 2^(32·i − 1074).
 ///
@@ -100,7 +100,7 @@ impl ExactSum {
         let bottom = top.saturating_sub(2);
         let kept = (bottom..=top).rfold(0, |kept, i| kept << LIMB_BITS | i128::from(digits[i]));
         let cut_off = (lowest..bottom).any(|i| digits[i] != 0);
-        (sign * (kept | i128::from(cut_off)), bottom as i32 * LIMB_BITS as i32 + LEAST_EXPONENT)
+        (sign * (kept | i128::from(cut_off)), bottom as i32 * LIMB_BITS as i32 + MIN_EXPONENT)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::base::{Error, fail};
 
 /// New bands must lighten the heaviest by this share, as moving them takes time.
-const LEAST_GAIN: f64 = 0.05;
+const MIN_GAIN: f64 = 0.05;
 
 /// A run of lines for each rank, in the order of the ranks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -103,7 +103,7 @@ impl Bands {
         let heaviest = |cuts: &[u32]| {
             cuts.windows(2).map(|band| below(band[1]) - below(band[0])).fold(0.0, f64::max)
         };
-        (heaviest(&cuts) < (1.0 - LEAST_GAIN) * heaviest(&self.cuts)).then_some(Self { cuts })
+        (heaviest(&cuts) < (1.0 - MIN_GAIN) * heaviest(&self.cuts)).then_some(Self { cuts })
     }
 }
 

@@ -7,7 +7,7 @@ use crate::context::{Distribution, RowKey, Topic, nests_too_deeply};
 use crate::encoding::{BLOCK_ROWS, Block, PackRange, Packed, Sink};
 
 /// The least that a rank offers in a round, however many ranks there are.
-const FEWEST_ROWS: usize = 256;
+const MIN_ROWS: usize = 256;
 
 /// The rows that one rank sends in a round.
 #[derive(Default, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub(super) fn merge_rows(
     key: &RowKey<'_>,
     parts: &PackRange<'_>,
 ) {
-    let quota = (4 * BLOCK_ROWS / ranks.ranks()).max(FEWEST_ROWS);
+    let quota = (4 * BLOCK_ROWS / ranks.ranks()).max(MIN_ROWS);
     let (mut first, mut merged) = (0, Block::default());
     loop {
         // This round takes the keys up to the least that any rank has at the end of its quota.

@@ -12,6 +12,6 @@ pub use self::block::{
     BLOCK_ROWS, Block, Blocks, PackRange, Sink, damaged, pack, pack_rows, unpack_one,
 };
 pub use self::hash::{Hasher, StateHash};
-pub use self::packed::{DEEPEST, Packed, Token};
+pub use self::packed::{MAX_DEPTH, Packed, Token};
 pub use self::part::{Part, PartKind};
 pub use self::shape::{Field, Shape, note_skipped_field};

@@ -3,7 +3,7 @@
 use rmp::{Marker, encode};
 
 /// Decoders recurse, and must not run out of stack.
-pub const DEEPEST: usize = 200;
+pub const MAX_DEPTH: usize = 200;
 
 /// A plain value, or the start of a list or map with its length.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,13 +74,13 @@ impl<'a> Packed<'a> {
 
     pub(crate) fn values(&mut self, count: usize) -> Option<&'a [u8]> {
         let all = self.0;
-        self.skip(count, DEEPEST)?;
+        self.skip(count, MAX_DEPTH)?;
         Some(&all[..all.len() - self.0.len()])
     }
 
     /// Whether it is exactly `count` values, none nested too deeply.
     pub fn holds(mut self, count: usize) -> bool {
-        self.skip(count, DEEPEST).is_some() && self.0.is_empty()
+        self.skip(count, MAX_DEPTH).is_some() && self.0.is_empty()
     }
 
     fn skip(&mut self, count: usize, depth: usize) -> Option<()> {

@@ -12,7 +12,7 @@ use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 use super::shape::Shape;
 
 /// A filler for a type that holds itself would never end.
-const DEEPEST_FILLER: u8 = 16;
+const MAX_FILLER_DEPTH: u8 = 16;
 
 #[derive(Clone)]
 pub(crate) enum Step {
@@ -87,7 +87,7 @@ fn found<'de, V: Visitor<'de>>(node: Node) -> Result<V::Value, ProbeEnd> {
 }
 
 fn deeper<'a>(depth: u8) -> Result<Probe<'a>, ProbeEnd> {
-    if depth < DEEPEST_FILLER { Ok(Probe::Filler(depth + 1)) } else { Err(ProbeEnd::Failed) }
+    if depth < MAX_FILLER_DEPTH { Ok(Probe::Filler(depth + 1)) } else { Err(ProbeEnd::Failed) }
 }
 
 fn items<'a>(all: impl Iterator<Item = Probe<'a>>) -> SeqDeserializer<Items<'a>, ProbeEnd> {

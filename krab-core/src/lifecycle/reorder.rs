@@ -8,7 +8,7 @@ use crate::base::{CHUNK, Key};
 use crate::storage::{Component, KindTable, RowSorter, WriteKeys};
 
 /// Smaller populations stay in the cache in any order.
-const FEWEST_WORTH_SORTING: usize = 2 * CHUNK;
+const MIN_WORTH_SORTING: usize = 2 * CHUNK;
 
 #[derive(Default)]
 pub(crate) struct Reorderer {
@@ -37,7 +37,7 @@ impl Reorderer {
         Population::edit(world, |population, world| {
             for (kind, write_keys) in &self.places {
                 let kind_table = &mut population.store.kinds_mut()[*kind];
-                if kind_table.main_len() >= FEWEST_WORTH_SORTING {
+                if kind_table.main_len() >= MIN_WORTH_SORTING {
                     self.sorter.sort(world, kind_table, write_keys);
                 }
             }

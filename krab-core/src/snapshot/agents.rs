@@ -21,7 +21,7 @@ impl TableAdapter for KindAdapter {
         let deaths = phase_names.iter().zip(deaths).filter(|(_, count)| **count > 0);
         let deaths = deaths.map(|(phase, &count)| (format!("{DEATHS_IN}{phase}"), count as u64));
         StateTable {
-            facts: deaths.chain([(BIRTHS.to_owned(), *births as u64)]).collect(),
+            attributes: deaths.chain([(BIRTHS.to_owned(), *births as u64)]).collect(),
             placements: store.placements(self.0),
             ..StateTable::new(Role::Agents, store.parts(self.0))
         }
@@ -37,7 +37,7 @@ impl TableAdapter for KindAdapter {
     }
 
     /// Fills a kind that has no agents yet. Each rank takes a share.
-    fn load(&self, world: &mut World, facts: &Attributes, blocks: &mut Blocks<'_>) {
+    fn load(&self, world: &mut World, attributes: &Attributes, blocks: &mut Blocks<'_>) {
         Population::edit(world, |Population { store, context, .. }, world| {
             let mut own = blocks.map(|block| context.ranks().share_of_block(block));
             store.unpack(world, self.0, &mut own, context.memory());
@@ -48,7 +48,8 @@ impl TableAdapter for KindAdapter {
             damaged("an agent has an id that has not been given out");
         }
         population.share_head_counts();
-        let count = |name: &str| facts.get(name).map_or(0, |&count| count.min(1 << 48) as usize);
+        let count =
+            |name: &str| attributes.get(name).map_or(0, |&count| count.min(1 << 48) as usize);
         let deaths =
             population.phase_names.iter().map(|phase| count(&format!("{DEATHS_IN}{phase}")));
         let last_step = Turnover { births: count(BIRTHS), deaths: deaths.collect() };

@@ -22,7 +22,7 @@ pub struct StateTable {
     /// What each row holds.
     pub parts: Vec<Part>,
     /// What else there is to it.
-    pub facts: Attributes,
+    pub attributes: Attributes,
     /// The index of each part that is an agent's position, and its placement.
     pub placements: Vec<(usize, Placement)>,
 }
@@ -30,7 +30,13 @@ pub struct StateTable {
 impl StateTable {
     /// A table without attributes or positions. The registry gives it its name.
     pub(crate) fn new(role: Role, parts: Vec<Part>) -> Self {
-        Self { name: String::new(), role, parts, facts: Attributes::new(), placements: Vec::new() }
+        Self {
+            name: String::new(),
+            role,
+            parts,
+            attributes: Attributes::new(),
+            placements: Vec::new(),
+        }
     }
 }
 
@@ -65,7 +71,7 @@ pub trait State: Resource<Mutability = Mutable> {
     fn parts() -> Vec<Part>;
 
     /// What else there is to it.
-    fn facts(&self) -> Attributes {
+    fn attributes(&self) -> Attributes {
         Attributes::new()
     }
 
@@ -76,14 +82,14 @@ pub trait State: Resource<Mutability = Mutable> {
     fn save(&self, sink: &mut Sink<'_>);
 
     /// Replaces all it holds, or fails. Its request handler runs before anything else reads it.
-    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>);
+    fn load(&mut self, attributes: &Attributes, blocks: &mut Blocks<'_>);
 }
 
 /// Describes, saves and loads one table, wherever in the world its rows are.
 pub(crate) trait TableAdapter: Send + Sync {
     fn describe(&self, world: &World) -> StateTable;
     fn save(&self, world: &World, sink: &mut Sink<'_>);
-    fn load(&self, world: &mut World, facts: &Attributes, blocks: &mut Blocks<'_>);
+    fn load(&self, world: &mut World, attributes: &Attributes, blocks: &mut Blocks<'_>);
 
     /// The resource that holds the table, if that is a [`State`].
     fn resource_id(&self, _world: &World) -> Option<ComponentId> {
@@ -95,16 +101,16 @@ pub(crate) struct StateAdapter<S>(pub(crate) PhantomData<S>);
 
 impl<S: State> TableAdapter for StateAdapter<S> {
     fn describe(&self, world: &World) -> StateTable {
-        let facts = world.get_resource().map(S::facts).unwrap_or_default();
-        StateTable { facts, ..StateTable::new(S::ROLE, S::parts()) }
+        let attributes = world.get_resource().map(S::attributes).unwrap_or_default();
+        StateTable { attributes, ..StateTable::new(S::ROLE, S::parts()) }
     }
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
         present::<S>(world).save(sink);
     }
 
-    fn load(&self, world: &mut World, facts: &Attributes, blocks: &mut Blocks<'_>) {
-        world.resource_mut::<S>().load(facts, blocks);
+    fn load(&self, world: &mut World, attributes: &Attributes, blocks: &mut Blocks<'_>) {
+        world.resource_mut::<S>().load(attributes, blocks);
     }
 
     fn resource_id(&self, world: &World) -> Option<ComponentId> {

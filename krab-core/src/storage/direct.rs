@@ -15,7 +15,7 @@ use super::store::AgentStore;
 use crate::base::{CHUNK, Error, Memory, WORD, fail, set_bits, short_name};
 
 /// The staged newborns start with room for this many, and then double.
-const FEWEST_STAGED: usize = 64;
+const MIN_STAGED: usize = 64;
 
 /// Exclusive access to all agents.
 ///
@@ -128,8 +128,8 @@ impl<'w> DirectAccess<'w> {
     ) -> Member {
         let (id, kind_table) = (AgentId(self.store.next_id), &mut self.store.kinds[kind]);
         let staged = kind_table.staged_count();
-        if staged == 0 || (staged >= FEWEST_STAGED && staged.is_power_of_two()) {
-            let soon = kind_table.occupied() + (2 * staged).max(FEWEST_STAGED);
+        if staged == 0 || (staged >= MIN_STAGED && staged.is_power_of_two()) {
+            let soon = kind_table.occupied() + (2 * staged).max(MIN_STAGED);
             kind_table.claim_room(soon, memory).unwrap_or_else(|error| fail(error));
         }
         self.directory.note(kind, kind_table.stage(newborn, id, parent));

@@ -9,7 +9,7 @@ use super::kind_table::KindTable;
 use crate::base::{prepare, prepare_bytes, release};
 
 /// Fewer new rows than this are not worth preparing for.
-const FEWEST_TO_PREPARE: usize = 1 << 15;
+const MIN_TO_PREPARE: usize = 1 << 15;
 
 /// The newborns for code that is not worth compiling for each sort of iterator.
 pub(super) type AnyNewborns<'a, K> =
@@ -54,12 +54,12 @@ fn grow(
         let table = &world.storages().tables[kind_table.main().table];
         let room = table.capacity() - table.entity_count() as usize;
         let now = match room {
-            _ if count < FEWEST_TO_PREPARE => count,
+            _ if count < MIN_TO_PREPARE => count,
             // There is no way to reserve, but one row too many makes the table double.
-            ..FEWEST_TO_PREPARE => room + 1,
+            ..MIN_TO_PREPARE => room + 1,
             _ => count.min(room),
         };
-        let prepared = (FEWEST_TO_PREPARE..=room).contains(&now);
+        let prepared = (MIN_TO_PREPARE..=room).contains(&now);
         if prepared {
             prepare_rows(world, kind_table, now);
         }

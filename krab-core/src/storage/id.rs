@@ -31,7 +31,7 @@ impl fmt::Display for AgentId {
 }
 
 /// A member with a higher row is on another rank.
-pub(crate) const MOST_ROWS: u32 = i32::MAX as u32;
+pub(crate) const MAX_ROWS: u32 = i32::MAX as u32;
 
 /// The row that a space gives such a member. It stays high when the start of a kind is taken from it.
 pub const GHOST_ROW: u32 = u32::MAX;

@@ -10,7 +10,7 @@ use super::kind_table::{KindTable, Span};
 use crate::base::{CHUNK, Error, each_task, fail, lock, mix};
 
 /// Ids that lie closer together than this get a slot each, and need no search.
-const MOST_SLOTS_PER_AGENT: u64 = 4;
+const MAX_SLOTS_PER_AGENT: u64 = 4;
 
 #[derive(Default)]
 pub(super) struct IdIndex {
@@ -117,7 +117,7 @@ impl<'w> Ids<'w> {
         let all = chunks.clone().flat_map(|chunk| self.in_chunk(chunk));
         let (least, most) = all.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
         let span = (most + 1).saturating_sub(least);
-        let first = (span <= MOST_SLOTS_PER_AGENT * rows as u64).then_some(least);
+        let first = (span <= MAX_SLOTS_PER_AGENT * rows as u64).then_some(least);
         let len = if first.is_some() { span as usize } else { (2 * rows + 1).next_power_of_two() };
 
         let mut slots = std::mem::take(&mut *lock(&self.kind_table.id_index.spare));

@@ -31,7 +31,7 @@ pub(crate) use self::direct::{DirectAccess, Writable};
 pub(crate) use self::directory::Directory;
 pub(crate) use self::entities::{dropping_components, set_component};
 pub use self::fetch::{Carried, Fetch};
-pub(crate) use self::id::MOST_ROWS;
+pub(crate) use self::id::MAX_ROWS;
 pub use self::id::{
     AgentId, GHOST_ROW, Lookup, Member, PLACEHOLDER, kind_of_member, member_from_parts,
     row_of_member,

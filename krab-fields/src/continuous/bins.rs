@@ -11,7 +11,7 @@ use super::region::Region;
 use crate::base::{Edges, Float};
 
 /// The most cuts along each axis, in two dimensions and in three, so that a bin's number fits 31 bits.
-const MOST_CUTS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 10, 1 << 10]];
+const MAX_CUTS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 10, 1 << 10]];
 
 #[derive(Clone, Copy)]
 pub(super) struct Bins<P> {
@@ -66,7 +66,7 @@ impl<P: Position> Bins<P> {
             let (min, max) = (region.min().along(axis_or_last), region.max().along(axis_or_last));
             let narrowest =
                 generous::<P::Real>(radius.into(), slack) / [columns_per_radius, 1.0, 1.0][axis];
-            Cuts::new(min.into(), max.into(), narrowest, MOST_CUTS[P::AXES - 2][axis])
+            Cuts::new(min.into(), max.into(), narrowest, MAX_CUTS[P::AXES - 2][axis])
         };
         let torus = region.edges() == Edges::Torus;
         Self { cuts: std::array::from_fn(cut), torus, slack, marker: PhantomData }

@@ -11,7 +11,7 @@ use super::point::Position;
 /// Slots to a bucket. A slot is one bin, or several where agents are few for the bins.
 const SLOTS: u32 = 32;
 /// Slots to an agent at most, so that cost follows the agents.
-const MOST_SLOTS_PER_AGENT: usize = 32;
+const MAX_SLOTS_PER_AGENT: usize = 32;
 /// Each bucket ends in spare entries, so that this many can be read from any entry on.
 pub(super) const BLOCK: usize = 8;
 
@@ -47,7 +47,7 @@ impl<P: Position> Buckets<P> {
 
     /// Empties it, before about `count` are inserted.
     pub(super) fn clear(&mut self, count: usize) {
-        let (last, most) = (self.bins.count() - 1, MOST_SLOTS_PER_AGENT * (count + 64));
+        let (last, most) = (self.bins.count() - 1, MAX_SLOTS_PER_AGENT * (count + 64));
         self.shift = bits_for(u64::from(last) / most as u64);
         let empty = |entries| Bucket { starts: [0; _], entries };
         for bucket in &mut self.buckets {

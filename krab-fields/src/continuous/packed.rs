@@ -23,11 +23,11 @@ use super::region::Region;
 use crate::base::misuse;
 
 /// With more bins than this to an agent, several share a bucket, so that cost follows the agents.
-const MOST_BUCKETS_PER_AGENT: usize = 4;
+const MAX_BUCKETS_PER_AGENT: usize = 4;
 /// Agents to a task of the second stage, on average.
 const BAND_AGENTS: usize = 1024;
 /// Fuller buckets are sorted in n log n.
-const MOST_FOR_INSERTION_SORT: u32 = 24;
+const MAX_FOR_INSERTION_SORT: u32 = 24;
 
 /// What neighbours read of an agent.
 #[derive(Clone, Copy)]
@@ -81,7 +81,7 @@ impl<C, P> Bands<'_, C, P> {
 
 impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
     pub(super) const BYTES_PER_AGENT: usize =
-        size_of::<Entry<C, P>>() + size_of::<Owner>() + 4 * MOST_BUCKETS_PER_AGENT + 16;
+        size_of::<Entry<C, P>>() + size_of::<Owner>() + 4 * MAX_BUCKETS_PER_AGENT + 16;
 
     pub(super) fn new(region: Region<P>, radius: P::Real) -> Self {
         let geometry = Geometry::new(region, radius, Bins::<P>::NARROW);
@@ -112,7 +112,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         let in_use = self.in_use.clone();
         let ghost = |row: u32| ghosts[row as usize - row_count];
         let shift_for = |groups: usize| bits_for(u64::from(in_use.count()) / groups.max(1) as u64);
-        let bucket_shift = shift_for(MOST_BUCKETS_PER_AGENT * row_count).min(31);
+        let bucket_shift = shift_for(MAX_BUCKETS_PER_AGENT * row_count).min(31);
         let band_shift = shift_for((row_count / BAND_AGENTS).min(1 << (DIGIT_BITS - 1))).min(31);
         let band_count = ((in_use.count() - 1) >> band_shift) as usize + 1;
 
@@ -273,7 +273,7 @@ fn sort_band<Ks: Kinds, D: Fetch>(
     };
     in_stages(records, owner, retreat, |(place, owner)| owners[place as usize] = owner);
     let order = |owner: &Owner| u128::from(owner.bin) << 64 | u128::from(owner.id.get());
-    if fullest > MOST_FOR_INSERTION_SORT {
+    if fullest > MAX_FOR_INSERTION_SORT {
         return owners.sort_unstable_by_key(order);
     }
     for unsorted in 1..owners.len() {

@@ -5,7 +5,7 @@ use krab_core::plugin::memory::FixedMap;
 use rayon::prelude::*;
 
 /// The array may be this many times as long as the lists in use.
-const MOST_SLOTS_PER_LIST: usize = 4;
+const MAX_SLOTS_PER_LIST: usize = 4;
 const FIRST_REVIEW: usize = 64;
 
 /// Lists to a task.
@@ -96,7 +96,7 @@ impl<T: Send + Sync> ListsById<T> {
         let in_use = self.far.len() + self.near.iter().filter(|list| !list.is_empty()).count();
         let needed = self.far.keys().map(|id| id.get().saturating_add(1)).max().unwrap_or(0);
         self.next_review *= 2;
-        if needed <= (MOST_SLOTS_PER_LIST * in_use) as u64 {
+        if needed <= (MAX_SLOTS_PER_LIST * in_use) as u64 {
             self.near.resize_with(needed as usize, Vec::new);
             std::mem::take(&mut self.far)
                 .into_iter()

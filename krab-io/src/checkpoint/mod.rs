@@ -33,7 +33,8 @@ struct SavedPiece {
     name: String,
     role: Role,
     parts: Vec<SavedPart>,
-    facts: Attributes,
+    #[serde(rename = "facts")]
+    attributes: Attributes,
 }
 
 #[derive(Serialize, Deserialize)]

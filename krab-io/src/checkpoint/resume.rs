@@ -7,7 +7,7 @@ use std::sync::Mutex;
 
 use krab_core::plugin::errors::catch;
 use krab_core::plugin::front_end::{AnyModel, InitialState, Initializer, Progress};
-use krab_core::plugin::state::{BLOCK_ROWS, Block, DEEPEST, Packed, Role, damaged};
+use krab_core::plugin::state::{BLOCK_ROWS, Block, MAX_DEPTH, Packed, Role, damaged};
 use krab_core::{Error, ErrorKind};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -18,7 +18,7 @@ use crate::base::{Fingerprint, refusal, shown, unreadable};
 use crate::recipe::{InputFile, Recipe, param_text, params_json};
 
 /// Counters below this can go on counting.
-const LARGEST_COUNT: u64 = 1 << 62;
+const MAX_COUNT: u64 = 1 << 62;
 
 /// The initial state of a model that continues from a checkpoint.
 pub struct Resumed {
@@ -34,7 +34,7 @@ pub struct Resumed {
 
 fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
     let mut source = rmp_serde::Deserializer::new(body);
-    source.set_max_depth(DEEPEST);
+    source.set_max_depth(MAX_DEPTH);
     T::deserialize(&mut source).map_err(|cause| shown(&cause.to_string()))
 }
 
@@ -55,7 +55,7 @@ impl Resumed {
     ) -> Result<AnyModel, Error> {
         let (file, header) = open_checkpoint(path)?;
         let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
-        if step.max(next_id).max(agent_steps) > LARGEST_COUNT {
+        if step.max(next_id).max(agent_steps) > MAX_COUNT {
             return Err(refusal(path, "it is damaged: a counter is out of range"));
         }
         if recipe.model != model.name() {
@@ -127,7 +127,7 @@ impl Resumed {
                 let matching = Matching::new(saved, &piece, notes).map_err(refuse)?;
                 initializer.load(
                     place,
-                    &saved.facts,
+                    &saved.attributes,
                     &mut blocks.by_ref().map(|block| matching.apply(block)),
                 )?;
             }

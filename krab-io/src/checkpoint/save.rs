@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::front_end::{progress, save, tables};
-use krab_core::plugin::state::{Block, DEEPEST, Packed, PartKind, Role, StateTable};
+use krab_core::plugin::state::{Block, MAX_DEPTH, Packed, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 use rmp_serde::encode::{write, write_named};
 
@@ -86,7 +86,7 @@ fn describe(piece: &StateTable) -> SavedPiece {
         name: piece.name.clone(),
         role: piece.role,
         parts: parts.collect(),
-        facts: piece.facts.clone(),
+        attributes: piece.attributes.clone(),
     }
 }
 
@@ -94,8 +94,9 @@ fn require_readable(block: &Block, piece: &StateTable) {
     let mut parts = block.parts.iter().zip(&piece.parts);
     if let Some((_, part)) = parts.find(|(bytes, _)| !Packed(bytes).holds(block.rows)) {
         let name = &part.name;
-        let message =
-            format!("a `{name}` nests over {DEEPEST} deep, and cannot be saved; keep it in a list");
+        let message = format!(
+            "a `{name}` nests over {MAX_DEPTH} deep, and cannot be saved; keep it in a list"
+        );
         fail(Error::new(ErrorKind::Model, message));
     }
 }

@@ -32,15 +32,16 @@ pub(super) fn read(
         None => Some(from_matrix(path, &parts[1], &mut supply, &mut loaded.warnings)?),
     };
     if let Some((width, height)) = size {
-        supply.facts =
+        supply.attributes =
             [("width".to_owned(), width.into()), ("height".to_owned(), height.into())].into();
-        let differs = |other: &&Supply| other.lines.is_empty() && other.facts != supply.facts;
+        let differs =
+            |other: &&Supply| other.lines.is_empty() && other.attributes != supply.attributes;
         if let Some(other) =
             loaded.supplies.iter().filter(|one| !one.blocks.is_empty()).find(differs)
         {
             let cause = format!(
                 "it has {width} by {height} cells, and {} has {} by {}; give all layers one size",
-                other.file.path, other.facts["width"], other.facts["height"]
+                other.file.path, other.attributes["width"], other.attributes["height"]
             );
             return Err(refusal(path, cause));
         }

@@ -17,7 +17,7 @@ use crate::recipe::InputFile;
 pub(super) struct Supply {
     pub(super) role: Role,
     pub(super) file: InputFile,
-    pub(super) facts: Attributes,
+    pub(super) attributes: Attributes,
     pub(super) blocks: Vec<Block>,
     /// For a sparse layer, the line of each row.
     pub(super) lines: Vec<u64>,
@@ -40,7 +40,7 @@ impl Supply {
         Self {
             role: piece.role,
             file,
-            facts: piece.facts.clone(),
+            attributes: piece.attributes.clone(),
             blocks: Vec::new(),
             lines: Vec::new(),
         }
@@ -62,8 +62,9 @@ impl Supply {
             return Err(refusal(self.path(), cause));
         };
         // Only a dense layer has a size of its own.
-        let facts = if self.role == Role::Layer { &self.facts } else { &tables[place].facts };
-        let loaded = initializer.load(place, facts, &mut self.blocks.iter().cloned());
+        let attributes =
+            if self.role == Role::Layer { &self.attributes } else { &tables[place].attributes };
+        let loaded = initializer.load(place, attributes, &mut self.blocks.iter().cloned());
         loaded.map_err(|error| Error::new(error.kind(), format!("{}: {error}", self.file.path)))
     }
 }

@@ -86,7 +86,7 @@ pub(super) fn read(
     }
     let list = EdgeList {
         path: path.to_owned(),
-        is_directed: piece.facts["directed"] != 0,
+        is_directed: piece.attributes["directed"] != 0,
         names: names.into_list(),
         ends: content.keys,
         lines: content.lines,

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use krab_core::plugin::state::{DEEPEST, Packed, Shape, Token};
+use krab_core::plugin::state::{MAX_DEPTH, Packed, Shape, Token};
 use serde_json::value::RawValue;
 use serde_json::{from_str, to_string};
 
@@ -101,7 +101,7 @@ fn write_entry(source: &mut Packed<'_>, shape: &Shape, out: &mut String) -> Opti
 
 /// Packs the JSON in `text`. `None` if it is none, or not of this shape.
 pub(super) fn put(text: &str, shape: &Shape, out: &mut Vec<u8>) -> Option<()> {
-    put_within(from_str(text).ok()?, shape, DEEPEST / 2, out)
+    put_within(from_str(text).ok()?, shape, MAX_DEPTH / 2, out)
 }
 
 /// Numbers stay text until their type is known, so that each is rounded once.

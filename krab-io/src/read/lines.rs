@@ -13,7 +13,7 @@ use krab_core::Error;
 use crate::base::{refusal, refusal_at, unreadable};
 
 /// A wrong path may name an endless device, and a small gzip file may hold gigabytes.
-pub(super) const LONGEST_LINE: usize = 64 << 20;
+pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// How far to look ahead for a header.
 const HEAD_LINES: usize = 1000;
@@ -62,8 +62,8 @@ impl Lines {
     fn read(&mut self) -> Result<Option<Line>, Error> {
         let bytes = self.read_bytes().map_err(|cause| unreadable(&self.path, &cause))?;
         self.count += 1;
-        if bytes.len() > LONGEST_LINE {
-            let cause = format!("it is over {} MiB long; check the path", LONGEST_LINE >> 20);
+        if bytes.len() > MAX_LINE_BYTES {
+            let cause = format!("it is over {} MiB long; check the path", MAX_LINE_BYTES >> 20);
             return Err(refusal_at(&self.path, format!("line {}", self.count), cause));
         }
         let text = String::from_utf8(bytes).unwrap_or_else(|not_utf8| {
@@ -74,7 +74,7 @@ impl Lines {
 
     fn read_bytes(&mut self) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        while !matches!(bytes.last(), Some(b'\n' | b'\r')) && bytes.len() <= LONGEST_LINE {
+        while !matches!(bytes.last(), Some(b'\n' | b'\r')) && bytes.len() <= MAX_LINE_BYTES {
             let ahead = self.source.fill_buf()?;
             let end = ahead.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
             let len = end.map_or(ahead.len(), |end| end + 1);

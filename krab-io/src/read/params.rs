@@ -11,7 +11,7 @@ use crate::base::refusal;
 use crate::layout::{Decimals, is_number};
 
 /// No one writes more by hand, and a wrong path may name a huge table.
-const MOST_BYTES: usize = 16 << 20;
+const MAX_BYTES: usize = 16 << 20;
 
 /// Sets the parameters that a flat TOML file names, as `--params` does.
 pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Result<(), Error> {
@@ -62,8 +62,8 @@ fn read_text(path: &Path, params: &AnyParams) -> Result<String, Error> {
     while let Some(line) = lines.next()? {
         let line = line.text.trim_end_matches(['\r', '\n']);
         text.extend([with_point(line, params).as_deref().unwrap_or(line), "\n"]);
-        if text.len() > MOST_BYTES {
-            let cause = format!("it is over {} MiB; check the path", MOST_BYTES >> 20);
+        if text.len() > MAX_BYTES {
+            let cause = format!("it is over {} MiB; check the path", MAX_BYTES >> 20);
             return Err(refusal(path, cause));
         }
     }

@@ -4,7 +4,7 @@
 
 use krab_core::Error;
 
-use super::lines::{LONGEST_LINE, Line, Lines};
+use super::lines::{Line, Lines, MAX_LINE_BYTES};
 use super::networkx;
 use crate::base::refusal_at;
 use crate::layout::{Decimals, is_number};
@@ -187,7 +187,7 @@ impl TextRows {
                 }
                 continue;
             }
-            while matches!(outcome, Err(BadQuote::Unclosed)) && text.len() < LONGEST_LINE {
+            while matches!(outcome, Err(BadQuote::Unclosed)) && text.len() < MAX_LINE_BYTES {
                 let Some(more) = self.lines.next()? else { break };
                 text.push_str(&more.text);
                 if more.text.replace("\"\"", "").contains('"') {

@@ -110,7 +110,10 @@ pub(super) fn plan(
         let file = match (piece.role, Layout::new(Vec::new(), &piece.parts)) {
             (Role::Layer, layout) if target == Target::Folder && suits_raster(&layout) => Planned {
                 name: piece.name.clone(),
-                subject: Subject::Raster(place, [width(piece), piece.facts["height"] as usize]),
+                subject: Subject::Raster(
+                    place,
+                    [width(piece), piece.attributes["height"] as usize],
+                ),
                 layout,
                 every,
             },
@@ -131,7 +134,7 @@ pub(super) fn plan(
 }
 
 fn width(layer: &StateTable) -> usize {
-    layer.facts["width"] as usize
+    layer.attributes["width"] as usize
 }
 
 fn mismatch(file: &str) -> Error {

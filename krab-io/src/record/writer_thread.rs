@@ -15,7 +15,7 @@ use crate::base::{Mark, unwritable};
 use crate::write::{Format, Raster, Sheet, open_sheet, raster_path};
 
 /// How many batches may wait. With more, the run waits for the disk, and memory stays flat.
-const MOST_WAITING: usize = 64;
+const MAX_WAITING: usize = 64;
 
 /// A batch is sent when it has this many bytes or jobs, or is this old.
 const BATCH_BYTES: usize = 1 << 16;
@@ -53,7 +53,7 @@ impl WriterThread {
         let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
         let open_files =
             OpenFiles { folder: folder.to_owned(), files, raster: None, unsynced: Vec::new() };
-        let (jobs, inbox) = sync_channel(MOST_WAITING);
+        let (jobs, inbox) = sync_channel(MAX_WAITING);
         let thread = std::thread::Builder::new()
             .name("krab-tables".to_owned())
             .spawn(move || open_files.work(&inbox));

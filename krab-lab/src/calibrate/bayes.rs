@@ -17,12 +17,12 @@ use super::space::{Searcher, Space, Tried, nudged, ranked};
 type Process = GaussianProcess<f64, ConstantMean, Matern52Corr>;
 
 /// A fit takes time by the cube of its points. Beyond this it gets the best and a spread of the rest.
-const MOST_FITTED: usize = 150;
+const MAX_FITTED: usize = 150;
 const CANDIDATES: usize = 1000;
 /// How many of the best points have candidates near them.
 const LEADERS: usize = 5;
 /// In standard deviations, for the last point of a batch. The first has none.
-const MOST_DARING: f64 = 4.0;
+const MAX_DARING: f64 = 4.0;
 
 pub(super) struct Bayes<'a> {
     space: Space<'a>,
@@ -49,10 +49,10 @@ impl<'a> Bayes<'a> {
     }
 
     fn fit(&self, ranked: &[&Tried]) -> Option<Process> {
-        let (best, rest) = ranked.split_at(ranked.len().min(MOST_FITTED / 2));
+        let (best, rest) = ranked.split_at(ranked.len().min(MAX_FITTED / 2));
         let fitted: Vec<_> = best
             .iter()
-            .chain(rest.iter().step_by(rest.len().div_ceil(MOST_FITTED / 2).max(1)))
+            .chain(rest.iter().step_by(rest.len().div_ceil(MAX_FITTED / 2).max(1)))
             .collect();
         let finite = &ranked[..ranked.partition_point(|one| one.loss.is_finite())];
         let (least, middle, worst) =
@@ -108,7 +108,7 @@ impl Searcher for Bayes<'_> {
                 false => self.space.anywhere(&mut rng),
             };
             let candidates = (0..CANDIDATES).map(candidate).filter(is_new).collect();
-            let daring = MOST_DARING * nth as f64 / (self.batch - 1) as f64;
+            let daring = MAX_DARING * nth as f64 / (self.batch - 1) as f64;
             batch.push(
                 self.most_promising(&process, daring, candidates)
                     .unwrap_or_else(|| self.space.anywhere(&mut rng)),

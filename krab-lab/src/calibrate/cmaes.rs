@@ -13,11 +13,11 @@ const FIRST_STEP: f64 = 0.2;
 /// A search starts from the best point of a Latin hypercube as large as so many generations.
 const SCOUTING: usize = 4;
 /// A search starts anew once its steps are too small to change a value.
-const LEAST_STEP: f64 = 1e-4;
+const MIN_STEP: f64 = 1e-4;
 /// Or once a generation's losses differ by less than this share, as at the bottom of a wrong dip.
 const LEVEL: f64 = 0.01;
 /// Or after so many generations, which bounds the cost of a replay.
-const MOST_GENERATIONS: usize = 300;
+const MAX_GENERATIONS: usize = 300;
 
 pub(super) struct Cmaes<'a> {
     space: Space<'a>,
@@ -47,8 +47,8 @@ impl<'a> Cmaes<'a> {
         let options = CMAESOptions::new(centre, FIRST_STEP)
             .population_size(self.population)
             .seed(rng.next_u64())
-            .tol_x(LEAST_STEP)
-            .max_generations(MOST_GENERATIONS);
+            .tol_x(MIN_STEP)
+            .max_generations(MAX_GENERATIONS);
         let (mut known, mut asked) = (tried.iter(), Vec::new());
         let objective = |point: &DVector<f64>| match known.next() {
             Some(known) => known.loss.min(f64::MAX),

@@ -10,7 +10,7 @@ use crate::axis::{Axis, values_at};
 use crate::factor::with_values;
 use crate::study::Study;
 
-const MOST_DOTS: usize = 1000;
+const MAX_DOTS: usize = 1000;
 
 /// Each thing varied, with its value.
 type Values = Vec<(String, String)>;
@@ -52,7 +52,7 @@ fn panels(axes: &[Axis], tried: &[Tried], least: f64) -> Vec<Panel> {
         let y = Some(if least > 0.0 { loss.log10() } else { loss }).filter(|y| y.is_finite());
         Point { x, y, interval: None }
     };
-    let stride = tried.len().div_ceil(MOST_DOTS);
+    let stride = tried.len().div_ceil(MAX_DOTS);
     let dots = |x: &dyn Fn(usize) -> f64| {
         let points = (0..tried.len()).step_by(stride).map(|nth| point(x(nth), tried[nth].loss));
         Curve { is_joined: false, points: points.collect() }

@@ -10,8 +10,8 @@ use rand::Rng;
 use super::Method;
 
 /// The length of the sequence.
-const MOST_SAMPLES: u64 = 1 << 16;
-const MOST_PARAMETERS: usize = sobol_burley::NUM_DIMENSIONS as usize / 2;
+const MAX_SAMPLES: u64 = 1 << 16;
+const MAX_PARAMETERS: usize = sobol_burley::NUM_DIMENSIONS as usize / 2;
 
 pub(super) struct Sobol {
     parameters: usize,
@@ -20,9 +20,9 @@ pub(super) struct Sobol {
 
 impl Sobol {
     pub(super) fn new(parameters: usize, samples: u64, seed: u64) -> Result<Self, Error> {
-        if samples > MOST_SAMPLES || parameters > MOST_PARAMETERS {
+        if samples > MAX_SAMPLES || parameters > MAX_PARAMETERS {
             return Err(input(format!(
-                "Sobol's method takes up to {MOST_SAMPLES} samples of {MOST_PARAMETERS} parameters, not {samples} of {parameters}; give fewer"
+                "Sobol's method takes up to {MAX_SAMPLES} samples of {MAX_PARAMETERS} parameters, not {samples} of {parameters}; give fewer"
             )));
         }
         Ok(Self { parameters, scramble: stream(seed, "scramble", 0).next_u32() })

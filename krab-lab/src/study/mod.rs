@@ -29,7 +29,7 @@ use self::journal::Journal;
 use self::remote_workers::Crew;
 pub(crate) use self::run::Order;
 use self::run::Outcome;
-pub(crate) use self::setup::{MOST_PROBES, Setup, derived_seed};
+pub(crate) use self::setup::{MAX_PROBES, Setup, derived_seed};
 pub(crate) use self::tables::{real, value_cells};
 use crate::axis::Axis;
 use crate::experiment::Tally;

@@ -18,13 +18,13 @@ use crate::factor::{Factor, with_values};
 use crate::output::Measures;
 
 /// More would take weeks, and are a slip.
-const MOST_RUNS: u64 = 10_000_000;
+const MAX_RUNS: u64 = 10_000_000;
 
 /// How many points of a design are declared, to learn the model's metrics.
-pub(crate) const MOST_PROBES: u64 = 64;
+pub(crate) const MAX_PROBES: u64 = 64;
 
 /// Declaring a model makes its layers, so beyond this many cells one point must do.
-const MOST_CELLS_TO_PROBE: u64 = 1 << 24;
+const MAX_CELLS_TO_PROBE: u64 = 1 << 24;
 
 /// An experiment that may begin.
 pub(crate) struct Setup<'a> {
@@ -42,11 +42,11 @@ impl Experiment {
     pub(crate) fn runs_for(&self, points: Option<u64>) -> Result<u64, Error> {
         match points.and_then(|points| points.checked_mul(self.replicates)) {
             Some(0) => Err(input("--replicates cannot be 0; give 1 or more")),
-            Some(runs @ ..=MOST_RUNS) => Ok(runs),
+            Some(runs @ ..=MAX_RUNS) => Ok(runs),
             runs => {
                 let runs = runs.map_or("more than 10^19".to_owned(), |runs| runs.to_string());
                 Err(input(format!(
-                    "the experiment would take {runs} runs, over the limit of {MOST_RUNS}; give fewer values, samples or replicates"
+                    "the experiment would take {runs} runs, over the limit of {MAX_RUNS}; give fewer values, samples or replicates"
                 )))
             }
         }
@@ -65,7 +65,7 @@ impl<'a> Setup<'a> {
             return Err(input("nothing is varied; add `--vary NAME=FROM:TO`"));
         }
         let mut rng = stream(0, "probes", 0);
-        let probes = (0..MOST_PROBES).map(|nth| {
+        let probes = (0..MAX_PROBES).map(|nth| {
             let shares = axes.iter().map(|_| if nth < 2 { nth as f64 } else { rng.random() });
             values_at(axes, &Vec::from_iter(shares))
         });
@@ -162,7 +162,7 @@ fn metrics_of(models: &[AnyModel], cells: u64) -> Result<Vec<(String, bool)>, Er
                 None => all.push((name, is_whole)),
             }
         }
-        if cells > MOST_CELLS_TO_PROBE && !all.is_empty() {
+        if cells > MAX_CELLS_TO_PROBE && !all.is_empty() {
             break;
         }
     }

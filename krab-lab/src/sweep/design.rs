@@ -14,7 +14,7 @@ use crate::axis::{Axis, extremes, values_at};
 use crate::experiment::Experiment;
 use crate::factor::{Factor, factors_of};
 use crate::statistics::shuffled;
-use crate::study::MOST_PROBES;
+use crate::study::MAX_PROBES;
 
 /// Which points a sweep visits.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -108,8 +108,8 @@ impl<'a> Points<'a> {
     /// All points of a small design. Of a large one the first, the last and some at random.
     pub(super) fn probes(&self) -> impl Iterator<Item = Vec<String>> {
         let mut rng = stream(0, "probes", 0);
-        let some = (0..self.count.min(MOST_PROBES)).map(move |nth| match nth {
-            _ if nth == 0 || self.count <= MOST_PROBES => nth,
+        let some = (0..self.count.min(MAX_PROBES)).map(move |nth| match nth {
+            _ if nth == 0 || self.count <= MAX_PROBES => nth,
             1 => self.count - 1,
             _ => rng.random_range(0..self.count),
         });

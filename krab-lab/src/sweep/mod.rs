@@ -9,7 +9,7 @@ use serde_json::json;
 
 pub use self::design::Design;
 use self::design::Points;
-use self::plot::{MOST_POINTS, Plotted};
+use self::plot::{MAX_POINTS, Plotted};
 use crate::axis::Axis;
 use crate::experiment::{Experiment, Tally};
 use crate::statistics::{interval_of_mean, mean, standard_deviation};
@@ -110,7 +110,7 @@ fn summarise(study: &mut Study<'_>, points: &Points<'_>) -> Result<Vec<Plotted>,
             table.push(&Vec::from_iter(row.chain(numbers)))?;
         }
         // By the golden ratio, as every nth point of a product would miss whole values.
-        let chance = MOST_POINTS as f64 / points.count as f64;
+        let chance = MAX_POINTS as f64 / points.count as f64;
         if (point as f64 * 0.618_033_988_749_895).fract() < chance {
             let estimates = studied.iter().map(|&(place, _)| estimates[place]).collect();
             plotted.push(Plotted { values: order.values, estimates });

@@ -7,8 +7,8 @@ use crate::factor::Factor;
 use crate::study::Study;
 
 /// A larger design is thinned out to about this many.
-pub(super) const MOST_POINTS: u64 = 1000;
-const MOST_PANELS: usize = 48;
+pub(super) const MAX_POINTS: u64 = 1000;
+const MAX_PANELS: usize = 48;
 
 /// One point of the design.
 pub(super) struct Plotted {
@@ -92,10 +92,10 @@ pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted], is_drawn: bool) ->
             panels.push(Panel::curves(title, across.name, &across.names, &curves));
         }
     }
-    if panels.len() > MOST_PANELS {
-        panels.truncate(MOST_PANELS);
+    if panels.len() > MAX_PANELS {
+        panels.truncate(MAX_PANELS);
         study.tally.warnings.push(format!(
-            "the plot shows its first {MOST_PANELS} panels; choose outputs with --metric"
+            "the plot shows its first {MAX_PANELS} panels; choose outputs with --metric"
         ));
     }
     lines.retain(|line| has_lines && !line.is_empty());

@@ -15,7 +15,7 @@ use crate::looks::{Glyph, Looks};
 use crate::samples::Sampling;
 
 /// More hexagons than this are drawn as an image.
-const MOST_HEXAGONS: usize = 40_000;
+const MAX_HEXAGONS: usize = 40_000;
 
 enum Source {
     /// The place of its look.
@@ -72,7 +72,7 @@ impl Ground {
             frame.legend.push(scale.legend(name));
         }
         let [width, height] = sampling.counts;
-        if world.is_hexagonal && sampling.stride == 1 && pixels.len() <= MOST_HEXAGONS {
+        if world.is_hexagonal && sampling.stride == 1 && pixels.len() <= MAX_HEXAGONS {
             let marks = pixels.into_iter().enumerate().map(|(index, colour)| {
                 let place =
                     viewport.local(world.middle_of(sampling.cell(index % width, index / width)));

@@ -8,7 +8,7 @@ use krab_core::plugin::state::Hasher;
 
 /// About how many agents and edges the rounds of one layout go through.
 const WORK: usize = 6_000_000;
-const MOST_ROUNDS: usize = 150;
+const MAX_ROUNDS: usize = 150;
 
 #[derive(Default)]
 pub(super) struct Layout {
@@ -69,7 +69,7 @@ impl Layout {
             .filter_map(|&[from, to]| Some([self.find(from)?, self.find(to)?]))
             .collect();
         if !edges.is_empty() {
-            for _ in 0..MOST_ROUNDS.min(WORK / (5 * self.ids.len() + edges.len())) {
+            for _ in 0..MAX_ROUNDS.min(WORK / (5 * self.ids.len() + edges.len())) {
                 pull_together(&mut self.places, &edges);
                 spread_evenly(&mut self.places);
             }

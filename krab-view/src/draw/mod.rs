@@ -25,11 +25,11 @@ use crate::looks::Looks;
 use crate::samples::Spot;
 
 /// More agents in view than this show as a density, as do more than there are pixels for.
-const MOST_MARKS: usize = 80_000;
+const MAX_MARKS: usize = 80_000;
 const PIXELS_PER_MARK: usize = 2;
 
 /// Networks with more edges or agents than this are drawn without their edges.
-const MOST_EDGES: usize = 100_000;
+const MAX_EDGES: usize = 100_000;
 
 pub(crate) struct Artist {
     world: World,
@@ -95,15 +95,15 @@ impl Artist {
 
     fn edges(&mut self, view: &SimulationView<'_>) -> Vec<[AgentId; 2]> {
         let mut edges = Vec::new();
-        if (0..self.flocks.len()).map(|kind| view.count(kind)).sum::<usize>() <= MOST_EDGES {
+        if (0..self.flocks.len()).map(|kind| view.count(kind)).sum::<usize>() <= MAX_EDGES {
             self.networks.retain(|&piece| {
                 let before = edges.len();
                 view.save(piece, &mut |block| {
                     let ends = block.unpack(0).zip(block.unpack(1)).map(|(from, to)| [from, to]);
-                    edges.extend(ends.take((MOST_EDGES + 1).saturating_sub(edges.len())));
+                    edges.extend(ends.take((MAX_EDGES + 1).saturating_sub(edges.len())));
                 });
-                let fits = edges.len() <= MOST_EDGES;
-                edges.truncate(if fits { MOST_EDGES } else { before });
+                let fits = edges.len() <= MAX_EDGES;
+                edges.truncate(if fits { MAX_EDGES } else { before });
                 fits
             });
         }
@@ -150,7 +150,7 @@ impl Artist {
             }
         };
         let most =
-            MOST_MARKS.min((viewport.pixels[0] * viewport.pixels[1]) as usize / PIXELS_PER_MARK);
+            MAX_MARKS.min((viewport.pixels[0] * viewport.pixels[1]) as usize / PIXELS_PER_MARK);
         let count = |flock: &Flock| {
             let count = |spots: &[Spot]| spots.iter().filter(|spot| in_view(flock)(spot)).count();
             flock.reduce(view, world, layout, count, |a, b| a + b)

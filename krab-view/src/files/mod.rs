@@ -26,9 +26,9 @@ const PNG_PIXELS: u32 = 1000;
 const FILM_PIXELS: u32 = 600;
 
 /// A GIF or a replay that would have more keeps every other frame, as often as it must.
-const MOST_FRAMES: usize = 500;
-const MOST_FILM_BYTES: usize = 48 << 20;
-const MOST_POINTS: usize = 2000;
+const MAX_FRAMES: usize = 500;
+const MAX_FILM_BYTES: usize = 48 << 20;
+const MAX_POINTS: usize = 2000;
 
 /// In hundredths of a second.
 const GIF_DELAY: u16 = 7;
@@ -143,9 +143,9 @@ impl Pictures {
             title: format!("{}, seed {}", model.name(), model.settings.seed),
             artist: draws.then(|| Artist::new(model, sim)).transpose()?,
             history: (self.plot.is_some() || self.replay.is_some())
-                .then(|| History::new(sim, MOST_POINTS)),
-            gif: Reel::new(self.every.max(1), MOST_FRAMES, MOST_FILM_BYTES),
-            replay: Reel::new(self.every.max(1), MOST_FRAMES, MOST_FILM_BYTES),
+                .then(|| History::new(sim, MAX_POINTS)),
+            gif: Reel::new(self.every.max(1), MAX_FRAMES, MAX_FILM_BYTES),
+            replay: Reel::new(self.every.max(1), MAX_FRAMES, MAX_FILM_BYTES),
         };
         filming.record(sim).map(|()| filming)
     }

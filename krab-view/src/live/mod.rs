@@ -14,7 +14,7 @@ use krab_core::{Error, ErrorKind};
 use self::session::Session;
 
 /// Beyond this many waiting messages, pages wait for the run.
-const MOST_WAITING: usize = 256;
+const MAX_WAITING: usize = 256;
 
 /// Serves the page that `--view` shows, on 127.0.0.1 only.
 pub struct Viewer {
@@ -48,7 +48,7 @@ impl Viewer {
         ready: impl FnOnce(&[String]),
     ) -> Result<(), Error> {
         let mut session = Session::new(model, defaults)?;
-        let (post, inbox) = sync_channel(MOST_WAITING);
+        let (post, inbox) = sync_channel(MAX_WAITING);
         server::start(self.listener, post).map_err(|cause| {
             Error::new(ErrorKind::Output, format!("cannot serve the page: {cause}"))
         })?;

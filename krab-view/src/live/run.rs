@@ -11,7 +11,7 @@ use crate::draw::Artist;
 use crate::frame::Viewport;
 use crate::history::{History, values};
 
-const MOST_POINTS: usize = 400;
+const MAX_POINTS: usize = 400;
 
 /// Steps per second and the time per phase are means over at least this long.
 const PACE_WINDOW: Duration = Duration::from_millis(500);
@@ -76,8 +76,7 @@ pub(super) struct Run {
 impl Run {
     pub(super) fn new(model: &AnyModel) -> Result<Self, Error> {
         let mut sim = model.build()?;
-        let (artist, mut history) =
-            (Artist::new(model, &mut sim)?, History::new(&sim, MOST_POINTS));
+        let (artist, mut history) = (Artist::new(model, &mut sim)?, History::new(&sim, MAX_POINTS));
         history.note(&mut sim, false)?;
         Ok(Self {
             lap: Lap::of(&sim),

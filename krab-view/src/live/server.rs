@@ -19,11 +19,11 @@ use tokio::sync::{Semaphore, mpsc, watch};
 
 use crate::page::page;
 
-const LONGEST_MESSAGE: usize = 16 << 10;
-const MOST_PAGES: usize = 16;
+const MAX_MESSAGE_BYTES: usize = 16 << 10;
+const MAX_PAGES: usize = 16;
 
 /// Only a page that has stopped reading misses any.
-const MOST_NOTICES: usize = 1024;
+const MAX_NOTICES: usize = 1024;
 
 /// What the run hears of the page with this number.
 pub(super) enum News {
@@ -59,7 +59,7 @@ pub(super) fn start(listener: std::net::TcpListener, post: SyncSender<News>) -> 
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let shared =
-        Shared { post, next_number: AtomicU64::new(0), seats: Semaphore::new(MOST_PAGES).into() };
+        Shared { post, next_number: AtomicU64::new(0), seats: Semaphore::new(MAX_PAGES).into() };
     let home = || async {
         ([(header::X_FRAME_OPTIONS, "DENY"), (header::CACHE_CONTROL, "no-store")], Html(page("")))
     };
@@ -100,7 +100,7 @@ async fn upgrade(State(shared): State<Arc<Shared>>, socket: WebSocketUpgrade) ->
         return (StatusCode::SERVICE_UNAVAILABLE, "Too many pages are open; close one.")
             .into_response();
     };
-    socket.max_message_size(LONGEST_MESSAGE).max_frame_size(LONGEST_MESSAGE).on_upgrade(
+    socket.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES).on_upgrade(
         async move |socket| {
             let number = shared.next_number.fetch_add(1, Relaxed);
             talk(socket, number, &shared.post).await;
@@ -112,7 +112,7 @@ async fn upgrade(State(shared): State<Arc<Shared>>, socket: WebSocketUpgrade) ->
 
 async fn talk(mut socket: WebSocket, number: u64, post: &SyncSender<News>) {
     let (frame, mut frames) = watch::channel(Bytes::new());
-    let (notices, mut unsent) = mpsc::channel(MOST_NOTICES);
+    let (notices, mut unsent) = mpsc::channel(MAX_NOTICES);
     deliver(post, News::Opened(number, Outbox { frame, notices })).await;
     loop {
         let message = tokio::select! {

@@ -8,7 +8,7 @@ use super::Agents;
 use super::me::Me;
 use super::pass::pass_by_chunks;
 use crate::base::{Extreme, Mean, Number, Summable, each_task};
-use crate::storage::{AgentId, Fetch, Kind, Lookup, MOST_ROWS};
+use crate::storage::{AgentId, Fetch, Kind, Lookup, MAX_ROWS};
 
 const SUMS: &str = "use passes and sums";
 
@@ -176,7 +176,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     #[inline]
     pub(super) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
         if let Some(member) = agent.as_member() {
-            if member.row > MOST_ROWS {
+            if member.row > MAX_ROWS {
                 self.population.context.ranks().require_whole(
                     "the components of a neighbour on another rank",
                     "let its space carry them",

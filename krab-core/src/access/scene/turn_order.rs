@@ -4,8 +4,8 @@ use crate::base::{Key, WORD, below, grown_to, set_bits};
 use crate::storage::{DirectAccess, KindList, Member, PLACEHOLDER};
 
 /// Ids are sorted by giving each a slot, if they span no more than this and so much for each agent.
-const MOST_SLOTS: usize = 1 << 16;
-const MOST_SLOTS_PER_AGENT: usize = 8;
+const MAX_SLOTS: usize = 1 << 16;
+const MAX_SLOTS_PER_AGENT: usize = 8;
 
 /// It keeps its capacity from round to round.
 #[derive(Default)]
@@ -54,7 +54,7 @@ impl TurnOrder {
     fn sort(&mut self, count: usize, first: u64, span: usize) {
         let unsorted = &self.turns[..count];
         self.by_id.resize(count, PLACEHOLDER);
-        if span > MOST_SLOTS + MOST_SLOTS_PER_AGENT * count || span > 256 * count {
+        if span > MAX_SLOTS + MAX_SLOTS_PER_AGENT * count || span > 256 * count {
             self.by_id.copy_from_slice(unsorted);
             return self.by_id.sort_unstable_by_key(|member| member.id);
         }

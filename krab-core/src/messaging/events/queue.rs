@@ -17,7 +17,7 @@ use crate::lifecycle::{PhaseEffects, put_in_order};
 use crate::storage::AgentId;
 
 /// How many events one instant may add to itself: this many, and more for each agent.
-const LONGEST_CHAIN: usize = 1_000_000;
+const MAX_CHAIN: usize = 1_000_000;
 const CHAIN_PER_AGENT: usize = 100;
 
 /// A turn, an entry in a table that doubles, and a small event on the heap.
@@ -193,7 +193,7 @@ impl Queue {
     ) {
         let (same_time, step_and_time) = (&mut self.same_time, (self.context.step(), time));
         if same_time.step_and_time != step_and_time {
-            let longest_chain = LONGEST_CHAIN + CHAIN_PER_AGENT * living();
+            let longest_chain = MAX_CHAIN + CHAIN_PER_AGENT * living();
             let first_sequence = self.next_sequence;
             *same_time = SameTimeChain { step_and_time, first_sequence, chain: 0, longest_chain };
         }

@@ -23,7 +23,7 @@ impl State for Queue {
         Vec::new()
     }
 
-    fn facts(&self) -> Attributes {
+    fn attributes(&self) -> Attributes {
         [(NEXT_SEQUENCE.to_owned(), self.next_sequence)].into()
     }
 
@@ -42,8 +42,8 @@ impl State for Queue {
 
     fn save(&self, _: &mut Sink<'_>) {}
 
-    fn load(&mut self, facts: &Attributes, _: &mut Blocks<'_>) {
-        let saved = facts.get(NEXT_SEQUENCE).filter(|&&sequence| sequence < 1 << 62);
+    fn load(&mut self, attributes: &Attributes, _: &mut Blocks<'_>) {
+        let saved = attributes.get(NEXT_SEQUENCE).filter(|&&sequence| sequence < 1 << 62);
         self.next_sequence = *saved.unwrap_or_else(|| damaged("its events are not counted"));
     }
 }

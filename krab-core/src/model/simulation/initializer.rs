@@ -75,7 +75,7 @@ impl Initializer<'_, '_> {
     pub fn load(
         &mut self,
         table: usize,
-        facts: &Attributes,
+        attributes: &Attributes,
         blocks: &mut Blocks<'_>,
     ) -> Result<(), Error> {
         self.sim.note_new_agents();
@@ -86,7 +86,7 @@ impl Initializer<'_, '_> {
             kinds.for_each(|(kind_table, counts)| counts.is_loaded |= kind_table.name() == name);
         }
         catch(|| {
-            resources.adapter(table).load(world, facts, blocks);
+            resources.adapter(table).load(world, attributes, blocks);
             Ok(())
         })
     }

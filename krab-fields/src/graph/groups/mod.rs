@@ -367,7 +367,7 @@ impl<G: Data> State for Groups<G> {
         vec![id, Part::named::<Vec<AgentId>>("members", PartKind::Key), Part::value::<G>()]
     }
 
-    fn facts(&self) -> Attributes {
+    fn attributes(&self) -> Attributes {
         [(NEXT_ID.to_owned(), self.next_id)].into()
     }
 
@@ -378,8 +378,8 @@ impl<G: Data> State for Groups<G> {
         });
     }
 
-    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
-        let end = facts.get(NEXT_ID).copied().filter(|&end| end < 1 << 62).unwrap_or(0);
+    fn load(&mut self, attributes: &Attributes, blocks: &mut Blocks<'_>) {
+        let end = attributes.get(NEXT_ID).copied().filter(|&end| end < 1 << 62).unwrap_or(0);
         for block in blocks {
             let groups = block.unpack::<GroupId>(0).zip(block.unpack::<Vec<AgentId>>(1));
             for ((id, members), data) in groups.zip(block.unpack(2)) {

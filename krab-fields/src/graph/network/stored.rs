@@ -17,7 +17,7 @@ impl<E: Data + Clone> State for Network<E> {
         vec![id("from"), id("to"), Part::value::<E>()]
     }
 
-    fn facts(&self) -> Attributes {
+    fn attributes(&self) -> Attributes {
         [("directed".to_owned(), self.is_directed().into())].into()
     }
 
@@ -36,8 +36,8 @@ impl<E: Data + Clone> State for Network<E> {
         });
     }
 
-    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
-        if *facts != self.facts() {
+    fn load(&mut self, attributes: &Attributes, blocks: &mut Blocks<'_>) {
+        if *attributes != self.attributes() {
             let message = "it was saved with the other `Direction`; declare it as it was";
             fail(Error::new(ErrorKind::Input, message));
         }

@@ -12,7 +12,7 @@ use super::neighbourhood::Neighbourhood;
 use super::{Cell, Grid};
 
 /// A search that has seen this many cells holds about a gigabyte.
-const MOST_CELLS_SEEN: usize = 1 << 24;
+const MAX_CELLS_SEEN: usize = 1 << 24;
 
 impl Grid {
     /// The cells of a shortest way from `from` to `to`, without the first; `None` if there is none.
@@ -67,9 +67,9 @@ impl Grid {
                     best.insert(next, (moves + 1, cell));
                     frontier.push(rank(next, moves + 1));
                 }
-                if best.len() > MOST_CELLS_SEEN {
+                if best.len() > MAX_CELLS_SEEN {
                     let message = format!(
-                        "the search for a path from {from} to {to} has seen {MOST_CELLS_SEEN} \
+                        "the search for a path from {from} to {to} has seen {MAX_CELLS_SEEN} \
                          cells; close the cells outside the region that it should search"
                     );
                     fail(Error::new(ErrorKind::Capacity, message));

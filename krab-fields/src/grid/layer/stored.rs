@@ -18,9 +18,9 @@ fn size(grid: Grid) -> Attributes {
     [("width".to_owned(), grid.width().into()), ("height".to_owned(), grid.height().into())].into()
 }
 
-fn require_size(grid: Grid, facts: &Attributes) {
-    if *facts != size(grid) {
-        let side = |name| facts.get(name).copied().unwrap_or(0);
+fn require_size(grid: Grid, attributes: &Attributes) {
+    if *attributes != size(grid) {
+        let side = |name| attributes.get(name).copied().unwrap_or(0);
         let message = format!(
             "it has {} by {} cells, and the model's grid {} by {}; give both one size",
             side("width"),
@@ -39,7 +39,7 @@ impl<T: Data + Default> State for Layer<T> {
         vec![Part::value_or_default::<T>()]
     }
 
-    fn facts(&self) -> Attributes {
+    fn attributes(&self) -> Attributes {
         size(self.band.grid)
     }
 
@@ -58,8 +58,8 @@ impl<T: Data + Default> State for Layer<T> {
         self.context.ranks().save_in_rank_order(sink, self.values.len(), &parts);
     }
 
-    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
-        require_size(self.band.grid, facts);
+    fn load(&mut self, attributes: &Attributes, blocks: &mut Blocks<'_>) {
+        require_size(self.band.grid, attributes);
         let (first, mut count) = (self.band.first_index(), 0);
         for block in blocks {
             let own = self.values.iter_mut().skip(usize::saturating_sub(count, first));
@@ -83,7 +83,7 @@ impl<T: Data + Default> State for SparseLayer<T> {
         vec![Part::named::<Cell>("cell", PartKind::Key), Part::value_or_default::<T>()]
     }
 
-    fn facts(&self) -> Attributes {
+    fn attributes(&self) -> Attributes {
         size(self.grid)
     }
 
@@ -98,8 +98,8 @@ impl<T: Data + Default> State for SparseLayer<T> {
         });
     }
 
-    fn load(&mut self, facts: &Attributes, blocks: &mut Blocks<'_>) {
-        require_size(self.grid, facts);
+    fn load(&mut self, attributes: &Attributes, blocks: &mut Blocks<'_>) {
+        require_size(self.grid, attributes);
         self.retain(|_, _| false);
         for block in blocks {
             for (cell, value) in block.unpack(0).zip(block.unpack(1)) {

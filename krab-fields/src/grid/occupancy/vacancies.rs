@@ -9,7 +9,7 @@ use super::occupants::Occupants;
 use crate::grid::geometry::Cell;
 
 /// With fewer empty cells than one in this many, listing them beats trying cells at random.
-const MOST_TRIES: u64 = 16;
+const MAX_TRIES: u64 = 16;
 
 /// The empty cells: sorted when first listed, and then in an order that follows from the moves.
 #[derive(Default)]
@@ -51,7 +51,7 @@ impl<Ks: Kinds> Occupants<Ks> {
     /// phase lists the rest.
     #[inline]
     pub fn random_empty(&self, rng: &mut impl Rng) -> Option<Cell> {
-        if self.empty_count() * MOST_TRIES >= self.grid.cell_count() {
+        if self.empty_count() * MAX_TRIES >= self.grid.cell_count() {
             let mut tries = std::iter::repeat_with(|| self.grid.random_cell(rng));
             return tries.find(|&cell| self.is_empty(cell));
         }
