@@ -1,9 +1,9 @@
 //! One world, or one experiment, over several ranks. Threads stand in for the processes.
 
+mod equivalence;
 mod experiments;
-mod menagerie;
+mod models;
 mod refusals;
-mod sameness;
 
 use std::ops::ControlFlow;
 use std::sync::mpsc::{Receiver, Sender, channel};

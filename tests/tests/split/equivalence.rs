@@ -12,7 +12,7 @@ use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
 use tempfile::TempDir;
 
-use crate::menagerie::{Params, meadow, sea};
+use crate::models::{Params, meadow, sea};
 use crate::split;
 
 /// The final hash, and the tables and rasters by name.
