@@ -10,7 +10,7 @@ use syn::{Attribute, Data, DeriveInput, Field, Fields, Generics, parse_quote};
 pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     let name = &input.ident;
     let remote = name.to_string();
-    let generics = storable(&input.generics);
+    let generics = with_data_bounds(&input.generics);
     let (impl_generics, type_generics, bounds) = generics.split_for_impl();
     let mut with_lifetime = generics.clone();
     with_lifetime.params.insert(0, parse_quote!('de));
@@ -25,17 +25,17 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     twin.vis = syn::Visibility::Inherited;
     twin.generics = generics.clone();
     keep_serde_attributes(&mut twin)?;
-    let twin = spell_out_self(twin.into_token_stream(), &quote!(#name #type_generics));
+    let twin = replace_self(twin.into_token_stream(), &quote!(#name #type_generics));
 
     // An attribute may store a field in another way, and a generic one cannot be named here.
     let has_serde =
-        |attributes: &[Attribute]| attributes.iter().any(|one| one.path().is_ident("serde"));
+        |attributes: &[Attribute]| attributes.iter().any(|item| item.path().is_ident("serde"));
     let is_plain = input.generics.params.is_empty()
         && !has_serde(&input.attrs)
-        && !matches!(&input.data, Data::Enum(data) if data.variants.iter().any(|one| has_serde(&one.attrs)));
+        && !matches!(&input.data, Data::Enum(data) if data.variants.iter().any(|item| has_serde(&item.attrs)));
     let checked =
         fields_of(&input.data).into_iter().filter(|field| is_plain && !has_serde(&field.attrs));
-    let checked = checked.map(|field| spell_out_self(field.ty.to_token_stream(), &quote!(#name)));
+    let checked = checked.map(|field| replace_self(field.ty.to_token_stream(), &quote!(#name)));
 
     Ok(quote! {
         const _: () = {
@@ -80,9 +80,9 @@ fn fields_of(data: &Data) -> Vec<&Field> {
 fn skips_a_field(data: &Data) -> bool {
     let fields = fields_of(data);
     let attributes =
-        fields.iter().flat_map(|field| &field.attrs).filter(|one| one.path().is_ident("serde"));
+        fields.iter().flat_map(|field| &field.attrs).filter(|item| item.path().is_ident("serde"));
     let mut words = attributes
-        .filter_map(|one| one.meta.require_list().ok())
+        .filter_map(|item| item.meta.require_list().ok())
         .flat_map(|list| list.tokens.clone());
     words.any(|word| {
         ["skip", "skip_serializing", "skip_deserializing"].contains(&&*word.to_string())
@@ -90,7 +90,7 @@ fn skips_a_field(data: &Data) -> bool {
 }
 
 /// Adds the bound that every type parameter is storable itself.
-pub(crate) fn storable(generics: &Generics) -> Generics {
+pub(crate) fn with_data_bounds(generics: &Generics) -> Generics {
     let mut bounded = generics.clone();
     for parameter in generics.type_params() {
         let name = &parameter.ident;
@@ -122,11 +122,11 @@ fn keep_serde_attributes(twin: &mut DeriveInput) -> syn::Result<()> {
 }
 
 /// In the twin, `Self` would mean the twin.
-fn spell_out_self(tokens: Tokens, original: &Tokens) -> Tokens {
+fn replace_self(tokens: Tokens, original: &Tokens) -> Tokens {
     let replace = |token| match token {
         TokenTree::Ident(word) if word == "Self" => original.clone(),
         TokenTree::Group(group) => {
-            let mut inner = Group::new(group.delimiter(), spell_out_self(group.stream(), original));
+            let mut inner = Group::new(group.delimiter(), replace_self(group.stream(), original));
             inner.set_span(group.span());
             inner.into_token_stream()
         }

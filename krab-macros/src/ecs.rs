@@ -4,11 +4,11 @@ use proc_macro2::TokenStream as Tokens;
 use quote::quote;
 use syn::{Attribute, DeriveInput, Expr, Generics, parse_quote};
 
-use crate::data::storable;
+use crate::data::with_data_bounds;
 
 pub(crate) fn component(input: &DeriveInput) -> syn::Result<Tokens> {
     let name = &input.ident;
-    let generics = storable(&input.generics);
+    let generics = with_data_bounds(&input.generics);
     let (impl_generics, type_generics, bounds) = generics.split_for_impl();
     let placement = input.attrs.iter().find(|attribute| attribute.path().is_ident("placement"));
     let placement = placement.map(Attribute::parse_args::<Expr>).transpose()?.map(|placement| {
@@ -40,7 +40,7 @@ pub(crate) fn component(input: &DeriveInput) -> syn::Result<Tokens> {
 }
 
 pub(crate) fn resource(input: &DeriveInput) -> syn::Result<Tokens> {
-    Ok(ecs_resource(input, storable(&input.generics), quote!(Mutable)))
+    Ok(ecs_resource(input, with_data_bounds(&input.generics), quote!(Mutable)))
 }
 
 pub(crate) fn constant(input: &DeriveInput) -> syn::Result<Tokens> {

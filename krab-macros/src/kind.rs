@@ -4,7 +4,7 @@ use proc_macro2::TokenStream as Tokens;
 use quote::{ToTokens, format_ident, quote};
 use syn::{Data, DeriveInput, Error};
 
-const MOST_COMPONENTS: usize = 12;
+const MAX_COMPONENTS: usize = 12;
 
 pub(crate) fn kind(input: &DeriveInput) -> syn::Result<Tokens> {
     let name = &input.ident;
@@ -12,15 +12,15 @@ pub(crate) fn kind(input: &DeriveInput) -> syn::Result<Tokens> {
         let message = "a kind is a struct of its components, such as `struct Sheep(Cell, Energy);`";
         return Err(Error::new_spanned(name, message));
     };
-    if data.fields.len() > MOST_COMPONENTS {
-        let message = format!("a kind has at most {MOST_COMPONENTS} components; merge some");
+    if data.fields.len() > MAX_COMPONENTS {
+        let message = format!("a kind has at most {MAX_COMPONENTS} components; merge some");
         return Err(Error::new_spanned(name, message));
     }
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
-    let spelled: Vec<_> = types.iter().map(|ty| ty.to_token_stream().to_string()).collect();
-    if let Some(again) = (0..types.len()).find(|&i| spelled[..i].contains(&spelled[i])) {
+    let type_names: Vec<_> = types.iter().map(|ty| ty.to_token_stream().to_string()).collect();
+    if let Some(duplicate) = (0..types.len()).find(|&i| type_names[..i].contains(&type_names[i])) {
         let message = "an agent has one component of each type; wrap this one in a type of its own";
-        return Err(Error::new_spanned(types[again], message));
+        return Err(Error::new_spanned(types[duplicate], message));
     }
     let members: Vec<_> = data.fields.members().collect();
     let values: Vec<_> = (0..types.len()).map(|i| format_ident!("component_{i}")).collect();

@@ -45,7 +45,7 @@ impl Job {
                 "this MPI cannot be called from a second thread; use one that has MPI_THREAD_SERIALIZED",
             ),
             Some((universe, _)) => Ok(Some(Self {
-                communicator: Communicator::new(transport::MpiLink::new()).into(),
+                communicator: Communicator::new(transport::MpiTransport::new()).into(),
                 _universe: universe,
             })),
         }

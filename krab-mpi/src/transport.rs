@@ -15,21 +15,21 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 
 /// Every rank sends every other a head: the length of its message and, if that fits, the message.
-const HEAD_BYTES: usize = 64;
+const HEADER_BYTES: usize = 64;
 const LENGTH_BYTES: usize = 8;
-const SHORT: usize = HEAD_BYTES - LENGTH_BYTES;
+const MAX_INLINE_BYTES: usize = HEADER_BYTES - LENGTH_BYTES;
 
 /// MPI counts in 31 bits.
-const PIECE_BYTES: usize = 1 << 30;
+const MAX_CHUNK_BYTES: usize = 1 << 30;
 
-const BODY: Tag = 1;
-const LETTER: Tag = 2;
+const BODY_TAG: Tag = 1;
+const MESSAGE_TAG: Tag = 2;
 
 /// A rank that has waited this long sleeps between tries, and leaves its core to others.
-const PATIENCE: Duration = Duration::from_millis(20);
-const NAP: Duration = Duration::from_micros(200);
+const SPIN_TIME: Duration = Duration::from_millis(20);
+const SLEEP_TIME: Duration = Duration::from_micros(200);
 
-pub(crate) struct MpiLink {
+pub(crate) struct MpiTransport {
     ranks_on_host: usize,
     /// Letters that came while one was being sent. Whoever calls MPI holds this lock.
     inbox: Mutex<VecDeque<(usize, Vec<u8>)>>,
@@ -45,23 +45,27 @@ fn wait<'a, D: ?Sized, S: Scope<'a>>(mut request: Request<'a, D, S>, mut meanwhi
     while let Err(unfinished) = request.test() {
         request = unfinished;
         meanwhile();
-        if start.elapsed() < PATIENCE { std::thread::yield_now() } else { std::thread::sleep(NAP) }
+        if start.elapsed() < SPIN_TIME {
+            std::thread::yield_now()
+        } else {
+            std::thread::sleep(SLEEP_TIME)
+        }
     }
 }
 
-fn next_letter() -> Option<(usize, Vec<u8>)> {
-    let (letter, status) =
-        world().any_process().immediate_matched_probe_with_tag(LETTER)?.matched_receive_vec();
-    Some((status.source_rank() as usize, letter))
+fn next_message() -> Option<(usize, Vec<u8>)> {
+    let (message, status) =
+        world().any_process().immediate_matched_probe_with_tag(MESSAGE_TAG)?.matched_receive_vec();
+    Some((status.source_rank() as usize, message))
 }
 
-impl MpiLink {
+impl MpiTransport {
     pub(crate) fn new() -> Self {
         Self { ranks_on_host: world().split_shared(0).size() as usize, inbox: Mutex::default() }
     }
 }
 
-impl Transport for MpiLink {
+impl Transport for MpiTransport {
     fn rank(&self) -> usize {
         world().rank() as usize
     }
@@ -75,41 +79,55 @@ impl Transport for MpiLink {
     }
 
     fn exchange(&self, mut outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {
-        let (_turn, world) = (lock(&self.inbox), world());
+        let (_mpi_lock, world) = (lock(&self.inbox), world());
         let own = std::mem::take(&mut outgoing[self.rank()]);
-        let [mut ours, mut theirs] = [(); 2].map(|()| vec![0; HEAD_BYTES * outgoing.len()]);
-        for (head, message) in ours.chunks_mut(HEAD_BYTES).zip(&outgoing) {
-            head[..LENGTH_BYTES].copy_from_slice(&(message.len() as u64).to_le_bytes());
-            if message.len() <= SHORT {
-                head[LENGTH_BYTES..][..message.len()].copy_from_slice(message);
+        let [mut sent_headers, mut received_headers] =
+            [(); 2].map(|()| vec![0; HEADER_BYTES * outgoing.len()]);
+        for (header, message) in sent_headers.chunks_mut(HEADER_BYTES).zip(&outgoing) {
+            header[..LENGTH_BYTES].copy_from_slice(&(message.len() as u64).to_le_bytes());
+            if message.len() <= MAX_INLINE_BYTES {
+                header[LENGTH_BYTES..][..message.len()].copy_from_slice(message);
             }
         }
         scope(|scope| {
-            wait(world.immediate_all_to_all_into(scope, &ours[..], &mut theirs[..]), || ())
+            wait(
+                world.immediate_all_to_all_into(
+                    scope,
+                    &sent_headers[..],
+                    &mut received_headers[..],
+                ),
+                || (),
+            )
         });
-        let heads = theirs.chunks(HEAD_BYTES).filter_map(<[u8]>::split_first_chunk::<LENGTH_BYTES>);
+        let headers = received_headers
+            .chunks(HEADER_BYTES)
+            .filter_map(<[u8]>::split_first_chunk::<LENGTH_BYTES>);
         let message =
             |(length, rest): (&[u8; LENGTH_BYTES], &[u8])| match u64::from_le_bytes(*length)
                 as usize
             {
-                length @ ..=SHORT => rest[..length].to_vec(),
+                length @ ..=MAX_INLINE_BYTES => rest[..length].to_vec(),
                 length => vec![0; length],
             };
-        let mut incoming: Vec<_> = heads.map(message).collect();
+        let mut incoming: Vec<_> = headers.map(message).collect();
         scope(|scope| {
             let mut requests = Vec::new();
-            for (rank, body) in (0..).zip(&mut incoming).filter(|one| one.1.len() > SHORT) {
+            for (rank, body) in
+                (0..).zip(&mut incoming).filter(|(_, body)| body.len() > MAX_INLINE_BYTES)
+            {
                 let from = world.process_at_rank(rank);
                 requests.extend(
-                    body.chunks_mut(PIECE_BYTES)
-                        .map(|piece| from.immediate_receive_into_with_tag(scope, piece, BODY)),
+                    body.chunks_mut(MAX_CHUNK_BYTES)
+                        .map(|chunk| from.immediate_receive_into_with_tag(scope, chunk, BODY_TAG)),
                 );
             }
-            for (rank, body) in (0..).zip(&outgoing).filter(|one| one.1.len() > SHORT) {
+            for (rank, body) in
+                (0..).zip(&outgoing).filter(|(_, body)| body.len() > MAX_INLINE_BYTES)
+            {
                 let to = world.process_at_rank(rank);
                 requests.extend(
-                    body.chunks(PIECE_BYTES)
-                        .map(|piece| to.immediate_send_with_tag(scope, piece, BODY)),
+                    body.chunks(MAX_CHUNK_BYTES)
+                        .map(|chunk| to.immediate_send_with_tag(scope, chunk, BODY_TAG)),
                 );
             }
             requests.into_iter().for_each(|request| wait(request, || ()));
@@ -118,20 +136,20 @@ impl Transport for MpiLink {
         incoming
     }
 
-    fn send(&self, to: usize, letter: Vec<u8>) {
+    fn send(&self, to: usize, message: Vec<u8>) {
         let (mut inbox, world) = (lock(&self.inbox), world());
         // Two ranks that write to each other at once would otherwise wait for ever.
         scope(|scope| {
             let request = world.process_at_rank(to as i32).immediate_send_with_tag(
                 scope,
-                &letter[..],
-                LETTER,
+                &message[..],
+                MESSAGE_TAG,
             );
-            wait(request, || inbox.extend(next_letter()));
+            wait(request, || inbox.extend(next_message()));
         });
     }
 
     fn receive(&self) -> Option<(usize, Vec<u8>)> {
-        lock(&self.inbox).pop_front().or_else(next_letter)
+        lock(&self.inbox).pop_front().or_else(next_message)
     }
 }

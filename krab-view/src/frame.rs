@@ -79,8 +79,8 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// The length of a JSON object, that object, and the strokes' numbers. `about` is added to.
-    pub(crate) fn encode(&self, mut about: Value) -> Vec<u8> {
+    /// The length of a JSON object, that object, and the strokes' numbers. `header` is added to.
+    pub(crate) fn encode(&self, mut header: Value) -> Vec<u8> {
         let mut numbers = Vec::new();
         let reals = |all: &[f32], out: &mut Vec<u8>| {
             out.extend(all.iter().flat_map(|real| real.to_le_bytes()))
@@ -102,11 +102,11 @@ impl Frame {
                 json!({ "type": "marks", "count": marks.len(), "glyph": glyph, "size": size })
             }
         });
-        about["strokes"] = strokes.collect();
-        about["origin"] = json!(self.viewport.rect[..2]);
-        about["legend"] = json!(self.legend);
-        about["dense"] = json!(self.is_dense);
-        let mut text = about.to_string().into_bytes();
+        header["strokes"] = strokes.collect();
+        header["origin"] = json!(self.viewport.rect[..2]);
+        header["legend"] = json!(self.legend);
+        header["dense"] = json!(self.is_dense);
+        let mut text = header.to_string().into_bytes();
         // So that the numbers can be read in place.
         text.resize(text.len().next_multiple_of(4), b' ');
         [&(text.len() as u32).to_le_bytes()[..], &text, &numbers].concat()

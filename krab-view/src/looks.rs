@@ -9,7 +9,7 @@ use krab_core::{Component, Data, Kind, Model, Number};
 use krab_fields::{Cell, Layer, SparseLayer};
 
 use crate::colour::Colour;
-use crate::samples::{Sampling, Spot};
+use crate::samples::{AgentSample, Sampling};
 
 /// The shape that an agent is drawn as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
@@ -74,7 +74,7 @@ pub struct Looks {
 }
 
 /// Changes the spots of one chunk of a kind.
-type Paint = Box<dyn Fn(&SimulationView<'_>, usize, usize, &mut [Spot]) + Send + Sync>;
+type Styler = Box<dyn Fn(&SimulationView<'_>, usize, usize, &mut [AgentSample]) + Send + Sync>;
 
 /// How one kind looks.
 pub struct KindLook {
@@ -84,29 +84,29 @@ pub struct KindLook {
     pub(crate) glyph: Option<Glyph>,
     pub(crate) size: Option<f64>,
     /// Each with the component that it reads.
-    pub(crate) paints: Vec<((TypeId, String), Paint)>,
+    pub(crate) stylers: Vec<((TypeId, String), Styler)>,
     pub(crate) cases: Vec<(String, Colour)>,
     pub(crate) shade: Option<String>,
     pub(crate) range: Option<[f64; 2]>,
 }
 
 /// Gives a number for each of some cells.
-type Sample = Box<dyn Fn(&SimulationView<'_>, &Sampling) -> Vec<f64> + Send + Sync>;
+type LayerSampler = Box<dyn Fn(&SimulationView<'_>, &Sampling) -> Vec<f64> + Send + Sync>;
 
 /// How one layer looks.
 pub struct LayerLook {
     pub(crate) value: (TypeId, String),
-    pub(crate) sample: Sample,
+    pub(crate) sample: LayerSampler,
     pub(crate) label: Option<String>,
     pub(crate) tint: Option<Colour>,
     pub(crate) range: Option<[f64; 2]>,
 }
 
-fn real(number: impl Number) -> f64 {
+fn to_f64_or_nan(number: impl Number) -> f64 {
     number.to_f64().unwrap_or(f64::NAN)
 }
 
-fn named<T: 'static>() -> (TypeId, String) {
+fn type_and_name<T: 'static>() -> (TypeId, String) {
     (TypeId::of::<T>(), short_name::<T>())
 }
 
@@ -114,22 +114,22 @@ impl Looks {
     /// The look of the kind `K`.
     pub fn agents<K: Kind>(&mut self) -> &mut KindLook {
         let found = self.kinds.iter().position(|look| look.kind.0 == TypeId::of::<K>());
-        let place = found.unwrap_or(self.kinds.len());
+        let index = found.unwrap_or(self.kinds.len());
         if found.is_none() {
-            let (label, colour, glyph, size, paints, cases, shade, range) = Default::default();
+            let (label, colour, glyph, size, stylers, cases, shade, range) = Default::default();
             self.kinds.push(KindLook {
-                kind: named::<K>(),
+                kind: type_and_name::<K>(),
                 label,
                 colour,
                 glyph,
                 size,
-                paints,
+                stylers,
                 cases,
                 shade,
                 range,
             });
         }
-        &mut self.kinds[place]
+        &mut self.kinds[index]
     }
 
     /// Shows a number of the dense or sparse layer of `T`, over those named before. `None` and NaN show nothing.
@@ -142,15 +142,16 @@ impl Looks {
         let sample = move |view: &SimulationView<'_>, sampling: &Sampling| match view
             .resource::<Layer<T>>()
         {
-            Some(layer) => sampling.take(&|cell: Cell| real(number(&layer[cell]))),
+            Some(layer) => sampling.take(&|cell: Cell| to_f64_or_nan(number(&layer[cell]))),
             None => {
                 let stored =
                     view.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);
-                sampling.scatter(&mut stored.map(|(cell, value)| (cell, real(number(value)))))
+                sampling
+                    .scatter(&mut stored.map(|(cell, value)| (cell, to_f64_or_nan(number(value)))))
             }
         };
         self.layers.push_mut(LayerLook {
-            value: named::<T>(),
+            value: type_and_name::<T>(),
             sample: Box::new(sample),
             label: None,
             tint: None,
@@ -198,8 +199,8 @@ impl KindLook {
         test: impl Fn(&C) -> bool + Send + Sync + 'static,
     ) -> &mut Self {
         self.cases.push((label.to_owned(), colour));
-        self.paint(move |component, spot| {
-            spot.case = test(component).then_some(colour).or(spot.case)
+        self.add_styler(move |component, sample| {
+            sample.case = test(component).then_some(colour).or(sample.case)
         })
     }
 
@@ -210,7 +211,7 @@ impl KindLook {
         number: impl Fn(&C) -> N + Send + Sync + 'static,
     ) -> &mut Self {
         self.shade = Some(label.to_owned());
-        self.paint(move |component, spot| spot.shade = real(number(component)))
+        self.add_styler(move |component, sample| sample.shade = to_f64_or_nan(number(component)))
     }
 
     /// Fixes the ends of that scale, which otherwise spans the numbers seen so far.
@@ -224,23 +225,23 @@ impl KindLook {
         &mut self,
         along: impl Fn(&C) -> (N, N) + Send + Sync + 'static,
     ) -> &mut Self {
-        self.glyph(Glyph::Arrow).paint(move |component, spot| {
+        self.glyph(Glyph::Arrow).add_styler(move |component, sample| {
             let (x, y) = along(component);
-            spot.heading = [x, y].map(|part| part.to_f64().unwrap_or(0.0) as f32);
+            sample.heading = [x, y].map(|part| part.to_f64().unwrap_or(0.0) as f32);
         })
     }
 
-    fn paint<C: Component>(
+    fn add_styler<C: Component>(
         &mut self,
-        change: impl Fn(&C, &mut Spot) + Send + Sync + 'static,
+        change: impl Fn(&C, &mut AgentSample) + Send + Sync + 'static,
     ) -> &mut Self {
-        let paint: Paint = Box::new(move |view, kind, chunk, spots| {
+        let styler: Styler = Box::new(move |view, kind, chunk, samples| {
             view.column(kind, chunk)
                 .iter()
-                .zip(spots)
-                .for_each(|(component, spot)| change(component, spot));
+                .zip(samples)
+                .for_each(|(component, sample)| change(component, sample));
         });
-        self.paints.push((named::<C>(), paint));
+        self.stylers.push((type_and_name::<C>(), styler));
         self
     }
 }

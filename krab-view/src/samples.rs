@@ -8,7 +8,7 @@ use crate::colour::Colour;
 
 /// One agent, on its way into a picture.
 #[derive(Clone, Copy)]
-pub(crate) struct Spot {
+pub(crate) struct AgentSample {
     pub(crate) id: AgentId,
     /// NaN if it has none.
     pub(crate) place: [f64; 2],

@@ -1,16 +1,16 @@
 //! Keeps a run of any length in bounded memory, by thinning it out evenly.
 
-pub(crate) struct Reel<T> {
+pub(crate) struct ThinnedSeries<T> {
     /// Each with its step and its bytes.
     kept: Vec<(u64, usize, T)>,
     pub(crate) every: u64,
-    most_items: usize,
-    most_bytes: usize,
+    max_items: usize,
+    max_bytes: usize,
 }
 
-impl<T> Reel<T> {
-    pub(crate) fn new(every: u64, most_items: usize, most_bytes: usize) -> Self {
-        Self { kept: Vec::new(), every, most_items, most_bytes }
+impl<T> ThinnedSeries<T> {
+    pub(crate) fn new(every: u64, max_items: usize, max_bytes: usize) -> Self {
+        Self { kept: Vec::new(), every, max_items, max_bytes }
     }
 
     /// Whether it takes this step: the first, one of a new interval, or the last if it is new.
@@ -22,12 +22,12 @@ impl<T> Reel<T> {
 
     pub(crate) fn push(&mut self, step: u64, bytes: usize, item: T) {
         let is_full = |kept: &[(u64, usize, T)]| {
-            kept.len() >= self.most_items
-                || kept.iter().map(|one| one.1).sum::<usize>() + bytes > self.most_bytes
+            kept.len() >= self.max_items
+                || kept.iter().map(|entry| entry.1).sum::<usize>() + bytes > self.max_bytes
         };
         while self.kept.len() > 1 && is_full(&self.kept) && self.every < u64::MAX {
             self.every = self.every.saturating_mul(2);
-            self.kept.dedup_by_key(|one| one.0 / self.every);
+            self.kept.dedup_by_key(|entry| entry.0 / self.every);
         }
         self.kept.push((step, bytes, item));
     }
@@ -43,15 +43,15 @@ mod tests {
 
     #[test]
     fn a_long_run_keeps_evenly_spaced_steps_and_its_last() {
-        for (most_items, most_bytes) in [(10, usize::MAX), (usize::MAX, 70)] {
-            let mut reel = Reel::new(3, most_items, most_bytes);
+        for (max_items, max_bytes) in [(10, usize::MAX), (usize::MAX, 70)] {
+            let mut series = ThinnedSeries::new(3, max_items, max_bytes);
             for step in 0..=1000 {
-                if reel.wants(step, step == 1000) {
-                    reel.push(step, 7, ());
+                if series.wants(step, step == 1000) {
+                    series.push(step, 7, ());
                 }
             }
             assert_eq!(
-                Vec::from_iter(reel.iter().map(|one| one.0)),
+                Vec::from_iter(series.iter().map(|entry| entry.0)),
                 [0, 192, 384, 576, 768, 960, 1000]
             );
         }

@@ -174,7 +174,7 @@ impl Request {
             pictures: pictures::pictures(matches),
             view: number(matches, &["view"]).map(|port| port as u16),
             defaults,
-            writes: pictures::are_wanted(matches)
+            writes: pictures::any_requested(matches)
                 || matches.contains_id("out")
                 || matches.contains_id("checkpoint"),
             checkpoint: matches.get_one("checkpoint").cloned(),

@@ -56,7 +56,7 @@ pub(super) fn format(matches: &ArgMatches) -> Option<Format> {
 
 pub(super) fn inputs(matches: &ArgMatches) -> Inputs {
     let given =
-        |name| matches.get_many::<PathBuf>(name).into_iter().flatten().map(|path| named(path));
+        |name| matches.get_many::<PathBuf>(name).into_iter().flatten().map(|path| split_name(path));
     let mut inputs = Inputs::new();
     inputs = given("init").fold(inputs, |inputs, (name, path)| inputs.init(name, path));
     inputs = given("layer").fold(inputs, |inputs, (name, path)| inputs.layer(name, path));
@@ -65,7 +65,7 @@ pub(super) fn inputs(matches: &ArgMatches) -> Inputs {
 }
 
 /// Splits `NAME=FILE`. A path such as `runs/seed=1/edges.csv` has no name before it.
-fn named(argument: &Path) -> (&str, &OsStr) {
+fn split_name(argument: &Path) -> (&str, &OsStr) {
     let split = argument.to_str().and_then(|text| text.split_once('='));
     let split = split.filter(|(name, _)| !name.contains(['/', '\\', '.']) && !argument.exists());
     split.map_or(("", argument.as_os_str()), |(name, path)| (name.trim(), path.as_ref()))

@@ -16,7 +16,7 @@ use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
 use super::args::{self, flag, number, option, path, whole_number};
 use super::findings::Findings;
 use super::interrupt::Interrupt;
-use super::ranks::{Ranks, leads, share_cores};
+use super::ranks::{Ranks, is_leader, share_cores};
 use super::{Failure, INTERRUPTED, data, print, progress_bar, warn};
 
 const ANALYSES: [(&str, Analysis); 2] = [("sobol", Analysis::Sobol), ("morris", Analysis::Morris)];
@@ -148,7 +148,7 @@ fn method<T: Copy>(known: &[(&str, T)], matches: &ArgMatches) -> T {
     known.iter().find(|(name, _)| name == given).expect("the parser has checked it").1
 }
 
-fn conduct(
+fn run_method(
     experiment: &Experiment,
     command: &str,
     matches: &ArgMatches,
@@ -157,9 +157,9 @@ fn conduct(
         "sweep" => experiment.sweep(&design(matches)?).map(Findings::Sweep),
         "sensitivity" => {
             let analysis = method(&ANALYSES, matches);
-            let usual = if analysis == Analysis::Sobol { 256 } else { 20 };
+            let default_samples = if analysis == Analysis::Sobol { 256 } else { 20 };
             experiment
-                .sensitivity(analysis, number(matches, &["samples"]).unwrap_or(usual))
+                .sensitivity(analysis, number(matches, &["samples"]).unwrap_or(default_samples))
                 .map(Findings::Sensitivity)
         }
         _ => {
@@ -182,17 +182,17 @@ pub(super) fn run(
     let model = share_cores(args::model(model, matches).map_err(Failure::before_the_run)?, ranks);
     let experiment = experiment(&model, matches).map_err(Failure::before_the_run)?;
     let experiment = ranks.cloned().into_iter().fold(experiment, share_among);
-    if leads(ranks) {
-        return serve(experiment, model.name(), command, matches);
+    if is_leader(ranks) {
+        return run_and_report(experiment, model.name(), command, matches);
     }
     let interrupt = Interrupt::default();
     interrupt.listen().map_err(Failure::new)?;
-    conduct(&experiment.watch(move |_| interrupt.wish()), command, matches)
+    run_method(&experiment.watch(move |_| interrupt.control_flow()), command, matches)
         .map(drop)
         .map_err(Failure::before_the_run)
 }
 
-fn serve(
+fn run_and_report(
     experiment: Experiment,
     model: &str,
     command: &str,
@@ -204,7 +204,7 @@ fn serve(
     interrupt.listen().map_err(Failure::new)?;
     let (progress, warned) =
         (progress_bar("run {pos} of {len}{msg}", 0), Arc::new(AtomicUsize::new(0)));
-    let warn_anew = {
+    let warn_new = {
         let progress = progress.clone();
         move |tally: &Tally| {
             let new = &tally.warnings[warned.swap(tally.warnings.len(), Relaxed)..];
@@ -214,9 +214,9 @@ fn serve(
         }
     };
     let watcher = {
-        let (progress, warn_anew) = (progress.clone(), warn_anew.clone());
+        let (progress, warn_new) = (progress.clone(), warn_new.clone());
         move |tally: &Tally| {
-            warn_anew(tally);
+            warn_new(tally);
             progress.set_length(tally.planned);
             progress.set_position(tally.finished);
             // Runs that were found in the folder say nothing of the time left.
@@ -226,14 +226,14 @@ fn serve(
                     .mul_f64((tally.planned - tally.finished) as f64 / tally.made as f64);
                 progress.set_message(format!(", {:#} left", HumanDuration(left)));
             }
-            interrupt.wish()
+            interrupt.control_flow()
         }
     };
-    let findings = conduct(&experiment.watch(watcher), command, matches);
+    let findings = run_method(&experiment.watch(watcher), command, matches);
     progress.finish_and_clear();
     let findings = findings.map_err(Failure::before_the_run)?;
     let tally @ &Tally { planned, finished, failed, .. } = findings.tally();
-    warn_anew(tally);
+    warn_new(tally);
     if tally.is_broken_off {
         let message =
             format!("after {finished} of {planned} runs; to go on, give the same command");

@@ -25,7 +25,7 @@ impl Interrupt {
             .try_for_each(|signal| register(signal, self.0.clone()).map(drop))
     }
 
-    pub(super) fn wish(&self) -> ControlFlow<()> {
+    pub(super) fn control_flow(&self) -> ControlFlow<()> {
         if self.0.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 }

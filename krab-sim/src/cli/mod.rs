@@ -24,7 +24,7 @@ use krab_view::Viewer;
 
 use self::args::Request;
 use self::interrupt::Interrupt;
-use self::report::{Report, Start};
+use self::report::{Report, RunStart};
 
 const FAILED: u8 = 1;
 const BAD_ARGUMENTS: u8 = 2;
@@ -39,8 +39,8 @@ struct Failure {
 impl Failure {
     /// Until the run starts, whatever is not the model's fault or the disk's is that of the arguments.
     fn before_the_run(error: Error) -> Self {
-        let is_ours = matches!(error.kind(), ErrorKind::Model | ErrorKind::Output);
-        let code = if is_ours { FAILED } else { BAD_ARGUMENTS };
+        let is_model_or_output = matches!(error.kind(), ErrorKind::Model | ErrorKind::Output);
+        let code = if is_model_or_output { FAILED } else { BAD_ARGUMENTS };
         Self { code, message: error.to_string() }
     }
 
@@ -76,14 +76,14 @@ fn run_any(model: AnyModel) -> ExitCode {
             let message = usage.to_string().trim_start_matches("error: ").trim_end().to_owned();
             _ = ranks
                 .map(|communicator| ranks::conclude(communicator, Err(Failure { code, message })));
-            if !ranks::leads(ranks) {
+            if !ranks::is_leader(ranks) {
                 return ExitCode::SUCCESS;
             }
             _ = usage.print();
             return ExitCode::from(code);
         }
     };
-    let panics = panics::Watch::start();
+    let panics = panics::PanicRecorder::start();
     let outcome = ranks::require_files(ranks, &matches).and_then(|()| match matches.subcommand() {
         // Options before it would be those of a run, and go unheeded.
         Some((command, _)) if std::env::args_os().nth(1).is_none_or(|first| first != command) => {
@@ -92,7 +92,7 @@ fn run_any(model: AnyModel) -> ExitCode {
         }
         Some((command, matches)) => experiment::run(model, command, matches, ranks),
         None => {
-            Request::new(model, &matches, ranks).map_err(Failure::before_the_run).and_then(serve)
+            Request::new(model, &matches, ranks).map_err(Failure::before_the_run).and_then(dispatch)
         }
     });
     let mut outcome =
@@ -109,18 +109,20 @@ fn report_failure(Failure { code, message }: Failure) -> ExitCode {
     ExitCode::from(code)
 }
 
-fn serve(request: Request) -> Result<(), Failure> {
+fn dispatch(request: Request) -> Result<(), Failure> {
     #[cfg(feature = "trace_tracy")]
     let _tracy = crate::Tracy::start();
     if let Some(communicator) = &request.communicator {
         job_identity(&request.model)
-            .and_then(|ours| communicator.require_alike(ours))
+            .and_then(|identity| communicator.require_alike(identity))
             .map_err(Failure::before_the_run)?;
     }
     match request.view {
         Some(port) => view(request, port),
-        None if let Some(all) = request.communicator.as_ref().filter(|all| all.rank() > 0) => {
-            ranks::assist(&request, all)
+        None if let Some(communicator) =
+            request.communicator.as_ref().filter(|communicator| communicator.rank() > 0) =>
+        {
+            ranks::run_follower(&request, communicator)
         }
         None if request.check => check(&request),
         None => simulate(&request),
@@ -134,7 +136,7 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     let mut recording = request.outputs.start_any(model).map_err(Failure::before_the_run)?;
     let filming = request.pictures.start_any(model, recording.simulation());
     let mut filming = filming.map_err(Failure::before_the_run)?;
-    let start = Start::of(recording.simulation(), began.elapsed(), request.communicator.clone());
+    let start = RunStart::of(recording.simulation(), began.elapsed(), request.communicator.clone());
     warn(recording.simulation().warnings());
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;
@@ -146,17 +148,17 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     let began = Instant::now();
     let outcome = recording.run_to_end(&mut |sim| {
         progress.inc(1);
-        filming.record(sim).map(|()| interrupt.wish())
+        filming.record(sim).map(|()| interrupt.control_flow())
     });
     let stepping = began.elapsed();
     drop(progress);
     let Recorded { mut sim, hash, .. } = outcome.map_err(Failure::new)?;
     warn(&filming.finish(&mut sim).map_err(Failure::new)?);
     if sim.steps_done() < model.settings.steps && !sim.is_stopped() {
-        let way_on = request.checkpoint.as_ref().map(|file| {
+        let resume_hint = request.checkpoint.as_ref().map(|file| {
             format!("; to go on, give the same command with `--resume {}`", file.display())
         });
-        let message = format!("at step {}{}", sim.steps_done(), way_on.unwrap_or_default());
+        let message = format!("at step {}{}", sim.steps_done(), resume_hint.unwrap_or_default());
         return Err(Failure { code: INTERRUPTED, message });
     }
 
@@ -195,8 +197,8 @@ fn check(request: &Request) -> Result<(), Failure> {
 }
 
 /// It draws on standard error, and only if that is a terminal.
-fn progress_bar(words: &str, count: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template(&format!("{{wide_bar}} {words}"));
+fn progress_bar(template: &str, count: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template(&format!("{{wide_bar}} {template}"));
     ProgressBar::new(count)
         .with_style(style.expect("the template is valid"))
         .with_finish(ProgressFinish::AndClear)

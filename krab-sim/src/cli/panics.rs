@@ -4,12 +4,12 @@ use std::panic;
 use std::sync::{Arc, OnceLock};
 
 /// Notes where the first panic on a worker thread happened, in place of printing it.
-pub(super) struct Watch(Arc<OnceLock<String>>);
+pub(super) struct PanicRecorder(Arc<OnceLock<String>>);
 
-impl Watch {
+impl PanicRecorder {
     pub(super) fn start() -> Self {
-        let place = Arc::new(OnceLock::new());
-        let (first, print) = (place.clone(), panic::take_hook());
+        let first_location = Arc::new(OnceLock::new());
+        let (first, previous_hook) = (first_location.clone(), panic::take_hook());
         let wants_backtrace = std::env::var_os("RUST_BACKTRACE").is_some_and(|value| value != "0");
         let main = std::thread::current().id();
         panic::set_hook(Box::new(move |info| {
@@ -18,15 +18,15 @@ impl Watch {
             }
             // Nothing catches a panic on the main thread, or any with `panic = "abort"`.
             if wants_backtrace || cfg!(panic = "abort") || std::thread::current().id() == main {
-                print(info);
+                previous_hook(info);
             }
         }));
-        Self(place)
+        Self(first_location)
     }
 
     /// What to add to the error message.
     pub(super) fn note(&self) -> String {
-        let note = |place| format!("\n  at {place} (RUST_BACKTRACE=1 shows the calls)");
+        let note = |location| format!("\n  at {location} (RUST_BACKTRACE=1 shows the calls)");
         self.0.get().map(note).unwrap_or_default()
     }
 }

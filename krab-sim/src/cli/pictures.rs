@@ -28,7 +28,7 @@ pub(super) fn add_to(command: Command) -> Command {
     command.group(ArgGroup::new("thinned").args(["out", "gif", "replay"]).multiple(true))
 }
 
-pub(super) fn are_wanted(matches: &ArgMatches) -> bool {
+pub(super) fn any_requested(matches: &ArgMatches) -> bool {
     FILES.iter().any(|name| matches.contains_id(name))
 }
 

@@ -18,7 +18,7 @@ pub(super) const NEED_ONE_PROCESS: [&str; 5] = ["check", "view", "png", "gif", "
 /// The ranks, if there are several.
 pub(super) type Ranks<'a> = Option<&'a Arc<Communicator>>;
 
-pub(super) fn leads(ranks: Ranks<'_>) -> bool {
+pub(super) fn is_leader(ranks: Ranks<'_>) -> bool {
     ranks.is_none_or(|communicator| communicator.rank() == 0)
 }
 
@@ -56,13 +56,13 @@ pub(super) fn share_cores(mut model: AnyModel, ranks: Ranks<'_>) -> AnyModel {
 }
 
 /// The part of a rank other than 0 in one run.
-pub(super) fn assist(request: &Request, communicator: &Communicator) -> Result<(), Failure> {
+pub(super) fn run_follower(request: &Request, communicator: &Communicator) -> Result<(), Failure> {
     let (mut sim, interrupt) =
         (request.model.build().map_err(Failure::before_the_run)?, Interrupt::default());
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;
     }
-    follow(&mut sim, communicator, || interrupt.wish()).map_err(Failure::new)
+    follow(&mut sim, communicator, || interrupt.control_flow()).map_err(Failure::new)
 }
 
 /// Makes the failure of any rank that of rank 0, which alone reports it.
@@ -73,7 +73,8 @@ pub(super) fn conclude(
     let failure = outcome.as_ref().err().filter(|failure| failure.code != INTERRUPTED);
     // The kind gives rank 0 the same exit code.
     let kind = |code| if code == BAD_ARGUMENTS { ErrorKind::Input } else { ErrorKind::Model };
-    let own = failure.map_or(Ok(()), |one| Err(Error::new(kind(one.code), &one.message)));
+    let own =
+        failure.map_or(Ok(()), |failure| Err(Error::new(kind(failure.code), &failure.message)));
     match (communicator.conclude(own), outcome) {
         _ if communicator.rank() > 0 => Ok(()),
         (Err(first), Err(failure)) => Err(Failure { message: first.to_string(), ..failure }),

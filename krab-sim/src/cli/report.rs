@@ -10,7 +10,7 @@ use krab_io::plugin::provenance::params_json;
 use serde_json::{Map, Number, Value, json};
 
 /// How things stood before the first step of this program, which a checkpoint may have moved on.
-pub(super) struct Start {
+pub(super) struct RunStart {
     setup: Duration,
     step: u64,
     agents: usize,
@@ -19,7 +19,7 @@ pub(super) struct Start {
     communicator: Option<(Arc<Communicator>, u64)>,
 }
 
-impl Start {
+impl RunStart {
     pub(super) fn of(
         sim: &Simulation,
         setup: Duration,
@@ -39,7 +39,7 @@ impl Start {
 pub(super) struct Report<'a> {
     model: &'a AnyModel,
     sim: &'a Simulation,
-    start: Start,
+    start: RunStart,
     stepping: Duration,
     state_hash: StateHash,
     metrics: Vec<(String, Metric)>,
@@ -50,7 +50,7 @@ impl<'a> Report<'a> {
         model: &'a AnyModel,
         sim: &'a mut Simulation,
         known_hash: Option<StateHash>,
-        start: Start,
+        start: RunStart,
         stepping: Duration,
     ) -> Result<Self, Error> {
         let (state_hash, metrics) =

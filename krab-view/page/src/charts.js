@@ -1,6 +1,6 @@
 // A small chart for each metric, as their sizes differ.
 
-import { brushOf, make, part, readable } from "./dom.js";
+import { contextOf, make, part, readable } from "./dom.js";
 /** @import {Frame, History} from "./frame.js" */
 
 const MARGIN = 4;
@@ -30,26 +30,26 @@ export function showCharts({ names, rows }, frame) {
  * @param {number} now
  */
 function drawChart(canvas, points, now) {
-  const [brush, style, width, height] = [brushOf(canvas), getComputedStyle(canvas), canvas.clientWidth, canvas.clientHeight];
+  const [context, style, width, height] = [contextOf(canvas), getComputedStyle(canvas), canvas.clientWidth, canvas.clientHeight];
   const values = points.flatMap(([, value]) => value ?? []);
   if (!values.length) return;
   const [least, most, first, last] = [Math.min(...values), Math.max(...values), points[0][0], points[points.length - 1][0]];
   const left = 46;
   const atX = (/** @type {number} */ step) => left + ((width - left - MARGIN) * (step - first)) / (last - first || 1);
   const atY = (/** @type {number} */ value) => (most > least ? MARGIN + ((height - 2 * MARGIN) * (most - value)) / (most - least) : height / 2);
-  brush.font = "10px system-ui, sans-serif";
-  brush.textAlign = "right";
-  brush.fillStyle = style.borderColor;
+  context.font = "10px system-ui, sans-serif";
+  context.textAlign = "right";
+  context.fillStyle = style.borderColor;
   for (const [value, y] of most > least ? [[most, 12], [least, height - MARGIN]] : [[most, height / 2 + 3]]) {
-    brush.fillText(readable(value), left - 5, y, left - 8);
+    context.fillText(readable(value), left - 5, y, left - 8);
   }
-  if (now < last) brush.fillRect(atX(now), 0, 1, height);
-  [brush.strokeStyle, brush.lineWidth, brush.lineCap, brush.lineJoin] = [style.color, 1.5, "round", "round"];
+  if (now < last) context.fillRect(atX(now), 0, 1, height);
+  [context.strokeStyle, context.lineWidth, context.lineCap, context.lineJoin] = [style.color, 1.5, "round", "round"];
   points.forEach(([step, value], i) => {
     if (value === null) return;
     // An undefined value breaks the line.
-    if ((points[i - 1]?.[1] ?? null) === null) brush.moveTo(atX(step) - 0.1, atY(value));
-    brush.lineTo(atX(step), atY(value));
+    if ((points[i - 1]?.[1] ?? null) === null) context.moveTo(atX(step) - 0.1, atY(value));
+    context.lineTo(atX(step), atY(value));
   });
-  brush.stroke();
+  context.stroke();
 }

@@ -34,12 +34,12 @@ export function make(tag, className, ...children) {
  * Gives a canvas a pixel for each of the screen's, and clears it.
  * @param {HTMLCanvasElement} canvas
  */
-export function brushOf(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
+export function contextOf(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
-  const brush = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
-  brush.scale(devicePixelRatio, devicePixelRatio);
-  return brush;
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+  context.scale(devicePixelRatio, devicePixelRatio);
+  return context;
 }
 
 /** @param {number | null} number */

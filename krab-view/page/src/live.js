@@ -27,9 +27,9 @@ export function goLive(stage) {
   /** @type {HTMLElement | null} */
   let lastEdited = null;
 
-  /** @param {object} wish */
-  function send(wish) {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(wish));
+  /** @param {object} command */
+  function send(command) {
+    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(command));
   }
 
   /** @type {(name: string, value: string) => void} */
@@ -44,7 +44,7 @@ export function goLive(stage) {
   }
 
   /** @param {Message} message */
-  function hear(message) {
+  function handleMessage(message) {
     if (message.type === "setting") {
       showTitle(message.title);
       showParameters(message.controls, set);
@@ -67,7 +67,7 @@ export function goLive(stage) {
   /** @param {Frame} frame */
   function showFrame(frame) {
     stage.show(frame);
-    if (follow.checked && stage.chosenPlace) stage.moveTo(stage.chosenPlace);
+    if (follow.checked && stage.selectedPlace) stage.moveTo(stage.selectedPlace);
     showStepAndLegend(frame);
     showAgent(frame.agent);
     showPace(frame.pace);
@@ -79,7 +79,7 @@ export function goLive(stage) {
   function connect() {
     socket = new WebSocket(`ws://${location.host}/live`);
     socket.binaryType = "arraybuffer";
-    socket.onmessage = ({ data }) => (typeof data === "string" ? hear(JSON.parse(data)) : showFrame(decodeFrame(data)));
+    socket.onmessage = ({ data }) => (typeof data === "string" ? handleMessage(JSON.parse(data)) : showFrame(decodeFrame(data)));
     socket.onclose = () => {
       notify("The connection to the model is lost, or too many pages are open. Trying again…");
       play.disabled = step.disabled = true;
@@ -93,7 +93,7 @@ export function goLive(stage) {
   play.onclick = () => send({ type: isPlaying ? "pause" : "play" });
   step.onclick = () => send({ type: "step" });
   speed.onchange = () => send({ type: "speed", rate: speed.value ? Number(speed.value) : null });
-  follow.onchange = () => follow.checked && stage.chosenPlace && stage.moveTo(stage.chosenPlace);
+  follow.onchange = () => follow.checked && stage.selectedPlace && stage.moveTo(stage.selectedPlace);
   part("restart").onsubmit = (event) => {
     event.preventDefault();
     reset();

@@ -11,75 +11,75 @@ const OUTLINES = {
 };
 
 /** In pixels: no mark is narrower than the first, and below the second no shape can be told. */
-const SMALLEST = 1.5;
-const SHAPELESS = 3;
+const MIN_MARK_PIXELS = 1.5;
+const MIN_SHAPE_PIXELS = 3;
 
 /**
- * @param {CanvasRenderingContext2D} brush
+ * @param {CanvasRenderingContext2D} context
  * @param {Glyph} glyph
  * @param {number} x
  * @param {number} y
  * @param {number} size
  */
-export function fillGlyph(brush, glyph, x, y, size, angle = 0) {
-  brush.beginPath();
+export function fillGlyph(context, glyph, x, y, size, angle = 0) {
+  context.beginPath();
   if (glyph === "circle") {
-    brush.arc(x, y, size / 2, 0, 2 * Math.PI);
+    context.arc(x, y, size / 2, 0, 2 * Math.PI);
   } else {
     const [cos, sin] = [size * Math.cos(angle), size * Math.sin(angle)];
     for (const [along, across] of OUTLINES[glyph]) {
-      brush.lineTo(x + along * cos - across * sin, y - along * sin - across * cos);
+      context.lineTo(x + along * cos - across * sin, y - along * sin - across * cos);
     }
   }
-  brush.fill();
+  context.fill();
 }
 
 /**
- * @param {CanvasRenderingContext2D} brush
+ * @param {CanvasRenderingContext2D} context
  * @param {Frame} frame
  * @param {Place} corner where the frame's origin lies on the canvas
  * @param {number} zoom pixels to a unit
  */
-export function paintFrame(brush, frame, [left, bottom], zoom) {
+export function paintFrame(context, frame, [left, bottom], zoom) {
   const atX = (/** @type {number} */ x) => left + x * zoom;
   const atY = (/** @type {number} */ y) => bottom - y * zoom;
   for (const stroke of frame.strokes) {
     if (stroke.type === "image") {
       const [[x0, y0], [x1, y1]] = stroke.corners;
-      brush.save();
-      brush.imageSmoothingEnabled = (x1 - x0) * zoom < stroke.width;
-      brush.translate(atX(x0), atY(y0));
-      brush.scale(1, -1);
-      brush.drawImage(imageOf(frame, stroke), 0, 0, (x1 - x0) * zoom, (y1 - y0) * zoom);
-      brush.restore();
+      context.save();
+      context.imageSmoothingEnabled = (x1 - x0) * zoom < stroke.width;
+      context.translate(atX(x0), atY(y0));
+      context.scale(1, -1);
+      context.drawImage(imageOf(frame, stroke), 0, 0, (x1 - x0) * zoom, (y1 - y0) * zoom);
+      context.restore();
       continue;
     }
     const reals = new Float32Array(frame.bytes, stroke.start, 4 * stroke.count);
     if (stroke.type === "lines") {
       // The more there are, the fainter each.
-      brush.strokeStyle = `rgb(128 128 128 / ${Math.min(Math.max(8.6 / Math.sqrt(stroke.count), 0.05), 0.63)})`;
+      context.strokeStyle = `rgb(128 128 128 / ${Math.min(Math.max(8.6 / Math.sqrt(stroke.count), 0.05), 0.63)})`;
       for (let i = 0; i < reals.length; i += 4) {
-        brush.beginPath();
-        brush.moveTo(atX(reals[i]), atY(reals[i + 1]));
-        brush.lineTo(atX(reals[i + 2]), atY(reals[i + 3]));
-        brush.stroke();
+        context.beginPath();
+        context.moveTo(atX(reals[i]), atY(reals[i + 1]));
+        context.lineTo(atX(reals[i + 2]), atY(reals[i + 3]));
+        context.stroke();
       }
       continue;
     }
     const view = new DataView(frame.bytes, stroke.start);
-    const size = Math.max(stroke.size * zoom, SMALLEST);
+    const size = Math.max(stroke.size * zoom, MIN_MARK_PIXELS);
     for (let i = 0, last = -1; i < reals.length; i += 4) {
       const [x, y, colour] = [atX(reals[i]), atY(reals[i + 1]), view.getUint32(4 * i + 12)];
-      if (colour !== last) brush.fillStyle = `#${colour.toString(16).padStart(8, "0")}`;
+      if (colour !== last) context.fillStyle = `#${colour.toString(16).padStart(8, "0")}`;
       last = colour;
       if (stroke.glyph === "square") {
         // On whole pixels, or there would be seams between cells.
         const [x0, y0] = [Math.round(x - size / 2), Math.round(y - size / 2)];
-        brush.fillRect(x0, y0, Math.round(x + size / 2) - x0, Math.round(y + size / 2) - y0);
-      } else if (size < SHAPELESS) {
-        brush.fillRect(x - size / 2, y - size / 2, size, size);
+        context.fillRect(x0, y0, Math.round(x + size / 2) - x0, Math.round(y + size / 2) - y0);
+      } else if (size < MIN_SHAPE_PIXELS) {
+        context.fillRect(x - size / 2, y - size / 2, size, size);
       } else {
-        fillGlyph(brush, stroke.glyph, x, y, size, stroke.glyph === "arrow" ? reals[i + 2] : 0);
+        fillGlyph(context, stroke.glyph, x, y, size, stroke.glyph === "arrow" ? reals[i + 2] : 0);
       }
     }
   }

@@ -1,6 +1,6 @@
 // What stands around the picture: the legend, the chosen agent and the pace.
 
-import { brushOf, make, part, readable } from "./dom.js";
+import { contextOf, make, part, readable } from "./dom.js";
 import { fillGlyph } from "./paint.js";
 /** @import {Agent, Frame, LegendEntry} from "./frame.js" */
 
@@ -24,9 +24,9 @@ function legendEntry({ name, colours, glyph, range }) {
     return make("li", "", name, make("span", "hint", readable(range[0])), ramp, make("span", "hint", readable(range[1])));
   }
   const swatch = make("canvas", "");
-  const brush = brushOf(swatch, 14, 14);
-  brush.fillStyle = colours[0];
-  fillGlyph(brush, glyph ?? "circle", 7, 7, 11);
+  const context = contextOf(swatch, 14, 14);
+  context.fillStyle = colours[0];
+  fillGlyph(context, glyph ?? "circle", 7, 7, 11);
   return make("li", "", swatch, name);
 }
 

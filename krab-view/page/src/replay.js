@@ -26,9 +26,9 @@ export async function playBack(stage, [first, ...frames]) {
   /** Stands for the present stretch of playing, so that an earlier one ends. @type {object | null} */
   let playing = null;
 
-  /** @param {number} place */
-  async function goTo(place) {
-    scrubber.valueAsNumber = place;
+  /** @param {number} index */
+  async function goTo(index) {
+    scrubber.valueAsNumber = index;
     const wanted = scrubber.valueAsNumber;
     const frame = decodeFrame(await unpack(frames[wanted]).arrayBuffer());
     if (wanted !== scrubber.valueAsNumber) return;
@@ -43,14 +43,14 @@ export async function playBack(stage, [first, ...frames]) {
   }
 
   async function play() {
-    const stretch = (playing = {});
+    const token = (playing = {});
     part("play").textContent = "Pause";
     if (scrubber.value === scrubber.max) await goTo(0);
-    while (playing === stretch && scrubber.value !== scrubber.max) {
+    while (playing === token && scrubber.value !== scrubber.max) {
       const wait = new Promise((resolve) => setTimeout(resolve, 1000 / Number(speed.value)));
       await Promise.all([goTo(scrubber.valueAsNumber + 1), wait]);
     }
-    if (playing === stretch) pause();
+    if (playing === token) pause();
   }
 
   showTitle(title);

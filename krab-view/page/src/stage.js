@@ -1,6 +1,6 @@
 // The picture of the world, with its pan and zoom.
 
-import { brushOf, find, onKeys, part } from "./dom.js";
+import { contextOf, find, onKeys, part } from "./dom.js";
 import { paintFrame } from "./paint.js";
 /** @import {Frame, Place, Rect} from "./frame.js" */
 
@@ -16,10 +16,10 @@ export class Stage {
   /** @type {Place} */
   middle = [0.5, 0.5];
   /** Where 1 shows everything. */
-  closeness = 1;
+  magnification = 1;
   /** @type {Frame | null} */
   frame = null;
-  isDue = false;
+  isRedrawPending = false;
   /** Called after each drawing. */
   onDrawn = () => {};
   /** @type {(place: Place, reach: number) => void} */
@@ -68,7 +68,7 @@ export class Stage {
   /** Pixels to a unit. */
   get zoom() {
     const [[width, height], [left, bottom, right, top]] = [this.size, this.bounds];
-    return 0.96 * this.closeness * Math.min(width / (right - left), height / (top - bottom));
+    return 0.96 * this.magnification * Math.min(width / (right - left), height / (top - bottom));
   }
 
   get viewport() {
@@ -91,7 +91,7 @@ export class Stage {
 
   fit() {
     const [left, bottom, right, top] = this.bounds;
-    this.closeness = 1;
+    this.magnification = 1;
     this.moveTo([(left + right) / 2, (bottom + top) / 2]);
   }
 
@@ -111,7 +111,7 @@ export class Stage {
    */
   zoomBy(factor, pixel = [this.size[0] / 2, this.size[1] / 2]) {
     const before = this.placeAt(pixel);
-    this.closeness = Math.min(Math.max(this.closeness * factor, 0.5), 1e9);
+    this.magnification = Math.min(Math.max(this.magnification * factor, 0.5), 1e9);
     const after = this.placeAt(pixel);
     this.moveTo([this.middle[0] + before[0] - after[0], this.middle[1] + before[1] - after[1]]);
   }
@@ -124,37 +124,37 @@ export class Stage {
   }
 
   /** Where the chosen agent is, if it has a place. */
-  get chosenPlace() {
+  get selectedPlace() {
     const [x, y] = this.frame?.agent?.place ?? [null, null];
     return x === null || y === null ? null : /** @type {Place} */ ([x, y]);
   }
 
   redraw() {
-    if (this.isDue) return;
-    this.isDue = true;
+    if (this.isRedrawPending) return;
+    this.isRedrawPending = true;
     requestAnimationFrame(() => {
-      this.isDue = false;
+      this.isRedrawPending = false;
       this.draw();
       this.onDrawn();
     });
   }
 
   draw() {
-    const [brush, style, [left, bottom, right, top]] = [brushOf(this.canvas), getComputedStyle(this.canvas), this.bounds];
+    const [context, style, [left, bottom, right, top]] = [contextOf(this.canvas), getComputedStyle(this.canvas), this.bounds];
     const [[x, y], zoom] = [this.pixelOf([left, top]), this.zoom];
-    brush.save();
-    brush.rect(x, y, (right - left) * zoom, (top - bottom) * zoom);
-    brush.fillStyle = style.borderColor;
-    brush.fill();
-    brush.clip();
-    if (this.frame) paintFrame(brush, this.frame, this.pixelOf(this.frame.origin), zoom);
-    brush.restore();
-    if (!this.chosenPlace) return;
-    brush.beginPath();
-    brush.arc(...this.pixelOf(this.chosenPlace), 13, 0, 2 * Math.PI);
+    context.save();
+    context.rect(x, y, (right - left) * zoom, (top - bottom) * zoom);
+    context.fillStyle = style.borderColor;
+    context.fill();
+    context.clip();
+    if (this.frame) paintFrame(context, this.frame, this.pixelOf(this.frame.origin), zoom);
+    context.restore();
+    if (!this.selectedPlace) return;
+    context.beginPath();
+    context.arc(...this.pixelOf(this.selectedPlace), 13, 0, 2 * Math.PI);
     for (const [colour, width] of /** @type {const} */ ([[style.borderColor, 5], [style.color, 2]])) {
-      [brush.strokeStyle, brush.lineWidth] = [colour, width];
-      brush.stroke();
+      [context.strokeStyle, context.lineWidth] = [colour, width];
+      context.stroke();
     }
   }
 }

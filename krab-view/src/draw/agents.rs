@@ -9,63 +9,63 @@ use krab_core::plugin::tasks::reduce_tasks;
 use serde_json::{Value, json};
 
 use super::layout::Layout;
-use super::misfit;
-use super::world::{Position, World};
+use super::reject_looks;
+use super::world::{Geometry, PositionComponent};
 use crate::colour::{Colour, KIND_COLOURS, Rgba, Scale, css};
 use crate::frame::{Mark, Stroke, Viewport};
 use crate::looks::{Glyph, KindLook, Looks};
-use crate::samples::Spot;
+use crate::samples::AgentSample;
 
-pub(super) struct Flock {
+pub(super) struct KindRenderer {
     kind: usize,
-    pub(super) piece: StateTable,
-    pub(super) position: Option<Position>,
+    pub(super) table: StateTable,
+    pub(super) position: Option<PositionComponent>,
     /// With the place of its own among them.
     looks: Option<(Arc<Looks>, usize)>,
     colour: Colour,
     scale: Option<Scale>,
 }
 
-impl Flock {
+impl KindRenderer {
     pub(super) fn all<'a>(
         view: &SimulationView<'_>,
         kinds: impl Iterator<Item = &'a StateTable>,
         looks: Option<&Arc<Looks>>,
     ) -> Vec<Self> {
-        let plain = kinds.enumerate().map(|(kind, piece)| Self {
+        let plain = kinds.enumerate().map(|(kind, table)| Self {
             kind,
-            piece: piece.clone(),
-            position: Position::of(piece),
+            table: table.clone(),
+            position: PositionComponent::of(table),
             looks: None,
             colour: KIND_COLOURS[kind % KIND_COLOURS.len()],
             scale: None,
         });
-        let mut flocks: Vec<_> = plain.collect();
-        for (place, look) in looks.iter().flat_map(|looks| &looks.kinds).enumerate() {
+        let mut kind_renderers: Vec<_> = plain.collect();
+        for (index, look) in looks.iter().flat_map(|looks| &looks.kinds).enumerate() {
             let (type_id, name) = &look.kind;
             let kind = view.kind(*type_id);
-            let flock = &mut flocks[kind.unwrap_or_else(|| {
-                misfit(format!(
+            let renderer = &mut kind_renderers[kind.unwrap_or_else(|| {
+                reject_looks(format!(
                     "name the kind `{name}`, which is not declared; declare it, or drop its look"
                 ))
             })];
-            let mut read = look.paints.iter().map(|paint| &paint.0);
-            if let Some((_, stray)) =
-                read.find(|read| flock.piece.parts.iter().all(|part| part.type_id != read.0))
+            let mut read = look.stylers.iter().map(|styler| &styler.0);
+            if let Some((_, missing)) =
+                read.find(|read| renderer.table.parts.iter().all(|part| part.type_id != read.0))
             {
-                misfit(format!(
-                    "read a `{stray}`, which no `{name}` has; read one of its components"
+                reject_looks(format!(
+                    "read a `{missing}`, which no `{name}` has; read one of its components"
                 ));
             }
-            flock.looks = looks.map(|looks| (looks.clone(), place));
-            flock.colour = look.colour.unwrap_or(flock.colour);
-            flock.scale = look.shade.as_ref().map(|_| Scale::new(None, look.range));
+            renderer.looks = looks.map(|looks| (looks.clone(), index));
+            renderer.colour = look.colour.unwrap_or(renderer.colour);
+            renderer.scale = look.shade.as_ref().map(|_| Scale::new(None, look.range));
         }
-        flocks
+        kind_renderers
     }
 
     fn look(&self) -> Option<&KindLook> {
-        self.looks.as_ref().map(|(looks, place)| &looks.kinds[*place])
+        self.looks.as_ref().map(|(looks, index)| &looks.kinds[*index])
     }
 
     fn glyph(&self) -> Glyph {
@@ -73,10 +73,10 @@ impl Flock {
     }
 
     /// Unless its look says, that of a cell, or a part of the room that each of `total` agents has.
-    pub(super) fn size(&self, world: &World, total: usize) -> f64 {
-        let [left, bottom, right, top] = world.bounds;
+    pub(super) fn size(&self, geometry: &Geometry, total: usize) -> f64 {
+        let [left, bottom, right, top] = geometry.bounds;
         let room = ((right - left) * (top - bottom) / total.max(200) as f64).sqrt();
-        let usual = match (
+        let default = match (
             self.position.is_some_and(|position| position.placement.is_cell),
             self.glyph(),
         ) {
@@ -91,45 +91,48 @@ impl Flock {
         self.look()
             .and_then(|look| look.size)
             .filter(|size| size.is_normal() && *size > 0.0)
-            .map_or(usual, |size| if self.position.is_none() { size * room } else { size })
+            .map_or(default, |size| if self.position.is_none() { size * room } else { size })
     }
 
     pub(super) fn chunk(
         &self,
         view: &SimulationView<'_>,
-        world: &World,
+        geometry: &Geometry,
         layout: Option<&Layout>,
         chunk: usize,
-    ) -> Vec<Spot> {
-        let spot = |&id: &AgentId| {
+    ) -> Vec<AgentSample> {
+        let sample = |&id: &AgentId| {
             let place = layout.map_or([f64::NAN; 2], |layout| layout.place(id));
-            Spot { id, place, heading: [0.0; 2], shade: f64::NAN, case: None }
+            AgentSample { id, place, heading: [0.0; 2], shade: f64::NAN, case: None }
         };
-        let mut spots: Vec<_> = view.ids(self.kind, chunk).iter().map(spot).collect();
-        if let Some(Position { placement, .. }) = self.position.filter(|_| layout.is_none()) {
-            let places = spots.iter_mut().zip(view.coordinates(&placement, self.kind, chunk));
-            places
-                .for_each(|(spot, coordinates)| spot.place = world.place(&placement, coordinates));
+        let mut samples: Vec<_> = view.ids(self.kind, chunk).iter().map(sample).collect();
+        if let Some(PositionComponent { placement, .. }) =
+            self.position.filter(|_| layout.is_none())
+        {
+            let places = samples.iter_mut().zip(view.coordinates(&placement, self.kind, chunk));
+            places.for_each(|(sample, coordinates)| {
+                sample.place = geometry.place(&placement, coordinates)
+            });
         }
-        let paints = self.look().into_iter().flat_map(|look| &look.paints);
-        paints.for_each(|(_, paint)| paint(view, self.kind, chunk, &mut spots));
-        spots
+        let stylers = self.look().into_iter().flat_map(|look| &look.stylers);
+        stylers.for_each(|(_, styler)| styler(view, self.kind, chunk, &mut samples));
+        samples
     }
 
     /// Goes through all its spots, in parallel and in no order.
     pub(super) fn reduce<T: Default + Send>(
         &self,
         view: &SimulationView<'_>,
-        world: &World,
+        geometry: &Geometry,
         layout: Option<&Layout>,
-        work: impl Fn(&[Spot]) -> T + Sync,
+        work: impl Fn(&[AgentSample]) -> T + Sync,
         merge: fn(T, T) -> T,
     ) -> T {
         let chunks = 0..view.chunks(self.kind);
         reduce_tasks(
             "draw",
             chunks,
-            |_, chunk| work(&self.chunk(view, world, layout, chunk)),
+            |_, chunk| work(&self.chunk(view, geometry, layout, chunk)),
             merge,
         )
     }
@@ -138,16 +141,18 @@ impl Flock {
     pub(super) fn gather(
         &self,
         view: &SimulationView<'_>,
-        world: &World,
+        geometry: &Geometry,
         layout: Option<&Layout>,
-        keep: &(dyn Fn(&Spot) -> bool + Sync),
-    ) -> Vec<Spot> {
-        let is_kept = |spot: &&Spot| spot.place.iter().all(|along| along.is_finite()) && keep(spot);
+        keep: &(dyn Fn(&AgentSample) -> bool + Sync),
+    ) -> Vec<AgentSample> {
+        let is_kept = |sample: &&AgentSample| {
+            sample.place.iter().all(|along| along.is_finite()) && keep(sample)
+        };
         self.reduce(
             view,
-            world,
+            geometry,
             layout,
-            |spots| spots.iter().filter(is_kept).copied().collect(),
+            |samples| samples.iter().filter(is_kept).copied().collect(),
             concatenated,
         )
     }
@@ -155,52 +160,52 @@ impl Flock {
     pub(super) fn widen_scale(
         &mut self,
         view: &SimulationView<'_>,
-        world: &World,
+        geometry: &Geometry,
         layout: Option<&Layout>,
     ) {
         if self.scale.as_ref().is_some_and(|scale| !scale.is_fixed) {
-            let ends = |spots: &[Spot]| {
+            let ends = |samples: &[AgentSample]| {
                 let numbers =
-                    spots.iter().map(|spot| spot.shade).filter(|number| number.is_finite());
+                    samples.iter().map(|sample| sample.shade).filter(|number| number.is_finite());
                 [f64::min, f64::max]
                     .into_iter()
                     .filter_map(|end| numbers.clone().reduce(end))
                     .collect()
             };
-            let ends = self.reduce(view, world, layout, ends, concatenated);
+            let ends = self.reduce(view, geometry, layout, ends, concatenated);
             self.scale.iter_mut().for_each(|scale| scale.widen(ends.iter().copied()));
         }
     }
 
     #[inline]
-    pub(super) fn colour_of(&self, spot: &Spot) -> Rgba {
-        let shaded = || self.scale.as_ref()?.of(spot.shade);
-        spot.case.map(Colour::opaque).or_else(shaded).unwrap_or(self.colour.opaque())
+    pub(super) fn colour_of(&self, sample: &AgentSample) -> Rgba {
+        let shaded = || self.scale.as_ref()?.of(sample.shade);
+        sample.case.map(Colour::opaque).or_else(shaded).unwrap_or(self.colour.opaque())
     }
 
-    pub(super) fn marks(&self, spots: &[Spot], viewport: &Viewport, size: f64) -> Stroke {
-        let mark = |spot: &Spot| {
-            let angle = spot.heading[1].atan2(spot.heading[0]);
-            Mark { place: viewport.local(spot.place), angle, colour: self.colour_of(spot) }
+    pub(super) fn marks(&self, samples: &[AgentSample], viewport: &Viewport, size: f64) -> Stroke {
+        let mark = |sample: &AgentSample| {
+            let angle = sample.heading[1].atan2(sample.heading[0]);
+            Mark { place: viewport.local(sample.place), angle, colour: self.colour_of(sample) }
         };
         Stroke::Marks {
             glyph: self.glyph(),
             size: size as f32,
-            marks: spots.iter().map(mark).collect(),
+            marks: samples.iter().map(mark).collect(),
         }
     }
 
     pub(super) fn legend(&self) -> Vec<Value> {
         let entry = |name: &str, colour: Colour| json!({ "name": name, "colours": [css(colour.opaque())], "glyph": self.glyph() });
-        let own = match (&self.scale, self.look().and_then(|look| look.shade.as_ref())) {
-            (Some(scale), Some(label)) => scale.legend(&format!("{}: {label}", self.piece.name)),
+        let base = match (&self.scale, self.look().and_then(|look| look.shade.as_ref())) {
+            (Some(scale), Some(label)) => scale.legend(&format!("{}: {label}", self.table.name)),
             _ => entry(
-                self.look().and_then(|look| look.label.as_ref()).unwrap_or(&self.piece.name),
+                self.look().and_then(|look| look.label.as_ref()).unwrap_or(&self.table.name),
                 self.colour,
             ),
         };
         let cases = self.look().into_iter().flat_map(|look| &look.cases);
-        [own].into_iter().chain(cases.map(|(label, colour)| entry(label, *colour))).collect()
+        [base].into_iter().chain(cases.map(|(label, colour)| entry(label, *colour))).collect()
     }
 }
 

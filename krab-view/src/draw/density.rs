@@ -5,11 +5,11 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use krab_core::plugin::front_end::SimulationView;
 
-use super::Artist;
+use super::FrameBuilder;
 use super::layout::Layout;
 use crate::colour::CLEAR;
 use crate::frame::{Stroke, Viewport};
-use crate::samples::Spot;
+use crate::samples::AgentSample;
 
 /// Screen pixels along a side of one of the image's.
 const COARSENESS: f64 = 2.0;
@@ -17,22 +17,24 @@ const COARSENESS: f64 = 2.0;
 /// `None` if the world is out of view.
 pub(super) fn image(
     view: &SimulationView<'_>,
-    artist: &Artist,
+    frame_builder: &FrameBuilder,
     viewport: &Viewport,
 ) -> Option<Stroke> {
-    let on_cells = artist
-        .flocks
+    let on_cells = frame_builder
+        .kind_renderers
         .iter()
-        .filter_map(|flock| flock.position)
+        .filter_map(|renderer| renderer.position)
         .any(|position| position.placement.is_cell);
-    let [(left, across, width), (bottom, up, height)] = [0, 1].map(|axis| {
+    let [(left, pitch_x, width), (bottom, pitch_y, height)] = [0, 1].map(|axis| {
         let mut pitch = COARSENESS * viewport.side(axis) / f64::from(viewport.pixels[axis]);
-        let in_rows = artist.layout.as_ref().and_then(Layout::spacing);
+        let in_rows = frame_builder.layout.as_ref().and_then(Layout::spacing);
         // Whole cells or rows, or some pixels would hold a row more than others.
-        if let Some(cell) = on_cells.then(|| [1.0, artist.world.row_height()][axis]).or(in_rows) {
+        if let Some(cell) =
+            on_cells.then(|| [1.0, frame_builder.geometry.row_height()][axis]).or(in_rows)
+        {
             pitch = (pitch / cell).round().max(1.0) * cell;
         }
-        let bounds = artist.world.bounds;
+        let bounds = frame_builder.geometry.bounds;
         let origin = if in_rows.is_some() { [-1.0, 1.0][axis] } else { 0.0 };
         let start =
             origin + ((viewport.rect[axis].max(bounds[axis]) - origin) / pitch).floor() * pitch;
@@ -44,21 +46,23 @@ pub(super) fn image(
     });
     // Red and green, and blue and the count. Sums of whole numbers do not depend on their order.
     let sums: Vec<[AtomicU64; 2]> = (0..width * height).map(|_| Default::default()).collect();
-    for flock in &artist.flocks {
-        let add = |spot: &Spot| {
-            let (x, y) = ((spot.place[0] - left) / across, (spot.place[1] - bottom) / up);
+    for renderer in &frame_builder.kind_renderers {
+        let add = |sample: &AgentSample| {
+            let (x, y) = ((sample.place[0] - left) / pitch_x, (sample.place[1] - bottom) / pitch_y);
             if (0.0..width as f64).contains(&x) && (0.0..height as f64).contains(&y) {
-                let ([red, green, blue, _], [first, second]) =
-                    (flock.colour_of(spot).map(u64::from), &sums[y as usize * width + x as usize]);
+                let ([red, green, blue, _], [first, second]) = (
+                    renderer.colour_of(sample).map(u64::from),
+                    &sums[y as usize * width + x as usize],
+                );
                 first.fetch_add(red << 32 | green, Relaxed);
                 second.fetch_add(blue << 32 | 1, Relaxed);
             }
         };
-        flock.reduce(
+        renderer.reduce(
             view,
-            &artist.world,
-            artist.layout.as_ref(),
-            |spots| spots.iter().for_each(add),
+            &frame_builder.geometry,
+            frame_builder.layout.as_ref(),
+            |samples| samples.iter().for_each(add),
             |(), ()| (),
         );
     }
@@ -69,15 +73,18 @@ pub(super) fn image(
     let (agents, occupied) = sums.clone().fold((0.0, 0.0), |(all, some), [.., count]| {
         (all + f64::from(count), some + f64::from(count.min(1.0)))
     });
-    let usual = (agents / occupied) as f32;
+    let mean_count = (agents / occupied) as f32;
     let pixels = sums.map(|[red, green, blue, count]| match count > 0.0 {
-        true => [red / count, green / count, blue / count, 255.0 * count / (count + 0.5 * usual)]
-            .map(|part| part as u8),
+        true => {
+            [red / count, green / count, blue / count, 255.0 * count / (count + 0.5 * mean_count)]
+                .map(|part| part as u8)
+        }
         false => CLEAR,
     });
-    let corners = [[left, bottom], [left + across * width as f64, bottom + up * height as f64]];
+    let corners =
+        [[left, bottom], [left + pitch_x * width as f64, bottom + pitch_y * height as f64]];
     (occupied > 0.0).then(|| Stroke::Image {
-        corners: corners.map(|one| viewport.local(one)),
+        corners: corners.map(|corner| viewport.local(corner)),
         width,
         pixels: pixels.collect(),
     })

@@ -7,8 +7,8 @@ use krab_core::plugin::state::{Block, Role, StateTable};
 use krab_fields::{Cell, Grid};
 use krab_io::plugin::tables::FirstNumbers;
 
-use super::misfit;
-use super::world::World;
+use super::reject_looks;
+use super::world::Geometry;
 use crate::colour::{CLEAR, LAYER_COLOURS, Scale, over};
 use crate::frame::{Frame, Mark, Stroke, Viewport};
 use crate::looks::{Glyph, Looks};
@@ -24,32 +24,32 @@ enum Source {
     StateTable(usize, FirstNumbers),
 }
 
-pub(super) struct Ground(Vec<(String, Source, Scale)>);
+pub(super) struct LayerRenderer(Vec<(String, Source, Scale)>);
 
-impl Ground {
+impl LayerRenderer {
     pub(super) fn new(tables: &[StateTable], looks: Option<&Arc<Looks>>) -> Self {
         let layers = tables
             .iter()
             .enumerate()
-            .filter(|(_, piece)| matches!(piece.role, Role::Layer | Role::SparseLayer));
+            .filter(|(_, table)| matches!(table.role, Role::Layer | Role::SparseLayer));
         let layers = layers
-            .filter_map(|(place, piece)| Some((place, piece.name.clone(), piece.parts.last()?)));
+            .filter_map(|(index, table)| Some((index, table.name.clone(), table.parts.last()?)));
         let Some(looks) = looks.filter(|looks| !looks.layers.is_empty()) else {
-            let plain = layers.zip(LAYER_COLOURS).map(|((place, name, value), tint)| {
+            let plain = layers.zip(LAYER_COLOURS).map(|((index, name, value), tint)| {
                 (
                     name,
-                    Source::StateTable(place, FirstNumbers::new(value)),
+                    Source::StateTable(index, FirstNumbers::new(value)),
                     Scale::new(Some(tint), None),
                 )
             });
             return Self(plain.collect());
         };
-        let described = looks.layers.iter().enumerate().map(|(place, look)| {
+        let described = looks.layers.iter().enumerate().map(|(index, look)| {
             let (type_id, type_name) = &look.value;
             let (_, name, _) = layers.clone().find(|layer| layer.2.type_id == *type_id).unwrap_or_else(|| {
-                misfit(format!("show a layer of `{type_name}`, which is not declared; declare it, or drop its look"))
+                reject_looks(format!("show a layer of `{type_name}`, which is not declared; declare it, or drop its look"))
             });
-            (look.label.clone().unwrap_or(name), Source::Look(looks.clone(), place), Scale::new(look.tint, look.range))
+            (look.label.clone().unwrap_or(name), Source::Look(looks.clone(), index), Scale::new(look.tint, look.range))
         });
         Self(described.collect())
     }
@@ -58,9 +58,14 @@ impl Ground {
         self.0.is_empty()
     }
 
-    pub(super) fn draw(&mut self, view: &SimulationView<'_>, world: &World, frame: &mut Frame) {
+    pub(super) fn draw(
+        &mut self,
+        view: &SimulationView<'_>,
+        geometry: &Geometry,
+        frame: &mut Frame,
+    ) {
         let Some(grid) = view.resource::<Grid>().filter(|_| !self.is_empty()) else { return };
-        let (viewport, sampling) = (frame.viewport, sampling_for(grid, world, &frame.viewport));
+        let (viewport, sampling) = (frame.viewport, sampling_for(grid, geometry, &frame.viewport));
         let mut pixels = vec![CLEAR; sampling.len()];
         for (name, source, scale) in &mut self.0 {
             let numbers =
@@ -72,10 +77,10 @@ impl Ground {
             frame.legend.push(scale.legend(name));
         }
         let [width, height] = sampling.counts;
-        if world.is_hexagonal && sampling.stride == 1 && pixels.len() <= MAX_HEXAGONS {
+        if geometry.is_hexagonal && sampling.stride == 1 && pixels.len() <= MAX_HEXAGONS {
             let marks = pixels.into_iter().enumerate().map(|(index, colour)| {
                 let place =
-                    viewport.local(world.middle_of(sampling.cell(index % width, index / width)));
+                    viewport.local(geometry.middle_of(sampling.cell(index % width, index / width)));
                 Mark { place, angle: 0.0, colour }
             });
             frame.strokes.push(Stroke::Marks {
@@ -85,7 +90,7 @@ impl Ground {
             });
         } else if !pixels.is_empty() {
             let corner = |cell: Cell| {
-                viewport.local([cell.x.into(), f64::from(cell.y) * world.row_height()])
+                viewport.local([cell.x.into(), f64::from(cell.y) * geometry.row_height()])
             };
             let corners = [sampling.cell(0, 0), sampling.cell(width, height)].map(corner);
             frame.strokes.push(Stroke::Image { corners, width, pixels });
@@ -95,12 +100,12 @@ impl Ground {
 
 impl Source {
     fn sample(&self, view: &SimulationView<'_>, grid: &Grid, sampling: &Sampling) -> Vec<f64> {
-        let (piece, reader) = match self {
-            Self::Look(looks, place) => return (looks.layers[*place].sample)(view, sampling),
-            Self::StateTable(piece, reader) => (*piece, reader),
+        let (table_index, reader) = match self {
+            Self::Look(looks, index) => return (looks.layers[*index].sample)(view, sampling),
+            Self::StateTable(index, reader) => (*index, reader),
         };
         let (mut numbers, mut all_cells) = (vec![f64::NAN; sampling.len()], grid.cells());
-        view.save(piece, &mut |mut block| {
+        view.save(table_index, &mut |mut block| {
             let values = Block { rows: block.rows, parts: Vec::from_iter(block.parts.pop()) };
             // A sparse layer lists its cells.
             let cells: Vec<_> = match block.parts.is_empty() {
@@ -114,12 +119,12 @@ impl Source {
 }
 
 /// The cells of `grid` that `viewport` shows.
-fn sampling_for(grid: &Grid, world: &World, viewport: &Viewport) -> Sampling {
+fn sampling_for(grid: &Grid, geometry: &Geometry, viewport: &Viewport) -> Sampling {
     let per_pixel = [0, 1].map(|axis| viewport.side(axis) / f64::from(viewport.pixels[axis]));
     let sides = [grid.width(), grid.height()].map(|side| side as usize);
     let stride = (per_pixel[0].max(per_pixel[1]).round() as usize).clamp(1, sides[0].max(sides[1]));
     let [(x, across), (y, up)] = [0, 1].map(|axis| {
-        let cells = |at: f64| at / [1.0, world.row_height()][axis];
+        let cells = |at: f64| at / [1.0, geometry.row_height()][axis];
         let first = (cells(viewport.rect[axis]) - 1.0) as usize / stride * stride;
         let end = ((cells(viewport.rect[axis + 2]) + 2.0) as usize).min(sides[axis]);
         (first, end.saturating_sub(first).div_ceil(stride))

@@ -7,7 +7,7 @@ use krab_core::plugin::front_end::SimulationView;
 use krab_core::plugin::state::Hasher;
 
 /// About how many agents and edges the rounds of one layout go through.
-const WORK: usize = 6_000_000;
+const WORK_BUDGET: usize = 6_000_000;
 const MAX_ROUNDS: usize = 150;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub(super) struct Layout {
 
 impl Layout {
     pub(super) fn place(&self, id: AgentId) -> [f64; 2] {
-        self.find(id).map_or_else(|| anywhere(id), |found| self.places[found])
+        self.find(id).map_or_else(|| hashed_place(id), |found| self.places[found])
     }
 
     /// From one agent to the next, if they stand in rows.
@@ -29,7 +29,7 @@ impl Layout {
             .then(|| 2.0 / side_for(self.ids.len()) as f64)
     }
 
-    pub(super) fn place_count(&self) -> usize {
+    pub(super) fn slot_count(&self) -> usize {
         self.ids.len()
     }
 
@@ -60,7 +60,7 @@ impl Layout {
         let mut ids: Vec<_> = ids.collect();
         ids.sort_unstable();
         let start =
-            |&id: &AgentId| if self.edge_count == 0 { anywhere(id) } else { self.place(id) };
+            |&id: &AgentId| if self.edge_count == 0 { hashed_place(id) } else { self.place(id) };
         let places =
             if edges.is_empty() { in_rows(ids.len()) } else { ids.iter().map(start).collect() };
         *self = Self { ids, places, edge_count: edges.len() };
@@ -69,7 +69,7 @@ impl Layout {
             .filter_map(|&[from, to]| Some([self.find(from)?, self.find(to)?]))
             .collect();
         if !edges.is_empty() {
-            for _ in 0..MAX_ROUNDS.min(WORK / (5 * self.ids.len() + edges.len())) {
+            for _ in 0..MAX_ROUNDS.min(WORK_BUDGET / (5 * self.ids.len() + edges.len())) {
                 pull_together(&mut self.places, &edges);
                 spread_evenly(&mut self.places);
             }
@@ -82,7 +82,7 @@ fn on_disc(area: f64, turn: f64) -> [f64; 2] {
     [area.sqrt() * cos, area.sqrt() * sin]
 }
 
-fn anywhere(id: AgentId) -> [f64; 2] {
+fn hashed_place(id: AgentId) -> [f64; 2] {
     let share = |which| Hasher::of(which, &id) as f64 / u64::MAX as f64;
     on_disc(share(0), share(1))
 }
@@ -93,7 +93,7 @@ fn side_for(count: usize) -> usize {
 
 fn in_rows(count: usize) -> Vec<[f64; 2]> {
     let side = side_for(count);
-    let along = |place: usize| (2 * place + 1) as f64 / side as f64 - 1.0;
+    let along = |index: usize| (2 * index + 1) as f64 / side as f64 - 1.0;
     (0..count).map(|rank| [along(rank % side), -along(rank / side)]).collect()
 }
 

@@ -16,13 +16,13 @@ use krab_core::{AgentId, Error, ErrorKind, Simulation};
 use krab_io::plugin::tables::cells;
 use serde_json::{Value, json};
 
-use self::agents::Flock;
-use self::layers::Ground;
+use self::agents::KindRenderer;
+use self::layers::LayerRenderer;
 use self::layout::Layout;
-use self::world::World;
+use self::world::Geometry;
 use crate::frame::{Frame, Rect, Stroke, Viewport};
 use crate::looks::Looks;
-use crate::samples::Spot;
+use crate::samples::AgentSample;
 
 /// More agents in view than this show as a density, as do more than there are pixels for.
 const MAX_MARKS: usize = 80_000;
@@ -31,21 +31,21 @@ const PIXELS_PER_MARK: usize = 2;
 /// Networks with more edges or agents than this are drawn without their edges.
 const MAX_EDGES: usize = 100_000;
 
-pub(crate) struct Artist {
-    world: World,
-    flocks: Vec<Flock>,
-    ground: Ground,
+pub(crate) struct FrameBuilder {
+    geometry: Geometry,
+    kind_renderers: Vec<KindRenderer>,
+    layer_renderer: LayerRenderer,
     /// The places among the pieces of those that are still small enough.
     networks: Vec<usize>,
     /// For a model whose agents have no places.
     layout: Option<Layout>,
 }
 
-fn misfit(cause: String) -> ! {
+fn reject_looks(cause: String) -> ! {
     fail(Error::new(ErrorKind::Model, format!("the model's looks {cause}")))
 }
 
-impl Artist {
+impl FrameBuilder {
     pub(crate) fn new(model: &AnyModel, sim: &mut Simulation) -> Result<Self, Error> {
         let looks: Option<Arc<Looks>> = model.attachment();
         view_of(sim, |view| {
@@ -54,21 +54,32 @@ impl Artist {
                 tables
                     .iter()
                     .enumerate()
-                    .filter(move |(_, piece): &(_, &StateTable)| piece.role == role)
+                    .filter(move |(_, table): &(_, &StateTable)| table.role == role)
             };
-            let flocks = Flock::all(view, of_role(Role::Agents).map(|one| one.1), looks.as_ref());
-            let ground = Ground::new(&tables, looks.as_ref());
+            let kind_renderers = KindRenderer::all(
+                view,
+                of_role(Role::Agents).map(|(_, table)| table),
+                looks.as_ref(),
+            );
+            let layer_renderer = LayerRenderer::new(&tables, looks.as_ref());
             let is_hexagonal = looks.is_some_and(|looks| looks.is_hexagonal);
-            let world = World::of(view, &flocks, !ground.is_empty(), is_hexagonal);
-            let layout = world.is_none().then(Layout::default);
-            let networks = of_role(Role::Network).map(|one| one.0).collect();
-            Self { world: world.unwrap_or_else(World::unit), flocks, ground, networks, layout }
+            let geometry =
+                Geometry::of(view, &kind_renderers, !layer_renderer.is_empty(), is_hexagonal);
+            let layout = geometry.is_none().then(Layout::default);
+            let networks = of_role(Role::Network).map(|(index, _)| index).collect();
+            Self {
+                geometry: geometry.unwrap_or_else(Geometry::unit),
+                kind_renderers,
+                layer_renderer,
+                networks,
+                layout,
+            }
         })
     }
 
     /// What a picture of everything spans.
     pub(crate) fn bounds(&self) -> Rect {
-        self.world.bounds
+        self.geometry.bounds
     }
 
     pub(crate) fn frame(
@@ -81,24 +92,26 @@ impl Artist {
                 Frame { viewport, strokes: Vec::new(), legend: Vec::new(), is_dense: false };
             let edges = self.edges(view);
             if let Some(layout) = &mut self.layout {
-                layout.update(view, self.flocks.len(), &edges);
+                layout.update(view, self.kind_renderers.len(), &edges);
             }
-            self.ground.draw(view, &self.world, &mut frame);
-            let (world, layout) = (&self.world, self.layout.as_ref());
-            self.flocks.iter_mut().for_each(|flock| flock.widen_scale(view, world, layout));
+            self.layer_renderer.draw(view, &self.geometry, &mut frame);
+            let (geometry, layout) = (&self.geometry, self.layout.as_ref());
+            self.kind_renderers
+                .iter_mut()
+                .for_each(|renderer| renderer.widen_scale(view, geometry, layout));
             frame.strokes.push(self.lines(view, &edges, &viewport));
             self.draw_agents(view, &mut frame);
-            frame.legend.splice(0..0, self.flocks.iter().flat_map(Flock::legend));
+            frame.legend.splice(0..0, self.kind_renderers.iter().flat_map(KindRenderer::legend));
             frame
         })
     }
 
     fn edges(&mut self, view: &SimulationView<'_>) -> Vec<[AgentId; 2]> {
         let mut edges = Vec::new();
-        if (0..self.flocks.len()).map(|kind| view.count(kind)).sum::<usize>() <= MAX_EDGES {
-            self.networks.retain(|&piece| {
+        if (0..self.kind_renderers.len()).map(|kind| view.count(kind)).sum::<usize>() <= MAX_EDGES {
+            self.networks.retain(|&table_index| {
                 let before = edges.len();
-                view.save(piece, &mut |block| {
+                view.save(table_index, &mut |block| {
                     let ends = block.unpack(0).zip(block.unpack(1)).map(|(from, to)| [from, to]);
                     edges.extend(ends.take((MAX_EDGES + 1).saturating_sub(edges.len())));
                 });
@@ -111,11 +124,17 @@ impl Artist {
     }
 
     /// The spots of all kinds that `keep` holds for, in order of id.
-    fn spots(&self, view: &SimulationView<'_>, keep: impl Fn(&Spot) -> bool + Sync) -> Vec<Spot> {
-        let of_flock = |flock: &Flock| flock.gather(view, &self.world, self.layout.as_ref(), &keep);
-        let mut spots: Vec<_> = self.flocks.iter().flat_map(of_flock).collect();
-        spots.sort_unstable_by_key(|spot| spot.id);
-        spots
+    fn samples(
+        &self,
+        view: &SimulationView<'_>,
+        keep: impl Fn(&AgentSample) -> bool + Sync,
+    ) -> Vec<AgentSample> {
+        let of_kind = |renderer: &KindRenderer| {
+            renderer.gather(view, &self.geometry, self.layout.as_ref(), &keep)
+        };
+        let mut samples: Vec<_> = self.kind_renderers.iter().flat_map(of_kind).collect();
+        samples.sort_unstable_by_key(|sample| sample.id);
+        samples
     }
 
     fn lines(
@@ -124,45 +143,52 @@ impl Artist {
         edges: &[[AgentId; 2]],
         viewport: &Viewport,
     ) -> Stroke {
-        let spots = if edges.is_empty() { Vec::new() } else { self.spots(view, |_| true) };
+        let samples = if edges.is_empty() { Vec::new() } else { self.samples(view, |_| true) };
         let place = |id| {
-            spots.binary_search_by_key(&id, |spot| spot.id).ok().map(|found| spots[found].place)
+            samples
+                .binary_search_by_key(&id, |sample| sample.id)
+                .ok()
+                .map(|found| samples[found].place)
         };
         let edges = edges.iter().filter_map(|&[from, to]| Some([place(from)?, place(to)?]));
-        let all = self.world.background.iter().copied().chain(edges);
+        let all = self.geometry.background.iter().copied().chain(edges);
         Stroke::Lines(all.map(|ends| ends.map(|end| viewport.local(end))).collect())
     }
 
     /// The dead leave gaps in a layout, which the living do not grow into.
-    fn places_for(&self, living: usize) -> usize {
-        self.layout.as_ref().map_or(living, |layout| layout.place_count().max(living))
+    fn slot_count(&self, living: usize) -> usize {
+        self.layout.as_ref().map_or(living, |layout| layout.slot_count().max(living))
     }
 
     fn draw_agents(&self, view: &SimulationView<'_>, frame: &mut Frame) {
-        let (viewport, world, layout) = (frame.viewport, &self.world, self.layout.as_ref());
-        let total: usize = (0..self.flocks.len()).map(|kind| view.count(kind)).sum();
-        let places = self.places_for(total);
-        let in_view = |flock: &Flock| {
-            let ([left, bottom, right, top], margin) = (viewport.rect, flock.size(world, places));
-            move |&Spot { place: [x, y], .. }: &Spot| {
+        let (viewport, geometry, layout) = (frame.viewport, &self.geometry, self.layout.as_ref());
+        let total: usize = (0..self.kind_renderers.len()).map(|kind| view.count(kind)).sum();
+        let slots = self.slot_count(total);
+        let in_view = |renderer: &KindRenderer| {
+            let ([left, bottom, right, top], margin) =
+                (viewport.rect, renderer.size(geometry, slots));
+            move |&AgentSample { place: [x, y], .. }: &AgentSample| {
                 (left - margin..right + margin).contains(&x)
                     && (bottom - margin..top + margin).contains(&y)
             }
         };
-        let most =
+        let max_marks =
             MAX_MARKS.min((viewport.pixels[0] * viewport.pixels[1]) as usize / PIXELS_PER_MARK);
-        let count = |flock: &Flock| {
-            let count = |spots: &[Spot]| spots.iter().filter(|spot| in_view(flock)(spot)).count();
-            flock.reduce(view, world, layout, count, |a, b| a + b)
+        let count = |renderer: &KindRenderer| {
+            let count = |samples: &[AgentSample]| {
+                samples.iter().filter(|sample| in_view(renderer)(sample)).count()
+            };
+            renderer.reduce(view, geometry, layout, count, |a, b| a + b)
         };
-        frame.is_dense = total > most && self.flocks.iter().map(count).sum::<usize>() > most;
+        frame.is_dense =
+            total > max_marks && self.kind_renderers.iter().map(count).sum::<usize>() > max_marks;
         if frame.is_dense {
             return frame.strokes.extend(density::image(view, self, &viewport));
         }
-        for flock in &self.flocks {
-            let mut spots = flock.gather(view, world, layout, &in_view(flock));
-            spots.sort_unstable_by_key(|spot| spot.id);
-            frame.strokes.push(flock.marks(&spots, &viewport, flock.size(world, places)));
+        for renderer in &self.kind_renderers {
+            let mut samples = renderer.gather(view, geometry, layout, &in_view(renderer));
+            samples.sort_unstable_by_key(|sample| sample.id);
+            frame.strokes.push(renderer.marks(&samples, &viewport, renderer.size(geometry, slots)));
         }
     }
 
@@ -173,27 +199,31 @@ impl Artist {
         place: [f64; 2],
         reach: f64,
     ) -> Result<Option<AgentId>, Error> {
-        let total = self.places_for(sim.agent_count());
+        let total = self.slot_count(sim.agent_count());
         let reach = self
-            .flocks
+            .kind_renderers
             .iter()
-            .map(|flock| flock.size(&self.world, total) * 0.7)
+            .map(|renderer| renderer.size(&self.geometry, total) * 0.7)
             .fold(reach, f64::max);
-        let distance =
-            |spot: &Spot| (spot.place[0] - place[0]).powi(2) + (spot.place[1] - place[1]).powi(2);
-        let near = view_of(sim, |view| self.spots(view, |spot| distance(spot) <= reach * reach))?;
-        Ok(near.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|spot| spot.id))
+        let distance = |sample: &AgentSample| {
+            (sample.place[0] - place[0]).powi(2) + (sample.place[1] - place[1]).powi(2)
+        };
+        let near =
+            view_of(sim, |view| self.samples(view, |sample| distance(sample) <= reach * reach))?;
+        Ok(near.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|sample| sample.id))
     }
 
     /// An agent's kind, place and fields. A dead one has only its id.
     pub(crate) fn describe(&self, sim: &mut Simulation, id: AgentId) -> Result<Value, Error> {
         view_of(sim, |view| {
             let Some((kind, row, block)) = view.agent(id) else { return json!({ "id": id }) };
-            let flock = &self.flocks[kind];
-            let spots = flock.chunk(view, &self.world, self.layout.as_ref(), row / CHUNK);
-            let (place, fields) =
-                (spots.get(row % CHUNK).map(|spot| spot.place), cells(&flock.piece.parts, &block));
-            json!({ "id": id, "kind": flock.piece.name, "place": place, "fields": fields })
+            let renderer = &self.kind_renderers[kind];
+            let samples = renderer.chunk(view, &self.geometry, self.layout.as_ref(), row / CHUNK);
+            let (place, fields) = (
+                samples.get(row % CHUNK).map(|sample| sample.place),
+                cells(&renderer.table.parts, &block),
+            );
+            json!({ "id": id, "kind": renderer.table.name, "place": place, "fields": fields })
         })
     }
 }

@@ -8,7 +8,7 @@ use krab_core::plugin::space::{Coordinates, Placement};
 use krab_core::plugin::state::StateTable;
 use krab_fields::Cell;
 
-use super::agents::Flock;
+use super::agents::KindRenderer;
 use crate::frame::Rect;
 
 /// The distance between the rows of hexagons one wide.
@@ -17,7 +17,7 @@ const HEX_ROW: f64 = 0.866_025_403_784_438_6;
 /// How far right and up a step in depth leads.
 const DEPTH: [f64; 2] = [0.35, 0.25];
 
-pub(super) struct World {
+pub(super) struct Geometry {
     pub(super) bounds: Rect,
     /// The lines that the spaces draw beneath the agents.
     pub(super) background: Vec<[[f64; 2]; 2]>,
@@ -26,12 +26,12 @@ pub(super) struct World {
 
 /// The component that says where the agents of a kind are.
 #[derive(Clone, Copy)]
-pub(super) struct Position {
+pub(super) struct PositionComponent {
     type_id: TypeId,
     pub(super) placement: Placement,
 }
 
-impl Position {
+impl PositionComponent {
     /// The first of those that a kind has.
     pub(super) fn of(kind: &StateTable) -> Option<Self> {
         let &(part, placement) = kind.placements.first()?;
@@ -47,7 +47,7 @@ fn project([x, y, z]: [f64; 3]) -> [f64; 2] {
     [x + DEPTH[0] * z, y + DEPTH[1] * z]
 }
 
-impl World {
+impl Geometry {
     /// Where a layout puts agents.
     pub(super) fn unit() -> Self {
         Self { bounds: [-1.05, -1.05, 1.05, 1.05], background: Vec::new(), is_hexagonal: false }
@@ -56,12 +56,13 @@ impl World {
     /// `None` if nothing lies on a grid or in a region.
     pub(super) fn of(
         view: &SimulationView<'_>,
-        flocks: &[Flock],
+        kind_renderers: &[KindRenderer],
         has_layers: bool,
         is_hexagonal: bool,
     ) -> Option<Self> {
-        let positions = flocks.iter().filter_map(|flock| flock.position);
-        let mut positions: Vec<_> = positions.chain(has_layers.then(Position::cell)).collect();
+        let positions = kind_renderers.iter().filter_map(|renderer| renderer.position);
+        let mut positions: Vec<_> =
+            positions.chain(has_layers.then(PositionComponent::cell)).collect();
         let mut seen = BTreeSet::new();
         positions.retain(|position| seen.insert(position.type_id));
 

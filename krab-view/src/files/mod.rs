@@ -15,11 +15,11 @@ use krab_io::plugin::files::{Replacement, replace};
 use serde_json::json;
 
 use self::paint::paint;
-use crate::draw::Artist;
+use crate::draw::FrameBuilder;
 use crate::frame::Viewport;
-use crate::history::{History, values};
+use crate::history::{History, metric_values};
 use crate::page::page;
-use crate::thinning::Reel;
+use crate::thinning::ThinnedSeries;
 
 /// The pixels along a picture's longer side.
 const PNG_PIXELS: u32 = 1000;
@@ -141,11 +141,11 @@ impl Pictures {
         let mut filming = Filming {
             pictures: self.clone(),
             title: format!("{}, seed {}", model.name(), model.settings.seed),
-            artist: draws.then(|| Artist::new(model, sim)).transpose()?,
+            frame_builder: draws.then(|| FrameBuilder::new(model, sim)).transpose()?,
             history: (self.plot.is_some() || self.replay.is_some())
                 .then(|| History::new(sim, MAX_POINTS)),
-            gif: Reel::new(self.every.max(1), MAX_FRAMES, MAX_FILM_BYTES),
-            replay: Reel::new(self.every.max(1), MAX_FRAMES, MAX_FILM_BYTES),
+            gif: ThinnedSeries::new(self.every.max(1), MAX_FRAMES, MAX_FILM_BYTES),
+            replay: ThinnedSeries::new(self.every.max(1), MAX_FRAMES, MAX_FILM_BYTES),
         };
         filming.record(sim).map(|()| filming)
     }
@@ -156,24 +156,25 @@ impl Pictures {
 pub struct Filming {
     pictures: Pictures,
     title: String,
-    artist: Option<Artist>,
+    frame_builder: Option<FrameBuilder>,
     history: Option<History>,
-    gif: Reel<gif::Frame<'static>>,
-    replay: Reel<String>,
+    gif: ThinnedSeries<gif::Frame<'static>>,
+    replay: ThinnedSeries<String>,
 }
 
 impl Filming {
     /// Takes what the pictures need of this step. Call it after each.
     pub fn record(&mut self, sim: &mut Simulation) -> Result<(), Error> {
-        self.take(sim, false)
+        self.record_step(sim, false)
     }
 
     /// Writes the files. Gives a note for each that was thinned out to stay within its size.
     pub fn finish(mut self, sim: &mut Simulation) -> Result<Vec<String>, Error> {
-        self.take(sim, true)?;
+        self.record_step(sim, true)?;
         let Pictures { png, gif, plot, replay, every } = &self.pictures;
-        if let Some((path, artist)) = png.as_ref().zip(self.artist.as_mut()) {
-            let frame = artist.frame(sim, Viewport::whole(artist.bounds(), PNG_PIXELS))?;
+        if let Some((path, frame_builder)) = png.as_ref().zip(self.frame_builder.as_mut()) {
+            let frame =
+                frame_builder.frame(sim, Viewport::whole(frame_builder.bounds(), PNG_PIXELS))?;
             write(path, paint(&frame).encode_png().map_err(io::Error::other))?;
         }
         if let Some(path) = gif {
@@ -182,12 +183,12 @@ impl Filming {
         if let Some((path, history)) = plot.as_ref().zip(self.history.as_ref()) {
             write(path, Ok(history.svg(&self.title).into()))?;
         }
-        if let Some(((path, artist), history)) =
-            replay.as_ref().zip(self.artist.as_ref()).zip(self.history.as_ref())
+        if let Some(((path, frame_builder), history)) =
+            replay.as_ref().zip(self.frame_builder.as_ref()).zip(self.history.as_ref())
         {
-            let about = json!({ "title": self.title, "bounds": artist.bounds(), "history": history.json() });
-            let about = packed(about.to_string().as_bytes());
-            let lines: Vec<_> = [&*about]
+            let header = json!({ "title": self.title, "bounds": frame_builder.bounds(), "history": history.json() });
+            let header = compress_to_base64(header.to_string().as_bytes());
+            let lines: Vec<_> = [&*header]
                 .into_iter()
                 .chain(self.replay.iter().map(|(_, frame)| &**frame))
                 .collect();
@@ -205,25 +206,29 @@ impl Filming {
         Ok(thinned.filter_map(note).collect())
     }
 
-    fn take(&mut self, sim: &mut Simulation, is_last: bool) -> Result<(), Error> {
-        self.history.as_mut().map_or(Ok(()), |history| history.note(sim, is_last))?;
+    fn record_step(&mut self, sim: &mut Simulation, is_last: bool) -> Result<(), Error> {
+        self.history.as_mut().map_or(Ok(()), |history| history.record(sim, is_last))?;
         let step = sim.steps_done();
         let for_gif = self.pictures.gif.is_some() && self.gif.wants(step, is_last);
         let for_replay = self.pictures.replay.is_some() && self.replay.wants(step, is_last);
-        let Some(artist) = self.artist.as_mut().filter(|_| for_gif || for_replay) else {
+        let Some(frame_builder) = self.frame_builder.as_mut().filter(|_| for_gif || for_replay)
+        else {
             return Ok(());
         };
-        let frame = artist.frame(sim, Viewport::whole(artist.bounds(), FILM_PIXELS))?;
+        let frame =
+            frame_builder.frame(sim, Viewport::whole(frame_builder.bounds(), FILM_PIXELS))?;
         if for_gif {
             let [width, height] = frame.viewport.pixels.map(|side| side as u16);
-            let mut still =
+            let mut gif_frame =
                 gif::Frame::from_rgba_speed(width, height, paint(&frame).data_mut(), 30);
-            still.delay = GIF_DELAY;
-            still.make_lzw_pre_encoded();
-            self.gif.push(step, still.buffer.len(), still);
+            gif_frame.delay = GIF_DELAY;
+            gif_frame.make_lzw_pre_encoded();
+            self.gif.push(step, gif_frame.buffer.len(), gif_frame);
         }
         if for_replay {
-            let line = packed(&frame.encode(json!({ "step": step, "metrics": values(sim)? })));
+            let line = compress_to_base64(
+                &frame.encode(json!({ "step": step, "metrics": metric_values(sim)? })),
+            );
             self.replay.push(step, line.len(), line);
         }
         Ok(())
@@ -234,13 +239,15 @@ impl Filming {
             self.gif.iter().next().map_or((1, 1), |(_, first)| (first.width, first.height));
         let mut out = gif::Encoder::new(Vec::new(), width, height, &[])?;
         out.set_repeat(gif::Repeat::Infinite)?;
-        self.gif.iter().try_for_each(|(_, still)| out.write_lzw_pre_encoded_frame(still))?;
+        self.gif
+            .iter()
+            .try_for_each(|(_, gif_frame)| out.write_lzw_pre_encoded_frame(gif_frame))?;
         out.into_inner()
     }
 }
 
 /// In base 64, nothing of a model's can pass for markup.
-fn packed(bytes: &[u8]) -> String {
+fn compress_to_base64(bytes: &[u8]) -> String {
     let mut out = ZlibEncoder::new(Vec::new(), flate2::Compression::new(3));
     STANDARD.encode(out.write_all(bytes).and(out.finish()).expect("writing to memory cannot fail"))
 }

@@ -11,7 +11,7 @@ use crate::looks::Glyph;
 const BACKDROP: Rgba = [250, 250, 247, 255];
 
 /// No mark is narrower than this many pixels.
-const SMALLEST: f32 = 1.5;
+const MIN_MARK_PIXELS: f32 = 1.5;
 
 fn brush([red, green, blue, opacity]: Rgba) -> Paint<'static> {
     let mut brush = Paint::default();
@@ -90,7 +90,8 @@ pub(super) fn paint(frame: &Frame) -> Pixmap {
                 }
             }
             Stroke::Marks { glyph, size, marks } => {
-                let (Some(outline), size) = (outline(*glyph), (size * zoom).max(SMALLEST)) else {
+                let (Some(outline), size) = (outline(*glyph), (size * zoom).max(MIN_MARK_PIXELS))
+                else {
                     continue;
                 };
                 for &Mark { place, angle, colour } in marks {

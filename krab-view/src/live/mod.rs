@@ -48,12 +48,12 @@ impl Viewer {
         ready: impl FnOnce(&[String]),
     ) -> Result<(), Error> {
         let mut session = Session::new(model, defaults)?;
-        let (post, inbox) = sync_channel(MAX_WAITING);
-        server::start(self.listener, post).map_err(|cause| {
+        let (events, inbox) = sync_channel(MAX_WAITING);
+        server::start(self.listener, events).map_err(|cause| {
             Error::new(ErrorKind::Output, format!("cannot serve the page: {cause}"))
         })?;
         ready(session.warnings());
-        session.attend(&inbox);
+        session.run_event_loop(&inbox);
         Err(Error::new(ErrorKind::Output, "the page's server has stopped"))
     }
 }

@@ -7,9 +7,9 @@ use krab_core::plugin::front_end::AnyModel;
 use krab_core::{AgentId, Error, Simulation, StateHash};
 use serde_json::{Value, json};
 
-use crate::draw::Artist;
+use crate::draw::FrameBuilder;
 use crate::frame::Viewport;
-use crate::history::{History, values};
+use crate::history::{History, metric_values};
 
 const MAX_POINTS: usize = 400;
 
@@ -17,18 +17,18 @@ const MAX_POINTS: usize = 400;
 const PACE_WINDOW: Duration = Duration::from_millis(500);
 
 /// The history thins itself out, so metrics this quick can be taken whenever it wants them.
-const SLIGHT: Duration = Duration::from_micros(500);
+const NEGLIGIBLE_COST: Duration = Duration::from_micros(500);
 
-/// Keeps some work to one part in `parts` of the time.
-pub(super) struct Allowance {
-    parts: u32,
+/// Keeps some work to one part in `divisor` of the time.
+pub(super) struct TimeBudget {
+    divisor: u32,
     next: Instant,
     cost: Duration,
 }
 
-impl Allowance {
-    pub(super) fn new(parts: u32) -> Self {
-        Self { parts, next: Instant::now(), cost: Duration::ZERO }
+impl TimeBudget {
+    pub(super) fn new(divisor: u32) -> Self {
+        Self { divisor, next: Instant::now(), cost: Duration::ZERO }
     }
 
     pub(super) fn is_due(&self) -> bool {
@@ -36,27 +36,27 @@ impl Allowance {
     }
 
     /// Also if the work is too little to matter now and then.
-    fn is_due_or_slight(&self) -> bool {
-        self.cost < SLIGHT || self.is_due()
+    fn is_due_or_negligible(&self) -> bool {
+        self.cost < NEGLIGIBLE_COST || self.is_due()
     }
 
     pub(super) fn spend<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let outcome = work();
         self.cost = start.elapsed();
-        self.next = start + self.cost * self.parts;
+        self.next = start + self.cost * self.divisor;
         outcome
     }
 }
 
 /// Where a measurement of speed began.
-struct Lap {
+struct SpeedBaseline {
     start: Instant,
     step: u64,
     phases: Vec<(String, Duration)>,
 }
 
-impl Lap {
+impl SpeedBaseline {
     fn of(sim: &Simulation) -> Self {
         Self { start: Instant::now(), step: sim.steps_done(), phases: sim.profile() }
     }
@@ -64,10 +64,10 @@ impl Lap {
 
 pub(super) struct Run {
     pub(super) sim: Simulation,
-    pub(super) artist: Artist,
+    pub(super) frame_builder: FrameBuilder,
     history: History,
-    charting: Allowance,
-    lap: Lap,
+    metrics_budget: TimeBudget,
+    baseline: SpeedBaseline,
     pace: Value,
     /// With its step. Panning a paused run must not cost a pass over all of it.
     hash: Option<(u64, StateHash)>,
@@ -76,40 +76,41 @@ pub(super) struct Run {
 impl Run {
     pub(super) fn new(model: &AnyModel) -> Result<Self, Error> {
         let mut sim = model.build()?;
-        let (artist, mut history) = (Artist::new(model, &mut sim)?, History::new(&sim, MAX_POINTS));
-        history.note(&mut sim, false)?;
+        let (frame_builder, mut history) =
+            (FrameBuilder::new(model, &mut sim)?, History::new(&sim, MAX_POINTS));
+        history.record(&mut sim, false)?;
         Ok(Self {
-            lap: Lap::of(&sim),
+            baseline: SpeedBaseline::of(&sim),
             sim,
-            artist,
+            frame_builder,
             history,
-            charting: Allowance::new(40),
+            metrics_budget: TimeBudget::new(40),
             pace: Value::Null,
             hash: None,
         })
     }
 
-    /// Makes one step, or as many as fit in `stretch`, up to the step `end`.
-    pub(super) fn advance(&mut self, stretch: Duration, end: u64) -> Result<(), Error> {
-        let (start, Self { sim, history, charting, .. }) = (Instant::now(), &mut *self);
+    /// Makes one step, or as many as fit in `time_slice`, up to the step `end`.
+    pub(super) fn advance(&mut self, time_slice: Duration, end: u64) -> Result<(), Error> {
+        let (start, Self { sim, history, metrics_budget, .. }) = (Instant::now(), &mut *self);
         // Many at once, as entering the pool takes longer than a small step.
         let mut batch = 1;
         loop {
             sim.run_with(batch.min(end - sim.steps_done()), |sim| {
                 if history.rows.wants(sim.steps_done(), false)
-                    && (stretch.is_zero() || charting.is_due_or_slight())
+                    && (time_slice.is_zero() || metrics_budget.is_due_or_negligible())
                 {
-                    charting.spend(|| history.note(sim, false))?;
+                    metrics_budget.spend(|| history.record(sim, false))?;
                 }
                 Ok(ControlFlow::Continue(()))
             })?;
             batch *= 2;
-            if 2 * start.elapsed() >= stretch || sim.is_stopped() || sim.steps_done() == end {
+            if 2 * start.elapsed() >= time_slice || sim.is_stopped() || sim.steps_done() == end {
                 break;
             }
         }
-        if self.lap.start.elapsed() >= PACE_WINDOW {
-            self.end_lap();
+        if self.baseline.start.elapsed() >= PACE_WINDOW {
+            self.update_pace();
         }
         Ok(())
     }
@@ -122,12 +123,13 @@ impl Run {
         }
     }
 
-    pub(super) fn begin_lap(&mut self) {
-        self.lap = Lap::of(&self.sim);
+    pub(super) fn start_timing(&mut self) {
+        self.baseline = SpeedBaseline::of(&self.sim);
     }
 
-    pub(super) fn end_lap(&mut self) {
-        let (before, now) = (std::mem::replace(&mut self.lap, Lap::of(&self.sim)), &self.lap);
+    pub(super) fn update_pace(&mut self) {
+        let (before, now) =
+            (std::mem::replace(&mut self.baseline, SpeedBaseline::of(&self.sim)), &self.baseline);
         let steps = (now.step - before.step) as f64;
         let phases = now.phases.iter().map(|(name, spent)| {
             let earlier = before.phases.iter().find(|phase| phase.0 == *name).map(|phase| phase.1);
@@ -138,20 +140,20 @@ impl Run {
         }
     }
 
-    /// `about` is added to.
+    /// `header` is added to.
     pub(super) fn frame(
         &mut self,
         viewport: Viewport,
-        chosen: Option<AgentId>,
-        mut about: Value,
+        selected: Option<AgentId>,
+        mut header: Value,
     ) -> Result<Vec<u8>, Error> {
-        let frame = self.artist.frame(&mut self.sim, viewport)?;
-        about["step"] = json!(self.sim.steps_done());
-        about["metrics"] = json!(values(&mut self.sim)?);
-        about["history"] = self.history.json();
-        about["pace"] = self.pace.clone();
-        about["agent"] =
-            json!(chosen.map(|id| self.artist.describe(&mut self.sim, id)).transpose()?);
-        Ok(frame.encode(about))
+        let frame = self.frame_builder.frame(&mut self.sim, viewport)?;
+        header["step"] = json!(self.sim.steps_done());
+        header["metrics"] = json!(metric_values(&mut self.sim)?);
+        header["history"] = self.history.json();
+        header["pace"] = self.pace.clone();
+        header["agent"] =
+            json!(selected.map(|id| self.frame_builder.describe(&mut self.sim, id)).transpose()?);
+        Ok(frame.encode(header))
     }
 }

@@ -26,9 +26,9 @@ const MAX_PAGES: usize = 16;
 const MAX_NOTICES: usize = 1024;
 
 /// What the run hears of the page with this number.
-pub(super) enum News {
+pub(super) enum ClientEvent {
     Opened(u64, Outbox),
-    Said(u64, String),
+    Received(u64, String),
     Closed(u64),
 }
 
@@ -44,22 +44,28 @@ impl Outbox {
         self.frame.send_replace(bytes.into());
     }
 
-    pub(super) fn tell(&self, message: &serde_json::Value) {
+    pub(super) fn notify(&self, message: &serde_json::Value) {
         _ = self.notices.try_send(Message::text(message.to_string()));
     }
 }
 
 struct Shared {
-    post: SyncSender<News>,
-    next_number: AtomicU64,
-    seats: Arc<Semaphore>,
+    events: SyncSender<ClientEvent>,
+    next_page_id: AtomicU64,
+    page_slots: Arc<Semaphore>,
 }
 
-pub(super) fn start(listener: std::net::TcpListener, post: SyncSender<News>) -> io::Result<()> {
+pub(super) fn start(
+    listener: std::net::TcpListener,
+    events: SyncSender<ClientEvent>,
+) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let shared =
-        Shared { post, next_number: AtomicU64::new(0), seats: Semaphore::new(MAX_PAGES).into() };
+    let shared = Shared {
+        events,
+        next_page_id: AtomicU64::new(0),
+        page_slots: Semaphore::new(MAX_PAGES).into(),
+    };
     let home = || async {
         ([(header::X_FRAME_OPTIONS, "DENY"), (header::CACHE_CONTROL, "no-store")], Html(page("")))
     };
@@ -96,33 +102,33 @@ async fn guard(request: Request, next: Next) -> Response {
 }
 
 async fn upgrade(State(shared): State<Arc<Shared>>, socket: WebSocketUpgrade) -> Response {
-    let Ok(seat) = shared.seats.clone().try_acquire_owned() else {
+    let Ok(slot) = shared.page_slots.clone().try_acquire_owned() else {
         return (StatusCode::SERVICE_UNAVAILABLE, "Too many pages are open; close one.")
             .into_response();
     };
     socket.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES).on_upgrade(
         async move |socket| {
-            let number = shared.next_number.fetch_add(1, Relaxed);
-            talk(socket, number, &shared.post).await;
-            deliver(&shared.post, News::Closed(number)).await;
-            drop(seat);
+            let page_id = shared.next_page_id.fetch_add(1, Relaxed);
+            relay(socket, page_id, &shared.events).await;
+            deliver(&shared.events, ClientEvent::Closed(page_id)).await;
+            drop(slot);
         },
     )
 }
 
-async fn talk(mut socket: WebSocket, number: u64, post: &SyncSender<News>) {
+async fn relay(mut socket: WebSocket, page_id: u64, events: &SyncSender<ClientEvent>) {
     let (frame, mut frames) = watch::channel(Bytes::new());
     let (notices, mut unsent) = mpsc::channel(MAX_NOTICES);
-    deliver(post, News::Opened(number, Outbox { frame, notices })).await;
+    deliver(events, ClientEvent::Opened(page_id, Outbox { frame, notices })).await;
     loop {
         let message = tokio::select! {
             // A frame must not overtake the notice of the run that it shows.
             biased;
             Some(notice) = unsent.recv() => notice,
             Ok(()) = frames.changed() => Message::Binary(frames.borrow_and_update().clone()),
-            heard = socket.recv() => {
-                match heard {
-                    Some(Ok(Message::Text(text))) => deliver(post, News::Said(number, text.to_string())).await,
+            received = socket.recv() => {
+                match received {
+                    Some(Ok(Message::Text(text))) => deliver(events, ClientEvent::Received(page_id, text.to_string())).await,
                     Some(Ok(Message::Ping(_) | Message::Pong(_))) => {}
                     _ => return,
                 }
@@ -136,9 +142,9 @@ async fn talk(mut socket: WebSocket, number: u64, post: &SyncSender<News>) {
 }
 
 /// Waits for room without holding up the other pages.
-async fn deliver(post: &SyncSender<News>, mut news: News) {
-    while let Err(TrySendError::Full(again)) = post.try_send(news) {
-        news = again;
+async fn deliver(events: &SyncSender<ClientEvent>, mut event: ClientEvent) {
+    while let Err(TrySendError::Full(again)) = events.try_send(event) {
+        event = again;
         tokio::time::sleep(Duration::from_millis(10)).await;
     }
 }

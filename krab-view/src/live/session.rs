@@ -11,17 +11,17 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::controls::{command_line, controls};
-use super::run::{Allowance, Run};
-use super::server::{News, Outbox};
+use super::run::{Run, TimeBudget};
+use super::server::{ClientEvent, Outbox};
 use crate::frame::Viewport;
 
 /// At full speed, the run looks at its messages this often, and spends one part in so many on frames.
-const STRETCH: Duration = Duration::from_millis(20);
-const FRAME_PARTS: u32 = 32;
+const TIME_SLICE: Duration = Duration::from_millis(20);
+const FRAME_TIME_DIVISOR: u32 = 32;
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Wish {
+enum ClientCommand {
     /// The page is ready for a frame.
     Look {
         viewport: Viewport,
@@ -52,7 +52,7 @@ struct Page {
     viewport: Option<Viewport>,
     is_ready: bool,
     is_stale: bool,
-    chosen: Option<AgentId>,
+    selected: Option<AgentId>,
 }
 
 pub(super) struct Session {
@@ -64,7 +64,7 @@ pub(super) struct Session {
     playing_to: Option<u64>,
     rate: Option<f64>,
     next_step: Instant,
-    framing: Allowance,
+    frame_budget: TimeBudget,
     pages: BTreeMap<u64, Page>,
 }
 
@@ -82,7 +82,7 @@ impl Session {
             playing_to: None,
             rate: Some(30.0),
             next_step: Instant::now(),
-            framing: Allowance::new(FRAME_PARTS),
+            frame_budget: TimeBudget::new(FRAME_TIME_DIVISOR),
             pages: BTreeMap::new(),
         })
     }
@@ -92,7 +92,7 @@ impl Session {
     }
 
     /// Returns when the server has gone.
-    pub(super) fn attend(&mut self, inbox: &Receiver<News>) {
+    pub(super) fn run_event_loop(&mut self, inbox: &Receiver<ClientEvent>) {
         loop {
             let wait = self.playing_to.map_or(Duration::MAX, |_| {
                 self.next_step.saturating_duration_since(Instant::now())
@@ -101,7 +101,7 @@ impl Session {
                 Ok(first) => [first]
                     .into_iter()
                     .chain(inbox.try_iter().take(64))
-                    .for_each(|news| self.hear(news)),
+                    .for_each(|event| self.handle_event(event)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return,
             }
@@ -109,87 +109,96 @@ impl Session {
                 let gap =
                     self.rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(1.0 / rate));
                 self.next_step = (self.next_step + gap).max(Instant::now());
-                self.advance(if self.rate.is_some() { Duration::ZERO } else { STRETCH }, end);
+                self.advance(if self.rate.is_some() { Duration::ZERO } else { TIME_SLICE }, end);
             }
-            if self.playing_to.is_none() || self.rate.is_some() || self.framing.is_due() {
+            if self.playing_to.is_none() || self.rate.is_some() || self.frame_budget.is_due() {
                 self.send_frames();
             }
         }
     }
 
-    fn hear(&mut self, news: News) {
-        match news {
-            News::Opened(number, outbox) => {
-                outbox.tell(&self.setting());
-                outbox.tell(&self.status());
+    fn handle_event(&mut self, event: ClientEvent) {
+        match event {
+            ClientEvent::Opened(page_id, outbox) => {
+                outbox.notify(&self.setting_message());
+                outbox.notify(&self.status_message());
                 self.pages.insert(
-                    number,
-                    Page { outbox, viewport: None, is_ready: false, is_stale: true, chosen: None },
+                    page_id,
+                    Page {
+                        outbox,
+                        viewport: None,
+                        is_ready: false,
+                        is_stale: true,
+                        selected: None,
+                    },
                 );
             }
-            News::Closed(number) => _ = self.pages.remove(&number),
-            News::Said(number, text) => {
-                let wish = serde_json::from_str(&text)
+            ClientEvent::Closed(page_id) => _ = self.pages.remove(&page_id),
+            ClientEvent::Received(page_id, text) => {
+                let command = serde_json::from_str(&text)
                     .map_err(|cause| refusal(format!("the message makes no sense: {cause}")));
-                let refused = wish.and_then(|wish| self.grant(number, wish)).err();
-                if let Some((error, page)) = refused.zip(self.pages.get(&number)) {
-                    page.outbox.tell(&json!({ "type": "refusal", "message": error.to_string() }));
+                let refused =
+                    command.and_then(|command| self.handle_command(page_id, command)).err();
+                if let Some((error, page)) = refused.zip(self.pages.get(&page_id)) {
+                    page.outbox.notify(&json!({ "type": "refusal", "message": error.to_string() }));
                 }
             }
         }
     }
 
-    fn grant(&mut self, number: u64, wish: Wish) -> Result<(), Error> {
-        let Some(page) = self.pages.get_mut(&number) else { return Ok(()) };
+    fn handle_command(&mut self, page_id: u64, command: ClientCommand) -> Result<(), Error> {
+        let Some(page) = self.pages.get_mut(&page_id) else { return Ok(()) };
         let (step, steps) = (self.run.sim.steps_done(), self.model.settings.steps);
-        match wish {
-            Wish::Look { viewport } => {
+        match command {
+            ClientCommand::Look { viewport } => {
                 let viewport =
                     viewport.checked().ok_or_else(|| refusal("the view has no size".to_owned()))?;
                 page.is_stale |= page.viewport.replace(viewport) != Some(viewport);
                 page.is_ready = true;
                 return Ok(());
             }
-            Wish::Pick { place, reach } => {
-                page.chosen = self.run.artist.pick(&mut self.run.sim, place, reach)?
+            ClientCommand::Pick { place, reach } => {
+                page.selected = self.run.frame_builder.pick(&mut self.run.sim, place, reach)?
             }
-            Wish::Unpick => page.chosen = None,
-            Wish::Play => {
-                self.run.begin_lap();
+            ClientCommand::Unpick => page.selected = None,
+            ClientCommand::Play => {
+                self.run.start_timing();
                 self.playing_to = Some(if step < steps { steps } else { u64::MAX });
             }
-            Wish::Pause => self.pause(),
-            Wish::Step => {
+            ClientCommand::Pause => self.pause(),
+            ClientCommand::Step => {
                 self.pause();
-                self.run.begin_lap();
+                self.run.start_timing();
                 self.advance(Duration::ZERO, step + 1);
             }
-            Wish::Speed { rate: Some(rate) } if !(0.01..=1e6).contains(&rate) => {
+            ClientCommand::Speed { rate: Some(rate) } if !(0.01..=1e6).contains(&rate) => {
                 return Err(refusal(format!(
                     "the speed cannot be {rate}; give 0.01 to 1000000 steps per second"
                 )));
             }
-            Wish::Speed { rate } => (self.rate, self.next_step) = (rate, Instant::now()),
-            Wish::Reset { seed } => match ParamShape::Integer(0, u64::MAX.into()).parse(&seed) {
-                Some(ParamValue::Integer(seed)) => {
-                    let mut model = self.model.clone();
-                    model.settings.seed = seed as u64;
-                    self.restart(model)?
+            ClientCommand::Speed { rate } => (self.rate, self.next_step) = (rate, Instant::now()),
+            ClientCommand::Reset { seed } => {
+                match ParamShape::Integer(0, u64::MAX.into()).parse(&seed) {
+                    Some(ParamValue::Integer(seed)) => {
+                        let mut model = self.model.clone();
+                        model.settings.seed = seed as u64;
+                        self.restart(model)?
+                    }
+                    _ => {
+                        return Err(refusal(format!(
+                            "the seed cannot be `{seed}`; give a whole number from 0 to {}",
+                            u64::MAX
+                        )));
+                    }
                 }
-                _ => {
-                    return Err(refusal(format!(
-                        "the seed cannot be `{seed}`; give a whole number from 0 to {}",
-                        u64::MAX
-                    )));
-                }
-            },
-            Wish::Set { name, value } => {
+            }
+            ClientCommand::Set { name, value } => {
                 let mut model = self.model.clone();
                 model.settings.params.set(&name, &value)?;
                 self.restart(model)?;
             }
         }
-        self.announce(&self.status());
+        self.broadcast(&self.status_message());
         Ok(())
     }
 
@@ -199,39 +208,39 @@ impl Session {
         let (step, steps) = (self.run.sim.steps_done(), model.settings.steps);
         self.playing_to = self.playing_to.and(Some(steps).filter(|&steps| step < steps));
         self.model = model;
-        self.pages.values_mut().for_each(|page| page.chosen = None);
-        self.announce(&self.setting());
+        self.pages.values_mut().for_each(|page| page.selected = None);
+        self.broadcast(&self.setting_message());
         Ok(())
     }
 
     fn pause(&mut self) {
         self.playing_to = None;
-        self.run.end_lap();
+        self.run.update_pace();
     }
 
-    fn advance(&mut self, stretch: Duration, end: u64) {
-        self.failure = self.run.advance(stretch, end).err().map(|error| error.to_string());
+    fn advance(&mut self, time_slice: Duration, end: u64) {
+        self.failure = self.run.advance(time_slice, end).err().map(|error| error.to_string());
         self.pages.values_mut().for_each(|page| page.is_stale = true);
         if self.failure.is_some() || self.run.sim.is_stopped() || self.run.sim.steps_done() == end {
             self.pause();
-            self.announce(&self.status());
+            self.broadcast(&self.status_message());
         }
     }
 
-    fn announce(&mut self, message: &Value) {
+    fn broadcast(&mut self, message: &Value) {
         for page in self.pages.values_mut() {
-            page.outbox.tell(message);
+            page.outbox.notify(message);
             page.is_stale = true;
         }
     }
 
-    fn setting(&self) -> Value {
+    fn setting_message(&self) -> Value {
         let (name, settings) = (self.model.name(), &self.model.settings);
         let (seed, controls) = (settings.seed.to_string(), controls(&settings.params));
-        json!({ "type": "setting", "title": name, "seed": seed, "steps": settings.steps, "bounds": self.run.artist.bounds(), "controls": controls })
+        json!({ "type": "setting", "title": name, "seed": seed, "steps": settings.steps, "bounds": self.run.frame_builder.bounds(), "controls": controls })
     }
 
-    fn status(&self) -> Value {
+    fn status_message(&self) -> Value {
         let (playing, stopped) = (self.playing_to.is_some(), self.run.sim.is_stopped());
         json!({ "type": "status", "playing": playing, "stopped": stopped, "rate": self.rate, "failure": self.failure })
     }
@@ -247,13 +256,13 @@ impl Session {
             .next()
             .map_or(so_far.name().to_owned(), |path| path.display().to_string());
         let command = command_line([program].into_iter().chain(arguments(&so_far, &self.defaults)));
-        let Self { run, pages, framing, playing_to, .. } = self;
-        let sent = framing.spend(|| {
+        let Self { run, pages, frame_budget, playing_to, .. } = self;
+        let sent = frame_budget.spend(|| {
             let hash = playing_to.is_none().then(|| run.state_hash()).transpose()?;
-            let about = json!({ "command": command, "hash": hash.map(|hash| hash.to_string()) });
+            let header = json!({ "command": command, "hash": hash.map(|hash| hash.to_string()) });
             for page in pages.values_mut().filter(|page| is_due(page)) {
                 let Some(viewport) = page.viewport else { continue };
-                page.outbox.frame(run.frame(viewport, page.chosen, about.clone())?);
+                page.outbox.frame(run.frame(viewport, page.selected, header.clone())?);
                 (page.is_ready, page.is_stale) = (false, false);
             }
             Ok::<_, Error>(())
@@ -261,7 +270,7 @@ impl Session {
         if let Err(error) = sent {
             self.failure = Some(error.to_string());
             self.pause();
-            self.announce(&self.status());
+            self.broadcast(&self.status_message());
         }
     }
 }

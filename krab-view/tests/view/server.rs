@@ -38,20 +38,20 @@ fn connect(address: SocketAddr, origin: &str) -> Option<WebSocket<TcpStream>> {
 fn next(socket: &mut WebSocket<TcpStream>) -> Value {
     match socket.read().unwrap() {
         Message::Binary(bytes) => {
-            let mut about: Value = serde_json::Deserializer::from_slice(&bytes[4..])
+            let mut header: Value = serde_json::Deserializer::from_slice(&bytes[4..])
                 .into_iter()
                 .next()
                 .unwrap()
                 .unwrap();
-            about["type"] = "frame".into();
-            about
+            header["type"] = "frame".into();
+            header
         }
         other => serde_json::from_slice(&other.into_data()).unwrap(),
     }
 }
 
-fn ask(socket: &mut WebSocket<TcpStream>, wish: &Value, answer: &str) -> Value {
-    socket.send(Message::text(wish.to_string())).unwrap();
+fn ask(socket: &mut WebSocket<TcpStream>, command: &Value, answer: &str) -> Value {
+    socket.send(Message::text(command.to_string())).unwrap();
     std::iter::repeat_with(|| next(socket)).find(|message| message["type"] == answer).unwrap()
 }
 
@@ -90,13 +90,13 @@ fn bad_messages_do_not_end_the_run() {
     let (mut socket, mut noisy) = (open(), open());
     _ = noisy.send(Message::text(json!({"type": "reset", "seed": "0".repeat(20_000)}).to_string()));
     assert!(std::iter::from_fn(|| noisy.read().ok().filter(Message::is_text)).count() <= 2);
-    for wish in [
+    for command in [
         json!("hello"),
         json!({"type": "speed", "rate": 0}),
         json!({"type": "set", "name": "lost", "value": "1"}),
         json!({"type": "look", "viewport": {"rect": [0, 0, 0, 1], "pixels": [9, 9]}}),
     ] {
-        assert!(ask(&mut socket, &wish, "refusal")["message"].is_string());
+        assert!(ask(&mut socket, &command, "refusal")["message"].is_string());
     }
     for rect in
         [[-1e300, -1e300, 1e300, 1e300], [1e18, 1e18, 2e18, 2e18], [0.0, 0.0, 1e-300, 1e300]]

@@ -15,7 +15,7 @@ const STEPS: u64 = 27;
 #[test]
 fn every_step_matches_the_naive_loop_on_any_number_of_threads() {
     let models = std::env::var("MODELS").map_or(16, |count| count.parse().unwrap());
-    let mut happened = [0; 4];
+    let mut event_counts = [0; 4];
     for seed in 0..models {
         let script = Script::random(seed);
         let mut world = World::new(&script);
@@ -34,7 +34,7 @@ fn every_step_matches_the_naive_loop_on_any_number_of_threads() {
                 );
             }
         }
-        happened.iter_mut().zip(world.happened()).for_each(|(all, count)| *all += count);
+        event_counts.iter_mut().zip(world.event_counts()).for_each(|(all, count)| *all += count);
     }
-    assert!(happened.iter().all(|&count| count > 1000 * models as usize), "{happened:?}");
+    assert!(event_counts.iter().all(|&count| count > 1000 * models as usize), "{event_counts:?}");
 }

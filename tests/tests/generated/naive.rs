@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::script::{Agent, Deed, Rule, Script};
+use crate::script::{Action, Agent, Rule, Script};
 
 #[derive(Default)]
 pub(crate) struct World {
@@ -10,8 +10,8 @@ pub(crate) struct World {
     agents: Vec<Option<Agent>>,
     inboxes: Vec<Vec<(u64, u64)>>,
     side: i32,
-    founders: usize,
-    letters_read: usize,
+    initial_count: usize,
+    messages_read: usize,
     woken: usize,
 }
 
@@ -21,13 +21,13 @@ struct Pending {
     kills: Vec<u64>,
     wakes: Vec<u64>,
     readers: Vec<u64>,
-    letters: Vec<(u64, (u64, u64))>,
+    messages: Vec<(u64, (u64, u64))>,
 }
 
 impl World {
     pub(crate) fn new(script: &Script) -> Self {
-        let mut world = Self { side: script.side, founders: script.agents, ..Self::default() };
-        (0..script.agents as u64).for_each(|id| _ = world.admit(script.founder(id)));
+        let mut world = Self { side: script.side, initial_count: script.agents, ..Self::default() };
+        (0..script.agents as u64).for_each(|id| _ = world.add_agent(script.initial_agent(id)));
         world
     }
 
@@ -36,28 +36,28 @@ impl World {
     }
 
     /// The births, deaths, letters read and wakings so far.
-    pub(crate) fn happened(&self) -> [usize; 4] {
+    pub(crate) fn event_counts(&self) -> [usize; 4] {
         let deaths = self.agents.iter().filter(|agent| agent.is_none()).count();
-        [self.agents.len() - self.founders, deaths, self.letters_read, self.woken]
+        [self.agents.len() - self.initial_count, deaths, self.messages_read, self.woken]
     }
 
     pub(crate) fn step(&mut self, script: &Script, step: u64) {
-        let mut unborn = Vec::new();
+        let mut pending_births = Vec::new();
         for rule in &script.phases {
             let (mut pending, mut bags) = (Pending::default(), self.bags(rule.seen));
             for _ in 0..rule.passes {
-                self.pass(rule, step, &mut bags, &mut pending, &mut unborn);
+                self.pass(rule, step, &mut bags, &mut pending, &mut pending_births);
             }
             pending.kills.iter().for_each(|&id| self.agents[id as usize] = None);
             pending.wakes.iter().for_each(|&id| self.wake(id));
             pending.readers.iter().for_each(|&id| self.inboxes[id as usize].clear());
-            for (to, letter) in pending.letters {
-                self.inboxes[to as usize].push(letter);
+            for (to, message) in pending.messages {
+                self.inboxes[to as usize].push(message);
             }
         }
         // They hold their parents' ids, and the sort is stable.
-        unborn.sort_by_key(|newborn: &Agent| newborn.id);
-        unborn.into_iter().for_each(|newborn| _ = self.admit(newborn));
+        pending_births.sort_by_key(|newborn: &Agent| newborn.id);
+        pending_births.into_iter().for_each(|newborn| _ = self.add_agent(newborn));
     }
 
     fn pass(
@@ -66,20 +66,20 @@ impl World {
         step: u64,
         bags: &mut [BTreeSet<u64>],
         pending: &mut Pending,
-        unborn: &mut Vec<Agent>,
+        pending_births: &mut Vec<Agent>,
     ) {
         let acts = |agent: &Agent| agent.kind == rule.actor && !agent.is_asleep;
         for Agent { id, .. } in self.snapshot().into_iter().filter(acts) {
             let Some(mut me) = self.agents[id as usize] else { continue };
             let mail = if rule.reads_mail { &self.inboxes[id as usize][..] } else { &[] };
-            self.letters_read += mail.len();
+            self.messages_read += mail.len();
             pending.readers.extend(rule.reads_mail.then_some(id));
             let here = bags[self.cell(&me)].iter().copied();
-            let deeds = rule.decide((step, id), &mut me.mind, here, mail.iter().copied());
+            let actions = rule.decide((step, id), &mut me.state_digest, here, mail.iter().copied());
             self.agents[id as usize] = Some(me);
-            for deed in deeds {
-                match deed {
-                    Deed::Move(x, y) => {
+            for action in actions {
+                match action {
+                    Action::Move(x, y) => {
                         let from = self.cell(&me);
                         me.place = (x, y);
                         self.agents[id as usize].as_mut().unwrap().place = me.place;
@@ -87,32 +87,32 @@ impl World {
                             bags[self.cell(&me)].insert(id);
                         }
                     }
-                    Deed::Breed { kind, mind } => {
-                        let newborn = Agent { kind, mind, ..me };
+                    Action::Breed { kind, state_digest } => {
+                        let newborn = Agent { kind, state_digest, ..me };
                         if rule.is_scene {
-                            bags[self.cell(&me)].insert(self.admit(newborn));
+                            bags[self.cell(&me)].insert(self.add_agent(newborn));
                         } else {
-                            unborn.push(newborn);
+                            pending_births.push(newborn);
                         }
                     }
-                    Deed::Die | Deed::Kill(_) if rule.is_scene => {
-                        let victim = if let Deed::Kill(other) = deed { other } else { id };
+                    Action::Die | Action::Kill(_) if rule.is_scene => {
+                        let victim = if let Action::Kill(other) = action { other } else { id };
                         if let Some(dead) = self.agents[victim as usize].take() {
                             bags[self.cell(&dead)].remove(&victim);
                         }
                     }
-                    Deed::Die => self.agents[id as usize] = None,
-                    Deed::Kill(other) => pending.kills.push(other),
-                    Deed::Send(to, text) => pending.letters.push((to, (id, text))),
-                    Deed::Sleep => self.agents[id as usize].as_mut().unwrap().is_asleep = true,
-                    Deed::Wake(other) if rule.is_scene => self.wake(other),
-                    Deed::Wake(other) => pending.wakes.push(other),
+                    Action::Die => self.agents[id as usize] = None,
+                    Action::Kill(other) => pending.kills.push(other),
+                    Action::Send(to, text) => pending.messages.push((to, (id, text))),
+                    Action::Sleep => self.agents[id as usize].as_mut().unwrap().is_asleep = true,
+                    Action::Wake(other) if rule.is_scene => self.wake(other),
+                    Action::Wake(other) => pending.wakes.push(other),
                 }
             }
         }
     }
 
-    fn admit(&mut self, newborn: Agent) -> u64 {
+    fn add_agent(&mut self, newborn: Agent) -> u64 {
         let id = self.agents.len() as u64;
         self.agents.push(Some(Agent { id, ..newborn }));
         self.inboxes.push(Vec::new());

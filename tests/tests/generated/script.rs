@@ -33,14 +33,14 @@ pub(crate) struct Agent {
     pub(crate) kind: usize,
     pub(crate) place: (i32, i32),
     /// A digest of all that it has seen, in order.
-    pub(crate) mind: u64,
+    pub(crate) state_digest: u64,
     pub(crate) is_asleep: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Deed {
+pub(crate) enum Action {
     Move(i32, i32),
-    Breed { kind: usize, mind: u64 },
+    Breed { kind: usize, state_digest: u64 },
     Die,
     Kill(u64),
     Send(u64, u64),
@@ -48,27 +48,27 @@ pub(crate) enum Deed {
     Wake(u64),
 }
 
-pub(crate) fn digest(mind: u64, seen: u64) -> u64 {
-    let stir = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
-    stir(stir(stir(mind) ^ !seen)).rotate_left(32)
+pub(crate) fn digest(state_digest: u64, seen: u64) -> u64 {
+    let mix = |bits: u64| (bits ^ bits >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
+    mix(mix(mix(state_digest) ^ !seen)).rotate_left(32)
 }
 
 impl Script {
     pub(crate) fn random(seed: u64) -> Self {
-        let mut dice = Xoshiro256PlusPlus::seed_from_u64(seed);
+        let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
         // Less than a chunk to a kind, or several; crowded bags, or mostly empty ones.
-        let agents = [300, 5000, 9000][dice.random_range(0..3)];
-        let side = [5, 50, 100][dice.random_range(0..3)];
-        let phases = (0..dice.random_range(2..6)).map(|_| {
-            let actor = dice.random_range(0..2);
+        let agents = [300, 5000, 9000][rng.random_range(0..3)];
+        let side = [5, 50, 100][rng.random_range(0..3)];
+        let phases = (0..rng.random_range(2..6)).map(|_| {
+            let actor = rng.random_range(0..2);
             Rule {
                 actor,
-                seen: dice.random_range(0..2),
-                is_scene: side > 5 && dice.random_ratio(1, 4),
-                passes: dice.random_range(1..3),
-                reads_mail: dice.random(),
+                seen: rng.random_range(0..2),
+                is_scene: side > 5 && rng.random_ratio(1, 4),
+                passes: rng.random_range(1..3),
+                reads_mail: rng.random(),
                 chances: [100, 12, 4, 4, 60, 10, 60]
-                    .map(|most| dice.random_range(0..=most) * u64::from(dice.random_ratio(4, 5))),
+                    .map(|most| rng.random_range(0..=most) * u64::from(rng.random_ratio(4, 5))),
                 side,
             }
         });
@@ -76,10 +76,16 @@ impl Script {
     }
 
     /// The agents with the ids below half are of kind 0.
-    pub(crate) fn founder(&self, id: u64) -> Agent {
-        let (mind, side) = (digest(id, id), self.side as u64);
-        let place = ((mind % side) as i32, (mind / side % side) as i32);
-        Agent { id, kind: usize::from(id >= self.agents as u64 / 2), place, mind, is_asleep: false }
+    pub(crate) fn initial_agent(&self, id: u64) -> Agent {
+        let (state_digest, side) = (digest(id, id), self.side as u64);
+        let place = ((state_digest % side) as i32, (state_digest / side % side) as i32);
+        Agent {
+            id,
+            kind: usize::from(id >= self.agents as u64 / 2),
+            place,
+            state_digest,
+            is_asleep: false,
+        }
     }
 }
 
@@ -88,37 +94,37 @@ impl Rule {
     pub(crate) fn decide(
         &self,
         (step, id): (u64, u64),
-        mind: &mut u64,
+        state_digest: &mut u64,
         here: impl ExactSizeIterator<Item = u64>,
         mail: impl Iterator<Item = (u64, u64)>,
-    ) -> Vec<Deed> {
+    ) -> Vec<Action> {
         let (count, near) = (here.len(), Vec::from_iter(here.take(4)));
-        let letters = mail.flat_map(|(sender, text)| [sender, text]);
-        let seen = [step, count as u64].into_iter().chain(near.iter().copied()).chain(letters);
-        *mind = seen.fold(*mind, digest);
+        let messages = mail.flat_map(|(sender, text)| [sender, text]);
+        let seen = [step, count as u64].into_iter().chain(near.iter().copied()).chain(messages);
+        *state_digest = seen.fold(*state_digest, digest);
 
-        let mut deeds = Vec::new();
+        let mut actions = Vec::new();
         // Twice over, so that one agent can die twice, or have twins.
         for (nth, &chance) in self.chances.iter().chain(&self.chances).enumerate() {
-            let draw = digest(*mind, nth as u64);
+            let draw = digest(*state_digest, nth as u64);
             let (odds, rest, side) = (draw % 200, draw / 200, self.side as u64);
             // Someone near, or anyone as old, who may be long dead.
             let other = near.get(rest as usize % 6).copied().unwrap_or(rest / 6 % (id + 1));
             if odds < chance {
-                deeds.push(match nth % self.chances.len() {
-                    0 => Deed::Move((rest % side) as i32, (rest / side % side) as i32),
-                    1 if count < CROWDED => Deed::Breed { kind: self.seen, mind: rest },
+                actions.push(match nth % self.chances.len() {
+                    0 => Action::Move((rest % side) as i32, (rest / side % side) as i32),
+                    1 if count < CROWDED => Action::Breed { kind: self.seen, state_digest: rest },
                     1 => continue,
-                    2 => Deed::Die,
-                    3 => Deed::Kill(other),
-                    4 => Deed::Send(other, rest),
-                    5 => Deed::Sleep,
-                    _ => Deed::Wake(other),
+                    2 => Action::Die,
+                    3 => Action::Kill(other),
+                    4 => Action::Send(other, rest),
+                    5 => Action::Sleep,
+                    _ => Action::Wake(other),
                 });
             }
         }
         // A scene would make the dead act.
-        deeds.sort_by_key(|deed| matches!(deed, Deed::Die | Deed::Kill(_)));
-        deeds
+        actions.sort_by_key(|action| matches!(action, Action::Die | Action::Kill(_)));
+        actions
     }
 }

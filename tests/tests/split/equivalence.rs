@@ -34,11 +34,11 @@ fn record<P: Parameters>(ranks: usize, model: &Model<P>, folder: &Path) -> Resul
 }
 
 #[track_caller]
-fn assert_same(found: &Results, right: &Results, case: &str) {
-    let differing = right.1.iter().filter(|(name, bytes)| found.1.get(*name) != Some(bytes));
+fn assert_same(found: &Results, expected: &Results, case: &str) {
+    let differing = expected.1.iter().filter(|(name, bytes)| found.1.get(*name) != Some(bytes));
     assert_eq!(
         (found.0, Vec::from_iter(differing.map(|file| file.0))),
-        (right.0, vec![]),
+        (expected.0, vec![]),
         "{case}"
     );
 }

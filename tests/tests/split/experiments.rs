@@ -19,22 +19,24 @@ fn experiment(folder: &TempDir, seed: u64) -> Experiment {
 
 #[test]
 fn every_rank_works_and_the_tables_are_those_of_one() {
-    let kinds: [fn(Experiment) -> Result<Tally, Error>; 3] = [
-        |all| all.sweep(&Design::Product),
-        |all| Ok(all.sensitivity(Analysis::Morris, 6)?.tally),
-        |all| Ok(all.calibrate(Search::Genetic, &Goal::Minimum("sheep".into()), 30)?.tally),
+    let methods: [fn(Experiment) -> Result<Tally, Error>; 3] = [
+        |configured| configured.sweep(&Design::Product),
+        |configured| Ok(configured.sensitivity(Analysis::Morris, 6)?.tally),
+        |configured| {
+            Ok(configured.calibrate(Search::Genetic, &Goal::Minimum("sheep".into()), 30)?.tally)
+        },
     ];
-    for conduct in kinds {
+    for run_method in methods {
         let [one, three] = [1, 3].map(|ranks| {
             let (folder, workers) =
                 (TempDir::new().unwrap(), Arc::new(Mutex::new(BTreeSet::new())));
             let tally = job(ranks, |communicator| {
                 let (workers, rank) = (workers.clone(), communicator.rank());
-                let all = experiment(&folder, 0).custom_output("zero", move |_| {
+                let configured = experiment(&folder, 0).custom_output("zero", move |_| {
                     workers.lock().unwrap().insert(rank);
                     Ok(0.0)
                 });
-                conduct(share_among(all, communicator.clone())).map(Some)
+                run_method(share_among(configured, communicator.clone())).map(Some)
             });
             let Tally { made, files, .. } = tally.unwrap();
             assert_eq!(workers.lock().unwrap().len(), ranks);
@@ -47,14 +49,14 @@ fn every_rank_works_and_the_tables_are_those_of_one() {
 #[test]
 fn any_rank_can_break_it_off_or_refuse_it() {
     let folder = TempDir::new().unwrap();
-    for impatient in [2, 0] {
+    for stopping_rank in [2, 0] {
         let tally = job(3, |communicator| {
-            let wish = if communicator.rank() == impatient {
+            let control_flow = if communicator.rank() == stopping_rank {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             };
-            share_among(experiment(&folder, 0).watch(move |_| wish), communicator.clone())
+            share_among(experiment(&folder, 0).watch(move |_| control_flow), communicator.clone())
                 .replicates(99)
                 .sweep(&Design::Product)
                 .map(Some)

@@ -13,23 +13,23 @@ use krab::{Error, Model, Parameters};
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::ranks::{Communicator, Transport, follow};
 
-type Letter = (usize, Vec<u8>);
+type Message = (usize, Vec<u8>);
 
-struct Wires {
+struct ChannelTransport {
     rank: usize,
     /// To each rank, and from each.
     exchanges: Mutex<(Vec<Sender<Vec<u8>>>, Vec<Receiver<Vec<u8>>>)>,
-    addresses: Vec<Sender<Letter>>,
-    letters: Mutex<Receiver<Letter>>,
+    senders: Vec<Sender<Message>>,
+    inbox: Mutex<Receiver<Message>>,
 }
 
-impl Transport for Wires {
+impl Transport for ChannelTransport {
     fn rank(&self) -> usize {
         self.rank
     }
 
     fn ranks(&self) -> usize {
-        self.addresses.len()
+        self.senders.len()
     }
 
     fn ranks_on_host(&self) -> usize {
@@ -42,30 +42,31 @@ impl Transport for Wires {
         from.iter().map(|from| from.recv().unwrap()).collect()
     }
 
-    fn send(&self, to: usize, letter: Vec<u8>) {
-        self.addresses[to].send((self.rank, letter)).unwrap();
+    fn send(&self, to: usize, message: Vec<u8>) {
+        self.senders[to].send((self.rank, message)).unwrap();
     }
 
-    fn receive(&self) -> Option<Letter> {
-        self.letters.lock().unwrap().try_recv().ok()
+    fn receive(&self) -> Option<Message> {
+        self.inbox.lock().unwrap().try_recv().ok()
     }
 }
 
-fn teams(ranks: usize) -> Vec<Arc<Communicator>> {
-    let (addresses, letters): (Vec<_>, Vec<_>) = (0..ranks).map(|_| channel()).unzip();
+fn communicators(ranks: usize) -> Vec<Arc<Communicator>> {
+    let (senders, inboxes): (Vec<_>, Vec<_>) = (0..ranks).map(|_| channel()).unzip();
     let mut ends: Vec<_> = (0..ranks).map(|_| (Vec::new(), Vec::new())).collect();
     for (from, to) in (0..ranks).flat_map(|from| (0..ranks).map(move |to| (from, to))) {
         let (sender, receiver) = channel();
         ends[from].0.push(sender);
         ends[to].1.push(receiver);
     }
-    let wires = ends.into_iter().zip(letters).enumerate().map(|(rank, (ends, letters))| Wires {
-        rank,
-        exchanges: ends.into(),
-        addresses: addresses.clone(),
-        letters: letters.into(),
-    });
-    wires.map(|wires| Communicator::new(wires).into()).collect()
+    let transports =
+        ends.into_iter().zip(inboxes).enumerate().map(|(rank, (ends, inbox))| ChannelTransport {
+            rank,
+            exchanges: ends.into(),
+            senders: senders.clone(),
+            inbox: inbox.into(),
+        });
+    transports.map(|transport| Communicator::new(transport).into()).collect()
 }
 
 /// Runs `work` on every rank, and gives what it gives on rank 0, or the job's error.
@@ -78,7 +79,7 @@ fn job<T: Send>(
         communicator.conclude(outcome.as_ref().map(drop).map_err(Error::clone)).and(outcome)
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> = teams(ranks)
+        let threads: Vec<_> = communicators(ranks)
             .into_iter()
             .map(|communicator| scope.spawn(|| as_rank(communicator)))
             .collect();
