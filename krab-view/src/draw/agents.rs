@@ -8,9 +8,9 @@ use krab_core::plugin::state::StateTable;
 use krab_core::plugin::tasks::reduce_tasks;
 use serde_json::{Value, json};
 
+use super::geometry::{Geometry, PositionComponent};
 use super::layout::Layout;
 use super::reject_looks;
-use super::world::{Geometry, PositionComponent};
 use crate::colour::{Colour, KIND_COLOURS, Rgba, Scale, css};
 use crate::frame::{Mark, Stroke, Viewport};
 use crate::looks::{Glyph, KindLook, Looks};

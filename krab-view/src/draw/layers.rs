@@ -7,8 +7,8 @@ use krab_core::plugin::state::{Block, Role, StateTable};
 use krab_fields::{Cell, Grid};
 use krab_io::plugin::tables::FirstNumbers;
 
+use super::geometry::Geometry;
 use super::reject_looks;
-use super::world::Geometry;
 use crate::colour::{CLEAR, LAYER_COLOURS, Scale, over};
 use crate::frame::{Frame, Mark, Stroke, Viewport};
 use crate::looks::{Glyph, Looks};

@@ -2,9 +2,9 @@
 
 mod agents;
 mod density;
+mod geometry;
 mod layers;
 mod layout;
-mod world;
 
 use std::sync::Arc;
 
@@ -17,9 +17,9 @@ use krab_io::plugin::tables::cells;
 use serde_json::{Value, json};
 
 use self::agents::KindRenderer;
+use self::geometry::Geometry;
 use self::layers::LayerRenderer;
 use self::layout::Layout;
-use self::world::Geometry;
 use crate::frame::{Frame, Rect, Stroke, Viewport};
 use crate::looks::Looks;
 use crate::samples::AgentSample;
