@@ -1,7 +1,7 @@
-//! Serde's traits for a type whose crate does not depend on serde.
+//! Implements serde's traits for a type whose crate does not depend on serde.
 //!
-//! A derive cannot add attributes to its input, so it declares a twin that carries them and uses
-//! serde's support for remote types.
+//! A derive cannot add attributes to its input. So this one declares a twin, a private copy of the
+//! type with serde's attributes, and uses serde's support for remote types.
 
 use proc_macro2::{Group, TokenStream as Tokens, TokenTree};
 use quote::{ToTokens, format_ident, quote};
@@ -27,7 +27,8 @@ pub(crate) fn serde_impls(input: &DeriveInput) -> syn::Result<Tokens> {
     keep_serde_attributes(&mut twin)?;
     let twin = replace_self(twin.into_token_stream(), &quote!(#name #type_generics));
 
-    // An attribute may store a field in another way, and a generic one cannot be named here.
+    // Assert that each field's type is storable. Generic types are left out, as they cannot be
+    // named in the assertion, and so is whatever a serde attribute may store in another way.
     let has_serde =
         |attributes: &[Attribute]| attributes.iter().any(|item| item.path().is_ident("serde"));
     let is_plain = input.generics.params.is_empty()
@@ -121,7 +122,7 @@ fn keep_serde_attributes(twin: &mut DeriveInput) -> syn::Result<()> {
     Ok(())
 }
 
-/// In the twin, `Self` would mean the twin.
+/// Replaces `Self` with the original type, as in the twin `Self` would mean the twin.
 fn replace_self(tokens: Tokens, original: &Tokens) -> Tokens {
     let replace = |token| match token {
         TokenTree::Ident(word) if word == "Self" => original.clone(),

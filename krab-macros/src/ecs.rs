@@ -1,4 +1,4 @@
-//! bevy_ecs's traits for a type whose crate does not depend on bevy_ecs.
+//! Implements bevy_ecs's traits for a type whose crate does not depend on bevy_ecs.
 
 use proc_macro2::TokenStream as Tokens;
 use quote::quote;

@@ -25,14 +25,16 @@ pub fn derive_data(input: TokenStream) -> TokenStream {
     expand(input, &[data::serde_impls])
 }
 
-/// Makes a type a part of an agent. Includes `Data`.
+/// Makes a type a component: one part of an agent's state. Includes `Data`.
 // `#[placement(…)]` marks the position of a space: see `krab_core::plugin::space::Place`.
+#[doc(alias = "turtles-own")]
 #[proc_macro_derive(Component, attributes(serde, placement))]
 pub fn derive_component(input: TokenStream) -> TokenStream {
     expand(input, &[data::serde_impls, ecs::component])
 }
 
 /// Makes a type a piece of model-wide state, for `Builder::resource`. Includes `Data`.
+#[doc(alias = "globals")]
 #[proc_macro_derive(Resource, attributes(serde))]
 pub fn derive_resource(input: TokenStream) -> TokenStream {
     expand(input, &[data::serde_impls, ecs::resource])
@@ -44,20 +46,26 @@ pub fn derive_constant(input: TokenStream) -> TokenStream {
     expand(input, &[ecs::constant])
 }
 
-/// Makes a struct of components a kind of agent.
+/// Makes a struct a kind: a type of agent, like a NetLogo breed. Its fields are the agent's
+/// components.
+#[doc(alias = "breed")]
 #[proc_macro_derive(Kind)]
 pub fn derive_kind(input: TokenStream) -> TokenStream {
     expand(input, &[kind::kind])
 }
 
-/// Makes a struct a model's parameters: each field has `#[param(default = …, range = …)]`, of
-/// which the range is optional, and a doc comment that becomes its help.
+/// Makes a struct a model's parameters.
+///
+/// Each field has `#[param(default = …, range = …)]`, where the range is optional. A field's doc
+/// comment becomes its help text.
+#[doc(alias = "model_params", alias = "slider")]
 #[proc_macro_derive(Parameters, attributes(param))]
 pub fn derive_parameters(input: TokenStream) -> TokenStream {
     expand(input, &[params::parameters, ecs::constant])
 }
 
 /// Makes an enum without fields usable as a parameter. Variants are spelled in snake case.
+#[doc(alias = "chooser")]
 #[proc_macro_derive(Choice)]
 pub fn derive_choice(input: TokenStream) -> TokenStream {
     expand(input, &[params::choice])

@@ -1,7 +1,7 @@
 //! Joins the processes that `mpiexec` or `srun` has started into one job.
 //!
 //! Models turn on the feature `mpi` of `krab-sim`, whose command line does the rest. How a world is
-//! split is the business of the other crates; this one only carries their bytes.
+//! split is the business of the other crates; this crate only carries their bytes.
 #![doc(hidden)]
 
 #[cfg(feature = "mpi")]
@@ -12,24 +12,26 @@ use std::sync::Arc;
 use krab_core::Error;
 use krab_core::plugin::ranks::Communicator;
 
-/// Where launchers tell a process its rank: MPICH and Slurm's PMI, Open MPI, and any with PMIx.
+/// The environment variables in which launchers give a process its rank: those of MPICH and Slurm's
+/// PMI, of Open MPI, and of any launcher with PMIx.
 const RANK_VARIABLES: [&str; 3] = ["PMI_RANK", "OMPI_COMM_WORLD_RANK", "PMIX_RANK"];
 
-/// This process's place in a job of several. Dropping it waits for the others, and ends MPI.
+/// This process's membership of an MPI job. Dropping it waits for the other ranks, and ends MPI.
 pub struct Job {
-    /// The ranks.
+    /// The connection to the job's other ranks.
     pub communicator: Arc<Communicator>,
     #[cfg(feature = "mpi")]
     _universe: mpi::environment::Universe,
 }
 
-/// The rank that a launcher has given this process, if one has started it.
+/// The rank that a launcher has given this process, or `None` if no launcher started it.
 pub fn launched_as() -> Option<usize> {
     RANK_VARIABLES.into_iter().find_map(|name| std::env::var(name).ok()?.parse().ok())
 }
 
 impl Job {
-    /// `None` if this process is on its own. Call it once, from the main thread.
+    /// Starts MPI, or returns `None` if no launcher started this process. Call it once, from the
+    /// main thread.
     #[cfg(feature = "mpi")]
     pub fn join() -> Result<Option<Self>, Error> {
         use krab_core::ErrorKind;
@@ -51,7 +53,7 @@ impl Job {
         }
     }
 
-    /// Always `None`.
+    /// Always `None`, as the feature `mpi` is off.
     #[cfg(not(feature = "mpi"))]
     pub fn join() -> Result<Option<Self>, Error> {
         Ok(None)

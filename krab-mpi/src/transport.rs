@@ -1,6 +1,7 @@
-//! Exchanges and letters over MPI.
+//! The `Transport` over MPI: exchanges among all ranks, and messages from one rank to another.
 //!
-//! It never calls a function that blocks. Those spin, and so starve ranks that share a core.
+//! Waiting is done by polling, never in a blocking MPI call. Blocking calls spin, and so starve
+//! ranks that share a core.
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
@@ -14,12 +15,13 @@ use mpi::request::{Request, Scope, scope};
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives, Destination, Source};
 
-/// Every rank sends every other a head: the length of its message and, if that fits, the message.
+/// In an exchange, every rank first sends every other a header of this size. It holds the message's
+/// length and, if it fits, the message. A longer message follows as a body.
 const HEADER_BYTES: usize = 64;
 const LENGTH_BYTES: usize = 8;
 const MAX_INLINE_BYTES: usize = HEADER_BYTES - LENGTH_BYTES;
 
-/// MPI counts in 31 bits.
+/// MPI's counts have 31 bits, so a long body is sent in chunks.
 const MAX_CHUNK_BYTES: usize = 1 << 30;
 
 const BODY_TAG: Tag = 1;
@@ -31,11 +33,12 @@ const SLEEP_TIME: Duration = Duration::from_micros(200);
 
 pub(crate) struct MpiTransport {
     ranks_on_host: usize,
-    /// Letters that came while one was being sent. Whoever calls MPI holds this lock.
+    /// Messages that arrived while this rank was sending, each with its sender. A thread holds this
+    /// lock while it calls MPI.
     inbox: Mutex<VecDeque<(usize, Vec<u8>)>>,
 }
 
-/// Not stored, as a communicator cannot be sent between threads.
+/// MPI's world communicator. It is not stored, as it cannot be sent between threads.
 fn world() -> SimpleCommunicator {
     SimpleCommunicator::world()
 }
@@ -138,7 +141,7 @@ impl Transport for MpiTransport {
 
     fn send(&self, to: usize, message: Vec<u8>) {
         let (mut inbox, world) = (lock(&self.inbox), world());
-        // Two ranks that write to each other at once would otherwise wait for ever.
+        // Receive while waiting, or two ranks that send to each other at once would wait for ever.
         scope(|scope| {
             let request = world.process_at_rank(to as i32).immediate_send_with_tag(
                 scope,

@@ -8,7 +8,7 @@
 //! | Declare a model | [`Model`], [`Builder`], [`Kind`](trait@Kind), [`Parameters`](trait@Parameters) |
 //! | Let agents act all at once | [`Agents`], [`Me`], [`Spawner`], [`Past`], [`Mail`] |
 //! | Let them act one at a time | [`Scene`], [`Agenda`] |
-//! | Give them places and ties | [`spaces`] |
+//! | Put them on grids, in continuous space or in networks | [`spaces`] |
 //! | Run it | [`run`] for the command line, [`Simulation`] from code |
 //! | Read and write tables and checkpoints | [`files`] |
 //! | Run it many times | [`experiments`] |
@@ -45,7 +45,8 @@ mod cli;
 #[cfg(feature = "trace_tracy")]
 mod tracy;
 
-/// For the escape hatch: `Query`, `Entity`, `Commands`, `World` and all else that the prelude leaves out.
+/// The entity-component system underneath, for direct use of `Query`, `Entity`, `Commands`, `World`
+/// and all else that the prelude leaves out.
 pub use bevy_ecs;
 pub use krab_core::{
     __derive, Agenda, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice, Clock,
@@ -54,7 +55,7 @@ pub use krab_core::{
     Parameters, Past, PhaseOptions, Resource, Rule, Scene, Settings, Simulation, Size, Spawner,
     StateHash, Stream, Summable, VectorWidth, When,
 };
-/// The version that [`Network::to_petgraph`](spaces::Network::to_petgraph) uses.
+/// The version of petgraph that [`Network::to_petgraph`](spaces::Network::to_petgraph) uses.
 #[cfg(feature = "petgraph")]
 pub use krab_fields::petgraph;
 /// The traits that random streams implement.

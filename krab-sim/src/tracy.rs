@@ -19,7 +19,7 @@ const TIME_TO_CONNECT: Duration = Duration::from_secs(1);
 
 /// Streams this process's simulations to Tracy. [`run`](crate::run) starts one by itself.
 ///
-/// Keep it until the end of `main`. Dropping it gives a waiting profiler time to connect, and the
+/// Keep the value until the end of `main`. Dropping it gives a waiting profiler time to connect, and the
 /// process then does not exit before that profiler has all its data.
 #[must_use]
 pub struct Tracy {
@@ -51,7 +51,7 @@ impl Drop for Tracy {
 }
 
 /// `tracing` fixes a span's name at compile time, so the framework's spans and events carry the
-/// names of phases and kinds as fields. This layer makes those the names that Tracy shows.
+/// names of phases and kinds as fields. This layer makes Tracy show those fields as the names.
 struct FrameworkLayer {
     client: Client,
     plots: Mutex<BTreeMap<String, PlotName>>,

@@ -1,6 +1,10 @@
-//! Colours, and scales of them.
+//! Colours, and scales that map numbers to colours.
 
-/// A colour. The named ones are Okabe and Ito's, which colour-blind readers can tell apart, and three plain ones.
+/// An RGB colour.
+///
+/// The named colours are grey, black, white, and Okabe and Ito's palette, which colour-blind
+/// readers can tell apart.
+#[doc(alias = "Color")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Colour([u8; 3]);
 
@@ -13,11 +17,12 @@ impl Colour {
     pub const PINK: Self = Self::rgb(204, 121, 167);
     pub const SKY: Self = Self::rgb(86, 180, 233);
     pub const YELLOW: Self = Self::rgb(240, 228, 66);
+    #[doc(alias = "GRAY")]
     pub const GREY: Self = Self::rgb(128, 128, 128);
     pub const BLACK: Self = Self::rgb(0, 0, 0);
     pub const WHITE: Self = Self::rgb(255, 255, 255);
 
-    /// Any other.
+    /// The colour with these red, green and blue values.
     pub const fn rgb(red: u8, green: u8, blue: u8) -> Self {
         Self([red, green, blue])
     }
@@ -28,7 +33,7 @@ pub(crate) type Rgba = [u8; 4];
 
 pub(crate) const CLEAR: Rgba = [0; 4];
 
-/// What kinds and layers get in turn, if they have no look.
+/// The default colours, given in turn to the kinds and layers that have no look.
 pub(crate) const KIND_COLOURS: [Colour; 6] =
     [Colour::BLUE, Colour::RED, Colour::PINK, Colour::SKY, Colour::ORANGE, Colour::GREY];
 pub(crate) const LAYER_COLOURS: [Colour; 3] = [Colour::GREEN, Colour::ORANGE, Colour::GREY];
@@ -56,11 +61,12 @@ pub(crate) fn over(top: Rgba, bottom: Rgba) -> Rgba {
     [mix(0), mix(1), mix(2), ((above + below) / 255) as u8]
 }
 
-/// Gives numbers their colours.
+/// A colour scale, which maps numbers to colours.
 #[derive(Clone)]
 pub(crate) struct Scale {
     shades: Vec<Rgba>,
-    /// As declared, or else that of all numbers so far, so that colours keep their meaning.
+    /// The declared range, or else the range of all numbers seen so far, so that colours keep their
+    /// meaning between frames.
     range: [f64; 2],
     pub(crate) is_fixed: bool,
 }
@@ -72,7 +78,8 @@ impl Scale {
             Some(Colour([red, green, blue])) => [red, green, blue, (level * 2 / 3) as u8],
             None => Colour(colorous::VIRIDIS.eval_rational(level, 256).into_array()).opaque(),
         };
-        // A tint's least is clear, so it starts at 0, or a layer of all the same would not show.
+        // A tint's lowest value is transparent, so its range starts at 0. Otherwise a layer with
+        // the same value everywhere would not show.
         let nothing_yet =
             if tint.is_some() { [0.0; 2] } else { [f64::INFINITY, f64::NEG_INFINITY] };
         Self {
@@ -82,13 +89,14 @@ impl Scale {
         }
     }
 
+    /// Extends the range to include `numbers`, unless the range is fixed.
     pub(crate) fn widen(&mut self, numbers: impl IntoIterator<Item = f64>) {
         for number in numbers.into_iter().filter(|number| number.is_finite() && !self.is_fixed) {
             self.range = [self.range[0].min(number), self.range[1].max(number)];
         }
     }
 
-    /// `None` for NaN.
+    /// The colour of `number`, or `None` for NaN.
     #[inline]
     pub(crate) fn of(&self, number: f64) -> Option<Rgba> {
         let [least, most] = self.range;

@@ -1,4 +1,5 @@
-//! What one picture shows, for any painter. `page/src/frame.js` reads its bytes.
+//! A frame: what one picture shows, whether it is painted to a file or in a browser.
+//! `page/src/frame.js` decodes its bytes.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,7 +13,7 @@ pub(crate) type Rect = [f64; 4];
 /// The most pixels along a side of a picture.
 const MAX_PIXELS: u32 = 2048;
 
-/// The part of the world that is shown, and how finely.
+/// The part of the world that is shown, and its size in pixels.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 pub(crate) struct Viewport {
     pub(crate) rect: Rect,
@@ -29,7 +30,7 @@ impl Viewport {
         Self { rect, pixels }
     }
 
-    /// `None` if it shows nothing.
+    /// The viewport with its pixels clamped to the limits, or `None` if it has no area.
     pub(crate) fn checked(self) -> Option<Self> {
         let is_sound = (0..2).all(|axis| self.side(axis).is_normal() && self.side(axis) > 0.0);
         is_sound
@@ -40,12 +41,14 @@ impl Viewport {
         self.rect[axis + 2] - self.rect[axis]
     }
 
-    /// From its lower left corner, where `f32` is fine enough at any zoom.
+    /// A place relative to the viewport's lower left corner, so that `f32` is precise enough at any
+    /// zoom.
     pub(crate) fn local(&self, [x, y]: [f64; 2]) -> [f32; 2] {
         [(x - self.rect[0]) as f32, (y - self.rect[1]) as f32]
     }
 }
 
+/// One glyph to paint: an agent, or a hexagonal cell.
 pub(crate) struct Mark {
     pub(crate) place: [f32; 2],
     /// In radians from the x axis.
@@ -53,9 +56,9 @@ pub(crate) struct Mark {
     pub(crate) colour: Rgba,
 }
 
-/// All places in it are [local](Viewport::local).
+/// One drawing command of a frame. All its places are [local](Viewport::local) to the viewport.
 pub(crate) enum Stroke {
-    /// Its rows go from the bottom up.
+    /// A raster, whose rows go from the bottom up.
     Image {
         corners: [[f32; 2]; 2],
         width: usize,
@@ -71,15 +74,16 @@ pub(crate) enum Stroke {
 
 pub(crate) struct Frame {
     pub(crate) viewport: Viewport,
-    /// The lowest first.
+    /// In painting order: later strokes cover earlier ones.
     pub(crate) strokes: Vec<Stroke>,
     pub(crate) legend: Vec<Value>,
-    /// Whether agents show as a density.
+    /// Whether agents are drawn as a density image, because they are too many for marks.
     pub(crate) is_dense: bool,
 }
 
 impl Frame {
-    /// The length of a JSON object, that object, and the strokes' numbers. `header` is added to.
+    /// Encodes the frame for the page: the length of a JSON header, the header, and then the
+    /// strokes' numbers. The frame's own keys are added to `header`.
     pub(crate) fn encode(&self, mut header: Value) -> Vec<u8> {
         let mut numbers = Vec::new();
         let reals = |all: &[f32], out: &mut Vec<u8>| {
@@ -107,7 +111,7 @@ impl Frame {
         header["legend"] = json!(self.legend);
         header["dense"] = json!(self.is_dense);
         let mut text = header.to_string().into_bytes();
-        // So that the numbers can be read in place.
+        // Padding lets the page read the numbers as a `Float32Array` without copying them.
         text.resize(text.len().next_multiple_of(4), b' ');
         [&(text.len() as u32).to_le_bytes()[..], &text, &numbers].concat()
     }

@@ -1,4 +1,4 @@
-//! The metrics over time.
+//! The metrics over time, for the page's charts and the SVG plot.
 
 use krab_core::plugin::front_end::metric_columns;
 use krab_core::{Error, Simulation};

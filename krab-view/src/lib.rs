@@ -1,6 +1,14 @@
 //! Pictures of a model in the krab simulation framework: a live page, and PNG, GIF, SVG and HTML files.
 //!
 //! Models depend on `krab-sim`, which exports all of this as `krab`.
+//!
+//! A model's [`Looks`] say how to draw it. Each picture is first built as a frame (`frame.rs`): a
+//! list of images, lines and marks that does not depend on where it is shown.
+//!
+//! - `draw` builds a frame from a simulation and its looks.
+//! - `files` paints frames, and writes the PNG, GIF, SVG and HTML files.
+//! - `live` serves the live page, and runs the model as the page commands.
+//! - `page`, beside `src`, holds the page's HTML, CSS and JavaScript, which `page.rs` joins.
 
 mod colour;
 mod draw;

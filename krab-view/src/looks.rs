@@ -11,29 +11,30 @@ use krab_fields::{Cell, Layer, SparseLayer};
 use crate::colour::Colour;
 use crate::samples::{AgentSample, Sampling};
 
-/// The shape that an agent is drawn as.
+/// The shape, or marker, that an agent is drawn as.
+#[doc(alias = "shape", alias = "marker")]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Glyph {
     /// A disc.
     Circle,
-    /// On a grid, it fills its cell.
+    /// A square. On a grid, it fills its cell.
     Square,
-    /// It points up.
+    /// A triangle that points up.
     Triangle,
-    /// It points along the agent's heading.
+    /// An arrow that points along the agent's heading.
     Arrow,
-    /// On a hexagonal grid, it fills its cell.
+    /// A hexagon. On a hexagonal grid, it fills its cell.
     Hexagon,
 }
 
-/// Lets a [`Model`] say how it looks.
+/// Adds the method [`looks`](Self::looks) to [`Model`], which sets how the model is drawn.
 pub trait WithLooks {
     #[doc(hidden)]
     const SEAL: Seal;
 
-    /// Sets how the live page and all pictures draw it. No result depends on that.
+    /// Sets how the live page and all pictures draw the model. Looks never affect results.
     ///
     /// ```
     /// # use krab::prelude::*;
@@ -66,34 +67,46 @@ impl<P> WithLooks for Model<P> {
     }
 }
 
-/// What [`WithLooks::looks`] describes a model on. Whatever it leaves out gets a look of its own.
+/// A model's portrayal: how its agents and layers are drawn.
+///
+/// Fill it in with [`WithLooks::looks`]. Whatever is left out gets a default look.
+#[doc(alias = "portrayal", alias = "agent_portrayal")]
 pub struct Looks {
     pub(crate) kinds: Vec<KindLook>,
     pub(crate) layers: Vec<LayerLook>,
     pub(crate) is_hexagonal: bool,
 }
 
-/// Changes the spots of one chunk of a kind.
+/// Reads one component for a chunk of agents, and sets the colour, shade or heading of their
+/// samples. The two numbers are the indices of the kind and the chunk.
 type Styler = Box<dyn Fn(&SimulationView<'_>, usize, usize, &mut [AgentSample]) + Send + Sync>;
 
-/// How one kind looks.
+/// How one kind of agent is drawn. [`Looks::agents`] returns it.
+#[doc(alias = "AgentPortrayalStyle", alias = "SimplePortrayal2D")]
 pub struct KindLook {
     pub(crate) kind: (TypeId, String),
     pub(crate) label: Option<String>,
     pub(crate) colour: Option<Colour>,
     pub(crate) glyph: Option<Glyph>,
     pub(crate) size: Option<f64>,
-    /// Each with the component that it reads.
+    /// Each styler, with the type of the component that it reads.
     pub(crate) stylers: Vec<((TypeId, String), Styler)>,
+    /// The legend's label and colour for each call of `colour_if`.
     pub(crate) cases: Vec<(String, Colour)>,
+    /// The legend's label, if agents are coloured by a number.
     pub(crate) shade: Option<String>,
     pub(crate) range: Option<[f64; 2]>,
 }
 
-/// Gives a number for each of some cells.
+/// Reads a layer, and gives a number for each sampled cell.
 type LayerSampler = Box<dyn Fn(&SimulationView<'_>, &Sampling) -> Vec<f64> + Send + Sync>;
 
-/// How one layer looks.
+/// How one layer is drawn. [`Looks::layer`] returns it.
+#[doc(
+    alias = "PropertyLayerStyle",
+    alias = "propertylayer_portrayal",
+    alias = "ValueGridPortrayal2D"
+)]
 pub struct LayerLook {
     pub(crate) value: (TypeId, String),
     pub(crate) sample: LayerSampler,
@@ -132,9 +145,13 @@ impl Looks {
         &mut self.kinds[index]
     }
 
-    /// Shows a number of the dense or sparse layer of `T`, over those named before. `None` and NaN show nothing.
+    /// Draws the dense or sparse layer of `T`, colouring each cell by `number` of its value.
     ///
-    /// Once any layer has a look, those without one are not drawn.
+    /// The layer covers the layers added before it. Cells whose number is `None` or NaN are
+    /// transparent.
+    ///
+    /// Once any layer has a look, layers without a look are not drawn.
+    #[doc(alias = "pcolor")]
     pub fn layer<T: Data + Default, N: Number>(
         &mut self,
         number: impl Fn(&T) -> N + Send + Sync + 'static,
@@ -167,31 +184,36 @@ impl Looks {
 }
 
 impl KindLook {
-    /// Sets their colour.
+    /// Sets the agents' base colour.
+    #[doc(alias = "color")]
     pub fn colour(&mut self, colour: Colour) -> &mut Self {
         self.colour = Some(colour);
         self
     }
 
-    /// Names those of that colour in the legend, in place of the kind's name.
+    /// Sets the legend's label for agents of the base colour. The default is the kind's name.
     pub fn label(&mut self, label: &str) -> &mut Self {
         self.label = Some(label.to_owned());
         self
     }
 
-    /// Sets their shape.
+    /// Sets the agents' shape.
+    #[doc(alias = "set-default-shape")]
     pub fn glyph(&mut self, glyph: Glyph) -> &mut Self {
         self.glyph = Some(glyph);
         self
     }
 
-    /// Sets their width, in cells, in the units of the plane, or without places in their own spacing.
+    /// Sets the agents' width: in cells on a grid, and in the plane's units on a plane. If the
+    /// agents have no position, the unit is the spacing between them.
     pub fn size(&mut self, size: f64) -> &mut Self {
         self.size = Some(size);
         self
     }
 
-    /// Gives those that `test` holds for another colour, and a line in the legend. A later case wins.
+    /// Gives another colour to the agents for which `test` is true, and adds a line to the legend.
+    /// If several tests are true, the last one wins.
+    #[doc(alias = "color_if")]
     pub fn colour_if<C: Component>(
         &mut self,
         label: &str,
@@ -204,7 +226,8 @@ impl KindLook {
         })
     }
 
-    /// Colours them by a number, on the scale viridis.
+    /// Colours the agents by a number, on the viridis colour scale.
+    #[doc(alias = "scale-color")]
     pub fn shade<C: Component, N: Number>(
         &mut self,
         label: &str,
@@ -214,13 +237,14 @@ impl KindLook {
         self.add_styler(move |component, sample| sample.shade = to_f64_or_nan(number(component)))
     }
 
-    /// Fixes the ends of that scale, which otherwise spans the numbers seen so far.
+    /// Fixes the ends of the scale of [`shade`](Self::shade), which otherwise spans the numbers
+    /// seen so far.
     pub fn range(&mut self, least: f64, most: f64) -> &mut Self {
         self.range = Some([least, most]);
         self
     }
 
-    /// Draws them as arrows along an (x, y) of any length.
+    /// Draws the agents as arrows that point along the vector (x, y), whose length does not matter.
     pub fn heading<C: Component, N: Number>(
         &mut self,
         along: impl Fn(&C) -> (N, N) + Send + Sync + 'static,
@@ -247,19 +271,19 @@ impl KindLook {
 }
 
 impl LayerLook {
-    /// Names it in the legend, in place of the layer's name.
+    /// Sets the layer's label in the legend. The default is the layer's name.
     pub fn label(&mut self, label: &str) -> &mut Self {
         self.label = Some(label.to_owned());
         self
     }
 
-    /// Shows it from clear to this colour, in place of the scale viridis.
+    /// Draws the layer from transparent to this colour, in place of the viridis colour scale.
     pub fn tint(&mut self, colour: Colour) -> &mut Self {
         self.tint = Some(colour);
         self
     }
 
-    /// Fixes the ends of its scale, which otherwise spans the numbers seen so far.
+    /// Fixes the ends of the layer's colour scale, which otherwise spans the numbers seen so far.
     pub fn range(&mut self, least: f64, most: f64) -> &mut Self {
         self.range = Some([least, most]);
         self

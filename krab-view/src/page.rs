@@ -1,6 +1,6 @@
-//! The page, as one file that loads nothing.
+//! Joins the page's HTML, CSS and JavaScript into one file that loads nothing else.
 
-/// Each after those that it imports.
+/// The script's modules, each listed after the modules that it imports.
 const MODULES: [&str; 10] = [
     include_str!("../page/src/dom.js"),
     include_str!("../page/src/frame.js"),
@@ -14,7 +14,7 @@ const MODULES: [&str; 10] = [
     include_str!("../page/src/main.js"),
 ];
 
-/// `replay` is lines of base 64, or empty for the live page.
+/// The page's HTML. `replay` is a recorded run as lines of base 64, or empty for the live page.
 pub(crate) fn page(replay: &str) -> String {
     let lines = MODULES
         .iter()

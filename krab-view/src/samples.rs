@@ -1,4 +1,4 @@
-//! What the looks of a model fill in for each agent and each layer.
+//! The values that drawing reads from agents and layers.
 
 use krab_core::AgentId;
 use krab_core::plugin::tasks::each_task;
@@ -6,14 +6,16 @@ use krab_fields::Cell;
 
 use crate::colour::Colour;
 
-/// One agent, on its way into a picture.
+/// What drawing needs to know about one agent.
 #[derive(Clone, Copy)]
 pub(crate) struct AgentSample {
     pub(crate) id: AgentId,
-    /// NaN if it has none.
+    /// The agent's place in the picture, or NaN if it has no position.
     pub(crate) place: [f64; 2],
     pub(crate) heading: [f32; 2],
+    /// The number for the kind's colour scale, or NaN.
     pub(crate) shade: f64,
+    /// The colour of the last `colour_if` whose test is true.
     pub(crate) case: Option<Colour>,
 }
 
@@ -36,7 +38,7 @@ impl Sampling {
         )
     }
 
-    /// The number of each of its cells.
+    /// Calls `number` on each sampled cell, in parallel. The results are in row order.
     pub(crate) fn take(&self, number: &(dyn Fn(Cell) -> f64 + Sync)) -> Vec<f64> {
         let mut numbers = vec![0.0; self.len()];
         each_task("draw", Vec::from_iter(numbers.chunks_mut(self.counts[0])), |row, numbers| {
@@ -45,7 +47,8 @@ impl Sampling {
         numbers
     }
 
-    /// The same from a list of cells, of which the greatest number in each stride shows.
+    /// Like `take`, but from a list of cells. Each sample is the greatest number in its square of
+    /// `stride` by `stride` cells.
     pub(crate) fn scatter(&self, cells: &mut dyn Iterator<Item = (Cell, f64)>) -> Vec<f64> {
         let mut numbers = vec![f64::NAN; self.len()];
         self.scatter_into(cells, &mut numbers);

@@ -1,8 +1,11 @@
 //! Keeps a run of any length in bounded memory, by thinning it out evenly.
 
+/// Items recorded every so many steps. When the series is full, its interval doubles and every
+/// other item is dropped.
 pub(crate) struct ThinnedSeries<T> {
-    /// Each with its step and its bytes.
+    /// Each item, after its step and its size in bytes.
     kept: Vec<(u64, usize, T)>,
+    /// The current interval, in steps.
     pub(crate) every: u64,
     max_items: usize,
     max_bytes: usize,
@@ -13,7 +16,8 @@ impl<T> ThinnedSeries<T> {
         Self { kept: Vec::new(), every, max_items, max_bytes }
     }
 
-    /// Whether it takes this step: the first, one of a new interval, or the last if it is new.
+    /// Whether to record `step`: true for the first item, for the first step of each interval, and
+    /// for the run's last step unless it is recorded already.
     pub(crate) fn wants(&self, step: u64, is_last: bool) -> bool {
         self.kept.last().is_none_or(|&(last, ..)| {
             step / self.every > last / self.every || (is_last && step > last)

@@ -24,7 +24,7 @@ fn read<'a, P: Parameters>(name: &str, model: &'a Model<P>, inputs: Inputs) -> C
     )
 }
 
-/// Each case includes a set-up, or a load in its place.
+/// The cases for a million agents. Each case's time includes a set-up, or a load in its place.
 fn million<'a, P: Parameters>(model: &'a Model<P>, folder: &Path) -> Vec<Case<'a>> {
     let tables = |name| Outputs::new().folder(folder.join(name)).overwrite().agents_every(1);
     vec![

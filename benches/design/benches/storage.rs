@@ -61,12 +61,12 @@ fn step(sim: &mut Simulation) {
     sim.step().expect("the model is sound");
 }
 
-/// Each of `0..count` once, far from the one before.
+/// Each index in `0..count` once, in an order that jumps far each time.
 fn scattered(count: usize) -> impl Iterator<Item = usize> {
     (0..count).map(move |nth| nth * 611_953 % count)
 }
 
-/// Defines a group of two benchmarks: the framework's, and that of a `Vec`.
+/// Defines a group of two benchmarks: one on the framework, and one on a plain `Vec`.
 macro_rules! beside_a_vec {
     ($group:ident, |$bencher:ident, $count:ident| $krab:expr, $vec:expr) => {
         #[divan::bench_group(sample_count = 15, sample_size = 1)]
@@ -97,7 +97,7 @@ beside_a_vec!(
     bencher.bench_local(|| plain::<P>(count))
 );
 
-// Every other one, so that rows must move.
+// Kills every other agent, so that rows must move.
 beside_a_vec!(
     destroy_half,
     |bencher, count| {

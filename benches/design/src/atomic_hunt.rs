@@ -1,5 +1,5 @@
-//! The hunt by an atomic counter in each cell. Whoever comes first eats, or is eaten, so no two
-//! runs on several threads are the same.
+//! The hunt with an atomic counter in each cell. The animal whose thread comes first wins, so no
+//! two runs on several threads are the same.
 
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -26,7 +26,8 @@ pub(crate) fn declare(sim: &mut Builder) {
                 energy.0 += params.wolf_gain;
             }
         });
-        // As many survive as are left, which also brings the counters back to zero.
+        // Each cell's counter now says how many of its sheep survive. Counting them off also resets
+        // it to zero.
         sheep.par_each(|me, cell| {
             if !take_one(*cell) {
                 me.die();

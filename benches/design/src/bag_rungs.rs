@@ -27,7 +27,8 @@ pub(crate) enum Clearing {
 
 const LOCKED: u32 = u32::MAX;
 
-/// Unless bags are vectors, a bag is the head of a list of rows, each plus one.
+/// Except in `MutexPerBag`, a bag is the head of a linked list of rows. A link is the row plus one,
+/// and 0 ends the list.
 enum Bags {
     WholeGrid(Mutex<()>, Vec<AtomicU32>),
     MutexPerBag(Vec<Mutex<Vec<u32>>>),
@@ -35,7 +36,7 @@ enum Bags {
 }
 
 impl Bags {
-    /// Gives the link of the new row.
+    /// Adds `row` to the bag of `cell`, and returns the row's link to the next row in the bag.
     #[inline]
     fn insert(&self, cell: usize, row: u32) -> u32 {
         match self {

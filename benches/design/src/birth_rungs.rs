@@ -1,4 +1,4 @@
-//! The births and deaths of a run, made again in a plain bevy world without recycling rows.
+//! Replays the births and deaths of a run in a plain bevy world, which does not recycle rows.
 
 use std::time::{Duration, Instant};
 

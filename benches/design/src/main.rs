@@ -1,4 +1,5 @@
-//! Runs one rung of the ablation and prints its timings as JSON. `scripts/bench` runs them all.
+//! Runs one rung of the ablation study and prints its timings as JSON. A rung is a model with one
+//! part of the design taken away. `scripts/bench` runs all rungs.
 
 mod atomic_hunt;
 mod bag_rungs;

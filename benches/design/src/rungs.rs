@@ -1,4 +1,4 @@
-//! The rungs: each is a flagship model with one part of the design taken away.
+//! The list of rungs. Each is WolfSheepGrass or Flockers with one part of the design taken away.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -96,7 +96,8 @@ fn varied(change: Change) -> Model<Params> {
     Model::new("wolfsheepgrass", move |sim, _| {
         sim.agents::<Sheep>("sheep").agents::<Wolf>("wolves").grid(Edges::Bounded);
         if change == Change::Unsorted {
-            // The first position declared decides the order, and this one leaves it alone.
+            // The first order declared for a kind wins, and a constant key leaves the rows where
+            // they are.
             declare_row_order::<Sheep, Cell>(sim, |_| 0);
             declare_row_order::<Wolf, Cell>(sim, |_| 0);
         }
@@ -119,7 +120,7 @@ fn varied(change: Change) -> Model<Params> {
     })
 }
 
-/// The model's own two phases, on a pool of one thread.
+/// Declares the model's own phases `graze` and `regrow`, but on a pool of one thread.
 fn declare_serial_grass(sim: &mut Builder) {
     let alone: Arc<ThreadPool> =
         ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can start").into();
@@ -151,7 +152,7 @@ mod tests {
             }
             let (state_hash, agent_steps) = expected.unwrap();
             assert!(outcome.agent_steps.abs_diff(agent_steps) < agent_steps / 20, "{name}");
-            // Whoever comes first wins there, so only its populations are alike.
+            // The atomic hunt depends on the threads' timing, so only its populations match.
             assert_eq!(outcome.state_hash == state_hash, name != "atomic_hunt", "{name}");
         }
     }

@@ -14,7 +14,7 @@ use crate::rungs::{Outcome, Sizes};
 /// Enough to include one sorting of rows.
 const LAST_STEPS: u64 = 24;
 
-/// The time spent in tasks, and when the running one began.
+/// The time spent in tasks, and when the current task began.
 #[derive(Clone, Default)]
 struct TaskClock(Arc<Mutex<(Duration, Option<Instant>)>>);
 
@@ -42,8 +42,9 @@ impl Subscriber for TaskClock {
     fn event(&self, _: &Event<'_>) {}
 }
 
-/// Runs on one thread, and reports the `serial` part of the time that the `last` steps take, as
-/// many as `LAST_STEPS`. Rayon's splitting and the clock count as serial, so it errs on the high side.
+/// Runs on one thread, and reports two times for the last `LAST_STEPS` steps: `last` is their
+/// total, and `serial` the part outside tasks. Rayon's splitting and the clock count as serial, so
+/// `serial` errs on the high side.
 pub(crate) fn measure<P: Parameters>(sizes: Sizes, model: Model<P>) -> Result<Outcome, Error> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().expect("a thread can start");
     pool.install(|| {

@@ -24,9 +24,9 @@ pub(super) struct Request {
     pub(super) pictures: Pictures,
     /// The port of the live page.
     pub(super) view: Option<u16>,
-    /// The model's own parameters.
+    /// The model's parameters before any argument changed them.
     pub(super) defaults: AnyParams,
-    /// Whether it writes any files.
+    /// Whether the run writes any files.
     pub(super) writes: bool,
     pub(super) checkpoint: Option<PathBuf>,
     pub(super) check: bool,
@@ -64,7 +64,7 @@ pub(super) fn command(model: &AnyModel) -> Command {
 pub(super) fn with_settings(command: Command, model: &AnyModel) -> Command {
     let defaults = &model.settings;
     let threads = defaults.threads.unwrap_or(0) as u64;
-    // Each is a positional and, under the second name, an option.
+    // Each size is both a positional argument and, under the second name, an option.
     let sizes = [
         (
             "NUM_THREADS",
@@ -185,7 +185,7 @@ impl Request {
     }
 }
 
-/// `model` as the arguments set it, and starting from the files that they name.
+/// Applies the arguments to `model`, including the input files that they name.
 pub(super) fn model(model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
     let inputs = data::inputs(matches);
     // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
@@ -193,7 +193,7 @@ pub(super) fn model(model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, E
         configured(inputs.apply_any(model)?, matches)?
     } else {
         let mut model = inputs.apply_any(configured(model, matches)?)?;
-        // Beside tables, NUM_AGENTS may have been given only to reach the argument DIM_X.
+        // With `--init`, NUM_AGENTS may have been given only to reach the argument DIM_X.
         if let Some(agents) = number(matches, &AGENTS).filter(|_| matches.contains_id("init")) {
             model.settings.agents = agents as usize;
         }
@@ -202,11 +202,13 @@ pub(super) fn model(model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, E
     require_sizes(&model.settings, matches).map(|()| model)
 }
 
-/// The parsers have kept it within its type. `None` also if the command has no such option.
+/// The value of the first of `names` that was given. Its parser has checked the range, so callers
+/// may cast it. `None` also if the command has no such option.
 pub(super) fn number(matches: &ArgMatches, names: &[&str]) -> Option<u64> {
     names.iter().find_map(|name| matches.try_get_one::<u64>(name).ok()?.copied())
 }
 
+/// Refuses a size argument that disagrees with the size of an input file.
 fn require_sizes(settings: &Settings<AnyParams>, matches: &ArgMatches) -> Result<(), Error> {
     let sizes = [
         (&AGENTS[..], settings.agents as u64, "the count of nodes of --network"),

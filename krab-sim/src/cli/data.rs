@@ -1,4 +1,4 @@
-//! The options for files in and out.
+//! The options for input and output files.
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};

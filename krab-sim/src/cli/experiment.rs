@@ -192,6 +192,8 @@ pub(super) fn run(
         .map_err(Failure::before_the_run)
 }
 
+/// Runs the experiment with a progress bar, and prints its findings. Of several ranks, only rank 0
+/// does this.
 fn run_and_report(
     experiment: Experiment,
     model: &str,

@@ -1,4 +1,4 @@
-//! A finished experiment, for people and as JSON.
+//! The results of an experiment, as a text summary and as JSON.
 
 use std::time::Duration;
 

@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM end a run after its step, so that its files are whole.
+//! Ctrl-C and SIGTERM end a run after the current step, so that the run's files are complete.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -14,10 +14,12 @@ use super::INTERRUPTED;
 pub(super) struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
-    /// A second Ctrl-C ends the program at once. A second SIGTERM does not, as clusters send several.
+    /// Installs the signal handlers. A second Ctrl-C ends the program at once. A second SIGTERM
+    /// does not, as clusters send several.
     pub(super) fn listen(&self) -> std::io::Result<()> {
         register_conditional_shutdown(SIGINT, INTERRUPTED.into(), self.0.clone())?;
-        // Past `ulimit -f`, a write then fails with an error, where the signal would end the program.
+        // With this handler, a write past `ulimit -f` fails with an error. Without it, the signal
+        // would end the program.
         #[cfg(unix)]
         register(signal_hook::consts::SIGXFSZ, Arc::default())?;
         [SIGINT, SIGTERM]
@@ -25,6 +27,7 @@ impl Interrupt {
             .try_for_each(|signal| register(signal, self.0.clone()).map(drop))
     }
 
+    /// `Break` once a signal has arrived.
     pub(super) fn control_flow(&self) -> ControlFlow<()> {
         if self.0.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }

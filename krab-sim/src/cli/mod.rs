@@ -1,4 +1,5 @@
-//! The command line that every model gets.
+//! The command line that every model gets. [`run`] parses the arguments, and then starts one run, a
+//! check, the live page or an experiment.
 
 mod args;
 mod data;
@@ -37,7 +38,8 @@ struct Failure {
 }
 
 impl Failure {
-    /// Until the run starts, whatever is not the model's fault or the disk's is that of the arguments.
+    /// An error before the first step. It counts as bad arguments, unless the model or the output
+    /// is at fault.
     fn before_the_run(error: Error) -> Self {
         let is_model_or_output = matches!(error.kind(), ErrorKind::Model | ErrorKind::Output);
         let code = if is_model_or_output { FAILED } else { BAD_ARGUMENTS };
@@ -55,12 +57,13 @@ impl Failure {
 /// MODEL [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]
 /// MODEL sweep|sensitivity|calibrate [OPTIONS]
 /// ```
+#[doc(alias = "doLoop")]
 pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
     run_any(AnyModel::new(&model))
 }
 
 fn run_any(model: AnyModel) -> ExitCode {
-    // It ends last, so that no rank leaves before rank 0 has printed.
+    // The job is dropped last, so that no rank exits before rank 0 has printed.
     let job = match Job::join() {
         Ok(job) => job,
         Err(error) => return report_failure(Failure::new(error)),
@@ -72,7 +75,7 @@ fn run_any(model: AnyModel) -> ExitCode {
         Ok(matches) => matches,
         Err(usage) => {
             let code = if usage.use_stderr() { BAD_ARGUMENTS } else { 0 };
-            // The others may have understood their arguments, and must not wait for this one.
+            // The other ranks may have accepted their arguments, and must not wait for this rank.
             let message = usage.to_string().trim_start_matches("error: ").trim_end().to_owned();
             _ = ranks
                 .map(|communicator| ranks::conclude(communicator, Err(Failure { code, message })));
@@ -85,7 +88,7 @@ fn run_any(model: AnyModel) -> ExitCode {
     };
     let panics = panics::PanicRecorder::start();
     let outcome = ranks::require_files(ranks, &matches).and_then(|()| match matches.subcommand() {
-        // Options before it would be those of a run, and go unheeded.
+        // Options before the subcommand would be parsed as options of a single run, and ignored.
         Some((command, _)) if std::env::args_os().nth(1).is_none_or(|first| first != command) => {
             let message = format!("`{command}` comes after other arguments; put it first");
             Err(Failure { code: BAD_ARGUMENTS, message })
@@ -109,6 +112,7 @@ fn report_failure(Failure { code, message }: Failure) -> ExitCode {
     ExitCode::from(code)
 }
 
+/// Carries out a request that is not an experiment.
 fn dispatch(request: Request) -> Result<(), Failure> {
     #[cfg(feature = "trace_tracy")]
     let _tracy = crate::Tracy::start();
@@ -196,7 +200,7 @@ fn check(request: &Request) -> Result<(), Failure> {
     }
 }
 
-/// It draws on standard error, and only if that is a terminal.
+/// A progress bar on standard error, which shows only on a terminal.
 fn progress_bar(template: &str, count: u64) -> ProgressBar {
     let style = ProgressStyle::with_template(&format!("{{wide_bar}} {template}"));
     ProgressBar::new(count)

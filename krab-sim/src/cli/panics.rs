@@ -3,7 +3,8 @@
 use std::panic;
 use std::sync::{Arc, OnceLock};
 
-/// Notes where the first panic on a worker thread happened, in place of printing it.
+/// A panic hook that records where the first panic on a worker thread happened, in place of
+/// printing it.
 pub(super) struct PanicRecorder(Arc<OnceLock<String>>);
 
 impl PanicRecorder {
@@ -16,7 +17,8 @@ impl PanicRecorder {
             if let Some(location) = info.location() {
                 first.get_or_init(|| location.to_string());
             }
-            // Nothing catches a panic on the main thread, or any with `panic = "abort"`.
+            // Nothing catches a panic on the main thread, or any panic with `panic = "abort"`, so
+            // print those.
             if wants_backtrace || cfg!(panic = "abort") || std::thread::current().id() == main {
                 previous_hook(info);
             }

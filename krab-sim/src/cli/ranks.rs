@@ -1,4 +1,4 @@
-//! What the command line does differently as one of several ranks.
+//! What the command line does differently when this process is one of several MPI ranks.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -18,11 +18,13 @@ pub(super) const NEED_ONE_PROCESS: [&str; 5] = ["check", "view", "png", "gif", "
 /// The ranks, if there are several.
 pub(super) type Ranks<'a> = Option<&'a Arc<Communicator>>;
 
+/// Whether this process prints the results: it is rank 0, or the only process.
 pub(super) fn is_leader(ranks: Ranks<'_>) -> bool {
     ranks.is_none_or(|communicator| communicator.rank() == 0)
 }
 
-/// Says so, once, if a launcher has started copies that know nothing of each other.
+/// Warns if a launcher has started several copies of a program built without MPI. Only rank 1
+/// warns, so that the warning appears once.
 pub(super) fn warn_if_unjoined(is_joined: bool) {
     if !is_joined && krab_mpi::launched_as() == Some(1) {
         let warning =
@@ -31,7 +33,8 @@ pub(super) fn warn_if_unjoined(is_joined: bool) {
     }
 }
 
-/// Only one rank would get what comes through a pipe, and the others would wait for it.
+/// Refuses a pipe as an input of several ranks. Only one rank would get its data, and the others
+/// would wait for ever.
 pub(super) fn require_files(ranks: Ranks<'_>, matches: &ArgMatches) -> Result<(), Failure> {
     let matches = matches.subcommand().map_or(matches, |(_, own)| own);
     let given = ["params", "design", "target"]
@@ -46,7 +49,7 @@ pub(super) fn require_files(ranks: Ranks<'_>, matches: &ArgMatches) -> Result<()
     }
 }
 
-/// "All cores" are shared among the ranks of a machine.
+/// If the settings ask for all cores, divides the cores among the ranks on this machine.
 pub(super) fn share_cores(mut model: AnyModel, ranks: Ranks<'_>) -> AnyModel {
     if let Some(communicator) = ranks.filter(|_| model.settings.threads == Some(0)) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -55,7 +58,7 @@ pub(super) fn share_cores(mut model: AnyModel, ranks: Ranks<'_>) -> AnyModel {
     model
 }
 
-/// The part of a rank other than 0 in one run.
+/// What a rank other than 0 does in a run: it builds the model, and follows rank 0.
 pub(super) fn run_follower(request: &Request, communicator: &Communicator) -> Result<(), Failure> {
     let (mut sim, interrupt) =
         (request.model.build().map_err(Failure::before_the_run)?, Interrupt::default());
@@ -65,13 +68,13 @@ pub(super) fn run_follower(request: &Request, communicator: &Communicator) -> Re
     follow(&mut sim, communicator, || interrupt.control_flow()).map_err(Failure::new)
 }
 
-/// Makes the failure of any rank that of rank 0, which alone reports it.
+/// Passes the failure of any rank to rank 0, which alone reports it.
 pub(super) fn conclude(
     communicator: &Communicator,
     outcome: Result<(), Failure>,
 ) -> Result<(), Failure> {
     let failure = outcome.as_ref().err().filter(|failure| failure.code != INTERRUPTED);
-    // The kind gives rank 0 the same exit code.
+    // The error's kind is chosen to give rank 0 the same exit code.
     let kind = |code| if code == BAD_ARGUMENTS { ErrorKind::Input } else { ErrorKind::Model };
     let own =
         failure.map_or(Ok(()), |failure| Err(Error::new(kind(failure.code), &failure.message)));

@@ -1,4 +1,4 @@
-//! A finished run, for people and as JSON.
+//! The results of a run, as a text summary and as JSON.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,13 +9,14 @@ use krab_core::{Check, Error, Metric, Simulation, StateHash};
 use krab_io::plugin::provenance::params_json;
 use serde_json::{Map, Number, Value, json};
 
-/// How things stood before the first step of this program, which a checkpoint may have moved on.
+/// The counters before this process made its first step. A resumed run starts with those of its
+/// checkpoint.
 pub(super) struct RunStart {
     setup: Duration,
     step: u64,
     agents: usize,
     agent_steps: u64,
-    /// The ranks, if there are several, and what this one had sent them.
+    /// The ranks, if there are several, and the bytes that this rank had sent so far.
     communicator: Option<(Arc<Communicator>, u64)>,
 }
 

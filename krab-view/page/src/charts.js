@@ -1,4 +1,4 @@
-// A small chart for each metric, as their sizes differ.
+// A small chart for each metric, as their ranges differ.
 
 import { contextOf, make, part, readable } from "./dom.js";
 /** @import {Frame, History} from "./frame.js" */

@@ -1,4 +1,4 @@
-// All text reaches the page through here, and so never as markup.
+// Helpers for the DOM. All text reaches the page through them, and so is never read as markup.
 
 /**
  * @template {HTMLElement} T
@@ -31,7 +31,7 @@ export function make(tag, className, ...children) {
 }
 
 /**
- * Gives a canvas a pixel for each of the screen's, and clears it.
+ * Sizes a canvas to the screen's resolution, clears it, and returns its drawing context.
  * @param {HTMLCanvasElement} canvas
  */
 export function contextOf(canvas, width = canvas.clientWidth, height = canvas.clientHeight) {
@@ -50,7 +50,7 @@ export function readable(number) {
   return number.toLocaleString("en", size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
 }
 
-/** Shows a notice above everything, or hides it for "". A calm one is no fault. */
+/** Shows a notice above everything, or hides it for "". A calm notice is not styled as an error. */
 export function notify(text = "", isCalm = false) {
   const notice = part("notice");
   notice.textContent = text;

@@ -13,7 +13,7 @@
  * @typedef {object} Frame
  * @property {ArrayBuffer} bytes
  * @property {number} step
- * @property {Place} origin what the places of the strokes count from
+ * @property {Place} origin the point that the strokes' places are relative to
  * @property {Stroke[]} strokes
  * @property {LegendEntry[]} legend
  * @property {boolean} dense

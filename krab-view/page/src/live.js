@@ -1,4 +1,4 @@
-// The page of a running model. It asks for a frame only when it has drawn the last, so none pile up.
+// The page of a running model. It asks for a frame only after drawing the previous one, so frames never pile up.
 
 import { showCharts } from "./charts.js";
 import { find, notify, onKeys, part } from "./dom.js";

@@ -1,4 +1,4 @@
-// A frame as pixels. `src/files/paint.rs` does the same for files.
+// Paints a frame on a canvas. `src/files/paint.rs` does the same for files.
 
 /** @import {Frame, Glyph, Place, Stroke} from "./frame.js" */
 
@@ -10,8 +10,9 @@ const OUTLINES = {
   hexagon: [[0, 0.577], [-0.5, 0.289], [-0.5, -0.289], [0, -0.577], [0.5, -0.289], [0.5, 0.289]],
 };
 
-/** In pixels: no mark is narrower than the first, and below the second no shape can be told. */
+/** No mark is narrower than this. */
 const MIN_MARK_PIXELS = 1.5;
+/** Narrower marks are painted as squares, as their shape could not be seen. */
 const MIN_SHAPE_PIXELS = 3;
 
 /**
@@ -56,7 +57,7 @@ export function paintFrame(context, frame, [left, bottom], zoom) {
     }
     const reals = new Float32Array(frame.bytes, stroke.start, 4 * stroke.count);
     if (stroke.type === "lines") {
-      // The more there are, the fainter each.
+      // The more lines there are, the fainter each line is.
       context.strokeStyle = `rgb(128 128 128 / ${Math.min(Math.max(8.6 / Math.sqrt(stroke.count), 0.05), 0.63)})`;
       for (let i = 0; i < reals.length; i += 4) {
         context.beginPath();

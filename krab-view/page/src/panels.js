@@ -1,4 +1,4 @@
-// What stands around the picture: the legend, the chosen agent and the pace.
+// The panels around the picture: the legend, the selected agent and the speed.
 
 import { contextOf, make, part, readable } from "./dom.js";
 import { fillGlyph } from "./paint.js";

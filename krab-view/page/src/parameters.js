@@ -1,4 +1,4 @@
-// A control for each parameter. The model checks every value, as it does those of the command line.
+// A control for each parameter. The model checks every value, as it does for the command line.
 
 import { make, part } from "./dom.js";
 
@@ -13,11 +13,11 @@ import { make, part } from "./dom.js";
  * @property {number | null} most
  */
 
-/** The first value of each, so that a slider keeps its scale. @type {Map<string, number>} */
+/** Each parameter's first value, so that a slider keeps its scale. @type {Map<string, number>} */
 const firstValues = new Map();
 
 /**
- * A slider over a billion would be of no use, so a wide range is cut to the values near the first one.
+ * A slider up to a billion would be of no use, so a wide range is cut to the values near the parameter's first value.
  * @param {Control} control
  */
 function sliderFor({ name, sort, value, least, most }) {

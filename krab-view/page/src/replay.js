@@ -16,14 +16,14 @@ function unpack(line) {
 
 /**
  * @param {Stage} stage
- * @param {string[]} lines what holds for the whole run, and then its frames
+ * @param {string[]} lines a header for the whole run, and then one line for each frame
  */
 export async function playBack(stage, [first, ...frames]) {
   document.body.classList.add("is-replay");
   /** @type {{title: string, bounds: Rect, history: History}} */
   const { title, bounds, history } = await unpack(first).json();
   const [scrubber, speed] = [find("scrubber", HTMLInputElement), find("speed", HTMLSelectElement)];
-  /** Stands for the present stretch of playing, so that an earlier one ends. @type {object | null} */
+  /** A token for the current call of `play`. An earlier call ends when it finds its token replaced. @type {object | null} */
   let playing = null;
 
   /** @param {number} index */

@@ -15,7 +15,7 @@ export class Stage {
   bounds = [0, 0, 1, 1];
   /** @type {Place} */
   middle = [0.5, 0.5];
-  /** Where 1 shows everything. */
+  /** At 1, the whole world fits the canvas. */
   magnification = 1;
   /** @type {Frame | null} */
   frame = null;
@@ -95,7 +95,7 @@ export class Stage {
     this.moveTo([(left + right) / 2, (bottom + top) / 2]);
   }
 
-  /** @param {Place} place which stays within the world, so that the world cannot be lost */
+  /** @param {Place} place the new middle, clamped so that the world stays in view */
   moveTo([x, y]) {
     const [left, bottom, right, top] = this.bounds;
     this.middle = [Math.min(Math.max(x, left), right), Math.min(Math.max(y, bottom), top)];
@@ -107,7 +107,7 @@ export class Stage {
 
   /**
    * @param {number} factor
-   * @param {Place} [pixel] which keeps its place
+   * @param {Place} [pixel] the pixel that stays fixed while zooming
    */
   zoomBy(factor, pixel = [this.size[0] / 2, this.size[1] / 2]) {
     const before = this.placeAt(pixel);
@@ -123,7 +123,7 @@ export class Stage {
     this.redraw();
   }
 
-  /** Where the chosen agent is, if it has a place. */
+  /** Where the selected agent is, if it has a place. */
   get selectedPlace() {
     const [x, y] = this.frame?.agent?.place ?? [null, null];
     return x === null || y === null ? null : /** @type {Place} */ ([x, y]);

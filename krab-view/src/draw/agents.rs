@@ -16,17 +16,20 @@ use crate::frame::{Mark, Stroke, Viewport};
 use crate::looks::{Glyph, KindLook, Looks};
 use crate::samples::AgentSample;
 
+/// Turns the agents of one kind into marks and legend entries.
 pub(super) struct KindRenderer {
     kind: usize,
     pub(super) table: StateTable,
     pub(super) position: Option<PositionComponent>,
-    /// With the place of its own among them.
+    /// The model's looks and the index of this kind's look among them, if the kind has a look.
     looks: Option<(Arc<Looks>, usize)>,
     colour: Colour,
     scale: Option<Scale>,
 }
 
 impl KindRenderer {
+    /// A renderer for each kind. Fails if a look names an undeclared kind, or reads a component
+    /// that its kind lacks.
     pub(super) fn all<'a>(
         view: &SimulationView<'_>,
         kinds: impl Iterator<Item = &'a StateTable>,
@@ -72,7 +75,8 @@ impl KindRenderer {
         self.look().and_then(|look| look.glyph).unwrap_or(Glyph::Circle)
     }
 
-    /// Unless its look says, that of a cell, or a part of the room that each of `total` agents has.
+    /// The width of a mark. Unless the look sets a size, it is about one cell on a grid, and
+    /// elsewhere a fraction of the spacing between `total` evenly spread agents.
     pub(super) fn size(&self, geometry: &Geometry, total: usize) -> f64 {
         let [left, bottom, right, top] = geometry.bounds;
         let room = ((right - left) * (top - bottom) / total.max(200) as f64).sqrt();
@@ -94,6 +98,7 @@ impl KindRenderer {
             .map_or(default, |size| if self.position.is_none() { size * room } else { size })
     }
 
+    /// The samples of the agents in one chunk of rows.
     pub(super) fn chunk(
         &self,
         view: &SimulationView<'_>,
@@ -119,7 +124,8 @@ impl KindRenderer {
         samples
     }
 
-    /// Goes through all its spots, in parallel and in no order.
+    /// Calls `work` on the samples of each chunk, in parallel and in no fixed order, and merges the
+    /// results.
     pub(super) fn reduce<T: Default + Send>(
         &self,
         view: &SimulationView<'_>,
@@ -137,7 +143,7 @@ impl KindRenderer {
         )
     }
 
-    /// Those that have a place, and that `keep` holds for.
+    /// The samples that have a place, and for which `keep` is true.
     pub(super) fn gather(
         &self,
         view: &SimulationView<'_>,

@@ -1,4 +1,5 @@
-//! Agents too many to draw, as an image: the mean colour of those in a pixel, stronger where they are more.
+//! Draws agents as an image when they are too many for marks. A pixel has the mean colour of its
+//! agents, and is more opaque the more agents it holds.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -11,10 +12,10 @@ use crate::colour::CLEAR;
 use crate::frame::{Stroke, Viewport};
 use crate::samples::AgentSample;
 
-/// Screen pixels along a side of one of the image's.
+/// The side of one pixel of the image, in screen pixels.
 const COARSENESS: f64 = 2.0;
 
-/// `None` if the world is out of view.
+/// The density image, or `None` if no agent is in view.
 pub(super) fn image(
     view: &SimulationView<'_>,
     frame_builder: &FrameBuilder,
@@ -28,7 +29,8 @@ pub(super) fn image(
     let [(left, pitch_x, width), (bottom, pitch_y, height)] = [0, 1].map(|axis| {
         let mut pitch = COARSENESS * viewport.side(axis) / f64::from(viewport.pixels[axis]);
         let in_rows = frame_builder.layout.as_ref().and_then(Layout::spacing);
-        // Whole cells or rows, or some pixels would hold a row more than others.
+        // A pixel must span whole cells or layout rows, or some pixels would hold one row more than
+        // others.
         if let Some(cell) =
             on_cells.then(|| [1.0, frame_builder.geometry.row_height()][axis]).or(in_rows)
         {
@@ -44,7 +46,8 @@ pub(super) fn image(
             ((viewport.rect[axis + 2].min(bounds[axis + 2]) - start) / pitch).ceil() as usize,
         )
     });
-    // Red and green, and blue and the count. Sums of whole numbers do not depend on their order.
+    // Each pixel has two words: the sums of red and green, and the sum of blue and the agent count.
+    // Integer sums do not depend on the order of the threads.
     let sums: Vec<[AtomicU64; 2]> = (0..width * height).map(|_| Default::default()).collect();
     for renderer in &frame_builder.kind_renderers {
         let add = |sample: &AgentSample| {

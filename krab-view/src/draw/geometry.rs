@@ -1,4 +1,4 @@
-//! Where places lie in a picture.
+//! Maps cells, and points in two or three dimensions, to places in a picture.
 
 use std::any::TypeId;
 use std::collections::BTreeSet;
@@ -11,12 +11,13 @@ use krab_fields::Cell;
 use super::agents::KindRenderer;
 use crate::frame::Rect;
 
-/// The distance between the rows of hexagons one wide.
+/// The distance between rows of hexagons of width 1.
 const HEX_ROW: f64 = 0.866_025_403_784_438_6;
 
-/// How far right and up a step in depth leads.
+/// The oblique projection of 3D: how far right and up one unit of depth moves a point.
 const DEPTH: [f64; 2] = [0.35, 0.25];
 
+/// The extent and shape of the world, as pictures show it.
 pub(super) struct Geometry {
     pub(super) bounds: Rect,
     /// The lines that the spaces draw beneath the agents.
@@ -32,7 +33,7 @@ pub(super) struct PositionComponent {
 }
 
 impl PositionComponent {
-    /// The first of those that a kind has.
+    /// The kind's first position component, if it has any.
     pub(super) fn of(kind: &StateTable) -> Option<Self> {
         let &(part, placement) = kind.placements.first()?;
         Some(Self { type_id: kind.parts[part].type_id, placement })
@@ -48,12 +49,13 @@ fn project([x, y, z]: [f64; 3]) -> [f64; 2] {
 }
 
 impl Geometry {
-    /// Where a layout puts agents.
+    /// The square around the unit disc, in which a `Layout` puts agents.
     pub(super) fn unit() -> Self {
         Self { bounds: [-1.05, -1.05, 1.05, 1.05], background: Vec::new(), is_hexagonal: false }
     }
 
-    /// `None` if nothing lies on a grid or in a region.
+    /// The geometry that spans all spaces in use, or `None` if nothing lies on a grid or in a
+    /// region.
     pub(super) fn of(
         view: &SimulationView<'_>,
         kind_renderers: &[KindRenderer],

@@ -1,4 +1,4 @@
-//! The layers, beneath the agents.
+//! Draws the layers, beneath the agents.
 
 use std::sync::Arc;
 
@@ -17,13 +17,17 @@ use crate::samples::Sampling;
 /// More hexagons than this are drawn as an image.
 const MAX_HEXAGONS: usize = 40_000;
 
+/// Where a layer's numbers come from.
 enum Source {
-    /// The place of its look.
+    /// A layer with a look, by its index in `Looks::layers`.
     Look(Arc<Looks>, usize),
-    /// Its place among the pieces. It shows the first number of its values.
+    /// A layer without a look, by its index among the state tables. The first number in each value
+    /// is drawn.
     StateTable(usize, FirstNumbers),
 }
 
+/// Draws all layers as one stroke. It holds each layer's label, source and colour scale, lowest
+/// layer first.
 pub(super) struct LayerRenderer(Vec<(String, Source, Scale)>);
 
 impl LayerRenderer {
@@ -107,7 +111,8 @@ impl Source {
         let (mut numbers, mut all_cells) = (vec![f64::NAN; sampling.len()], grid.cells());
         view.save(table_index, &mut |mut block| {
             let values = Block { rows: block.rows, parts: Vec::from_iter(block.parts.pop()) };
-            // A sparse layer lists its cells.
+            // A sparse layer's block lists its cells. A dense layer's blocks cover all cells in
+            // order.
             let cells: Vec<_> = match block.parts.is_empty() {
                 true => all_cells.by_ref().take(block.rows).collect(),
                 false => block.unpack(0).collect(),

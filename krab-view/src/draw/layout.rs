@@ -1,4 +1,5 @@
-//! Places for agents that have none: on a disc, near their neighbours, or else in rows by id.
+//! Computes places for agents that have no position. With a network, agents lie on a disc, near
+//! their neighbours. Without one, they stand in rows by id.
 
 use std::f64::consts::TAU;
 
@@ -6,13 +7,14 @@ use krab_core::AgentId;
 use krab_core::plugin::front_end::SimulationView;
 use krab_core::plugin::state::Hasher;
 
-/// About how many agents and edges the rounds of one layout go through.
+/// Roughly how many agents and edges one layout may visit over all its rounds, so large networks
+/// get fewer rounds.
 const WORK_BUDGET: usize = 6_000_000;
 const MAX_ROUNDS: usize = 150;
 
 #[derive(Default)]
 pub(super) struct Layout {
-    /// In order.
+    /// Sorted. `places` is in the same order.
     ids: Vec<AgentId>,
     places: Vec<[f64; 2]>,
     edge_count: usize,
@@ -23,7 +25,7 @@ impl Layout {
         self.find(id).map_or_else(|| hashed_place(id), |found| self.places[found])
     }
 
-    /// From one agent to the next, if they stand in rows.
+    /// The distance from one agent to the next, if they stand in rows.
     pub(super) fn spacing(&self) -> Option<f64> {
         (self.edge_count == 0 && !self.ids.is_empty())
             .then(|| 2.0 / side_for(self.ids.len()) as f64)
@@ -42,7 +44,8 @@ impl Layout {
         }
     }
 
-    /// A network is laid out anew only when it has changed much, so that nodes hold still.
+    /// Recomputes the layout if needed. A network is laid out again only after a large change, so
+    /// that its nodes hold still.
     pub(super) fn update(
         &mut self,
         view: &SimulationView<'_>,
@@ -77,11 +80,14 @@ impl Layout {
     }
 }
 
+/// The point of the unit disc whose circle encloses the share `area` of the disc, at an angle of
+/// `turn` full turns.
 fn on_disc(area: f64, turn: f64) -> [f64; 2] {
     let (sin, cos) = (TAU * turn).sin_cos();
     [area.sqrt() * cos, area.sqrt() * sin]
 }
 
+/// A pseudo-random place on the disc that depends only on the id.
 fn hashed_place(id: AgentId) -> [f64; 2] {
     let share = |which| Hasher::of(which, &id) as f64 / u64::MAX as f64;
     on_disc(share(0), share(1))
@@ -97,7 +103,7 @@ fn in_rows(count: usize) -> Vec<[f64; 2]> {
     (0..count).map(|rank| [along(rank % side), -along(rank / side)]).collect()
 }
 
-/// Moves each halfway to the middle of its neighbours.
+/// Moves each node halfway to the mean place of its neighbours.
 fn pull_together(places: &mut [[f64; 2]], edges: &[[usize; 2]]) {
     let mut sums = vec![[0.0; 3]; places.len()];
     for [node, other] in edges.iter().flat_map(|&[a, b]| [[a, b], [b, a]]) {
@@ -109,7 +115,8 @@ fn pull_together(places: &mut [[f64; 2]], edges: &[[usize; 2]]) {
     }
 }
 
-/// Cuts them into sectors of equal numbers around their middle, and each sector into even rings.
+/// Spreads the nodes evenly over the disc. They are cut into sectors of equal count around their
+/// centre, and each sector into rings of equal area.
 fn spread_evenly(places: &mut [[f64; 2]]) {
     let count = places.len() as f64;
     let [x, y] = [0, 1].map(|axis| places.iter().map(|place| place[axis]).sum::<f64>() / count);
@@ -122,7 +129,7 @@ fn spread_evenly(places: &mut [[f64; 2]]) {
     for sector in nodes.chunks_mut((2.0 * count.sqrt()) as usize) {
         sector.sort_by(|a, b| a.1.total_cmp(&b.1));
         for (rank, &(turn, _, node)) in sector.iter().enumerate() {
-            // Each has a depth of its own in its ring, or they would stand in arcs.
+            // Each node has its own depth within its ring, or the nodes would line up in arcs.
             let depth = (node as f64 * 0.618_033_988_75).fract();
             places[node] = on_disc((rank as f64 + depth) / sector.len() as f64, turn);
         }

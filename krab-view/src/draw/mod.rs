@@ -1,4 +1,5 @@
-//! From a simulation and its looks to a frame.
+//! Builds a frame from a simulation and its looks. [`FrameBuilder`] draws the layers, then the
+//! lines, then the agents. It also finds the agent under a click.
 
 mod agents;
 mod density;
@@ -24,20 +25,22 @@ use crate::frame::{Frame, Rect, Stroke, Viewport};
 use crate::looks::Looks;
 use crate::samples::AgentSample;
 
-/// More agents in view than this show as a density, as do more than there are pixels for.
+/// Agents are drawn as a density image if more than `MAX_MARKS` are in view, or if each would have
+/// fewer than `PIXELS_PER_MARK` pixels.
 const MAX_MARKS: usize = 80_000;
 const PIXELS_PER_MARK: usize = 2;
 
 /// Networks with more edges or agents than this are drawn without their edges.
 const MAX_EDGES: usize = 100_000;
 
+/// Builds the frames of one run. It keeps colour scales and the layout from frame to frame.
 pub(crate) struct FrameBuilder {
     geometry: Geometry,
     kind_renderers: Vec<KindRenderer>,
     layer_renderer: LayerRenderer,
-    /// The places among the pieces of those that are still small enough.
+    /// The indices, among the state tables, of the networks that are still small enough to draw.
     networks: Vec<usize>,
-    /// For a model whose agents have no places.
+    /// Computed places, for a model whose agents have no positions.
     layout: Option<Layout>,
 }
 
@@ -77,7 +80,7 @@ impl FrameBuilder {
         })
     }
 
-    /// What a picture of everything spans.
+    /// The rectangle that holds the whole world.
     pub(crate) fn bounds(&self) -> Rect {
         self.geometry.bounds
     }
@@ -106,6 +109,8 @@ impl FrameBuilder {
         })
     }
 
+    /// The edges to draw. A network that takes their number past `MAX_EDGES` is dropped for the
+    /// rest of the run.
     fn edges(&mut self, view: &SimulationView<'_>) -> Vec<[AgentId; 2]> {
         let mut edges = Vec::new();
         if (0..self.kind_renderers.len()).map(|kind| view.count(kind)).sum::<usize>() <= MAX_EDGES {
@@ -123,7 +128,7 @@ impl FrameBuilder {
         edges
     }
 
-    /// The spots of all kinds that `keep` holds for, in order of id.
+    /// The samples of all agents for which `keep` is true, in order of id.
     fn samples(
         &self,
         view: &SimulationView<'_>,
@@ -155,7 +160,8 @@ impl FrameBuilder {
         Stroke::Lines(all.map(|ends| ends.map(|end| viewport.local(end))).collect())
     }
 
-    /// The dead leave gaps in a layout, which the living do not grow into.
+    /// How many agents share the picture's area, which sets their size. Dead agents keep their
+    /// slots in a layout, so the living do not grow as others die.
     fn slot_count(&self, living: usize) -> usize {
         self.layout.as_ref().map_or(living, |layout| layout.slot_count().max(living))
     }
@@ -192,7 +198,7 @@ impl FrameBuilder {
         }
     }
 
-    /// The agent nearest to `place`, if it is within `reach` or covers it.
+    /// The agent nearest to `place`, if the agent is within `reach` or its mark covers `place`.
     pub(crate) fn pick(
         &self,
         sim: &mut Simulation,
@@ -213,7 +219,7 @@ impl FrameBuilder {
         Ok(near.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|sample| sample.id))
     }
 
-    /// An agent's kind, place and fields. A dead one has only its id.
+    /// An agent's kind, place and fields, as JSON. For a dead agent, only the id.
     pub(crate) fn describe(&self, sim: &mut Simulation, id: AgentId) -> Result<Value, Error> {
         view_of(sim, |view| {
             let Some((kind, row, block)) = view.agent(id) else { return json!({ "id": id }) };

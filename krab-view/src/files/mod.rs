@@ -1,4 +1,5 @@
-//! Pictures of a run as files.
+//! Writes pictures of a run as files. [`Pictures`] says which files to write, and [`Filming`]
+//! collects their frames during the run.
 
 mod paint;
 
@@ -25,15 +26,17 @@ use crate::thinning::ThinnedSeries;
 const PNG_PIXELS: u32 = 1000;
 const FILM_PIXELS: u32 = 600;
 
-/// A GIF or a replay that would have more keeps every other frame, as often as it must.
+/// Whenever a GIF or a replay reaches one of these two limits, it drops every other frame.
 const MAX_FRAMES: usize = 500;
 const MAX_FILM_BYTES: usize = 48 << 20;
+/// The most points in the plot of a metric.
 const MAX_POINTS: usize = 2000;
 
-/// In hundredths of a second.
+/// The time between the frames of a GIF, in hundredths of a second.
 const GIF_DELAY: u16 = 7;
 
-/// The pictures of a run, as `--png`, `--gif`, `--plot` and `--replay` ask for them.
+/// The picture files to write for a run: in code, what `--png`, `--gif`, `--plot` and `--replay`
+/// are on the command line.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -47,6 +50,7 @@ const GIF_DELAY: u16 = 7;
 /// assert!(std::fs::read_to_string(plot)?.contains(">time<"));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[doc(alias = "export-view", alias = "takeSnapshot")]
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Pictures {
@@ -58,7 +62,7 @@ pub struct Pictures {
 }
 
 impl Pictures {
-    /// None yet.
+    /// Asks for no files yet.
     pub fn new() -> Self {
         Self::default()
     }
@@ -92,7 +96,7 @@ impl Pictures {
     #[doc(hidden)]
     pub fn check(&self) -> Result<(), Error> {
         for (path, ending) in self.files() {
-            // This also keeps a slip from replacing a table or a checkpoint.
+            // This also keeps a mistyped path from replacing a table or a checkpoint.
             if !path.extension().is_some_and(|given| given.eq_ignore_ascii_case(ending))
                 || path.is_dir()
             {
@@ -110,7 +114,7 @@ impl Pictures {
         files.into_iter().filter_map(|(path, ending)| Some((path.as_ref()?, ending)))
     }
 
-    /// Records the step that `sim`, which was built from `model`, is at.
+    /// Starts recording, with the current step of `sim`. `sim` must have been built from `model`.
     pub fn start<P: Parameters>(
         &self,
         model: &Model<P>,
@@ -151,7 +155,9 @@ impl Pictures {
     }
 }
 
-/// Pictures in the making. [`Pictures::start`] makes one.
+/// A recording in progress, which collects frames and metrics for the picture files.
+/// [`Pictures::start`] returns it.
+#[doc(alias = "video", alias = "movie")]
 #[must_use]
 pub struct Filming {
     pictures: Pictures,
@@ -163,12 +169,13 @@ pub struct Filming {
 }
 
 impl Filming {
-    /// Takes what the pictures need of this step. Call it after each.
+    /// Records what the pictures need of the current step. Call it after every step.
     pub fn record(&mut self, sim: &mut Simulation) -> Result<(), Error> {
         self.record_step(sim, false)
     }
 
-    /// Writes the files. Gives a note for each that was thinned out to stay within its size.
+    /// Writes the files. Returns a note for each file that dropped frames to stay within its size
+    /// limit.
     pub fn finish(mut self, sim: &mut Simulation) -> Result<Vec<String>, Error> {
         self.record_step(sim, true)?;
         let Pictures { png, gif, plot, replay, every } = &self.pictures;
@@ -246,7 +253,7 @@ impl Filming {
     }
 }
 
-/// In base 64, nothing of a model's can pass for markup.
+/// Compresses with zlib and encodes in base 64, so that no text from a model can be read as HTML.
 fn compress_to_base64(bytes: &[u8]) -> String {
     let mut out = ZlibEncoder::new(Vec::new(), flate2::Compression::new(3));
     STANDARD.encode(out.write_all(bytes).and(out.finish()).expect("writing to memory cannot fail"))

@@ -1,4 +1,4 @@
-//! A frame as pixels. `page/src/paint.js` does the same in a browser.
+//! Paints a frame as pixels. `page/src/paint.js` does the same in a browser.
 
 use tiny_skia::{
     ColorU8, FillRule, Paint, Path, PathBuilder, Pixmap, PixmapPaint, Rect, Transform,
@@ -19,7 +19,7 @@ fn brush([red, green, blue, opacity]: Rgba) -> Paint<'static> {
     brush
 }
 
-/// One wide, around the origin.
+/// The outline of a glyph of width 1, centred on the origin.
 fn outline(glyph: Glyph) -> Option<Path> {
     let corners: &[(f32, f32)] = match glyph {
         Glyph::Circle => return PathBuilder::from_circle(0.0, 0.0, 0.5),
@@ -68,7 +68,7 @@ pub(super) fn paint(frame: &Frame) -> Pixmap {
                 canvas.draw_pixmap(0, 0, image.as_ref(), &PixmapPaint::default(), placed, None);
             }
             Stroke::Lines(lines) => {
-                // The more there are, the fainter each.
+                // The more lines there are, the fainter each line is.
                 let brush = brush([
                     128,
                     128,

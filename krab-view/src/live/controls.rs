@@ -32,7 +32,7 @@ fn control(param: &Param, value: &ParamValue) -> Value {
     })
 }
 
-/// For a POSIX shell.
+/// Joins the arguments, quoted for a POSIX shell.
 pub(super) fn command_line(arguments: impl IntoIterator<Item = String>) -> String {
     let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_=./,+:".contains(c));
     let quoted = |word: String| {

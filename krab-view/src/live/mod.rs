@@ -1,4 +1,5 @@
-//! The live page: a server on a thread of its own, and the run that it steers.
+//! The live page of `--view`. `server` talks to browsers on a thread of its own, and passes their
+//! messages to `session`, which carries them out on the current `run`.
 
 mod controls;
 mod run;
@@ -13,7 +14,7 @@ use krab_core::{Error, ErrorKind};
 
 use self::session::Session;
 
-/// Beyond this many waiting messages, pages wait for the run.
+/// When this many events are waiting for the session, the server holds back further ones.
 const MAX_WAITING: usize = 256;
 
 /// Serves the page that `--view` shows, on 127.0.0.1 only.
@@ -23,7 +24,7 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    /// Takes this port, or any free one for 0.
+    /// Listens on `port`, or on any free port if `port` is 0.
     pub fn bind(port: u16) -> Result<Self, Error> {
         let bound = TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         bound.and_then(|listener| Ok(Self { address: listener.local_addr()?, listener })).map_err(|cause| {
@@ -37,7 +38,8 @@ impl Viewer {
         self.address
     }
 
-    /// Builds `model` and runs it as the page says. It returns only if it cannot start.
+    /// Builds `model` and runs it as the page commands. Returns only if serving cannot start, or
+    /// the server stops.
     ///
     /// The command line on the page leaves out the parameters that have their `defaults`. `ready` is
     /// called once the page can be opened, with the simulation's warnings.

@@ -1,4 +1,5 @@
-//! One run under the page's eye, which spends only a small share of its time on being watched.
+//! The simulation that the live page shows, with its metrics and speed. Only a small share of the
+//! run's time goes into measuring it.
 
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
@@ -16,10 +17,12 @@ const MAX_POINTS: usize = 400;
 /// Steps per second and the time per phase are means over at least this long.
 const PACE_WINDOW: Duration = Duration::from_millis(500);
 
-/// The history thins itself out, so metrics this quick can be taken whenever it wants them.
+/// Metrics that take less time than this ignore their time budget. The history asks for them ever
+/// more rarely, so their total cost stays small.
 const NEGLIGIBLE_COST: Duration = Duration::from_micros(500);
 
-/// Keeps some work to one part in `divisor` of the time.
+/// Limits a recurring task to `1 / divisor` of the time: the next turn is due after `divisor` times
+/// the duration of the last.
 pub(super) struct TimeBudget {
     divisor: u32,
     next: Instant,
@@ -35,7 +38,7 @@ impl TimeBudget {
         Instant::now() >= self.next
     }
 
-    /// Also if the work is too little to matter now and then.
+    /// Whether the task is due, or was too quick last time to matter.
     fn is_due_or_negligible(&self) -> bool {
         self.cost < NEGLIGIBLE_COST || self.is_due()
     }
@@ -49,7 +52,7 @@ impl TimeBudget {
     }
 }
 
-/// Where a measurement of speed began.
+/// The time, step and phase timings at the start of a measurement of speed.
 struct SpeedBaseline {
     start: Instant,
     step: u64,
@@ -68,8 +71,10 @@ pub(super) struct Run {
     history: History,
     metrics_budget: TimeBudget,
     baseline: SpeedBaseline,
+    /// The last measured speed, as JSON: steps per second, and seconds per step for each phase.
     pace: Value,
-    /// With its step. Panning a paused run must not cost a pass over all of it.
+    /// The cached state hash and its step, so that panning a paused run does not hash the whole
+    /// state again.
     hash: Option<(u64, StateHash)>,
 }
 
@@ -90,10 +95,10 @@ impl Run {
         })
     }
 
-    /// Makes one step, or as many as fit in `time_slice`, up to the step `end`.
+    /// Makes as many steps as fit in `time_slice`, and at least one, but stops at the step `end`.
     pub(super) fn advance(&mut self, time_slice: Duration, end: u64) -> Result<(), Error> {
         let (start, Self { sim, history, metrics_budget, .. }) = (Instant::now(), &mut *self);
-        // Many at once, as entering the pool takes longer than a small step.
+        // Steps run in batches, as entering the thread pool takes longer than a small step.
         let mut batch = 1;
         loop {
             sim.run_with(batch.min(end - sim.steps_done()), |sim| {
@@ -127,6 +132,7 @@ impl Run {
         self.baseline = SpeedBaseline::of(&self.sim);
     }
 
+    /// Sets `pace` from the steps made since the baseline, and starts a new measurement.
     pub(super) fn update_pace(&mut self) {
         let (before, now) =
             (std::mem::replace(&mut self.baseline, SpeedBaseline::of(&self.sim)), &self.baseline);
@@ -140,7 +146,7 @@ impl Run {
         }
     }
 
-    /// `header` is added to.
+    /// An encoded frame. The step, metrics, speed and selected agent are added to `header`.
     pub(super) fn frame(
         &mut self,
         viewport: Viewport,

@@ -22,24 +22,24 @@ use crate::page::page;
 const MAX_MESSAGE_BYTES: usize = 16 << 10;
 const MAX_PAGES: usize = 16;
 
-/// Only a page that has stopped reading misses any.
+/// The most notices queued for one page. Only a page that has stopped reading loses any.
 const MAX_NOTICES: usize = 1024;
 
-/// What the run hears of the page with this number.
+/// What the server tells the session about the page with this id.
 pub(super) enum ClientEvent {
     Opened(u64, Outbox),
     Received(u64, String),
     Closed(u64),
 }
 
-/// Sending never waits.
+/// The session's way to send to one page. Sending never blocks.
 pub(super) struct Outbox {
     frame: watch::Sender<Bytes>,
     notices: mpsc::Sender<Message>,
 }
 
 impl Outbox {
-    /// It takes the place of a frame that has not left yet.
+    /// Sends a frame, replacing any frame that has not been sent yet.
     pub(super) fn frame(&self, bytes: Vec<u8>) {
         self.frame.send_replace(bytes.into());
     }
@@ -78,8 +78,9 @@ pub(super) fn start(
         .map(drop)
 }
 
-/// Any port will do, as a tunnel may end at another. Another name means that a site has pointed
-/// its own at this machine, and another origin that a site's script is calling.
+/// Whether a request comes from this machine's own page. Any port will do, as a tunnel may end at
+/// another port. Another host name means that a site has pointed its name at this machine, and
+/// another origin means that a site's script is calling.
 fn is_own(headers: &HeaderMap) -> bool {
     let Some(host) = headers.get(header::HOST).and_then(|host| host.to_str().ok()) else {
         return false;
@@ -141,7 +142,7 @@ async fn relay(mut socket: WebSocket, page_id: u64, events: &SyncSender<ClientEv
     }
 }
 
-/// Waits for room without holding up the other pages.
+/// Waits for room in the session's queue without holding up the other pages.
 async fn deliver(events: &SyncSender<ClientEvent>, mut event: ClientEvent) {
     while let Err(TrySendError::Full(again)) = events.try_send(event) {
         event = again;

@@ -1,4 +1,5 @@
-//! Does what the pages ask, and sends each a frame when it has drawn the last.
+//! Carries out the commands of the open pages, and sends each page a new frame once it has drawn
+//! the previous one.
 
 use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
@@ -15,10 +16,12 @@ use super::run::{Run, TimeBudget};
 use super::server::{ClientEvent, Outbox};
 use crate::frame::Viewport;
 
-/// At full speed, the run looks at its messages this often, and spends one part in so many on frames.
+/// At full speed, the session checks for commands this often.
 const TIME_SLICE: Duration = Duration::from_millis(20);
+/// At full speed, building frames gets one part in this many of the time.
 const FRAME_TIME_DIVISOR: u32 = 32;
 
+/// A message from a page. `page/src/live.js` sends these.
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 enum ClientCommand {
@@ -47,20 +50,24 @@ enum ClientCommand {
     Unpick,
 }
 
+/// One open browser tab.
 struct Page {
     outbox: Outbox,
     viewport: Option<Viewport>,
+    /// Whether the page has asked for a frame since it was last sent one.
     is_ready: bool,
+    /// Whether anything has changed since the page's last frame.
     is_stale: bool,
     selected: Option<AgentId>,
 }
 
+/// The run and its playback state, which all open pages share.
 pub(super) struct Session {
     model: AnyModel,
     defaults: Map<String, Value>,
     run: Run,
     failure: Option<String>,
-    /// The step to pause at, while it plays.
+    /// The step to pause at, or `None` while paused.
     playing_to: Option<u64>,
     rate: Option<f64>,
     next_step: Instant,
@@ -91,7 +98,7 @@ impl Session {
         self.run.sim.warnings()
     }
 
-    /// Returns when the server has gone.
+    /// Handles events, makes steps and sends frames, until the server stops.
     pub(super) fn run_event_loop(&mut self, inbox: &Receiver<ClientEvent>) {
         loop {
             let wait = self.playing_to.map_or(Duration::MAX, |_| {
@@ -202,7 +209,8 @@ impl Session {
         Ok(())
     }
 
-    /// From the start, so that a command line can repeat it. A model that refuses keeps the old run.
+    /// Starts a new run from the beginning, so that a command line can repeat it. If `model` fails
+    /// to build, the old run is kept.
     fn restart(&mut self, model: AnyModel) -> Result<(), Error> {
         (self.run, self.failure) = (Run::new(&model)?, None);
         let (step, steps) = (self.run.sim.steps_done(), model.settings.steps);

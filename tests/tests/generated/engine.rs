@@ -1,4 +1,4 @@
-//! A script as a model of the framework.
+//! Runs a script as a model of the framework.
 
 use krab::prelude::*;
 

@@ -9,7 +9,7 @@ mod script;
 use self::naive::World;
 use self::script::Script;
 
-/// Past the first sorting of rows.
+/// Enough steps to pass the first periodic sorting of rows.
 const STEPS: u64 = 27;
 
 #[test]

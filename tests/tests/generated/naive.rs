@@ -1,4 +1,4 @@
-//! A script as the manual's page on scheduling describes it, with nothing of the framework.
+//! Runs a script as `docs/scheduling.md` describes, without using the framework.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,7 @@ use crate::script::{Action, Agent, Rule, Script};
 
 #[derive(Default)]
 pub(crate) struct World {
-    /// By id, as are the inboxes.
+    /// Indexed by id, as are the inboxes. A dead agent is `None`.
     agents: Vec<Option<Agent>>,
     inboxes: Vec<Vec<(u64, u64)>>,
     side: i32,
@@ -15,7 +15,7 @@ pub(crate) struct World {
     woken: usize,
 }
 
-/// What waits for the end of a phase.
+/// The effects that wait for the end of a phase.
 #[derive(Default)]
 struct Pending {
     kills: Vec<u64>,
@@ -35,7 +35,7 @@ impl World {
         self.agents.iter().flatten().copied().collect()
     }
 
-    /// The births, deaths, letters read and wakings so far.
+    /// The counts of births, deaths, messages read and wakings so far.
     pub(crate) fn event_counts(&self) -> [usize; 4] {
         let deaths = self.agents.iter().filter(|agent| agent.is_none()).count();
         [self.agents.len() - self.initial_count, deaths, self.messages_read, self.woken]
@@ -55,7 +55,8 @@ impl World {
                 self.inboxes[to as usize].push(message);
             }
         }
-        // They hold their parents' ids, and the sort is stable.
+        // Until it is added, a newborn holds its parent's id. The sort is stable, so siblings stay
+        // in birth order.
         pending_births.sort_by_key(|newborn: &Agent| newborn.id);
         pending_births.into_iter().for_each(|newborn| _ = self.add_agent(newborn));
     }

@@ -1,4 +1,5 @@
-//! A random model as plain data, and what its agents decide. Both implementations follow it.
+//! A script: a random model as plain data, and what its agents decide. Both `engine` and `naive`
+//! run it.
 
 use krab::rand::rngs::Xoshiro256PlusPlus;
 use krab::rand::{RngExt, SeedableRng};
@@ -13,7 +14,7 @@ pub(crate) struct Script {
     pub(crate) phases: Vec<Rule>,
 }
 
-/// One phase. The agents of kind `actor` act, and see those of kind `seen` in their cell.
+/// One phase. The agents of kind `actor` act, and see the agents of kind `seen` in their cell.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rule {
     pub(crate) actor: usize,
@@ -21,18 +22,18 @@ pub(crate) struct Rule {
     pub(crate) is_scene: bool,
     pub(crate) passes: u64,
     pub(crate) reads_mail: bool,
-    /// In percent: of moving, breeding, dying, killing, writing, sleeping and waking.
+    /// The chances, in percent, of moving, breeding, dying, killing, sending, sleeping and waking.
     chances: [u64; 7],
     side: i32,
 }
 
-/// What the two implementations are compared by.
+/// The state of an agent, by which the two implementations are compared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Agent {
     pub(crate) id: u64,
     pub(crate) kind: usize,
     pub(crate) place: (i32, i32),
-    /// A digest of all that it has seen, in order.
+    /// A digest of all that the agent has seen, in order.
     pub(crate) state_digest: u64,
     pub(crate) is_asleep: bool,
 }
@@ -56,7 +57,8 @@ pub(crate) fn digest(state_digest: u64, seen: u64) -> u64 {
 impl Script {
     pub(crate) fn random(seed: u64) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(seed);
-        // Less than a chunk to a kind, or several; crowded bags, or mostly empty ones.
+        // The sizes give each kind less than one chunk or several, and bags that are crowded or
+        // mostly empty.
         let agents = [300, 5000, 9000][rng.random_range(0..3)];
         let side = [5, 50, 100][rng.random_range(0..3)];
         let phases = (0..rng.random_range(2..6)).map(|_| {
@@ -75,7 +77,7 @@ impl Script {
         Self { agents, side, phases: phases.collect() }
     }
 
-    /// The agents with the ids below half are of kind 0.
+    /// The agent with this id at the start. The lower half of the ids are of kind 0.
     pub(crate) fn initial_agent(&self, id: u64) -> Agent {
         let (state_digest, side) = (digest(id, id), self.side as u64);
         let place = ((state_digest % side) as i32, (state_digest / side % side) as i32);
@@ -90,7 +92,8 @@ impl Script {
 }
 
 impl Rule {
-    /// One turn. It takes in how many are `here`, the first of them and the `mail`, and says what to do.
+    /// One agent's turn. Adds to `state_digest` the count of the agents `here`, the first four of
+    /// them and the `mail`, and returns the agent's actions.
     pub(crate) fn decide(
         &self,
         (step, id): (u64, u64),
@@ -104,11 +107,12 @@ impl Rule {
         *state_digest = seen.fold(*state_digest, digest);
 
         let mut actions = Vec::new();
-        // Twice over, so that one agent can die twice, or have twins.
+        // Each chance is tried twice, so that one agent can die twice, or have twins.
         for (nth, &chance) in self.chances.iter().chain(&self.chances).enumerate() {
             let draw = digest(*state_digest, nth as u64);
             let (odds, rest, side) = (draw % 200, draw / 200, self.side as u64);
-            // Someone near, or anyone as old, who may be long dead.
+            // The target is an agent in this cell, or any agent at least as old, which may be long
+            // dead.
             let other = near.get(rest as usize % 6).copied().unwrap_or(rest / 6 % (id + 1));
             if odds < chance {
                 actions.push(match nth % self.chances.len() {
@@ -123,7 +127,7 @@ impl Rule {
                 });
             }
         }
-        // A scene would make the dead act.
+        // Deaths go last, as in a scene they take effect at once, and a dead agent must not act.
         actions.sort_by_key(|action| matches!(action, Action::Die | Action::Kill(_)));
         actions
     }

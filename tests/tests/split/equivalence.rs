@@ -1,4 +1,4 @@
-//! The answer is that of one process.
+//! A split run gives the same state and files as a run in one process.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -43,6 +43,8 @@ fn assert_same(found: &Results, expected: &Results, case: &str) {
     );
 }
 
+/// Checks that `model` gives the same results on several ranks as on one, also when it is resumed
+/// on another number of ranks.
 fn assert_splits<P: Parameters>(model: Model<P>, steps: u64) {
     let folder = TempDir::new().unwrap();
     let (path, model) = (|name: &str| folder.path().join(name), model.steps(steps));
@@ -60,7 +62,7 @@ fn assert_splits<P: Parameters>(model: Model<P>, steps: u64) {
     };
     record(1, &resumed(steps / 2), &path("parts"));
     let mut parts = record(4, &resumed(steps), &path("parts"));
-    // It names the STEPS that the run was begun with.
+    // `run.json` records the STEPS that the run was begun with, so it is not compared.
     parts.1.insert("run.json".to_owned(), whole.1["run.json"].clone());
     assert_same(&parts, &whole, &format!("{} resumed", model.name()));
 }

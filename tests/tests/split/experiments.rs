@@ -1,4 +1,4 @@
-//! The runs of an experiment are shared out, and the tables stay the same.
+//! An experiment whose runs are shared among ranks writes the same tables as one process.
 
 use std::collections::BTreeSet;
 use std::fs;

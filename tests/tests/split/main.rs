@@ -1,4 +1,5 @@
-//! One world, or one experiment, over several ranks. Threads stand in for the processes.
+//! Tests of one world, or one experiment, split over several ranks. Threads stand in for the
+//! processes.
 
 mod equivalence;
 mod experiments;
@@ -13,11 +14,13 @@ use krab::{Error, Model, Parameters};
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::ranks::{Communicator, Transport, follow};
 
+/// The sender's rank, and the bytes.
 type Message = (usize, Vec<u8>);
 
+/// A transport over channels, in place of MPI.
 struct ChannelTransport {
     rank: usize,
-    /// To each rank, and from each.
+    /// The channels for exchanges: one to each rank, and one from each rank.
     exchanges: Mutex<(Vec<Sender<Vec<u8>>>, Vec<Receiver<Vec<u8>>>)>,
     senders: Vec<Sender<Message>>,
     inbox: Mutex<Receiver<Message>>,
@@ -69,7 +72,7 @@ fn communicators(ranks: usize) -> Vec<Arc<Communicator>> {
     transports.map(|transport| Communicator::new(transport).into()).collect()
 }
 
-/// Runs `work` on every rank, and gives what it gives on rank 0, or the job's error.
+/// Runs `work` on every rank, and returns rank 0's result, or the job's error.
 fn job<T: Send>(
     ranks: usize,
     work: impl Fn(&Arc<Communicator>) -> Result<Option<T>, Error> + Sync,
@@ -95,7 +98,7 @@ fn split<P: Parameters, T: Send>(
     lead: impl Fn(&Model<P>) -> Result<T, Error> + Sync,
 ) -> Result<T, Error> {
     job(ranks, |communicator| {
-        // Threads work within a rank, and some ranks have more than others.
+        // Ranks get different numbers of threads, which must not affect the result.
         let mut model = AnyModel::new(&model.clone().threads(1 + communicator.rank() % 2));
         model.split_over(communicator.clone());
         match communicator.rank() {

@@ -1,4 +1,4 @@
-//! Two models that between them use all that can be split.
+//! Two models that between them use every feature that works in a split world.
 
 use krab::prelude::*;
 
@@ -6,7 +6,8 @@ use krab::prelude::*;
 pub(crate) struct Params {
     #[param(default = true)]
     pub(crate) wraps: bool,
-    /// Whether all start near the bottom and drift upward, so that the bands must move.
+    /// Whether all agents start near the bottom and drift upward, so that the ranks' bands must
+    /// move.
     #[param(default = false)]
     pub(crate) crowds: bool,
 }
@@ -29,7 +30,7 @@ struct Parent(Option<AgentId>);
 #[derive(Kind)]
 struct Beetle(Cell, Memory, Parent);
 
-/// It has no place.
+/// A kind without a position.
 #[derive(Kind)]
 struct Spirit(Badge);
 

@@ -1,4 +1,4 @@
-//! What cannot be split is refused, and a failure on any rank ends them all.
+//! What cannot be split is refused, and a failure on any rank ends all ranks.
 
 use krab::bevy_ecs::prelude::Query;
 use krab::bevy_ecs::system::Commands;
