@@ -20,12 +20,12 @@ pub mod tables {
     pub use crate::base::StoredNumber;
     pub use crate::layout::{Column, Datum, Layout, is_blank, whole_number};
     pub use crate::read::Table;
-    pub use crate::write::{FirstNumbers, WholeTable, cells};
+    pub use crate::write::{AtomicTable, FirstNumbers, cells};
 }
 
 /// Files that appear whole or not at all, and folders that one run writes to at a time.
 pub mod files {
-    pub use crate::base::{Replacement, is_same_file, occupy, remove, replace};
+    pub use crate::base::{Replacement, is_same_file, lock_folder, remove, replace};
 }
 
 /// Plots as SVG.
@@ -35,5 +35,5 @@ pub mod plots {
 
 /// Errors that name a file, and quote from it.
 pub mod errors {
-    pub use crate::base::{input, listed, refusal, shown, unreadable, unwritable};
+    pub use crate::base::{excerpt, file_error, input_error, name_list, unreadable, unwritable};
 }

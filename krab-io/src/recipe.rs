@@ -4,7 +4,7 @@ use krab_core::plugin::front_end::{AnyParams, ParamValue};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
-use crate::base::{Fingerprint, plainly};
+use crate::base::{Fingerprint, serialize_params};
 
 /// All that decides a run's result, beside the model's code. `run.json` and checkpoints hold it.
 #[derive(Clone, Serialize, Deserialize)]
@@ -22,12 +22,12 @@ pub struct Recipe {
     /// STEPS.
     pub steps: u64,
     /// Each parameter's value, by name.
-    #[serde(serialize_with = "plainly")]
+    #[serde(serialize_with = "serialize_params")]
     pub params: Map<String, Value>,
     /// The files that the run starts from.
     pub inputs: Vec<InputFile>,
     /// What held before each branch, the oldest first.
-    pub(crate) earlier: Vec<Stretch>,
+    pub(crate) earlier: Vec<EarlierSettings>,
 }
 
 /// A file that a run starts from.
@@ -45,10 +45,10 @@ pub struct InputFile {
 
 #[derive(Clone, Serialize, Deserialize)]
 /// The seed and the parameters of a run up to a step at which it was branched.
-pub(crate) struct Stretch {
+pub(crate) struct EarlierSettings {
     pub(crate) until_step: u64,
     pub(crate) seed: u64,
-    #[serde(serialize_with = "plainly")]
+    #[serde(serialize_with = "serialize_params")]
     pub(crate) params: Map<String, Value>,
 }
 
@@ -62,11 +62,11 @@ impl InputFile {
 impl Recipe {
     /// Whether the two differ at most in how far they go, and in where their input files lay.
     pub(crate) fn is_same_run(&self, other: &Self) -> bool {
-        self.essence() == other.essence()
+        self.identity() == other.identity()
     }
 
     /// All but those two.
-    pub(crate) fn essence(&self) -> Value {
+    pub(crate) fn identity(&self) -> Value {
         let inputs =
             self.inputs.iter().map(|file| InputFile { path: String::new(), ..file.clone() });
         json!(Self { steps: 0, inputs: inputs.collect(), ..self.clone() })

@@ -3,7 +3,7 @@
 use krab_core::Error;
 use krab_core::plugin::errors::suggest;
 use krab_core::plugin::front_end::{AnyModel, ParamShape, split_list};
-use krab_io::plugin::errors::{input, shown};
+use krab_io::plugin::errors::{excerpt, input_error};
 use krab_io::plugin::tables::whole_number;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
@@ -15,10 +15,10 @@ const DIGITS: i32 = 6;
 
 pub(super) struct Axis {
     pub(super) factor: Factor,
-    values: Values,
+    values: AxisValues,
 }
 
-enum Values {
+enum AxisValues {
     Listed(Vec<String>),
     /// In decimal, where three tenths are exact.
     Stepped {
@@ -27,7 +27,7 @@ enum Values {
         count: u64,
         typed: [String; 2],
     },
-    Span {
+    Continuous {
         ends: [f64; 2],
         is_log: bool,
     },
@@ -38,7 +38,7 @@ impl Factor {
         let factors = factors_of(model);
         factors.iter().find(|factor| factor.name == name).cloned().ok_or_else(|| {
             let hint = suggest(name, factors.iter().map(|factor| factor.name));
-            input(format!("there is no parameter `{}`; {hint}", shown(name)))
+            input_error(format!("there is no parameter `{}`; {hint}", excerpt(name)))
         })
     }
 
@@ -63,11 +63,12 @@ impl Axis {
     pub(super) fn all(model: &AnyModel, varied: &[(String, String)]) -> Result<Vec<Self>, Error> {
         let axes = varied.iter().enumerate().map(|(nth, (name, values))| {
             if varied[..nth].iter().any(|earlier| earlier.0 == *name) {
-                return Err(input(format!("`{name}` is varied twice; give its values once")));
+                return Err(input_error(format!("`{name}` is varied twice; give its values once")));
             }
             let factor = Factor::named(model, name)?;
-            Self::new(model, factor, values.trim())
-                .map_err(|cause| input(format!("`--vary {name}={}`: {cause}", shown(values))))
+            Self::new(model, factor, values.trim()).map_err(|cause| {
+                input_error(format!("`--vary {name}={}`: {cause}", excerpt(values)))
+            })
         });
         axes.collect()
     }
@@ -76,21 +77,23 @@ impl Axis {
         let accept = |text: &str| factor.accept(model, text).map_err(|error| error.to_string());
         let parts: Vec<_> = text.split(':').map(str::trim).collect();
         let values = match (&parts[..], &factor.shape) {
-            ([""], ParamShape::Flag) => Values::Listed(vec!["false".to_owned(), "true".to_owned()]),
+            ([""], ParamShape::Flag) => {
+                AxisValues::Listed(vec!["false".to_owned(), "true".to_owned()])
+            }
             ([""], ParamShape::Choice(names)) => {
-                Values::Listed(names.iter().map(|&name| name.to_owned()).collect())
+                AxisValues::Listed(names.iter().map(|&name| name.to_owned()).collect())
             }
             ([""], _) => {
                 return Err(
                     "it has no values; give a list `1,2`, or a range `1:2` or `1:2:0.5`".to_owned()
                 );
             }
-            ([_], _) => Values::Listed(split_list(text).map(accept).collect::<Result<_, _>>()?),
+            ([_], _) => AxisValues::Listed(split_list(text).map(accept).collect::<Result<_, _>>()?),
             _ if !factor.is_number() => {
                 return Err("only numbers have ranges; list the values with commas".to_owned());
             }
-            ([from, to, "log"], _) => span([accept(from)?, accept(to)?], true)?,
-            ([from, to], ParamShape::Real) => span([accept(from)?, accept(to)?], false)?,
+            ([from, to, "log"], _) => continuous([accept(from)?, accept(to)?], true)?,
+            ([from, to], ParamShape::Real) => continuous([accept(from)?, accept(to)?], false)?,
             ([from, to], _) => stepped([accept(from)?, accept(to)?], "1")?,
             ([from, to, step], _) => stepped([accept(from)?, accept(to)?], step)?,
             _ => return Err("a range is FROM:TO, FROM:TO:STEP or FROM:TO:log".to_owned()),
@@ -106,16 +109,16 @@ impl Axis {
     /// How many values it has; `None` for a range to draw from.
     pub(super) fn count(&self) -> Option<u64> {
         match &self.values {
-            Values::Listed(all) => Some(all.len() as u64),
-            Values::Stepped { count, .. } => Some(*count),
-            Values::Span { .. } => None,
+            AxisValues::Listed(all) => Some(all.len() as u64),
+            AxisValues::Stepped { count, .. } => Some(*count),
+            AxisValues::Continuous { .. } => None,
         }
     }
 
     /// Its least and its greatest value, if it is a size.
     pub(super) fn extremes(&self) -> Option<[String; 2]> {
         self.factor.is_size.then(|| match &self.values {
-            Values::Listed(all) => extremes(all.iter()),
+            AxisValues::Listed(all) => extremes(all.iter()),
             _ => extremes([self.at(0.0), self.at(1.0)].iter()),
         })
     }
@@ -123,29 +126,29 @@ impl Axis {
     /// One of those that [`count`](Self::count) counts.
     pub(super) fn nth(&self, nth: u64) -> String {
         match &self.values {
-            Values::Listed(all) => all[nth as usize].clone(),
-            Values::Stepped { first, step, typed, .. } => {
+            AxisValues::Listed(all) => all[nth as usize].clone(),
+            AxisValues::Stepped { first, step, typed, .. } => {
                 let value = first + step * Decimal::from(nth);
                 let as_typed = typed.iter().find(|end| decimal(end) == Ok(value));
                 let mut short = value.normalize();
                 short.rescale(short.scale().max(first.scale()));
                 as_typed.cloned().unwrap_or_else(|| short.to_string())
             }
-            Values::Span { .. } => unreachable!("a range to draw from has no count"),
+            AxisValues::Continuous { .. } => unreachable!("a range to draw from has no count"),
         }
     }
 
-    /// Which value lies at this `share` of the way, if they can be counted.
-    pub(super) fn bin(&self, share: f64) -> Option<u64> {
-        self.count().map(|count| ((share * count as f64) as u64).min(count - 1))
+    /// Which value lies at this `coordinate` of the way, if they can be counted.
+    pub(super) fn bin(&self, coordinate: f64) -> Option<u64> {
+        self.count().map(|count| ((coordinate * count as f64) as u64).min(count - 1))
     }
 
-    /// The value at a `share`, from 0 to 1, of the way through its values.
-    pub(super) fn at(&self, share: f64) -> String {
-        let &Values::Span { ends: [from, to], is_log } = &self.values else {
-            return self.nth(self.bin(share).expect("all but spans have bins"));
+    /// The value at a `coordinate`, from 0 to 1, of the way through its values.
+    pub(super) fn at(&self, coordinate: f64) -> String {
+        let &AxisValues::Continuous { ends: [from, to], is_log } = &self.values else {
+            return self.nth(self.bin(coordinate).expect("all but spans have bins"));
         };
-        let between = |from: f64, to: f64| from * (1.0 - share) + to * share;
+        let between = |from: f64, to: f64| from * (1.0 - coordinate) + to * coordinate;
         let value = if is_log {
             libm::exp(between(libm::log(from), libm::log(to)))
         } else {
@@ -167,11 +170,11 @@ impl Axis {
     /// For `experiment.json`.
     pub(super) fn json(&self) -> Value {
         let values = match &self.values {
-            Values::Listed(all) => all.join(","),
-            Values::Stepped { step, typed: [from, to], .. } => {
+            AxisValues::Listed(all) => all.join(","),
+            AxisValues::Stepped { step, typed: [from, to], .. } => {
                 format!("{from}:{to}:{}", step.normalize())
             }
-            Values::Span { ends: [from, to], is_log } => {
+            AxisValues::Continuous { ends: [from, to], is_log } => {
                 format!("{from}:{to}{}", if *is_log { ":log" } else { "" })
             }
         };
@@ -180,8 +183,8 @@ impl Axis {
 }
 
 /// The values of `axes` at a point of the unit cube.
-pub(super) fn values_at(axes: &[Axis], shares: &[f64]) -> Vec<String> {
-    axes.iter().zip(shares).map(|(axis, &share)| axis.at(share)).collect()
+pub(super) fn values_at(axes: &[Axis], coordinates: &[f64]) -> Vec<String> {
+    axes.iter().zip(coordinates).map(|(axis, &coordinate)| axis.at(coordinate)).collect()
 }
 
 /// The least and the greatest of one size or more.
@@ -194,11 +197,14 @@ pub(super) fn extremes<'a>(sizes: impl Iterator<Item = &'a String> + Clone) -> [
 fn decimal(text: &str) -> Result<Decimal, String> {
     let number = Decimal::from_str_exact(text).or_else(|_| Decimal::from_scientific(text));
     number.map_err(|_| {
-        format!("`{}` is no decimal of up to 28 digits; give one, or list the values", shown(text))
+        format!(
+            "`{}` is no decimal of up to 28 digits; give one, or list the values",
+            excerpt(text)
+        )
     })
 }
 
-fn stepped(typed: [String; 2], step: &str) -> Result<Values, String> {
+fn stepped(typed: [String; 2], step: &str) -> Result<AxisValues, String> {
     let (first, last, step) = (decimal(&typed[0])?, decimal(&typed[1])?, decimal(step)?);
     if step.is_zero() {
         return Err("its step is 0; give one above 0".to_owned());
@@ -210,16 +216,16 @@ fn stepped(typed: [String; 2], step: &str) -> Result<Values, String> {
         return Err("the range is empty; put the lower end first, with a step above 0".to_owned());
     }
     let count = u64::try_from(steps.floor()).ok().and_then(|steps| steps.checked_add(1));
-    Ok(Values::Stepped { first, step, count: count.ok_or_else(too_many)?, typed })
+    Ok(AxisValues::Stepped { first, step, count: count.ok_or_else(too_many)?, typed })
 }
 
-fn span(typed: [String; 2], is_log: bool) -> Result<Values, String> {
+fn continuous(typed: [String; 2], is_log: bool) -> Result<AxisValues, String> {
     let ends = typed.map(|end| end.parse::<f64>().expect("the model has accepted it as a number"));
     if ends[0] >= ends[1] {
         Err("the range is empty; put the lower end first".to_owned())
     } else if is_log && ends[0] <= 0.0 {
         Err("a logarithmic range cannot reach 0; start it above 0".to_owned())
     } else {
-        Ok(Values::Span { ends, is_log })
+        Ok(AxisValues::Continuous { ends, is_log })
     }
 }

@@ -9,7 +9,7 @@ use krab_core::plugin::ranks::Communicator;
 use krab_core::{Error, Model, Parameters};
 use krab_io::Format;
 
-use crate::output::{FinishedRun, Request};
+use crate::output::{FinishedRun, OutputRequest};
 
 pub(crate) type Watcher = dyn Fn(&Tally) -> ControlFlow<()> + Send + Sync;
 
@@ -50,7 +50,7 @@ pub struct Experiment {
     pub(crate) folder: PathBuf,
     pub(crate) varied: Vec<(String, String)>,
     pub(crate) replicates: u64,
-    pub(crate) outputs: Vec<Request>,
+    pub(crate) outputs: Vec<OutputRequest>,
     pub(crate) series_every: Option<u64>,
     pub(crate) format: Format,
     pub(crate) agent_limit: Option<usize>,
@@ -133,7 +133,7 @@ impl Experiment {
     ///
     /// Without any, the final values of all metrics are studied.
     pub fn output(mut self, output: &str) -> Self {
-        self.outputs.push(Request::Written(output.to_owned()));
+        self.outputs.push(OutputRequest::Named(output.to_owned()));
         self
     }
 
@@ -143,7 +143,7 @@ impl Experiment {
         name: &str,
         measure: impl Fn(&mut FinishedRun<'_>) -> Result<f64, Error> + Send + Sync + 'static,
     ) -> Self {
-        self.outputs.push(Request::Custom(name.to_owned(), Arc::new(measure)));
+        self.outputs.push(OutputRequest::Custom(name.to_owned(), Arc::new(measure)));
         self
     }
 

@@ -3,7 +3,7 @@
 use krab_core::Error;
 use krab_core::plugin::agents::MAX_AGENTS;
 use krab_core::plugin::front_end::{AnyModel, MAX_DIM, ParamShape, ParamValue};
-use krab_io::plugin::errors::{input, shown};
+use krab_io::plugin::errors::{excerpt, input_error};
 use krab_io::plugin::provenance::{Recipe, Resumed, recipe_of};
 
 /// What can be varied beside the parameters, unless one of those has its name.
@@ -79,7 +79,7 @@ fn size(
         _ => has("layer").then_some("--layer"),
     };
     if let Some(option) = fixed_by {
-        return Err(input(format!(
+        return Err(input_error(format!(
             "`{name}` cannot be varied, as {option} sets it; leave one out"
         )));
     }
@@ -87,9 +87,9 @@ fn size(
         (Some(ParamValue::Integer(size)), _) => Ok(size as u64),
         (_, limits) => {
             let (_, least, most) = limits.expect("it is a size");
-            Err(input(format!(
+            Err(input_error(format!(
                 "`{name}` cannot be `{}`; give a whole number from {least} to {most}",
-                shown(text)
+                excerpt(text)
             )))
         }
     }

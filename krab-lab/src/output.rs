@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use krab_core::plugin::errors::suggest;
 use krab_core::{Error, Simulation};
-use krab_io::plugin::errors::{input, shown};
+use krab_io::plugin::errors::{excerpt, input_error};
 use krab_io::plugin::tables::whole_number;
 
 pub(super) type Measure = dyn Fn(&mut FinishedRun<'_>) -> Result<f64, Error> + Send + Sync;
 
 /// The outputs that every model has.
-const OF_THE_RUN: [(&str, fn(&Simulation) -> f64); 2] =
+const BUILT_IN_OUTPUTS: [(&str, fn(&Simulation) -> f64); 2] =
     [("step", |sim| sim.steps_done() as f64), ("stopped", |sim| sim.is_stopped().into())];
 
 const STATISTICS: [(&str, Statistic); 6] = [
@@ -24,8 +24,8 @@ const STATISTICS: [(&str, Statistic); 6] = [
 
 /// An output as it was asked for.
 #[derive(Clone)]
-pub(super) enum Request {
-    Written(String),
+pub(super) enum OutputRequest {
+    Named(String),
     Custom(String, Arc<Measure>),
 }
 
@@ -45,7 +45,7 @@ enum Statistic {
 pub(super) struct Output {
     pub(super) name: String,
     /// The metrics that it needs at every step.
-    pub(super) follows: Vec<usize>,
+    pub(super) traced_metrics: Vec<usize>,
     pub(super) measure: Arc<Measure>,
 }
 
@@ -112,7 +112,7 @@ impl FinishedRun<'_> {
 pub(super) fn find(metrics: &[String], name: &str) -> Result<usize, Error> {
     metrics.iter().position(|known| known == name).ok_or_else(|| {
         let hint = suggest(name, metrics.iter().map(String::as_str));
-        input(format!("there is no metric `{}`; {hint}", shown(name)))
+        input_error(format!("there is no metric `{}`; {hint}", excerpt(name)))
     })
 }
 
@@ -135,8 +135,8 @@ impl Measures {
     /// Gives its place among the [`names`](Self::names).
     pub(super) fn add(&mut self, output: Output) -> Result<usize, Error> {
         if self.names().any(|name| name == output.name) {
-            let name = shown(&output.name);
-            return Err(input(format!(
+            let name = excerpt(&output.name);
+            return Err(input_error(format!(
                 "two outputs are called `{name}`; rename one, or ask for it once"
             )));
         }
@@ -145,48 +145,52 @@ impl Measures {
     }
 
     /// The same for one that was asked for. A metric's final value has a place already.
-    pub(super) fn request(&mut self, request: &Request) -> Result<usize, Error> {
+    pub(super) fn request(&mut self, request: &OutputRequest) -> Result<usize, Error> {
         let text = match request {
-            Request::Written(text) => text.trim(),
-            Request::Custom(name, measure) => {
-                let follows = (0..self.metrics.len()).collect();
-                return self.add(Output { name: name.clone(), follows, measure: measure.clone() });
+            OutputRequest::Named(text) => text.trim(),
+            OutputRequest::Custom(name, measure) => {
+                let traced_metrics = (0..self.metrics.len()).collect();
+                return self.add(Output {
+                    name: name.clone(),
+                    traced_metrics,
+                    measure: measure.clone(),
+                });
             }
         };
         let column = text.replace(':', "_");
         let parts: Vec<_> = text.split(':').collect();
         let is_metric = self.metrics.contains(&column);
-        if let Some(place) =
+        if let Some(index) =
             self.names().position(|name| name == column && (parts.len() == 1 || !is_metric))
         {
-            return Ok(place);
+            return Ok(index);
         }
-        if let Some(&(_, of)) = OF_THE_RUN.iter().find(|known| known.0 == text) {
+        if let Some(&(_, of)) = BUILT_IN_OUTPUTS.iter().find(|known| known.0 == text) {
             let measure = Arc::new(move |run: &mut FinishedRun<'_>| Ok(of(run.sim)));
-            return self.add(Output { name: column, follows: Vec::new(), measure });
+            return self.add(Output { name: column, traced_metrics: Vec::new(), measure });
         }
         let hinted = Vec::from_iter(
-            self.metrics.iter().cloned().chain(OF_THE_RUN.map(|known| known.0.to_owned())),
+            self.metrics.iter().cloned().chain(BUILT_IN_OUTPUTS.map(|known| known.0.to_owned())),
         );
         let metric = find(if parts.len() == 1 { &hinted } else { &self.metrics }, parts[0])?;
         let (statistic, window) = self
             .statistic(&parts[1..])
-            .map_err(|cause| input(format!("`--metric {}`: {cause}", shown(text))))?;
+            .map_err(|cause| input_error(format!("`--metric {}`: {cause}", excerpt(text))))?;
         let measure = move |run: &mut FinishedRun<'_>| {
             Ok(run.statistic(metric, statistic, window).unwrap_or(f64::NAN))
         };
-        self.add(Output { name: column, follows: vec![metric], measure: Arc::new(measure) })
+        self.add(Output { name: column, traced_metrics: vec![metric], measure: Arc::new(measure) })
     }
 
     fn statistic(&self, parts: &[&str]) -> Result<(Statistic, [u64; 2]), String> {
         let (name, ends) = (parts[0], &parts[1..]);
         let Some(&(_, statistic)) = STATISTICS.iter().find(|known| known.0 == name) else {
             let hint = suggest(name, STATISTICS.iter().map(|known| known.0));
-            return Err(format!("there is no statistic `{}`; {hint}", shown(name)));
+            return Err(format!("there is no statistic `{}`; {hint}", excerpt(name)));
         };
         let [first, last] = self.steps;
-        let end = |place: usize| match ends.get(place) {
-            None | Some(&"") => Some(self.steps[place]),
+        let end = |index: usize| match ends.get(index) {
+            None | Some(&"") => Some(self.steps[index]),
             Some(text) => u64::try_from(whole_number(text)?).ok(),
         };
         match (end(0), end(1)) {

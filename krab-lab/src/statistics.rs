@@ -58,9 +58,9 @@ pub(super) fn bootstrap(
         statistics(&sums)
     };
     let resampled: Vec<_> = (0..RESAMPLES).map(|_| of(&mut |_| below(rng, rows.len()))).collect();
-    let estimates = of(&mut |nth| nth).into_iter().enumerate().map(|(place, value)| {
+    let estimates = of(&mut |nth| nth).into_iter().enumerate().map(|(index, value)| {
         let mut all: Vec<_> =
-            resampled.iter().map(|one| one[place]).filter(|one| one.is_finite()).collect();
+            resampled.iter().map(|one| one[index]).filter(|one| one.is_finite()).collect();
         all.sort_by(f64::total_cmp);
         let beyond = (TAIL * all.len() as f64) as usize;
         let (&low, &high) = (all.get(beyond)?, all.iter().nth_back(beyond)?);

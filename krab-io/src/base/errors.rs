@@ -8,35 +8,38 @@ use krab_core::plugin::state::StateTable;
 use krab_core::{Error, ErrorKind};
 
 /// A fault of the arguments.
-pub fn input(message: impl Into<String>) -> Error {
+pub fn input_error(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Input, message)
 }
 
 /// A fault of a file as a whole.
-pub fn refusal(path: &Path, cause: impl Display) -> Error {
+pub fn file_error(path: &Path, cause: impl Display) -> Error {
     Error::new(ErrorKind::Input, format!("{}: {cause}", path.display()))
 }
 
 /// The error for a file that cannot be read.
 pub fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
-    refusal(path, format!("cannot read it ({cause}); check the path, and that the file is whole"))
+    file_error(
+        path,
+        format!("cannot read it ({cause}); check the path, and that the file is whole"),
+    )
 }
 
-/// A fault at a `place` in it, such as "line 3".
-pub(crate) fn refusal_at(path: &Path, place: impl Display, cause: impl Display) -> Error {
-    Error::new(ErrorKind::Input, format!("{}, {place}: {cause}", path.display()))
+/// A fault at a `location` in it, such as "line 3".
+pub(crate) fn file_error_at(path: &Path, location: impl Display, cause: impl Display) -> Error {
+    Error::new(ErrorKind::Input, format!("{}, {location}: {cause}", path.display()))
 }
 
 /// A file's text for a message: short, and with nothing that a terminal would obey.
-pub fn shown(text: &str) -> String {
+pub fn excerpt(text: &str) -> String {
     let mut letters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
     let start: String = letters.by_ref().take(60).collect();
     if letters.next().is_some() { start + "…" } else { start }
 }
 
 /// Names in backticks, the first few of them.
-pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
-    let mut names = names.into_iter().map(|name| format!("`{}`", shown(name)));
+pub fn name_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = names.into_iter().map(|name| format!("`{}`", excerpt(name)));
     let first = names.by_ref().take(20).collect::<Vec<_>>().join(", ");
     match names.count() {
         0 => first,
@@ -57,13 +60,13 @@ pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
 }
 
 /// Refuses a piece whose values would not come back as they are.
-pub(crate) fn require_unambiguous(piece: &StateTable) -> Result<(), Error> {
-    let Some(part) = piece.parts.iter().find(|part| (part.shape)().is_ambiguous()) else {
+pub(crate) fn require_unambiguous(table: &StateTable) -> Result<(), Error> {
+    let Some(part) = table.parts.iter().find(|part| (part.shape)().is_ambiguous()) else {
         return Ok(());
     };
     let message = format!(
         "the `{}` of `{}` cannot be saved, as it holds an `Option` of an `Option` or of `()`; use an enum there",
-        part.name, piece.name
+        part.name, table.name
     );
     Err(Error::new(ErrorKind::Model, message))
 }

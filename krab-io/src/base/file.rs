@@ -7,12 +7,12 @@ use std::path::{Path, PathBuf};
 use krab_core::Error;
 use serde::{Deserialize, Serialize};
 
-use super::errors::{refusal, unwritable};
+use super::errors::{file_error, unwritable};
 use super::fingerprint::Fingerprint;
 
 /// How far a table had come.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Mark {
+pub(crate) struct SyncPoint {
     pub(crate) bytes: u64,
     crc32: u32,
     /// For Parquet, the footer of the rows so far.
@@ -20,33 +20,41 @@ pub(crate) struct Mark {
     pub(crate) footer: Vec<u8>,
 }
 
-impl Mark {
+impl SyncPoint {
     /// Whether the file starts with the bytes that were marked.
-    pub(crate) fn fits(&self, path: &Path) -> bool {
+    pub(crate) fn matches_file(&self, path: &Path) -> bool {
         let start = File::open(path).and_then(|file| Fingerprint::of(file.take(self.bytes)));
         start.is_ok_and(|start| (start.bytes, start.crc32) == (self.bytes, self.crc32))
     }
 }
 
 /// A file that is appended to, with the checksum of all it holds.
-pub(crate) struct Growing {
+pub(crate) struct AppendFile {
     file: File,
     bytes: u64,
-    sum: crc32fast::Hasher,
+    checksum: crc32fast::Hasher,
 }
 
-impl Growing {
-    /// Cuts the file back to `mark`.
-    pub(crate) fn open(path: &Path, mark: &Mark) -> io::Result<Self> {
+impl AppendFile {
+    /// Cuts the file back to `sync_point`.
+    pub(crate) fn open(path: &Path, sync_point: &SyncPoint) -> io::Result<Self> {
         let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
-        file.set_len(mark.bytes)?;
+        file.set_len(sync_point.bytes)?;
         file.seek(SeekFrom::End(0))?;
-        Ok(Self { file, bytes: mark.bytes, sum: crc32fast::Hasher::new_with_initial(mark.crc32) })
+        Ok(Self {
+            file,
+            bytes: sync_point.bytes,
+            checksum: crc32fast::Hasher::new_with_initial(sync_point.crc32),
+        })
     }
 
-    pub(crate) fn mark(&self) -> io::Result<Mark> {
+    pub(crate) fn sync(&self) -> io::Result<SyncPoint> {
         self.file.sync_data()?;
-        Ok(Mark { bytes: self.bytes, crc32: self.sum.clone().finalize(), footer: Vec::new() })
+        Ok(SyncPoint {
+            bytes: self.bytes,
+            crc32: self.checksum.clone().finalize(),
+            footer: Vec::new(),
+        })
     }
 
     #[cfg(feature = "parquet")]
@@ -55,10 +63,10 @@ impl Growing {
     }
 }
 
-impl Write for Growing {
+impl Write for AppendFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let written = self.file.write(bytes)?;
-        self.sum.update(&bytes[..written]);
+        self.checksum.update(&bytes[..written]);
         self.bytes += written as u64;
         Ok(written)
     }
@@ -108,13 +116,13 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
 }
 
 /// Makes a folder if need be, and keeps other runs out of it for as long as the result is kept.
-pub fn occupy(folder: &Path) -> Result<Option<File>, Error> {
+pub fn lock_folder(folder: &Path) -> Result<Option<File>, Error> {
     fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
     // Not every system can lock a folder.
     let lock = File::open(folder).ok();
     match lock.as_ref().map(File::try_lock) {
         Some(Err(fs::TryLockError::WouldBlock)) => {
-            Err(refusal(folder, "another run is writing to it; give another folder"))
+            Err(file_error(folder, "another run is writing to it; give another folder"))
         }
         _ => Ok(lock),
     }

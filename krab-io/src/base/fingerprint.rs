@@ -9,7 +9,7 @@ use krab_core::Error;
 use krab_core::plugin::front_end::BuildId;
 use serde::Serialize;
 
-use super::errors::{refusal, unreadable};
+use super::errors::{file_error, unreadable};
 
 /// A file's length and checksum.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -40,7 +40,7 @@ impl Fingerprint {
     pub fn of_file(path: &Path) -> Result<Self, Error> {
         let unreadable = |cause| unreadable(path, &cause);
         if !path.metadata().map_err(unreadable)?.is_file() {
-            return Err(refusal(path, "it is not a plain file; check the path"));
+            return Err(file_error(path, "it is not a plain file; check the path"));
         }
         File::open(path).and_then(Self::of).map_err(unreadable)
     }

@@ -5,10 +5,10 @@ mod file;
 mod fingerprint;
 mod stored_number;
 
-pub use self::errors::{input, listed, refusal, shown, unreadable, unwritable};
-pub(crate) use self::errors::{refusal_at, require_unambiguous};
-pub(crate) use self::file::{Growing, Mark};
-pub use self::file::{Replacement, is_same_file, occupy, remove, replace};
+pub use self::errors::{excerpt, file_error, input_error, name_list, unreadable, unwritable};
+pub(crate) use self::errors::{file_error_at, require_unambiguous};
+pub(crate) use self::file::{AppendFile, SyncPoint};
+pub use self::file::{Replacement, is_same_file, lock_folder, remove, replace};
 pub use self::fingerprint::Fingerprint;
 pub use self::stored_number::StoredNumber;
-pub(crate) use self::stored_number::plainly;
+pub(crate) use self::stored_number::serialize_params;

@@ -49,12 +49,12 @@ impl StoredNumber {
 }
 
 /// A parameter's value.
-struct Plain<'a>(&'a Value);
+struct StoredParam<'a>(&'a Value);
 
-impl Serialize for Plain<'_> {
+impl Serialize for StoredParam<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         match self.0 {
-            Value::Array(items) => out.collect_seq(items.iter().map(Plain)),
+            Value::Array(items) => out.collect_seq(items.iter().map(StoredParam)),
             Value::Number(number) => {
                 let whole = number.as_i128().and_then(StoredNumber::whole);
                 whole.or_else(|| StoredNumber::real(number.as_f64()?)).serialize(out)
@@ -65,9 +65,9 @@ impl Serialize for Plain<'_> {
 }
 
 /// Writes parameters with their numbers as figures.
-pub(crate) fn plainly<S: Serializer>(
+pub(crate) fn serialize_params<S: Serializer>(
     params: &Map<String, Value>,
     out: S,
 ) -> Result<S::Ok, S::Error> {
-    out.collect_map(params.iter().map(|(name, value)| (name, Plain(value))))
+    out.collect_map(params.iter().map(|(name, value)| (name, StoredParam(value))))
 }

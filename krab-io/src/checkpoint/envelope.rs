@@ -10,9 +10,9 @@ use krab_core::Error;
 use krab_core::plugin::tasks::lock;
 use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
-use crate::base::{Fingerprint, refusal, unreadable};
+use crate::base::{Fingerprint, file_error, unreadable};
 
-const MARK: &[u8; 8] = b"KRABSAVE";
+const MAGIC: &[u8; 8] = b"KRABSAVE";
 const VERSION: u32 = 1;
 const HEAD_BYTES: usize = 24;
 
@@ -30,7 +30,7 @@ pub(super) fn end(body: BodyWriter<'_>) -> io::Result<()> {
     let length = file.stream_position()? - HEAD_BYTES as u64;
     file.rewind()?;
     file.write_all(
-        &[MARK, &VERSION.to_le_bytes()[..], &length.to_le_bytes(), &checksum.to_le_bytes()]
+        &[MAGIC, &VERSION.to_le_bytes()[..], &length.to_le_bytes(), &checksum.to_le_bytes()]
             .concat(),
     )
 }
@@ -38,24 +38,25 @@ pub(super) fn end(body: BodyWriter<'_>) -> io::Result<()> {
 /// Whether the file is a checkpoint of any version, or empty.
 pub(super) fn is_replaceable(path: &Path) -> bool {
     let mut start = Vec::new();
-    let read = |file: File| file.take(MARK.len() as u64).read_to_end(&mut start);
-    path.is_file() && File::open(path).and_then(read).is_ok() && MARK.starts_with(&start)
+    let read = |file: File| file.take(MAGIC.len() as u64).read_to_end(&mut start);
+    path.is_file() && File::open(path).and_then(read).is_ok() && MAGIC.starts_with(&start)
 }
 
 /// Opens a checkpoint that is whole, and of a version that we know.
 pub(super) fn open(path: &Path) -> Result<File, Error> {
     let unreadable = |cause| unreadable(path, &cause);
-    let about = path.metadata().map_err(unreadable)?;
-    let foreign = || refusal(path, "it is not a checkpoint; give a file that --checkpoint wrote");
+    let metadata = path.metadata().map_err(unreadable)?;
+    let not_a_checkpoint =
+        || file_error(path, "it is not a checkpoint; give a file that --checkpoint wrote");
     let (size, mut head) =
-        (about.is_file().then_some(about.len()).ok_or_else(foreign)?, Vec::new());
+        (metadata.is_file().then_some(metadata.len()).ok_or_else(not_a_checkpoint)?, Vec::new());
     let file = File::open(path).map_err(unreadable)?;
     (&file).take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(unreadable)?;
-    if !head.iter().zip(MARK).all(|(a, b)| a == b) {
-        return Err(foreign());
+    if !head.iter().zip(MAGIC).all(|(a, b)| a == b) {
+        return Err(not_a_checkpoint());
     }
     let truncated = |of: &str| {
-        refusal(
+        file_error(
             path,
             format!(
                 "it is truncated, at {size}{of} bytes; copy it again, or use another checkpoint"
@@ -71,7 +72,7 @@ pub(super) fn open(path: &Path) -> Result<File, Error> {
         let cause = format!(
             "its format, version {version}, is newer than this program's {VERSION}; build the model with a newer krab"
         );
-        return Err(refusal(path, cause));
+        return Err(file_error(path, cause));
     }
     let whole = number(12..20)?.saturating_add(HEAD_BYTES as u64);
     if size < whole {
@@ -80,7 +81,7 @@ pub(super) fn open(path: &Path) -> Result<File, Error> {
     let body = Fingerprint::of(&file).map_err(unreadable)?;
     if version == 0 || size > whole || u64::from(body.crc32) != number(20..24)? {
         let cause = "it is corrupted, as its checksum does not match; copy it again, or use another checkpoint";
-        return Err(refusal(path, cause));
+        return Err(file_error(path, cause));
     }
     Ok(file)
 }

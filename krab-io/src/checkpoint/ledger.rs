@@ -6,13 +6,13 @@ use std::num::NonZeroU64;
 use krab_core::plugin::state::Hasher;
 use serde::{Deserialize, Serialize};
 
-use crate::base::Mark;
+use crate::base::SyncPoint;
 use crate::recipe::Recipe;
 use crate::write::Format;
 
 /// What is recorded. `None` is what nobody has asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Options {
+pub(crate) struct RecordingOptions {
     pub(crate) every: Option<NonZeroU64>,
     pub(crate) agents_every: Option<NonZeroU64>,
     pub(crate) fields_every: Option<NonZeroU64>,
@@ -21,11 +21,11 @@ pub(crate) struct Options {
 
 /// What a checkpoint knows of its run's tables.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Ledger {
+pub(crate) struct RecordingState {
     /// Also in `run.json`.
     pub(crate) run_id: String,
     pub(crate) first_step: u64,
-    pub(crate) options: Options,
+    pub(crate) options: RecordingOptions,
     /// By file name.
     pub(crate) tables: BTreeMap<String, RecordedTable>,
 }
@@ -33,24 +33,24 @@ pub(crate) struct Ledger {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RecordedTable {
     pub(crate) columns: Vec<String>,
-    pub(crate) mark: Mark,
+    pub(crate) mark: SyncPoint,
 }
 
-impl Ledger {
+impl RecordingState {
     /// That of tables which are not begun yet.
-    pub(crate) fn new(recipe: &Recipe, first_step: u64, options: Options) -> Self {
+    pub(crate) fn new(recipe: &Recipe, first_step: u64, options: RecordingOptions) -> Self {
         let (every, format) =
             (options.every.or(Some(NonZeroU64::MIN)), options.format.or(Some(Format::Csv)));
-        let options = Options { every, format, ..options };
+        let options = RecordingOptions { every, format, ..options };
         let run_id = format!("{:016x}", Hasher::of(first_step, &(recipe, options)));
         Self { run_id, first_step, options, tables: BTreeMap::new() }
     }
 
     /// Whether `asked` differs only by what it leaves out.
-    pub(crate) fn agrees_with(&self, asked: Options) -> bool {
+    pub(crate) fn agrees_with(&self, asked: RecordingOptions) -> bool {
         let saved = self.options;
         saved
-            == Options {
+            == RecordingOptions {
                 every: asked.every.or(saved.every),
                 agents_every: asked.agents_every.or(saved.agents_every),
                 fields_every: asked.fields_every.or(saved.fields_every),

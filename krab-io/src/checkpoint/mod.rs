@@ -10,7 +10,7 @@ use krab_core::plugin::front_end::Progress;
 use krab_core::plugin::state::{Attributes, Role};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::ledger::{Ledger, Options, RecordedTable};
+pub(crate) use self::ledger::{RecordedTable, RecordingOptions, RecordingState};
 pub use self::resume::Resumed;
 pub(crate) use self::resume::open_checkpoint;
 pub(crate) use self::save::Saver;
@@ -21,15 +21,15 @@ use crate::recipe::Recipe;
 pub(crate) struct Header {
     pub(crate) recipe: Recipe,
     pub(crate) progress: Progress,
-    pieces: Vec<SavedPiece>,
+    pieces: Vec<SavedTable>,
     /// What the input files call the agents.
     pub(crate) names: Vec<(u64, String)>,
     /// How far the run's tables had come.
-    pub(crate) ledger: Option<Ledger>,
+    pub(crate) ledger: Option<RecordingState>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct SavedPiece {
+struct SavedTable {
     name: String,
     role: Role,
     parts: Vec<SavedPart>,

@@ -12,9 +12,9 @@ use krab_core::{Error, ErrorKind};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::matching::Matching;
-use super::{Header, SavedPiece, envelope};
-use crate::base::{Fingerprint, refusal, shown, unreadable};
+use super::matching::PartMapping;
+use super::{Header, SavedTable, envelope};
+use crate::base::{Fingerprint, excerpt, file_error, unreadable};
 use crate::recipe::{InputFile, Recipe, param_text, params_json};
 
 /// Counters below this can go on counting.
@@ -32,17 +32,17 @@ pub struct Resumed {
     notes: Vec<String>,
 }
 
-fn next<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
+fn read_value<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
     let mut source = rmp_serde::Deserializer::new(body);
     source.set_max_depth(MAX_DEPTH);
-    T::deserialize(&mut source).map_err(|cause| shown(&cause.to_string()))
+    T::deserialize(&mut source).map_err(|cause| excerpt(&cause.to_string()))
 }
 
 /// A checkpoint that is whole, and its header.
 pub(crate) fn open_checkpoint(path: &Path) -> Result<(Mutex<File>, Header), Error> {
     let file = Mutex::new(envelope::open(path)?);
-    let header = next(&mut envelope::body(&file))
-        .map_err(|cause| refusal(path, format!("it is damaged: {cause}")))?;
+    let header = read_value(&mut envelope::body(&file))
+        .map_err(|cause| file_error(path, format!("it is damaged: {cause}")))?;
     Ok((file, header))
 }
 
@@ -56,11 +56,11 @@ impl Resumed {
         let (file, header) = open_checkpoint(path)?;
         let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
         if step.max(next_id).max(agent_steps) > MAX_COUNT {
-            return Err(refusal(path, "it is damaged: a counter is out of range"));
+            return Err(file_error(path, "it is damaged: a counter is out of range"));
         }
         if recipe.model != model.name() {
-            let (saved, ours) = (shown(&recipe.model), model.name());
-            return Err(refusal(
+            let (saved, ours) = (excerpt(&recipe.model), model.name());
+            return Err(file_error(
                 path,
                 format!("it is of the model `{saved}`, not `{ours}`; resume it with that one"),
             ));
@@ -72,9 +72,9 @@ impl Resumed {
                 settings
                     .params
                     .set(name, &param_text(value))
-                    .map_err(|error| refusal(path, error))?;
+                    .map_err(|error| file_error(path, error))?;
             } else {
-                notes.push(format!("the model no longer has the parameter `{}`", shown(name)));
+                notes.push(format!("the model no longer has the parameter `{}`", excerpt(name)));
             }
         }
         (settings.seed, settings.steps, settings.agents) =
@@ -114,41 +114,41 @@ impl Resumed {
             )));
         }
         let mut body = envelope::body(&self.file);
-        next::<Header>(&mut body).map_err(refuse)?;
+        read_value::<Header>(&mut body).map_err(refuse)?;
         initializer.skip_to(self.header.progress);
         let mut unfilled: Vec<_> = initializer.tables().into_iter().enumerate().collect();
-        unfilled.retain(|(_, piece)| piece.role != Role::Log);
+        unfilled.retain(|(_, table)| table.role != Role::Log);
         for saved in &self.header.pieces {
             let mut blocks = std::iter::from_fn(|| next_block(&mut body, saved)).fuse();
             let found = unfilled
                 .iter()
-                .position(|(_, one)| (one.role, &one.name) == (saved.role, &saved.name));
-            if let Some((place, piece)) = found.map(|found| unfilled.remove(found)) {
-                let matching = Matching::new(saved, &piece, notes).map_err(refuse)?;
+                .position(|(_, table)| (table.role, &table.name) == (saved.role, &saved.name));
+            if let Some((index, table)) = found.map(|found| unfilled.remove(found)) {
+                let mapping = PartMapping::new(saved, &table, notes).map_err(refuse)?;
                 initializer.load(
-                    place,
+                    index,
                     &saved.attributes,
-                    &mut blocks.by_ref().map(|block| matching.apply(block)),
+                    &mut blocks.by_ref().map(|block| mapping.apply(block)),
                 )?;
             }
             if blocks.next().is_some() {
-                let name = shown(&saved.name);
+                let name = excerpt(&saved.name);
                 return Err(refuse(format!(
                     "it holds `{name}`, which would be lost; declare it under that name"
                 )));
             }
         }
-        let new = unfilled.iter().map(|(_, piece)| &piece.name);
+        let new = unfilled.iter().map(|(_, table)| &table.name);
         notes
             .extend(new.map(|name| format!("it does not hold `{name}`, which starts as declared")));
         initializer.finish_loading().map_err(|error| refuse(format!("it is damaged: {error}")))
     }
 }
 
-fn next_block(body: &mut dyn Read, piece: &SavedPiece) -> Option<Block> {
-    let block = next::<Option<Block>>(body).unwrap_or_else(|cause| damaged(&cause))?;
+fn next_block(body: &mut dyn Read, table: &SavedTable) -> Option<Block> {
+    let block = read_value::<Option<Block>>(body).unwrap_or_else(|cause| damaged(&cause))?;
     let is_whole = block.rows <= BLOCK_ROWS
-        && block.parts.len() == piece.parts.len()
+        && block.parts.len() == table.parts.len()
         && block.parts.iter().all(|bytes| Packed(bytes).holds(block.rows));
     if is_whole { Some(block) } else { damaged("a block does not hold its rows") }
 }

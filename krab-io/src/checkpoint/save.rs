@@ -10,9 +10,9 @@ use krab_core::plugin::state::{Block, MAX_DEPTH, Packed, PartKind, Role, StateTa
 use krab_core::{Error, ErrorKind, Simulation};
 use rmp_serde::encode::{write, write_named};
 
-use super::ledger::Ledger;
-use super::{Header, SavedPart, SavedPiece, envelope};
-use crate::base::{Replacement, refusal, require_unambiguous, unwritable};
+use super::ledger::RecordingState;
+use super::{Header, SavedPart, SavedTable, envelope};
+use crate::base::{Replacement, file_error, require_unambiguous, unwritable};
 use crate::recipe::Recipe;
 
 pub(crate) struct Saver {
@@ -21,8 +21,8 @@ pub(crate) struct Saver {
 }
 
 /// With the place of each among all pieces.
-fn state(sim: &Simulation) -> Vec<(usize, StateTable)> {
-    tables(sim).into_iter().enumerate().filter(|(_, piece)| piece.role != Role::Log).collect()
+fn tables_to_save(sim: &Simulation) -> Vec<(usize, StateTable)> {
+    tables(sim).into_iter().enumerate().filter(|(_, table)| table.role != Role::Log).collect()
 }
 
 impl Saver {
@@ -33,9 +33,9 @@ impl Saver {
         names: Vec<(u64, String)>,
     ) -> Result<Self, Error> {
         progress(sim)?;
-        state(sim).iter().try_for_each(|(_, piece)| require_unambiguous(piece))?;
+        tables_to_save(sim).iter().try_for_each(|(_, table)| require_unambiguous(table))?;
         if path.exists() && !envelope::is_replaceable(path) {
-            return Err(refusal(
+            return Err(file_error(
                 path,
                 "it is there already, and is no checkpoint; give another path",
             ));
@@ -50,25 +50,25 @@ impl Saver {
         &self,
         sim: &mut Simulation,
         recipe: &Recipe,
-        ledger: Option<Ledger>,
+        recording: Option<RecordingState>,
     ) -> Result<(), Error> {
         let unwritable = |cause: io::Error| unwritable(&self.path, &cause);
-        let state = state(sim);
-        let pieces = state.iter().map(|(_, piece)| describe(piece)).collect();
+        let to_save = tables_to_save(sim);
+        let saved_tables = to_save.iter().map(|(_, table)| describe(table)).collect();
         let header = Header {
             recipe: recipe.clone(),
             progress: progress(sim)?,
-            pieces,
+            pieces: saved_tables,
             names: self.names.clone(),
-            ledger,
+            ledger: recording,
         };
         let mut replacement = Replacement::begin(&self.path).map_err(unwritable)?;
         let file: &mut File = &mut replacement.file;
         let mut body = envelope::begin(file).map_err(unwritable)?;
         write_named(&mut body, &header).map_err(cause_of).map_err(unwritable)?;
-        for (place, piece) in &state {
-            save(sim, *place, &mut |block| {
-                require_readable(&block, piece);
+        for (index, table) in &to_save {
+            save(sim, *index, &mut |block| {
+                require_readable(&block, table);
                 write_named(&mut body, &block)
                     .unwrap_or_else(|cause| fail(unwritable(cause_of(cause))));
             })?;
@@ -78,20 +78,20 @@ impl Saver {
     }
 }
 
-fn describe(piece: &StateTable) -> SavedPiece {
-    let parts = piece.parts.iter();
+fn describe(table: &StateTable) -> SavedTable {
+    let parts = table.parts.iter();
     let parts = parts
         .map(|part| SavedPart { name: part.name.clone(), is_type: part.kind == PartKind::Value });
-    SavedPiece {
-        name: piece.name.clone(),
-        role: piece.role,
+    SavedTable {
+        name: table.name.clone(),
+        role: table.role,
         parts: parts.collect(),
-        attributes: piece.attributes.clone(),
+        attributes: table.attributes.clone(),
     }
 }
 
-fn require_readable(block: &Block, piece: &StateTable) {
-    let mut parts = block.parts.iter().zip(&piece.parts);
+fn require_readable(block: &Block, table: &StateTable) {
+    let mut parts = block.parts.iter().zip(&table.parts);
     if let Some((_, part)) = parts.find(|(bytes, _)| !Packed(bytes).holds(block.rows)) {
         let name = &part.name;
         let message = format!(

@@ -6,9 +6,9 @@ use bevy_ecs::world::World;
 use krab_core::Error;
 use krab_core::plugin::state::{Block, Part, PartKind, Role, Shape, StateTable, pack};
 
-use super::loaded::Loaded;
-use super::names::{Names, numbers};
-use crate::base::{refusal_at, shown};
+use super::loaded::LoadedInputs;
+use super::names::{NameInterner, numbers};
+use crate::base::{excerpt, file_error_at};
 use crate::layout::{Column, Layout, is_blank};
 use crate::read::Table;
 
@@ -18,7 +18,7 @@ const ID_LIMIT: i128 = 1 << 52;
 const STEP: usize = 0;
 const ID: usize = 1;
 
-pub(super) struct Population {
+pub(super) struct AgentFile {
     path: PathBuf,
     /// Its ids are not there yet.
     block: Block,
@@ -35,23 +35,23 @@ enum Ids {
 
 pub(super) fn read(
     path: &Path,
-    piece: &StateTable,
+    kind_table: &StateTable,
     world: &World,
     warnings: &mut Vec<String>,
-) -> Result<Population, Error> {
-    let is_position = |index| piece.placements.iter().any(|position| position.0 == index);
-    let parts: Vec<_> = piece
+) -> Result<AgentFile, Error> {
+    let is_position = |index| kind_table.placements.iter().any(|position| position.0 == index);
+    let parts: Vec<_> = kind_table
         .parts
         .iter()
         .enumerate()
-        .map(|(index, part)| as_read(part, is_position(index)))
+        .map(|(index, part)| part_to_read(part, is_position(index)))
         .collect();
     let layout = Layout::new(vec![Column::step(), Column::new("id", Shape::Text)], &parts);
     let mut table = Table::open(path, &layout)?;
-    let id = table.place(ID);
+    let id = table.file_column(ID);
     let content = table.read(&parts, Some(STEP), |row| id.map(|id| row.cell(id).to_owned()))?;
     for (part, placement) in
-        piece.placements.iter().filter(|one| parts[one.0].kind == PartKind::Value)
+        kind_table.placements.iter().filter(|one| parts[one.0].kind == PartKind::Value)
     {
         if let Some((row, misplaced)) = (placement.first_misplaced)(&content.block, *part, world) {
             let column = layout.columns_of(*part).start + misplaced.column;
@@ -63,10 +63,10 @@ pub(super) fn read(
         None => Ids::None,
     };
     if content.lines.is_empty() {
-        table.warn(format!("it has no rows, so there are no {}", piece.name));
+        table.warn(format!("it has no rows, so there are no {}", kind_table.name));
     }
     warnings.append(&mut table.warnings);
-    Ok(Population {
+    Ok(AgentFile {
         path: path.to_owned(),
         block: content.block,
         lines: content.lines,
@@ -76,7 +76,7 @@ pub(super) fn read(
 }
 
 /// Ids are read apart, all start awake, and nobody is put at (0, 0) for want of a column.
-fn as_read(part: &Part, is_position: bool) -> Part {
+fn part_to_read(part: &Part, is_position: bool) -> Part {
     match part.kind {
         PartKind::Key | PartKind::Bookkeeping => {
             Part { kind: PartKind::Bookkeeping, default: || Some(pack([false])), ..part.clone() }
@@ -104,13 +104,13 @@ fn read_ids(table: &mut Table<'_>, cells: Vec<String>, lines: &[u64]) -> Result<
             None => Ok(Ids::Numbers(ids.into_iter().map(|id| id as u64).collect())),
         },
         Err((row, is_mixed)) => {
-            let mut names = Names::default();
-            let twice = (0..cells.len()).map(|row| (row, names.place_of(&cells[row])));
+            let mut names = NameInterner::default();
+            let twice = (0..cells.len()).map(|row| (row, names.intern(&cells[row])));
             if let Some((row, first)) = twice.into_iter().find(|(row, first)| row != first) {
-                return Err(refuse(row, taken(&cells[row], &table.line(lines[first]))));
+                return Err(refuse(row, duplicate_id(&cells[row], &table.line(lines[first]))));
             }
             if is_mixed {
-                let (id, line) = (shown(&cells[row]), table.line(lines[row]));
+                let (id, line) = (excerpt(&cells[row]), table.line(lines[row]));
                 table.warn(format!(
                     "the id `{id}` on {line} is no whole number, so all are taken for names"
                 ));
@@ -120,12 +120,12 @@ fn read_ids(table: &mut Table<'_>, cells: Vec<String>, lines: &[u64]) -> Result<
     }
 }
 
-fn taken(id: &str, place: &str) -> String {
-    format!("the id `{}` is also on {place}; give each agent its own", shown(id))
+fn duplicate_id(id: &str, location: &str) -> String {
+    format!("the id `{}` is also on {location}; give each agent its own", excerpt(id))
 }
 
 /// Keeps the tables' numbers as ids, numbers all other rows above them, and hands in the rows.
-pub(super) fn number(tables: Vec<Population>, loaded: &mut Loaded) -> Result<(), Error> {
+pub(super) fn assign_ids(tables: Vec<AgentFile>, loaded: &mut LoadedInputs) -> Result<(), Error> {
     let last_step = tables.iter().filter_map(|table| table.step).max();
     for table in &tables {
         if let Some((step, last)) = table.step.zip(last_step).filter(|(step, last)| step < last) {
@@ -135,23 +135,23 @@ pub(super) fn number(tables: Vec<Population>, loaded: &mut Loaded) -> Result<(),
             ));
         }
     }
-    let mut given: Vec<(u64, usize, u64)> = Vec::new();
-    for (place, table) in tables.iter().enumerate() {
+    let mut explicit_ids: Vec<(u64, usize, u64)> = Vec::new();
+    for (index, table) in tables.iter().enumerate() {
         if let Ids::Numbers(ids) = &table.ids {
-            given.extend(ids.iter().zip(&table.lines).map(|(&id, &line)| (id, place, line)));
+            explicit_ids.extend(ids.iter().zip(&table.lines).map(|(&id, &line)| (id, index, line)));
         }
     }
-    given.sort_unstable();
-    let refuse = |table: &Population, line, cause| {
-        refusal_at(&table.path, format!("line {line}, column `id`"), cause)
+    explicit_ids.sort_unstable();
+    let refuse = |table: &AgentFile, line, cause| {
+        file_error_at(&table.path, format!("line {line}, column `id`"), cause)
     };
     if let Some(&[(id, first, first_line), (_, second, line)]) =
-        given.array_windows().find(|[a, b]| a.0 == b.0)
+        explicit_ids.array_windows().find(|[a, b]| a.0 == b.0)
     {
-        let place = format!("line {first_line} of {}", tables[first].path.display());
-        return Err(refuse(&tables[second], line, taken(&id.to_string(), &place)));
+        let location = format!("line {first_line} of {}", tables[first].path.display());
+        return Err(refuse(&tables[second], line, duplicate_id(&id.to_string(), &location)));
     }
-    loaded.ids = given.into_iter().map(|(id, ..)| id).collect();
+    loaded.ids = explicit_ids.into_iter().map(|(id, ..)| id).collect();
     let mut blocks = Vec::new();
     for mut table in tables {
         let next = loaded.ids.last().map_or(0, |last| last + 1);
@@ -159,7 +159,11 @@ pub(super) fn number(tables: Vec<Population>, loaded: &mut Loaded) -> Result<(),
         if let Ids::Words(words) = &table.ids {
             for ((word, id), &line) in words.iter().zip(fresh.clone()).zip(&table.lines) {
                 if loaded.named.insert(word.clone(), id).is_some() {
-                    return Err(refuse(&table, line, taken(word, "a line of another table")));
+                    return Err(refuse(
+                        &table,
+                        line,
+                        duplicate_id(word, "a line of another table"),
+                    ));
                 }
             }
         }
@@ -175,6 +179,6 @@ pub(super) fn number(tables: Vec<Population>, loaded: &mut Loaded) -> Result<(),
     loaded
         .of_role(Role::Agents)
         .zip(blocks)
-        .for_each(|(supply, block)| supply.blocks = vec![block]);
+        .for_each(|(loaded_file, block)| loaded_file.blocks = vec![block]);
     Ok(())
 }

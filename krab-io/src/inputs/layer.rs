@@ -6,8 +6,8 @@ use krab_core::Error;
 use krab_core::plugin::state::{Block, Packed, Part, PartKind, Role, StateTable, pack};
 use krab_fields::Cell;
 
-use super::loaded::{Loaded, Supply};
-use crate::base::{listed, refusal};
+use super::loaded::{LoadedFile, LoadedInputs};
+use crate::base::{file_error, name_list};
 use crate::layout::{Column, Layout};
 use crate::read::{Matrix, Table};
 use crate::recipe::InputFile;
@@ -20,33 +20,33 @@ type Size = (u32, u32);
 /// Gives the size of the world, if the file decides it.
 pub(super) fn read(
     path: &Path,
-    piece: &StateTable,
+    layer: &StateTable,
     file: InputFile,
-    loaded: &mut Loaded,
+    loaded: &mut LoadedInputs,
 ) -> Result<Option<Size>, Error> {
-    let mut supply = Supply::new(piece, file);
-    let parts = table_parts(piece);
+    let mut loaded_file = LoadedFile::new(layer, file);
+    let parts = table_parts(layer);
     let layout = Layout::new(vec![Column::step()], &parts);
     let size = match Table::with_header(path, &layout, X..X + 2)? {
-        Some(table) => from_table(table, &parts, &mut supply, &mut loaded.warnings)?,
-        None => Some(from_matrix(path, &parts[1], &mut supply, &mut loaded.warnings)?),
+        Some(table) => from_table(table, &parts, &mut loaded_file, &mut loaded.warnings)?,
+        None => Some(from_matrix(path, &parts[1], &mut loaded_file, &mut loaded.warnings)?),
     };
     if let Some((width, height)) = size {
-        supply.attributes =
+        loaded_file.attributes =
             [("width".to_owned(), width.into()), ("height".to_owned(), height.into())].into();
-        let differs =
-            |other: &&Supply| other.lines.is_empty() && other.attributes != supply.attributes;
-        if let Some(other) =
-            loaded.supplies.iter().filter(|one| !one.blocks.is_empty()).find(differs)
+        let differs = |other: &&LoadedFile| {
+            other.lines.is_empty() && other.attributes != loaded_file.attributes
+        };
+        if let Some(other) = loaded.files.iter().filter(|one| !one.blocks.is_empty()).find(differs)
         {
             let cause = format!(
                 "it has {width} by {height} cells, and {} has {} by {}; give all layers one size",
                 other.file.path, other.attributes["width"], other.attributes["height"]
             );
-            return Err(refusal(path, cause));
+            return Err(file_error(path, cause));
         }
     }
-    loaded.supplies.push(supply);
+    loaded.files.push(loaded_file);
     Ok(size)
 }
 
@@ -59,18 +59,18 @@ pub(crate) fn table_parts(layer: &StateTable) -> [Part; 2] {
 fn from_matrix(
     path: &Path,
     part: &Part,
-    supply: &mut Supply,
+    loaded_file: &mut LoadedFile,
     warnings: &mut Vec<String>,
 ) -> Result<Size, Error> {
-    let Matrix { width, rows, gaps, warnings: mut notes } = Matrix::read(path, part)?;
+    let Matrix { width, rows, missing_cells, warnings: mut notes } = Matrix::read(path, part)?;
     let columns = Layout::new(Vec::new(), std::slice::from_ref(part)).columns;
     if columns.len() > 1 {
-        let names = listed(columns.iter().map(|column| &*column.name));
+        let names = name_list(columns.iter().map(|column| &*column.name));
         notes.push(format!("{}: each number sets all of {names}, whatever the set-up writes there; keep what it works out in another layer", path.display()));
     }
-    if gaps > 0 {
+    if missing_cells > 0 {
         notes.push(format!(
-            "{}: {gaps} cells have no data, and take the layer's default",
+            "{}: {missing_cells} cells have no data, and take the layer's default",
             path.display()
         ));
     }
@@ -78,7 +78,7 @@ fn from_matrix(
     let (size, default) = ((width as u32, rows.len() as u32), (part.default)());
     // The first row is the top, and y counts from the bottom.
     let blocks = rows.into_iter().rev().zip(0..).map(|(values, y)| {
-        if supply.role == Role::Layer {
+        if loaded_file.role == Role::Layer {
             return Block { rows: width, parts: vec![values] };
         }
         let cells =
@@ -87,7 +87,7 @@ fn from_matrix(
             cells.map(|(value, x)| (value, Cell::new(x, y))).unzip();
         Block { rows: cells.len(), parts: vec![pack(cells), values.concat()] }
     });
-    supply.blocks = blocks.collect();
+    loaded_file.blocks = blocks.collect();
     Ok(size)
 }
 
@@ -99,14 +99,14 @@ pub(super) fn each_value(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn from_table(
     mut table: Table<'_>,
     parts: &[Part; 2],
-    supply: &mut Supply,
+    loaded_file: &mut LoadedFile,
     warnings: &mut Vec<String>,
 ) -> Result<Option<Size>, Error> {
     let content = table.read(parts, Some(STEP), |_| ())?;
     warnings.append(&mut table.warnings);
-    let places = content.block.unpack(0).map(|cell: Cell| (cell.y, cell.x));
+    let positions = content.block.unpack(0).map(|cell: Cell| (cell.y, cell.x));
     let mut cells: Vec<_> =
-        places.zip(&content.lines).zip(each_value(&content.block.parts[1])).collect();
+        positions.zip(&content.lines).zip(each_value(&content.block.parts[1])).collect();
     cells.sort_unstable();
     if let Some([((_, first), _), (((y, x), line), _)]) =
         cells.array_windows().find(|[a, b]| a.0.0 == b.0.0)
@@ -114,25 +114,25 @@ fn from_table(
         let cause = format!("the cell ({x}, {y}) is also on {}; keep one", table.line(**first));
         return Err(table.refuse(**line, X, cause));
     }
-    if supply.role == Role::SparseLayer {
-        supply.blocks.extend((content.block.rows > 0).then(|| content.block.clone()));
-        supply.lines = content.lines.clone();
+    if loaded_file.role == Role::SparseLayer {
+        loaded_file.blocks.extend((content.block.rows > 0).then(|| content.block.clone()));
+        loaded_file.lines = content.lines.clone();
         return Ok(None);
     }
     let width = cells.iter().map(|cell| i64::from(cell.0.0.1) + 1).max().unwrap_or(0).max(1);
-    let place = |index: usize| (index as i64 / width, index as i64 % width);
+    let cell_at = |index: usize| (index as i64 / width, index as i64 % width);
     let has = |index: usize| {
-        cells.get(index).is_some_and(|&(((y, x), _), _)| (y.into(), x.into()) == place(index))
+        cells.get(index).is_some_and(|&(((y, x), _), _)| (y.into(), x.into()) == cell_at(index))
     };
     if let Some((y, x)) = (0..cells.len().max(1).next_multiple_of(width as usize))
         .find(|&index| !has(index))
-        .map(place)
+        .map(cell_at)
     {
         let cause =
             format!("the cell ({x}, {y}) is missing; list all cells of the world, from (0, 0)");
-        return Err(refusal(&table.path, cause));
+        return Err(file_error(&table.path, cause));
     }
     let values = cells.iter().flat_map(|cell| cell.1).copied().collect();
-    supply.blocks = vec![Block { rows: cells.len(), parts: vec![values] }];
+    loaded_file.blocks = vec![Block { rows: cells.len(), parts: vec![values] }];
     Ok(Some((width as u32, (cells.len() / width as usize) as u32)))
 }

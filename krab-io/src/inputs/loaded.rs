@@ -10,11 +10,11 @@ use krab_core::plugin::space::Placement;
 use krab_core::plugin::state::{Attributes, Block, Role, StateTable};
 use krab_fields::Cell;
 
-use crate::base::{refusal, refusal_at};
+use crate::base::{file_error, file_error_at};
 use crate::recipe::InputFile;
 
 /// One file's rows for one piece.
-pub(super) struct Supply {
+pub(super) struct LoadedFile {
     pub(super) role: Role,
     pub(super) file: InputFile,
     pub(super) attributes: Attributes,
@@ -24,8 +24,8 @@ pub(super) struct Supply {
 }
 
 #[derive(Default)]
-pub(crate) struct Loaded {
-    pub(super) supplies: Vec<Supply>,
+pub(crate) struct LoadedInputs {
+    pub(super) files: Vec<LoadedFile>,
     pub(super) warnings: Vec<String>,
     /// The ids of the tables' agents, in order.
     pub(super) ids: Vec<u64>,
@@ -35,19 +35,19 @@ pub(crate) struct Loaded {
     pub(super) nodes: u64,
 }
 
-impl Supply {
-    pub(super) fn new(piece: &StateTable, file: InputFile) -> Self {
+impl LoadedFile {
+    pub(super) fn new(table: &StateTable, file: InputFile) -> Self {
         Self {
-            role: piece.role,
+            role: table.role,
             file,
-            attributes: piece.attributes.clone(),
+            attributes: table.attributes.clone(),
             blocks: Vec::new(),
             lines: Vec::new(),
         }
     }
 
-    pub(super) fn is_for(&self, piece: &StateTable) -> bool {
-        (self.role, &self.file.name) == (piece.role, &piece.name)
+    pub(super) fn is_for(&self, table: &StateTable) -> bool {
+        (self.role, &self.file.name) == (table.role, &table.name)
     }
 
     fn path(&self) -> &Path {
@@ -56,22 +56,22 @@ impl Supply {
 
     fn load(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
         let tables = initializer.tables();
-        let Some(place) = tables.iter().position(|piece| self.is_for(piece)) else {
+        let Some(index) = tables.iter().position(|table| self.is_for(table)) else {
             let cause =
                 format!("with these settings the model has no `{}`; leave it out", self.file.name);
-            return Err(refusal(self.path(), cause));
+            return Err(file_error(self.path(), cause));
         };
         // Only a dense layer has a size of its own.
         let attributes =
-            if self.role == Role::Layer { &self.attributes } else { &tables[place].attributes };
-        let loaded = initializer.load(place, attributes, &mut self.blocks.iter().cloned());
+            if self.role == Role::Layer { &self.attributes } else { &tables[index].attributes };
+        let loaded = initializer.load(index, attributes, &mut self.blocks.iter().cloned());
         loaded.map_err(|error| Error::new(error.kind(), format!("{}: {error}", self.file.path)))
     }
 }
 
-impl Loaded {
-    pub(crate) fn files(&self) -> Vec<InputFile> {
-        self.supplies.iter().map(|supply| supply.file.clone()).collect()
+impl LoadedInputs {
+    pub(crate) fn input_files(&self) -> Vec<InputFile> {
+        self.files.iter().map(|loaded_file| loaded_file.file.clone()).collect()
     }
 
     /// The agents that files call something other than their id, in order of id.
@@ -84,10 +84,10 @@ impl Loaded {
     /// A phase that draws a layer and derives another from it would derive that from its own drawing.
     fn warn_of_stale_layers(&self, initializer: &mut Initializer<'_, '_>) {
         let Some((phase, written)) = initializer.next_writes() else { return };
-        let is_layer = |piece: &StateTable| matches!(piece.role, Role::Layer | Role::SparseLayer);
+        let is_layer = |table: &StateTable| matches!(table.role, Role::Layer | Role::SparseLayer);
         let layers = written.into_iter().filter(is_layer);
-        let (given, others): (Vec<_>, Vec<_>) =
-            layers.partition(|piece| self.supplies.iter().any(|supply| supply.is_for(piece)));
+        let (given, others): (Vec<_>, Vec<_>) = layers
+            .partition(|table| self.files.iter().any(|loaded_file| loaded_file.is_for(table)));
         if let Some((StateTable { name: given, .. }, StateTable { name: other, .. })) =
             given.first().zip(others.first())
         {
@@ -98,32 +98,34 @@ impl Loaded {
         }
     }
 
-    pub(super) fn of_role(&mut self, role: Role) -> impl Iterator<Item = &mut Supply> {
-        self.supplies.iter_mut().filter(move |supply| supply.role == role)
+    pub(super) fn of_role(&mut self, role: Role) -> impl Iterator<Item = &mut LoadedFile> {
+        self.files.iter_mut().filter(move |loaded_file| loaded_file.role == role)
     }
 
     pub(super) fn check_sparse_layers(&mut self, world: &World) -> Result<(), Error> {
-        for supply in self.of_role(Role::SparseLayer).filter(|supply| !supply.lines.is_empty()) {
+        for loaded_file in
+            self.of_role(Role::SparseLayer).filter(|loaded_file| !loaded_file.lines.is_empty())
+        {
             let first_misplaced = Placement::of::<Cell>().first_misplaced;
-            if let Some((row, misplaced)) = first_misplaced(&supply.blocks[0], 0, world) {
-                let line = format!("line {}", supply.lines[row]);
-                return Err(refusal_at(supply.path(), line, misplaced.cause));
+            if let Some((row, misplaced)) = first_misplaced(&loaded_file.blocks[0], 0, world) {
+                let line = format!("line {}", loaded_file.lines[row]);
+                return Err(file_error_at(loaded_file.path(), line, misplaced.cause));
             }
         }
         Ok(())
     }
 }
 
-impl InitialState for Loaded {
+impl InitialState for LoadedInputs {
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
         self.warnings.iter().for_each(|warning| initializer.warn(warning.clone()));
         let next_id = self.ids.last().map_or(0, |last| last + 1);
         initializer.skip_to(Progress { next_id, ..Progress::default() });
         let (kinds, fields): (Vec<_>, Vec<_>) =
-            self.supplies.iter().partition(|supply| supply.role == Role::Agents);
+            self.files.iter().partition(|loaded_file| loaded_file.role == Role::Agents);
         for kind in kinds {
             kind.load(initializer)?;
-            initializer.check_spaces().map_err(|error| refusal(kind.path(), error))?;
+            initializer.check_spaces().map_err(|error| file_error(kind.path(), error))?;
         }
         // Again after each set-up phase, which may have generated its own.
         loop {
@@ -142,7 +144,7 @@ impl InitialState for Loaded {
                 let cause = format!(
                     "it has {nodes} nodes, and the set-up makes {made} agents; give them with --init"
                 );
-                Err(refusal(network.path(), cause))
+                Err(file_error(network.path(), cause))
             }
             _ => Ok(()),
         }

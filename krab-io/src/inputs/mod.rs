@@ -15,10 +15,10 @@ use krab_core::plugin::state::{Role, StateTable};
 use krab_core::{Error, ErrorKind, Model, Parameters};
 
 pub(crate) use self::layer::table_parts;
-pub(crate) use self::loaded::Loaded;
-use self::loaded::Supply;
+use self::loaded::LoadedFile;
+pub(crate) use self::loaded::LoadedInputs;
 pub use self::provenance::{arguments, job_identity, recipe_of};
-use crate::base::{Fingerprint, refusal};
+use crate::base::{Fingerprint, file_error};
 use crate::checkpoint::Resumed;
 use crate::recipe::InputFile;
 
@@ -43,20 +43,20 @@ use crate::recipe::InputFile;
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Inputs {
-    files: Vec<Given>,
+    files: Vec<InputArgument>,
     checkpoint: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
-struct Given {
-    target: Target,
+struct InputArgument {
+    target: InputTarget,
     name: String,
     path: PathBuf,
 }
 
 /// In the order they are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Target {
+enum InputTarget {
     Layer,
     Kind,
     Network,
@@ -73,17 +73,17 @@ impl Inputs {
     ///
     /// Here and below, the name may be empty where the model has only one of the sort.
     pub fn init(self, kind: &str, table: impl AsRef<Path>) -> Self {
-        self.with(Target::Kind, kind, table.as_ref())
+        self.with(InputTarget::Kind, kind, table.as_ref())
     }
 
     /// Fills a layer from a raster, a matrix or a table of cells, which sets the world's size.
     pub fn layer(self, name: &str, raster: impl AsRef<Path>) -> Self {
-        self.with(Target::Layer, name, raster.as_ref())
+        self.with(InputTarget::Layer, name, raster.as_ref())
     }
 
     /// Fills a network from an edge list. Without [`init`](Self::init), that sets NUM_AGENTS.
     pub fn network(self, name: &str, edges: impl AsRef<Path>) -> Self {
-        self.with(Target::Network, name, edges.as_ref())
+        self.with(InputTarget::Network, name, edges.as_ref())
     }
 
     /// Goes on from a checkpoint, with its seed, sizes, steps and parameters. To branch a scenario,
@@ -93,9 +93,9 @@ impl Inputs {
         self
     }
 
-    fn with(mut self, target: Target, name: &str, path: &Path) -> Self {
-        self.files.push(Given { target, name: name.to_owned(), path: path.to_owned() });
-        self.files.sort_by_key(|given| given.target);
+    fn with(mut self, target: InputTarget, name: &str, path: &Path) -> Self {
+        self.files.push(InputArgument { target, name: name.to_owned(), path: path.to_owned() });
+        self.files.sort_by_key(|argument| argument.target);
         self
     }
 
@@ -114,11 +114,11 @@ impl Inputs {
         if self.files.is_empty() {
             return Ok(model);
         }
-        let mut loaded = Loaded::default();
+        let mut loaded = LoadedInputs::default();
         let tables = model.outline(|tables, _| Ok(tables))?;
-        for given in self.of(Target::Layer) {
-            let (piece, file) = given.find(&tables, &loaded)?;
-            if let Some((width, height)) = layer::read(&given.path, piece, file, &mut loaded)? {
+        for argument in self.of(InputTarget::Layer) {
+            let (table, file) = argument.find(&tables, &loaded)?;
+            if let Some((width, height)) = layer::read(&argument.path, table, file, &mut loaded)? {
                 (model.settings.dim, model.settings.dim_y) = (width, Some(height));
             }
         }
@@ -126,22 +126,22 @@ impl Inputs {
         model.outline(|declared, world| {
             loaded.check_sparse_layers(world)?;
             let mut tables = Vec::new();
-            for given in self.of(Target::Kind) {
-                let (piece, file) = given.find(&declared, &loaded)?;
-                tables.push(agents::read(&given.path, piece, world, &mut loaded.warnings)?);
-                loaded.supplies.push(Supply::new(piece, file));
+            for argument in self.of(InputTarget::Kind) {
+                let (table, file) = argument.find(&declared, &loaded)?;
+                tables.push(agents::read(&argument.path, table, world, &mut loaded.warnings)?);
+                loaded.files.push(LoadedFile::new(table, file));
             }
-            agents::number(tables, &mut loaded)
+            agents::assign_ids(tables, &mut loaded)
         })?;
-        let kinds = tables.iter().filter(|piece| piece.role == Role::Agents).count();
-        if kinds > 0 && kinds == self.of(Target::Kind).count() {
+        let kinds = tables.iter().filter(|table| table.role == Role::Agents).count();
+        if kinds > 0 && kinds == self.of(InputTarget::Kind).count() {
             model.settings.agents = loaded.ids.len();
         }
         let mut lists = Vec::new();
-        for given in self.of(Target::Network) {
-            let (piece, file) = given.find(&tables, &loaded)?;
-            lists.push(network::read(&given.path, piece, &mut loaded.warnings)?);
-            loaded.supplies.push(Supply::new(piece, file));
+        for argument in self.of(InputTarget::Network) {
+            let (table, file) = argument.find(&tables, &loaded)?;
+            lists.push(network::read(&argument.path, table, &mut loaded.warnings)?);
+            loaded.files.push(LoadedFile::new(table, file));
         }
         if let Some(nodes) = network::connect(lists, &mut loaded)? {
             model.settings.agents = nodes;
@@ -150,58 +150,58 @@ impl Inputs {
         Ok(model)
     }
 
-    fn of(&self, target: Target) -> impl Iterator<Item = &Given> {
-        self.files.iter().filter(move |given| given.target == target)
+    fn of(&self, target: InputTarget) -> impl Iterator<Item = &InputArgument> {
+        self.files.iter().filter(move |argument| argument.target == target)
     }
 
     /// A resumed run may be given its own files again, and no others.
     fn require_among(&self, saved: &[InputFile]) -> Result<(), Error> {
-        self.files.iter().try_for_each(|given| {
-            let ours = given.fingerprint(&given.name)?;
+        self.files.iter().try_for_each(|argument| {
+            let ours = argument.fingerprint(&argument.name)?;
             let is_same = |one: &InputFile| {
                 (&one.option, one.bytes, one.crc32) == (&ours.option, ours.bytes, ours.crc32)
                     && (one.name == ours.name || ours.name.is_empty())
             };
             let cause = "the saved run did not start from it; leave it out, or start a new run";
-            if saved.iter().any(is_same) { Ok(()) } else { Err(refusal(&given.path, cause)) }
+            if saved.iter().any(is_same) { Ok(()) } else { Err(file_error(&argument.path, cause)) }
         })
     }
 }
 
-impl Given {
+impl InputArgument {
     fn find<'a>(
         &self,
         tables: &'a [StateTable],
-        loaded: &Loaded,
+        loaded: &LoadedInputs,
     ) -> Result<(&'a StateTable, InputFile), Error> {
         let (roles, noun): (&[_], _) = match self.target {
-            Target::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
-            Target::Kind => (&[Role::Agents], "kind"),
-            Target::Network => (&[Role::Network], "network"),
+            InputTarget::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
+            InputTarget::Kind => (&[Role::Agents], "kind"),
+            InputTarget::Network => (&[Role::Network], "network"),
         };
-        let ours = tables.iter().filter(|piece| roles.contains(&piece.role));
+        let ours = tables.iter().filter(|table| roles.contains(&table.role));
         let is_only = self.name.is_empty() && ours.clone().count() == 1;
-        let Some(piece) = ours.clone().find(|piece| is_only || piece.name == self.name) else {
-            let hint = suggest(&self.name, ours.map(|piece| &*piece.name));
+        let Some(table) = ours.clone().find(|table| is_only || table.name == self.name) else {
+            let hint = suggest(&self.name, ours.map(|table| &*table.name));
             let cause = match &*self.name {
                 "" => format!("say which {noun} it is for, as NAME=FILE; {hint}"),
                 name => format!("there is no {noun} `{name}`; {hint}"),
             };
-            return Err(refusal(&self.path, cause));
+            return Err(file_error(&self.path, cause));
         };
-        if loaded.supplies.iter().any(|supply| supply.is_for(piece)) {
-            let message = format!("the {noun} `{}` is given two files; keep one", piece.name);
+        if loaded.files.iter().any(|loaded_file| loaded_file.is_for(table)) {
+            let message = format!("the {noun} `{}` is given two files; keep one", table.name);
             return Err(Error::new(ErrorKind::Input, message));
         }
-        Ok((piece, self.fingerprint(&piece.name)?))
+        Ok((table, self.fingerprint(&table.name)?))
     }
 
     fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
         let Fingerprint { bytes, crc32 } = Fingerprint::of_file(&self.path)?;
         let option = match self.target {
-            Target::Layer => "layer",
-            Target::Kind => "init",
-            Target::Network => "network",
+            InputTarget::Layer => "layer",
+            InputTarget::Kind => "init",
+            InputTarget::Network => "network",
         };
         let (name, path) = (name.to_owned(), self.path.display().to_string());
         Ok(InputFile { option: option.to_owned(), name, path, bytes, crc32 })

@@ -4,23 +4,23 @@ use std::cmp::Ordering;
 
 use krab_core::plugin::memory::FixedMap;
 
-use crate::layout::{unguarded, whole_number};
+use crate::layout::{unescaped, whole_number};
 
 /// The different names in a file, each with its place in the order they first came.
 #[derive(Default)]
-pub(super) struct Names {
-    places: FixedMap<String, usize>,
+pub(super) struct NameInterner {
+    indices: FixedMap<String, usize>,
 }
 
-impl Names {
-    pub(super) fn place_of(&mut self, cell: &str) -> usize {
-        let count = self.places.len();
-        *self.places.entry_ref(unguarded(cell, false)).or_insert(count)
+impl NameInterner {
+    pub(super) fn intern(&mut self, cell: &str) -> usize {
+        let count = self.indices.len();
+        *self.indices.entry_ref(unescaped(cell, false)).or_insert(count)
     }
 
     pub(super) fn into_list(self) -> Vec<String> {
-        let mut list = vec![String::new(); self.places.len()];
-        self.places.into_iter().for_each(|(name, place)| list[place] = name);
+        let mut list = vec![String::new(); self.indices.len()];
+        self.indices.into_iter().for_each(|(name, index)| list[index] = name);
         list
     }
 }

@@ -6,9 +6,9 @@ use krab_core::Error;
 use krab_core::plugin::state::{Block, Role, Shape, StateTable, pack};
 
 use super::layer::each_value;
-use super::loaded::Loaded;
-use super::names::{Names, lookalikes, natural_order, number_in, numbers};
-use crate::base::{refusal_at, shown};
+use super::loaded::LoadedInputs;
+use super::names::{NameInterner, lookalikes, natural_order, number_in, numbers};
+use crate::base::{excerpt, file_error_at};
 use crate::layout::{Column, Layout, is_blank};
 use crate::read::{FROM, Table};
 
@@ -56,14 +56,14 @@ pub(super) struct EdgeList {
 
 pub(super) fn read(
     path: &Path,
-    piece: &StateTable,
+    network: &StateTable,
     warnings: &mut Vec<String>,
 ) -> Result<EdgeList, Error> {
     let end = |[name, aliases @ ..]: [&str; 11]| Column {
         aliases: aliases.map(str::to_owned).into(),
         ..Column::new(name, Shape::Text)
     };
-    let parts = &piece.parts[2..];
+    let parts = &network.parts[2..];
     let mut layout =
         Layout::new([Column::step()].into_iter().chain(ENDS.map(end)).collect(), parts);
     // Most lists call their one number this.
@@ -71,22 +71,23 @@ pub(super) fn read(
         only.aliases.extend((only.name == "value").then(|| "weight".to_owned()));
     }
     let mut table = Table::edges(path, &layout)?;
-    let (places, mut names) = ([table.require(FROM)?, table.require(FROM + 1)?], Names::default());
+    let (end_columns, mut names) =
+        ([table.require(FROM)?, table.require(FROM + 1)?], NameInterner::default());
     let mut content =
-        table.read(parts, Some(STEP), |row| places.map(|end| names.place_of(row.cell(end))))?;
+        table.read(parts, Some(STEP), |row| end_columns.map(|end| names.intern(row.cell(end))))?;
     if content.lines.is_empty() {
         table.warn("it has no edges");
     }
     warnings.append(&mut table.warnings);
     // Earlier steps may have named others.
-    let (all, mut names) = (names.into_list(), Names::default());
+    let (all, mut names) = (names.into_list(), NameInterner::default());
     let mut renamed = vec![None; all.len()];
     for name in content.keys.as_flattened_mut() {
-        *name = *renamed[*name].get_or_insert_with(|| names.place_of(&all[*name]));
+        *name = *renamed[*name].get_or_insert_with(|| names.intern(&all[*name]));
     }
     let list = EdgeList {
         path: path.to_owned(),
-        is_directed: piece.attributes["directed"] != 0,
+        is_directed: network.attributes["directed"] != 0,
         names: names.into_list(),
         ends: content.keys,
         lines: content.lines,
@@ -99,7 +100,10 @@ pub(super) fn read(
 }
 
 /// Hands in the edges. Without tables of agents, it also gives how many nodes the lists have.
-pub(super) fn connect(lists: Vec<EdgeList>, loaded: &mut Loaded) -> Result<Option<usize>, Error> {
+pub(super) fn connect(
+    lists: Vec<EdgeList>,
+    loaded: &mut LoadedInputs,
+) -> Result<Option<usize>, Error> {
     let stands_alone = !lists.is_empty() && loaded.of_role(Role::Agents).next().is_none();
     let ids = match stands_alone {
         true => number_the_nodes(&lists, loaded),
@@ -110,40 +114,40 @@ pub(super) fn connect(lists: Vec<EdgeList>, loaded: &mut Loaded) -> Result<Optio
     loaded
         .of_role(Role::Network)
         .zip(blocks)
-        .for_each(|(supply, block)| supply.blocks = vec![block]);
+        .for_each(|(loaded_file, block)| loaded_file.blocks = vec![block]);
     Ok(stands_alone.then_some(loaded.nodes as usize))
 }
 
 /// The id of each name in each list: its rank, so that the order of the lines plays no part.
-fn number_the_nodes(lists: &[EdgeList], loaded: &mut Loaded) -> Vec<Vec<u64>> {
+fn number_the_nodes(lists: &[EdgeList], loaded: &mut LoadedInputs) -> Vec<Vec<u64>> {
     let mut all: Vec<_> = lists.iter().flat_map(|list| &list.names).cloned().collect();
     let mut order: Vec<_> = (0..all.len()).collect();
     match numbers(&all) {
         Ok(numbers) => {
-            order.sort_unstable_by_key(|&place| numbers[place]);
-            let is_padded = |place: usize| {
-                all[place].len() > 1
-                    && all[place].starts_with("0")
-                    && !all[place].contains(['.', ','])
+            order.sort_unstable_by_key(|&index| numbers[index]);
+            let is_padded = |index: usize| {
+                all[index].len() > 1
+                    && all[index].starts_with("0")
+                    && !all[index].contains(['.', ','])
             };
             let merges = |&&[a, b]: &&[usize; 2]| {
                 numbers[a] == numbers[b] && all[a] != all[b] && (is_padded(a) || is_padded(b))
             };
             if let Some(&[a, b]) = order.array_windows().find(merges) {
-                let (path, a, b) = (lists[0].path.display(), shown(&all[a]), shown(&all[b]));
+                let (path, a, b) = (lists[0].path.display(), excerpt(&all[a]), excerpt(&all[b]));
                 loaded.warnings.push(format!("{path}: `{a}` and `{b}` are taken for one node"));
             }
             all = numbers.iter().map(i128::to_string).collect();
         }
         Err((word, is_mixed)) => {
             if let Some([a, b]) = lookalikes(&all) {
-                let (path, a, b) = (lists[0].path.display(), shown(a), shown(b));
+                let (path, a, b) = (lists[0].path.display(), excerpt(a), excerpt(b));
                 loaded.warnings.push(format!("{path}: `{a}` and `{b}` are taken for two nodes"));
             }
             order.sort_unstable_by(|&a, &b| natural_order(&all[a], &all[b]));
             let note = format!(
                 "the node `{}` is no whole number, so all are taken for names",
-                shown(&all[word])
+                excerpt(&all[word])
             );
             loaded
                 .warnings
@@ -152,7 +156,7 @@ fn number_the_nodes(lists: &[EdgeList], loaded: &mut Loaded) -> Vec<Vec<u64>> {
     }
     let mut ids = vec![0; all.len()];
     for (id, alike) in (0..).zip(order.chunk_by(|&a, &b| all[a] == all[b])) {
-        alike.iter().for_each(|&place| ids[place] = id);
+        alike.iter().for_each(|&index| ids[index] = id);
         loaded.nodes = id + 1;
     }
     if all.iter().zip(&ids).any(|(name, id)| *name != id.to_string()) {
@@ -165,14 +169,14 @@ fn number_the_nodes(lists: &[EdgeList], loaded: &mut Loaded) -> Vec<Vec<u64>> {
 impl EdgeList {
     /// A fault where this name first stands.
     fn refuse(&self, name: usize, cause: &str) -> Error {
-        let place = self.ends.as_flattened().iter().position(|&end| end == name).unwrap_or(0);
-        let (line, column) = (self.lines[place / 2], ENDS[place % 2][0]);
-        refusal_at(&self.path, format!("line {line}, column `{column}`"), cause)
+        let index = self.ends.as_flattened().iter().position(|&end| end == name).unwrap_or(0);
+        let (line, column) = (self.lines[index / 2], ENDS[index % 2][0]);
+        file_error_at(&self.path, format!("line {line}, column `{column}`"), cause)
     }
 
     /// The id of each name among the tables' agents.
-    fn agents_in(&self, loaded: &Loaded) -> Result<Vec<u64>, Error> {
-        let find = |(place, name): (usize, &String)| {
+    fn agents_in(&self, loaded: &LoadedInputs) -> Result<Vec<u64>, Error> {
+        let find = |(index, name): (usize, &String)| {
             let number = || {
                 number_in(name)?.try_into().ok().filter(|id| loaded.ids.binary_search(id).is_ok())
             };
@@ -185,9 +189,9 @@ impl EdgeList {
             id.ok_or_else(|| {
                 let cause = format!(
                     "no agent of --init has the id `{}`; add it there, or drop the edge",
-                    shown(name)
+                    excerpt(name)
                 );
-                self.refuse(place, &cause)
+                self.refuse(index, &cause)
             })
         };
         self.names.iter().enumerate().map(find).collect()
@@ -204,7 +208,7 @@ impl EdgeList {
         let conflict = edges.array_windows().find(|[a, b]| a.0.0 == b.0.0 && a.1 != b.1);
         if let Some([((_, first), _), ((_, line), _)]) = conflict {
             let cause = format!("the edge is also on line {first}, with other data; merge the two");
-            return Err(refusal_at(&self.path, format!("line {line}"), cause));
+            return Err(file_error_at(&self.path, format!("line {line}"), cause));
         }
         edges.dedup_by_key(|edge| edge.0.0);
         if edges.len() < self.ends.len() {

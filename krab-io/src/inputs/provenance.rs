@@ -5,10 +5,10 @@ use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::state::Hasher;
 use serde_json::{Map, Value, json};
 
-use super::loaded::Loaded;
+use super::loaded::LoadedInputs;
 use crate::base::Fingerprint;
 use crate::checkpoint::Resumed;
-use crate::recipe::{Recipe, Stretch, params_json};
+use crate::recipe::{EarlierSettings, Recipe, params_json};
 
 /// The recipe of the run that `model` would make.
 pub fn recipe_of(model: &AnyModel) -> Recipe {
@@ -21,7 +21,10 @@ pub fn recipe_of(model: &AnyModel) -> Recipe {
         dim_y: settings.dim_y.unwrap_or(settings.dim),
         steps: settings.steps,
         params: params_json(&settings.params),
-        inputs: model.initial_state::<Loaded>().map(Loaded::files).unwrap_or_default(),
+        inputs: model
+            .initial_state::<LoadedInputs>()
+            .map(LoadedInputs::input_files)
+            .unwrap_or_default(),
         earlier: Vec::new(),
     };
     if let Some(resumed) = model.initial_state::<Resumed>() {
@@ -29,7 +32,7 @@ pub fn recipe_of(model: &AnyModel) -> Recipe {
         (recipe.inputs, recipe.earlier) = (inputs, earlier);
         if resumed.is_branched_by(&recipe) {
             let until_step = resumed.header.progress.step;
-            recipe.earlier.push(Stretch { until_step, seed, params });
+            recipe.earlier.push(EarlierSettings { until_step, seed, params });
         }
     }
     recipe
@@ -40,7 +43,7 @@ pub fn job_identity(model: &AnyModel) -> Result<u64, Error> {
     let checkpoint = model.initial_state::<Resumed>().map(Resumed::fingerprint).transpose()?;
     Ok(Hasher::of(
         model.settings.steps,
-        &json!([recipe_of(model).essence(), checkpoint, Fingerprint::of_build(model.build_id())])
+        &json!([recipe_of(model).identity(), checkpoint, Fingerprint::of_build(model.build_id())])
             .to_string(),
     ))
 }

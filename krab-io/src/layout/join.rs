@@ -2,22 +2,22 @@
 
 use krab_core::plugin::state::{Packed, Part, PartKind, Shape, Token};
 
-use super::escape::{is_blank, unguarded};
-use super::scalar::{Decimals, accepted, plain_variant, put_scalar, whole_number};
-use super::{Column, Form, Layout, Member, Node, json, none};
-use crate::base::shown;
+use super::escape::{is_blank, unescaped};
+use super::scalar::{DecimalMarks, accepted, plain_variant, put_scalar, whole_number};
+use super::{Column, Layout, Node, NodeKind, StructField, json, none};
+use crate::base::excerpt;
 
 /// A column of the layout, and what is wrong in it.
-pub(crate) type Fault = (usize, String);
+pub(crate) type CellError = (usize, String);
 
 /// Packs the parts of a layout from those of its columns that a file has.
-pub(crate) struct Joiner<'a> {
+pub(crate) struct RowPacker<'a> {
     columns: &'a [Column],
     parts: &'a [Part],
     nodes: Vec<Node>,
 }
 
-impl<'a> Joiner<'a> {
+impl<'a> RowPacker<'a> {
     /// The error is a column that the file lacks, and that has no default.
     pub(crate) fn new(
         layout: &'a Layout,
@@ -33,13 +33,13 @@ impl<'a> Joiner<'a> {
     }
 
     /// Adds a value to each of `parts`. `cell` gives a column's text, untrimmed.
-    pub(crate) fn join<'r>(
+    pub(crate) fn pack_row<'r>(
         &self,
         cell: &dyn Fn(usize) -> &'r str,
-        decimals: &mut Decimals,
+        decimals: &mut DecimalMarks,
         parts: &mut [Vec<u8>],
-    ) -> Result<(), Fault> {
-        let mut row = Cells { columns: self.columns, cell, decimals };
+    ) -> Result<(), CellError> {
+        let mut row = CellPacker { columns: self.columns, cell, decimals };
         for ((node, part), out) in self.nodes.iter().zip(self.parts).zip(parts) {
             let start = out.len();
             row.put(node, out)?;
@@ -56,7 +56,7 @@ impl<'a> Joiner<'a> {
 }
 
 fn constant(bytes: Vec<u8>) -> Node {
-    Node { columns: 0..0, form: Form::Constant(bytes) }
+    Node { columns: 0..0, kind: NodeKind::Constant(bytes) }
 }
 
 /// `node` without the columns that the file lacks. Their values come from serde's defaults, or
@@ -73,48 +73,49 @@ fn fill_in(
         _ => 0,
     };
     let mut next_default = || inside.as_mut()?.value();
-    let form = match (&node.form, default) {
-        (Form::Struct(members), _) => {
+    let kind = match (&node.kind, default) {
+        (NodeKind::Struct(struct_fields), _) => {
             let defaults: Vec<_> = (0..len).map(|_| (next_default(), next_default())).collect();
-            let kept = members.iter().filter(|one| !(one.has_default && is_missing(&one.node)));
-            let kept = kept.map(|member| {
-                let is_its = |key: &[u8]| Packed(key).peek() == Some(Token::Text(member.name));
+            let kept =
+                struct_fields.iter().filter(|one| !(one.has_default && is_missing(&one.node)));
+            let kept = kept.map(|field| {
+                let is_its = |key: &[u8]| Packed(key).peek() == Some(Token::Text(field.name));
                 let default = defaults.iter().find(|entry| entry.0.is_some_and(is_its));
-                let node = fill_in(&member.node, default.and_then(|entry| entry.1), has)?;
-                Ok(Member { node, ..*member })
+                let node = fill_in(&field.node, default.and_then(|entry| entry.1), has)?;
+                Ok(StructField { node, ..*field })
             });
-            Form::Struct(kept.collect::<Result<_, usize>>()?)
+            NodeKind::Struct(kept.collect::<Result<_, usize>>()?)
         }
-        (Form::Tuple(items), _) => {
+        (NodeKind::Tuple(items), _) => {
             let items = items.iter().map(|item| fill_in(item, next_default(), has));
-            Form::Tuple(items.collect::<Result<_, _>>()?)
+            NodeKind::Tuple(items.collect::<Result<_, _>>()?)
         }
-        (Form::Maybe { listed, inner }, _) if !is_missing(node) => {
-            Form::Maybe { listed: *listed, inner: fill_in(inner, None, has)?.into() }
+        (NodeKind::Optional { as_list, inner }, _) if !is_missing(node) => {
+            NodeKind::Optional { as_list: *as_list, inner: fill_in(inner, None, has)?.into() }
         }
-        (form, _) if !is_missing(node) => form.clone(),
+        (kind, _) if !is_missing(node) => kind.clone(),
         (_, Some(default)) => return Ok(constant(default.to_vec())),
-        (Form::Maybe { listed, .. }, None) => return Ok(constant(none(*listed))),
-        (Form::Presence { without, .. }, None) => return Ok(constant(without.clone())),
+        (NodeKind::Optional { as_list, .. }, None) => return Ok(constant(none(*as_list))),
+        (NodeKind::Presence { without, .. }, None) => return Ok(constant(without.clone())),
         (_, None) => return Err(node.columns.start),
     };
-    Ok(Node { columns: node.columns.clone(), form })
+    Ok(Node { columns: node.columns.clone(), kind })
 }
 
-struct Cells<'a, 'r> {
+struct CellPacker<'a, 'r> {
     columns: &'a [Column],
     cell: &'a dyn Fn(usize) -> &'r str,
-    decimals: &'a mut Decimals,
+    decimals: &'a mut DecimalMarks,
 }
 
-impl Cells<'_, '_> {
-    fn put(&mut self, node: &Node, out: &mut Vec<u8>) -> Result<(), Fault> {
+impl CellPacker<'_, '_> {
+    fn put(&mut self, node: &Node, out: &mut Vec<u8>) -> Result<(), CellError> {
         let first = node.columns.start;
-        match &node.form {
-            Form::Constant(bytes) => out.extend(bytes),
-            Form::Leaf => self.put_leaf(first, out).map_err(|cause| (first, cause))?,
-            Form::Presence { without, .. } if self.is_blank(node) => out.extend(without),
-            Form::Presence { with, without } => {
+        match &node.kind {
+            NodeKind::Constant(bytes) => out.extend(bytes),
+            NodeKind::Leaf => self.put_leaf(first, out).map_err(|cause| (first, cause))?,
+            NodeKind::Presence { without, .. } if self.is_blank(node) => out.extend(without),
+            NodeKind::Presence { with, without } => {
                 let mut flag = Vec::new();
                 self.put_leaf(first, &mut flag).map_err(|cause| (first, cause))?;
                 out.extend(if Packed(&flag).peek() == Some(Token::Flag(true)) {
@@ -123,23 +124,24 @@ impl Cells<'_, '_> {
                     without
                 });
             }
-            Form::Maybe { listed, .. } if self.is_blank(node) => out.extend(none(*listed)),
-            Form::Maybe { listed, inner } => {
-                if *listed {
+            NodeKind::Optional { as_list, .. } if self.is_blank(node) => out.extend(none(*as_list)),
+            NodeKind::Optional { as_list, inner } => {
+                if *as_list {
                     Token::List(1).put(out);
                 }
                 self.put(inner, out)?;
             }
-            Form::Tuple(items) => {
+            NodeKind::Tuple(items) => {
                 Token::List(items.len()).put(out);
                 items.iter().try_for_each(|item| self.put(item, out))?;
             }
-            Form::Struct(members) => {
-                Token::Map(members.iter().filter(|one| !self.is_skipped(one)).count()).put(out);
-                for member in members {
-                    if !self.is_skipped(member) {
-                        Token::Text(member.name).put(out);
-                        self.put(&member.node, out)?;
+            NodeKind::Struct(struct_fields) => {
+                Token::Map(struct_fields.iter().filter(|one| !self.is_skipped(one)).count())
+                    .put(out);
+                for field in struct_fields {
+                    if !self.is_skipped(field) {
+                        Token::Text(field.name).put(out);
+                        self.put(&field.node, out)?;
                     }
                 }
             }
@@ -152,17 +154,17 @@ impl Cells<'_, '_> {
     }
 
     /// A list or map that `skip_serializing_if` has left out.
-    fn is_skipped(&self, Member { has_default, node, .. }: &Member) -> bool {
+    fn is_skipped(&self, StructField { has_default, node, .. }: &StructField) -> bool {
         let is_collection = |shape: &Shape| matches!(shape, Shape::List(_) | Shape::Map(..));
         *has_default
-            && matches!(node.form, Form::Leaf)
+            && matches!(node.kind, NodeKind::Leaf)
             && is_collection(&self.columns[node.columns.start].shape)
             && self.is_blank(node)
     }
 
     fn put_leaf(&mut self, column: usize, out: &mut Vec<u8>) -> Result<(), String> {
         let Column { shape, is_optional, .. } = &self.columns[column];
-        let text = unguarded((self.cell)(column), *is_optional);
+        let text = unescaped((self.cell)(column), *is_optional);
         let packed = match shape {
             Shape::Text => Some(Token::Text(text)).map(|text| text.put(out)),
             Shape::Enum(variants) if !text.starts_with('{') => {
@@ -177,10 +179,10 @@ impl Cells<'_, '_> {
             "" => format!("it is empty; give {}", accepted(shape)),
             _ if matches!(shape, Shape::Enum(_)) && whole_number(text).is_some() => format!(
                 "it cannot be `{0}`; give {1}, or mark a variant with `#[serde(rename = \"{0}\")]`",
-                shown(text),
+                excerpt(text),
                 accepted(shape)
             ),
-            _ => format!("it cannot be `{}`; give {}", shown(text), accepted(shape)),
+            _ => format!("it cannot be `{}`; give {}", excerpt(text), accepted(shape)),
         })
     }
 }

@@ -14,10 +14,10 @@ fn bare(shape: &Shape) -> &Shape {
     if let Shape::Optional(inner) = shape { bare(inner) } else { shape }
 }
 
-fn item_of(shape: &Shape, place: usize) -> &Shape {
+fn item_of(shape: &Shape, index: usize) -> &Shape {
     match shape {
         Shape::List(item) => item,
-        Shape::Tuple(items) => items.get(place).unwrap_or(&Shape::Any),
+        Shape::Tuple(items) => items.get(index).unwrap_or(&Shape::Any),
         _ => &Shape::Any,
     }
 }
@@ -59,8 +59,8 @@ pub(super) fn write(source: &mut Packed<'_>, shape: &Shape, out: &mut String) ->
             _ => to_string(bytes),
         },
         Token::List(len) => {
-            return write_all(len, ['[', ']'], out, |place, out| {
-                write(source, item_of(shape, place), out)
+            return write_all(len, ['[', ']'], out, |index, out| {
+                write(source, item_of(shape, index), out)
             });
         }
         Token::Map(len) => {
@@ -78,9 +78,9 @@ fn write_all(
     mut write_one: impl FnMut(usize, &mut String) -> Option<()>,
 ) -> Option<()> {
     out.push(open);
-    for place in 0..len {
-        out.extend((place > 0).then_some(','));
-        write_one(place, out)?;
+    for index in 0..len {
+        out.extend((index > 0).then_some(','));
+        write_one(index, out)?;
     }
     out.push(close);
     Some(())
@@ -112,8 +112,8 @@ fn put_within(value: &RawValue, shape: &Shape, depth: usize, out: &mut Vec<u8>) 
         (b'[', _) => {
             let items: Vec<&RawValue> = from_str(text).ok()?;
             Token::List(items.len()).put(out);
-            for (place, item) in items.into_iter().enumerate() {
-                put_within(item, item_of(shape, place), depth, out)?;
+            for (index, item) in items.into_iter().enumerate() {
+                put_within(item, item_of(shape, index), depth, out)?;
             }
         }
         (b'{', _) => {

@@ -11,12 +11,12 @@ use std::ops::Range;
 use krab_core::plugin::state::{Part, PartKind, Shape, Token};
 
 pub use self::escape::is_blank;
-pub(crate) use self::escape::{guarded, unguarded};
-pub(crate) use self::join::Joiner;
+pub(crate) use self::escape::{escaped, unescaped};
+pub(crate) use self::join::RowPacker;
 pub use self::scalar::whole_number;
-pub(crate) use self::scalar::{Decimals, is_number};
+pub(crate) use self::scalar::{DecimalMarks, is_number};
 pub use self::split::Datum;
-pub(crate) use self::split::Splitter;
+pub(crate) use self::split::RowUnpacker;
 
 /// One column of a table.
 #[derive(Clone)]
@@ -50,11 +50,11 @@ impl Column {
 #[derive(Clone)]
 struct Node {
     columns: Range<usize>,
-    form: Form,
+    kind: NodeKind,
 }
 
 #[derive(Clone)]
-enum Form {
+enum NodeKind {
     /// Always these bytes, and in no column.
     Constant(Vec<u8>),
     Leaf,
@@ -63,17 +63,17 @@ enum Form {
         with: Vec<u8>,
         without: Vec<u8>,
     },
-    /// With all its cells empty if there is none. An optional component is `listed`.
-    Maybe {
-        listed: bool,
+    /// With all its cells empty if there is none. An optional component is `as_list`.
+    Optional {
+        as_list: bool,
         inner: Box<Node>,
     },
     Tuple(Vec<Node>),
-    Struct(Vec<Member>),
+    Struct(Vec<StructField>),
 }
 
 #[derive(Clone)]
-struct Member {
+struct StructField {
     name: &'static str,
     has_default: bool,
     node: Node,
@@ -95,12 +95,12 @@ impl Layout {
             let (name, shape, start) = (column_name(part), (part.shape)(), layout.columns.len());
             let node = match (part.kind, &shape) {
                 (PartKind::Bookkeeping, _) => layout.node("", &Shape::Unit),
-                (PartKind::Optional, _) => layout.maybe(&name, &shape, true),
+                (PartKind::Optional, _) => layout.optional(&name, &shape, true),
                 (_, Shape::Struct(_)) => layout.node("", &shape),
                 _ => layout.node(&name, &shape),
             };
             layout.nodes.push(node);
-            layout.tell_apart(start, &name);
+            layout.make_names_unique(start, &name);
         }
         layout
     }
@@ -113,54 +113,61 @@ impl Layout {
     fn node(&mut self, name: &str, shape: &Shape) -> Node {
         let start = self.columns.len();
         let inside = |inner: &str| [name, inner].join(if name.is_empty() { "" } else { "_" });
-        let form = match shape {
-            Shape::Unit => Form::Constant(packed(Token::Nil)),
-            Shape::Marker => Form::Constant(packed(Token::List(0))),
-            Shape::Optional(inner) => return self.maybe(name, inner, false),
+        let kind = match shape {
+            Shape::Unit => NodeKind::Constant(packed(Token::Nil)),
+            Shape::Marker => NodeKind::Constant(packed(Token::List(0))),
+            Shape::Optional(inner) => return self.optional(name, inner, false),
             Shape::Tuple(items) => {
-                let item = |(place, item): (usize, _)| self.node(&inside(&place.to_string()), item);
-                Form::Tuple(items.iter().enumerate().map(item).collect())
+                let item = |(index, item): (usize, _)| self.node(&inside(&index.to_string()), item);
+                NodeKind::Tuple(items.iter().enumerate().map(item).collect())
             }
             Shape::Struct(fields) => {
-                let members = fields.iter().map(|field| {
+                let struct_fields = fields.iter().map(|field| {
                     let node = self.node(&inside(field.name), &field.shape);
                     if let [only] = &mut self.columns[node.columns.clone()] {
                         only.aliases.extend(field.aliases.iter().map(|alias| inside(alias)));
                     }
-                    Member { name: field.name, has_default: field.has_default, node }
+                    StructField { name: field.name, has_default: field.has_default, node }
                 });
-                Form::Struct(members.collect())
+                NodeKind::Struct(struct_fields.collect())
             }
-            _ => return self.leaf(name, shape.clone(), Form::Leaf),
+            _ => return self.leaf(name, shape.clone(), NodeKind::Leaf),
         };
-        Node { columns: start..self.columns.len(), form }
+        Node { columns: start..self.columns.len(), kind }
     }
 
-    fn leaf(&mut self, name: &str, shape: Shape, form: Form) -> Node {
+    fn leaf(&mut self, name: &str, shape: Shape, kind: NodeKind) -> Node {
         self.columns.push(Column::new(name, shape));
-        Node { columns: self.columns.len() - 1..self.columns.len(), form }
+        Node { columns: self.columns.len() - 1..self.columns.len(), kind }
     }
 
-    fn maybe(&mut self, name: &str, shape: &Shape, listed: bool) -> Node {
+    fn optional(&mut self, name: &str, shape: &Shape, as_list: bool) -> Node {
         let start = self.columns.len();
         let mut inner = self.node(name, shape);
-        if let Form::Constant(value) = inner.form {
-            let with = if listed { [packed(Token::List(1)), value].concat() } else { value };
-            return self.leaf(name, Shape::Flag, Form::Presence { with, without: none(listed) });
+        if let NodeKind::Constant(value) = inner.kind {
+            let with = if as_list { [packed(Token::List(1)), value].concat() } else { value };
+            return self.leaf(
+                name,
+                Shape::Flag,
+                NodeKind::Presence { with, without: none(as_list) },
+            );
         }
         // Empty cells must mean one thing.
         if self.columns[start..].iter().all(|column| column.is_optional) {
             self.columns.truncate(start);
-            inner = self.leaf(name, shape.clone(), Form::Leaf);
+            inner = self.leaf(name, shape.clone(), NodeKind::Leaf);
         }
         self.columns[start..].iter_mut().for_each(|column| column.is_optional = true);
-        Node { columns: inner.columns.clone(), form: Form::Maybe { listed, inner: inner.into() } }
+        Node {
+            columns: inner.columns.clone(),
+            kind: NodeKind::Optional { as_list, inner: inner.into() },
+        }
     }
 
     /// Puts `owner` before the names from `start` on that are taken.
-    fn tell_apart(&mut self, start: usize, owner: &str) {
-        for place in start..self.columns.len() {
-            let (earlier, [column, ..]) = self.columns.split_at_mut(place) else { return };
+    fn make_names_unique(&mut self, start: usize, owner: &str) {
+        for index in start..self.columns.len() {
+            let (earlier, [column, ..]) = self.columns.split_at_mut(index) else { return };
             while earlier.iter().any(|other| other.is_called(&column.name)) {
                 column.name = format!("{owner}_{}", column.name);
             }
@@ -174,8 +181,8 @@ fn packed(token: Token<'_>) -> Vec<u8> {
     bytes
 }
 
-fn none(listed: bool) -> Vec<u8> {
-    packed(if listed { Token::List(0) } else { Token::Nil })
+fn none(as_list: bool) -> Vec<u8> {
+    packed(if as_list { Token::List(0) } else { Token::Nil })
 }
 
 /// `HouseholdId` gives `household_id`, and a type that is not the model's own `value`.
@@ -189,9 +196,9 @@ fn column_name(part: &Part) -> String {
         return "value".to_owned();
     }
     let mut snake = String::new();
-    for (place, letter) in name.iter().enumerate() {
-        let is_lower = |place: usize| name.get(place).is_some_and(|c| c.is_lowercase());
-        if place > 0 && letter.is_uppercase() && (is_lower(place - 1) || is_lower(place + 1)) {
+    for (index, letter) in name.iter().enumerate() {
+        let is_lower = |index: usize| name.get(index).is_some_and(|c| c.is_lowercase());
+        if index > 0 && letter.is_uppercase() && (is_lower(index - 1) || is_lower(index + 1)) {
             snake.push('_');
         }
         snake.extend(letter.to_lowercase());

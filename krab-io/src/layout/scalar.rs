@@ -20,7 +20,7 @@ pub fn whole_number(text: &str) -> Option<i128> {
 }
 
 /// Keeps track of a file's decimal marks, as `1,234` alone may be either of two numbers.
-pub(crate) struct Decimals {
+pub(crate) struct DecimalMarks {
     /// The mark that goes with the file's delimiter, and needs no proof.
     usual: char,
     /// The file's mark, once a number has shown it.
@@ -29,7 +29,7 @@ pub(crate) struct Decimals {
     unproven: Vec<char>,
 }
 
-impl Decimals {
+impl DecimalMarks {
     pub(crate) fn new(usual: char) -> Self {
         Self { usual, proven: None, unproven: Vec::new() }
     }
@@ -39,9 +39,9 @@ impl Decimals {
         if let Some(size) = text.strip_prefix('−').filter(|size| !size.starts_with('−')) {
             return Ok(format!("-{}", self.with_point(size)?).into());
         }
-        let Some(place) = text.find(['.', ',']) else { return Ok(text.into()) };
+        let Some(index) = text.find(['.', ',']) else { return Ok(text.into()) };
         let (mark, whole, fraction) =
-            (text.as_bytes()[place].into(), &text[..place], &text[place + 1..]);
+            (text.as_bytes()[index].into(), &text[..index], &text[index + 1..]);
         if self.proven != Some(mark) && is_number(text) {
             if self.proven.is_some() || self.unproven.iter().any(|&other| other != mark) {
                 return Err(format!(
@@ -64,7 +64,7 @@ impl Decimals {
     }
 
     /// Whether the numbers so far could mean thousands as well as decimals.
-    pub(crate) fn is_in_doubt(&self) -> bool {
+    pub(crate) fn is_ambiguous(&self) -> bool {
         self.proven.is_none() && self.unproven.iter().any(|&mark| mark != self.usual)
     }
 }

@@ -2,7 +2,7 @@
 
 use krab_core::plugin::state::{Block, Packed, Shape, Token};
 
-use super::{Form, Layout, Node, json};
+use super::{Layout, Node, NodeKind, json};
 
 /// What one cell holds.
 #[derive(Clone, Debug, Default)]
@@ -25,13 +25,13 @@ pub enum Datum<'a> {
 }
 
 /// Goes through the rows of a block.
-pub(crate) struct Splitter<'a> {
+pub(crate) struct RowUnpacker<'a> {
     layout: &'a Layout,
     parts: Vec<Packed<'a>>,
     cells: Vec<Datum<'a>>,
 }
 
-impl<'a> Splitter<'a> {
+impl<'a> RowUnpacker<'a> {
     pub(crate) fn new(layout: &'a Layout, block: &'a Block) -> Self {
         let parts = block.parts.iter().map(|bytes| Packed(bytes)).collect();
         Self { layout, parts, cells: vec![Datum::Empty; layout.columns.len()] }
@@ -55,31 +55,33 @@ fn split<'a>(
     cells: &mut [Datum<'a>],
 ) -> Option<()> {
     let first = node.columns.start;
-    match &node.form {
-        Form::Constant(_) => _ = source.value()?,
-        Form::Leaf => cells[first] = datum(source, &layout.columns[first].shape)?,
-        Form::Presence { without, .. } => cells[first] = Datum::Flag(source.value()? != without),
-        Form::Maybe { listed, inner } => {
+    match &node.kind {
+        NodeKind::Constant(_) => _ = source.value()?,
+        NodeKind::Leaf => cells[first] = datum(source, &layout.columns[first].shape)?,
+        NodeKind::Presence { without, .. } => {
+            cells[first] = Datum::Flag(source.value()? != without)
+        }
+        NodeKind::Optional { as_list, inner } => {
             let mut ahead = *source;
-            let is_there = ahead.token()? != if *listed { Token::List(0) } else { Token::Nil };
-            if *listed || !is_there {
+            let is_there = ahead.token()? != if *as_list { Token::List(0) } else { Token::Nil };
+            if *as_list || !is_there {
                 *source = ahead;
             }
             if is_there {
                 split(layout, inner, source, cells)?;
             }
         }
-        Form::Tuple(items) => {
+        NodeKind::Tuple(items) => {
             source.token().filter(|&start| start == Token::List(items.len()))?;
             items.iter().try_for_each(|item| split(layout, item, source, cells))?;
         }
-        Form::Struct(members) => {
+        NodeKind::Struct(struct_fields) => {
             let Token::Map(len) = source.token()? else { return None };
-            for place in 0..len {
+            for index in 0..len {
                 let Token::Text(name) = source.token()? else { return None };
                 // They come in order, unless some are skipped.
-                let member = members.iter().skip(place).find(|member| member.name == name)?;
-                split(layout, &member.node, source, cells)?;
+                let field = struct_fields.iter().skip(index).find(|field| field.name == name)?;
+                split(layout, &field.node, source, cells)?;
             }
         }
     }

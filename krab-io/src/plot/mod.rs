@@ -63,8 +63,8 @@ fn heights(points: &[Point]) -> impl Iterator<Item = f64> {
 }
 
 impl Panel {
-    /// `curves` over an axis called `across`, which has `names` in place of numbers if any are given.
-    pub fn curves(title: &str, across: &str, names: &[String], curves: &[Curve]) -> Self {
+    /// `curves` over an axis called `x_label`, which has `names` in place of numbers if any are given.
+    pub fn curves(title: &str, x_label: &str, names: &[String], curves: &[Curve]) -> Self {
         let [left, top, right, bottom] = FRAME;
         let xs = curves.iter().flat_map(|curve| &curve.points).map(|point| point.x);
         let x = match names {
@@ -73,25 +73,25 @@ impl Panel {
         };
         let y = Scale::round(curves.iter().flat_map(|one| heights(&one.points)), [bottom, top]);
         let mut drawing = text(left, 20.0, "name", title);
-        for (level, label) in &y.marks {
-            drawing += &rule(&format!("M{left} {:.1}H{right}", y.place(*level)));
-            drawing += &text(left - 6.0, y.place(*level) + 4.0, "end", label);
+        for (level, label) in &y.labels {
+            drawing += &rule(&format!("M{left} {:.1}H{right}", y.pixel(*level)));
+            drawing += &text(left - 6.0, y.pixel(*level) + 4.0, "end", label);
         }
-        for (value, label) in &x.marks {
-            drawing += &text(x.place(*value), bottom + 16.0, "middle", label);
+        for (value, label) in &x.labels {
+            drawing += &text(x.pixel(*value), bottom + 16.0, "middle", label);
         }
-        drawing += &text((left + right) / 2.0, bottom + 31.0, "middle", across);
+        drawing += &text((left + right) / 2.0, bottom + 31.0, "middle", x_label);
         for (Curve { is_joined, points }, colour) in curves.iter().zip(COLOURS.iter().cycle()) {
-            let place = |one: &Point| Some(format!("{:.1} {:.1}", x.place(one.x), y.place(one.y?)));
+            let pixel = |one: &Point| Some(format!("{:.1} {:.1}", x.pixel(one.x), y.pixel(one.y?)));
             // A stroke of no length shows as a dot.
-            let stretches = points.chunk_by(|a, b| *is_joined && a.y.is_some() && b.y.is_some());
-            let strokes = stretches.filter_map(|stretch| {
-                let places: Option<Vec<_>> = stretch.iter().map(place).collect();
-                Some(format!("M{}h0", places?.join("L")))
+            let segments = points.chunk_by(|a, b| *is_joined && a.y.is_some() && b.y.is_some());
+            let strokes = segments.filter_map(|segment| {
+                let pixels: Option<Vec<_>> = segment.iter().map(pixel).collect();
+                Some(format!("M{}h0", pixels?.join("L")))
             });
             let whiskers = points.iter().filter_map(|point| {
-                let [low, high] = point.interval?.map(|end| y.place(end));
-                Some(format!("M{:.1} {low:.1}h-2h4h-2V{high:.1}h-2h4", x.place(point.x)))
+                let [low, high] = point.interval?.map(|end| y.pixel(end));
+                Some(format!("M{:.1} {low:.1}h-2h4h-2V{high:.1}h-2h4", x.pixel(point.x)))
             });
             drawing += &path("whisker", colour, &String::from_iter(whiskers));
             let class = if *is_joined { "line" } else { "dots" };
@@ -101,7 +101,7 @@ impl Panel {
     }
 
     /// Level bars, in a row for each of `names`, with a colour for each of `sets`.
-    pub fn bars(title: &str, across: &str, names: &[String], sets: &[Vec<Point>]) -> Self {
+    pub fn bars(title: &str, x_label: &str, names: &[String], sets: &[Vec<Point>]) -> Self {
         let ([_, top, right, _], thickness) = (FRAME, 8.0);
         let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
         let left = (16.0 + LETTER_WIDTH * longest as f64).min(PANEL_WIDTH / 2.0);
@@ -110,19 +110,19 @@ impl Panel {
         let length =
             Scale::round(sets.iter().flat_map(|set| heights(set)).chain([0.0]), [left, right]);
         let mut drawing = text(left, 20.0, "name", title);
-        for (level, label) in &length.marks {
-            drawing += &rule(&format!("M{:.1} {top}V{bottom}", length.place(*level)));
-            drawing += &text(length.place(*level), bottom + 16.0, "middle", label);
+        for (level, label) in &length.labels {
+            drawing += &rule(&format!("M{:.1} {top}V{bottom}", length.pixel(*level)));
+            drawing += &text(length.pixel(*level), bottom + 16.0, "middle", label);
         }
-        drawing += &text((left + right) / 2.0, bottom + 31.0, "middle", across);
-        for (row, name) in &rows.marks {
-            drawing += &text(left - 6.0, rows.place(*row) + 4.0, "end", name);
+        drawing += &text((left + right) / 2.0, bottom + 31.0, "middle", x_label);
+        for (row, name) in &rows.labels {
+            drawing += &text(left - 6.0, rows.pixel(*row) + 4.0, "end", name);
         }
         for (nth, (set, colour)) in sets.iter().zip(COLOURS).enumerate() {
             let shift = thickness * (nth as f64 - (sets.len() - 1) as f64 / 2.0);
             let stroke = |row: f64, ends: [f64; 2]| {
-                let [from, to] = ends.map(|end| length.place(end));
-                format!("M{from:.1} {:.1}H{to:.1}", rows.place(row) + shift)
+                let [from, to] = ends.map(|end| length.pixel(end));
+                format!("M{from:.1} {:.1}H{to:.1}", rows.pixel(row) + shift)
             };
             let bars = set.iter().filter_map(|bar| Some(stroke(bar.x, [0.0, bar.y?])));
             drawing += &path("bar", colour, &String::from_iter(bars));

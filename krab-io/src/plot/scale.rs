@@ -5,21 +5,21 @@ const OVERHANG: f64 = 0.04;
 
 pub(super) struct Scale {
     ends: [f64; 2],
-    places: [f64; 2],
-    pub(super) marks: Vec<(f64, String)>,
+    pixels: [f64; 2],
+    pub(super) labels: Vec<(f64, String)>,
 }
 
 impl Scale {
     /// Ends at the round numbers around `values`.
-    pub(super) fn round(values: impl Iterator<Item = f64>, places: [f64; 2]) -> Self {
+    pub(super) fn round(values: impl Iterator<Item = f64>, pixels: [f64; 2]) -> Self {
         let [least, most] = span(values);
         let overhang = OVERHANG * most - OVERHANG * least;
         let ticks = ticks([least + overhang, most - overhang]);
-        Self { ends: [ticks[0], ticks[ticks.len() - 1]], places, marks: labelled(ticks) }
+        Self { ends: [ticks[0], ticks[ticks.len() - 1]], pixels, labels: labelled(ticks) }
     }
 
     /// Ends where `values` do. If they are all whole, so are the marks.
-    pub(super) fn tight(values: impl Iterator<Item = f64> + Clone, places: [f64; 2]) -> Self {
+    pub(super) fn tight(values: impl Iterator<Item = f64> + Clone, pixels: [f64; 2]) -> Self {
         let ([least, most], are_whole) = (span(values.clone()), { values }.all(is_whole));
         let mut ticks = ticks([least, most]);
         ticks.retain(|&tick| (least..=most).contains(&tick) && (!are_whole || is_whole(tick)));
@@ -27,17 +27,17 @@ impl Scale {
             ticks = vec![least, most];
         }
         let ends = if most > least { [least, most] } else { [least - 1.0, most + 1.0] };
-        Self { ends, places, marks: labelled(ticks) }
+        Self { ends, pixels, labels: labelled(ticks) }
     }
 
     /// The value 0 stands for the first name, 1 for the second, and so on.
-    pub(super) fn named(names: &[String], places: [f64; 2]) -> Self {
-        let marks = names.iter().enumerate().map(|(nth, name)| (nth as f64, name.clone()));
-        Self { ends: [-0.5, names.len() as f64 - 0.5], places, marks: marks.collect() }
+    pub(super) fn named(names: &[String], pixels: [f64; 2]) -> Self {
+        let labels = names.iter().enumerate().map(|(nth, name)| (nth as f64, name.clone()));
+        Self { ends: [-0.5, names.len() as f64 - 0.5], pixels, labels: labels.collect() }
     }
 
-    pub(super) fn place(&self, value: f64) -> f64 {
-        let ([least, most], [from, to]) = (self.ends, self.places);
+    pub(super) fn pixel(&self, value: f64) -> f64 {
+        let ([least, most], [from, to]) = (self.ends, self.pixels);
         from + (to - from) * (value - least) / (most - least)
     }
 }

@@ -7,7 +7,7 @@ use krab_core::Error;
 use super::networkx;
 use super::rows::{Row, TextRows};
 use super::table_header::{is_index, title_note, with_row_names};
-use crate::base::{refusal, refusal_at, shown};
+use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{Column, is_number};
 
 /// The column `step` comes first, then these two, and then the edge's fields.
@@ -24,17 +24,18 @@ pub(super) fn find(
     notes: &mut Vec<String>,
 ) -> Result<Row, Error> {
     let path = rows.lines.path.clone();
-    let foreign = rows.lines.head.front().map(|line| line.text.to_lowercase());
-    if foreign
+    let first_line = rows.lines.head.front().map(|line| line.text.to_lowercase());
+    if first_line
         .is_some_and(|text| text.starts_with("%%matrixmarket") || text.starts_with("*vertices"))
     {
         let cause = "it is a Matrix Market or Pajek file; keep only the lines of its edges";
-        return Err(refusal_at(&path, "line 1", cause));
+        return Err(file_error_at(&path, "line 1", cause));
     }
     let lengths: Vec<_> = rows.ahead().map(|row| row.filled_len()).collect();
     let how_usual = |row: &Row| lengths.iter().filter(|&&len| len == row.filled_len()).count();
     let usual = rows.ahead().max_by_key(how_usual);
-    let usual = usual.ok_or_else(|| refusal(&path, "it has no edges; give lines such as `3,7`"))?;
+    let usual =
+        usual.ok_or_else(|| file_error(&path, "it has no edges; give lines such as `3,7`"))?;
     let is_numbered = is_number(usual.cell(0)) && is_number(usual.cell(1));
     let is_edge = |row: &Row| match is_numbered {
         true => is_number(row.cell(0)),
@@ -45,19 +46,19 @@ pub(super) fn find(
     if !is_numbered {
         require_no_header(rows, &first)?;
     }
-    let theirs = above.last().map(|row| with_row_names(row.clone(), rows));
-    rows.skip_to(theirs.as_ref().map_or(0, |row| row.line + 1));
-    let theirs = theirs.filter(|row| row.filled_len() == first.filled_len());
-    above.truncate(above.len() - usize::from(theirs.is_some()));
+    let file_header = above.last().map(|row| with_row_names(row.clone(), rows));
+    rows.skip_to(file_header.as_ref().map_or(0, |row| row.line + 1));
+    let file_header = file_header.filter(|row| row.filled_len() == first.filled_len());
+    above.truncate(above.len() - usize::from(file_header.is_some()));
     notes.extend(above.last().map(title_note));
-    if let Some(theirs) = theirs {
-        return name_the_ends(&path, &theirs, columns, notes);
+    if let Some(file_header) = file_header {
+        return name_the_ends(&path, &file_header, columns, notes);
     }
     let keys = networkx::keys(rows);
     rows.attributes.clone_from(&keys);
-    let name = |place: usize| match columns.get(FROM + place) {
+    let name = |index: usize| match columns.get(FROM + index) {
         Some(column) => column.name.clone(),
-        None => format!("column {}", place + 1),
+        None => format!("column {}", index + 1),
     };
     let width = if keys.is_some() { 2 } else { first.filled_len().max(2) };
     Ok(Row::from_cells(0, (0..width).map(name).chain(keys.into_iter().flatten())))
@@ -71,11 +72,11 @@ fn require_no_header(rows: &TextRows, first: &Row) -> Result<(), Error> {
     {
         return Ok(());
     }
-    let [a, b] = ends.map(shown);
+    let [a, b] = ends.map(excerpt);
     let cause = format!(
         "`{a}` and `{b}` may be an edge or a header; give the file the header `from`, `to`"
     );
-    Err(refusal_at(&rows.lines.path, format!("line {}", first.line), cause))
+    Err(file_error_at(&rows.lines.path, format!("line {}", first.line), cause))
 }
 
 /// `header` with our names in place of those that stand for the ends.
@@ -90,33 +91,33 @@ pub(super) fn name_the_ends(
         columns[..FROM].iter().chain(&columns[FIELDS..]).any(|one| one.is_called(name))
     };
     let free: Vec<_> = (0..names.len())
-        .filter(|&place| !is_index(names[place]) && !is_other(names[place]))
+        .filter(|&index| !is_index(names[index]) && !is_other(names[index]))
         .collect();
-    let find = |test: &dyn Fn(&str) -> bool| free.iter().copied().find(|&place| test(names[place]));
+    let find = |test: &dyn Fn(&str) -> bool| free.iter().copied().find(|&index| test(names[index]));
     let lettered =
         LETTER_PAIRS.map(|pair| pair.map(|letter| find(&|name| name.eq_ignore_ascii_case(letter))));
     let known = [0, 1].map(|end| find(&|name| ends[end].is_called(name)));
     let named = [known].into_iter().chain(lettered).find_map(|[from, to]| Some([from?, to?]));
-    let places = match (named, &free[..], known) {
-        (Some(places), ..) => places,
+    let indices = match (named, &free[..], known) {
+        (Some(indices), ..) => indices,
         (None, &[from, to], _) if known[0] != Some(to) && known[1] != Some(from) => [from, to],
         (None, &[from, to, ..], [None, None]) => {
             notes.push(format!(
                 "`{}` and `{}` are taken for the ends",
-                shown(names[from]),
-                shown(names[to])
+                excerpt(names[from]),
+                excerpt(names[to])
             ));
             [from, to]
         }
         _ => {
-            return Err(refusal(
+            return Err(file_error(
                 path,
                 "its header does not say which columns are the ends; call them `from` and `to`",
             ));
         }
     };
-    let name = |(place, &name)| {
-        places.iter().position(|&end| end == place).map_or(name, |end| &*ends[end].name)
+    let name = |(index, &name)| {
+        indices.iter().position(|&end| end == index).map_or(name, |end| &*ends[end].name)
     };
     Ok(Row::from_cells(header.line, names.iter().enumerate().map(name)))
 }

@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use krab_core::Error;
 
-use crate::base::{refusal, refusal_at, unreadable};
+use crate::base::{file_error, file_error_at, unreadable};
 
 /// A wrong path may name an endless device, and a small gzip file may hold gigabytes.
 pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
@@ -47,7 +47,7 @@ impl Lines {
                     || line.text.chars().take(16).any(|letter| letter < '\t'))
             {
                 let cause = "it is not text; save a spreadsheet as CSV and an image as an ASCII raster, and unpack a zip file";
-                return Err(refusal(path, cause));
+                return Err(file_error(path, cause));
             }
             bytes += line.text.len();
             lines.head.push_back(line);
@@ -64,7 +64,7 @@ impl Lines {
         self.count += 1;
         if bytes.len() > MAX_LINE_BYTES {
             let cause = format!("it is over {} MiB long; check the path", MAX_LINE_BYTES >> 20);
-            return Err(refusal_at(&self.path, format!("line {}", self.count), cause));
+            return Err(file_error_at(&self.path, format!("line {}", self.count), cause));
         }
         let text = String::from_utf8(bytes).unwrap_or_else(|not_utf8| {
             WINDOWS_1252.decode_without_bom_handling(not_utf8.as_bytes()).0.into_owned()

@@ -6,7 +6,7 @@ use krab_fields::MAX_CELLS;
 
 use super::rows::{Row, TextRows};
 use super::table_header::{is_index, title_note};
-use crate::base::{refusal, refusal_at, shown};
+use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{is_blank, is_number, whole_number};
 
 /// What ESRI's format takes for NODATA unless the header says.
@@ -27,7 +27,7 @@ const KEYWORDS: [&str; 10] = [
 
 /// What stands above the numbers.
 #[derive(Default)]
-pub(super) struct Heading {
+pub(super) struct MatrixHeader {
     /// The columns and rows of a raster.
     pub(super) size: Option<(usize, usize)>,
     pub(super) nodata: Option<f64>,
@@ -35,8 +35,8 @@ pub(super) struct Heading {
     pub(super) is_labelled: bool,
 }
 
-impl Heading {
-    pub(super) fn is_gap(&self, text: &str) -> bool {
+impl MatrixHeader {
+    pub(super) fn is_missing(&self, text: &str) -> bool {
         let Some(nodata) = self.nodata.filter(|nodata| !nodata.is_nan()) else {
             return is_blank(text) || text.eq_ignore_ascii_case("nan");
         };
@@ -53,7 +53,7 @@ fn real(text: &str) -> Option<f64> {
 }
 
 /// Moves on past the header of an ESRI raster, if there is one.
-pub(super) fn raster_heading(source: &mut TextRows) -> Result<Option<Heading>, Error> {
+pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader>, Error> {
     let path = &source.lines.path;
     let (mut sides, mut nodata, mut end) = ([None; 2], USUAL_NODATA, None);
     for line in &source.lines.head {
@@ -66,8 +66,9 @@ pub(super) fn raster_heading(source: &mut TextRows) -> Result<Option<Heading>, E
         };
         let value = value.trim_matches(is_filler);
         let refuse = |wanted: &str| {
-            let cause = format!("`{}` cannot be `{}`; give {wanted}", KEYWORDS[key], shown(value));
-            refusal_at(path, format!("line {}", line.number), cause)
+            let cause =
+                format!("`{}` cannot be `{}`; give {wanted}", KEYWORDS[key], excerpt(value));
+            file_error_at(path, format!("line {}", line.number), cause)
         };
         if let Some(side) = sides.get_mut(key) {
             let number = whole_number(value).filter(|side| (1..=MAX_DIM.into()).contains(side));
@@ -81,16 +82,16 @@ pub(super) fn raster_heading(source: &mut TextRows) -> Result<Option<Heading>, E
     }
     let Some(end) = end else { return Ok(None) };
     let [Some(width), Some(height)] = sides else {
-        return Err(refusal(path, "its header lacks `ncols` or `nrows`; add that line"));
+        return Err(file_error(path, "its header lacks `ncols` or `nrows`; add that line"));
     };
     if width as u64 * height as u64 > MAX_CELLS {
         let cause = format!(
             "its header claims {width} by {height} cells, over the limit of {MAX_CELLS}; mend `ncols` and `nrows`"
         );
-        return Err(refusal(path, cause));
+        return Err(file_error(path, cause));
     }
     source.skip_to(end + 1);
-    Ok(Some(Heading { size: Some((width, height)), nodata: Some(nodata), is_labelled: false }))
+    Ok(Some(MatrixHeader { size: Some((width, height)), nodata: Some(nodata), is_labelled: false }))
 }
 
 /// Also what stands for a missing value, and must not pass for a label.
@@ -104,8 +105,8 @@ fn counts_up<'a>(cells: impl Iterator<Item = &'a str>, from: i128) -> bool {
 }
 
 /// Moves on past titles and the names of columns.
-pub(super) fn bare_heading(source: &mut TextRows, warnings: &mut Vec<String>) -> Heading {
-    let Some(last) = source.ahead().next_back() else { return Heading::default() };
+pub(super) fn bare_header(source: &mut TextRows, warnings: &mut Vec<String>) -> MatrixHeader {
+    let Some(last) = source.ahead().next_back() else { return MatrixHeader::default() };
     let mut is_labelled = last.len() > 1
         && !is_value(last.cell(0))
         && !source.ahead().any(|row| row.len() > 1 && is_number(row.cell(0)));
@@ -122,7 +123,7 @@ pub(super) fn bare_heading(source: &mut TextRows, warnings: &mut Vec<String>) ->
     for row in source.ahead() {
         if data.is_empty() && !is_data(&row) { above.push(row) } else { data.push(row) }
     }
-    let Some(mut first) = data.first() else { return Heading::default() };
+    let Some(mut first) = data.first() else { return MatrixHeader::default() };
     let is_wide = |row: &Row| row.filled_len() + 1 >= first.filled_len() && row.filled_len() > 1;
     let names = above.pop_if(|row| is_wide(row) && (is_labelled || !row.cells().any(is_number)));
     let mut notes =
@@ -154,5 +155,5 @@ pub(super) fn bare_heading(source: &mut TextRows, warnings: &mut Vec<String>) ->
     }
     warnings.extend(notes.iter().map(|note| format!("{}: {note}", source.lines.path.display())));
     source.skip_to(first.line);
-    Heading { is_labelled, ..Heading::default() }
+    MatrixHeader { is_labelled, ..MatrixHeader::default() }
 }

@@ -8,11 +8,11 @@ use serde_json::value::RawValue;
 use super::rows::{Row, TextRows};
 
 /// Where the dictionary stands among a line's cells.
-pub(super) const PLACE: usize = 2;
+pub(super) const DICTIONARY_INDEX: usize = 2;
 
 /// Each key, and its value as a cell would hold it.
 fn entries(row: &Row) -> Option<BTreeMap<String, String>> {
-    let json = row.cell(PLACE).replace('\'', "\"");
+    let json = row.cell(DICTIONARY_INDEX).replace('\'', "\"");
     let words = [(": True", ": true"), (": False", ": false"), (": None", ": \"\"")];
     let json = words.iter().fold(json, |json, (python, ours)| json.replace(python, ours));
     let plain = |value: &RawValue| from_str(value.get()).unwrap_or_else(|_| value.get().to_owned());

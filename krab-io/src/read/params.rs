@@ -7,8 +7,8 @@ use krab_core::{Error, ErrorKind, Parameters};
 use toml::de::{DeTable, DeValue};
 
 use super::lines::Lines;
-use crate::base::refusal;
-use crate::layout::{Decimals, is_number};
+use crate::base::file_error;
+use crate::layout::{DecimalMarks, is_number};
 
 /// No one writes more by hand, and a wrong path may name a huge table.
 const MAX_BYTES: usize = 16 << 20;
@@ -23,8 +23,8 @@ pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Res
 
 /// [`read_params`] for parameters whose type is erased.
 pub fn read_any_params(path: &Path, params: &mut AnyParams) -> Result<(), Error> {
-    let refuse = |place: &str, cause: String| {
-        Error::new(ErrorKind::Input, format!("{}{place}: {cause}", path.display()))
+    let refuse = |location: &str, cause: String| {
+        Error::new(ErrorKind::Input, format!("{}{location}: {cause}", path.display()))
     };
     let text = read_text(path, params)?;
     if text.trim().is_empty() {
@@ -37,22 +37,25 @@ pub fn read_any_params(path: &Path, params: &mut AnyParams) -> Result<(), Error>
         format!(", line {}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
     };
     let table = DeTable::parse(&text).map_err(|error| {
-        let place = error.span().map(|span| line(span.start)).unwrap_or_default();
+        let location = error.span().map(|span| line(span.start)).unwrap_or_default();
         let cause = error.message().trim_end();
-        refuse(&place, format!("{cause}; write lines such as `rate = 0.5` or `choice = \"word\"`"))
+        refuse(
+            &location,
+            format!("{cause}; write lines such as `rate = 0.5` or `choice = \"word\"`"),
+        )
     })?;
     let mut entries: Vec<_> = table.get_ref().iter().collect();
     entries.sort_by_key(|(name, _)| name.span().start);
     for (name, value) in entries {
-        let (place, name) = (line(name.span().start), name.get_ref());
+        let (location, name) = (line(name.span().start), name.get_ref());
         let flat = || {
             format!(
                 "`{name}` is a section; write the parameters without one, each as `name = value`"
             )
         };
-        let value = as_set_takes_it(value.get_ref()).ok_or_else(|| refuse(&place, flat()))?;
+        let value = value_text(value.get_ref()).ok_or_else(|| refuse(&location, flat()))?;
         let name = declared(params, name).map_or(&**name, |(name, _)| name);
-        params.set(name, &value).map_err(|error| refuse(&place, error.to_string()))?;
+        params.set(name, &value).map_err(|error| refuse(&location, error.to_string()))?;
     }
     Ok(())
 }
@@ -64,7 +67,7 @@ fn read_text(path: &Path, params: &AnyParams) -> Result<String, Error> {
         text.extend([with_point(line, params).as_deref().unwrap_or(line), "\n"]);
         if text.len() > MAX_BYTES {
             let cause = format!("it is over {} MiB; check the path", MAX_BYTES >> 20);
-            return Err(refusal(path, cause));
+            return Err(file_error(path, cause));
         }
     }
     Ok(text)
@@ -80,13 +83,13 @@ fn declared(params: &AnyParams, name: &str) -> Option<(&'static str, ParamValue)
 fn with_point(line: &str, params: &AnyParams) -> Option<String> {
     let (name, value) = line.split('#').next()?.split_once('=').filter(|_| line.contains(','))?;
     let is_real = matches!(declared(params, name.trim())?.1, ParamValue::Real(_));
-    let mut decimals = Decimals::new('.');
+    let mut decimals = DecimalMarks::new('.');
     let value = decimals.with_point(value.trim()).ok()?;
-    (is_real && is_number(&value) && !decimals.is_in_doubt()).then(|| format!("{name}= {value}"))
+    (is_real && is_number(&value) && !decimals.is_ambiguous()).then(|| format!("{name}= {value}"))
 }
 
 /// `None` for a table, which no parameter is.
-fn as_set_takes_it(value: &DeValue<'_>) -> Option<String> {
+fn value_text(value: &DeValue<'_>) -> Option<String> {
     Some(match value {
         DeValue::String(text) => text.to_string(),
         DeValue::Integer(integer) => {
@@ -98,7 +101,7 @@ fn as_set_takes_it(value: &DeValue<'_>) -> Option<String> {
         DeValue::Datetime(moment) => moment.to_string(),
         DeValue::Array(items) => {
             let items: Option<Vec<_>> =
-                items.iter().map(|item| as_set_takes_it(item.get_ref())).collect();
+                items.iter().map(|item| value_text(item.get_ref())).collect();
             format!("[{}]", items?.join(","))
         }
         DeValue::Table(_) => return None,

@@ -11,8 +11,8 @@ use parquet::record::Field;
 use parquet::record::reader::RowIter;
 
 use super::rows::Row;
-use crate::base::{refusal, shown, unreadable};
-use crate::layout::{Column, guarded};
+use crate::base::{excerpt, file_error, unreadable};
+use crate::layout::{Column, escaped};
 
 pub(super) struct ParquetRows {
     path: PathBuf,
@@ -26,10 +26,10 @@ pub(super) struct ParquetRows {
 
 /// The parquet crate panics on some damaged files.
 fn attempt<T>(path: &Path, work: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Error> {
-    catch(|| work().map_err(|cause| refusal(path, cause))).map_err(|error| {
+    catch(|| work().map_err(|cause| file_error(path, cause))).map_err(|error| {
         let message = error.to_string();
-        let cause = shown(message.rsplit(": ").next().unwrap_or_default());
-        refusal(
+        let cause = excerpt(message.rsplit(": ").next().unwrap_or_default());
+        file_error(
             path,
             format!(
                 "cannot read it as Parquet ({cause}); save it whole, with Snappy or no compression"
@@ -67,7 +67,7 @@ impl ParquetRows {
         for ((_, field), &is_optional) in record.get_column_iter().zip(&self.is_optional) {
             match field {
                 Field::Null => row.push(""),
-                Field::Str(text) => row.push(&guarded(text, is_optional)),
+                Field::Str(text) => row.push(&escaped(text, is_optional)),
                 other => row.push(&plain(other)),
             }
         }
@@ -86,8 +86,8 @@ struct RangeIndex {
 }
 
 /// pandas stores an index of evenly spaced numbers, such as ids, only as this note.
-fn pandas_index(about: &FileMetaData) -> Option<RangeIndex> {
-    let note = about.key_value_metadata()?.iter().find(|note| note.key == "pandas")?;
+fn pandas_index(metadata: &FileMetaData) -> Option<RangeIndex> {
+    let note = metadata.key_value_metadata()?.iter().find(|note| note.key == "pandas")?;
     let note: serde_json::Value = serde_json::from_str(note.value.as_ref()?).ok()?;
     serde_json::from_value(note.pointer("/index_columns/0")?.clone()).ok()
 }

@@ -6,8 +6,8 @@ use krab_core::Error;
 
 use super::lines::{Line, Lines, MAX_LINE_BYTES};
 use super::networkx;
-use crate::base::refusal_at;
-use crate::layout::{Decimals, is_number};
+use crate::base::file_error_at;
+use crate::layout::{DecimalMarks, is_number};
 
 /// In the order they are tried. The space stands for any run of spaces and tabs.
 pub(super) const DELIMITERS: [char; 5] = ['\t', ';', ',', '|', ' '];
@@ -51,20 +51,20 @@ impl Row {
 
     /// Without them.
     pub(super) fn filled_len(&self) -> usize {
-        (0..self.len()).rfind(|&place| !self.cell(place).is_empty()).map_or(0, |last| last + 1)
+        (0..self.len()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
     }
 
-    pub(super) fn untrimmed(&self, place: usize) -> &str {
-        let Some(&end) = self.ends.get(place) else { return "" };
-        &self.text[place.checked_sub(1).map_or(0, |before| self.ends[before])..end]
+    pub(super) fn untrimmed(&self, index: usize) -> &str {
+        let Some(&end) = self.ends.get(index) else { return "" };
+        &self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..end]
     }
 
-    pub(crate) fn cell(&self, place: usize) -> &str {
-        self.untrimmed(place).trim()
+    pub(crate) fn cell(&self, index: usize) -> &str {
+        self.untrimmed(index).trim()
     }
 
     pub(super) fn cells(&self) -> impl Iterator<Item = &str> + Clone {
-        (0..self.filled_len()).map(|place| self.cell(place))
+        (0..self.filled_len()).map(|index| self.cell(index))
     }
 
     pub(super) fn clear(&mut self) {
@@ -89,7 +89,7 @@ impl Row {
                 if self.len() > 0 && rest.starts_with("# ") {
                     return Ok(());
                 }
-                if self.len() == networkx::PLACE && rest.starts_with('{') {
+                if self.len() == networkx::DICTIONARY_INDEX && rest.starts_with('{') {
                     self.push(rest);
                     return Ok(());
                 }
@@ -137,7 +137,7 @@ pub(super) struct TextRows {
     /// The keys of the dictionary that ends each line, if one does.
     pub(super) attributes: Option<Vec<String>>,
     /// The first line of nothing but delimiters that has been passed over.
-    pub(super) first_void: Option<u64>,
+    pub(super) first_empty_row: Option<u64>,
 }
 
 impl TextRows {
@@ -152,15 +152,17 @@ impl TextRows {
             |cell: &str| cell.contains([' ', '\t']) && cell.split_whitespace().all(is_number);
         let fits = |row: Row| row.len() > 1 && !row.cells().any(has_two_numbers);
         let cuts = |text: &str, one: char| Row::of(0, text, one).is_some_and(fits);
-        let is_networkx =
-            last.split_whitespace().nth(networkx::PLACE).is_some_and(|cell| cell.starts_with("{'"));
+        let is_networkx = last
+            .split_whitespace()
+            .nth(networkx::DICTIONARY_INDEX)
+            .is_some_and(|cell| cell.starts_with("{'"));
         let found = DELIMITERS.into_iter().find(|&one| !is_networkx && cuts(last.trim(), one));
         let delimiter = found.unwrap_or(if cuts(last, '\t') { '\t' } else { ' ' });
-        Self { delimiter, lines, comment_like: None, attributes: None, first_void: None }
+        Self { delimiter, lines, comment_like: None, attributes: None, first_empty_row: None }
     }
 
-    pub(super) fn decimals(&self) -> Decimals {
-        Decimals::new(if self.delimiter == ';' { ',' } else { '.' })
+    pub(super) fn decimals(&self) -> DecimalMarks {
+        DecimalMarks::new(if self.delimiter == ';' { ',' } else { '.' })
     }
 
     /// The rows read ahead that hold anything and are no comments.
@@ -202,7 +204,7 @@ impl TextRows {
                 return Err(self.refuse(row, &cause));
             }
             if row.filled_len() == 0 {
-                self.first_void = self.first_void.or((row.len() > 1).then_some(number));
+                self.first_empty_row = self.first_empty_row.or((row.len() > 1).then_some(number));
                 continue;
             }
             if let Some(keys) = &self.attributes {
@@ -216,6 +218,6 @@ impl TextRows {
     }
 
     fn refuse(&self, row: &Row, cause: &str) -> Error {
-        refusal_at(&self.lines.path, format!("line {}", row.line), cause)
+        file_error_at(&self.lines.path, format!("line {}", row.line), cause)
     }
 }

@@ -13,16 +13,16 @@ use super::lines::Lines;
 use super::rows::{Row, TextRows};
 use super::table_header::is_index;
 use super::{edge_header, table_header};
-use crate::base::{listed, refusal, refusal_at, shown};
-use crate::layout::{Column, Decimals, Joiner, Layout, is_number, unguarded, whole_number};
+use crate::base::{excerpt, file_error, file_error_at, name_list};
+use crate::layout::{Column, DecimalMarks, Layout, RowPacker, is_number, unescaped, whole_number};
 
-enum Source {
+enum RowSource {
     Text(TextRows),
     #[cfg(feature = "parquet")]
     Parquet(super::parquet::ParquetRows),
 }
 
-impl Source {
+impl RowSource {
     fn text(mut rows: TextRows, header: &Row) -> Self {
         let starts_with_words = !rows.ahead().all(|row| is_number(row.cell(0)));
         rows.comment_like = starts_with_words.then_some(header.len());
@@ -38,7 +38,7 @@ impl Source {
 
     #[cfg(not(feature = "parquet"))]
     fn parquet(path: &Path, _: &Layout) -> Result<(Self, Row), Error> {
-        Err(refusal(path, "it is a Parquet file; build the model with `--features parquet`"))
+        Err(file_error(path, "it is a Parquet file; build the model with `--features parquet`"))
     }
 }
 
@@ -46,11 +46,11 @@ impl Source {
 pub struct Table<'a> {
     pub(crate) path: PathBuf,
     layout: &'a Layout,
-    source: Source,
+    source: RowSource,
     header: Row,
     /// Where the file has each column of the layout.
-    places: Vec<Option<usize>>,
-    decimals: Decimals,
+    file_columns: Vec<Option<usize>>,
+    decimals: DecimalMarks,
     /// The names in the header that are no column of the layout.
     pub unknown: Vec<String>,
     /// What was left out. Show it to the user.
@@ -58,7 +58,7 @@ pub struct Table<'a> {
 }
 
 /// The rows of a table's last step.
-pub(crate) struct Content<K> {
+pub(crate) struct PackedRows<K> {
     pub(crate) block: Block,
     /// What the caller has made of each row.
     pub(crate) keys: Vec<K>,
@@ -71,8 +71,11 @@ impl<'a> Table<'a> {
     /// Opens a table whose header names some of the columns of `layout`.
     pub fn open(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
         Self::with_header(path, layout, 0..0)?.ok_or_else(|| {
-            let names = listed(layout.columns.iter().map(|column| &*column.name));
-            refusal(path, format!("it has no header; start it with a line of the columns {names}"))
+            let names = name_list(layout.columns.iter().map(|column| &*column.name));
+            file_error(
+                path,
+                format!("it has no header; start it with a line of the columns {names}"),
+            )
         })
     }
 
@@ -83,7 +86,7 @@ impl<'a> Table<'a> {
         mut needed: std::ops::Range<usize>,
     ) -> Result<Option<Self>, Error> {
         if is_parquet(path) {
-            let (source, header) = Source::parquet(path, layout)?;
+            let (source, header) = RowSource::parquet(path, layout)?;
             return Self::new(path, layout, source, header, Vec::new()).map(Some);
         }
         let mut rows = TextRows::new(Lines::open(path)?);
@@ -100,21 +103,21 @@ impl<'a> Table<'a> {
         let notes = above.last().iter().map(table_header::title_note).collect();
         rows.skip_to(header.line + 1);
         let header = table_header::with_row_names(header, &rows);
-        Self::new(path, layout, Source::text(rows, &header), header, notes).map(Some)
+        Self::new(path, layout, RowSource::text(rows, &header), header, notes).map(Some)
     }
 
     /// An edge list, which may have no header.
     pub(crate) fn edges(path: &Path, layout: &'a Layout) -> Result<Self, Error> {
         let mut notes = Vec::new();
         let (source, header) = if is_parquet(path) {
-            let (source, theirs) = Source::parquet(path, layout)?;
-            (source, edge_header::name_the_ends(path, &theirs, &layout.columns, &mut notes)?)
+            let (source, file_header) = RowSource::parquet(path, layout)?;
+            (source, edge_header::name_the_ends(path, &file_header, &layout.columns, &mut notes)?)
         } else if let Some(table) = Self::with_header(path, layout, FROM..FROM + 2)? {
             return Ok(table);
         } else {
             let mut rows = TextRows::new(Lines::open(path)?);
             let header = edge_header::find(&mut rows, &layout.columns, &mut notes)?;
-            (Source::text(rows, &header), header)
+            (RowSource::text(rows, &header), header)
         };
         Self::new(path, layout, source, header, notes)
     }
@@ -122,35 +125,39 @@ impl<'a> Table<'a> {
     fn new(
         path: &Path,
         layout: &'a Layout,
-        source: Source,
+        source: RowSource,
         header: Row,
         notes: Vec<String>,
     ) -> Result<Self, Error> {
-        let (mut places, mut unknown) = (vec![None; layout.columns.len()], Vec::new());
-        for (place, name) in header.cells().enumerate() {
+        let (mut file_columns, mut unknown) = (vec![None; layout.columns.len()], Vec::new());
+        for (index, name) in header.cells().enumerate() {
             let columns = || layout.columns.iter();
             let exact = columns().position(|column| column.name == name);
             match exact.or_else(|| columns().position(|column| column.is_called(name))) {
-                None if is_index(name) && (place == 0 || !name.is_empty()) => {}
+                None if is_index(name) && (index == 0 || !name.is_empty()) => {}
                 None => unknown.push(name.to_owned()),
-                Some(column) if places[column].replace(place).is_none() => {}
+                Some(column) if file_columns[column].replace(index).is_none() => {}
                 Some(column) => {
                     let name = &layout.columns[column].name;
                     let cause = format!("two columns stand for `{name}`; keep one");
-                    return Err(refusal_at(path, format!("line {}", header.line), cause));
+                    return Err(file_error_at(path, format!("line {}", header.line), cause));
                 }
             }
         }
         let left_out = (!unknown.is_empty()).then(|| {
-            format!("unknown columns are left out: {}", listed(unknown.iter().map(String::as_str)))
+            format!(
+                "unknown columns are left out: {}",
+                name_list(unknown.iter().map(String::as_str))
+            )
         });
         let decimals = match &source {
-            Source::Text(rows) => rows.decimals(),
+            RowSource::Text(rows) => rows.decimals(),
             #[cfg(feature = "parquet")]
-            Source::Parquet(_) => Decimals::new('.'),
+            RowSource::Parquet(_) => DecimalMarks::new('.'),
         };
         let (path, warnings) = (path.to_owned(), Vec::new());
-        let mut table = Self { path, layout, source, header, places, decimals, unknown, warnings };
+        let mut table =
+            Self { path, layout, source, header, file_columns, decimals, unknown, warnings };
         left_out.into_iter().chain(notes).for_each(|note| table.warn(note));
         Ok(table)
     }
@@ -160,31 +167,34 @@ impl<'a> Table<'a> {
     }
 
     /// Where the file has this column of the layout.
-    pub fn place(&self, column: usize) -> Option<usize> {
-        self.places[column]
+    pub fn file_column(&self, column: usize) -> Option<usize> {
+        self.file_columns[column]
     }
 
     /// The same for one that it must have.
     pub fn require(&self, column: usize) -> Result<usize, Error> {
-        self.place(column).ok_or_else(|| self.lacks(column, ""))
+        self.file_column(column).ok_or_else(|| self.missing_column(column, ""))
     }
 
-    fn lacks(&self, column: usize, otherwise: &str) -> Error {
-        let (name, found) = (&self.layout.columns[column].name, listed(self.header.cells()));
-        refusal(&self.path, format!("it has no column `{name}` among {found}; add one{otherwise}"))
+    fn missing_column(&self, column: usize, otherwise: &str) -> Error {
+        let (name, found) = (&self.layout.columns[column].name, name_list(self.header.cells()));
+        file_error(
+            &self.path,
+            format!("it has no column `{name}` among {found}; add one{otherwise}"),
+        )
     }
 
     /// A fault in a cell.
     pub(crate) fn refuse(&self, line: u64, column: usize, cause: impl Display) -> Error {
         let name = self
-            .place(column)
-            .map_or(&*self.layout.columns[column].name, |place| self.header.cell(place));
-        refusal_at(&self.path, format!("{}, column `{}`", self.line(line), shown(name)), cause)
+            .file_column(column)
+            .map_or(&*self.layout.columns[column].name, |index| self.header.cell(index));
+        file_error_at(&self.path, format!("{}, column `{}`", self.line(line), excerpt(name)), cause)
     }
 
     /// What to call a line in a message.
     pub(crate) fn line(&self, line: u64) -> String {
-        format!("{} {line}", if matches!(self.source, Source::Text(_)) { "line" } else { "row" })
+        format!("{} {line}", if matches!(self.source, RowSource::Text(_)) { "line" } else { "row" })
     }
 
     /// Packs the rows as `parts`: all, or those of the greatest value in the column `step`.
@@ -193,10 +203,10 @@ impl<'a> Table<'a> {
         parts: &[Part],
         step: Option<usize>,
         mut key: impl FnMut(&Row) -> K,
-    ) -> Result<Content<K>, Error> {
-        let joiner = self.joiner(parts)?;
+    ) -> Result<PackedRows<K>, Error> {
+        let packer = self.packer(parts)?;
         let block = Block { rows: 0, parts: vec![Vec::new(); parts.len()] };
-        let mut content = Content { block, keys: Vec::new(), lines: Vec::new(), step: None };
+        let mut content = PackedRows { block, keys: Vec::new(), lines: Vec::new(), step: None };
         let mut last_step = i128::MIN;
         self.each_row(|table, row| {
             let step = step.map_or(Ok(0), |column| table.step_of(row, column))?;
@@ -207,17 +217,18 @@ impl<'a> Table<'a> {
                 content.lines.clear();
             }
             if step == last_step {
-                let cell =
-                    |column: usize| table.places[column].map_or("", |place| row.untrimmed(place));
-                let joined = joiner.join(&cell, &mut table.decimals, &mut content.block.parts);
-                joined.map_err(|(column, cause)| table.refuse(row.line, column, cause))?;
+                let cell = |column: usize| {
+                    table.file_columns[column].map_or("", |index| row.untrimmed(index))
+                };
+                let packed = packer.pack_row(&cell, &mut table.decimals, &mut content.block.parts);
+                packed.map_err(|(column, cause)| table.refuse(row.line, column, cause))?;
                 content.keys.push(key(row));
                 content.lines.push(row.line);
             }
             Ok(())
         })?;
         content.block.rows = content.lines.len();
-        content.step = step.and_then(|column| self.place(column)).map(|_| last_step);
+        content.step = step.and_then(|column| self.file_column(column)).map(|_| last_step);
         content.step.take_if(|_| content.lines.is_empty());
         Ok(content)
     }
@@ -231,8 +242,8 @@ impl<'a> Table<'a> {
         self.each_row(|table, row| {
             let cells =
                 table.layout.columns.iter().enumerate().map(|(column, Column { shape, .. })| {
-                    let text = table.places[column]
-                        .map_or("", |place| unguarded(row.untrimmed(place), false));
+                    let text = table.file_columns[column]
+                        .map_or("", |index| unescaped(row.untrimmed(index), false));
                     match shape {
                         Shape::F64 => table
                             .decimals
@@ -251,70 +262,75 @@ impl<'a> Table<'a> {
         &mut self,
         mut take: impl FnMut(&mut Self, &Row) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let (mut row, mut first_doubt) = (Row::default(), None);
+        let (mut row, mut first_ambiguous) = (Row::default(), None);
         while self.next(&mut row)? {
             take(self, &row)?;
-            if first_doubt.is_none() && self.decimals.is_in_doubt() {
-                first_doubt = Some(row.clone());
+            if first_ambiguous.is_none() && self.decimals.is_ambiguous() {
+                first_ambiguous = Some(row.clone());
             }
         }
-        first_doubt
-            .filter(|_| self.decimals.is_in_doubt())
-            .map_or(Ok(()), |row| Err(self.doubt(&row)))
+        first_ambiguous
+            .filter(|_| self.decimals.is_ambiguous())
+            .map_or(Ok(()), |row| Err(self.ambiguity_error(&row)))
     }
 
-    fn joiner<'p>(&mut self, parts: &'p [Part]) -> Result<Joiner<'p>, Error>
+    fn packer<'p>(&mut self, parts: &'p [Part]) -> Result<RowPacker<'p>, Error>
     where
         'a: 'p,
     {
-        let joiner = Joiner::new(self.layout, parts, |column| self.places[column].is_some());
-        let joiner =
-            joiner.map_err(|column| self.lacks(column, ", or give its field a default"))?;
+        let packer =
+            RowPacker::new(self.layout, parts, |column| self.file_columns[column].is_some());
+        let packer = packer
+            .map_err(|column| self.missing_column(column, ", or give its field a default"))?;
         let of_parts = (0..parts.len()).flat_map(|part| self.layout.columns_of(part));
-        let missing = of_parts.filter(|&column| self.places[column].is_none());
-        let names = listed(missing.map(|column| &*self.layout.columns[column].name));
+        let missing = of_parts.filter(|&column| self.file_columns[column].is_none());
+        let names = name_list(missing.map(|column| &*self.layout.columns[column].name));
         // Beside an unknown column, a missing one may be a slip of the pen.
         if let Some(warning) = self.warnings.first_mut().filter(|_| !names.is_empty()) {
             warning.push_str(&format!("; these are missing, and take their defaults: {names}"));
         }
-        Ok(joiner)
+        Ok(packer)
     }
 
     fn step_of(&self, row: &Row, column: usize) -> Result<i128, Error> {
-        let Some(text) = self.place(column).map(|place| row.cell(place)) else { return Ok(0) };
+        let Some(text) = self.file_column(column).map(|index| row.cell(index)) else {
+            return Ok(0);
+        };
         whole_number(&text.replace(',', ".")).ok_or_else(|| {
             self.refuse(
                 row.line,
                 column,
-                format!("it cannot be `{}`; give a whole number", shown(text)),
+                format!("it cannot be `{}`; give a whole number", excerpt(text)),
             )
         })
     }
 
-    fn doubt(&self, row: &Row) -> Error {
-        let cell = |column: usize| self.place(column).map_or("", |place| row.cell(place));
+    fn ambiguity_error(&self, row: &Row) -> Error {
+        let cell = |column: usize| self.file_column(column).map_or("", |index| row.cell(index));
         let is_marked =
             |&column: &usize| is_number(cell(column)) && cell(column).contains(['.', ',']);
-        let column = (0..self.places.len()).find(is_marked).unwrap_or(0);
-        self.refuse(row.line, column, super::matrix::in_doubt(cell(column)))
+        let column = (0..self.file_columns.len()).find(is_marked).unwrap_or(0);
+        self.refuse(row.line, column, super::matrix::ambiguous_mark(cell(column)))
     }
 
     fn next(&mut self, row: &mut Row) -> Result<bool, Error> {
         let is_there = match &mut self.source {
-            Source::Text(rows) => rows.next(row)?,
+            RowSource::Text(rows) => rows.next(row)?,
             #[cfg(feature = "parquet")]
-            Source::Parquet(rows) => rows.next(row)?,
+            RowSource::Parquet(rows) => rows.next(row)?,
         };
         let width = self.header.filled_len();
         if is_there && (row.len() < width || row.filled_len() > width) {
             let (cells, remedy) = match row.len() < width {
-                true => (row.len(), format!("add column `{}`", shown(self.header.cell(row.len())))),
+                true => {
+                    (row.len(), format!("add column `{}`", excerpt(self.header.cell(row.len()))))
+                }
                 false => {
                     (row.filled_len(), "put a cell that holds the delimiter in quotes".to_owned())
                 }
             };
             let cause = format!("it has {cells} of {width} columns; {remedy}");
-            return Err(refusal_at(&self.path, self.line(row.line), cause));
+            return Err(file_error_at(&self.path, self.line(row.line), cause));
         }
         Ok(is_there)
     }

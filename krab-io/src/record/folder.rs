@@ -7,9 +7,9 @@ use krab_core::{Error, StateHash};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::plan::Planned;
-use crate::base::{occupy, refusal, replace};
-use crate::checkpoint::Ledger;
+use super::plan::PlannedTable;
+use crate::base::{file_error, lock_folder, replace};
+use crate::checkpoint::RecordingState;
 use crate::recipe::Recipe;
 use crate::write::written_rasters;
 
@@ -18,7 +18,7 @@ const RUN_FILE_VERSION: u32 = 1;
 
 /// What we need of an earlier `run.json`.
 #[derive(Deserialize)]
-struct Earlier {
+struct PreviousRun {
     run_id: String,
     last_step: Option<u64>,
     tables: Vec<String>,
@@ -26,22 +26,22 @@ struct Earlier {
 }
 
 /// A folder that no other run is writing to.
-pub(super) struct Folder {
+pub(super) struct RunFolder {
     pub(super) path: PathBuf,
-    earlier: Option<Earlier>,
+    earlier: Option<PreviousRun>,
     _lock: Option<File>,
 }
 
-impl Folder {
+impl RunFolder {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let lock = occupy(path)?;
+        let lock = lock_folder(path)?;
         let earlier =
             fs::read(path.join(RUN_FILE)).ok().and_then(|text| serde_json::from_slice(&text).ok());
         Ok(Self { path: path.to_owned(), earlier, _lock: lock })
     }
 
-    pub(super) fn belongs_to(&self, ledger: &Ledger) -> bool {
-        self.earlier.as_ref().is_some_and(|earlier| earlier.run_id == ledger.run_id)
+    pub(super) fn belongs_to(&self, state: &RecordingState) -> bool {
+        self.earlier.as_ref().is_some_and(|earlier| earlier.run_id == state.run_id)
     }
 
     /// Where the earlier run ended, if it did.
@@ -50,7 +50,7 @@ impl Folder {
     }
 
     /// The files of an earlier run, and any others that this one would replace.
-    pub(super) fn in_the_way(&self, plan: &[Planned]) -> Vec<PathBuf> {
+    pub(super) fn conflicting_files(&self, plan: &[PlannedTable]) -> Vec<PathBuf> {
         let ours = |is_raster| {
             plan.iter().filter(move |file| file.is_raster() == is_raster).map(|file| &*file.name)
         };
@@ -76,21 +76,27 @@ impl Folder {
             .collect()
     }
 
-    /// Refuses tables that are not as `ledger` left them.
-    pub(super) fn require_intact(&self, ledger: &Ledger, plan: &[Planned]) -> Result<(), Error> {
+    /// Refuses tables that are not as `state` left them.
+    pub(super) fn require_intact(
+        &self,
+        state: &RecordingState,
+        plan: &[PlannedTable],
+    ) -> Result<(), Error> {
         let tables = || plan.iter().filter(|file| !file.is_raster());
         for file in tables() {
             let (path, names) =
                 (self.path.join(&file.name), file.layout.columns.iter().map(|one| &one.name));
-            let cause = match ledger.tables.get(&file.name) {
+            let cause = match state.tables.get(&file.name) {
                 Some(table) if !names.eq(&table.columns) => {
                     "the model now has other columns for it"
                 }
-                Some(table) if !table.mark.fits(&path) => "it has changed since the checkpoint",
+                Some(table) if !table.mark.matches_file(&path) => {
+                    "it has changed since the checkpoint"
+                }
                 Some(_) => continue,
                 None => "the saved run did not write it",
             };
-            return Err(refusal(
+            return Err(file_error(
                 &path,
                 format!("{cause}, so it cannot be continued; give another folder"),
             ));
@@ -99,11 +105,11 @@ impl Folder {
     }
 
     /// Writes `run.json`, with the step and the hash that the run has reached once it has ended.
-    pub(super) fn describe(
+    pub(super) fn write_run_json(
         &self,
         recipe: &Recipe,
-        ledger: &Ledger,
-        plan: &[Planned],
+        state: &RecordingState,
+        plan: &[PlannedTable],
         end: Option<(u64, StateHash)>,
     ) -> Result<(), Error> {
         let names = |is_raster| {
@@ -115,11 +121,11 @@ impl Folder {
         let mut run = json!({ "version": RUN_FILE_VERSION, "krab": env!("CARGO_PKG_VERSION") });
         let rest = json!({
             "arguments": recipe.earlier.is_empty().then(|| recipe.arguments()),
-            "run_id": ledger.run_id,
-            "first_step": ledger.first_step,
+            "run_id": state.run_id,
+            "first_step": state.first_step,
             "last_step": end.map(|end| end.0),
             "state_hash": end.map(|end| end.1.to_string()),
-            "recording": ledger.options,
+            "recording": state.options,
             "tables": names(false),
             "rasters": names(true),
         });

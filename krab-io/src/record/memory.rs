@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use krab_core::plugin::state::Block;
 use krab_core::{Error, Simulation};
 
-use super::plan::{Planned, Target, plan};
+use super::plan::{OutputTarget, PlannedTable, plan};
 use super::sampler::Sampler;
-use crate::checkpoint::Options;
+use crate::checkpoint::RecordingOptions;
 use crate::write::MemoryTable;
 
 pub(crate) struct MemoryRecorder {
@@ -20,10 +20,10 @@ impl MemoryRecorder {
     /// Begins the tables, with the step that `sim` is at.
     pub(crate) fn start(
         sim: &mut Simulation,
-        options: &Options,
+        options: &RecordingOptions,
         names: &[(u64, String)],
     ) -> Result<Self, Error> {
-        let plan = plan(sim, options, Target::Memory, !names.is_empty())?;
+        let plan = plan(sim, options, OutputTarget::Memory, !names.is_empty())?;
         let mut tables: Vec<_> =
             plan.iter().map(|table| MemoryTable::new(&table.layout.columns)).collect();
         let sampler = Sampler::new(sim, plan, sim.steps_done())?;
@@ -48,7 +48,7 @@ impl MemoryRecorder {
 }
 
 fn destination(
-    plan: &[Planned],
+    plan: &[PlannedTable],
     tables: &mut [MemoryTable],
 ) -> impl FnMut(usize, u64, Block) -> Result<(), Error> {
     move |index, step, block| plan[index].each_row(step, &block, |row| tables[index].push(row))

@@ -9,12 +9,12 @@ use krab_core::plugin::front_end::{AnyModel, warn};
 use krab_core::{Error, Model, Parameters, Simulation};
 
 use super::memory::MemoryRecorder;
-use super::plan::Target;
-use super::recorder::{Beginning, FolderRecorder};
+use super::plan::OutputTarget;
+use super::recorder::{FolderRecorder, FolderSetup};
 use super::recording::{Recorded, Recorder, Recording};
-use crate::base::{input, is_same_file, refusal, unwritable};
-use crate::checkpoint::{Options, Resumed, Saver, open_checkpoint};
-use crate::inputs::{Loaded, recipe_of};
+use crate::base::{file_error, input_error, is_same_file, unwritable};
+use crate::checkpoint::{RecordingOptions, Resumed, Saver, open_checkpoint};
+use crate::inputs::{LoadedInputs, recipe_of};
 use crate::recipe::Recipe;
 use crate::write::{Format, MemoryTable};
 
@@ -107,7 +107,7 @@ impl Outputs {
     /// [`start`](Self::start) for a model whose type is erased.
     #[doc(hidden)]
     pub fn start_any(&self, model: &AnyModel) -> Result<Recording, Error> {
-        self.begin(model, Target::Folder)
+        self.begin(model, OutputTarget::Folder)
     }
 
     /// Runs `model` to its end, and gives its tables by name, in place of writing them to a folder.
@@ -140,17 +140,17 @@ impl Outputs {
     #[doc(hidden)]
     pub fn start_in_memory(&self, model: &AnyModel) -> Result<Recording, Error> {
         if self.folder.is_some() || self.format.is_some() {
-            return Err(input(
+            return Err(input_error(
                 "tables in memory have no folder and no format; leave those out, or call `start`",
             ));
         }
-        self.begin(model, Target::Memory)
+        self.begin(model, OutputTarget::Memory)
     }
 
-    /// With [`Target::Folder`] and no folder, it records no tables.
-    fn begin(&self, model: &AnyModel, target: Target) -> Result<Recording, Error> {
+    /// With [`OutputTarget::Folder`] and no folder, it records no tables.
+    fn begin(&self, model: &AnyModel, target: OutputTarget) -> Result<Recording, Error> {
         let (options, save_every) =
-            self.checked(self.folder.is_some() || target == Target::Memory)?;
+            self.checked(self.folder.is_some() || target == OutputTarget::Memory)?;
         let (recipe, resumed) = (recipe_of(model), model.initial_state::<Resumed>());
         resumed.map_or(Ok(()), |resumed| self.check_against(resumed, &recipe))?;
         self.checkpoint
@@ -159,7 +159,7 @@ impl Outputs {
         let mut sim = model.build()?;
         if let Some(folder) = &self.folder {
             std::fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
-            self.checkpoint.as_deref().map_or(Ok(()), |path| require_apart(path, folder))?;
+            self.checkpoint.as_deref().map_or(Ok(()), |path| require_not_a_table(path, folder))?;
         } else if let Some(resumed) =
             resumed.filter(|resumed| self.leaves_tables_behind(resumed, &recipe))
         {
@@ -168,7 +168,9 @@ impl Outputs {
         }
         let names = match resumed {
             Some(resumed) => resumed.header.names.clone(),
-            None => model.initial_state::<Loaded>().map(Loaded::names).unwrap_or_default(),
+            None => {
+                model.initial_state::<LoadedInputs>().map(LoadedInputs::names).unwrap_or_default()
+            }
         };
         let saver = self
             .checkpoint
@@ -179,27 +181,27 @@ impl Outputs {
             (Some(folder), _) => {
                 let overwrite = self.overwrite;
                 let from =
-                    Beginning { folder, options, overwrite, recipe: &recipe, resumed, names };
+                    FolderSetup { folder, options, overwrite, recipe: &recipe, resumed, names };
                 Recorder::Folder(FolderRecorder::start(&mut sim, &from)?.into())
             }
-            (None, Target::Memory) => {
+            (None, OutputTarget::Memory) => {
                 Recorder::Memory(MemoryRecorder::start(&mut sim, &options, &names)?)
             }
-            (None, Target::Folder) => Recorder::None,
+            (None, OutputTarget::Folder) => Recorder::None,
         };
         Ok(Recording { sim, recipe, recorder, saver, save_every })
     }
 
-    fn checked(&self, has_tables: bool) -> Result<(Options, Option<NonZeroU64>), Error> {
+    fn checked(&self, has_tables: bool) -> Result<(RecordingOptions, Option<NonZeroU64>), Error> {
         let interval = |steps: Option<u64>, name: &str, has_target: bool, needs: &str| match steps {
-            Some(0) => Err(input(format!("--{name} cannot be 0; give 1 or more"))),
+            Some(0) => Err(input_error(format!("--{name} cannot be 0; give 1 or more"))),
             Some(_) if !has_target => {
-                Err(input(format!("--{name} has nowhere to write; add --{needs}")))
+                Err(input_error(format!("--{name} has nowhere to write; add --{needs}")))
             }
             _ => Ok(steps.and_then(NonZeroU64::new)),
         };
         let of_tables = |steps, name| interval(steps, name, has_tables, "out DIR");
-        let options = Options {
+        let options = RecordingOptions {
             every: of_tables(self.every, "every")?,
             agents_every: of_tables(self.agents_every, "agents-every")?,
             fields_every: of_tables(self.fields_every, "fields-every")?,
@@ -231,12 +233,12 @@ impl Outputs {
         recipe: &Recipe,
         resumed: Option<&Resumed>,
     ) -> Result<(), Error> {
-        let may_go =
+        let may_replace =
             self.overwrite || resumed.is_some_and(|resumed| is_same_file(path, &resumed.path));
-        match (!may_go).then(|| open_checkpoint(path)) {
+        match (!may_replace).then(|| open_checkpoint(path)) {
             Some(Ok((_, header))) if !header.recipe.is_same_run(recipe) => {
                 let step = header.progress.step;
-                Err(refusal(
+                Err(file_error(
                     path,
                     format!(
                         "it holds another run, at step {step}; give another file, or --overwrite"
@@ -260,15 +262,15 @@ impl Outputs {
         } else {
             return Ok(());
         };
-        Err(refusal(&resumed.path, cause))
+        Err(file_error(&resumed.path, cause))
     }
 }
 
-fn require_apart(checkpoint: &Path, folder: &Path) -> Result<(), Error> {
+fn require_not_a_table(checkpoint: &Path, folder: &Path) -> Result<(), Error> {
     let is_table =
         checkpoint.extension().is_some_and(|end| end == "csv" || end == "parquet" || end == "json");
     if is_table && is_same_file(&checkpoint.with_file_name("."), folder) {
-        return Err(refusal(
+        return Err(file_error(
             checkpoint,
             "it may be one of the run's tables; give a name such as `run.krab`",
         ));

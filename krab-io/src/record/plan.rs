@@ -7,21 +7,21 @@ use krab_core::plugin::state::{Block, Part, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 
 use crate::base::require_unambiguous;
-use crate::checkpoint::Options;
+use crate::checkpoint::RecordingOptions;
 use crate::inputs::table_parts;
-use crate::layout::{Column, Datum, Layout, Splitter};
+use crate::layout::{Column, Datum, Layout, RowUnpacker};
 use crate::write::suits_raster;
 
 /// Where the tables go.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Target {
+pub(super) enum OutputTarget {
     Folder,
     Memory,
 }
 
 /// Where a table's rows come from.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Subject {
+pub(super) enum TableSource {
     Metrics,
     /// What the input files call the agents. It has no steps.
     Names,
@@ -34,17 +34,17 @@ pub(super) enum Subject {
 }
 
 #[derive(Clone)]
-pub(super) struct Planned {
+pub(super) struct PlannedTable {
     /// The table's name, which in a folder has the format's ending. For rasters, the layer's name.
     pub(super) name: String,
-    pub(super) subject: Subject,
+    pub(super) source: TableSource,
     pub(super) layout: Layout,
     pub(super) every: NonZeroU64,
 }
 
-impl Planned {
+impl PlannedTable {
     pub(super) fn is_raster(&self) -> bool {
-        matches!(self.subject, Subject::Raster(..))
+        matches!(self.source, TableSource::Raster(..))
     }
 
     /// Gives `push` the cells of each row of `block`, which was taken at `step`.
@@ -54,10 +54,10 @@ impl Planned {
         block: &Block,
         mut push: impl FnMut(&[Datum<'_>]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let mut rows = Splitter::new(&self.layout, block);
+        let mut rows = RowUnpacker::new(&self.layout, block);
         for _ in 0..block.rows {
             let row = rows.next_row().ok_or_else(|| mismatch(&self.name))?;
-            if self.subject != Subject::Names {
+            if self.source != TableSource::Names {
                 row[0] = Datum::Integer(step.into());
             }
             push(row)?;
@@ -68,19 +68,19 @@ impl Planned {
 
 pub(super) fn plan(
     sim: &Simulation,
-    options: &Options,
-    target: Target,
+    options: &RecordingOptions,
+    target: OutputTarget,
     has_names: bool,
-) -> Result<Vec<Planned>, Error> {
+) -> Result<Vec<PlannedTable>, Error> {
     let ending = match target {
-        Target::Folder => format!(".{}", options.format.unwrap_or_default().extension()),
-        Target::Memory => String::new(),
+        OutputTarget::Folder => format!(".{}", options.format.unwrap_or_default().extension()),
+        OutputTarget::Memory => String::new(),
     };
-    let table = |name: &str, subject, parts: &[Part], every| {
-        let first = if subject == Subject::Names { Vec::new() } else { vec![Column::step()] };
-        Planned {
+    let table = |name: &str, source, parts: &[Part], every| {
+        let first = if source == TableSource::Names { Vec::new() } else { vec![Column::step()] };
+        PlannedTable {
             name: format!("{name}{ending}"),
-            subject,
+            source,
             layout: Layout::new(first, parts),
             every,
         }
@@ -90,14 +90,15 @@ pub(super) fn plan(
         false => Part::named::<Option<f64>>(&name, PartKind::Key),
     });
     let every = options.every.unwrap_or(NonZeroU64::MIN);
-    let mut files = vec![table("metrics", Subject::Metrics, &metrics.collect::<Vec<_>>(), every)];
+    let mut files =
+        vec![table("metrics", TableSource::Metrics, &metrics.collect::<Vec<_>>(), every)];
     if has_names {
         let parts =
             [Part::named::<i64>("id", PartKind::Key), Part::named::<String>("name", PartKind::Key)];
-        files.push(table("names", Subject::Names, &parts, NonZeroU64::MAX));
+        files.push(table("names", TableSource::Names, &parts, NonZeroU64::MAX));
     }
-    for (place, piece) in tables(sim).iter().enumerate() {
-        let every = match piece.role {
+    for (index, state_table) in tables(sim).iter().enumerate() {
+        let every = match state_table.role {
             Role::Log => Some(NonZeroU64::MIN),
             Role::Agents => options.agents_every,
             Role::Layer | Role::SparseLayer | Role::Network | Role::Hypergraph | Role::Space => {
@@ -106,26 +107,33 @@ pub(super) fn plan(
             Role::Resource | Role::Mail | Role::Event => None,
         };
         let Some(every) = every else { continue };
-        require_unambiguous(piece)?;
-        let file = match (piece.role, Layout::new(Vec::new(), &piece.parts)) {
-            (Role::Layer, layout) if target == Target::Folder && suits_raster(&layout) => Planned {
-                name: piece.name.clone(),
-                subject: Subject::Raster(
-                    place,
-                    [width(piece), piece.attributes["height"] as usize],
-                ),
-                layout,
-                every,
-            },
-            (Role::Layer, _) => {
-                table(&piece.name, Subject::Cells(place, width(piece)), &table_parts(piece), every)
+        require_unambiguous(state_table)?;
+        let file = match (state_table.role, Layout::new(Vec::new(), &state_table.parts)) {
+            (Role::Layer, layout) if target == OutputTarget::Folder && suits_raster(&layout) => {
+                PlannedTable {
+                    name: state_table.name.clone(),
+                    source: TableSource::Raster(
+                        index,
+                        [width(state_table), state_table.attributes["height"] as usize],
+                    ),
+                    layout,
+                    every,
+                }
             }
-            _ => table(&piece.name, Subject::Rows(place), &piece.parts, every),
+            (Role::Layer, _) => table(
+                &state_table.name,
+                TableSource::Cells(index, width(state_table)),
+                &table_parts(state_table),
+                every,
+            ),
+            _ => table(&state_table.name, TableSource::Rows(index), &state_table.parts, every),
         };
         // Some file systems do not tell letter cases apart.
         if files.iter().any(|other| other.name.to_lowercase() == file.name.to_lowercase()) {
-            let message =
-                format!("two tables would be `{}`; give `{}` another name", file.name, piece.name);
+            let message = format!(
+                "two tables would be `{}`; give `{}` another name",
+                file.name, state_table.name
+            );
             return Err(Error::new(ErrorKind::Model, message));
         }
         files.push(file);

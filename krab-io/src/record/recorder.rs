@@ -5,19 +5,19 @@ use std::path::{Path, PathBuf};
 use krab_core::plugin::front_end::warn;
 use krab_core::{Error, Simulation, StateHash};
 
-use super::folder::Folder;
-use super::plan::{Planned, Target, plan};
+use super::folder::RunFolder;
+use super::plan::{OutputTarget, PlannedTable, plan};
 use super::sampler::Sampler;
 use super::writer_thread::WriterThread;
-use crate::base::{is_same_file, refusal, remove};
-use crate::checkpoint::{Ledger, Options, RecordedTable, Resumed};
+use crate::base::{file_error, is_same_file, remove};
+use crate::checkpoint::{RecordedTable, RecordingOptions, RecordingState, Resumed};
 use crate::recipe::Recipe;
 use crate::write::written_rasters;
 
 /// What a recording begins from.
-pub(crate) struct Beginning<'a> {
+pub(crate) struct FolderSetup<'a> {
     pub(crate) folder: &'a Path,
-    pub(crate) options: Options,
+    pub(crate) options: RecordingOptions,
     pub(crate) overwrite: bool,
     pub(crate) recipe: &'a Recipe,
     pub(crate) resumed: Option<&'a Resumed>,
@@ -28,36 +28,36 @@ pub(crate) struct Beginning<'a> {
 pub(crate) struct FolderRecorder {
     // Dropped first, so that the files are closed before the folder is unlocked.
     writer: WriterThread,
-    folder: Folder,
+    folder: RunFolder,
     sampler: Sampler,
-    ledger: Ledger,
+    state: RecordingState,
 }
 
 impl FolderRecorder {
     /// Continues the resumed run's tables if the folder has them, and begins new ones otherwise.
-    pub(crate) fn start(sim: &mut Simulation, from: &Beginning<'_>) -> Result<Self, Error> {
-        let folder = Folder::open(from.folder)?;
-        let saved = from.resumed.and_then(|resumed| resumed.header.ledger.as_ref());
-        let saved = saved.filter(|ledger| folder.belongs_to(ledger));
-        let (ledger, plan) = match saved {
-            Some(ledger) => (ledger.clone(), from.continue_tables(sim, &folder, ledger)?),
+    pub(crate) fn start(sim: &mut Simulation, setup: &FolderSetup<'_>) -> Result<Self, Error> {
+        let folder = RunFolder::open(setup.folder)?;
+        let saved = setup.resumed.and_then(|resumed| resumed.header.ledger.as_ref());
+        let saved = saved.filter(|state| folder.belongs_to(state));
+        let (state, plan) = match saved {
+            Some(state) => (state.clone(), setup.continue_tables(sim, &folder, state)?),
             None => (
-                Ledger::new(from.recipe, sim.steps_done(), from.options),
-                from.clear_folder(sim, &folder)?,
+                RecordingState::new(setup.recipe, sim.steps_done(), setup.options),
+                setup.clear_folder(sim, &folder)?,
             ),
         };
-        folder.describe(from.recipe, &ledger, &plan, None)?;
-        let mark_of =
-            |name: &str| ledger.tables.get(name).map(|one| one.mark.clone()).unwrap_or_default();
-        let format = ledger.options.format.unwrap_or_default();
-        let mut writer = WriterThread::start(&folder.path, format, &plan, mark_of)?;
-        let sampler = Sampler::new(sim, plan, ledger.first_step)?;
+        folder.write_run_json(setup.recipe, &state, &plan, None)?;
+        let sync_point_of =
+            |name: &str| state.tables.get(name).map(|one| one.mark.clone()).unwrap_or_default();
+        let format = state.options.format.unwrap_or_default();
+        let mut writer = WriterThread::start(&folder.path, format, &plan, sync_point_of)?;
+        let sampler = Sampler::new(sim, plan, state.first_step)?;
         if saved.is_none() {
-            sampler.take_names(&from.names, &mut writer.destination())?;
+            sampler.take_names(&setup.names, &mut writer.destination())?;
             sampler.take_due(sim, &mut writer.destination())?;
             writer.end_step()?;
         }
-        Ok(Self { writer, folder, sampler, ledger })
+        Ok(Self { writer, folder, sampler, state })
     }
 
     /// Takes the rows that are due at this step.
@@ -67,13 +67,13 @@ impl FolderRecorder {
     }
 
     /// Waits until the rows so far are on the disk.
-    pub(crate) fn ledger(&mut self) -> Result<Ledger, Error> {
+    pub(crate) fn sync(&mut self) -> Result<RecordingState, Error> {
         let tables = self.sampler.plan.iter().filter(|file| !file.is_raster());
-        let tables = tables.zip(self.writer.mark()?).map(|(file, mark)| {
+        let tables = tables.zip(self.writer.sync()?).map(|(file, mark)| {
             let columns = file.layout.columns.iter().map(|column| column.name.clone()).collect();
             (file.name.clone(), RecordedTable { columns, mark })
         });
-        Ok(Ledger { tables: tables.collect(), ..self.ledger.clone() })
+        Ok(RecordingState { tables: tables.collect(), ..self.state.clone() })
     }
 
     /// Adds the last step where it was not due. No checkpoint counts those rows, so a resumed run
@@ -86,38 +86,42 @@ impl FolderRecorder {
         self.sampler.take_last(sim, &mut self.writer.destination())?;
         let end = (sim.steps_done(), sim.state_hash()?);
         self.writer.finish()?;
-        self.folder.describe(recipe, &self.ledger, &self.sampler.plan, Some(end)).map(|()| end.1)
+        self.folder
+            .write_run_json(recipe, &self.state, &self.sampler.plan, Some(end))
+            .map(|()| end.1)
     }
 }
 
-impl Beginning<'_> {
+impl FolderSetup<'_> {
     fn continue_tables(
         &self,
         sim: &mut Simulation,
-        folder: &Folder,
-        ledger: &Ledger,
-    ) -> Result<Vec<Planned>, Error> {
+        folder: &RunFolder,
+        state: &RecordingState,
+    ) -> Result<Vec<PlannedTable>, Error> {
         if self.resumed.is_some_and(|resumed| resumed.is_branched_by(self.recipe)) {
-            return Err(refusal(
+            return Err(file_error(
                 self.folder,
                 "it holds the run that this one branches from; give another folder",
             ));
         }
-        if !ledger.agrees_with(self.options) {
+        if !state.agrees_with(self.options) {
             let cause = "its tables have other intervals or another format; leave those options out, or give another folder";
-            return Err(refusal(self.folder, cause));
+            return Err(file_error(self.folder, cause));
         }
-        ledger.options.format.unwrap_or_default().require()?;
-        let (plan, saved_step) =
-            (plan(sim, &ledger.options, Target::Folder, !self.names.is_empty())?, sim.steps_done());
-        folder.require_intact(ledger, &plan)?;
+        state.options.format.unwrap_or_default().require()?;
+        let (plan, saved_step) = (
+            plan(sim, &state.options, OutputTarget::Folder, !self.names.is_empty())?,
+            sim.steps_done(),
+        );
+        folder.require_intact(state, &plan)?;
         if let Some(last) = folder.last_step().filter(|&last| last > self.recipe.steps) {
             let (path, steps) = (self.folder.display(), self.recipe.steps);
             warn(sim, format!("{path}: its tables went to step {last}, and now end at {steps}"));
         }
         for layer in plan.iter().filter(|file| file.is_raster()) {
             let is_kept = |step: u64| {
-                step <= saved_step && (step % layer.every == 0 || step == ledger.first_step)
+                step <= saved_step && (step % layer.every == 0 || step == state.first_step)
             };
             let later =
                 written_rasters(self.folder, &layer.name).into_iter().filter(|one| !is_kept(one.0));
@@ -126,25 +130,29 @@ impl Beginning<'_> {
         Ok(plan)
     }
 
-    fn clear_folder(&self, sim: &Simulation, folder: &Folder) -> Result<Vec<Planned>, Error> {
-        let plan = plan(sim, &self.options, Target::Folder, !self.names.is_empty())?;
-        let in_the_way = folder.in_the_way(&plan);
-        if let Some(file) = in_the_way.last().filter(|_| !self.overwrite) {
+    fn clear_folder(
+        &self,
+        sim: &Simulation,
+        folder: &RunFolder,
+    ) -> Result<Vec<PlannedTable>, Error> {
+        let plan = plan(sim, &self.options, OutputTarget::Folder, !self.names.is_empty())?;
+        let conflicting_files = folder.conflicting_files(&plan);
+        if let Some(file) = conflicting_files.last().filter(|_| !self.overwrite) {
             let name = file.file_name().unwrap_or_default().display();
             let cause = format!(
                 "it holds a `{name}`, from another run or from elsewhere; give another folder, or --overwrite"
             );
-            return Err(refusal(self.folder, cause));
+            return Err(file_error(self.folder, cause));
         }
         let is_input = |file: &&PathBuf| {
             self.recipe.inputs.iter().any(|one| is_same_file(file, one.path.as_ref()))
         };
-        if let Some(input) = in_the_way.iter().find(is_input) {
-            return Err(refusal(
+        if let Some(input) = conflicting_files.iter().find(is_input) {
+            return Err(file_error(
                 input,
                 "this run starts from it, and would overwrite it; give another folder",
             ));
         }
-        remove(in_the_way).map(|()| plan)
+        remove(conflicting_files).map(|()| plan)
     }
 }

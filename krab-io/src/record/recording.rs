@@ -8,7 +8,7 @@ use krab_core::{Error, ErrorKind, Simulation, StateHash};
 
 use super::memory::MemoryRecorder;
 use super::recorder::FolderRecorder;
-use crate::checkpoint::{Ledger, Saver};
+use crate::checkpoint::{RecordingState, Saver};
 use crate::recipe::Recipe;
 use crate::write::MemoryTable;
 
@@ -49,9 +49,9 @@ impl Recorder {
     }
 
     /// Only tables in a folder can be continued from a checkpoint.
-    fn ledger(&mut self) -> Result<Option<Ledger>, Error> {
+    fn sync(&mut self) -> Result<Option<RecordingState>, Error> {
         match self {
-            Self::Folder(recorder) => recorder.ledger().map(Some),
+            Self::Folder(recorder) => recorder.sync().map(Some),
             Self::None | Self::Memory(_) => Ok(None),
         }
     }
@@ -98,7 +98,7 @@ impl Recording {
         let mut saved_at = None;
         let mut save = |sim: &mut Simulation, recorder: &mut Recorder| match &saver {
             Some(saver) if saved_at.replace(sim.steps_done()) != saved_at => {
-                saver.save(sim, &recipe, recorder.ledger()?)
+                saver.save(sim, &recipe, recorder.sync()?)
             }
             _ => Ok(()),
         };

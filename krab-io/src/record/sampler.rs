@@ -6,13 +6,13 @@ use krab_core::plugin::state::{Block, pack};
 use krab_core::{Error, Metric, Simulation};
 use krab_fields::Cell;
 
-use super::plan::{Planned, Subject};
+use super::plan::{PlannedTable, TableSource};
 
 /// Takes a block of rows, with the index of its table in the plan and its step.
 pub(super) type Destination<'a> = dyn FnMut(usize, u64, Block) -> Result<(), Error> + Send + 'a;
 
 pub(super) struct Sampler {
-    pub(super) plan: Vec<Planned>,
+    pub(super) plan: Vec<PlannedTable>,
     first_step: u64,
     /// For each metric, whether its values are whole numbers.
     is_whole: Vec<bool>,
@@ -22,7 +22,7 @@ impl Sampler {
     /// From here on, `sim` keeps the rows of its logs until they are taken.
     pub(super) fn new(
         sim: &mut Simulation,
-        plan: Vec<Planned>,
+        plan: Vec<PlannedTable>,
         first_step: u64,
     ) -> Result<Self, Error> {
         sim.keep_logs()?;
@@ -36,7 +36,8 @@ impl Sampler {
         names: &[(u64, String)],
         write: &mut Destination<'_>,
     ) -> Result<(), Error> {
-        let Some(table) = self.plan.iter().position(|table| table.subject == Subject::Names) else {
+        let Some(table) = self.plan.iter().position(|table| table.source == TableSource::Names)
+        else {
             return Ok(());
         };
         let (ids, names): (Vec<_>, Vec<_>) = names.iter().cloned().unzip();
@@ -68,19 +69,19 @@ impl Sampler {
         write: &mut Destination<'_>,
     ) -> Result<(), Error> {
         let step = sim.steps_done();
-        let is_due = |table: &Planned| step % table.every == 0 || step == self.first_step;
+        let is_due = |table: &PlannedTable| step % table.every == 0 || step == self.first_step;
         for (index, planned) in
             self.plan.iter().enumerate().filter(|(_, table)| is_due(table) == due)
         {
             let mut write_or_fail =
                 |block| write(index, step, block).unwrap_or_else(|error| fail(error));
-            match planned.subject {
-                Subject::Names => {}
-                Subject::Metrics => write(index, step, metrics(sim, &self.is_whole)?)?,
-                Subject::Rows(table) | Subject::Raster(table, _) => {
+            match planned.source {
+                TableSource::Names => {}
+                TableSource::Metrics => write(index, step, metrics(sim, &self.is_whole)?)?,
+                TableSource::Rows(table) | TableSource::Raster(table, _) => {
                     save(sim, table, &mut write_or_fail)?
                 }
-                Subject::Cells(table, width) => {
+                TableSource::Cells(table, width) => {
                     let mut cells =
                         (0..).map(|cell| Cell::new((cell % width) as i32, (cell / width) as i32));
                     save(sim, table, &mut |mut block| {

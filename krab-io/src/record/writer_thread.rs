@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 use krab_core::plugin::state::Block;
 use krab_core::{Error, ErrorKind};
 
-use super::plan::{Planned, Subject};
-use crate::base::{Mark, unwritable};
-use crate::write::{Format, Raster, Sheet, open_sheet, raster_path};
+use super::plan::{PlannedTable, TableSource};
+use crate::base::{SyncPoint, unwritable};
+use crate::write::{Format, RasterWriter, TableWriter, open_table_writer, raster_path};
 
 /// How many batches may wait. With more, the run waits for the disk, and memory stays flat.
 const MAX_WAITING: usize = 64;
@@ -25,7 +25,7 @@ const BATCH_AGE: Duration = Duration::from_millis(200);
 enum Job {
     /// For the file at this place in the plan, of this step.
     Write(usize, u64, Block),
-    Mark(Sender<Vec<Mark>>),
+    Sync(Sender<Vec<SyncPoint>>),
 }
 
 pub(super) struct WriterThread {
@@ -41,14 +41,15 @@ impl WriterThread {
     pub(super) fn start(
         folder: &Path,
         format: Format,
-        plan: &[Planned],
-        mark_of: impl Fn(&str) -> Mark,
+        plan: &[PlannedTable],
+        sync_point_of: impl Fn(&str) -> SyncPoint,
     ) -> Result<Self, Error> {
-        let open = |file: &Planned| {
+        let open = |file: &PlannedTable| {
             let path = folder.join(&file.name);
-            let sheet = (!file.is_raster())
-                .then(|| open_sheet(&path, format, &file.layout.columns, &mark_of(&file.name)));
-            Ok((file.clone(), sheet.transpose().map_err(|cause| unwritable(&path, &cause))?))
+            let writer = (!file.is_raster()).then(|| {
+                open_table_writer(&path, format, &file.layout.columns, &sync_point_of(&file.name))
+            });
+            Ok((file.clone(), writer.transpose().map_err(|cause| unwritable(&path, &cause))?))
         };
         let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
         let open_files =
@@ -92,11 +93,11 @@ impl WriterThread {
     }
 
     /// Waits until all is on the disk, and gives a mark for each table.
-    pub(super) fn mark(&mut self) -> Result<Vec<Mark>, Error> {
-        let (reply, marks) = channel();
-        self.batch.push(Job::Mark(reply));
+    pub(super) fn sync(&mut self) -> Result<Vec<SyncPoint>, Error> {
+        let (reply, sync_points) = channel();
+        self.batch.push(Job::Sync(reply));
         self.send()?;
-        marks.recv().map_err(|_| self.failure())
+        sync_points.recv().map_err(|_| self.failure())
     }
 
     /// Waits until all is written, and closes the files.
@@ -130,9 +131,9 @@ fn stopped() -> Error {
 /// What the thread owns.
 struct OpenFiles {
     folder: PathBuf,
-    files: Vec<(Planned, Option<Box<dyn Sheet>>)>,
+    files: Vec<(PlannedTable, Option<Box<dyn TableWriter>>)>,
     /// The one whose blocks are coming.
-    raster: Option<Raster>,
+    raster: Option<RasterWriter>,
     /// The file and the step of each raster since the last mark.
     unsynced: Vec<(usize, u64)>,
 }
@@ -143,48 +144,48 @@ impl OpenFiles {
             for job in batch {
                 match job {
                     Job::Write(file, step, block) => self.write(file, step, &block)?,
-                    Job::Mark(reply) => _ = reply.send(self.mark()?),
+                    Job::Sync(reply) => _ = reply.send(self.sync()?),
                 }
             }
-            self.each_sheet(|sheet| sheet.flush())?;
+            self.each_writer(|writer| writer.flush())?;
         }
-        self.each_sheet(|sheet| sheet.close()).map(drop)
+        self.each_writer(|writer| writer.close()).map(drop)
     }
 
-    fn each_sheet<T>(
+    fn each_writer<T>(
         &mut self,
-        work: fn(&mut dyn Sheet) -> io::Result<T>,
+        work: fn(&mut dyn TableWriter) -> io::Result<T>,
     ) -> Result<Vec<T>, Error> {
-        let sheets = self
+        let writers = self
             .files
             .iter_mut()
-            .filter_map(|(file, sheet)| Some((&file.name, sheet.as_deref_mut()?)));
-        sheets
-            .map(|(name, sheet)| {
-                work(sheet).map_err(|cause| unwritable(&self.folder.join(name), &cause))
+            .filter_map(|(file, writer)| Some((&file.name, writer.as_deref_mut()?)));
+        writers
+            .map(|(name, writer)| {
+                work(writer).map_err(|cause| unwritable(&self.folder.join(name), &cause))
             })
             .collect()
     }
 
-    fn mark(&mut self) -> Result<Vec<Mark>, Error> {
+    fn sync(&mut self) -> Result<Vec<SyncPoint>, Error> {
         for (file, step) in std::mem::take(&mut self.unsynced) {
             let path = raster_path(&self.folder, &self.files[file].0.name, step);
             let synced = File::options().append(true).open(&path).and_then(|file| file.sync_data());
             synced.map_err(|cause| unwritable(&path, &cause))?;
         }
-        self.each_sheet(|sheet| sheet.mark())
+        self.each_writer(|writer| writer.sync())
     }
 
     fn write(&mut self, file: usize, step: u64, block: &Block) -> Result<(), Error> {
-        let (planned, sheet) = &mut self.files[file];
-        let Planned { name, subject, layout, .. } = &*planned;
-        if let Subject::Raster(_, size) = *subject {
+        let (planned, writer) = &mut self.files[file];
+        let PlannedTable { name, source, layout, .. } = &*planned;
+        if let TableSource::Raster(_, size) = *source {
             let path = raster_path(&self.folder, name, step);
             let unwritable = |cause| unwritable(&path, &cause);
             let mut raster = self
                 .raster
                 .take()
-                .map_or_else(|| Raster::begin(&path, size), Ok)
+                .map_or_else(|| RasterWriter::begin(&path, size), Ok)
                 .map_err(unwritable)?;
             match raster.push(layout, block).map_err(unwritable)? {
                 true => self.unsynced.push((file, step)),
@@ -192,9 +193,9 @@ impl OpenFiles {
             }
             return Ok(());
         }
-        let sheet = sheet.as_mut().expect("all but rasters have a sheet");
+        let writer = writer.as_mut().expect("all but rasters have a sheet");
         planned.each_row(step, block, |row| {
-            sheet.push(row).map_err(|cause| unwritable(&self.folder.join(name), &cause))
+            writer.push(row).map_err(|cause| unwritable(&self.folder.join(name), &cause))
         })
     }
 }

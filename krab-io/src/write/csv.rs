@@ -2,21 +2,25 @@
 
 use std::io;
 
-use super::Sheet;
-use crate::base::{Growing, Mark};
-use crate::layout::{Column, Datum, guarded};
+use super::TableWriter;
+use crate::base::{AppendFile, SyncPoint};
+use crate::layout::{Column, Datum, escaped};
 
-pub(super) struct CsvSheet {
-    out: csv::Writer<Growing>,
+pub(super) struct CsvWriter {
+    out: csv::Writer<AppendFile>,
     is_optional: Vec<bool>,
     record: csv::ByteRecord,
 }
 
-impl CsvSheet {
-    pub(super) fn new(file: Growing, mark: &Mark, columns: &[Column]) -> io::Result<Self> {
+impl CsvWriter {
+    pub(super) fn new(
+        file: AppendFile,
+        sync_point: &SyncPoint,
+        columns: &[Column],
+    ) -> io::Result<Self> {
         let mut out = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(file);
-        if mark.bytes == 0 {
-            let names = columns.iter().map(|column| guarded(&column.name, false).into_owned());
+        if sync_point.bytes == 0 {
+            let names = columns.iter().map(|column| escaped(&column.name, false).into_owned());
             out.write_record(names).map_err(cause_of)?;
             out.flush()?;
         }
@@ -34,7 +38,7 @@ fn cause_of(error: csv::Error) -> io::Error {
 
 /// Gives `put` the cell's text. A float gets the fewest digits that read back exactly.
 #[inline]
-pub(crate) fn spell(datum: &Datum<'_>, is_optional: bool, put: impl FnOnce(&str)) {
+pub(crate) fn format_cell(datum: &Datum<'_>, is_optional: bool, put: impl FnOnce(&str)) {
     match datum {
         Datum::Empty => put(""),
         Datum::Flag(flag) => put(if *flag { "true" } else { "false" }),
@@ -44,16 +48,16 @@ pub(crate) fn spell(datum: &Datum<'_>, is_optional: bool, put: impl FnOnce(&str)
         },
         Datum::F32(real) => put(ryu::Buffer::new().format(*real)),
         Datum::F64(real) => put(ryu::Buffer::new().format(*real)),
-        Datum::Text(text) => put(&guarded(text, is_optional)),
+        Datum::Text(text) => put(&escaped(text, is_optional)),
         Datum::Json(json) => put(json),
     }
 }
 
-impl Sheet for CsvSheet {
+impl TableWriter for CsvWriter {
     fn push(&mut self, row: &[Datum<'_>]) -> io::Result<()> {
         self.record.clear();
         for (datum, &is_optional) in row.iter().zip(&self.is_optional) {
-            spell(datum, is_optional, |text| self.record.push_field(text.as_bytes()));
+            format_cell(datum, is_optional, |text| self.record.push_field(text.as_bytes()));
         }
         self.out.write_byte_record(&self.record).map_err(cause_of)
     }
@@ -62,9 +66,9 @@ impl Sheet for CsvSheet {
         self.out.flush()
     }
 
-    fn mark(&mut self) -> io::Result<Mark> {
+    fn sync(&mut self) -> io::Result<SyncPoint> {
         self.out.flush()?;
-        self.out.get_ref().mark()
+        self.out.get_ref().sync()
     }
 
     fn close(&mut self) -> io::Result<()> {

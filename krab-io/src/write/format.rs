@@ -3,7 +3,7 @@
 use krab_core::Error;
 use serde::{Deserialize, Serialize};
 
-use crate::base::input;
+use crate::base::input_error;
 
 /// The format of a run's tables.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,7 +31,7 @@ impl Format {
     #[doc(hidden)]
     pub fn require(self) -> Result<(), Error> {
         if self == Self::Parquet && cfg!(not(feature = "parquet")) {
-            return Err(input(
+            return Err(input_error(
                 "this program cannot write Parquet; build it with `--features parquet`",
             ));
         }

@@ -18,8 +18,8 @@ use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::types::{ColumnPath, SchemaDescriptor, Type};
 
-use super::Sheet;
-use crate::base::{Growing, Mark};
+use super::TableWriter;
+use crate::base::{AppendFile, SyncPoint};
 use crate::layout::{Column, Datum};
 
 const MAGIC: &[u8; 4] = b"PAR1";
@@ -27,50 +27,56 @@ const MAGIC: &[u8; 4] = b"PAR1";
 /// A row group ends at about this many bytes of values.
 const GROUP_BYTES: usize = 8 << 20;
 
-enum Values {
+enum PendingValues {
     Flags(Vec<bool>),
-    Narrow(Vec<i32>),
-    Wide(Vec<i64>),
+    I32(Vec<i32>),
+    I64(Vec<i64>),
     F32(Vec<f32>),
     F64(Vec<f64>),
     Texts(Vec<ByteArray>),
 }
 
-struct Pending {
+struct PendingColumn {
     column: Column,
-    values: Values,
+    values: PendingValues,
     /// 1 for each row that has a value, and 0 for the others.
     levels: Vec<i16>,
 }
 
-pub(super) struct ParquetSheet {
-    file: Growing,
+pub(super) struct ParquetWriter {
+    file: AppendFile,
     schema: Arc<Type>,
     properties: Arc<WriterProperties>,
-    pending: Vec<Pending>,
+    pending: Vec<PendingColumn>,
     pending_bytes: usize,
     groups: Vec<RowGroupMetaData>,
 }
 
-fn types(shape: &Shape) -> (Physical, Option<LogicalType>, Values) {
+fn types(shape: &Shape) -> (Physical, Option<LogicalType>, PendingValues) {
     match *shape {
-        Shape::Flag => (Physical::BOOLEAN, None, Values::Flags(Vec::new())),
+        Shape::Flag => (Physical::BOOLEAN, None, PendingValues::Flags(Vec::new())),
         Shape::Integer { bits: bits @ ..=32, signed } => (
             Physical::INT32,
             Some(LogicalType::integer(bits as i8, signed)),
-            Values::Narrow(Vec::new()),
+            PendingValues::I32(Vec::new()),
         ),
-        Shape::Integer { bits: 64, signed } => {
-            (Physical::INT64, Some(LogicalType::integer(64, signed)), Values::Wide(Vec::new()))
-        }
-        Shape::F32 => (Physical::FLOAT, None, Values::F32(Vec::new())),
-        Shape::F64 => (Physical::DOUBLE, None, Values::F64(Vec::new())),
-        _ => (Physical::BYTE_ARRAY, Some(LogicalType::String), Values::Texts(Vec::new())),
+        Shape::Integer { bits: 64, signed } => (
+            Physical::INT64,
+            Some(LogicalType::integer(64, signed)),
+            PendingValues::I64(Vec::new()),
+        ),
+        Shape::F32 => (Physical::FLOAT, None, PendingValues::F32(Vec::new())),
+        Shape::F64 => (Physical::DOUBLE, None, PendingValues::F64(Vec::new())),
+        _ => (Physical::BYTE_ARRAY, Some(LogicalType::String), PendingValues::Texts(Vec::new())),
     }
 }
 
-impl ParquetSheet {
-    pub(super) fn new(mut file: Growing, mark: &Mark, columns: &[Column]) -> io::Result<Self> {
+impl ParquetWriter {
+    pub(super) fn new(
+        mut file: AppendFile,
+        sync_point: &SyncPoint,
+        columns: &[Column],
+    ) -> io::Result<Self> {
         let mut properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(false)
@@ -83,12 +89,12 @@ impl ParquetSheet {
             fields.push(Arc::new(
                 field.with_repetition(Repetition::OPTIONAL).with_logical_type(logical).build()?,
             ));
-            let repeats = matches!(values, Values::Texts(_));
+            let repeats = matches!(values, PendingValues::Texts(_));
             properties =
                 properties.set_column_dictionary_enabled(ColumnPath::from(&*column.name), repeats);
-            pending.push(Pending { column: column.clone(), values, levels: Vec::new() });
+            pending.push(PendingColumn { column: column.clone(), values, levels: Vec::new() });
         }
-        let groups = match mark.footer.split_last_chunk::<8>() {
+        let groups = match sync_point.footer.split_last_chunk::<8>() {
             Some((footer, _)) => {
                 ParquetMetaDataReader::decode_metadata(footer)?.row_groups().to_vec()
             }
@@ -140,7 +146,7 @@ impl ParquetSheet {
     fn footer(&self) -> Result<Vec<u8>> {
         let rows = self.groups.iter().map(RowGroupMetaData::num_rows).sum();
         let schema = SchemaDescriptor::new(self.schema.clone()).into();
-        let about = FileMetaData::new(
+        let metadata = FileMetaData::new(
             1,
             rows,
             Some(self.properties.created_by().to_owned()),
@@ -149,13 +155,16 @@ impl ParquetSheet {
             None,
         );
         let mut footer = Vec::new();
-        ParquetMetaDataWriter::new(&mut footer, &ParquetMetaData::new(about, self.groups.clone()))
-            .finish()?;
+        ParquetMetaDataWriter::new(
+            &mut footer,
+            &ParquetMetaData::new(metadata, self.groups.clone()),
+        )
+        .finish()?;
         Ok(footer)
     }
 }
 
-impl Pending {
+impl PendingColumn {
     /// Gives about how many bytes it takes; `None` if it does not fit the column.
     #[inline]
     fn push(&mut self, datum: &Datum<'_>) -> Option<usize> {
@@ -167,16 +176,16 @@ impl Pending {
         };
         match (datum, &mut self.values) {
             (Datum::Empty, _) => {}
-            (Datum::Flag(flag), Values::Flags(all)) => all.push(*flag),
-            (Datum::Integer(number), Values::Narrow(all)) => all.push(*number as i32),
-            (Datum::Integer(number), Values::Wide(all)) if is_signed => {
+            (Datum::Flag(flag), PendingValues::Flags(all)) => all.push(*flag),
+            (Datum::Integer(number), PendingValues::I32(all)) => all.push(*number as i32),
+            (Datum::Integer(number), PendingValues::I64(all)) if is_signed => {
                 all.push((*number).try_into().ok()?)
             }
-            (Datum::Integer(number), Values::Wide(all)) => all.push(*number as i64),
-            (Datum::F32(real), Values::F32(all)) => all.push(*real),
-            (Datum::F64(real), Values::F64(all)) => all.push(*real),
-            (Datum::Text(text), Values::Texts(all)) => return push_text(all, text),
-            (Datum::Json(text), Values::Texts(all)) => return push_text(all, text),
+            (Datum::Integer(number), PendingValues::I64(all)) => all.push(*number as i64),
+            (Datum::F32(real), PendingValues::F32(all)) => all.push(*real),
+            (Datum::F64(real), PendingValues::F64(all)) => all.push(*real),
+            (Datum::Text(text), PendingValues::Texts(all)) => return push_text(all, text),
+            (Datum::Json(text), PendingValues::Texts(all)) => return push_text(all, text),
             _ => return None,
         }
         Some(8)
@@ -186,22 +195,22 @@ impl Pending {
         let values = std::mem::replace(&mut self.values, types(&self.column.shape).2);
         let levels = Some(&self.levels[..]);
         match (writer, values) {
-            (ColumnWriter::BoolColumnWriter(out), Values::Flags(all)) => {
+            (ColumnWriter::BoolColumnWriter(out), PendingValues::Flags(all)) => {
                 out.write_batch(&all, levels, None)
             }
-            (ColumnWriter::Int32ColumnWriter(out), Values::Narrow(all)) => {
+            (ColumnWriter::Int32ColumnWriter(out), PendingValues::I32(all)) => {
                 out.write_batch(&all, levels, None)
             }
-            (ColumnWriter::Int64ColumnWriter(out), Values::Wide(all)) => {
+            (ColumnWriter::Int64ColumnWriter(out), PendingValues::I64(all)) => {
                 out.write_batch(&all, levels, None)
             }
-            (ColumnWriter::FloatColumnWriter(out), Values::F32(all)) => {
+            (ColumnWriter::FloatColumnWriter(out), PendingValues::F32(all)) => {
                 out.write_batch(&all, levels, None)
             }
-            (ColumnWriter::DoubleColumnWriter(out), Values::F64(all)) => {
+            (ColumnWriter::DoubleColumnWriter(out), PendingValues::F64(all)) => {
                 out.write_batch(&all, levels, None)
             }
-            (ColumnWriter::ByteArrayColumnWriter(out), Values::Texts(all)) => {
+            (ColumnWriter::ByteArrayColumnWriter(out), PendingValues::Texts(all)) => {
                 out.write_batch(&all, levels, None)
             }
             _ => Err(ParquetError::General("a column has another type than its values".to_owned())),
@@ -211,7 +220,7 @@ impl Pending {
     }
 }
 
-impl Sheet for ParquetSheet {
+impl TableWriter for ParquetWriter {
     fn push(&mut self, row: &[Datum<'_>]) -> io::Result<()> {
         for (datum, pending) in row.iter().zip(&mut self.pending) {
             self.pending_bytes += pending.push(datum).ok_or_else(|| {
@@ -227,11 +236,11 @@ impl Sheet for ParquetSheet {
         Ok(())
     }
 
-    fn mark(&mut self) -> io::Result<Mark> {
+    fn sync(&mut self) -> io::Result<SyncPoint> {
         self.end_group()?;
-        let mut mark = self.file.mark()?;
-        mark.footer = self.footer()?;
-        Ok(mark)
+        let mut sync_point = self.file.sync()?;
+        sync_point.footer = self.footer()?;
+        Ok(sync_point)
     }
 
     fn close(&mut self) -> io::Result<()> {

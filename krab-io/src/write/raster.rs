@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use krab_core::plugin::state::{Block, Shape};
 
-use super::csv::spell;
+use super::csv::format_cell;
 use crate::base::Replacement;
-use crate::layout::{Datum, Layout, Splitter};
+use crate::layout::{Datum, Layout, RowUnpacker};
 
 /// Within the run's folder.
 const FOLDER: &str = "rasters";
@@ -38,7 +38,7 @@ pub(crate) fn written_rasters(folder: &Path, layer: &str) -> Vec<(u64, PathBuf)>
 
 /// A raster in the making. Cells come from the bottom row up and the file starts at the top, so the
 /// rows wait in a file of their own.
-pub(crate) struct Raster {
+pub(crate) struct RasterWriter {
     path: PathBuf,
     spool: Replacement,
     size: [usize; 2],
@@ -48,7 +48,7 @@ pub(crate) struct Raster {
     least: f64,
 }
 
-impl Raster {
+impl RasterWriter {
     pub(crate) fn begin(path: &Path, size: [usize; 2]) -> io::Result<Self> {
         fs::create_dir_all(path.with_file_name(""))?;
         let spool = Replacement::begin(path)?;
@@ -65,7 +65,7 @@ impl Raster {
 
     /// Takes the next cells. With the last it writes the file, and says so.
     pub(crate) fn push(&mut self, layout: &Layout, block: &Block) -> io::Result<bool> {
-        let ([width, height], mut cells) = (self.size, Splitter::new(layout, block));
+        let ([width, height], mut cells) = (self.size, RowUnpacker::new(layout, block));
         for _ in 0..block.rows {
             let Some([datum]) = cells.next_row() else {
                 return Err(io::ErrorKind::InvalidData.into());
@@ -82,7 +82,7 @@ impl Raster {
             self.least = if real.is_finite() { real.min(self.least) } else { self.least };
             self.cells_in_line = (self.cells_in_line + 1) % width;
             let end = if self.cells_in_line == 0 { "\n" } else { " " };
-            spell(datum, false, |text| self.line.extend([text, end]));
+            format_cell(datum, false, |text| self.line.extend([text, end]));
             if self.cells_in_line == 0 {
                 self.spool.file.write_all(self.line.as_bytes())?;
                 self.line_lengths.push(self.line.len());
@@ -90,10 +90,10 @@ impl Raster {
             }
         }
         let is_whole = self.line_lengths.len() == height;
-        if is_whole { self.turn_over().map(|()| true) } else { Ok(false) }
+        if is_whole { self.write_top_down().map(|()| true) } else { Ok(false) }
     }
 
-    fn turn_over(&self) -> io::Result<()> {
+    fn write_top_down(&self) -> io::Result<()> {
         let [width, height] = self.size;
         // No cell lacks data, and without the line, readers would take −9999 for that.
         let nodata = if self.least > -9999.0 {

@@ -2,14 +2,14 @@
 
 use krab_core::plugin::state::{Block, Part};
 
-use super::csv::spell;
-use crate::layout::{Datum, Layout, Splitter};
+use super::csv::format_cell;
+use crate::layout::{Datum, Layout, RowUnpacker};
 
 /// The name and the text of each column in the first row of `block`.
 pub fn cells(parts: &[Part], block: &Block) -> Vec<(String, String)> {
     let layout = Layout::new(Vec::new(), parts);
 
-    let texts: Vec<_> = Splitter::new(&layout, block)
+    let texts: Vec<_> = RowUnpacker::new(&layout, block)
         .next_row()
         .into_iter()
         .flatten()
@@ -36,7 +36,7 @@ impl FirstNumbers {
             Datum::F64(real) => Some(real),
             _ => None,
         };
-        let mut rows = Splitter::new(&self.0, block);
+        let mut rows = RowUnpacker::new(&self.0, block);
         (0..block.rows)
             .map(|_| {
                 rows.next_row().and_then(|row| row.iter().find_map(number)).unwrap_or(f64::NAN)
@@ -50,7 +50,7 @@ pub(super) fn plain_text(datum: &Datum<'_>) -> String {
     let mut cell = String::new();
     match datum {
         Datum::Text(text) => cell.push_str(text),
-        other => spell(other, false, |text| cell.push_str(text)),
+        other => format_cell(other, false, |text| cell.push_str(text)),
     }
     cell
 }

@@ -5,35 +5,35 @@ use std::path::{Path, PathBuf};
 use krab_core::Error;
 
 use super::format::Format;
-use super::{Sheet, open_sheet};
-use crate::base::{Mark, Replacement, unwritable};
+use super::{TableWriter, open_table_writer};
+use crate::base::{Replacement, SyncPoint, unwritable};
 use crate::layout::{Column, Datum};
 
 /// A table that appears under its name only when it is finished.
-pub struct WholeTable {
-    sheet: Box<dyn Sheet>,
+pub struct AtomicTable {
+    writer: Box<dyn TableWriter>,
     new: Replacement,
     path: PathBuf,
 }
 
-impl WholeTable {
+impl AtomicTable {
     /// Starts the table in a temporary file beside `path`.
     pub fn begin(path: &Path, format: Format, columns: &[Column]) -> Result<Self, Error> {
         let begun = Replacement::begin(path).and_then(|new| {
-            let sheet = open_sheet(&new.partial, format, columns, &Mark::default())?;
-            Ok(Self { sheet, new, path: path.to_owned() })
+            let writer = open_table_writer(&new.partial, format, columns, &SyncPoint::default())?;
+            Ok(Self { writer, new, path: path.to_owned() })
         });
         begun.map_err(|cause| unwritable(path, &cause))
     }
 
     /// Adds a row.
     pub fn push(&mut self, row: &[Datum<'_>]) -> Result<(), Error> {
-        self.sheet.push(row).map_err(|cause| unwritable(&self.path, &cause))
+        self.writer.push(row).map_err(|cause| unwritable(&self.path, &cause))
     }
 
     /// Puts the table on the disk, under its name.
     pub fn finish(self) -> Result<(), Error> {
-        let Self { mut sheet, new, path } = self;
-        sheet.close().and_then(|()| new.finish()).map_err(|cause| unwritable(&path, &cause))
+        let Self { mut writer, new, path } = self;
+        writer.close().and_then(|()| new.finish()).map_err(|cause| unwritable(&path, &cause))
     }
 }

@@ -6,59 +6,60 @@
 use cmaes::{CMAESOptions, DVector};
 use rand::Rng;
 
-use super::space::{Searcher, Space, Tried, ranked};
+use super::space::{SearchSpace, Searcher, Trial, ranked};
 
 /// Of the cube's side.
 const FIRST_STEP: f64 = 0.2;
 /// A search starts from the best point of a Latin hypercube as large as so many generations.
-const SCOUTING: usize = 4;
+const INITIAL_GENERATIONS: usize = 4;
 /// A search starts anew once its steps are too small to change a value.
 const MIN_STEP: f64 = 1e-4;
 /// Or once a generation's losses differ by less than this share, as at the bottom of a wrong dip.
-const LEVEL: f64 = 0.01;
+const FLAT_TOLERANCE: f64 = 0.01;
 /// Or after so many generations, which bounds the cost of a replay.
 const MAX_GENERATIONS: usize = 300;
 
 pub(super) struct Cmaes<'a> {
-    space: Space<'a>,
+    space: SearchSpace<'a>,
     population: usize,
     /// How many points were tried before the last start.
     start: usize,
 }
 
 impl<'a> Cmaes<'a> {
-    pub(super) fn new(space: Space<'a>, batch: Option<usize>) -> Self {
+    pub(super) fn new(space: SearchSpace<'a>, batch: Option<usize>) -> Self {
         // Hansen's default, raised a little for the noise.
         let usual = 6 + (3.0 * libm::log(space.axes.len() as f64)) as usize;
         Self { space, population: batch.unwrap_or(usual), start: 0 }
     }
 
     /// `None` if this search has ended.
-    fn next_generation(&self, tried: &[Tried]) -> Option<Vec<Vec<f64>>> {
+    fn next_generation(&self, trials: &[Trial]) -> Option<Vec<Vec<f64>>> {
         let (space, mut rng) = (self.space, self.space.rng(self.start));
-        let scouts = space.spread(SCOUTING * self.population, &mut rng);
-        let Some((scouted, tried)) = tried.split_at_checked(scouts.len()) else {
-            return Some(scouts);
+        let initial_points = space.latin_hypercube(INITIAL_GENERATIONS * self.population, &mut rng);
+        let Some((initial_trials, trials)) = trials.split_at_checked(initial_points.len()) else {
+            return Some(initial_points);
         };
-        if tried.rchunks(self.population).next().is_some_and(|last| is_level(last, scouted)) {
+        if trials.rchunks(self.population).next().is_some_and(|last| is_flat(last, initial_trials))
+        {
             return None;
         }
-        let centre = ranked(scouted)[0].shares.clone();
+        let centre = ranked(initial_trials)[0].coordinates.clone();
         let options = CMAESOptions::new(centre, FIRST_STEP)
             .population_size(self.population)
             .seed(rng.next_u64())
             .tol_x(MIN_STEP)
             .max_generations(MAX_GENERATIONS);
-        let (mut known, mut asked) = (tried.iter(), Vec::new());
+        let (mut known, mut asked) = (trials.iter(), Vec::new());
         let objective = |point: &DVector<f64>| match known.next() {
             Some(known) => known.loss.min(f64::MAX),
             None => {
-                asked.push(space.settled(point.iter().copied()));
+                asked.push(space.normalised(point.iter().copied()));
                 0.0
             }
         };
         let mut search = options.build(objective).expect("the options are valid");
-        if (0..tried.len() / self.population).any(|_| search.next().is_some()) {
+        if (0..trials.len() / self.population).any(|_| search.next().is_some()) {
             return None;
         }
         _ = search.next();
@@ -68,21 +69,22 @@ impl<'a> Cmaes<'a> {
 }
 
 /// The spread counts against the loss itself, and against all that has been gained since the scouts.
-fn is_level(generation: &[Tried], scouts: &[Tried]) -> bool {
+fn is_flat(generation: &[Trial], initial_points: &[Trial]) -> bool {
     let best_and_median = |points| {
         let ranked = ranked(points);
         (ranked[0].loss, ranked[ranked.len() / 2].loss)
     };
-    let ((best, median), (_, usual)) = (best_and_median(generation), best_and_median(scouts));
-    median - best < LEVEL * best.abs().min(usual - best)
+    let ((best, median), (_, usual)) =
+        (best_and_median(generation), best_and_median(initial_points));
+    median - best < FLAT_TOLERANCE * best.abs().min(usual - best)
 }
 
 impl Searcher for Cmaes<'_> {
-    fn propose(&mut self, tried: &[Tried]) -> Vec<Vec<f64>> {
+    fn propose(&mut self, trials: &[Trial]) -> Vec<Vec<f64>> {
         loop {
-            match self.next_generation(&tried[self.start..]) {
+            match self.next_generation(&trials[self.start..]) {
                 Some(generation) => return generation,
-                None => self.start = tried.len(),
+                None => self.start = trials.len(),
             }
         }
     }

@@ -11,14 +11,14 @@ mod target;
 use std::path::PathBuf;
 
 use krab_core::Error;
-use krab_io::plugin::errors::input;
+use krab_io::plugin::errors::input_error;
 use serde_json::json;
 
-use self::space::{Searcher, Space, Tried};
+use self::space::{SearchSpace, Searcher, Trial};
 use crate::axis::{Axis, values_at};
 use crate::experiment::{Experiment, Tally};
-use crate::output::Request;
-use crate::study::{Order, Purpose, Setup, Study, derived_seed};
+use crate::output::OutputRequest;
+use crate::study::{RunSpec, Setup, Study, StudySpec, derived_seed};
 
 /// Smaller batches leave the methods nothing to rank, and larger ones are a slip.
 const BATCHES: std::ops::RangeInclusive<usize> = 4..=10_000;
@@ -71,11 +71,11 @@ impl Experiment {
     ) -> Result<Calibration, Error> {
         let axes = Axis::all(&self.model, &self.varied)?;
         if budget == 0 {
-            return Err(input("--budget cannot be 0; give 1 or more"));
+            return Err(input_error("--budget cannot be 0; give 1 or more"));
         }
         let runs = self.runs_for(Some(budget))?;
         let mut setup = Setup::drawing_from(self, &axes)?;
-        let space = Space { axes: &axes, seed: self.model.settings.seed };
+        let space = SearchSpace { axes: &axes, seed: self.model.settings.seed };
         let (name, mut searcher) = self.searcher(search, space)?;
         let (loss, fitted, file) = match goal {
             Goal::Target(path) => {
@@ -83,13 +83,13 @@ impl Experiment {
                 (loss, fitted, Some(("target", path.clone())))
             }
             Goal::Minimum(name) => (
-                setup.protocol.measures.request(&Request::Written(name.clone()))?,
+                setup.runner.measures.request(&OutputRequest::Named(name.clone()))?,
                 vec![name.clone()],
                 None,
             ),
         };
         let method = json!({ "method": name, "batch": self.batch, "fitted": fitted });
-        let purpose = Purpose {
+        let study_spec = StudySpec {
             command: "calibrate",
             axes: &axes,
             method,
@@ -97,53 +97,54 @@ impl Experiment {
             extent: Some(("budget", budget)),
             runs,
         };
-        let Some(mut study) = Study::open(setup, purpose)? else {
+        let Some(mut study) = Study::open(setup, study_spec)? else {
             return Ok(Calibration::default());
         };
 
-        let order = |tried: &[Tried], run: u64| {
+        let lookup = |trials: &[Trial], run: u64| {
             let (point, replicate) = ((run / self.replicates) as usize, run % self.replicates);
             (
                 replicate,
-                Order {
+                RunSpec {
                     seed: derived_seed(space.seed, replicate),
-                    values: values_at(&axes, &tried[point].shares),
+                    values: values_at(&axes, &trials[point].coordinates),
                 },
             )
         };
-        let mut tried = Vec::new();
-        while tried.len() < budget as usize {
-            let (known, batch) = (tried.len(), study.setup.pool.enter(|| searcher.propose(&tried)));
-            tried.extend(
+        let mut trials = Vec::new();
+        while trials.len() < budget as usize {
+            let (known, batch) =
+                (trials.len(), study.setup.pool.enter(|| searcher.propose(&trials)));
+            trials.extend(
                 batch
                     .into_iter()
                     .take(budget as usize - known)
-                    .map(|shares| Tried { shares, loss: 0.0 }),
+                    .map(|coordinates| Trial { coordinates, loss: 0.0 }),
             );
-            let runs = known as u64 * self.replicates..tried.len() as u64 * self.replicates;
-            if study.fulfil(runs.clone(), &|run| order(&tried, run))?.is_break() {
-                let tally = study.break_off(runs.end, &|run| order(&tried, run))?;
+            let runs = known as u64 * self.replicates..trials.len() as u64 * self.replicates;
+            if study.run_missing(runs.clone(), &|run| lookup(&trials, run))?.is_break() {
+                let tally = study.break_off(runs.end, &|run| lookup(&trials, run))?;
                 return Ok(Calibration { tally, best: Vec::new(), loss: None });
             }
             for run in runs {
                 let loss =
-                    study.outcome(&order(&tried, run).1)?.value(loss).unwrap_or(f64::INFINITY);
-                tried[(run / self.replicates) as usize].loss += loss / self.replicates as f64;
+                    study.outcome(&lookup(&trials, run).1)?.value(loss).unwrap_or(f64::INFINITY);
+                trials[(run / self.replicates) as usize].loss += loss / self.replicates as f64;
             }
         }
-        let (best, loss) = report::write(&mut study, &axes, &tried)?.unzip();
-        let tally = study.finish(&|run| order(&tried, run))?;
+        let (best, loss) = report::write(&mut study, &axes, &trials)?.unzip();
+        let tally = study.finish(&|run| lookup(&trials, run))?;
         Ok(Calibration { tally, best: best.unwrap_or_default(), loss })
     }
 
     fn searcher<'a>(
         &self,
         search: Search,
-        space: Space<'a>,
+        space: SearchSpace<'a>,
     ) -> Result<(&'static str, Box<dyn Searcher + 'a>), Error> {
         if let Some(batch) = self.batch.filter(|batch| !BATCHES.contains(batch)) {
             let (least, most) = BATCHES.into_inner();
-            return Err(input(format!("--batch cannot be {batch}; give {least} to {most}")));
+            return Err(input_error(format!("--batch cannot be {batch}; give {least} to {most}")));
         }
         Ok(match search {
             Search::Cmaes => ("cmaes", Box::new(cmaes::Cmaes::new(space, self.batch))),
@@ -153,7 +154,7 @@ impl Experiment {
             Search::Bayes => ("bayes", Box::new(bayes::Bayes::new(space, self.batch))),
             #[cfg(not(feature = "bayes"))]
             Search::Bayes => {
-                return Err(input(
+                return Err(input_error(
                     "this program cannot do Bayesian optimisation; build it with `--features bayes`",
                 ));
             }

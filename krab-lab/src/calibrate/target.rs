@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use krab_core::Error;
 use krab_core::plugin::state::Shape;
-use krab_io::plugin::errors::{input, listed, refusal, shown};
+use krab_io::plugin::errors::{excerpt, file_error, input_error, name_list};
 use krab_io::plugin::tables::{Column, Layout, Table, is_blank, whole_number};
 
 use crate::output::{FinishedRun, Output};
@@ -13,7 +13,7 @@ use crate::statistics::{mean, standard_deviation};
 use crate::study::Setup;
 
 /// The miss, in scales, where the data have a value and the run has none.
-const MISS_IF_UNDEFINED: f64 = 10.0;
+const RESIDUAL_IF_UNDEFINED: f64 = 10.0;
 
 /// One column of the table.
 struct Observed {
@@ -30,23 +30,24 @@ impl Observed {
     }
 
     fn mean_square(&self, run: &FinishedRun<'_>, scale: f64) -> f64 {
-        let misses = self.steps.iter().zip(&self.values).map(|(&step, value)| {
-            run.value_at(self.metric, step).map_or(MISS_IF_UNDEFINED, |made| (made - value) / scale)
+        let residuals = self.steps.iter().zip(&self.values).map(|(&step, value)| {
+            run.value_at(self.metric, step)
+                .map_or(RESIDUAL_IF_UNDEFINED, |made| (made - value) / scale)
         });
-        misses.map(|miss| miss * miss).sum::<f64>() / self.values.len() as f64
+        residuals.map(|residual| residual * residual).sum::<f64>() / self.values.len() as f64
     }
 }
 
 /// Adds the output `loss`. Gives its place, and the names of the metrics that it fits.
 pub(super) fn add_loss(path: &Path, setup: &mut Setup<'_>) -> Result<(usize, Vec<String>), Error> {
     let mut columns = read(path, setup)?;
-    let measures = &mut setup.protocol.measures;
+    let measures = &mut setup.runner.measures;
     for &asked in &setup.asked {
         let name = measures.names().nth(asked).unwrap_or_default();
         if asked >= measures.metrics.len() {
             setup.warnings.push(format!("`{name}` is recorded, and not fitted; only a metric's own name chooses a column of the target"));
         } else if columns.iter().all(|column| column.metric != asked) {
-            return Err(refusal(
+            return Err(file_error(
                 path,
                 format!("it has no values of `{name}`; add them, or leave out `--metric {name}`"),
             ));
@@ -56,8 +57,11 @@ pub(super) fn add_loss(path: &Path, setup: &mut Setup<'_>) -> Result<(usize, Vec
         columns.retain(|column| setup.asked.contains(&column.metric));
     }
     let Some(&last) = columns.iter().flat_map(|column| &column.steps).max() else {
-        let names = listed(measures.metrics.iter().map(String::as_str));
-        return Err(refusal(path, format!("it has no values to fit; add some for any of {names}")));
+        let names = name_list(measures.metrics.iter().map(String::as_str));
+        return Err(file_error(
+            path,
+            format!("it has no values to fit; add some for any of {names}"),
+        ));
     };
     if last < measures.steps[1] {
         let path = path.display();
@@ -65,8 +69,8 @@ pub(super) fn add_loss(path: &Path, setup: &mut Setup<'_>) -> Result<(usize, Vec
             .warnings
             .push(format!("{path}: it ends at step {last}; `--steps {last}` would save time"));
     }
-    let follows: Vec<_> = columns.iter().map(|column| column.metric).collect();
-    let fitted = follows.iter().map(|&metric| measures.metrics[metric].clone()).collect();
+    let traced_metrics: Vec<_> = columns.iter().map(|column| column.metric).collect();
+    let fitted = traced_metrics.iter().map(|&metric| measures.metrics[metric].clone()).collect();
     let scaled: Vec<_> = columns.into_iter().map(|column| (column.scale(), column)).collect();
     let loss = move |run: &mut FinishedRun<'_>| {
         let sum: f64 = scaled.iter().map(|(scale, column)| column.mean_square(run, *scale)).sum();
@@ -74,19 +78,19 @@ pub(super) fn add_loss(path: &Path, setup: &mut Setup<'_>) -> Result<(usize, Vec
     };
     let is_taken = measures.names().any(|name| name == "loss");
     let name = if is_taken { "calibration_loss" } else { "loss" }.to_owned();
-    Ok((measures.add(Output { name, follows, measure: Arc::new(loss) })?, fitted))
+    Ok((measures.add(Output { name, traced_metrics, measure: Arc::new(loss) })?, fitted))
 }
 
 /// The columns that have values. Without a column `step`, all are of the last step.
 fn read(path: &Path, setup: &mut Setup<'_>) -> Result<Vec<Observed>, Error> {
-    let measures = &setup.protocol.measures;
+    let measures = &setup.runner.measures;
     if measures.metrics.is_empty() {
-        return Err(input("the model has no metrics to fit; declare one with `sim.metric`"));
+        return Err(input_error("the model has no metrics to fit; declare one with `sim.metric`"));
     }
     let names = ["step"].into_iter().chain(measures.metrics.iter().map(String::as_str));
     let layout = Layout::new(names.map(|name| Column::new(name, Shape::F64)).collect(), &[]);
     let mut table = Table::open(path, &layout)?;
-    let (has_steps, [first, last]) = (table.place(0).is_some(), measures.steps);
+    let (has_steps, [first, last]) = (table.file_column(0).is_some(), measures.steps);
     let shortest = measures.least_steps;
     let mut columns: Vec<_> = (0..measures.metrics.len())
         .map(|metric| Observed { metric, steps: Vec::new(), values: Vec::new() })
@@ -124,7 +128,7 @@ fn step(text: &str, first: u64, last: u64) -> Result<u64, String> {
             Err(format!("the runs start at step {first}, after {step}; delete the earlier rows"))
         }
         Some(step) => Ok(step),
-        None => Err(format!("it cannot be `{}`; give a whole number from 0 up", shown(text))),
+        None => Err(format!("it cannot be `{}`; give a whole number from 0 up", excerpt(text))),
     }
 }
 
@@ -132,6 +136,6 @@ fn value(text: &str) -> Result<Option<f64>, String> {
     match text.parse::<f64>() {
         Ok(value) if !value.is_infinite() => Ok(Some(value).filter(|value| !value.is_nan())),
         _ if is_blank(text) => Ok(None),
-        _ => Err(format!("it cannot be `{}`; give a number, or leave it empty", shown(text))),
+        _ => Err(format!("it cannot be `{}`; give a number, or leave it empty", excerpt(text))),
     }
 }

@@ -9,13 +9,13 @@ mod sobol;
 
 use krab_core::Error;
 use krab_core::plugin::random::stream;
-use krab_io::plugin::errors::input;
+use krab_io::plugin::errors::input_error;
 use serde_json::json;
 
 use crate::axis::{Axis, values_at};
 use crate::experiment::{Experiment, Tally};
 use crate::statistics::{Estimate, bootstrap, mean};
-use crate::study::{Order, Orders, Purpose, Setup, Study, derived_seed};
+use crate::study::{RunLookup, RunSpec, Setup, Study, StudySpec, derived_seed};
 
 /// A method of sensitivity analysis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -89,7 +89,7 @@ trait Method {
 
     /// The outputs of those points of a sample that show the spread of all, and of two that differ
     /// only by their seed.
-    fn spread_and_twins(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]);
+    fn variance_points_and_seed_pair(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]);
 
     /// What one sample adds to the means that the indices follow from.
     fn terms(&self, sample: u64, outputs: &[f64]) -> Vec<f64>;
@@ -106,7 +106,7 @@ impl Experiment {
     pub fn sensitivity(&self, analysis: Analysis, samples: u64) -> Result<Sensitivity, Error> {
         let (axes, seed) = (Axis::all(&self.model, &self.varied)?, self.model.settings.seed);
         if samples < 2 {
-            return Err(input(format!("--samples cannot be {samples}; give 2 or more")));
+            return Err(input_error(format!("--samples cannot be {samples}; give 2 or more")));
         }
         let method: Box<dyn Method + '_> = match analysis {
             Analysis::Sobol => Box::new(sobol::Sobol::new(axes.len(), samples, seed)?),
@@ -114,7 +114,7 @@ impl Experiment {
         };
         let width = method.points_per_sample() as u64;
         let runs = self.runs_for(samples.checked_mul(width))?;
-        let purpose = Purpose {
+        let study_spec = StudySpec {
             command: "sensitivity",
             axes: &axes,
             method: json!({ "method": method.name() }),
@@ -122,23 +122,23 @@ impl Experiment {
             extent: Some(("samples", samples)),
             runs,
         };
-        let Some(mut study) = Study::open(Setup::drawing_from(self, &axes)?, purpose)? else {
+        let Some(mut study) = Study::open(Setup::drawing_from(self, &axes)?, study_spec)? else {
             return Ok(Sensitivity::default());
         };
-        let orders = |run: u64| {
+        let lookup = |run: u64| {
             let (point, replicate) = (run / self.replicates, run % self.replicates);
-            let (shares, is_second) = method.point(point / width, (point % width) as usize);
+            let (coordinates, is_second) = method.point(point / width, (point % width) as usize);
             let seed = derived_seed(
                 derived_seed(seed, replicate),
                 2 * (point / width) + u64::from(is_second),
             );
-            (replicate, Order { seed, values: values_at(&axes, &shares) })
+            (replicate, RunSpec { seed, values: values_at(&axes, &coordinates) })
         };
-        if study.fulfil(0..runs, &orders)?.is_break() {
-            return Ok(Sensitivity { tally: study.break_off(runs, &orders)?, outputs: Vec::new() });
+        if study.run_missing(0..runs, &lookup)?.is_break() {
+            return Ok(Sensitivity { tally: study.break_off(runs, &lookup)?, outputs: Vec::new() });
         }
         let studied = study.setup.studied();
-        let values = point_means(&study, &studied, samples * width, &orders)?;
+        let values = point_means(&study, &studied, samples * width, &lookup)?;
         let factors: Vec<_> =
             study.factor_columns(&["seed"]).into_iter().chain(["seed".to_owned()]).collect();
         let outputs = studied.into_iter().zip(values);
@@ -146,7 +146,7 @@ impl Experiment {
             .map(|((_, name), values)| analyse(&*method, name, &values, &factors, seed))
             .collect();
         report::write(&mut study, method.index_names(), &outputs)?;
-        Ok(Sensitivity { tally: study.finish(&orders)?, outputs })
+        Ok(Sensitivity { tally: study.finish(&lookup)?, outputs })
     }
 }
 
@@ -155,15 +155,15 @@ fn point_means(
     study: &Study<'_>,
     studied: &[(usize, String)],
     points: u64,
-    orders: Orders<'_>,
+    lookup: RunLookup<'_>,
 ) -> Result<Vec<Vec<f64>>, Error> {
     let replicates = study.setup.experiment.replicates;
     let mut means = vec![vec![0.0; points as usize]; studied.len()];
     for run in 0..points * replicates {
-        let outcome = study.outcome(&orders(run).1)?;
-        for (means, (place, _)) in means.iter_mut().zip(studied) {
+        let outcome = study.outcome(&lookup(run).1)?;
+        for (means, (index, _)) in means.iter_mut().zip(studied) {
             means[(run / replicates) as usize] +=
-                outcome.value(*place).unwrap_or(f64::NAN) / replicates as f64;
+                outcome.value(*index).unwrap_or(f64::NAN) / replicates as f64;
         }
     }
     Ok(means)
@@ -177,29 +177,30 @@ fn analyse(
     seed: u64,
 ) -> Variation {
     let all = (0..).zip(values.chunks(method.points_per_sample()));
-    let whole: Vec<_> =
+    let complete: Vec<_> =
         all.clone().filter(|(_, sample)| sample.iter().all(|value| value.is_finite())).collect();
     // Products of values far from 0 would drown their differences.
-    let centre = mean(&Vec::from_iter(whole.iter().flat_map(|(_, sample)| sample.iter().copied())))
-        .unwrap_or(0.0);
-    let rows = whole.iter().map(|&(sample, outputs)| {
+    let centre =
+        mean(&Vec::from_iter(complete.iter().flat_map(|(_, sample)| sample.iter().copied())))
+            .unwrap_or(0.0);
+    let rows = complete.iter().map(|&(sample, outputs)| {
         let outputs: Vec<_> = outputs.iter().map(|value| value - centre).collect();
-        let (spread, [one, twin]) = method.spread_and_twins(&outputs);
+        let (spread, [one, reseeded]) = method.variance_points_and_seed_pair(&outputs);
         let moment = |power| {
             spread.iter().map(|value| libm::pow(*value, power)).sum::<f64>() / spread.len() as f64
         };
         [
-            vec![moment(1.0), moment(2.0), (one - twin) * (one - twin) / 2.0],
+            vec![moment(1.0), moment(2.0), (one - reseeded) * (one - reseeded) / 2.0],
             method.terms(sample, &outputs),
         ]
         .concat()
     });
     let statistics = |means: &[f64]| {
         let variance = (means[1] - means[0] * means[0]).max(0.0);
-        let indices = method.indices(&means[3..], variance, whole.len() as f64);
+        let indices = method.indices(&means[3..], variance, complete.len() as f64);
         [vec![centre + means[0], variance, means[2] / variance], indices].concat()
     };
-    let estimates = match whole.len() {
+    let estimates = match complete.len() {
         0 | 1 => Vec::new(),
         _ => bootstrap(&Vec::from_iter(rows), &mut stream(seed, "bootstrap", 0), statistics),
     };
@@ -210,7 +211,7 @@ fn analyse(
         parameter: factor.clone(),
         indices: method.index_names().iter().map(|&name| (name, next())).collect(),
     });
-    let (samples, left_out) = (whole.len() as u64, (all.count() - whole.len()) as u64);
+    let (samples, left_out) = (complete.len() as u64, (all.count() - complete.len()) as u64);
     Variation {
         output,
         samples,

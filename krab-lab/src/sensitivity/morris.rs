@@ -20,7 +20,7 @@ pub(super) struct Morris<'a> {
 /// One parameter's move.
 struct Jump {
     /// The shares of its axis before and after.
-    shares: [f64; 2],
+    coordinates: [f64; 2],
     /// How much of the whole range that is, with its sign.
     length: f64,
 }
@@ -36,14 +36,14 @@ impl Jump {
             true => from - levels / 2,
             false => (from + 1 + below(rng, levels - 1)) % levels,
         };
-        let shares = [from, to].map(|level| level as f64 / (levels - 1).max(1) as f64);
-        let [from, to] = shares.map(|share| match axis.bin(share).zip(count) {
+        let coordinates = [from, to].map(|level| level as f64 / (levels - 1).max(1) as f64);
+        let [from, to] = coordinates.map(|coordinate| match axis.bin(coordinate).zip(count) {
             Some((bin, count)) => bin as f64 / (count - 1).max(1) as f64,
-            None => share,
+            None => coordinate,
         });
         // Any two choices are as far apart as any others.
         Self {
-            shares,
+            coordinates,
             length: if is_number && to != from { to - from } else { (to - from).signum() },
         }
     }
@@ -72,24 +72,24 @@ impl Method for Morris<'_> {
     }
 
     fn point(&self, sample: u64, nth: usize) -> (Vec<f64>, bool) {
-        let (jumps, order) = self.walk(sample);
-        let mut shares: Vec<_> = jumps.iter().map(|jump| jump.shares[0]).collect();
-        order
+        let (jumps, sequence) = self.walk(sample);
+        let mut coordinates: Vec<_> = jumps.iter().map(|jump| jump.coordinates[0]).collect();
+        sequence
             .iter()
             .take(nth)
-            .for_each(|&moved| shares[moved as usize] = jumps[moved as usize].shares[1]);
-        (shares, nth > self.axes.len())
+            .for_each(|&moved| coordinates[moved as usize] = jumps[moved as usize].coordinates[1]);
+        (coordinates, nth > self.axes.len())
     }
 
-    fn spread_and_twins(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]) {
+    fn variance_points_and_seed_pair(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]) {
         let last = self.axes.len();
         (outputs[..=last].to_vec(), [outputs[last], outputs[last + 1]])
     }
 
     fn terms(&self, sample: u64, outputs: &[f64]) -> Vec<f64> {
-        let (jumps, order) = self.walk(sample);
+        let (jumps, sequence) = self.walk(sample);
         let mut effects = vec![0.0; self.axes.len() + 1];
-        let factors = order.into_iter().map(|moved| moved as usize).chain([self.axes.len()]);
+        let factors = sequence.into_iter().map(|moved| moved as usize).chain([self.axes.len()]);
         for (factor, pair) in factors.zip(outputs.windows(2)) {
             // The seed counts as a number would, so that its row is their floor.
             let length = jumps

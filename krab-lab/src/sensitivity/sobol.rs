@@ -4,7 +4,7 @@
 
 use krab_core::Error;
 use krab_core::plugin::random::stream;
-use krab_io::plugin::errors::input;
+use krab_io::plugin::errors::input_error;
 use rand::Rng;
 
 use super::Method;
@@ -21,7 +21,7 @@ pub(super) struct Sobol {
 impl Sobol {
     pub(super) fn new(parameters: usize, samples: u64, seed: u64) -> Result<Self, Error> {
         if samples > MAX_SAMPLES || parameters > MAX_PARAMETERS {
-            return Err(input(format!(
+            return Err(input_error(format!(
                 "Sobol's method takes up to {MAX_SAMPLES} samples of {MAX_PARAMETERS} parameters, not {samples} of {parameters}; give fewer"
             )));
         }
@@ -44,14 +44,14 @@ impl Method for Sobol {
 
     fn point(&self, sample: u64, nth: usize) -> (Vec<f64>, bool) {
         let is_from_b = |factor: usize| nth == factor + 1 || nth == self.parameters + 2;
-        let share = |factor: usize| {
+        let coordinate = |factor: usize| {
             let dimension = factor + usize::from(is_from_b(factor)) * self.parameters;
             f64::from(sobol_burley::sample(sample as u32, dimension as u32, self.scramble))
         };
-        ((0..self.parameters).map(share).collect(), is_from_b(self.parameters))
+        ((0..self.parameters).map(coordinate).collect(), is_from_b(self.parameters))
     }
 
-    fn spread_and_twins(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]) {
+    fn variance_points_and_seed_pair(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]) {
         (vec![outputs[0], outputs[self.parameters + 2]], [outputs[0], outputs[self.parameters + 1]])
     }
 

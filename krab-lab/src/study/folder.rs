@@ -4,21 +4,21 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use krab_core::Error;
-use krab_io::plugin::errors::{refusal, shown};
-use krab_io::plugin::files::{is_same_file, occupy, remove, replace};
+use krab_io::plugin::errors::{excerpt, file_error};
+use krab_io::plugin::files::{is_same_file, lock_folder, remove, replace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::identity::difference;
 
 const VERSION: u32 = 1;
-const ABOUT: &str = "experiment.json";
+const MANIFEST: &str = "experiment.json";
 pub(super) const JOURNAL: &str = "journal.bin";
 
 /// All that any experiment writes. The journal goes first, so that it never passes for another's.
 const FILES: [&str; 10] = [
     JOURNAL,
-    ABOUT,
+    MANIFEST,
     "runs.csv",
     "series.csv",
     "series.parquet",
@@ -33,7 +33,7 @@ const FILES: [&str; 10] = [
 pub(super) type Extent = Map<String, Value>;
 
 #[derive(Serialize, Deserialize)]
-struct About {
+struct Manifest {
     version: u32,
     krab: String,
     /// All that decides the runs, beside the program.
@@ -46,7 +46,7 @@ struct About {
 }
 
 /// Who asks for the folder.
-pub(super) struct Claim<'a> {
+pub(super) struct FolderRequest<'a> {
     pub(super) identity: Map<String, Value>,
     /// The fingerprint of the model's compiled code.
     pub(super) build: Value,
@@ -55,84 +55,90 @@ pub(super) struct Claim<'a> {
     pub(super) overwrite: bool,
 }
 
-pub(super) struct Folder {
+pub(super) struct ExperimentFolder {
     pub(super) path: PathBuf,
-    about: About,
+    manifest: Manifest,
     /// Whether its runs were made by another build of the program.
-    pub(super) is_foreign: bool,
+    pub(super) is_from_other_build: bool,
     _lock: Option<File>,
 }
 
-impl Folder {
-    /// Nothing is written before [`describe`](Self::describe), unless the claim overwrites.
-    pub(super) fn open(path: &Path, claim: Claim<'_>) -> Result<Self, Error> {
-        let about = About {
+impl ExperimentFolder {
+    /// Nothing is written before [`write_manifest`](Self::write_manifest), unless the claim overwrites.
+    pub(super) fn open(path: &Path, request: FolderRequest<'_>) -> Result<Self, Error> {
+        let manifest = Manifest {
             version: VERSION,
             krab: env!("CARGO_PKG_VERSION").to_owned(),
-            experiment: claim.identity,
-            paths: claim.inputs.iter().map(|path| path.display().to_string()).collect(),
-            program: claim.build,
+            experiment: request.identity,
+            paths: request.inputs.iter().map(|path| path.display().to_string()).collect(),
+            program: request.build,
             finished: None,
         };
-        let mut folder =
-            Self { _lock: occupy(path)?, path: path.to_owned(), about, is_foreign: false };
+        let mut folder = Self {
+            _lock: lock_folder(path)?,
+            path: path.to_owned(),
+            manifest,
+            is_from_other_build: false,
+        };
         let files = FILES.map(|name| path.join(name));
         let present: Vec<_> =
             files.into_iter().filter(|file| file.symlink_metadata().is_ok()).collect();
         if let Some(input) =
-            claim.inputs.iter().find(|input| present.iter().any(|file| is_same_file(file, input)))
+            request.inputs.iter().find(|input| present.iter().any(|file| is_same_file(file, input)))
         {
-            return Err(refusal(
+            return Err(file_error(
                 input,
                 "the experiment reads it, and would overwrite it; give another folder",
             ));
         }
         match present.last() {
-            Some(_) if claim.overwrite => remove(present)?,
-            Some(file) => folder.go_on(file, claim.extent).map_err(|cause| refusal(path, cause))?,
+            Some(_) if request.overwrite => remove(present)?,
+            Some(file) => {
+                folder.resume(file, request.extent).map_err(|cause| file_error(path, cause))?
+            }
             None => {}
         }
         Ok(folder)
     }
 
-    fn go_on(&mut self, some_file: &Path, extent: &Extent) -> Result<(), String> {
-        let text = fs::read(self.path.join(ABOUT)).unwrap_or_default();
+    fn resume(&mut self, some_file: &Path, extent: &Extent) -> Result<(), String> {
+        let text = fs::read(self.path.join(MANIFEST)).unwrap_or_default();
         let earlier: Value = serde_json::from_slice(&text).unwrap_or_default();
         if earlier["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
             return Err(
                 "its experiment is of a newer format; build the model with a newer krab".to_owned()
             );
         }
-        let way_out = "give another folder, or --overwrite";
-        let Ok(earlier) = About::deserialize(earlier) else {
+        let remedy = "give another folder, or --overwrite";
+        let Ok(earlier) = Manifest::deserialize(earlier) else {
             let name = some_file.file_name().unwrap_or_default().display();
             return Err(format!(
-                "it holds a `{name}`, and no `{ABOUT}` that can be read; {way_out}"
+                "it holds a `{name}`, and no `{MANIFEST}` that can be read; {remedy}"
             ));
         };
-        if let Some(difference) = difference(&earlier.experiment, &self.about.experiment) {
-            return Err(format!("it holds another experiment: {difference}; {way_out}"));
+        if let Some(difference) = difference(&earlier.experiment, &self.manifest.experiment) {
+            return Err(format!("it holds another experiment: {difference}; {remedy}"));
         }
         for (option, done) in earlier.finished.iter().flatten() {
             if extent.get(option).and_then(Value::as_u64) < done.as_u64() {
-                let (option, done) = (shown(option), shown(&done.to_string()));
+                let (option, done) = (excerpt(option), excerpt(&done.to_string()));
                 return Err(format!(
                     "its tables are of --{option} {done}; give that or more, or another folder"
                 ));
             }
         }
-        self.is_foreign = earlier.program != self.about.program;
-        self.about.finished = earlier.finished;
+        self.is_from_other_build = earlier.program != self.manifest.program;
+        self.manifest.finished = earlier.finished;
         Ok(())
     }
 
     pub(super) fn was_finished(&self) -> bool {
-        self.about.finished.is_some()
+        self.manifest.finished.is_some()
     }
 
     /// Writes `experiment.json`, with the extent that has just been `finished`, if any.
-    pub(super) fn describe(&mut self, finished: Option<Extent>) -> Result<(), Error> {
-        self.about.finished = finished.or(self.about.finished.take());
-        replace(&self.path.join(ABOUT), format!("{:#}\n", json!(self.about)).as_bytes())
+    pub(super) fn write_manifest(&mut self, finished: Option<Extent>) -> Result<(), Error> {
+        self.manifest.finished = finished.or(self.manifest.finished.take());
+        replace(&self.path.join(MANIFEST), format!("{:#}\n", json!(self.manifest)).as_bytes())
     }
 }

@@ -3,18 +3,18 @@
 use std::path::PathBuf;
 
 use krab_core::Error;
-use krab_io::plugin::errors::shown;
+use krab_io::plugin::errors::excerpt;
 use krab_io::plugin::provenance::{Fingerprint, Resumed, recipe_of};
 use serde_json::{Map, Value, json};
 
-use super::Purpose;
+use super::StudySpec;
 use super::setup::Setup;
 use crate::axis::Axis;
 
 /// All that decides the runs, and the files among it.
 pub(super) fn identity(
     setup: &Setup<'_>,
-    purpose: &Purpose<'_>,
+    study_spec: &StudySpec<'_>,
 ) -> Result<(Map<String, Value>, Vec<PathBuf>), Error> {
     let (experiment, mut recipe) = (setup.experiment, recipe_of(&setup.experiment.model));
     let (mut files, mut paths) = (Map::new(), experiment.settings_files.clone());
@@ -26,17 +26,17 @@ pub(super) fn identity(
         files.insert("--resume".to_owned(), json!(resumed.fingerprint()?));
         paths.push(resumed.path.clone());
     }
-    if let Some((option, path)) = &purpose.file {
+    if let Some((option, path)) = &study_spec.file {
         files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
         paths.push(path.clone());
     }
-    let factors = &setup.protocol.factors;
+    let factors = &setup.runner.factors;
     recipe.params.retain(|name, _| factors.iter().all(|factor| factor.name != name));
     let is_fixed = |size: &str| !factors.iter().any(|factor| factor.is_size && factor.name == size);
     let has_height =
         is_fixed("dim-y") && (is_fixed("dim") || experiment.model.settings.dim_y.is_some());
     let identity = json!({
-        "command": purpose.command,
+        "command": study_spec.command,
         "model": recipe.model,
         "seed": recipe.seed,
         "agents": is_fixed("agents").then_some(recipe.agents),
@@ -44,10 +44,10 @@ pub(super) fn identity(
         "dim_y": has_height.then_some(recipe.dim_y),
         "steps": is_fixed("steps").then_some(recipe.steps),
         "params": recipe.params,
-        "vary": Value::from_iter(purpose.axes.iter().map(Axis::json)),
-        "method": purpose.method,
+        "vary": Value::from_iter(study_spec.axes.iter().map(Axis::json)),
+        "method": study_spec.method,
         "files": files,
-        "outputs": Value::from_iter(setup.protocol.measures.names()),
+        "outputs": Value::from_iter(setup.runner.measures.names()),
         "series_every": experiment.series_every,
         "agent_limit": experiment.agent_limit,
     });
@@ -67,16 +67,16 @@ pub(super) fn difference(theirs: &Map<String, Value>, ours: &Map<String, Value>)
         (Value::Object(was), Value::Object(is)) => difference(was, is)?,
         _ => {
             let lists = was.as_array().zip(is.as_array());
-            let place =
+            let index =
                 lists.map(|(was, is)| was.iter().zip(is).take_while(|(a, b)| a == b).count());
             let [was, is] =
-                [was, is].map(|value| place.map_or(value, |place| &value[place])).map(|value| {
+                [was, is].map(|value| index.map_or(value, |index| &value[index])).map(|value| {
                     match value {
                         Value::Null => "none".to_owned(),
-                        other => shown(&other.to_string()),
+                        other => excerpt(&other.to_string()),
                     }
                 });
-            format!("`{}` was {was}, and is now {is}", shown(name))
+            format!("`{}` was {was}, and is now {is}", excerpt(name))
         }
     })
 }

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use krab_core::Error;
-use krab_io::plugin::errors::{refusal, unreadable, unwritable};
+use krab_io::plugin::errors::{file_error, unreadable, unwritable};
 
-use super::run::{Order, Outcome};
+use super::run::{Outcome, RunSpec};
 
 /// A power cut loses at most the runs of this time. A killed program loses none.
 const SYNC_EVERY: Duration = Duration::from_secs(2);
@@ -33,53 +33,56 @@ impl Journal {
         let open = || {
             let file = File::options().read(true).append(true).create(true).open(path)?;
             let (mut source, mut starts, mut bytes) = (BufReader::new(&file), BTreeMap::new(), 0);
-            while let Some((order, _, length)) = record(&mut source)? {
-                starts.insert(order.key(), bytes);
+            while let Some((spec, _, length)) = record(&mut source)? {
+                starts.insert(spec.key(), bytes);
                 bytes += length;
             }
-            let torn = file.metadata()?.len() - bytes;
+            let torn_bytes = file.metadata()?.len() - bytes;
             file.set_len(bytes)?;
-            Ok((Self { path: path.to_owned(), file, bytes, starts, unsynced_since: None }, torn))
+            Ok((
+                Self { path: path.to_owned(), file, bytes, starts, unsynced_since: None },
+                torn_bytes,
+            ))
         };
         open().map_err(|cause: io::Error| match cause.kind() {
-            io::ErrorKind::InvalidData => refusal(path, cause),
+            io::ErrorKind::InvalidData => file_error(path, cause),
             _ => unwritable(path, &cause),
         })
     }
 
-    pub(super) fn has(&self, order: &Order) -> bool {
-        self.starts.contains_key(&order.key())
+    pub(super) fn has(&self, spec: &RunSpec) -> bool {
+        self.starts.contains_key(&spec.key())
     }
 
-    pub(super) fn outcome(&self, order: &Order) -> Result<Option<Outcome>, Error> {
-        self.starts.get(&order.key()).map(|&start| Ok(self.read(start)?.1)).transpose()
+    pub(super) fn outcome(&self, spec: &RunSpec) -> Result<Option<Outcome>, Error> {
+        self.starts.get(&spec.key()).map(|&start| Ok(self.read(start)?.1)).transpose()
     }
 
     /// In an order that has nothing to do with when they were made.
-    pub(super) fn all(&self) -> impl Iterator<Item = Result<(Order, Outcome), Error>> {
+    pub(super) fn all(&self) -> impl Iterator<Item = Result<(RunSpec, Outcome), Error>> {
         self.starts.values().map(|&start| self.read(start))
     }
 
-    fn read(&self, start: u64) -> Result<(Order, Outcome), Error> {
+    fn read(&self, start: u64) -> Result<(RunSpec, Outcome), Error> {
         let read = || {
             (&self.file).seek(SeekFrom::Start(start))?;
             record(&mut &self.file)?.ok_or_else(|| io::Error::other("it has changed"))
         };
         read()
-            .map(|(order, outcome, _)| (order, outcome))
+            .map(|(spec, outcome, _)| (spec, outcome))
             .map_err(|cause| unreadable(&self.path, &cause))
     }
 
-    pub(super) fn add(&mut self, order: &Order, outcome: &Outcome) -> Result<(), Error> {
+    pub(super) fn add(&mut self, spec: &RunSpec, outcome: &Outcome) -> Result<(), Error> {
         let write = || {
-            let body = rmp_serde::to_vec(&(order, outcome)).map_err(io::Error::other)?;
+            let body = rmp_serde::to_vec(&(spec, outcome)).map_err(io::Error::other)?;
             let length = u32::try_from(body.len()).map_err(|_| io::ErrorKind::FileTooLarge)?;
             let whole =
                 [&length.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body[..]].concat();
             (&self.file).write_all(&whole).map(|()| whole.len() as u64)
         };
         let length = write().map_err(|cause| unwritable(&self.path, &cause))?;
-        self.starts.insert(order.key(), self.bytes);
+        self.starts.insert(spec.key(), self.bytes);
         self.bytes += length;
         self.unsynced_since.get_or_insert_with(Instant::now);
         Ok(())
@@ -96,7 +99,7 @@ impl Journal {
 }
 
 /// The next record and its length, if it is whole.
-fn record(source: &mut impl Read) -> io::Result<Option<(Order, Outcome, u64)>> {
+fn record(source: &mut impl Read) -> io::Result<Option<(RunSpec, Outcome, u64)>> {
     let mut take = |length: u64| {
         let mut bytes = Vec::with_capacity(length.min(1 << 16) as usize);
         source.by_ref().take(length).read_to_end(&mut bytes).map(|_| bytes)
@@ -108,9 +111,9 @@ fn record(source: &mut impl Read) -> io::Result<Option<(Order, Outcome, u64)>> {
     if body.is_empty() || crc32fast::hash(&body) != u32::from_le_bytes(checksum) {
         return Ok(None);
     }
-    let (order, outcome) = rmp_serde::from_slice(&body).map_err(|_| {
+    let (spec, outcome) = rmp_serde::from_slice(&body).map_err(|_| {
         let cause = "it holds a run of another format; use the krab that wrote it, or --overwrite";
         io::Error::new(io::ErrorKind::InvalidData, cause)
     })?;
-    Ok(Some((order, outcome, HEAD_BYTES + body.len() as u64)))
+    Ok(Some((spec, outcome, HEAD_BYTES + body.len() as u64)))
 }

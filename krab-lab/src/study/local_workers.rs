@@ -14,122 +14,127 @@ use krab_core::Error;
 use krab_core::plugin::memory::free_memory;
 use krab_core::plugin::tasks::{Pool, lock};
 
-use super::remote_workers::PACE;
-use super::run::{Order, Outcome, Protocol};
+use super::remote_workers::RANK_POLL_INTERVAL;
+use super::run::{Outcome, RunSpec, Runner};
 
 /// A run gets a thread for each so many agents, or eight times as many cells.
 const AGENTS_PER_THREAD: u64 = 100_000;
 
 /// Orders that wait for each lane, so that none idles while outcomes are written.
-const QUEUED: usize = 8;
-const HEARTBEAT: Duration = Duration::from_millis(100);
+const QUEUED_PER_WORKER: usize = 8;
+const LOCAL_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
 /// Where the lanes get their orders and leave their outcomes.
-pub(super) trait Desk {
-    fn next_order(&mut self) -> Option<Order>;
+pub(super) trait RunQueue {
+    fn next_run(&mut self) -> Option<RunSpec>;
 
-    fn take(&mut self, order: Order, outcome: Outcome) -> Result<(), Error>;
+    fn submit(&mut self, spec: RunSpec, outcome: Outcome) -> Result<(), Error>;
 
     /// Called often. It may give up the runs that are under way.
-    fn beat(&mut self) -> Result<ControlFlow<()>, Error>;
+    fn poll(&mut self) -> Result<ControlFlow<()>, Error>;
 
     /// Whether other ranks work too. Then letters need quick answers, and no order should wait here.
-    fn is_one_of_many(&self) -> bool;
+    fn is_distributed(&self) -> bool;
 }
 
 /// This process's threads and memory.
 #[derive(Clone, Copy)]
-pub(super) struct Machine {
+pub(super) struct LocalWorkers {
     threads: usize,
     memory: u64,
     threads_per_run: usize,
 }
 
-impl Machine {
-    /// For runs of up to so many `agents` and `cells`, on a machine that so many `sharers` use.
-    pub(super) fn new(pool: &Pool, sharers: usize, agents: u64, cells: u64) -> Self {
+impl LocalWorkers {
+    /// For runs of up to so many `agents` and `cells`, on a machine that so many `ranks_on_host` use.
+    pub(super) fn new(pool: &Pool, ranks_on_host: usize, agents: u64, cells: u64) -> Self {
         let threads = pool.threads();
         let threads_per_run =
             (agents.max(cells / 8) / AGENTS_PER_THREAD).clamp(1, threads as u64) as usize;
         Self {
             threads,
-            memory: pool.enter(free_memory).unwrap_or(u64::MAX) / sharers as u64,
+            memory: pool.enter(free_memory).unwrap_or(u64::MAX) / ranks_on_host as u64,
             threads_per_run,
         }
     }
 
-    pub(super) fn most_lanes(self) -> usize {
+    pub(super) fn max_workers(self) -> usize {
         self.threads / self.threads_per_run
     }
 
     /// Makes one run, on the caller's pool.
-    pub(super) fn alone(self, protocol: &Protocol, order: &Order) -> Option<Outcome> {
-        protocol.perform(order, self.memory, &AtomicBool::new(false))
+    pub(super) fn run_one(self, runner: &Runner, spec: &RunSpec) -> Option<Outcome> {
+        runner.execute(spec, self.memory, &AtomicBool::new(false))
     }
 
-    /// Makes the runs that `desk` orders, which are about `count`.
+    /// Makes the runs that `queue` orders, which are about `count`.
     pub(super) fn work(
         self,
-        protocol: &Protocol,
+        runner: &Runner,
         count: u64,
-        desk: &mut dyn Desk,
+        queue: &mut dyn RunQueue,
     ) -> Result<ControlFlow<()>, Error> {
-        let lanes = count.clamp(1, self.most_lanes() as u64) as usize;
-        let mut crowded_out = Vec::new();
-        let mut flow = self.in_lanes(protocol, lanes, desk, &mut Vec::new(), &mut crowded_out)?;
+        let workers = count.clamp(1, self.max_workers() as u64) as usize;
+        let mut out_of_memory = Vec::new();
+        let mut flow =
+            self.run_on_workers(runner, workers, queue, &mut Vec::new(), &mut out_of_memory)?;
         // With all the memory, so that whether a run fits does not depend on the thread count.
-        if flow.is_continue() && !crowded_out.is_empty() {
-            flow = self.in_lanes(protocol, 1, desk, &mut crowded_out, &mut Vec::new())?;
+        if flow.is_continue() && !out_of_memory.is_empty() {
+            flow = self.run_on_workers(runner, 1, queue, &mut out_of_memory, &mut Vec::new())?;
         }
         Ok(flow)
     }
 
-    fn in_lanes(
+    fn run_on_workers(
         self,
-        protocol: &Protocol,
-        lanes: usize,
-        desk: &mut dyn Desk,
-        first_orders: &mut Vec<Order>,
-        crowded_out: &mut Vec<Order>,
+        runner: &Runner,
+        workers: usize,
+        queue: &mut dyn RunQueue,
+        retries: &mut Vec<RunSpec>,
+        out_of_memory: &mut Vec<RunSpec>,
     ) -> Result<ControlFlow<()>, Error> {
-        let pools = (0..lanes).map(|lane| Pool::new(Some((self.threads + lane) / lanes)));
+        let pools = (0..workers).map(|worker| Pool::new(Some((self.threads + worker) / workers)));
         let pools = pools.collect::<Result<Vec<_>, _>>()?;
-        let ((orders, queue), (outbox, outcomes)) = (channel::<Order>(), channel());
-        let (queue, given_up) = (&Mutex::new(queue), &AtomicBool::new(false));
+        let ((sender, receiver), (outbox, outcomes)) = (channel::<RunSpec>(), channel());
+        let (receiver, cancelled) = (&Mutex::new(receiver), &AtomicBool::new(false));
         std::thread::scope(move |scope| {
             for pool in pools {
                 let outbox = outbox.clone();
-                let next = move || lock(queue).recv().ok().filter(|_| !given_up.load(Relaxed));
-                let lane = move || {
-                    while let Some(order) = next() {
+                let next = move || lock(receiver).recv().ok().filter(|_| !cancelled.load(Relaxed));
+                let worker = move || {
+                    while let Some(spec) = next() {
                         let outcome =
-                            protocol.perform(&order, self.memory / lanes as u64, given_up);
+                            runner.execute(&spec, self.memory / workers as u64, cancelled);
                         if let Some(outcome) = outcome {
-                            _ = outbox.send((order, outcome));
+                            _ = outbox.send((spec, outcome));
                         }
                     }
                 };
-                scope.spawn(move || pool.enter(lane));
+                scope.spawn(move || pool.enter(worker));
             }
-            let _ends_the_lanes = GiveUp(given_up);
-            let (depth, pace) = if desk.is_one_of_many() { (1, PACE) } else { (QUEUED, HEARTBEAT) };
-            let mut under_way = 0;
+            let _cancel_on_exit = CancelOnDrop(cancelled);
+            let (depth, poll_interval) = if queue.is_distributed() {
+                (1, RANK_POLL_INTERVAL)
+            } else {
+                (QUEUED_PER_WORKER, LOCAL_POLL_INTERVAL)
+            };
+            let mut in_flight = 0;
             loop {
-                let more = std::iter::from_fn(|| first_orders.pop().or_else(|| desk.next_order()));
-                for order in more.take(depth * lanes - under_way) {
-                    under_way += usize::from(orders.send(order).is_ok());
+                let more = std::iter::from_fn(|| retries.pop().or_else(|| queue.next_run()));
+                for spec in more.take(depth * workers - in_flight) {
+                    in_flight += usize::from(sender.send(spec).is_ok());
                 }
-                if under_way == 0 {
+                if in_flight == 0 {
                     return Ok(ControlFlow::Continue(()));
                 }
-                if let Ok((order, outcome)) = outcomes.recv_timeout(pace) {
-                    under_way -= 1;
-                    match lanes > 1 && outcome.is_too_large() {
-                        true => crowded_out.push(order),
-                        false => desk.take(order, outcome)?,
+                if let Ok((spec, outcome)) = outcomes.recv_timeout(poll_interval) {
+                    in_flight -= 1;
+                    match workers > 1 && outcome.is_too_large() {
+                        true => out_of_memory.push(spec),
+                        false => queue.submit(spec, outcome)?,
                     }
                 }
-                if desk.beat()?.is_break() {
+                if queue.poll()?.is_break() {
                     return Ok(ControlFlow::Break(()));
                 }
             }
@@ -137,9 +142,9 @@ impl Machine {
     }
 }
 
-struct GiveUp<'a>(&'a AtomicBool);
+struct CancelOnDrop<'a>(&'a AtomicBool);
 
-impl Drop for GiveUp<'_> {
+impl Drop for CancelOnDrop<'_> {
     fn drop(&mut self) {
         self.0.store(true, Relaxed);
     }

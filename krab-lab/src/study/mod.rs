@@ -16,19 +16,19 @@ use std::path::PathBuf;
 
 use krab_core::Error;
 use krab_core::plugin::state::Hasher;
-use krab_io::plugin::errors::refusal;
+use krab_io::plugin::errors::file_error;
 use krab_io::plugin::files::{remove, replace};
 use krab_io::plugin::plots::{Panel, svg};
 use krab_io::plugin::provenance::{Fingerprint, recipe_of};
 use serde_json::{Value, json};
 
-use self::dispatcher::Clerk;
-use self::folder::{Claim, Extent, Folder, JOURNAL};
+use self::dispatcher::Dispatcher;
+use self::folder::{ExperimentFolder, Extent, FolderRequest, JOURNAL};
 use self::identity::identity;
 use self::journal::Journal;
-use self::remote_workers::Crew;
-pub(crate) use self::run::Order;
+use self::remote_workers::RemoteWorkers;
 use self::run::Outcome;
+pub(crate) use self::run::RunSpec;
 pub(crate) use self::setup::{MAX_PROBES, Setup, derived_seed};
 pub(crate) use self::tables::{real, value_cells};
 use crate::axis::Axis;
@@ -38,10 +38,10 @@ use crate::experiment::Tally;
 const RUNS_TO_REPEAT: usize = 3;
 
 /// The replicate and the order of the run with this number.
-pub(super) type Orders<'a> = &'a dyn Fn(u64) -> (u64, Order);
+pub(super) type RunLookup<'a> = &'a dyn Fn(u64) -> (u64, RunSpec);
 
 /// What one kind of experiment adds to `experiment.json`.
-pub(super) struct Purpose<'a> {
+pub(super) struct StudySpec<'a> {
     pub(super) command: &'static str,
     pub(super) axes: &'a [Axis],
     /// An object of all else that decides its runs.
@@ -62,18 +62,21 @@ pub(super) struct Study<'a> {
     title: String,
     extent: Extent,
     journal: Journal,
-    folder: Folder,
-    crew: Option<Crew<'a>>,
+    folder: ExperimentFolder,
+    remote_workers: Option<RemoteWorkers<'a>>,
 }
 
 impl<'a> Study<'a> {
     /// On a rank other than 0, this makes that rank's share of all the runs, and gives `None`.
-    pub(super) fn open(mut setup: Setup<'a>, purpose: Purpose<'_>) -> Result<Option<Self>, Error> {
+    pub(super) fn open(
+        mut setup: Setup<'a>,
+        study_spec: StudySpec<'_>,
+    ) -> Result<Option<Self>, Error> {
         let experiment = setup.experiment;
-        let extent = [("replicates", experiment.replicates)].into_iter().chain(purpose.extent);
+        let extent = [("replicates", experiment.replicates)].into_iter().chain(study_spec.extent);
         let extent: Extent =
             extent.map(|(option, size)| (option.to_owned(), json!(size))).collect();
-        let (identity, inputs) = identity(&setup, &purpose)?;
+        let (identity, inputs) = identity(&setup, &study_spec)?;
         let build = json!(Fingerprint::of_build(experiment.model.build_id()));
         let identity_hash = Hasher::of(0, &json!([identity, build]).to_string());
         if let Some(communicator) =
@@ -81,89 +84,102 @@ impl<'a> Study<'a> {
         {
             return remote_workers::serve(communicator, &setup, identity_hash).map(|()| None);
         }
-        let claim =
-            Claim { identity, build, inputs, extent: &extent, overwrite: experiment.overwrite };
-        let mut folder = Folder::open(&experiment.folder, claim)?;
+        let request = FolderRequest {
+            identity,
+            build,
+            inputs,
+            extent: &extent,
+            overwrite: experiment.overwrite,
+        };
+        let mut folder = ExperimentFolder::open(&experiment.folder, request)?;
         let path = folder.path.join(JOURNAL);
         let has_runs = path.metadata().is_ok_and(|journal| journal.len() > 0);
-        if folder.is_foreign && has_runs && !experiment.rebuilt {
+        if folder.is_from_other_build && has_runs && !experiment.rebuilt {
             let cause = "its runs were made by another build of the program; give another folder, \
                          or --overwrite, or --rebuilt if the model's rules are the same";
-            return Err(refusal(&folder.path, cause));
+            return Err(file_error(&folder.path, cause));
         }
         if !has_runs {
-            folder.describe(None)?;
+            folder.write_manifest(None)?;
         }
-        let (journal, torn) = Journal::open(&path)?;
+        let (journal, torn_bytes) = Journal::open(&path)?;
         let mut warnings = std::mem::take(&mut setup.warnings);
-        if torn > 0 {
+        if torn_bytes > 0 {
             let path = path.display();
             warnings.push(format!(
-                "{path}: its last {torn} bytes are not whole, so their runs are made again"
+                "{path}: its last {torn_bytes} bytes are not whole, so their runs are made again"
             ));
         }
         let (tally, recipe) = (
-            Tally { planned: purpose.runs, warnings, ..Tally::default() },
+            Tally { planned: study_spec.runs, warnings, ..Tally::default() },
             recipe_of(&experiment.model),
         );
-        let title = format!("{} {}", recipe.model, purpose.command);
-        let mut study =
-            Self { setup, tally, seed: recipe.seed, title, extent, journal, folder, crew: None };
-        if study.folder.is_foreign {
-            study.repeat_some()?;
-            study.folder.describe(None)?;
+        let title = format!("{} {}", recipe.model, study_spec.command);
+        let mut study = Self {
+            setup,
+            tally,
+            seed: recipe.seed,
+            title,
+            extent,
+            journal,
+            folder,
+            remote_workers: None,
+        };
+        if study.folder.is_from_other_build {
+            study.verify_build()?;
+            study.folder.write_manifest(None)?;
         }
-        study.crew = experiment
+        study.remote_workers = experiment
             .communicator
             .as_ref()
-            .map(|communicator| Crew::new(communicator, &study.setup, identity_hash))
+            .map(|communicator| RemoteWorkers::new(communicator, &study.setup, identity_hash))
             .transpose()?;
         Ok(Some(study))
     }
 
-    fn repeat_some(&self) -> Result<(), Error> {
-        let sound = self
+    fn verify_build(&self) -> Result<(), Error> {
+        let successful = self
             .journal
             .all()
             .filter(|record| !matches!(record, Ok((_, outcome)) if outcome.error.is_some()));
-        for record in sound.take(RUNS_TO_REPEAT) {
-            let (order, earlier) = record?;
-            if self.setup.pool.enter(|| self.setup.machine.alone(&self.setup.protocol, &order))
+        for record in successful.take(RUNS_TO_REPEAT) {
+            let (spec, earlier) = record?;
+            if self.setup.pool.enter(|| self.setup.local_workers.run_one(&self.setup.runner, &spec))
                 != Some(earlier)
             {
                 let cause = format!(
                     "this build does not repeat its run with the seed {}; give another folder, or --overwrite",
-                    order.seed
+                    spec.seed
                 );
-                return Err(refusal(&self.folder.path, cause));
+                return Err(file_error(&self.folder.path, cause));
             }
         }
         Ok(())
     }
 
     /// Makes those of these `runs` that the folder lacks, unless the watcher breaks it off.
-    pub(super) fn fulfil(
+    pub(super) fn run_missing(
         &mut self,
         runs: Range<u64>,
-        orders: Orders<'_>,
+        lookup: RunLookup<'_>,
     ) -> Result<ControlFlow<()>, Error> {
-        let missing = runs.clone().filter(|&run| !self.journal.has(&orders(run).1)).count() as u64;
+        let missing = runs.clone().filter(|&run| !self.journal.has(&lookup(run).1)).count() as u64;
         self.tally.finished += runs.end - runs.start - missing;
         if missing == 0 {
             return Ok(ControlFlow::Continue(()));
         }
-        let Self { setup, tally, journal, crew, .. } = self;
+        let Self { setup, tally, journal, remote_workers, .. } = self;
         let goal = tally.finished + missing;
-        let clerk = Clerk {
+        let dispatcher = Dispatcher {
             setup,
             tally,
             journal,
-            crew: crew.as_mut(),
+            remote_workers: remote_workers.as_mut(),
             runs,
-            orders,
-            under_way: BTreeMap::new(),
+            lookup,
+            in_flight: BTreeMap::new(),
         };
-        if clerk.work(missing)?.is_break() {
+        if dispatcher.work(missing)?.is_break() {
             return Ok(ControlFlow::Break(()));
         }
         // Some were the same as others.
@@ -172,8 +188,8 @@ impl<'a> Study<'a> {
     }
 
     /// That of a run that has been fulfilled.
-    pub(super) fn outcome(&self, order: &Order) -> Result<Outcome, Error> {
-        Ok(self.journal.outcome(order)?.expect("the run has been made"))
+    pub(super) fn outcome(&self, spec: &RunSpec) -> Result<Outcome, Error> {
+        Ok(self.journal.outcome(spec)?.expect("the run has been made"))
     }
 
     pub(super) fn write(&mut self, name: &str, text: &str) -> Result<(), Error> {
@@ -182,7 +198,7 @@ impl<'a> Study<'a> {
     }
 
     /// Removes what a smaller experiment has written.
-    pub(super) fn withdraw(&self, names: &[&str]) -> Result<(), Error> {
+    pub(super) fn remove_files(&self, names: &[&str]) -> Result<(), Error> {
         remove(names.iter().map(|name| self.folder.path.join(name)))
     }
 
@@ -196,19 +212,19 @@ impl<'a> Study<'a> {
     }
 
     /// Lists what is finished of the first so many `runs`, unless that would spoil whole tables.
-    pub(super) fn break_off(mut self, runs: u64, orders: Orders<'_>) -> Result<Tally, Error> {
+    pub(super) fn break_off(mut self, runs: u64, lookup: RunLookup<'_>) -> Result<Tally, Error> {
         self.tally.is_broken_off = true;
         self.journal.sync()?;
         if !self.folder.was_finished() {
-            self.list_runs(runs, orders)?;
+            self.list_runs(runs, lookup)?;
         }
         Ok(self.tally)
     }
 
-    pub(super) fn finish(mut self, orders: Orders<'_>) -> Result<Tally, Error> {
+    pub(super) fn finish(mut self, lookup: RunLookup<'_>) -> Result<Tally, Error> {
         self.journal.sync()?;
-        self.list_runs(self.tally.planned, orders)?;
-        self.folder.describe(Some(self.extent))?;
+        self.list_runs(self.tally.planned, lookup)?;
+        self.folder.write_manifest(Some(self.extent))?;
         Ok(self.tally)
     }
 }

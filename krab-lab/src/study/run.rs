@@ -21,34 +21,34 @@ const TOO_LARGE: &str = "it outgrew the memory or a limit; repeat it alone to se
 
 /// All that tells one run of an experiment from another.
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Order {
+pub(crate) struct RunSpec {
     pub(crate) seed: u64,
     /// One for each knob that is varied.
     pub(crate) values: Vec<String>,
 }
 
-impl Order {
+impl RunSpec {
     pub(super) fn key(&self) -> [u64; 2] {
         [0, 1].map(|half| Hasher::of(half, self))
     }
 }
 
-pub(crate) type Row = Vec<Option<StoredNumber>>;
+pub(crate) type ValueRow = Vec<Option<StoredNumber>>;
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outcome {
     /// One for each of the names of the measures, unless the run has failed.
-    pub(crate) values: Row,
+    pub(crate) values: ValueRow,
     pub(crate) state_hash: Option<String>,
     pub(crate) error: Option<String>,
     pub(crate) stopped_early: bool,
     /// Steps, each with all metrics.
-    pub(crate) series: Vec<(u64, Row)>,
+    pub(crate) series: Vec<(u64, ValueRow)>,
 }
 
 impl Outcome {
-    pub(crate) fn value(&self, place: usize) -> Option<f64> {
-        self.values.get(place)?.map(StoredNumber::to_f64)
+    pub(crate) fn value(&self, index: usize) -> Option<f64> {
+        self.values.get(index)?.map(StoredNumber::to_f64)
     }
 
     pub(super) fn is_too_large(&self) -> bool {
@@ -57,7 +57,7 @@ impl Outcome {
 }
 
 /// What all runs of an experiment have in common.
-pub(crate) struct Protocol {
+pub(crate) struct Runner {
     pub(crate) model: AnyModel,
     pub(crate) factors: Vec<Factor>,
     pub(crate) measures: Measures,
@@ -67,16 +67,16 @@ pub(crate) struct Protocol {
     pub(super) warnings: OnceLock<Vec<String>>,
 }
 
-impl Protocol {
+impl Runner {
     /// Runs it on the caller's pool. `None` if it was given up.
-    pub(super) fn perform(
+    pub(super) fn execute(
         &self,
-        order: &Order,
+        spec: &RunSpec,
         memory: u64,
-        given_up: &AtomicBool,
+        cancelled: &AtomicBool,
     ) -> Option<Outcome> {
         let mut series = Vec::new();
-        let outcome = match catch(|| self.try_to_perform(order, memory, given_up, &mut series)) {
+        let outcome = match catch(|| self.try_execute(spec, memory, cancelled, &mut series)) {
             Ok(outcome) => Outcome { series, ..outcome? },
             Err(error) if error.kind() == ErrorKind::Capacity => {
                 Outcome { error: Some(TOO_LARGE.to_owned()), ..Outcome::default() }
@@ -86,16 +86,16 @@ impl Protocol {
         Some(outcome)
     }
 
-    fn try_to_perform(
+    fn try_execute(
         &self,
-        order: &Order,
+        spec: &RunSpec,
         memory: u64,
-        given_up: &AtomicBool,
-        series: &mut Vec<(u64, Row)>,
+        cancelled: &AtomicBool,
+        series: &mut Vec<(u64, ValueRow)>,
     ) -> Result<Option<Outcome>, Error> {
         let Measures { metrics, outputs, .. } = &self.measures;
-        let mut model = with_values(&self.model, &self.factors, &order.values)?;
-        model.settings.seed = order.seed;
+        let mut model = with_values(&self.model, &self.factors, &spec.values)?;
+        model.settings.seed = spec.seed;
         model.settings.memory_limit.get_or_insert(memory);
         let mut sim = model.build()?;
         self.warnings.get_or_init(|| sim.warnings().to_vec());
@@ -107,33 +107,34 @@ impl Protocol {
                 true => sim.metric(name),
                 false => Ok(Metric::Undefined),
             };
-        let row = |sim: &mut Simulation| -> Result<Row, Error> {
+        let row = |sim: &mut Simulation| -> Result<ValueRow, Error> {
             metrics.iter().map(|name| metric(sim, name).map(number)).collect()
         };
-        let mut followed: Vec<_> = outputs.iter().flat_map(|one| one.follows.clone()).collect();
-        followed.sort_unstable();
-        followed.dedup();
+        let mut traced: Vec<_> =
+            outputs.iter().flat_map(|one| one.traced_metrics.clone()).collect();
+        traced.sort_unstable();
+        traced.dedup();
         let mut traces = vec![Vec::new(); metrics.len()];
-        let mut note = |sim: &mut Simulation| {
+        let mut observe = |sim: &mut Simulation| {
             self.require_within_limit(sim)?;
-            for &place in &followed {
-                traces[place].push(metric(sim, &metrics[place])?.to_f64());
+            for &index in &traced {
+                traces[index].push(metric(sim, &metrics[index])?.to_f64());
             }
             let step = sim.steps_done();
             let is_end = step == first_step || step == steps || sim.is_stopped();
             if self.series_every.is_some_and(|every| is_end || step.is_multiple_of(every)) {
                 series.push((step, row(sim)?));
             }
-            Ok(if given_up.load(Relaxed) {
+            Ok(if cancelled.load(Relaxed) {
                 ControlFlow::Break(())
             } else {
                 ControlFlow::Continue(())
             })
         };
-        if note(&mut sim)?.is_continue() {
-            sim.run_with(steps.saturating_sub(first_step), note)?;
+        if observe(&mut sim)?.is_continue() {
+            sim.run_with(steps.saturating_sub(first_step), observe)?;
         }
-        if given_up.load(Relaxed) {
+        if cancelled.load(Relaxed) {
             return Ok(None);
         }
         let (mut values, state_hash) = (row(&mut sim)?, Some(sim.state_hash()?.to_string()));

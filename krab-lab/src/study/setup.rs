@@ -6,12 +6,12 @@ use krab_core::Error;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::random::stream;
 use krab_core::plugin::tasks::Pool;
-use krab_io::plugin::errors::input;
+use krab_io::plugin::errors::input_error;
 use krab_io::plugin::provenance::{Resumed, recipe_of};
 use rand::{Rng, RngExt};
 
-use super::local_workers::Machine;
-use super::run::Protocol;
+use super::local_workers::LocalWorkers;
+use super::run::Runner;
 use crate::axis::{Axis, values_at};
 use crate::experiment::Experiment;
 use crate::factor::{Factor, with_values};
@@ -29,23 +29,23 @@ const MAX_CELLS_TO_PROBE: u64 = 1 << 24;
 /// An experiment that may begin.
 pub(crate) struct Setup<'a> {
     pub(crate) experiment: &'a Experiment,
-    pub(crate) protocol: Protocol,
+    pub(crate) runner: Runner,
     /// The places, among the names of the measures, of the outputs that were asked for.
     pub(crate) asked: Vec<usize>,
     pub(crate) warnings: Vec<String>,
     pub(crate) pool: Pool,
-    pub(super) machine: Machine,
+    pub(super) local_workers: LocalWorkers,
 }
 
 impl Experiment {
     /// How many runs it takes for `points`, which are `None` if they are past counting.
     pub(crate) fn runs_for(&self, points: Option<u64>) -> Result<u64, Error> {
         match points.and_then(|points| points.checked_mul(self.replicates)) {
-            Some(0) => Err(input("--replicates cannot be 0; give 1 or more")),
+            Some(0) => Err(input_error("--replicates cannot be 0; give 1 or more")),
             Some(runs @ ..=MAX_RUNS) => Ok(runs),
             runs => {
                 let runs = runs.map_or("more than 10^19".to_owned(), |runs| runs.to_string());
-                Err(input(format!(
+                Err(input_error(format!(
                     "the experiment would take {runs} runs, over the limit of {MAX_RUNS}; give fewer values, samples or replicates"
                 )))
             }
@@ -62,12 +62,12 @@ impl<'a> Setup<'a> {
     /// For an experiment that draws its points from anywhere along `axes`.
     pub(crate) fn drawing_from(experiment: &'a Experiment, axes: &[Axis]) -> Result<Self, Error> {
         if axes.is_empty() {
-            return Err(input("nothing is varied; add `--vary NAME=FROM:TO`"));
+            return Err(input_error("nothing is varied; add `--vary NAME=FROM:TO`"));
         }
         let mut rng = stream(0, "probes", 0);
         let probes = (0..MAX_PROBES).map(|nth| {
-            let shares = axes.iter().map(|_| if nth < 2 { nth as f64 } else { rng.random() });
-            values_at(axes, &Vec::from_iter(shares))
+            let coordinates = axes.iter().map(|_| if nth < 2 { nth as f64 } else { rng.random() });
+            values_at(axes, &Vec::from_iter(coordinates))
         });
         let factors = axes.iter().map(|axis| axis.factor.clone()).collect();
         Self::new(experiment, factors, probes, axes.iter().map(Axis::extremes))
@@ -82,7 +82,7 @@ impl<'a> Setup<'a> {
     ) -> Result<Self, Error> {
         let &Experiment { ref model, series_every, agent_limit, .. } = experiment;
         if series_every == Some(0) {
-            return Err(input("--every cannot be 0; give 1 or more"));
+            return Err(input_error("--every cannot be 0; give 1 or more"));
         }
         experiment.format.require()?;
         let pool = Pool::new(model.settings.threads)?;
@@ -103,7 +103,7 @@ impl<'a> Setup<'a> {
         let cells = u64::from(most.dim) * u64::from(most.dim_y);
         let saved = model.initial_state::<Resumed>().map(Resumed::step);
         if let Some(saved) = saved.filter(|&saved| saved >= steps[0]) {
-            return Err(input(format!(
+            return Err(input_error(format!(
                 "the checkpoint is at step {saved}, and STEPS is {}; STEPS counts from the first start, so give --steps above {saved}",
                 steps[0]
             )));
@@ -118,10 +118,10 @@ impl<'a> Setup<'a> {
         };
         let mut asked = Vec::new();
         for request in &experiment.outputs {
-            let place = measures.request(request)?;
-            asked.extend((!asked.contains(&place)).then_some(place));
+            let index = measures.request(request)?;
+            asked.extend((!asked.contains(&index)).then_some(index));
         }
-        let protocol = Protocol {
+        let runner = Runner {
             model: model.clone(),
             factors,
             measures,
@@ -129,7 +129,7 @@ impl<'a> Setup<'a> {
             agent_limit,
             warnings: OnceLock::new(),
         };
-        let machine = Machine::new(
+        let local_workers = LocalWorkers::new(
             &pool,
             experiment
                 .communicator
@@ -138,16 +138,16 @@ impl<'a> Setup<'a> {
             agents,
             cells,
         );
-        Ok(Self { experiment, protocol, asked, warnings: Vec::new(), pool, machine })
+        Ok(Self { experiment, runner, asked, warnings: Vec::new(), pool, local_workers })
     }
 
     /// Those that were asked for, or else all metrics.
     pub(crate) fn studied(&self) -> Vec<(usize, String)> {
-        let all: Vec<_> = self.protocol.measures.names().map(str::to_owned).enumerate().collect();
+        let all: Vec<_> = self.runner.measures.names().map(str::to_owned).enumerate().collect();
         if self.asked.is_empty() {
             all
         } else {
-            self.asked.iter().map(|&place| all[place].clone()).collect()
+            self.asked.iter().map(|&index| all[index].clone()).collect()
         }
     }
 }

@@ -6,7 +6,7 @@ use krab_core::Error;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::random::stream;
 use krab_core::plugin::state::Shape;
-use krab_io::plugin::errors::{input, refusal};
+use krab_io::plugin::errors::{file_error, input_error};
 use krab_io::plugin::tables::{Column, Layout, Table};
 use rand::RngExt;
 
@@ -36,16 +36,16 @@ pub(super) struct Points<'a> {
     pub(super) factors: Vec<Factor>,
     pub(super) count: u64,
     axes: &'a [Axis],
-    source: Source,
+    source: PointSource,
 }
 
-enum Source {
+enum PointSource {
     /// Without a table there is one empty row.
     Product(Vec<Vec<String>>),
     Matched,
     /// For each axis, the part that each point lies in.
     Latin {
-        parts: Vec<Vec<u32>>,
+        strata: Vec<Vec<u32>>,
         seed: u64,
     },
 }
@@ -63,18 +63,18 @@ impl<'a> Points<'a> {
         };
         factors.extend(axes.iter().map(|axis| axis.factor.clone()));
         let (count, source) = match *design {
-            Design::Latin(0) => return Err(input("--samples cannot be 0; give 1 or more")),
+            Design::Latin(0) => return Err(input_error("--samples cannot be 0; give 1 or more")),
             Design::Latin(samples) => {
                 experiment.runs_for(Some(samples))?;
                 let seed = experiment.model.settings.seed;
-                let parts = (0..axes.len() as u64)
+                let strata = (0..axes.len() as u64)
                     .map(|axis| shuffled(samples as usize, &mut stream(seed, "parts", axis)));
-                (Some(samples), Source::Latin { parts: parts.collect(), seed })
+                (Some(samples), PointSource::Latin { strata: strata.collect(), seed })
             }
-            Design::Matched => (Some(matched_count(axes)?), Source::Matched),
+            Design::Matched => (Some(matched_count(axes)?), PointSource::Matched),
             Design::Product | Design::Table(_) => {
                 let count = counts(axes)?.into_iter().try_fold(rows.len() as u64, u64::checked_mul);
-                (count, Source::Product(rows))
+                (count, PointSource::Product(rows))
             }
         };
         let count = experiment.runs_for(count)? / experiment.replicates;
@@ -84,15 +84,15 @@ impl<'a> Points<'a> {
     /// One for each knob. In a product, the last changes fastest.
     pub(super) fn values(&self, point: u64) -> Vec<String> {
         match &self.source {
-            Source::Matched => self.axes.iter().map(|axis| axis.nth(point)).collect(),
-            Source::Latin { parts, seed } => {
+            PointSource::Matched => self.axes.iter().map(|axis| axis.nth(point)).collect(),
+            PointSource::Latin { strata, seed } => {
                 let mut rng = stream(*seed, "within parts", point);
-                let share = |parts: &Vec<u32>| {
-                    (f64::from(parts[point as usize]) + rng.random::<f64>()) / self.count as f64
+                let coordinate = |strata: &Vec<u32>| {
+                    (f64::from(strata[point as usize]) + rng.random::<f64>()) / self.count as f64
                 };
-                values_at(self.axes, &Vec::from_iter(parts.iter().map(share)))
+                values_at(self.axes, &Vec::from_iter(strata.iter().map(coordinate)))
             }
-            Source::Product(rows) => {
+            PointSource::Product(rows) => {
                 let (mut rest, mut values) = (point, Vec::new());
                 for (axis, count) in
                     self.axes.iter().rev().filter_map(|axis| Some((axis, axis.count()?)))
@@ -118,7 +118,7 @@ impl<'a> Points<'a> {
 
     /// For each knob that is a size, its least and its greatest value.
     pub(super) fn extremes(&self) -> impl Iterator<Item = Option<[String; 2]>> {
-        let rows = if let Source::Product(rows) = &self.source { &rows[..] } else { &[] };
+        let rows = if let PointSource::Product(rows) = &self.source { &rows[..] } else { &[] };
         let columns = self.factors[..self.factors.len() - self.axes.len()].iter().enumerate();
         let of_table = columns.map(|(column, factor)| {
             factor.is_size.then(|| extremes(rows.iter().map(|row| &row[column])))
@@ -130,7 +130,7 @@ impl<'a> Points<'a> {
 fn counts(axes: &[Axis]) -> Result<Vec<u64>, Error> {
     let count = |axis: &Axis| {
         let name = axis.factor.name;
-        axis.count().ok_or_else(|| input(format!(
+        axis.count().ok_or_else(|| input_error(format!(
             "the range of `{name}` has no step; write FROM:TO:STEP, or draw from it with `--design latin --samples N`"
         )))
     };
@@ -141,7 +141,7 @@ fn matched_count(axes: &[Axis]) -> Result<u64, Error> {
     let counts = counts(axes)?;
     match counts.iter().position(|count| *count != counts[0]) {
         None => Ok(counts.first().copied().unwrap_or(1)),
-        Some(odd) => Err(input(format!(
+        Some(odd) => Err(input_error(format!(
             "`{}` has {} values and `{}` has {}; give matched lists the same length",
             axes[0].factor.name, counts[0], axes[odd].factor.name, counts[odd]
         ))),
@@ -162,16 +162,16 @@ fn read(
     let layout = Layout::new(columns.collect(), &[]);
     let mut table = Table::open(path, &layout)?;
     if let Some(name) = table.unknown.first() {
-        Factor::named(model, name).map_err(|error| refusal(path, error))?;
+        Factor::named(model, name).map_err(|error| file_error(path, error))?;
     }
     let mut present: Vec<_> =
-        (0..factors.len()).filter(|&column| table.place(column).is_some()).collect();
-    present.sort_by_key(|&column| table.place(column));
+        (0..factors.len()).filter(|&column| table.file_column(column).is_some()).collect();
+    present.sort_by_key(|&column| table.file_column(column));
     if let Some(axis) = axes
         .iter()
         .find(|axis| present.iter().any(|&column| factors[column].name == axis.factor.name))
     {
-        return Err(refusal(
+        return Err(file_error(
             path,
             format!("`{}` is also given by --vary; keep one", axis.factor.name),
         ));
@@ -187,7 +187,7 @@ fn read(
         Ok(())
     })?;
     if rows.is_empty() {
-        return Err(refusal(path, "it has no rows; add one for each point"));
+        return Err(file_error(path, "it has no rows; add one for each point"));
     }
     warnings.append(&mut table.warnings);
     Ok((present.into_iter().map(|column| factors[column].clone()).collect(), rows))

@@ -9,11 +9,11 @@ use serde_json::json;
 
 pub use self::design::Design;
 use self::design::Points;
-use self::plot::{MAX_POINTS, Plotted};
+use self::plot::{MAX_POINTS, PointSummary};
 use crate::axis::Axis;
 use crate::experiment::{Experiment, Tally};
 use crate::statistics::{interval_of_mean, mean, standard_deviation};
-use crate::study::{Order, Purpose, Setup, Study, derived_seed, real, value_cells};
+use crate::study::{RunSpec, Setup, Study, StudySpec, derived_seed, real, value_cells};
 
 const SUMMARY: [&str; 6] = ["metric", "n", "mean", "sd", "low", "high"];
 
@@ -36,37 +36,37 @@ impl Experiment {
         let runs = points.count * self.replicates;
         let Some(mut study) = Study::open(
             setup,
-            Purpose { command: "sweep", axes: &axes, method, file, extent: None, runs },
+            StudySpec { command: "sweep", axes: &axes, method, file, extent: None, runs },
         )?
         else {
             return Ok(Tally::default());
         };
         let seed = study.seed;
         // Replicate by replicate, so that more of them only add rows.
-        let orders = |run: u64| {
+        let lookup = |run: u64| {
             let replicate = run / points.count;
             (
                 replicate,
-                Order {
+                RunSpec {
                     seed: derived_seed(seed, replicate),
                     values: points.values(run % points.count),
                 },
             )
         };
-        if study.fulfil(0..runs, &orders)?.is_break() {
-            return study.break_off(runs, &orders);
+        if study.run_missing(0..runs, &lookup)?.is_break() {
+            return study.break_off(runs, &lookup);
         }
         let plotted = summarise(&mut study, &points)?;
         warn_if_all_alike(&mut study, &points)?;
         plot::draw(&mut study, &plotted, matches!(design, Design::Latin(_)))?;
-        study.finish(&orders)
+        study.finish(&lookup)
     }
 }
 
 /// In a branch, that is the sign of a parameter which only the set-up reads.
 fn warn_if_all_alike(study: &mut Study<'_>, points: &Points<'_>) -> Result<(), Error> {
     let seed = derived_seed(study.seed, 0);
-    let outcome = |point| study.outcome(&Order { seed, values: points.values(point) });
+    let outcome = |point| study.outcome(&RunSpec { seed, values: points.values(point) });
     let first = outcome(0)?;
     for point in 1..points.count {
         if outcome(point)? != first {
@@ -82,38 +82,38 @@ fn warn_if_all_alike(study: &mut Study<'_>, points: &Points<'_>) -> Result<(), E
 }
 
 /// Writes `summary.csv`, and gives some of its points to plot.
-fn summarise(study: &mut Study<'_>, points: &Points<'_>) -> Result<Vec<Plotted>, Error> {
+fn summarise(study: &mut Study<'_>, points: &Points<'_>) -> Result<Vec<PointSummary>, Error> {
     let columns = study.factor_columns(&SUMMARY);
     let mut table =
         study.table("summary.csv", columns.iter().map(String::as_str).chain(SUMMARY))?;
     let (names, studied) =
-        (Vec::from_iter(study.setup.protocol.measures.names()), study.setup.studied());
+        (Vec::from_iter(study.setup.runner.measures.names()), study.setup.studied());
     let mut plotted = Vec::new();
     for point in 0..points.count {
-        let mut order = Order { seed: 0, values: points.values(point) };
+        let mut spec = RunSpec { seed: 0, values: points.values(point) };
         let mut samples = vec![Vec::new(); names.len()];
         for replicate in 0..study.setup.experiment.replicates {
-            order.seed = derived_seed(study.seed, replicate);
-            let outcome = study.outcome(&order)?;
+            spec.seed = derived_seed(study.seed, replicate);
+            let outcome = study.outcome(&spec)?;
             samples
                 .iter_mut()
                 .enumerate()
-                .for_each(|(place, all)| all.extend(outcome.value(place)));
+                .for_each(|(index, all)| all.extend(outcome.value(index)));
         }
         let estimates: Vec<_> =
             samples.iter().map(|all| (mean(all), interval_of_mean(all))).collect();
         for ((name, all), (mean, interval)) in names.iter().zip(&samples).zip(&estimates) {
             let [low, high] = [0, 1].map(|end| interval.map(|ends| ends[end]));
             let numbers = [*mean, standard_deviation(all), low, high].map(real);
-            let row = value_cells(&points.factors, &order.values)
+            let row = value_cells(&points.factors, &spec.values)
                 .chain([Datum::Text(name), Datum::Integer(all.len() as i128)]);
             table.push(&Vec::from_iter(row.chain(numbers)))?;
         }
         // By the golden ratio, as every nth point of a product would miss whole values.
         let chance = MAX_POINTS as f64 / points.count as f64;
         if (point as f64 * 0.618_033_988_749_895).fract() < chance {
-            let estimates = studied.iter().map(|&(place, _)| estimates[place]).collect();
-            plotted.push(Plotted { values: order.values, estimates });
+            let estimates = studied.iter().map(|&(index, _)| estimates[index]).collect();
+            plotted.push(PointSummary { values: spec.values, estimates });
         }
     }
     table.finish().map(|()| plotted)

@@ -11,7 +11,7 @@ pub(super) const MAX_POINTS: u64 = 1000;
 const MAX_PANELS: usize = 48;
 
 /// One point of the design.
-pub(super) struct Plotted {
+pub(super) struct PointSummary {
     pub(super) values: Vec<String>,
     /// The mean and its interval, for each output that is studied.
     pub(super) estimates: Vec<(Option<f64>, Option<[f64; 2]>)>,
@@ -24,15 +24,15 @@ fn distinct(all: impl Iterator<Item = String>) -> Vec<String> {
 }
 
 /// The points along one knob.
-struct Across<'a> {
+struct XAxis<'a> {
     factor: usize,
     name: &'a str,
     /// Its values, if they are no numbers.
     names: Vec<String>,
 }
 
-impl<'a> Across<'a> {
-    fn new(factors: &'a [Factor], factor: usize, points: &[Plotted]) -> Self {
+impl<'a> XAxis<'a> {
+    fn new(factors: &'a [Factor], factor: usize, points: &[PointSummary]) -> Self {
         let Some(varied) = factors.get(factor) else {
             return Self { factor, name: "", names: vec![String::new()] };
         };
@@ -40,9 +40,9 @@ impl<'a> Across<'a> {
         Self { factor, name: varied.name, names: distinct(values.filter(|_| !varied.is_number())) }
     }
 
-    fn point(&self, plotted: &Plotted, output: usize, with_interval: bool) -> Point {
+    fn point(&self, plotted: &PointSummary, output: usize, with_interval: bool) -> Point {
         let text = plotted.values.get(self.factor).map_or("", String::as_str);
-        let named = self.names.iter().position(|name| name == text).map(|place| place as f64);
+        let named = self.names.iter().position(|name| name == text).map(|index| index as f64);
         let (y, interval) = plotted.estimates[output];
         Point {
             x: named.or(text.parse().ok()).unwrap_or(0.0),
@@ -53,8 +53,12 @@ impl<'a> Across<'a> {
 }
 
 /// Points that are drawn at random lie on no line.
-pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted], is_drawn: bool) -> Result<(), Error> {
-    let (factors, outputs) = (&study.setup.protocol.factors, study.setup.studied());
+pub(super) fn draw(
+    study: &mut Study<'_>,
+    points: &[PointSummary],
+    is_drawn: bool,
+) -> Result<(), Error> {
+    let (factors, outputs) = (&study.setup.runner.factors, study.setup.studied());
     let variety = |&factor: &usize| {
         (
             distinct(points.iter().map(|point| point.values[factor].clone())).len(),
@@ -62,7 +66,7 @@ pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted], is_drawn: bool) ->
         )
     };
     let richest = (0..factors.len()).rev().max_by_key(variety).unwrap_or(0);
-    let line_of = |point: &Plotted| {
+    let line_of = |point: &PointSummary| {
         let others =
             factors.iter().zip(&point.values).enumerate().filter(|(factor, _)| *factor != richest);
         Vec::from_iter(others.map(|(_, (factor, value))| format!("{} = {value}", factor.name)))
@@ -75,21 +79,21 @@ pub(super) fn draw(study: &mut Study<'_>, points: &[Plotted], is_drawn: bool) ->
         for factor in
             if has_lines || factors.is_empty() { richest..richest + 1 } else { 0..factors.len() }
         {
-            let across = Across::new(factors, factor, points);
+            let x_axis = XAxis::new(factors, factor, points);
             let curve = |line: Option<&String>| {
                 let on_it =
                     points.iter().filter(|point| line.is_none_or(|line| line_of(point) == *line));
                 let mut points: Vec<_> =
-                    on_it.map(|point| across.point(point, output, has_lines)).collect();
+                    on_it.map(|point| x_axis.point(point, output, has_lines)).collect();
                 points.sort_by(|a, b| a.x.total_cmp(&b.x));
-                Curve { is_joined: has_lines && across.names.is_empty(), points }
+                Curve { is_joined: has_lines && x_axis.names.is_empty(), points }
             };
             let curves = if has_lines {
                 lines.iter().map(|line| curve(Some(line))).collect()
             } else {
                 vec![curve(None)]
             };
-            panels.push(Panel::curves(title, across.name, &across.names, &curves));
+            panels.push(Panel::curves(title, x_axis.name, &x_axis.names, &curves));
         }
     }
     if panels.len() > MAX_PANELS {
