@@ -2,6 +2,19 @@
 //! and checkpoints, all from a model's declarations.
 //!
 //! Models depend on `krab-sim`, which exports all of this as `krab`.
+//!
+//! The source is laid out as follows:
+//!
+//! - `base`: errors, crash-safe files and checksums, which all other folders use.
+//! - `layout`: maps a model's types to the columns of a table.
+//! - `read`: parses tables, rasters, edge lists and parameter files.
+//! - `write`: writes tables and rasters, as CSV, Parquet or columns in memory.
+//! - `recipe.rs`: the settings and files that decide a run's result.
+//! - `checkpoint`: saves all state of a run, and resumes from it.
+//! - `inputs`: starts a model from files ([`Inputs`]).
+//! - `record`: records a run as it goes ([`Outputs`]).
+//! - `plot`: draws plots as SVG.
+//! - `plugin.rs`: what the other crates of the framework use.
 
 mod base;
 mod checkpoint;

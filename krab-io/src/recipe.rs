@@ -1,4 +1,4 @@
-//! All that decides a run's result, beside the model's code.
+//! The settings and files that decide a run's result.
 
 use krab_core::plugin::front_end::{AnyParams, ParamValue};
 use serde::{Deserialize, Serialize};
@@ -6,7 +6,8 @@ use serde_json::{Map, Number, Value, json};
 
 use crate::base::{Fingerprint, serialize_params};
 
-/// All that decides a run's result, beside the model's code. `run.json` and checkpoints hold it.
+/// Everything that decides a run's result, apart from the model's code. `run.json` and checkpoints
+/// hold it.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Recipe {
     /// The model's name.
@@ -26,7 +27,7 @@ pub struct Recipe {
     pub params: Map<String, Value>,
     /// The files that the run starts from.
     pub inputs: Vec<InputFile>,
-    /// What held before each branch, the oldest first.
+    /// The settings before each branch from a checkpoint, the oldest first.
     pub(crate) earlier: Vec<EarlierSettings>,
 }
 
@@ -60,19 +61,20 @@ impl InputFile {
 }
 
 impl Recipe {
-    /// Whether the two differ at most in how far they go, and in where their input files lay.
+    /// Whether the two differ at most in their number of steps and in the paths of their input
+    /// files.
     pub(crate) fn is_same_run(&self, other: &Self) -> bool {
         self.identity() == other.identity()
     }
 
-    /// All but those two.
+    /// The recipe without its number of steps and the paths of its input files.
     pub(crate) fn identity(&self) -> Value {
         let inputs =
             self.inputs.iter().map(|file| InputFile { path: String::new(), ..file.clone() });
         json!(Self { steps: 0, inputs: inputs.collect(), ..self.clone() })
     }
 
-    /// The arguments that give this run from its start, if it is no branch.
+    /// The command-line arguments that repeat this run from its start, unless it is a branch.
     pub(crate) fn arguments(&self) -> Vec<String> {
         let Self { seed, agents, dim, dim_y, steps, .. } = self;
         let sizes =
@@ -104,7 +106,7 @@ fn param_json(value: &ParamValue) -> Value {
     }
 }
 
-/// As `--set` takes it.
+/// A parameter's value as `--set` takes it.
 pub(crate) fn param_text(value: &Value) -> String {
     value.to_string().replace('"', "")
 }

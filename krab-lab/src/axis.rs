@@ -1,4 +1,4 @@
-//! The values that one thing is varied over.
+//! The values that one factor is varied over, as `--vary` gives them.
 
 use krab_core::Error;
 use krab_core::plugin::errors::suggest;
@@ -13,6 +13,7 @@ use crate::factor::{Factor, factors_of, with_values};
 /// A drawn value keeps this many digits of its range, so that it is short and suits an `f32`.
 const DIGITS: i32 = 6;
 
+/// A factor, with the values that it takes in an experiment.
 pub(super) struct Axis {
     pub(super) factor: Factor,
     values: AxisValues,
@@ -20,13 +21,14 @@ pub(super) struct Axis {
 
 enum AxisValues {
     Listed(Vec<String>),
-    /// In decimal, where three tenths are exact.
+    /// A range with a step. It is computed in decimal, where 0.3 is exact.
     Stepped {
         first: Decimal,
         step: Decimal,
         count: u64,
         typed: [String; 2],
     },
+    /// A range to draw from.
     Continuous {
         ends: [f64; 2],
         is_log: bool,
@@ -46,7 +48,8 @@ impl Factor {
         matches!(self.shape, ParamShape::Integer(..) | ParamShape::Real)
     }
 
-    /// `text` for a table, if the model accepts it. A plain decimal stays as typed.
+    /// Checks that the model accepts `text`, and gives it as tables show it. A plain decimal stays
+    /// as typed.
     pub(super) fn accept(&self, model: &AnyModel, text: &str) -> Result<String, Error> {
         let text = text.trim().to_owned();
         with_values(model, std::slice::from_ref(self), std::slice::from_ref(&text))?;
@@ -99,7 +102,7 @@ impl Axis {
             _ => return Err("a range is FROM:TO, FROM:TO:STEP or FROM:TO:log".to_owned()),
         };
         let axis = Self { factor: factor.clone(), values };
-        // A step of a half shows only at the second value.
+        // A fractional step for an integer parameter shows only at the second value.
         if axis.count().is_some_and(|count| count > 1) {
             accept(&axis.nth(1))?;
         }
@@ -115,7 +118,7 @@ impl Axis {
         }
     }
 
-    /// Its least and its greatest value, if it is a size.
+    /// Its least and its greatest value, if the factor is a size.
     pub(super) fn extremes(&self) -> Option<[String; 2]> {
         self.factor.is_size.then(|| match &self.values {
             AxisValues::Listed(all) => extremes(all.iter()),
@@ -123,7 +126,7 @@ impl Axis {
         })
     }
 
-    /// One of those that [`count`](Self::count) counts.
+    /// The value at index `nth`, which must be below [`count`](Self::count).
     pub(super) fn nth(&self, nth: u64) -> String {
         match &self.values {
             AxisValues::Listed(all) => all[nth as usize].clone(),
@@ -138,12 +141,12 @@ impl Axis {
         }
     }
 
-    /// Which value lies at this `coordinate` of the way, if they can be counted.
+    /// The index of the value at `coordinate`, if the values can be counted.
     pub(super) fn bin(&self, coordinate: f64) -> Option<u64> {
         self.count().map(|count| ((coordinate * count as f64) as u64).min(count - 1))
     }
 
-    /// The value at a `coordinate`, from 0 to 1, of the way through its values.
+    /// The value at `coordinate`, which runs from 0 at the first value to 1 at the last.
     pub(super) fn at(&self, coordinate: f64) -> String {
         let &AxisValues::Continuous { ends: [from, to], is_log } = &self.values else {
             return self.nth(self.bin(coordinate).expect("all but spans have bins"));
@@ -187,7 +190,7 @@ pub(super) fn values_at(axes: &[Axis], coordinates: &[f64]) -> Vec<String> {
     axes.iter().zip(coordinates).map(|(axis, &coordinate)| axis.at(coordinate)).collect()
 }
 
-/// The least and the greatest of one size or more.
+/// The least and the greatest of `sizes`, which must not be empty.
 pub(super) fn extremes<'a>(sizes: impl Iterator<Item = &'a String> + Clone) -> [String; 2] {
     let size = |text: &&String| whole_number(text);
     [sizes.clone().min_by_key(size), sizes.max_by_key(size)]

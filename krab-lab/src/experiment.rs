@@ -45,6 +45,7 @@ pub(crate) type Watcher = dyn Fn(&Tally) -> ControlFlow<()> + Send + Sync;
 /// ```
 #[derive(Clone)]
 #[must_use]
+#[doc(alias = "batch_run", alias = "BehaviorSpace")]
 pub struct Experiment {
     pub(crate) model: AnyModel,
     pub(crate) folder: PathBuf,
@@ -64,23 +65,24 @@ pub struct Experiment {
     pub(crate) communicator: Option<Arc<Communicator>>,
 }
 
-/// How far an experiment has come, in runs.
+/// The progress of an experiment, as counts of its runs, with its warnings and files.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(alias = "progress")]
 pub struct Tally {
-    /// All that it takes.
+    /// The runs that the whole experiment takes.
     pub planned: u64,
-    /// Those that have an outcome.
+    /// The runs that have an outcome.
     pub finished: u64,
-    /// Whether the watcher has ended it before its time.
+    /// Whether the [watcher](Experiment::watch) has ended the experiment early.
     pub is_broken_off: bool,
-    /// Those of them that were made now, and not found in the folder.
+    /// The finished runs that were made now, and not found in the folder.
     pub made: u64,
-    /// Those that ended with an error. It is counted at the end.
+    /// The runs that ended with an error. They are counted when the experiment ends.
     pub failed: u64,
-    /// The number and the error of the first such run.
+    /// The number and the error of the first run that failed.
     pub first_failure: Option<(u64, String)>,
-    /// Those that the model stopped before STEPS. It is counted at the end.
+    /// The runs that the model stopped before STEPS. They are counted when the experiment ends.
     pub stopped_early: u64,
     /// What was left out of files or results. Show it to the user.
     pub warnings: Vec<String>,
@@ -118,13 +120,14 @@ impl Experiment {
     /// Varies a parameter, or `agents`, `dim`, `dim-y` or `steps`, as `--vary NAME=VALUES` does.
     ///
     /// `values` is a list `10,20`, a range with a step `0.1:0.3:0.1`, or a range to draw from,
-    /// `5:40` or `0.001:1:log`. For a flag or a choice it may be empty, which means all.
+    /// `5:40` or `0.001:1:log`. For a flag or a choice it may be empty, which means all its values.
     pub fn vary(mut self, name: &str, values: &str) -> Self {
         self.varied.push((name.to_owned(), values.to_owned()));
         self
     }
 
     /// Runs each point with this many seeds, which follow from the model's.
+    #[doc(alias = "repetitions", alias = "iterations")]
     pub fn replicates(self, replicates: u64) -> Self {
         Self { replicates, ..self }
     }
@@ -132,6 +135,7 @@ impl Experiment {
     /// Names an output to study, as `--metric` does: `sheep`, `sheep:peak` or `sheep:mean:100:200`.
     ///
     /// Without any, the final values of all metrics are studied.
+    #[doc(alias = "reporter")]
     pub fn output(mut self, output: &str) -> Self {
         self.outputs.push(OutputRequest::Named(output.to_owned()));
         self
@@ -148,11 +152,13 @@ impl Experiment {
     }
 
     /// Also writes each run's metrics every so many steps, and at its first and last.
+    #[doc(alias = "data_collection_period")]
     pub fn series_every(self, steps: u64) -> Self {
         Self { series_every: Some(steps), ..self }
     }
 
-    /// Sets the format of that table. The others are always CSV.
+    /// Sets the format of the table that [`series_every`](Self::series_every) writes. The other
+    /// tables are always CSV.
     pub fn format(self, format: Format) -> Self {
         Self { format, ..self }
     }
@@ -172,12 +178,15 @@ impl Experiment {
         Self { overwrite: true, ..self }
     }
 
-    /// Goes on with the runs of another build of the program, if this one repeats some of them exactly.
+    /// Accepts the runs that another build of the program left in the folder, if this build repeats
+    /// some of them exactly.
     pub fn rebuilt(self) -> Self {
         Self { rebuilt: true, ..self }
     }
 
-    /// Calls `watcher` several times a second while runs are made. It may break the experiment off.
+    /// Calls `watcher` with the progress several times a second while runs are made. It may return
+    /// `Break` to end the experiment early.
+    #[doc(alias = "display_progress")]
     pub fn watch(
         self,
         watcher: impl Fn(&Tally) -> ControlFlow<()> + Send + Sync + 'static,

@@ -6,7 +6,8 @@ use krab_core::plugin::front_end::{AnyModel, MAX_DIM, ParamShape, ParamValue};
 use krab_io::plugin::errors::{excerpt, input_error};
 use krab_io::plugin::provenance::{Recipe, Resumed, recipe_of};
 
-/// What can be varied beside the parameters, unless one of those has its name.
+/// The sizes that can be varied, each with its least and greatest value. A parameter of the same
+/// name hides a size.
 const SIZES: [(&str, i128, i128); 4] = [
     ("agents", 0, MAX_AGENTS as i128),
     ("dim", 1, MAX_DIM as i128),
@@ -14,7 +15,7 @@ const SIZES: [(&str, i128, i128); 4] = [
     ("steps", 0, u64::MAX as i128),
 ];
 
-/// Something that can be varied.
+/// Something that an experiment can vary: a parameter, or one of the [`SIZES`].
 #[derive(Clone)]
 pub(super) struct Factor {
     pub(super) name: &'static str,
@@ -39,7 +40,8 @@ pub(super) fn factors_of(model: &AnyModel) -> Vec<Factor> {
     params.chain(sizes).collect()
 }
 
-/// `model` with these `values`, as `--set` takes them. It runs on the pool that it is built from.
+/// A copy of `model` with `factors` set to `values`, as `--set` takes them. It will run on the
+/// thread pool that builds it.
 pub(super) fn with_values(
     model: &AnyModel,
     factors: &[Factor],

@@ -37,14 +37,14 @@ enum Statistic {
     Min,
     Peak,
     TimeOfPeak,
-    /// The share of the steps at which it is above 0.
+    /// The share of the steps at which the metric is above 0.
     Present,
 }
 
 /// An output that is more than a metric's final value.
 pub(super) struct Output {
     pub(super) name: String,
-    /// The metrics that it needs at every step.
+    /// The indices of the metrics that it needs at every step.
     pub(super) traced_metrics: Vec<usize>,
     pub(super) measure: Arc<Measure>,
 }
@@ -53,7 +53,7 @@ pub(super) struct Output {
 pub struct FinishedRun<'a> {
     pub(super) sim: &'a mut Simulation,
     pub(super) metrics: &'a [String],
-    /// For each metric that an output follows, its value at each step.
+    /// For each metric that an output traces, its value at each step.
     pub(super) traces: Vec<Vec<Option<f64>>>,
     pub(super) first_step: u64,
     /// STEPS, which the model may have stopped short of.
@@ -76,7 +76,7 @@ impl FinishedRun<'_> {
         self.sim
     }
 
-    /// A run that has stopped keeps its last values.
+    /// A metric's value at `step`. A run that has stopped keeps its last values.
     pub(super) fn value_at(&self, metric: usize, step: u64) -> Option<f64> {
         let trace = &self.traces[metric];
         trace[(step - self.first_step).min(trace.len() as u64 - 1) as usize]
@@ -116,14 +116,14 @@ pub(super) fn find(metrics: &[String], name: &str) -> Result<usize, Error> {
     })
 }
 
-/// What a run is asked for: the final value of each metric, and then the other outputs.
+/// What is measured in each run: the final value of each metric, and then the other outputs.
 pub(super) struct Measures {
     pub(super) metrics: Vec<String>,
     pub(super) is_whole: Vec<bool>,
     pub(super) outputs: Vec<Output>,
-    /// The first step of all runs, and the last of the longest.
+    /// The first step of all runs, and the last step of the longest run.
     pub(super) steps: [u64; 2],
-    /// The last step of the shortest.
+    /// The last step of the shortest run.
     pub(super) least_steps: u64,
 }
 
@@ -132,7 +132,7 @@ impl Measures {
         self.metrics.iter().chain(self.outputs.iter().map(|one| &one.name)).map(String::as_str)
     }
 
-    /// Gives its place among the [`names`](Self::names).
+    /// Adds `output`, and gives its index among the [`names`](Self::names).
     pub(super) fn add(&mut self, output: Output) -> Result<usize, Error> {
         if self.names().any(|name| name == output.name) {
             let name = excerpt(&output.name);
@@ -144,7 +144,8 @@ impl Measures {
         Ok(self.names().count() - 1)
     }
 
-    /// The same for one that was asked for. A metric's final value has a place already.
+    /// Like [`add`](Self::add), for an output that the user asked for. A metric's final value has
+    /// an index already.
     pub(super) fn request(&mut self, request: &OutputRequest) -> Result<usize, Error> {
         let text = match request {
             OutputRequest::Named(text) => text.trim(),

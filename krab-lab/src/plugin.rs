@@ -7,7 +7,8 @@ use krab_core::plugin::ranks::Communicator;
 
 use crate::experiment::Experiment;
 
-/// Shares the runs of `experiment` among the ranks of `communicator`. Each conducts it, and only rank 0 gets results.
+/// Shares the runs of `experiment` among the ranks of `communicator`. Every rank must start the
+/// experiment, and only rank 0 gets results.
 pub fn share_among(mut experiment: Experiment, communicator: Arc<Communicator>) -> Experiment {
     experiment.communicator = (communicator.ranks() > 1).then_some(communicator);
     experiment

@@ -1,4 +1,4 @@
-//! Means, and how sure they are.
+//! Means and their confidence intervals, and random permutations.
 
 use krab_core::Stream;
 use krab_core::plugin::random::below;
@@ -12,7 +12,7 @@ const RESAMPLES: usize = 1000;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// The best guess.
+    /// The point estimate.
     pub value: f64,
     /// The lower end of the interval.
     pub low: f64,
@@ -21,12 +21,12 @@ pub struct Estimate {
 }
 
 pub(super) fn mean(values: &[f64]) -> Option<f64> {
-    // From the first, so that equal values are their own mean.
+    // Sums the differences from the first value, so that the mean of equal values is exact.
     let first = values.first()?;
     Some(first + values.iter().map(|value| value - first).sum::<f64>() / values.len() as f64)
 }
 
-/// That of a sample.
+/// The sample standard deviation.
 pub(super) fn standard_deviation(values: &[f64]) -> Option<f64> {
     let mean = mean(values).filter(|_| values.len() > 1)?;
     let squares: f64 = values.iter().map(|value| (value - mean) * (value - mean)).sum();
@@ -42,8 +42,8 @@ pub(super) fn interval_of_mean(values: &[f64]) -> Option<[f64; 2]> {
     Some([mean - reach, mean + reach])
 }
 
-/// What `statistics` makes of the means of the columns of `rows`, with the percentiles of what it
-/// makes of resampled rows. `None` for one that is not finite.
+/// Applies `statistics` to the column means of `rows`. Each result gets a percentile interval from
+/// resampled rows, or is `None` if it is not finite.
 pub(super) fn bootstrap(
     rows: &[Vec<f64>],
     rng: &mut Stream,

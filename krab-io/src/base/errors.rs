@@ -7,12 +7,12 @@ use std::path::Path;
 use krab_core::plugin::state::StateTable;
 use krab_core::{Error, ErrorKind};
 
-/// A fault of the arguments.
+/// The error for an argument or option that is wrong.
 pub fn input_error(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Input, message)
 }
 
-/// A fault of a file as a whole.
+/// The error for a fault in a file as a whole.
 pub fn file_error(path: &Path, cause: impl Display) -> Error {
     Error::new(ErrorKind::Input, format!("{}: {cause}", path.display()))
 }
@@ -25,19 +25,20 @@ pub fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
     )
 }
 
-/// A fault at a `location` in it, such as "line 3".
+/// The error for a fault at a `location` in a file, such as "line 3".
 pub(crate) fn file_error_at(path: &Path, location: impl Display, cause: impl Display) -> Error {
     Error::new(ErrorKind::Input, format!("{}, {location}: {cause}", path.display()))
 }
 
-/// A file's text for a message: short, and with nothing that a terminal would obey.
+/// The start of a file's text, for a message. Control characters become spaces, so that a terminal
+/// does not obey them.
 pub fn excerpt(text: &str) -> String {
     let mut letters = text.chars().map(|c| if c.is_control() { ' ' } else { c });
     let start: String = letters.by_ref().take(60).collect();
     if letters.next().is_some() { start + "…" } else { start }
 }
 
-/// Names in backticks, the first few of them.
+/// The first few `names` in backticks, for a message.
 pub fn name_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     let mut names = names.into_iter().map(|name| format!("`{}`", excerpt(name)));
     let first = names.by_ref().take(20).collect::<Vec<_>>().join(", ");
@@ -59,7 +60,7 @@ pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
     Error::new(ErrorKind::Output, format!("cannot write {}: {cause}; {remedy}", path.display()))
 }
 
-/// Refuses a piece whose values would not come back as they are.
+/// Refuses a table whose values would not be read back as they were written.
 pub(crate) fn require_unambiguous(table: &StateTable) -> Result<(), Error> {
     let Some(part) = table.parts.iter().find(|part| (part.shape)().is_ambiguous()) else {
         return Ok(());

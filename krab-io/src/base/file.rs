@@ -1,4 +1,5 @@
-//! Files that survive being killed: one only grows, and the other is replaced at once.
+//! Files that stay usable if the program is killed: an [`AppendFile`] only grows, and a
+//! [`Replacement`] takes the old file's place in one step.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -10,7 +11,8 @@ use serde::{Deserialize, Serialize};
 use super::errors::{file_error, unwritable};
 use super::fingerprint::Fingerprint;
 
-/// How far a table had come.
+/// The length and checksum of a table's file when it was last synced to the disk. A resumed run
+/// cuts the file back to this point.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct SyncPoint {
     pub(crate) bytes: u64,
@@ -21,14 +23,14 @@ pub(crate) struct SyncPoint {
 }
 
 impl SyncPoint {
-    /// Whether the file starts with the bytes that were marked.
+    /// Whether the file at `path` still starts with the bytes that it had at this point.
     pub(crate) fn matches_file(&self, path: &Path) -> bool {
         let start = File::open(path).and_then(|file| Fingerprint::of(file.take(self.bytes)));
         start.is_ok_and(|start| (start.bytes, start.crc32) == (self.bytes, self.crc32))
     }
 }
 
-/// A file that is appended to, with the checksum of all it holds.
+/// A file that is only appended to, with a running checksum of its content.
 pub(crate) struct AppendFile {
     file: File,
     bytes: u64,
@@ -36,7 +38,7 @@ pub(crate) struct AppendFile {
 }
 
 impl AppendFile {
-    /// Cuts the file back to `sync_point`.
+    /// Opens the file, and cuts it back to `sync_point`.
     pub(crate) fn open(path: &Path, sync_point: &SyncPoint) -> io::Result<Self> {
         let mut file = File::options().write(true).create(true).truncate(false).open(path)?;
         file.set_len(sync_point.bytes)?;
@@ -48,6 +50,7 @@ impl AppendFile {
         })
     }
 
+    /// Waits until the content is on the disk.
     pub(crate) fn sync(&self) -> io::Result<SyncPoint> {
         self.file.sync_data()?;
         Ok(SyncPoint {
@@ -76,7 +79,7 @@ impl Write for AppendFile {
     }
 }
 
-/// A new file beside `path`, which takes its place when it is whole and is removed otherwise.
+/// A temporary file that replaces the file at `path` when it is finished, and is removed otherwise.
 pub struct Replacement {
     /// The new file.
     pub file: File,
@@ -96,26 +99,26 @@ impl Replacement {
         Ok(Self { file, path: path.to_owned(), partial })
     }
 
-    /// Puts it on the disk, and in place.
+    /// Syncs the new file to the disk, and renames it to `path`.
     pub fn finish(mut self) -> io::Result<()> {
         self.file.sync_all()?;
         fs::rename(&self.partial, &self.path)?;
         self.partial.clear();
-        // Not every system can do this for a folder.
+        // Not every system can sync a folder.
         let folder = std::path::absolute(&self.path).map(|path| path.with_file_name(""));
         _ = folder.and_then(File::open).and_then(|folder| folder.sync_all());
         Ok(())
     }
 }
 
-/// Puts a file with `bytes` in the place of `path`.
+/// Replaces the file at `path`, in one step, with one that holds `bytes`.
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let written = Replacement::begin(path)
         .and_then(|mut new| new.file.write_all(bytes).and_then(|()| new.finish()));
     written.map_err(|cause| unwritable(path, &cause))
 }
 
-/// Makes a folder if need be, and keeps other runs out of it for as long as the result is kept.
+/// Makes a folder if need be, and locks it against other runs until the result is dropped.
 pub fn lock_folder(folder: &Path) -> Result<Option<File>, Error> {
     fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
     // Not every system can lock a folder.

@@ -1,4 +1,4 @@
-//! Tells whether a file is still the one it was.
+//! Tells whether a file's content has changed.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read};
@@ -19,7 +19,7 @@ pub struct Fingerprint {
 }
 
 impl Fingerprint {
-    /// That of all that is left in `source`.
+    /// The fingerprint of the bytes that are left in `source`.
     pub(crate) fn of(source: impl Read) -> io::Result<Self> {
         let mut source = flate2::CrcReader::new(BufReader::with_capacity(1 << 18, source));
         Ok(Self { bytes: io::copy(&mut source, &mut io::sink())?, crc32: source.crc().sum() })
@@ -36,7 +36,7 @@ impl Fingerprint {
         }
     }
 
-    /// Refuses a pipe, as reading would use it up.
+    /// The fingerprint of the file at `path`. A pipe is refused, as reading would use it up.
     pub fn of_file(path: &Path) -> Result<Self, Error> {
         let unreadable = |cause| unreadable(path, &cause);
         if !path.metadata().map_err(unreadable)?.is_file() {

@@ -1,4 +1,5 @@
-//! What readers and writers share.
+//! What readers and writers share: errors that name a file, crash-safe files, checksums, and the
+//! stored form of numbers.
 
 mod errors;
 mod file;

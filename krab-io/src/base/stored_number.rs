@@ -1,6 +1,7 @@
 //! Numbers as stored files hold them.
 //!
-//! serde_json's own pack differently once any crate of a program turns on its `arbitrary_precision`.
+//! serde_json's own numbers serialize differently once any crate of a program turns on its feature
+//! `arbitrary_precision`, so stored files do not use them.
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
@@ -48,7 +49,7 @@ impl StoredNumber {
     }
 }
 
-/// A parameter's value.
+/// A parameter's value, which serializes its numbers as [`StoredNumber`]s.
 struct StoredParam<'a>(&'a Value);
 
 impl Serialize for StoredParam<'_> {
@@ -64,7 +65,7 @@ impl Serialize for StoredParam<'_> {
     }
 }
 
-/// Writes parameters with their numbers as figures.
+/// Serializes parameters with their numbers as [`StoredNumber`]s.
 pub(crate) fn serialize_params<S: Serializer>(
     params: &Map<String, Value>,
     out: S,

@@ -1,4 +1,4 @@
-//! What surrounds a checkpoint's body: the mark, the version, the length and the checksum.
+//! The header before a checkpoint's compressed body: magic bytes, version, length and checksum.
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom, Write};
@@ -90,7 +90,8 @@ pub(super) fn body(file: &Mutex<File>) -> FrameDecoder<Reader<'_>> {
     FrameDecoder::new(Reader { file, position: HEAD_BYTES as u64 })
 }
 
-/// Keeps its own place in a file, so that several runs can load one checkpoint at once.
+/// A reader with its own position in a shared file, so that several runs can load one checkpoint at
+/// once.
 pub(super) struct Reader<'a> {
     pub(super) file: &'a Mutex<File>,
     pub(super) position: u64,

@@ -10,7 +10,7 @@ use crate::base::SyncPoint;
 use crate::recipe::Recipe;
 use crate::write::Format;
 
-/// What is recorded. `None` is what nobody has asked for.
+/// How often each sort of table is recorded, and in which format. `None` means not asked for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct RecordingOptions {
     pub(crate) every: Option<NonZeroU64>,
@@ -19,10 +19,10 @@ pub(crate) struct RecordingOptions {
     pub(crate) format: Option<Format>,
 }
 
-/// What a checkpoint knows of its run's tables.
+/// How a run's tables are recorded and how far they have been written, as a checkpoint stores it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RecordingState {
-    /// Also in `run.json`.
+    /// Ties the checkpoint to a folder, whose `run.json` holds the same id.
     pub(crate) run_id: String,
     pub(crate) first_step: u64,
     pub(crate) options: RecordingOptions,
@@ -33,11 +33,12 @@ pub(crate) struct RecordingState {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RecordedTable {
     pub(crate) columns: Vec<String>,
+    /// How far the file had been written. Field names are part of the format.
     pub(crate) mark: SyncPoint,
 }
 
 impl RecordingState {
-    /// That of tables which are not begun yet.
+    /// The state of a recording that has written no tables yet.
     pub(crate) fn new(recipe: &Recipe, first_step: u64, options: RecordingOptions) -> Self {
         let (every, format) =
             (options.every.or(Some(NonZeroU64::MIN)), options.format.or(Some(Format::Csv)));
@@ -46,7 +47,7 @@ impl RecordingState {
         Self { run_id, first_step, options, tables: BTreeMap::new() }
     }
 
-    /// Whether `asked` differs only by what it leaves out.
+    /// Whether every option that `asked` sets has the saved value.
     pub(crate) fn agrees_with(&self, asked: RecordingOptions) -> bool {
         let saved = self.options;
         saved

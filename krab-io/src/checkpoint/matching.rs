@@ -1,4 +1,5 @@
-//! Which saved values are which of today's model, whose types may have been renamed or added.
+//! Matches the parts of a saved table to those of the current model, whose types may have been
+//! renamed or added.
 
 use krab_core::plugin::state::{Block, PartKind, StateTable, Token};
 
@@ -7,16 +8,18 @@ use crate::base::excerpt;
 
 /// Where one of the model's parts comes from.
 enum PartSource {
-    /// This place among the saved parts.
+    /// The saved part at this index.
     Saved(usize),
     /// This packed value, for every row.
     Constant(Vec<u8>),
 }
 
+/// The source of each of the model's parts, in order.
 pub(super) struct PartMapping(Vec<PartSource>);
 
 impl PartMapping {
-    /// Parts go by name. The types left over on both sides go in order, as they were renamed.
+    /// Parts are matched by name. The types left over on both sides are taken to have been renamed,
+    /// and are matched in order.
     pub(super) fn new(
         saved: &SavedTable,
         table: &StateTable,
@@ -62,7 +65,7 @@ impl PartMapping {
         }
     }
 
-    /// `block` has the saved parts.
+    /// Turns a block of the saved parts into a block of the model's parts.
     pub(super) fn apply(&self, Block { rows, mut parts }: Block) -> Block {
         let parts = self.0.iter().map(|source| match source {
             PartSource::Saved(index) => std::mem::take(&mut parts[*index]),

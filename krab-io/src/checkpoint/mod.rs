@@ -1,4 +1,5 @@
-//! All state of a run in one file. `docs/checkpoints.md` describes the format.
+//! Checkpoints, which hold all state of a run in one file: saving them, and resuming from them.
+//! `docs/checkpoints.md` describes the format.
 
 mod envelope;
 mod ledger;
@@ -16,15 +17,16 @@ pub(crate) use self::resume::open_checkpoint;
 pub(crate) use self::save::Saver;
 use crate::recipe::Recipe;
 
-/// The first value of the body. The blocks of each piece follow, and then a nil.
+/// The first value of the body. The blocks of each state table follow, with a nil after each table.
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Header {
     pub(crate) recipe: Recipe,
     pub(crate) progress: Progress,
+    /// The saved state tables, in the order of their blocks. Field names are part of the format.
     pieces: Vec<SavedTable>,
-    /// What the input files call the agents.
+    /// The id and the name of each agent that the input files name.
     pub(crate) names: Vec<(u64, String)>,
-    /// How far the run's tables had come.
+    /// How far the run's output tables had been written.
     pub(crate) ledger: Option<RecordingState>,
 }
 

@@ -27,7 +27,7 @@ pub struct Resumed {
     /// Kept open, as the run may replace the file.
     file: Mutex<File>,
     pub(crate) header: Header,
-    /// The saved parameters as today's model has them.
+    /// The saved parameters, as the current model has read them.
     params: Map<String, Value>,
     notes: Vec<String>,
 }
@@ -38,7 +38,7 @@ fn read_value<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
     T::deserialize(&mut source).map_err(|cause| excerpt(&cause.to_string()))
 }
 
-/// A checkpoint that is whole, and its header.
+/// Opens a checkpoint, checks that it is intact, and reads its header.
 pub(crate) fn open_checkpoint(path: &Path) -> Result<(Mutex<File>, Header), Error> {
     let file = Mutex::new(envelope::open(path)?);
     let header = read_value(&mut envelope::body(&file))
@@ -96,7 +96,8 @@ impl Resumed {
         whole.map_err(|cause| unreadable(&self.path, &cause))
     }
 
-    /// Whether a run with `recipe` differs from the saved one from here on.
+    /// Whether `recipe` has another seed or other parameters than the saved run, and so starts a
+    /// branch.
     pub(crate) fn is_branched_by(&self, recipe: &Recipe) -> bool {
         (recipe.seed, &recipe.params) != (self.header.recipe.seed, &self.params)
     }

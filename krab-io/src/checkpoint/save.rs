@@ -15,18 +15,19 @@ use super::{Header, SavedPart, SavedTable, envelope};
 use crate::base::{Replacement, file_error, require_unambiguous, unwritable};
 use crate::recipe::Recipe;
 
+/// Writes a run's checkpoints to one path.
 pub(crate) struct Saver {
     path: PathBuf,
     names: Vec<(u64, String)>,
 }
 
-/// With the place of each among all pieces.
+/// The state tables that a checkpoint holds, each with its index among all tables.
 fn tables_to_save(sim: &Simulation) -> Vec<(usize, StateTable)> {
     tables(sim).into_iter().enumerate().filter(|(_, table)| table.role != Role::Log).collect()
 }
 
 impl Saver {
-    /// Finds out now what would keep the run from being saved.
+    /// Checks up front for anything that would keep the run from being saved.
     pub(crate) fn new(
         path: &Path,
         sim: &Simulation,
@@ -40,7 +41,7 @@ impl Saver {
                 "it is there already, and is no checkpoint; give another path",
             ));
         }
-        // Through a link, so that the link stays.
+        // Follows a symbolic link, so that saving replaces its target and not the link.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
         Replacement::begin(&path).map_err(|cause| unwritable(&path, &cause))?;
         Ok(Self { path, names })

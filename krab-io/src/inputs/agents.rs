@@ -1,4 +1,4 @@
-//! Tables of agents, and their ids.
+//! Reads the tables of agents that `--init` names, and gives the agents their ids.
 
 use std::path::{Path, PathBuf};
 
@@ -18,9 +18,10 @@ const ID_LIMIT: i128 = 1 << 52;
 const STEP: usize = 0;
 const ID: usize = 1;
 
+/// The agents that one file holds.
 pub(super) struct AgentFile {
     path: PathBuf,
-    /// Its ids are not there yet.
+    /// The rows. [`assign_ids`] fills in the part that holds their ids.
     block: Block,
     lines: Vec<u64>,
     ids: Ids,
@@ -75,7 +76,8 @@ pub(super) fn read(
     })
 }
 
-/// Ids are read apart, all start awake, and nobody is put at (0, 0) for want of a column.
+/// Adapts a part for reading. Ids are read separately, and all agents start awake. A position has
+/// no default, so that a missing column does not put everyone at (0, 0).
 fn part_to_read(part: &Part, is_position: bool) -> Part {
     match part.kind {
         PartKind::Key | PartKind::Bookkeeping => {
@@ -124,7 +126,8 @@ fn duplicate_id(id: &str, location: &str) -> String {
     format!("the id `{}` is also on {location}; give each agent its own", excerpt(id))
 }
 
-/// Keeps the tables' numbers as ids, numbers all other rows above them, and hands in the rows.
+/// Keeps the files' numbers as ids, gives all other rows higher ids, and stores the rows in
+/// `loaded`.
 pub(super) fn assign_ids(tables: Vec<AgentFile>, loaded: &mut LoadedInputs) -> Result<(), Error> {
     let last_step = tables.iter().filter_map(|table| table.step).max();
     for table in &tables {

@@ -1,4 +1,4 @@
-//! A layer from a raster, a matrix or a table of cells.
+//! Reads a layer from a raster, a matrix or a table of cells.
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ const X: usize = 1;
 
 type Size = (u32, u32);
 
-/// Gives the size of the world, if the file decides it.
+/// Reads the layer into `loaded`. Gives the size of the world, if the file decides it.
 pub(super) fn read(
     path: &Path,
     layer: &StateTable,
@@ -50,7 +50,7 @@ pub(super) fn read(
     Ok(size)
 }
 
-/// The cell and the value: what a table of either sort of layer holds.
+/// The parts of a layer's table, dense or sparse: the cell and its value.
 pub(crate) fn table_parts(layer: &StateTable) -> [Part; 2] {
     let value = layer.parts.last().expect("a layer has a value").clone();
     [Part::named::<Cell>("cell", PartKind::Key), value]

@@ -1,4 +1,4 @@
-//! What has been read from a run's files, and how it meets the model's set-up.
+//! The content of a run's input files, and how it is loaded between the model's set-up phases.
 
 use std::path::Path;
 
@@ -13,7 +13,7 @@ use krab_fields::Cell;
 use crate::base::{file_error, file_error_at};
 use crate::recipe::InputFile;
 
-/// One file's rows for one piece.
+/// The rows that one file holds for one state table.
 pub(super) struct LoadedFile {
     pub(super) role: Role,
     pub(super) file: InputFile,
@@ -23,6 +23,7 @@ pub(super) struct LoadedFile {
     pub(super) lines: Vec<u64>,
 }
 
+/// The initial state of a model that starts from input files.
 #[derive(Default)]
 pub(crate) struct LoadedInputs {
     pub(super) files: Vec<LoadedFile>,
@@ -74,14 +75,16 @@ impl LoadedInputs {
         self.files.iter().map(|loaded_file| loaded_file.file.clone()).collect()
     }
 
-    /// The agents that files call something other than their id, in order of id.
+    /// The id and the name of each agent that the files call something other than its id, in order
+    /// of id.
     pub(crate) fn names(&self) -> Vec<(u64, String)> {
         let mut names: Vec<_> = self.named.iter().map(|(name, &id)| (id, name.clone())).collect();
         names.sort_unstable();
         names
     }
 
-    /// A phase that draws a layer and derives another from it would derive that from its own drawing.
+    /// Warns if the next set-up phase writes both a layer that comes from a file and another layer.
+    /// The phase would derive the other layer from its own values, and not from the file's.
     fn warn_of_stale_layers(&self, initializer: &mut Initializer<'_, '_>) {
         let Some((phase, written)) = initializer.next_writes() else { return };
         let is_layer = |table: &StateTable| matches!(table.role, Role::Layer | Role::SparseLayer);
@@ -127,7 +130,8 @@ impl InitialState for LoadedInputs {
             kind.load(initializer)?;
             initializer.check_spaces().map_err(|error| file_error(kind.path(), error))?;
         }
-        // Again after each set-up phase, which may have generated its own.
+        // Layers and networks are loaded again after each set-up phase, which may have overwritten
+        // them.
         loop {
             let has_nodes = initializer.next_id() >= self.nodes;
             let ready = fields.iter().filter(|field| has_nodes || field.role != Role::Network);

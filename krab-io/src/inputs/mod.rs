@@ -1,4 +1,5 @@
-//! Files that take the place of a model's set-up.
+//! Starts a model from files: tables of agents, layers and edge lists that replace what its set-up
+//! would make, or a checkpoint. The parsing is in `read`.
 
 mod agents;
 mod layer;
@@ -47,6 +48,7 @@ pub struct Inputs {
     checkpoint: Option<PathBuf>,
 }
 
+/// One input file, as `--init`, `--layer` or `--network` names it.
 #[derive(Clone, Debug)]
 struct InputArgument {
     target: InputTarget,
@@ -54,7 +56,7 @@ struct InputArgument {
     path: PathBuf,
 }
 
-/// In the order they are read.
+/// What a file fills. Files are read in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum InputTarget {
     Layer,
@@ -68,10 +70,10 @@ impl Inputs {
         Self::default()
     }
 
-    /// Replaces the agents that the set-up gives this kind with those of a table. If every kind has
-    /// one, their rows set NUM_AGENTS.
+    /// Replaces the agents that the set-up gives this kind with the rows of a table. If every kind
+    /// has a table, their rows set NUM_AGENTS.
     ///
-    /// Here and below, the name may be empty where the model has only one of the sort.
+    /// Here and below, the name may be empty if the model has only one kind, layer or network.
     pub fn init(self, kind: &str, table: impl AsRef<Path>) -> Self {
         self.with(InputTarget::Kind, kind, table.as_ref())
     }
@@ -81,13 +83,14 @@ impl Inputs {
         self.with(InputTarget::Layer, name, raster.as_ref())
     }
 
-    /// Fills a network from an edge list. Without [`init`](Self::init), that sets NUM_AGENTS.
+    /// Fills a network from an edge list. Without [`init`](Self::init), its nodes set NUM_AGENTS.
     pub fn network(self, name: &str, edges: impl AsRef<Path>) -> Self {
         self.with(InputTarget::Network, name, edges.as_ref())
     }
 
     /// Goes on from a checkpoint, with its seed, sizes, steps and parameters. To branch a scenario,
     /// set another seed or other parameters on the model that [`apply`](Self::apply) gives.
+    #[doc(alias = "import-world", alias = "readFromCheckpoint")]
     pub fn resume(mut self, checkpoint: impl AsRef<Path>) -> Self {
         self.checkpoint = Some(checkpoint.as_ref().to_owned());
         self
@@ -122,7 +125,7 @@ impl Inputs {
                 (model.settings.dim, model.settings.dim_y) = (width, Some(height));
             }
         }
-        // Again, as the grid and the plane now have their size.
+        // Declares the model again, as the grid and the plane now have their size.
         model.outline(|declared, world| {
             loaded.check_sparse_layers(world)?;
             let mut tables = Vec::new();

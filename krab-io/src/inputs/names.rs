@@ -6,7 +6,7 @@ use krab_core::plugin::memory::FixedMap;
 
 use crate::layout::{unescaped, whole_number};
 
-/// The different names in a file, each with its place in the order they first came.
+/// Numbers the distinct names in a file, in the order they first appear.
 #[derive(Default)]
 pub(super) struct NameInterner {
     indices: FixedMap<String, usize>,
@@ -30,8 +30,8 @@ pub(super) fn number_in(name: &str) -> Option<i128> {
     whole_number(name).or_else(|| whole_number(name.strip_suffix(",0")?))
 }
 
-/// The numbers of all `names`. If some have none, the error is the place of the first such, and
-/// whether others have.
+/// Each of `names` as a number. If some are no numbers, the error holds the index of the first such
+/// name, and whether any other name is a number.
 pub(super) fn numbers(names: &[String]) -> Result<Vec<i128>, (usize, bool)> {
     let numbers: Vec<_> = names.iter().map(|name| number_in(name)).collect();
     match numbers.iter().position(Option::is_none) {

@@ -1,4 +1,4 @@
-//! Edge lists, and which agent each node is.
+//! Reads edge lists, and finds the agent that each node stands for.
 
 use std::path::{Path, PathBuf};
 
@@ -48,7 +48,7 @@ pub(super) struct EdgeList {
     path: PathBuf,
     is_directed: bool,
     names: Vec<String>,
-    /// Places among the names.
+    /// The two ends of each edge, as indices into `names`.
     ends: Vec<[usize; 2]>,
     lines: Vec<u64>,
     data: Vec<u8>,
@@ -66,7 +66,7 @@ pub(super) fn read(
     let parts = &network.parts[2..];
     let mut layout =
         Layout::new([Column::step()].into_iter().chain(ENDS.map(end)).collect(), parts);
-    // Most lists call their one number this.
+    // Most edge lists call their only data column `weight`.
     if let [only] = &mut layout.columns[FROM + 2..] {
         only.aliases.extend((only.name == "value").then(|| "weight".to_owned()));
     }
@@ -79,7 +79,7 @@ pub(super) fn read(
         table.warn("it has no edges");
     }
     warnings.append(&mut table.warnings);
-    // Earlier steps may have named others.
+    // Only the last step's rows are kept, so drop the names that only earlier steps had.
     let (all, mut names) = (names.into_list(), NameInterner::default());
     let mut renamed = vec![None; all.len()];
     for name in content.keys.as_flattened_mut() {
@@ -99,7 +99,7 @@ pub(super) fn read(
     }
 }
 
-/// Hands in the edges. Without tables of agents, it also gives how many nodes the lists have.
+/// Stores the edges in `loaded`. If there are no tables of agents, it gives the number of nodes.
 pub(super) fn connect(
     lists: Vec<EdgeList>,
     loaded: &mut LoadedInputs,
@@ -118,7 +118,8 @@ pub(super) fn connect(
     Ok(stands_alone.then_some(loaded.nodes as usize))
 }
 
-/// The id of each name in each list: its rank, so that the order of the lines plays no part.
+/// The id of each name in each list. An id is the name's rank in sorted order, so that the order of
+/// the lines plays no part.
 fn number_the_nodes(lists: &[EdgeList], loaded: &mut LoadedInputs) -> Vec<Vec<u64>> {
     let mut all: Vec<_> = lists.iter().flat_map(|list| &list.names).cloned().collect();
     let mut order: Vec<_> = (0..all.len()).collect();
@@ -167,20 +168,21 @@ fn number_the_nodes(lists: &[EdgeList], loaded: &mut LoadedInputs) -> Vec<Vec<u6
 }
 
 impl EdgeList {
-    /// A fault where this name first stands.
+    /// The error for the name at this index, which points to the line where the name first appears.
     fn refuse(&self, name: usize, cause: &str) -> Error {
         let index = self.ends.as_flattened().iter().position(|&end| end == name).unwrap_or(0);
         let (line, column) = (self.lines[index / 2], ENDS[index % 2][0]);
         file_error_at(&self.path, format!("line {line}, column `{column}`"), cause)
     }
 
-    /// The id of each name among the tables' agents.
+    /// For each name, the id of that agent in the tables of agents.
     fn agents_in(&self, loaded: &LoadedInputs) -> Result<Vec<u64>, Error> {
         let find = |(index, name): (usize, &String)| {
             let number = || {
                 number_in(name)?.try_into().ok().filter(|id| loaded.ids.binary_search(id).is_ok())
             };
-            // Where the tables have names, a number is one of those or nothing.
+            // If all agents have names, a number must be one of those names, and is not taken for
+            // an id.
             let id = loaded
                 .named
                 .get(name)
@@ -197,7 +199,7 @@ impl EdgeList {
         self.names.iter().enumerate().map(find).collect()
     }
 
-    /// Each edge once.
+    /// The edges as rows, without duplicates.
     fn block(&self, ids: &[u64], warnings: &mut Vec<String>) -> Result<Block, Error> {
         let ends = self.ends.iter().map(|ends| match ends.map(|name| ids[name]) {
             [from, to] if to < from && !self.is_directed => [to, from],

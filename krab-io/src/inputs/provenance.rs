@@ -1,4 +1,5 @@
-//! Describes a run by all that decides it: its settings, and the files that it starts from.
+//! Describes a run by everything that decides its result: its settings, and the files that it
+//! starts from.
 
 use krab_core::Error;
 use krab_core::plugin::front_end::AnyModel;
@@ -38,7 +39,7 @@ pub fn recipe_of(model: &AnyModel) -> Recipe {
     recipe
 }
 
-/// A hash of all that decides a run: the program, the settings and the content of its files.
+/// A hash of everything that decides a run: the program, the settings and the content of its files.
 pub fn job_identity(model: &AnyModel) -> Result<u64, Error> {
     let checkpoint = model.initial_state::<Resumed>().map(Resumed::fingerprint).transpose()?;
     Ok(Hasher::of(
@@ -48,7 +49,8 @@ pub fn job_identity(model: &AnyModel) -> Result<u64, Error> {
     ))
 }
 
-/// The arguments that give the run of `model`, without the parameters that have their `defaults`.
+/// The command-line arguments that repeat the run of `model`. Parameters at their `defaults` are
+/// left out.
 pub fn arguments(model: &AnyModel, defaults: &Map<String, Value>) -> Vec<String> {
     let mut recipe = recipe_of(model);
     let Some(resumed) = model.initial_state::<Resumed>() else {

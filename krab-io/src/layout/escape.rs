@@ -1,10 +1,11 @@
-//! An apostrophe before a text keeps a spreadsheet from running it, and a reader from changing it.
+//! Escapes a text cell with a leading apostrophe, where a spreadsheet would run the text as a
+//! formula or a reader would change it.
 
 use std::borrow::Cow;
 
 const ESCAPE: char = '\'';
 
-/// What a cell holds where there is no value. R writes the second.
+/// Whether a cell holds no value: it is empty, or `NA` as R writes it.
 pub fn is_blank(cell: &str) -> bool {
     matches!(cell, "" | "NA")
 }
@@ -16,12 +17,13 @@ fn needs_escape(text: &str, is_optional: bool) -> bool {
         || (is_optional && is_blank(bare))
 }
 
-/// The cell for `text`, in a column where an empty one means `None` if it `is_optional`.
+/// The cell for `text`. If the column `is_optional`, a blank text is escaped too, as it would mean
+/// `None`.
 pub(crate) fn escaped(text: &str, is_optional: bool) -> Cow<'_, str> {
     if needs_escape(text, is_optional) { format!("{ESCAPE}{text}").into() } else { text.into() }
 }
 
-/// The text in `cell`, which has not been trimmed.
+/// Undoes [`escaped`]. `cell` must not have been trimmed.
 pub(crate) fn unescaped(cell: &str, is_optional: bool) -> &str {
     let escaped = cell.trim_start().strip_prefix(ESCAPE);
     escaped.filter(|text| needs_escape(text, is_optional)).unwrap_or(cell.trim())

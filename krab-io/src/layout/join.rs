@@ -1,4 +1,4 @@
-//! From a file's cells to packed rows.
+//! Packs a file's cells into rows of the model's values.
 
 use krab_core::plugin::state::{Packed, Part, PartKind, Shape, Token};
 
@@ -7,10 +7,10 @@ use super::scalar::{DecimalMarks, accepted, plain_variant, put_scalar, whole_num
 use super::{Column, Layout, Node, NodeKind, StructField, json, none};
 use crate::base::excerpt;
 
-/// A column of the layout, and what is wrong in it.
+/// The index of a column in the layout, and what is wrong with its cell.
 pub(crate) type CellError = (usize, String);
 
-/// Packs the parts of a layout from those of its columns that a file has.
+/// Packs the parts of a layout from the columns that a file has, with defaults for the others.
 pub(crate) struct RowPacker<'a> {
     columns: &'a [Column],
     parts: &'a [Part],
@@ -18,7 +18,8 @@ pub(crate) struct RowPacker<'a> {
 }
 
 impl<'a> RowPacker<'a> {
-    /// The error is a column that the file lacks, and that has no default.
+    /// `has` says whether the file has a column. The error is the index of a missing column that
+    /// has no default.
     pub(crate) fn new(
         layout: &'a Layout,
         parts: &'a [Part],
@@ -32,7 +33,7 @@ impl<'a> RowPacker<'a> {
         Ok(Self { columns: &layout.columns, parts, nodes: nodes.collect::<Result<_, _>>()? })
     }
 
-    /// Adds a value to each of `parts`. `cell` gives a column's text, untrimmed.
+    /// Appends one row's value to each of `parts`. `cell` gives a column's text, untrimmed.
     pub(crate) fn pack_row<'r>(
         &self,
         cell: &dyn Fn(usize) -> &'r str,
@@ -102,6 +103,7 @@ fn fill_in(
     Ok(Node { columns: node.columns.clone(), kind })
 }
 
+/// Packs the cells of one row.
 struct CellPacker<'a, 'r> {
     columns: &'a [Column],
     cell: &'a dyn Fn(usize) -> &'r str,
@@ -153,7 +155,7 @@ impl CellPacker<'_, '_> {
         node.columns.clone().all(|column| is_blank((self.cell)(column).trim()))
     }
 
-    /// A list or map that `skip_serializing_if` has left out.
+    /// Whether the field is a list or map that `skip_serializing_if` has left out.
     fn is_skipped(&self, StructField { has_default, node, .. }: &StructField) -> bool {
         let is_collection = |shape: &Shape| matches!(shape, Shape::List(_) | Shape::Map(..));
         *has_default

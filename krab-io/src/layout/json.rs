@@ -1,6 +1,6 @@
 //! Lists, maps and variants with content, which take one cell each, as JSON.
 //!
-//! JSON has only texts for keys and only finite numbers, so all others stand in quotes.
+//! JSON has only text keys and finite numbers, so other keys and numbers are written in quotes.
 
 use std::collections::BTreeMap;
 
@@ -26,7 +26,7 @@ fn key_of(shape: &Shape) -> &Shape {
     if let Shape::Map(key, _) = shape { key } else { &Shape::Text }
 }
 
-/// `None` if the shape has nothing by this name.
+/// The shape of the field, variant or map value under `key`; `None` if there is none by this name.
 fn value_of<'a>(shape: &'a Shape, key: &str) -> Option<&'a Shape> {
     match shape {
         Shape::Map(_, value) => Some(value),
@@ -39,7 +39,7 @@ fn value_of<'a>(shape: &'a Shape, key: &str) -> Option<&'a Shape> {
     }
 }
 
-/// Appends the next value of `source`, which is not nested too deeply.
+/// Appends the next value of `source` as JSON. The value must not be nested too deeply.
 pub(super) fn write(source: &mut Packed<'_>, shape: &Shape, out: &mut String) -> Option<()> {
     let shape = bare(shape);
     let plain = match source.token()? {
@@ -99,7 +99,7 @@ fn write_entry(source: &mut Packed<'_>, shape: &Shape, out: &mut String) -> Opti
     write(source, value_of(shape, &key).unwrap_or(&Shape::Any), out)
 }
 
-/// Packs the JSON in `text`. `None` if it is none, or not of this shape.
+/// Packs the JSON in `text`. `None` if the text is not JSON, or not of this shape.
 pub(super) fn put(text: &str, shape: &Shape, out: &mut Vec<u8>) -> Option<()> {
     put_within(from_str(text).ok()?, shape, MAX_DEPTH / 2, out)
 }

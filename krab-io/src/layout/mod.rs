@@ -1,4 +1,5 @@
-//! How a model's types lie in the columns of a table, for writing and for reading.
+//! Maps a model's types to the columns of a table. It converts both ways between a row's cells and
+//! its packed (MessagePack) values.
 
 mod escape;
 mod join;
@@ -24,7 +25,8 @@ pub struct Column {
     pub(crate) name: String,
     /// Other names that it is read under.
     pub(crate) aliases: Vec<String>,
-    /// That of its values. Whatever is no flag, number, text or plain variant is written as JSON.
+    /// The shape of its values. Anything but a flag, number, text or plain variant is written as
+    /// JSON.
     pub(crate) shape: Shape,
     /// Whether an empty cell means `None`.
     pub(crate) is_optional: bool,
@@ -36,7 +38,8 @@ impl Column {
         Self { name: name.to_owned(), aliases: Vec::new(), shape, is_optional: false }
     }
 
-    /// Whether a file's header means this column by `name`.
+    /// Whether `name` in a file's header means this column. Letter case and punctuation are
+    /// ignored.
     pub(crate) fn is_called(&self, name: &str) -> bool {
         let letters = |name: &str| -> String {
             name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -57,13 +60,16 @@ struct Node {
 enum NodeKind {
     /// Always these bytes, and in no column.
     Constant(Vec<u8>),
+    /// A value in one column.
     Leaf,
-    /// A flag that says whether an optional value without columns is there. Both are packed.
+    /// A flag column that says whether an optional value without columns of its own is there.
+    /// `with` and `without` are the packed values for the two cases.
     Presence {
         with: Vec<u8>,
         without: Vec<u8>,
     },
-    /// With all its cells empty if there is none. An optional component is `as_list`.
+    /// An optional value, whose cells are all empty if it is absent. An optional component is
+    /// packed `as_list`, with one item or none.
     Optional {
         as_list: bool,
         inner: Box<Node>,
@@ -79,7 +85,7 @@ struct StructField {
     node: Node,
 }
 
-/// The columns of some parts.
+/// The columns of a table, and how the values of its parts spread over them.
 #[derive(Clone)]
 pub struct Layout {
     pub(crate) columns: Vec<Column>,
@@ -105,7 +111,7 @@ impl Layout {
         layout
     }
 
-    /// The columns of the part at this place.
+    /// The columns of the part at this index.
     pub(crate) fn columns_of(&self, part: usize) -> Range<usize> {
         self.nodes[part].columns.clone()
     }
@@ -152,7 +158,8 @@ impl Layout {
                 NodeKind::Presence { with, without: none(as_list) },
             );
         }
-        // Empty cells must mean one thing.
+        // If the inner value can have all its cells empty too, it goes into one JSON cell, so that
+        // empty cells mean one thing.
         if self.columns[start..].iter().all(|column| column.is_optional) {
             self.columns.truncate(start);
             inner = self.leaf(name, shape.clone(), NodeKind::Leaf);
@@ -164,7 +171,7 @@ impl Layout {
         }
     }
 
-    /// Puts `owner` before the names from `start` on that are taken.
+    /// Prefixes `owner` to each column from `start` on whose name an earlier column has taken.
     fn make_names_unique(&mut self, start: usize, owner: &str) {
         for index in start..self.columns.len() {
             let (earlier, [column, ..]) = self.columns.split_at_mut(index) else { return };
@@ -185,7 +192,7 @@ fn none(as_list: bool) -> Vec<u8> {
     packed(if as_list { Token::List(0) } else { Token::Nil })
 }
 
-/// `HouseholdId` gives `household_id`, and a type that is not the model's own `value`.
+/// `HouseholdId` gives `household_id`. A standard type, such as `f64` or `Vec`, gives `value`.
 fn column_name(part: &Part) -> String {
     if part.kind != PartKind::Value {
         return part.name.clone();

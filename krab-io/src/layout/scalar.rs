@@ -1,4 +1,4 @@
-//! Flags, numbers and the names of variants, as people write them.
+//! Parses flags, numbers and the names of variants, as people write them.
 
 use std::borrow::Cow;
 
@@ -23,9 +23,9 @@ pub fn whole_number(text: &str) -> Option<i128> {
 pub(crate) struct DecimalMarks {
     /// The mark that goes with the file's delimiter, and needs no proof.
     usual: char,
-    /// The file's mark, once a number has shown it.
+    /// The file's mark, once an unambiguous number has shown it.
     proven: Option<char>,
-    /// The marks that numbers like `1,234` have had.
+    /// The marks seen in ambiguous numbers like `1,234`.
     unproven: Vec<char>,
 }
 
@@ -69,7 +69,8 @@ impl DecimalMarks {
     }
 }
 
-/// Packs the flag or number in `text`, whose decimal mark is a point. `None` if it is no `shape`.
+/// Packs the flag or number in `text`, whose decimal mark is a point. `None` if it does not fit
+/// `shape`.
 pub(super) fn put_scalar(text: &str, shape: &Shape, out: &mut Vec<u8>) -> Option<()> {
     // A number beyond the type's range would be read as infinite.
     let fits = |is_finite: bool| is_finite || !text.contains(|c: char| c.is_ascii_digit());
@@ -102,7 +103,8 @@ fn limits(bits: u8, signed: bool) -> (i128, i128) {
     if signed { (-1 << (bits - 1), (1 << (bits - 1)) - 1) } else { (0, (1 << bits) - 1) }
 }
 
-/// The variant without content that `text` names: exactly, or else alone in any letter case.
+/// The variant without content that `text` names. Failing an exact match, letter case, spaces and
+/// underscores are ignored, if just one variant then matches.
 pub(super) fn plain_variant(
     text: &str,
     variants: &[(&'static str, Option<Shape>)],

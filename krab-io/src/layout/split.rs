@@ -1,4 +1,4 @@
-//! From packed rows to cells.
+//! Unpacks rows of the model's values into cells.
 
 use krab_core::plugin::state::{Block, Packed, Shape, Token};
 
@@ -24,7 +24,7 @@ pub enum Datum<'a> {
     Json(String),
 }
 
-/// Goes through the rows of a block.
+/// Unpacks a block into cells, row by row.
 pub(crate) struct RowUnpacker<'a> {
     layout: &'a Layout,
     parts: Vec<Packed<'a>>,

@@ -1,4 +1,5 @@
-//! Plots as SVG. Each quantity has a panel of its own, as their sizes differ.
+//! Draws line, dot and bar plots as SVG. Each quantity has a panel of its own, as their sizes
+//! differ.
 
 mod scale;
 
@@ -9,17 +10,17 @@ const PANEL_HEIGHT: f64 = 200.0;
 /// Left, top, right and bottom, within a panel.
 const FRAME: [f64; 4] = [62.0, 30.0, 304.0, 160.0];
 const LINE_HEIGHT: f64 = 17.0;
-/// About that of a letter.
+/// The rough width of a letter.
 const LETTER_WIDTH: f64 = 6.5;
 
-/// Okabe and Ito's, which colour-blind readers can tell apart.
+/// Okabe and Ito's palette, whose colours colour-blind readers can tell apart.
 pub const COLOURS: [&str; 7] =
     ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"];
 
 /// One point of a curve, or the end of a bar.
 #[derive(Clone, Copy)]
 pub struct Point {
-    /// For a bar or a named value, its place among the names.
+    /// For a bar or a named value, the index of its name.
     pub x: f64,
     /// `None` breaks a line.
     pub y: Option<f64>,
@@ -63,7 +64,8 @@ fn heights(points: &[Point]) -> impl Iterator<Item = f64> {
 }
 
 impl Panel {
-    /// `curves` over an axis called `x_label`, which has `names` in place of numbers if any are given.
+    /// `curves` over an x axis called `x_label`, which shows `names` in place of numbers if any are
+    /// given.
     pub fn curves(title: &str, x_label: &str, names: &[String], curves: &[Curve]) -> Self {
         let [left, top, right, bottom] = FRAME;
         let xs = curves.iter().flat_map(|curve| &curve.points).map(|point| point.x);
@@ -100,7 +102,7 @@ impl Panel {
         Self { drawing, height: PANEL_HEIGHT }
     }
 
-    /// Level bars, in a row for each of `names`, with a colour for each of `sets`.
+    /// Horizontal bars, in a row for each of `names`, with a colour for each of `sets`.
     pub fn bars(title: &str, x_label: &str, names: &[String], sets: &[Vec<Point>]) -> Self {
         let ([_, top, right, _], thickness) = (FRAME, 8.0);
         let longest = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
@@ -133,7 +135,7 @@ impl Panel {
     }
 }
 
-/// The file. `legend` names the colours.
+/// The text of an SVG file that shows `panels`. `legend` names the colours.
 pub fn svg(title: &str, legend: &[String], panels: &[Panel]) -> String {
     let columns = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
     let title_width = 28.0 + 1.2 * LETTER_WIDTH * title.chars().count() as f64;

@@ -1,16 +1,18 @@
-//! From values to places along an axis, and the marks on it.
+//! Maps values to pixels along an axis, and chooses its ticks.
 
-/// Values may lie this share of their span beyond the last mark, which spares an almost empty interval.
+/// Values may lie this share of their span beyond the last tick, which spares an almost empty
+/// interval.
 const OVERHANG: f64 = 0.04;
 
 pub(super) struct Scale {
     ends: [f64; 2],
     pixels: [f64; 2],
+    /// The value and the text of each tick.
     pub(super) labels: Vec<(f64, String)>,
 }
 
 impl Scale {
-    /// Ends at the round numbers around `values`.
+    /// A scale that ends at the round numbers around `values`.
     pub(super) fn round(values: impl Iterator<Item = f64>, pixels: [f64; 2]) -> Self {
         let [least, most] = span(values);
         let overhang = OVERHANG * most - OVERHANG * least;
@@ -18,7 +20,7 @@ impl Scale {
         Self { ends: [ticks[0], ticks[ticks.len() - 1]], pixels, labels: labelled(ticks) }
     }
 
-    /// Ends where `values` do. If they are all whole, so are the marks.
+    /// A scale that ends where `values` do. If they are all whole numbers, so are the ticks.
     pub(super) fn tight(values: impl Iterator<Item = f64> + Clone, pixels: [f64; 2]) -> Self {
         let ([least, most], are_whole) = (span(values.clone()), { values }.all(is_whole));
         let mut ticks = ticks([least, most]);
@@ -64,7 +66,7 @@ fn ticks([least, most]: [f64; 2]) -> Vec<f64> {
 
 fn labelled(ticks: Vec<f64>) -> Vec<(f64, String)> {
     let label = |tick: f64| {
-        // Through nine digits, so that three tenths do not show their rounding.
+        // Rounds to nine digits, so that 0.3 does not show as 0.30000000000000004.
         let number: f64 = format!("{tick:.8e}").parse().unwrap_or(tick);
         let is_plain = number == 0.0 || (1e-4..1e7).contains(&number.abs());
         (tick, if is_plain { number.to_string() } else { format!("{number:e}") })

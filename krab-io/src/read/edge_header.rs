@@ -10,14 +10,16 @@ use super::table_header::{is_index, title_note, with_row_names};
 use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{Column, is_number};
 
-/// The column `step` comes first, then these two, and then the edge's fields.
+/// The index of the column `from`. In an edge list's layout, `step` comes first, then `from` and
+/// `to`, and then the edge's fields.
 pub(crate) const FROM: usize = 1;
 const FIELDS: usize = FROM + 2;
 
-/// Nodes have such names too, so they count only in a line that is a header for sure.
+/// Single-letter names for the two ends. Nodes have such names too, so these count only in a line
+/// that is certainly a header.
 const LETTER_PAIRS: [[&str; 2]; 2] = [["u", "v"], ["i", "j"]];
 
-/// Moves on to the first edge, and gives a header with our names for the ends.
+/// Skips to the first edge, and gives a header in which the ends are called `from` and `to`.
 pub(super) fn find(
     rows: &mut TextRows,
     columns: &[Column],
@@ -64,7 +66,8 @@ pub(super) fn find(
     Ok(Row::from_cells(0, (0..width).map(name).chain(keys.into_iter().flatten())))
 }
 
-/// Among words, the first row is an edge if one of its ends comes again.
+/// Where nodes are words, the first row may be a header. It is taken for an edge if one of its ends
+/// appears again, and is refused otherwise.
 fn require_no_header(rows: &TextRows, first: &Row) -> Result<(), Error> {
     let ends = [first.cell(0), first.cell(1)];
     let mut others = rows.ahead().filter(|row| row.line > first.line).peekable();
@@ -79,7 +82,7 @@ fn require_no_header(rows: &TextRows, first: &Row) -> Result<(), Error> {
     Err(file_error_at(&rows.lines.path, format!("line {}", first.line), cause))
 }
 
-/// `header` with our names in place of those that stand for the ends.
+/// `header`, with the columns that stand for the two ends renamed to `from` and `to`.
 pub(super) fn name_the_ends(
     path: &Path,
     header: &Row,

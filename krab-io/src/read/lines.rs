@@ -1,4 +1,4 @@
-//! A text file line by line, whatever its compression, encoding and line ends.
+//! Reads a text file line by line, whatever its compression, encoding and line ends.
 
 use std::collections::VecDeque;
 use std::fs::File;
@@ -22,7 +22,7 @@ const HEAD_BYTES: usize = 1 << 20;
 pub(super) struct Line {
     /// From 1.
     pub(super) number: u64,
-    /// With its end.
+    /// Includes the line ending.
     pub(super) text: String,
 }
 

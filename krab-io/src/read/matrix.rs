@@ -22,7 +22,8 @@ pub(crate) struct Matrix {
 }
 
 impl Matrix {
-    /// Each number fills all columns of one `part`. Without a default, a gap is an error.
+    /// Reads the file as values of `part`. Each number fills all columns of the part. A cell
+    /// without data is an error unless the part has a default.
     pub(crate) fn read(path: &Path, part: &Part) -> Result<Self, Error> {
         let mut source = TextRows::new(Lines::open(path)?);
         let mut matrix =

@@ -1,4 +1,4 @@
-//! What stands above and beside the numbers of a raster or a matrix.
+//! Reads the header and the row labels of a raster or a matrix.
 
 use krab_core::Error;
 use krab_core::plugin::front_end::MAX_DIM;
@@ -25,7 +25,7 @@ const KEYWORDS: [&str; 10] = [
     "dy",
 ];
 
-/// What stands above the numbers.
+/// What a file's header says about the numbers below it.
 #[derive(Default)]
 pub(super) struct MatrixHeader {
     /// The columns and rows of a raster.
@@ -52,7 +52,7 @@ fn real(text: &str) -> Option<f64> {
     text.parse().ok().or_else(|| text.replace(',', ".").parse().ok())
 }
 
-/// Moves on past the header of an ESRI raster, if there is one.
+/// Reads and skips the header of an ESRI raster, if there is one.
 pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader>, Error> {
     let path = &source.lines.path;
     let (mut sides, mut nodata, mut end) = ([None; 2], USUAL_NODATA, None);
@@ -94,7 +94,7 @@ pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader
     Ok(Some(MatrixHeader { size: Some((width, height)), nodata: Some(nodata), is_labelled: false }))
 }
 
-/// Also what stands for a missing value, and must not pass for a label.
+/// Whether `cell` is a number or stands for a missing one, and so must not pass for a label.
 fn is_value(cell: &str) -> bool {
     let missing = ["nan", "n/a", "#n/a", "null", "-", "inf", "-inf"];
     is_number(cell) || is_blank(cell) || missing.iter().any(|word| cell.eq_ignore_ascii_case(word))
@@ -104,13 +104,13 @@ fn counts_up<'a>(cells: impl Iterator<Item = &'a str>, from: i128) -> bool {
     (from..).zip(cells).all(|(number, cell)| whole_number(cell) == Some(number))
 }
 
-/// Moves on past titles and the names of columns.
+/// Skips the titles and the column names above a bare matrix.
 pub(super) fn bare_header(source: &mut TextRows, warnings: &mut Vec<String>) -> MatrixHeader {
     let Some(last) = source.ahead().next_back() else { return MatrixHeader::default() };
     let mut is_labelled = last.len() > 1
         && !is_value(last.cell(0))
         && !source.ahead().any(|row| row.len() > 1 && is_number(row.cell(0)));
-    // A row with a slip in it must be an error, and not a title.
+    // A row with a typo in it must be an error, and not a title.
     let is_data = |row: &Row| {
         let values = row.cells().skip(usize::from(is_labelled));
         let numbers = values.clone().filter(|cell| is_number(cell)).count();

@@ -1,4 +1,5 @@
-//! Files as people save them.
+//! Parses tables, rasters, edge lists and parameter files as people save them. Encodings,
+//! delimiters, decimal marks and headers are detected from the content.
 
 mod edge_header;
 mod lines;

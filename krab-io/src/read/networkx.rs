@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 
 use super::rows::{Row, TextRows};
 
-/// Where the dictionary stands among a line's cells.
+/// The index of the dictionary among a line's cells.
 pub(super) const DICTIONARY_INDEX: usize = 2;
 
 /// Each key, and its value as a cell would hold it.
@@ -20,7 +20,7 @@ fn entries(row: &Row) -> Option<BTreeMap<String, String>> {
     Some(all.into_iter().map(|(key, value)| (key, plain(value))).collect())
 }
 
-/// The keys in the rows read ahead; `None` if those have no dictionaries.
+/// The keys in the rows read ahead; `None` if those rows have no dictionaries.
 pub(super) fn keys(rows: &TextRows) -> Option<Vec<String>> {
     let first = rows.ahead().next().filter(|_| rows.delimiter == ' ')?;
     entries(&first)?;

@@ -10,7 +10,7 @@ use super::lines::Lines;
 use crate::base::file_error;
 use crate::layout::{DecimalMarks, is_number};
 
-/// No one writes more by hand, and a wrong path may name a huge table.
+/// No hand-written file is larger, and a wrong path may name a huge table.
 const MAX_BYTES: usize = 16 << 20;
 
 /// Sets the parameters that a flat TOML file names, as `--params` does.
@@ -79,7 +79,8 @@ fn declared(params: &AnyParams, name: &str) -> Option<(&'static str, ParamValue)
     all.filter(|one| one.0.eq_ignore_ascii_case(name)).min_by_key(|one| one.0 != name)
 }
 
-/// Mends `rate = 0,5`. For a list, or as `1,000`, the comma may mean something else.
+/// Turns `rate = 0,5` into `rate = 0.5`. In a list, or in `1,000`, the comma may mean something
+/// else, and stays.
 fn with_point(line: &str, params: &AnyParams) -> Option<String> {
     let (name, value) = line.split('#').next()?.split_once('=').filter(|_| line.contains(','))?;
     let is_real = matches!(declared(params, name.trim())?.1, ParamValue::Real(_));
@@ -88,7 +89,7 @@ fn with_point(line: &str, params: &AnyParams) -> Option<String> {
     (is_real && is_number(&value) && !decimals.is_ambiguous()).then(|| format!("{name}= {value}"))
 }
 
-/// `None` for a table, which no parameter is.
+/// The value as `--set` takes it. `None` for a TOML table, as no parameter is a table.
 fn value_text(value: &DeValue<'_>) -> Option<String> {
     Some(match value {
         DeValue::String(text) => text.to_string(),

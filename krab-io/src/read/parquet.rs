@@ -1,4 +1,5 @@
-//! A Parquet file as rows of text, so that its values meet the same checks as any other's.
+//! Reads a Parquet file as rows of text, so that its values go through the same checks as a text
+//! file's.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -19,12 +20,14 @@ pub(super) struct ParquetRows {
     rows: RowIter<'static>,
     /// For each of the file's columns, whether an empty text must be told from none.
     is_optional: Vec<bool>,
-    /// The start and step of an index that pandas has kept out of the columns. It comes last.
+    /// The start and step of an index that pandas has kept out of the columns. It is added as the
+    /// last column.
     range: Option<(i128, i128)>,
     count: u64,
 }
 
-/// The parquet crate panics on some damaged files.
+/// Runs `work`, and turns a panic into an error too, as the parquet crate panics on some damaged
+/// files.
 fn attempt<T>(path: &Path, work: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Error> {
     catch(|| work().map_err(|cause| file_error(path, cause))).map_err(|error| {
         let message = error.to_string();
@@ -39,7 +42,7 @@ fn attempt<T>(path: &Path, work: impl FnOnce() -> parquet::errors::Result<T>) ->
 }
 
 impl ParquetRows {
-    /// Also gives the header.
+    /// Opens the file, and gives its header too.
     pub(super) fn open(path: &Path, columns: &[Column]) -> Result<(Self, Row), Error> {
         let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
         let reader = attempt(path, || SerializedFileReader::new(file))?;

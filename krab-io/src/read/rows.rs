@@ -19,7 +19,7 @@ const SPREADSHEET_ERRORS: [&str; 7] =
 /// The cells of one row.
 #[derive(Clone, Default)]
 pub(crate) struct Row {
-    /// Where it starts, from 1.
+    /// The line on which the row starts, from 1.
     pub(crate) line: u64,
     text: String,
     ends: Vec<usize>,
@@ -27,7 +27,7 @@ pub(crate) struct Row {
 
 enum BadQuote {
     Unclosed,
-    /// Text follows the closing one.
+    /// Text follows the closing quote.
     Stray,
 }
 
@@ -44,12 +44,12 @@ impl Row {
         row
     }
 
-    /// With the empty cells at its end.
+    /// The number of cells, counting empty ones at the end.
     pub(super) fn len(&self) -> usize {
         self.ends.len()
     }
 
-    /// Without them.
+    /// The number of cells, without the empty ones at the end.
     pub(super) fn filled_len(&self) -> usize {
         (0..self.len()).rfind(|&index| !self.cell(index).is_empty()).map_or(0, |last| last + 1)
     }
@@ -121,7 +121,7 @@ impl Row {
     }
 }
 
-/// What follows the mark of a comment, if the line is one.
+/// The text after the `#`, `%` or `//`, if the line is a comment.
 pub(super) fn comment(line: &str) -> Option<&str> {
     let line = line.trim_start();
     let rest = line.strip_prefix(['#', '%']).or_else(|| line.strip_prefix("//"))?;
@@ -132,11 +132,11 @@ pub(super) fn comment(line: &str) -> Option<&str> {
 pub(super) struct TextRows {
     pub(super) lines: Lines,
     pub(super) delimiter: char,
-    /// How many cells a row has, if it starts with a text and so could look like a comment.
+    /// The number of cells in a row, if rows start with a text and so could look like comments.
     pub(super) comment_like: Option<usize>,
     /// The keys of the dictionary that ends each line, if one does.
     pub(super) attributes: Option<Vec<String>>,
-    /// The first line of nothing but delimiters that has been passed over.
+    /// The number of the first skipped line that held nothing but delimiters.
     pub(super) first_empty_row: Option<u64>,
 }
 
@@ -147,7 +147,7 @@ impl TextRows {
             comment(&line.text).is_none() && line.text.contains(char::is_alphanumeric)
         };
         let last = lines.head.iter().rfind(is_data).map_or("", |line| &line.text);
-        // As `1,5 2,5` has, when it is cut at commas.
+        // A sign of the wrong delimiter, as when `1,5 2,5` is cut at commas.
         let has_two_numbers =
             |cell: &str| cell.contains([' ', '\t']) && cell.split_whitespace().all(is_number);
         let fits = |row: Row| row.len() > 1 && !row.cells().any(has_two_numbers);

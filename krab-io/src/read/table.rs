@@ -1,4 +1,4 @@
-//! A file's rows, as the columns of a layout.
+//! Reads a file's rows into the columns of a layout.
 
 use std::fmt::Display;
 use std::fs::File;
@@ -29,7 +29,7 @@ impl RowSource {
         Self::Text(rows)
     }
 
-    /// Also gives the header.
+    /// Opens a Parquet file, and gives its header too.
     #[cfg(feature = "parquet")]
     fn parquet(path: &Path, layout: &Layout) -> Result<(Self, Row), Error> {
         let (rows, header) = super::parquet::ParquetRows::open(path, &layout.columns)?;
@@ -48,7 +48,7 @@ pub struct Table<'a> {
     layout: &'a Layout,
     source: RowSource,
     header: Row,
-    /// Where the file has each column of the layout.
+    /// For each column of the layout, its index in the file.
     file_columns: Vec<Option<usize>>,
     decimals: DecimalMarks,
     /// The names in the header that are no column of the layout.
@@ -60,10 +60,10 @@ pub struct Table<'a> {
 /// The rows of a table's last step.
 pub(crate) struct PackedRows<K> {
     pub(crate) block: Block,
-    /// What the caller has made of each row.
+    /// What the caller's `key` function gave for each row.
     pub(crate) keys: Vec<K>,
     pub(crate) lines: Vec<u64>,
-    /// That step, if the table has any.
+    /// The step of these rows, if the table has a column `step`.
     pub(crate) step: Option<i128>,
 }
 
@@ -79,7 +79,7 @@ impl<'a> Table<'a> {
         })
     }
 
-    /// `None` unless a header names all the columns `needed`.
+    /// Opens a table. `None` unless it has a header that names all the columns `needed`.
     pub(crate) fn with_header(
         path: &Path,
         layout: &'a Layout,
@@ -97,7 +97,7 @@ impl<'a> Table<'a> {
             return Ok(None);
         }
         rows.delimiter = delimiter;
-        // A title is no loss, but a line of numbers would be.
+        // Skipping a title loses nothing, but skipping a line of numbers deserves a warning.
         let above = rows.ahead().take_while(|row| row.line < header.line);
         let above = above.filter(|row| row.cells().filter(|cell| is_number(cell)).count() > 1);
         let notes = above.last().iter().map(table_header::title_note).collect();
@@ -166,12 +166,12 @@ impl<'a> Table<'a> {
         self.warnings.push(format!("{}: {warning}", self.path.display()));
     }
 
-    /// Where the file has this column of the layout.
+    /// The index in the file of this column of the layout, if the file has it.
     pub fn file_column(&self, column: usize) -> Option<usize> {
         self.file_columns[column]
     }
 
-    /// The same for one that it must have.
+    /// [`file_column`](Self::file_column) for a column that the file must have.
     pub fn require(&self, column: usize) -> Result<usize, Error> {
         self.file_column(column).ok_or_else(|| self.missing_column(column, ""))
     }
@@ -184,7 +184,7 @@ impl<'a> Table<'a> {
         )
     }
 
-    /// A fault in a cell.
+    /// The error for a fault in a cell.
     pub(crate) fn refuse(&self, line: u64, column: usize, cause: impl Display) -> Error {
         let name = self
             .file_column(column)
@@ -197,7 +197,8 @@ impl<'a> Table<'a> {
         format!("{} {line}", if matches!(self.source, RowSource::Text(_)) { "line" } else { "row" })
     }
 
-    /// Packs the rows as `parts`: all, or those of the greatest value in the column `step`.
+    /// Packs the rows as `parts`. If a column `step` is given, only the rows of the last step are
+    /// kept.
     pub(crate) fn read<K>(
         &mut self,
         parts: &[Part],
@@ -233,8 +234,8 @@ impl<'a> Table<'a> {
         Ok(content)
     }
 
-    /// Gives `take` each row's cell for each column, with a point as the decimal mark.
-    /// It refuses one by its column and the cause.
+    /// Calls `take` for each row, with a cell for each column of the layout and a point as the
+    /// decimal mark. To refuse a cell, `take` returns its column and the cause.
     pub fn each_row_as_text(
         &mut self,
         mut take: impl FnMut(Vec<String>) -> Result<(), (usize, String)>,
@@ -285,7 +286,7 @@ impl<'a> Table<'a> {
         let of_parts = (0..parts.len()).flat_map(|part| self.layout.columns_of(part));
         let missing = of_parts.filter(|&column| self.file_columns[column].is_none());
         let names = name_list(missing.map(|column| &*self.layout.columns[column].name));
-        // Beside an unknown column, a missing one may be a slip of the pen.
+        // If there is also an unknown column, a missing one may be a typo.
         if let Some(warning) = self.warnings.first_mut().filter(|_| !names.is_empty()) {
             warning.push_str(&format!("; these are missing, and take their defaults: {names}"));
         }
@@ -337,7 +338,7 @@ impl<'a> Table<'a> {
 }
 
 impl Column {
-    /// The column by which a table of several steps is read at its last.
+    /// The column `step`. Of a table with several steps, only the last step is read.
     pub(crate) fn step() -> Self {
         Self::new("step", Shape::Integer { bits: 64, signed: true })
     }
@@ -345,7 +346,7 @@ impl Column {
 
 fn is_parquet(path: &Path) -> bool {
     let mut start = [0; 4];
-    // Looking into a pipe would take from it.
+    // Reading the start of a pipe would use it up.
     path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && start == *b"PAR1"

@@ -40,7 +40,7 @@ fn best(all: impl Iterator<Item = (Row, char)>, columns: &[Column]) -> Option<(R
     ranked.min_by_key(|(known, (row, _))| (Reverse(*known), row.filled_len())).map(|one| one.1)
 }
 
-/// R's `write.table` gives its quoted row names no place in the header. This gives them one.
+/// R's `write.table` has no header cell for its quoted row names. This adds one.
 pub(super) fn with_row_names(header: Row, rows: &TextRows) -> Row {
     let mut below = rows.lines.head.iter().filter(|line| line.number > header.line).peekable();
     let is_named = |line: &Line| {
@@ -53,7 +53,7 @@ pub(super) fn with_row_names(header: Row, rows: &TextRows) -> Row {
     header
 }
 
-/// What pandas and R call the row numbers that they add.
+/// Whether `name` is what pandas or R calls the column of row numbers that it adds.
 pub(super) fn is_index(name: &str) -> bool {
     name.is_empty() || name.starts_with("Unnamed: ") || name.starts_with("__index_level_")
 }

@@ -1,4 +1,4 @@
-//! A model's own tables.
+//! Reads tables and matrices into a model's own types.
 
 use std::ops::Deref;
 use std::path::Path;
@@ -10,8 +10,8 @@ use super::matrix::Matrix;
 use super::table::Table;
 use crate::layout::Layout;
 
-/// What [`read_table`] or [`read_matrix`] has read. It stands in for the slice of its rows,
-/// in the order of the file.
+/// The rows that [`read_table`] or [`read_matrix`] has read, in the order of the file. It
+/// dereferences to a slice.
 #[derive(Clone, Debug)]
 pub struct Rows<T> {
     rows: Vec<T>,

@@ -1,4 +1,4 @@
-//! A run's folder: whose it is, what may be removed from it, and its `run.json`.
+//! A run's folder: which run it belongs to, what may be removed from it, and its `run.json`.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use crate::write::written_rasters;
 const RUN_FILE: &str = "run.json";
 const RUN_FILE_VERSION: u32 = 1;
 
-/// What we need of an earlier `run.json`.
+/// What is needed from the `run.json` that a previous run left in the folder.
 #[derive(Deserialize)]
 struct PreviousRun {
     run_id: String,
@@ -44,7 +44,7 @@ impl RunFolder {
         self.earlier.as_ref().is_some_and(|earlier| earlier.run_id == state.run_id)
     }
 
-    /// Where the earlier run ended, if it did.
+    /// The step at which the previous run ended, if it ended.
     pub(super) fn last_step(&self) -> Option<u64> {
         self.earlier.as_ref()?.last_step
     }
@@ -76,7 +76,7 @@ impl RunFolder {
             .collect()
     }
 
-    /// Refuses tables that are not as `state` left them.
+    /// Refuses tables that are not as they were when `state` was saved.
     pub(super) fn require_intact(
         &self,
         state: &RecordingState,

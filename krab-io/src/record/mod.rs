@@ -1,4 +1,6 @@
-//! Records a run as it goes: its tables, rasters, `run.json` and checkpoints.
+//! Records a run as it goes: its tables, rasters, `run.json` and checkpoints. `plan` decides which
+//! tables there are, `sampler` takes their rows, and a recorder sends the rows to a folder or to
+//! memory.
 
 mod folder;
 mod memory;

@@ -1,4 +1,4 @@
-//! What a run writes.
+//! The options for what a run writes, and the checks before it starts.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
@@ -41,6 +41,7 @@ use crate::write::{Format, MemoryTable};
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
+#[doc(alias = "DataCollector")]
 pub struct Outputs {
     folder: Option<PathBuf>,
     every: Option<u64>,
@@ -69,6 +70,7 @@ impl Outputs {
     }
 
     /// Also writes a table for each kind, every so many steps.
+    #[doc(alias = "agent_reporters")]
     pub fn agents_every(self, steps: u64) -> Self {
         Self { agents_every: Some(steps), ..self }
     }
@@ -88,18 +90,19 @@ impl Outputs {
         Self { overwrite: true, ..self }
     }
 
-    /// Saves the run to this file when it ends or is broken off.
+    /// Saves the run to this file when it ends or is interrupted.
+    #[doc(alias = "export-world", alias = "writeToCheckpoint")]
     pub fn checkpoint(self, path: impl AsRef<Path>) -> Self {
         Self { checkpoint: Some(path.as_ref().to_owned()), ..self }
     }
 
-    /// Also saves it every so many steps.
+    /// Also saves the checkpoint every so many steps.
     pub fn checkpoint_every(self, steps: u64) -> Self {
         Self { checkpoint_every: Some(steps), ..self }
     }
 
-    /// Builds `model`, opens the files and records the first step. What would go wrong with them
-    /// is refused here if it can be known, before anything is overwritten.
+    /// Builds `model`, opens the files and records the first step. Any problem with the files that
+    /// can be foreseen is reported here, before anything is overwritten.
     pub fn start<P: Parameters>(&self, model: &Model<P>) -> Result<Recording, Error> {
         self.start_any(&AnyModel::new(model))
     }
@@ -219,7 +222,7 @@ impl Outputs {
         ))
     }
 
-    /// Whether the next checkpoint would know nothing of the tables that the last one counts.
+    /// Whether the resumed run wrote tables that its next checkpoint would lose track of.
     fn leaves_tables_behind(&self, resumed: &Resumed, recipe: &Recipe) -> bool {
         self.checkpoint.is_some()
             && resumed.header.ledger.is_some()

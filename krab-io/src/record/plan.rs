@@ -23,19 +23,21 @@ pub(super) enum OutputTarget {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum TableSource {
     Metrics,
-    /// What the input files call the agents. It has no steps.
+    /// The names that the input files give the agents. This table has no column `step`.
     Names,
-    /// The piece at this place.
+    /// The state table at this index.
     Rows(usize),
-    /// A dense layer of this width, to whose rows the cells are added.
+    /// The index and the width of a dense layer, written as a table with columns for the cell.
     Cells(usize, usize),
-    /// The same as a file for each step.
+    /// The index and the size of a dense layer, written as a raster file for each step.
     Raster(usize, [usize; 2]),
 }
 
+/// One table or series of rasters that a run records.
 #[derive(Clone)]
 pub(super) struct PlannedTable {
-    /// The table's name, which in a folder has the format's ending. For rasters, the layer's name.
+    /// The table's name, with the format's extension if it goes to a folder. For rasters, the
+    /// layer's name.
     pub(super) name: String,
     pub(super) source: TableSource,
     pub(super) layout: Layout,

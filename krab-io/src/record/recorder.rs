@@ -14,14 +14,14 @@ use crate::checkpoint::{RecordedTable, RecordingOptions, RecordingState, Resumed
 use crate::recipe::Recipe;
 use crate::write::written_rasters;
 
-/// What a recording begins from.
+/// What a [`FolderRecorder`] starts from.
 pub(crate) struct FolderSetup<'a> {
     pub(crate) folder: &'a Path,
     pub(crate) options: RecordingOptions,
     pub(crate) overwrite: bool,
     pub(crate) recipe: &'a Recipe,
     pub(crate) resumed: Option<&'a Resumed>,
-    /// What the input files call the agents.
+    /// The id and the name of each agent that the input files name.
     pub(crate) names: Vec<(u64, String)>,
 }
 
@@ -66,7 +66,7 @@ impl FolderRecorder {
         self.writer.end_step()
     }
 
-    /// Waits until the rows so far are on the disk.
+    /// Waits until the rows so far are on the disk, and gives the state for a checkpoint to store.
     pub(crate) fn sync(&mut self) -> Result<RecordingState, Error> {
         let tables = self.sampler.plan.iter().filter(|file| !file.is_raster());
         let tables = tables.zip(self.writer.sync()?).map(|(file, mark)| {
@@ -76,8 +76,8 @@ impl FolderRecorder {
         Ok(RecordingState { tables: tables.collect(), ..self.state.clone() })
     }
 
-    /// Adds the last step where it was not due. No checkpoint counts those rows, so a resumed run
-    /// drops them, as an unbroken one never had them. Gives the final state hash.
+    /// Adds the last step to the tables that were not due at it, and gives the final state hash. No
+    /// checkpoint counts those rows, so a resumed run drops them and matches an uninterrupted run.
     pub(crate) fn finish(
         mut self,
         sim: &mut Simulation,

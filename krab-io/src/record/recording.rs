@@ -79,8 +79,8 @@ impl Recording {
         self.run_with(|_| Ok(ControlFlow::Continue(())))
     }
 
-    /// Like [`run`](Self::run), and calls `after_step` after each, which may look at the simulation
-    /// and break the run off. It must not step it.
+    /// Like [`run`](Self::run), and calls `after_step` after each step. `after_step` may look at
+    /// the simulation and end the run early, but must not step the simulation.
     pub fn run_with(
         self,
         mut after_step: impl FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error> + Send,

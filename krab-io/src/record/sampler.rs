@@ -1,4 +1,4 @@
-//! Takes a run's rows from the simulation at the steps they are due, wherever they then go.
+//! Takes a run's rows from the simulation at the steps they are due, for files or for memory.
 
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::front_end::{metric_columns, save};
@@ -8,7 +8,8 @@ use krab_fields::Cell;
 
 use super::plan::{PlannedTable, TableSource};
 
-/// Takes a block of rows, with the index of its table in the plan and its step.
+/// A function that receives rows: the index of their table in the plan, their step, and their
+/// block.
 pub(super) type Destination<'a> = dyn FnMut(usize, u64, Block) -> Result<(), Error> + Send + 'a;
 
 pub(super) struct Sampler {
@@ -30,7 +31,7 @@ impl Sampler {
         Ok(Self { plan, first_step, is_whole })
     }
 
-    /// Gives the table of what the input files call the agents, if the plan has one.
+    /// Writes the table of the agents' names, if the plan has one.
     pub(super) fn take_names(
         &self,
         names: &[(u64, String)],
@@ -44,7 +45,7 @@ impl Sampler {
         write(table, 0, Block { rows: ids.len(), parts: vec![pack(ids), pack(names)] })
     }
 
-    /// Gives the rows that are due at this step.
+    /// Writes the rows that are due at this step.
     pub(super) fn take_due(
         &self,
         sim: &mut Simulation,
@@ -53,7 +54,7 @@ impl Sampler {
         self.take(sim, true, write)
     }
 
-    /// Gives the last step to the tables that were not due at it.
+    /// Writes the last step to the tables that were not due at it.
     pub(super) fn take_last(
         &self,
         sim: &mut Simulation,

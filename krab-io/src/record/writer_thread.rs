@@ -23,7 +23,7 @@ const BATCH_JOBS: usize = 256;
 const BATCH_AGE: Duration = Duration::from_millis(200);
 
 enum Job {
-    /// For the file at this place in the plan, of this step.
+    /// The index of a file in the plan, a step, and the rows to write for it.
     Write(usize, u64, Block),
     Sync(Sender<Vec<SyncPoint>>),
 }
@@ -37,7 +37,7 @@ pub(super) struct WriterThread {
 }
 
 impl WriterThread {
-    /// Opens the files, each table cut back to its mark.
+    /// Opens the files, cuts each table back to its sync point, and starts the thread.
     pub(super) fn start(
         folder: &Path,
         format: Format,
@@ -83,7 +83,7 @@ impl WriterThread {
         }
     }
 
-    /// Sends what has waited for long.
+    /// Sends the batch if it is older than [`BATCH_AGE`].
     pub(super) fn end_step(&mut self) -> Result<(), Error> {
         if self.batch.is_empty() || self.last_sent.elapsed() < BATCH_AGE {
             Ok(())
@@ -92,7 +92,7 @@ impl WriterThread {
         }
     }
 
-    /// Waits until all is on the disk, and gives a mark for each table.
+    /// Waits until all rows are on the disk, and gives a sync point for each table.
     pub(super) fn sync(&mut self) -> Result<Vec<SyncPoint>, Error> {
         let (reply, sync_points) = channel();
         self.batch.push(Job::Sync(reply));
@@ -132,9 +132,9 @@ fn stopped() -> Error {
 struct OpenFiles {
     folder: PathBuf,
     files: Vec<(PlannedTable, Option<Box<dyn TableWriter>>)>,
-    /// The one whose blocks are coming.
+    /// The raster that is partly written.
     raster: Option<RasterWriter>,
-    /// The file and the step of each raster since the last mark.
+    /// The file and the step of each raster written since the last sync.
     unsynced: Vec<(usize, u64)>,
 }
 

@@ -1,4 +1,4 @@
-//! Tables and rasters, in each format.
+//! Writes tables and rasters. A table goes to CSV, to Parquet, or to typed columns in memory.
 
 mod csv;
 mod format;
@@ -20,20 +20,20 @@ pub use self::whole::AtomicTable;
 use crate::base::{AppendFile, SyncPoint};
 use crate::layout::{Column, Datum};
 
-/// A table's file, in one format.
+/// Writes a table's file in one format.
 pub(crate) trait TableWriter: Send {
     fn push(&mut self, row: &[Datum<'_>]) -> io::Result<()>;
 
-    /// Hands what it can to the operating system, for those who watch the file.
+    /// Hands buffered rows to the operating system, for programs that read the file during the run.
     fn flush(&mut self) -> io::Result<()>;
 
-    /// Puts all rows so far on the disk, and says how to come back to here.
+    /// Puts all rows so far on the disk, and gives the point from which the file can be continued.
     fn sync(&mut self) -> io::Result<SyncPoint>;
 
     fn close(&mut self) -> io::Result<()>;
 }
 
-/// Opens a table, cut back to `sync_point`.
+/// Opens a table's file, cut back to `sync_point`.
 pub(crate) fn open_table_writer(
     path: &Path,
     format: Format,

@@ -1,7 +1,8 @@
 //! A table as Parquet.
 //!
 //! Each row group is made in memory and appended, and the footer is kept apart. So a killed run's
-//! file is continued as a CSV file is, by cutting it back, which the crate's own writer cannot do.
+//! file can be cut back and continued like a CSV file, which the parquet crate's own writer cannot
+//! do.
 
 use std::io::{self, Write};
 use std::sync::Arc;
@@ -36,6 +37,7 @@ enum PendingValues {
     Texts(Vec<ByteArray>),
 }
 
+/// One column of the row group that is being collected.
 struct PendingColumn {
     column: Column,
     values: PendingValues,
@@ -165,7 +167,7 @@ impl ParquetWriter {
 }
 
 impl PendingColumn {
-    /// Gives about how many bytes it takes; `None` if it does not fit the column.
+    /// Adds `datum`, and gives its rough size in bytes; `None` if it does not fit the column.
     #[inline]
     fn push(&mut self, datum: &Datum<'_>) -> Option<usize> {
         self.levels.push(i16::from(!matches!(datum, Datum::Empty)));

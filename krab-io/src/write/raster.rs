@@ -36,8 +36,8 @@ pub(crate) fn written_rasters(folder: &Path, layer: &str) -> Vec<(u64, PathBuf)>
     all.filter(|(step, found)| *found == raster_path(folder, layer, *step)).collect()
 }
 
-/// A raster in the making. Cells come from the bottom row up and the file starts at the top, so the
-/// rows wait in a file of their own.
+/// Writes one raster. Cells arrive from the bottom row up and the file starts at the top, so the
+/// rows wait in a temporary file.
 pub(crate) struct RasterWriter {
     path: PathBuf,
     spool: Replacement,
@@ -63,7 +63,7 @@ impl RasterWriter {
         })
     }
 
-    /// Takes the next cells. With the last it writes the file, and says so.
+    /// Takes the next cells. After the last cell it writes the file, and returns true.
     pub(crate) fn push(&mut self, layout: &Layout, block: &Block) -> io::Result<bool> {
         let ([width, height], mut cells) = (self.size, RowUnpacker::new(layout, block));
         for _ in 0..block.rows {
@@ -95,7 +95,8 @@ impl RasterWriter {
 
     fn write_top_down(&self) -> io::Result<()> {
         let [width, height] = self.size;
-        // No cell lacks data, and without the line, readers would take −9999 for that.
+        // No cell lacks data, but without a NODATA line readers would take −9999 for missing. So
+        // the line names a value that no cell has.
         let nodata = if self.least > -9999.0 {
             "-9999".to_owned()
         } else {

@@ -22,12 +22,12 @@ pub fn cells(parts: &[Part], block: &Block) -> Vec<(String, String)> {
 pub struct FirstNumbers(Layout);
 
 impl FirstNumbers {
-    /// For this part.
+    /// A reader for the values of `part`.
     pub fn new(part: &Part) -> Self {
         Self(Layout::new(Vec::new(), std::slice::from_ref(part)))
     }
 
-    /// NaN for a value without one. `block` has just that part.
+    /// The first number of each row, or NaN if it has none. `block` must hold just that part.
     pub fn of(&self, block: &Block) -> Vec<f64> {
         let number = |datum: &Datum<'_>| match *datum {
             Datum::Flag(flag) => Some(flag.into()),
@@ -45,7 +45,7 @@ impl FirstNumbers {
     }
 }
 
-/// A cell's text, without the apostrophe that CSV puts before some.
+/// A cell's text, without the apostrophe that escapes some texts in CSV.
 pub(super) fn plain_text(datum: &Datum<'_>) -> String {
     let mut cell = String::new();
     match datum {

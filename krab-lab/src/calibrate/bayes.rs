@@ -1,6 +1,6 @@
 //! Bayesian optimisation on a Gaussian process from egobox, with a fitted noise.
 //!
-//! Each point of a batch has the least lower confidence bound, at its own level of daring.
+//! Each point of a batch minimises the lower confidence bound, with its own weight on exploration.
 
 use egobox_gp::correlation_models::Matern52Corr;
 use egobox_gp::mean_models::ConstantMean;
@@ -16,12 +16,14 @@ use super::space::{SearchSpace, Searcher, Trial, perturbed, ranked};
 
 type Process = GaussianProcess<f64, ConstantMean, Matern52Corr>;
 
-/// A fit takes time by the cube of its points. Beyond this it gets the best and a spread of the rest.
+/// A fit's time grows with the cube of its points. Beyond this many, it gets the best points and an
+/// even sample of the rest.
 const MAX_FITTED: usize = 150;
 const CANDIDATES: usize = 1000;
 /// How many of the best points have candidates near them.
 const ELITES: usize = 5;
-/// In standard deviations, for the last point of a batch. The first has none.
+/// The weight on exploration, in standard deviations, for the last point of a batch. The first
+/// point has none.
 const MAX_EXPLORATION: f64 = 4.0;
 
 pub(super) struct Bayes<'a> {
@@ -104,7 +106,8 @@ impl Searcher for Bayes<'_> {
             let is_new = |point: &Vec<f64>| {
                 !batch.contains(point) && ranked.iter().all(|one| one.coordinates != *point)
             };
-            // Every other point looks only at the whole, lest the first dip take the whole budget.
+            // Every other point draws its candidates only from the whole space, so that the first
+            // local minimum does not take the whole budget.
             let candidate = |_| match nth % 2 == 0 && rng.random_bool(0.7) {
                 true => self.near_an_elite(&ranked, &mut rng),
                 false => self.space.random_point(&mut rng),

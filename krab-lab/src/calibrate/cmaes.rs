@@ -1,28 +1,29 @@
 //! CMA-ES, by the crate of that name.
 //!
-//! The crate calls its objective point by point, and we need whole generations to run side by side.
-//! So each generation replays the search on the known losses, and notes what it asks for next.
+//! The crate calls its objective point by point, but a generation's runs should go in parallel. So
+//! each generation replays the search on the known losses, and notes which points it asks for next.
 
 use cmaes::{CMAESOptions, DVector};
 use rand::Rng;
 
 use super::space::{SearchSpace, Searcher, Trial, ranked};
 
-/// Of the cube's side.
+/// The initial step size, as a share of the cube's side.
 const FIRST_STEP: f64 = 0.2;
-/// A search starts from the best point of a Latin hypercube as large as so many generations.
+/// A search starts from the best point of a Latin hypercube with the size of this many generations.
 const INITIAL_GENERATIONS: usize = 4;
-/// A search starts anew once its steps are too small to change a value.
+/// A search restarts once its steps are this small, and so too small to change a value.
 const MIN_STEP: f64 = 1e-4;
-/// Or once a generation's losses differ by less than this share, as at the bottom of a wrong dip.
+/// It also restarts once a generation's losses differ by less than this share, as in a local
+/// minimum.
 const FLAT_TOLERANCE: f64 = 0.01;
-/// Or after so many generations, which bounds the cost of a replay.
+/// It also restarts after this many generations, which bounds the cost of a replay.
 const MAX_GENERATIONS: usize = 300;
 
 pub(super) struct Cmaes<'a> {
     space: SearchSpace<'a>,
     population: usize,
-    /// How many points were tried before the last start.
+    /// How many points were tried before the last restart.
     start: usize,
 }
 
@@ -33,7 +34,7 @@ impl<'a> Cmaes<'a> {
         Self { space, population: batch.unwrap_or(usual), start: 0 }
     }
 
-    /// `None` if this search has ended.
+    /// The points to try next; `None` if this search has ended and must restart.
     fn next_generation(&self, trials: &[Trial]) -> Option<Vec<Vec<f64>>> {
         let (space, mut rng) = (self.space, self.space.rng(self.start));
         let initial_points = space.latin_hypercube(INITIAL_GENERATIONS * self.population, &mut rng);
@@ -68,7 +69,8 @@ impl<'a> Cmaes<'a> {
     }
 }
 
-/// The spread counts against the loss itself, and against all that has been gained since the scouts.
+/// Whether a generation's losses hardly differ, compared both with the best loss and with the gain
+/// since the initial points.
 fn is_flat(generation: &[Trial], initial_points: &[Trial]) -> bool {
     let best_and_median = |points| {
         let ranked = ranked(points);

@@ -8,9 +8,9 @@ use super::space::{SearchSpace, Searcher, Trial, perturbed, ranked};
 
 /// How far beyond its parents a child may lie, as a share of their distance.
 const BLEND: f64 = 0.4;
-/// Of the cube's side. Each mutation draws its size from between these powers of ten.
+/// Each mutation draws its size, as a share of the cube's side, from between these powers of ten.
 const MUTATION: std::ops::Range<f64> = -2.5..-0.5;
-/// How often a child that is no new point is bred again.
+/// How often to breed again if a child repeats a known point.
 const ATTEMPTS: usize = 20;
 
 pub(super) struct Genetic<'a> {
@@ -23,7 +23,7 @@ impl<'a> Genetic<'a> {
         Self { space, population: batch.unwrap_or(6 + 2 * space.axes.len()) }
     }
 
-    /// `parents` are ranked.
+    /// `parents` must be sorted with the best first.
     fn child(&self, parents: &[&Trial], rng: &mut Stream) -> Vec<f64> {
         let [mother, father] = [(); 2].map(|()| {
             &parents[below(rng, parents.len()).min(below(rng, parents.len()))].coordinates

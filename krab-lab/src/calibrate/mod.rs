@@ -1,4 +1,5 @@
-//! Searches for the parameters with the least loss.
+//! Calibration: searches for the parameters with the least loss. Each method is a [`Searcher`] that
+//! proposes batches of points in the unit cube.
 
 #[cfg(feature = "bayes")]
 mod bayes;
@@ -20,7 +21,8 @@ use crate::experiment::{Experiment, Tally};
 use crate::output::OutputRequest;
 use crate::study::{RunSpec, Setup, Study, StudySpec, derived_seed};
 
-/// Smaller batches leave the methods nothing to rank, and larger ones are a slip.
+/// The batch sizes allowed. Smaller batches leave the methods nothing to rank, and larger ones are
+/// likely a typo.
 const BATCHES: std::ops::RangeInclusive<usize> = 4..=10_000;
 
 /// A method of calibration.
@@ -38,9 +40,10 @@ pub enum Search {
     Random,
 }
 
-/// What a calibration makes small.
+/// The loss that a calibration minimises.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "objective", alias = "fitness")]
 pub enum Goal {
     /// The distance from a table shaped like `metrics.csv`.
     Target(PathBuf),
@@ -52,17 +55,19 @@ pub enum Goal {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Calibration {
-    /// Its runs.
+    /// The counts of its runs, its warnings and its files.
     pub tally: Tally,
-    /// The name of each thing varied and its best value, as `Parameters::set` takes them. It is
-    /// empty if no point has a loss, or if the search was broken off.
+    /// The name of each varied parameter and its best value, as `Parameters::set` takes them. It is
+    /// empty if no point has a loss, or if the search was interrupted.
     pub best: Vec<(String, String)>,
-    /// The mean loss of the replicates there.
+    /// The mean loss of the replicates at the best point.
     pub loss: Option<f64>,
 }
 
 impl Experiment {
-    /// Tries `budget` points, each with all replicates. Writes `runs.csv`, `best.toml` and `plot.svg`.
+    /// Searches for the parameter values that minimise `goal`. It tries `budget` points, each with
+    /// all replicates, and writes `runs.csv`, `best.toml` and `plot.svg`.
+    #[doc(alias = "BehaviorSearch")]
     pub fn calibrate(
         &self,
         search: Search,

@@ -12,10 +12,10 @@ use crate::study::Study;
 
 const MAX_DOTS: usize = 1000;
 
-/// Each thing varied, with its value.
+/// The name and the value of each factor.
 type BestValues = Vec<(String, String)>;
 
-/// Gives the best point and its loss, if any point has one.
+/// Writes `best.toml` and the plot. Gives the best point and its loss, if any point has a loss.
 pub(super) fn write(
     study: &mut Study<'_>,
     axes: &[Axis],
@@ -41,7 +41,7 @@ pub(super) fn write(
     Ok(Some((names.into_iter().zip(values).collect(), best.loss)))
 }
 
-/// TOML takes other letters only in quotes.
+/// `name` as a TOML key, which needs quotes unless it is ASCII.
 fn key(name: &str) -> String {
     if name.is_ascii() { name.to_owned() } else { Value::from(name).to_string() }
 }

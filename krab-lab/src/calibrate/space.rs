@@ -11,18 +11,20 @@ use crate::statistics::shuffled;
 /// Random search waits for no result, so its batches only need to keep the cores busy.
 const RANDOM_BATCH: u64 = 4096;
 
-/// A point of the cube. One whose runs failed has an infinite loss.
+/// A point of the cube that has been tried. If one of its runs failed, its loss is infinite.
 pub(super) struct Trial {
     pub(super) coordinates: Vec<f64>,
     pub(super) loss: f64,
 }
 
-/// What it proposes must not depend on the budget, so that a larger one goes on from a smaller.
+/// A search method. Its proposals must not depend on the budget, so that a larger budget continues
+/// the search of a smaller one.
 pub(super) trait Searcher: Send {
-    /// The next batch, after all that it has proposed has been tried.
+    /// The next batch of points. `trials` holds all points proposed so far, with their losses.
     fn propose(&mut self, trials: &[Trial]) -> Vec<Vec<f64>>;
 }
 
+/// The unit cube, with a dimension for each axis. As a [`Searcher`], it is random search.
 #[derive(Clone, Copy)]
 pub(super) struct SearchSpace<'a> {
     pub(super) axes: &'a [Axis],
@@ -30,12 +32,13 @@ pub(super) struct SearchSpace<'a> {
 }
 
 impl SearchSpace<'_> {
-    /// The stream of the point, or the batch, that comes after `earlier` ones.
+    /// The random stream of the batch that follows this many `earlier` points.
     pub(super) fn rng(&self, earlier: usize) -> Stream {
         stream(self.seed, "search", earlier as u64)
     }
 
-    /// Mirrors a point into the cube, and gives those that mean the same values one place.
+    /// Reflects a point into the cube. On a discrete axis it moves the point to the centre of its
+    /// bin, so that points with the same values are equal.
     pub(super) fn normalised(&self, point: impl IntoIterator<Item = f64>) -> Vec<f64> {
         let coordinate = |(axis, unbounded): (&Axis, f64)| {
             let coordinate = 1.0 - (1.0 - unbounded.rem_euclid(2.0)).abs();
@@ -50,7 +53,7 @@ impl SearchSpace<'_> {
         self.normalised(std::iter::repeat_with(|| rng.random()))
     }
 
-    /// A Latin hypercube.
+    /// `count` points that form a Latin hypercube.
     pub(super) fn latin_hypercube(&self, count: usize, rng: &mut Stream) -> Vec<Vec<f64>> {
         let strata: Vec<_> = self.axes.iter().map(|_| shuffled(count, rng)).collect();
         let mut point = |nth: usize| {
@@ -64,7 +67,8 @@ impl SearchSpace<'_> {
     }
 }
 
-/// A `coordinate` along `axis` after a step of about `size`. A choice has no near and far.
+/// `coordinate` after a random step of about `size` along `axis`. Choices have no order, so a
+/// choice is drawn anew.
 pub(super) fn perturbed(axis: &Axis, coordinate: f64, size: f64, rng: &mut Stream) -> f64 {
     let size = axis.count().map_or(size, |count| size.max(0.5 / count as f64));
     if axis.factor.is_number() {

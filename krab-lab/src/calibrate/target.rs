@@ -12,10 +12,10 @@ use crate::output::{FinishedRun, Output};
 use crate::statistics::{mean, standard_deviation};
 use crate::study::Setup;
 
-/// The miss, in scales, where the data have a value and the run has none.
+/// The residual, in units of the metric's scale, where the data have a value and the run has none.
 const RESIDUAL_IF_UNDEFINED: f64 = 10.0;
 
-/// One column of the table.
+/// The observed values of one metric: one column of the target table.
 struct Observed {
     metric: usize,
     steps: Vec<u64>,
@@ -23,7 +23,7 @@ struct Observed {
 }
 
 impl Observed {
-    /// What makes the misses of different metrics comparable.
+    /// The divisor that makes the residuals of different metrics comparable.
     fn scale(&self) -> f64 {
         let sizes = [standard_deviation(&self.values), mean(&self.values).map(f64::abs)];
         sizes.into_iter().flatten().find(|&size| size > 0.0).unwrap_or(1.0)
@@ -38,7 +38,7 @@ impl Observed {
     }
 }
 
-/// Adds the output `loss`. Gives its place, and the names of the metrics that it fits.
+/// Adds the output `loss`. Gives its index, and the names of the metrics that it fits.
 pub(super) fn add_loss(path: &Path, setup: &mut Setup<'_>) -> Result<(usize, Vec<String>), Error> {
     let mut columns = read(path, setup)?;
     let measures = &mut setup.runner.measures;

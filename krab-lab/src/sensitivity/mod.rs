@@ -1,7 +1,7 @@
-//! Which parameters an output depends on.
+//! Sensitivity analysis: which parameters an output depends on, by Sobol's or Morris's method.
 //!
-//! The seed is one more factor, after those that are varied. That measures the noise at every
-//! sample, also with one replicate.
+//! The seed counts as one more factor, after the varied ones. So every sample measures the noise,
+//! even with one replicate.
 
 mod morris;
 mod report;
@@ -32,13 +32,13 @@ pub enum Analysis {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Sensitivity {
-    /// Its runs.
+    /// The counts of its runs, its warnings and its files.
     pub tally: Tally,
-    /// One for each output, unless it was broken off.
+    /// One for each output. It is empty if the analysis was interrupted.
     pub outputs: Vec<Variation>,
 }
 
-/// What makes one output vary.
+/// The sensitivity of one output: its variance, and how much each parameter contributes.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Variation {
@@ -52,17 +52,17 @@ pub struct Variation {
     pub mean: Option<Estimate>,
     /// Its variance.
     pub variance: Option<Estimate>,
-    /// The share of that which would remain with all parameters fixed.
+    /// The share of the variance that would remain with all parameters fixed.
     pub seed_share: Option<Estimate>,
     /// One for each parameter, and then one for `seed`.
     pub influences: Vec<Influence>,
 }
 
-/// How much one parameter matters.
+/// The sensitivity indices of one parameter, for one output.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Influence {
-    /// Its name.
+    /// The parameter's name.
     pub parameter: String,
     /// The indices that the [`Analysis`] names, in that order.
     pub indices: Vec<(&'static str, Option<Estimate>)>,
@@ -75,26 +75,27 @@ impl Influence {
     }
 }
 
-/// A sample is a few points whose outputs are compared with each other.
+/// A method of analysis. It works in samples: a few points each, whose outputs are compared.
 trait Method {
     fn name(&self) -> &'static str;
 
-    /// The first two are plotted.
+    /// The names of its indices. The first two are plotted.
     fn index_names(&self) -> &'static [&'static str];
 
     fn points_per_sample(&self) -> usize;
 
-    /// A point of the unit cube, and whether it has the sample's second seed.
+    /// The `nth` point of a sample, in the unit cube, and whether it runs with the sample's second
+    /// seed.
     fn point(&self, sample: u64, nth: usize) -> (Vec<f64>, bool);
 
-    /// The outputs of those points of a sample that show the spread of all, and of two that differ
-    /// only by their seed.
+    /// Picks from a sample's `outputs` the ones that estimate the overall variance, and the pair
+    /// whose points differ only in their seed.
     fn variance_points_and_seed_pair(&self, outputs: &[f64]) -> (Vec<f64>, [f64; 2]);
 
     /// What one sample adds to the means that the indices follow from.
     fn terms(&self, sample: u64, outputs: &[f64]) -> Vec<f64>;
 
-    /// Factor by factor, from the `means` of the terms of so many `samples`.
+    /// The indices, factor by factor, from the `means` of the terms over this many `samples`.
     fn indices(&self, means: &[f64], variance: f64, samples: f64) -> Vec<f64>;
 }
 

@@ -9,7 +9,8 @@ use super::Method;
 use crate::axis::Axis;
 use crate::statistics::shuffled;
 
-/// A number jumps over half of so many levels. With fewer than twice as many values, each is a level.
+/// A numeric axis is cut into this many levels, and a jump crosses half of them. If it has fewer
+/// than twice as many values, each value is a level.
 const LEVELS: usize = 4;
 
 pub(super) struct Morris<'a> {
@@ -19,9 +20,9 @@ pub(super) struct Morris<'a> {
 
 /// One parameter's move.
 struct Jump {
-    /// The shares of its axis before and after.
+    /// The coordinates on its axis before and after the jump.
     coordinates: [f64; 2],
-    /// How much of the whole range that is, with its sign.
+    /// The signed length of the jump, as a share of the whole range.
     length: f64,
 }
 
@@ -91,7 +92,8 @@ impl Method for Morris<'_> {
         let mut effects = vec![0.0; self.axes.len() + 1];
         let factors = sequence.into_iter().map(|moved| moved as usize).chain([self.axes.len()]);
         for (factor, pair) in factors.zip(outputs.windows(2)) {
-            // The seed counts as a number would, so that its row is their floor.
+            // The seed gets the jump length of a numeric parameter, so that its indices show their
+            // noise floor.
             let length = jumps
                 .get(factor)
                 .map_or((LEVELS / 2) as f64 / (LEVELS - 1) as f64, |jump| jump.length);

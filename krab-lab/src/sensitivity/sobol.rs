@@ -9,7 +9,7 @@ use rand::Rng;
 
 use super::Method;
 
-/// The length of the sequence.
+/// The length of the Sobol sequence.
 const MAX_SAMPLES: u64 = 1 << 16;
 const MAX_PARAMETERS: usize = sobol_burley::NUM_DIMENSIONS as usize / 2;
 

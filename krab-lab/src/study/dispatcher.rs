@@ -1,4 +1,4 @@
-//! Stands between an experiment's list of runs, its journal, and those who make the runs.
+//! Connects an experiment's list of runs and its journal to the workers that make the runs.
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
@@ -13,7 +13,7 @@ use super::run::{Outcome, RunSpec};
 use super::setup::Setup;
 use crate::experiment::Tally;
 
-/// Hands out each missing run once, and files its outcome.
+/// Rank 0's run queue. It hands out each missing run once, and adds its outcome to the journal.
 pub(super) struct Dispatcher<'a, 'communicator> {
     pub(super) setup: &'a Setup<'a>,
     pub(super) tally: &'a mut Tally,
@@ -21,12 +21,12 @@ pub(super) struct Dispatcher<'a, 'communicator> {
     pub(super) remote_workers: Option<&'a mut RemoteWorkers<'communicator>>,
     pub(super) runs: Range<u64>,
     pub(super) lookup: RunLookup<'a>,
-    /// How many runs wait for each order.
+    /// For the key of each run in flight, how many of the listed runs wait for its outcome.
     pub(super) in_flight: BTreeMap<[u64; 2], u64>,
 }
 
 impl Dispatcher<'_, '_> {
-    /// Makes the runs, of which so many are `missing`, here and on the other ranks.
+    /// Makes the `missing` runs, in this process and on the other ranks.
     pub(super) fn work(mut self, missing: u64) -> Result<ControlFlow<()>, Error> {
         let Setup { local_workers, runner, .. } = self.setup;
         let mut flow = self.poll()?;

@@ -1,4 +1,4 @@
-//! An experiment's folder: whose it is, and its `experiment.json`.
+//! An experiment's folder: which experiment it belongs to, and its `experiment.json`.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -15,7 +15,8 @@ const VERSION: u32 = 1;
 const MANIFEST: &str = "experiment.json";
 pub(super) const JOURNAL: &str = "journal.bin";
 
-/// All that any experiment writes. The journal goes first, so that it never passes for another's.
+/// Every file that an experiment may write, in the order of removal. The journal is removed first,
+/// so that it never passes for another experiment's.
 const FILES: [&str; 10] = [
     JOURNAL,
     MANIFEST,
@@ -29,23 +30,25 @@ const FILES: [&str; 10] = [
     "plot.svg",
 ];
 
-/// What can grow without making it another experiment, by the name of its option.
+/// The sizes that can grow without making it another experiment, such as `replicates`, by option
+/// name.
 pub(super) type Extent = Map<String, Value>;
 
+/// The content of `experiment.json`.
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     version: u32,
     krab: String,
-    /// All that decides the runs, beside the program.
+    /// Everything that decides the runs, apart from the program.
     experiment: Map<String, Value>,
-    /// Where its files lay.
+    /// The paths of its input files.
     paths: Vec<String>,
     program: Value,
-    /// How far the tables go, once it has been finished.
+    /// The extent that the tables cover, once the experiment has finished.
     finished: Option<Extent>,
 }
 
-/// Who asks for the folder.
+/// The experiment that wants to use a folder.
 pub(super) struct FolderRequest<'a> {
     pub(super) identity: Map<String, Value>,
     /// The fingerprint of the model's compiled code.
@@ -64,7 +67,8 @@ pub(super) struct ExperimentFolder {
 }
 
 impl ExperimentFolder {
-    /// Nothing is written before [`write_manifest`](Self::write_manifest), unless the claim overwrites.
+    /// Locks the folder, and checks that it is free or holds this experiment. No file changes
+    /// before [`write_manifest`](Self::write_manifest), unless the request overwrites.
     pub(super) fn open(path: &Path, request: FolderRequest<'_>) -> Result<Self, Error> {
         let manifest = Manifest {
             version: VERSION,

@@ -11,7 +11,7 @@ use super::StudySpec;
 use super::setup::Setup;
 use crate::axis::Axis;
 
-/// All that decides the runs, and the files among it.
+/// Everything that decides the runs, as JSON, and the paths of the files that the experiment reads.
 pub(super) fn identity(
     setup: &Setup<'_>,
     study_spec: &StudySpec<'_>,

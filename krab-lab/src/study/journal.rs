@@ -1,7 +1,7 @@
-//! Every finished run, appended to one file as it ends. All tables are made from it.
+//! The journal: a file to which each run is appended as it ends. All tables are made from it.
 //!
-//! A record is its length and its CRC-32, in four bytes each with the lowest first, and then the
-//! order and the outcome as MessagePack.
+//! A record is its length and its CRC-32, in four little-endian bytes each, and then the
+//! [`RunSpec`] and the [`Outcome`] as MessagePack.
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -14,7 +14,7 @@ use krab_io::plugin::errors::{file_error, unreadable, unwritable};
 
 use super::run::{Outcome, RunSpec};
 
-/// A power cut loses at most the runs of this time. A killed program loses none.
+/// A power cut loses at most the runs that ended within this time. A killed program loses none.
 const SYNC_EVERY: Duration = Duration::from_secs(2);
 const HEAD_BYTES: u64 = 8;
 
@@ -22,13 +22,14 @@ pub(super) struct Journal {
     path: PathBuf,
     file: File,
     bytes: u64,
-    /// Where the record of each order starts.
+    /// The offset of each run's record, by the run's key.
     starts: BTreeMap<[u64; 2], u64>,
     unsynced_since: Option<Instant>,
 }
 
 impl Journal {
-    /// Also says how many bytes it has cut off the end, which were no whole records.
+    /// Opens the journal, and cuts off any incomplete records at its end. Also gives how many bytes
+    /// it has cut.
     pub(super) fn open(path: &Path) -> Result<(Self, u64), Error> {
         let open = || {
             let file = File::options().read(true).append(true).create(true).open(path)?;
@@ -58,7 +59,7 @@ impl Journal {
         self.starts.get(&spec.key()).map(|&start| Ok(self.read(start)?.1)).transpose()
     }
 
-    /// In an order that has nothing to do with when they were made.
+    /// All records, in the order of their keys, which does not depend on when the runs were made.
     pub(super) fn all(&self) -> impl Iterator<Item = Result<(RunSpec, Outcome), Error>> {
         self.starts.values().map(|&start| self.read(start))
     }

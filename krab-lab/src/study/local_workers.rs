@@ -1,7 +1,7 @@
-//! Makes runs side by side.
+//! Makes runs in parallel, in this process.
 //!
-//! Each lane has a pool of its own. In a shared one, a run that waits for its tasks would start
-//! another run, and there would be no bound on memory.
+//! A worker makes one run at a time, on a thread pool of its own. In a shared pool, a run that
+//! waits for its tasks would start another run, and there would be no bound on memory.
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
@@ -20,24 +20,25 @@ use super::run::{Outcome, RunSpec, Runner};
 /// A run gets a thread for each so many agents, or eight times as many cells.
 const AGENTS_PER_THREAD: u64 = 100_000;
 
-/// Orders that wait for each lane, so that none idles while outcomes are written.
+/// How many runs are queued for each worker, so that none idles while outcomes are written.
 const QUEUED_PER_WORKER: usize = 8;
 const LOCAL_POLL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// Where the lanes get their orders and leave their outcomes.
+/// Where the workers get their runs and submit their outcomes.
 pub(super) trait RunQueue {
     fn next_run(&mut self) -> Option<RunSpec>;
 
     fn submit(&mut self, spec: RunSpec, outcome: Outcome) -> Result<(), Error>;
 
-    /// Called often. It may give up the runs that are under way.
+    /// Called often, for messages and progress. `Break` cancels the runs in flight.
     fn poll(&mut self) -> Result<ControlFlow<()>, Error>;
 
-    /// Whether other ranks work too. Then letters need quick answers, and no order should wait here.
+    /// Whether other ranks work too. Then messages need quick answers, and runs should not be
+    /// queued ahead in this process.
     fn is_distributed(&self) -> bool;
 }
 
-/// This process's threads and memory.
+/// This process's threads and memory, which its workers share.
 #[derive(Clone, Copy)]
 pub(super) struct LocalWorkers {
     threads: usize,
@@ -46,7 +47,8 @@ pub(super) struct LocalWorkers {
 }
 
 impl LocalWorkers {
-    /// For runs of up to so many `agents` and `cells`, on a machine that so many `ranks_on_host` use.
+    /// For runs of up to so many `agents` and `cells`. The memory is divided among the
+    /// `ranks_on_host`.
     pub(super) fn new(pool: &Pool, ranks_on_host: usize, agents: u64, cells: u64) -> Self {
         let threads = pool.threads();
         let threads_per_run =
@@ -67,7 +69,7 @@ impl LocalWorkers {
         runner.execute(spec, self.memory, &AtomicBool::new(false))
     }
 
-    /// Makes the runs that `queue` orders, which are about `count`.
+    /// Makes the runs in `queue`, of which there are about `count`.
     pub(super) fn work(
         self,
         runner: &Runner,
@@ -78,7 +80,8 @@ impl LocalWorkers {
         let mut out_of_memory = Vec::new();
         let mut flow =
             self.run_on_workers(runner, workers, queue, &mut Vec::new(), &mut out_of_memory)?;
-        // With all the memory, so that whether a run fits does not depend on the thread count.
+        // Runs that ran out of memory are retried one at a time with all of it, so that whether a
+        // run fits does not depend on the thread count.
         if flow.is_continue() && !out_of_memory.is_empty() {
             flow = self.run_on_workers(runner, 1, queue, &mut out_of_memory, &mut Vec::new())?;
         }

@@ -1,4 +1,5 @@
-//! What all kinds of experiment do: make the runs that the folder lacks, and list them.
+//! What all kinds of experiment share: making the runs that the folder lacks, in this process or on
+//! other ranks, and listing their outcomes. A [`Study`] is an experiment in progress.
 
 mod dispatcher;
 mod folder;
@@ -34,30 +35,30 @@ pub(crate) use self::tables::{real, value_cells};
 use crate::axis::Axis;
 use crate::experiment::Tally;
 
-/// How many finished runs another build must repeat.
+/// How many finished runs another build must repeat exactly before it may continue the experiment.
 const RUNS_TO_REPEAT: usize = 3;
 
-/// The replicate and the order of the run with this number.
+/// A function from a run's number to its replicate and its [`RunSpec`].
 pub(super) type RunLookup<'a> = &'a dyn Fn(u64) -> (u64, RunSpec);
 
 /// What one kind of experiment adds to `experiment.json`.
 pub(super) struct StudySpec<'a> {
     pub(super) command: &'static str,
     pub(super) axes: &'a [Axis],
-    /// An object of all else that decides its runs.
+    /// A JSON object of the method's own settings that decide the runs.
     pub(super) method: Value,
     /// A file that it has read, by the name of its option.
     pub(super) file: Option<(&'static str, PathBuf)>,
-    /// The option that can grow beside the replicates.
+    /// The name and the value of the option that can grow, besides the replicates.
     pub(super) extent: Option<(&'static str, u64)>,
     pub(super) runs: u64,
 }
 
-/// An experiment under way.
+/// An experiment in progress, with its folder and its journal open.
 pub(super) struct Study<'a> {
     pub(super) setup: Setup<'a>,
     pub(super) tally: Tally,
-    /// The model's own, from which those of the runs follow.
+    /// The model's own seed, from which the seeds of the runs are derived.
     pub(super) seed: u64,
     title: String,
     extent: Extent,
@@ -137,6 +138,7 @@ impl<'a> Study<'a> {
         Ok(Some(study))
     }
 
+    /// Refuses this build unless it repeats some of the journal's runs exactly.
     fn verify_build(&self) -> Result<(), Error> {
         let successful = self
             .journal
@@ -157,7 +159,7 @@ impl<'a> Study<'a> {
         Ok(())
     }
 
-    /// Makes those of these `runs` that the folder lacks, unless the watcher breaks it off.
+    /// Makes those of `runs` that the journal lacks, unless the watcher ends the experiment.
     pub(super) fn run_missing(
         &mut self,
         runs: Range<u64>,
@@ -182,12 +184,12 @@ impl<'a> Study<'a> {
         if dispatcher.work(missing)?.is_break() {
             return Ok(ControlFlow::Break(()));
         }
-        // Some were the same as others.
+        // Identical runs were made only once, and may not all have been counted.
         self.tally.finished = goal;
         Ok(ControlFlow::Continue(()))
     }
 
-    /// That of a run that has been fulfilled.
+    /// The outcome of a run that [`run_missing`](Self::run_missing) has covered.
     pub(super) fn outcome(&self, spec: &RunSpec) -> Result<Outcome, Error> {
         Ok(self.journal.outcome(spec)?.expect("the run has been made"))
     }
@@ -197,7 +199,7 @@ impl<'a> Study<'a> {
         replace(&self.folder.path.join(name), text.as_bytes())
     }
 
-    /// Removes what a smaller experiment has written.
+    /// Removes files that a smaller extent of this experiment may have written.
     pub(super) fn remove_files(&self, names: &[&str]) -> Result<(), Error> {
         remove(names.iter().map(|name| self.folder.path.join(name)))
     }
@@ -211,7 +213,8 @@ impl<'a> Study<'a> {
         self.write("plot.svg", &svg(&format!("{}: {subtitle}", self.title), legend, panels))
     }
 
-    /// Lists what is finished of the first so many `runs`, unless that would spoil whole tables.
+    /// Ends the experiment early. Lists the finished runs among the first `runs`, unless that would
+    /// overwrite the complete tables of an earlier finish.
     pub(super) fn break_off(mut self, runs: u64, lookup: RunLookup<'_>) -> Result<Tally, Error> {
         self.tally.is_broken_off = true;
         self.journal.sync()?;

@@ -1,4 +1,5 @@
-//! The other ranks of a job. Rank 0 keeps the folder, and hands them runs as they fall free.
+//! Shares runs among the ranks of an MPI job. Rank 0 keeps the folder, and sends runs to the other
+//! ranks as their workers fall free.
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
@@ -13,15 +14,18 @@ use super::local_workers::RunQueue;
 use super::run::{Outcome, RunSpec};
 use super::setup::Setup;
 
-/// How long a rank waits before it looks for letters again.
+/// How long a rank waits before it looks for messages again.
 pub(super) const RANK_POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 #[derive(Serialize, Deserialize)]
 enum Message {
+    /// From rank 0: make this run.
     Order(RunSpec),
+    /// From rank 0: there are no more runs.
     Dismissal,
+    /// To rank 0: a run has ended.
     Outcome(RunSpec, Outcome),
-    /// The last from a rank, with its error if it has failed.
+    /// To rank 0: a rank's last message, with its error if it has failed.
     Farewell(Option<String>),
 }
 
@@ -34,7 +38,7 @@ fn receive(communicator: &Communicator) -> Option<(usize, Message)> {
     Some((from, unpack_one(&bytes).expect("all ranks are the same program")))
 }
 
-/// Waits until every rank is ready, and gives the lanes of each.
+/// Waits until every rank is ready, and gives the number of workers on each.
 fn handshake(
     communicator: &Communicator,
     setup: &Setup<'_>,
@@ -44,10 +48,10 @@ fn handshake(
     communicator.share(Topic::Experiment, &setup.local_workers.max_workers())
 }
 
-/// Rank 0's view of the others. Dropping it dismisses them.
+/// Rank 0's view of the other ranks. Dropping it tells them to stop, and waits until they have.
 pub(super) struct RemoteWorkers<'a> {
     communicator: &'a Communicator,
-    /// For each rank. It is 0 for rank 0, and for any that has left.
+    /// The number of workers on each rank. It is 0 for rank 0, and for a rank that has left.
     workers: Vec<usize>,
     in_flight: Vec<usize>,
 }
@@ -63,9 +67,11 @@ impl<'a> RemoteWorkers<'a> {
         Ok(Self { communicator, in_flight: vec![0; workers.len()], workers })
     }
 
-    /// The rank that should get the next of so many runs as are `left`, if any should yet.
+    /// The rank that should get the next run, with this many runs `left`; `None` if all ranks are
+    /// full.
     pub(super) fn least_busy(&self, left: u64) -> Option<usize> {
-        // While there are plenty, one more waits for each lane, so that none idles for a letter.
+        // While plenty are left, each worker has a second run queued, so that none idles waiting
+        // for a message.
         let depth = if left > 4 * self.workers.iter().sum::<usize>() as u64 { 2 } else { 1 };
         let free = (0..self.workers.len())
             .filter(|&rank| self.in_flight[rank] < depth * self.workers[rank]);
@@ -81,7 +87,7 @@ impl<'a> RemoteWorkers<'a> {
         self.in_flight.iter().any(|&runs| runs > 0)
     }
 
-    /// An outcome that has come.
+    /// The next outcome that has arrived, if any.
     pub(super) fn collect(&mut self) -> Result<Option<(RunSpec, Outcome)>, Error> {
         match receive(self.communicator) {
             Some((rank, Message::Outcome(spec, outcome))) => {
@@ -98,7 +104,7 @@ impl<'a> RemoteWorkers<'a> {
         }
     }
 
-    /// Whether a rank has left of its own accord, as its watcher has broken off.
+    /// Whether a rank has left early, because its watcher ended the experiment.
     pub(super) fn has_lost_a_rank(&self) -> bool {
         self.workers[1..].contains(&0)
     }
@@ -115,7 +121,7 @@ impl Drop for RemoteWorkers<'_> {
     }
 }
 
-/// Makes the runs that rank 0 orders, until it has no more.
+/// The loop of every rank but 0. It makes the runs that rank 0 sends, until there are no more.
 pub(super) fn serve(
     communicator: &Communicator,
     setup: &Setup<'_>,
@@ -136,7 +142,7 @@ pub(super) fn serve(
     };
     let error = work().err().map(|error| error.to_string());
     send(communicator, 0, &Message::Farewell(error));
-    // No letter may be on its way when the job ends.
+    // No message may be in transit when the job ends.
     while !queue.is_dismissed {
         _ = queue.poll();
         std::thread::sleep(RANK_POLL_INTERVAL);
@@ -144,6 +150,7 @@ pub(super) fn serve(
     Ok(())
 }
 
+/// The run queue of a rank other than 0, which rank 0 fills by messages.
 struct RemoteQueue<'a> {
     communicator: &'a Communicator,
     setup: &'a Setup<'a>,

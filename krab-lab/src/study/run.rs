@@ -15,15 +15,16 @@ use serde::{Deserialize, Serialize};
 use crate::factor::{Factor, with_values};
 use crate::output::{FinishedRun, Measures};
 
-/// It names neither sizes nor the step, which depend on what else the machine was doing.
+/// The error of a run that did not fit. It names neither sizes nor the step, which depend on what
+/// else the machine was doing.
 const TOO_LARGE: &str = "it outgrew the memory or a limit; repeat it alone to see where, \
                          or end such runs early with --agent-limit";
 
-/// All that tells one run of an experiment from another.
+/// What identifies one run of an experiment: its seed and its values.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RunSpec {
     pub(crate) seed: u64,
-    /// One for each knob that is varied.
+    /// One for each factor.
     pub(crate) values: Vec<String>,
 }
 
@@ -35,14 +36,15 @@ impl RunSpec {
 
 pub(crate) type ValueRow = Vec<Option<StoredNumber>>;
 
+/// The result of one run, as the journal stores it.
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Outcome {
-    /// One for each of the names of the measures, unless the run has failed.
+    /// One value for each of [`Measures::names`], unless the run has failed.
     pub(crate) values: ValueRow,
     pub(crate) state_hash: Option<String>,
     pub(crate) error: Option<String>,
     pub(crate) stopped_early: bool,
-    /// Steps, each with all metrics.
+    /// Each recorded step, with the values of all metrics.
     pub(crate) series: Vec<(u64, ValueRow)>,
 }
 
@@ -56,19 +58,20 @@ impl Outcome {
     }
 }
 
-/// What all runs of an experiment have in common.
+/// Makes single runs. It holds what all runs of an experiment have in common.
 pub(crate) struct Runner {
     pub(crate) model: AnyModel,
     pub(crate) factors: Vec<Factor>,
     pub(crate) measures: Measures,
     pub(super) series_every: Option<u64>,
     pub(super) agent_limit: Option<usize>,
-    /// Those of the first run that was set up. They are about files, which all runs share.
+    /// The warnings of the first run that was set up. They are about input files, which all runs
+    /// share.
     pub(super) warnings: OnceLock<Vec<String>>,
 }
 
 impl Runner {
-    /// Runs it on the caller's pool. `None` if it was given up.
+    /// Makes the run on the caller's thread pool. `None` if it was cancelled.
     pub(super) fn execute(
         &self,
         spec: &RunSpec,

@@ -17,20 +17,20 @@ use crate::experiment::Experiment;
 use crate::factor::{Factor, with_values};
 use crate::output::Measures;
 
-/// More would take weeks, and are a slip.
+/// More runs would take weeks, and are likely a typo.
 const MAX_RUNS: u64 = 10_000_000;
 
-/// How many points of a design are declared, to learn the model's metrics.
+/// At how many points of a design the model is declared, to learn which metrics it has.
 pub(crate) const MAX_PROBES: u64 = 64;
 
-/// Declaring a model makes its layers, so beyond this many cells one point must do.
+/// Declaring a model allocates its layers, so beyond this many cells only one point is probed.
 const MAX_CELLS_TO_PROBE: u64 = 1 << 24;
 
-/// An experiment that may begin.
+/// An experiment whose options have been checked, and that is ready to run.
 pub(crate) struct Setup<'a> {
     pub(crate) experiment: &'a Experiment,
     pub(crate) runner: Runner,
-    /// The places, among the names of the measures, of the outputs that were asked for.
+    /// The outputs that were asked for, as indices into [`Measures::names`].
     pub(crate) asked: Vec<usize>,
     pub(crate) warnings: Vec<String>,
     pub(crate) pool: Pool,
@@ -38,7 +38,7 @@ pub(crate) struct Setup<'a> {
 }
 
 impl Experiment {
-    /// How many runs it takes for `points`, which are `None` if they are past counting.
+    /// The number of runs for this many `points`. `None` stands for a count that has overflowed.
     pub(crate) fn runs_for(&self, points: Option<u64>) -> Result<u64, Error> {
         match points.and_then(|points| points.checked_mul(self.replicates)) {
             Some(0) => Err(input_error("--replicates cannot be 0; give 1 or more")),
@@ -73,7 +73,8 @@ impl<'a> Setup<'a> {
         Self::new(experiment, factors, probes, axes.iter().map(Axis::extremes))
     }
 
-    /// `probes` are some of its points, and `extremes` has those of each knob that is a size.
+    /// `probes` are some of the experiment's points. `extremes` has an item for each factor: its
+    /// least and greatest value, if it is a size.
     pub(crate) fn new(
         experiment: &'a Experiment,
         factors: Vec<Factor>,
@@ -141,7 +142,7 @@ impl<'a> Setup<'a> {
         Ok(Self { experiment, runner, asked, warnings: Vec::new(), pool, local_workers })
     }
 
-    /// Those that were asked for, or else all metrics.
+    /// The index and the name of each output to study: the ones asked for, or else all metrics.
     pub(crate) fn studied(&self) -> Vec<(usize, String)> {
         let all: Vec<_> = self.runner.measures.names().map(str::to_owned).enumerate().collect();
         if self.asked.is_empty() {
@@ -152,7 +153,8 @@ impl<'a> Setup<'a> {
     }
 }
 
-/// Those of any of `models`. Some may be refused, which will be the errors of their runs.
+/// The metrics that any of `models` has, and whether each is a whole number. A model that cannot be
+/// declared is skipped, as its runs will report the error, unless all fail.
 fn metrics_of(models: &[AnyModel], cells: u64) -> Result<Vec<(String, bool)>, Error> {
     let (mut all, mut refusals) = (Vec::<(String, bool)>::new(), Vec::new());
     for declared in models.iter().map(|model| model.metric_columns()) {

@@ -1,4 +1,4 @@
-//! The tables that every experiment has, and what the others share with them.
+//! Writes `runs.csv` and the series, and has the helpers for an experiment's other tables.
 
 use krab_core::Error;
 use krab_core::plugin::state::Shape;
@@ -16,7 +16,8 @@ pub(crate) fn real<'a>(value: Option<f64>) -> Datum<'a> {
     value.filter(|value| value.is_finite()).map_or(Datum::Empty, Datum::F64)
 }
 
-/// Numbers go as they are, where a text would be guarded for its minus.
+/// The cells for a point's values. Numbers go in as JSON, since a text with a leading minus would
+/// be escaped.
 pub(crate) fn value_cells<'a>(
     factors: &'a [Factor],
     values: &'a [String],

@@ -25,14 +25,15 @@ pub enum Design {
     Product,
     /// The first value of each list, then the second of each, and so on.
     Matched,
-    /// A Latin hypercube of so many points: one in each such part of every range.
+    /// A Latin hypercube of this many points. Every range is cut into as many equal strata, and
+    /// each stratum gets one point.
     Latin(u64),
     /// The rows of a table whose columns are parameters, each with every combination of the values.
     Table(PathBuf),
 }
 
 pub(super) struct Points<'a> {
-    /// Those of the table, and then those of the axes.
+    /// The factors of the design's table, and then the factors of the axes.
     pub(super) factors: Vec<Factor>,
     pub(super) count: u64,
     axes: &'a [Axis],
@@ -40,10 +41,10 @@ pub(super) struct Points<'a> {
 }
 
 enum PointSource {
-    /// Without a table there is one empty row.
+    /// The rows of the design's table. Without a table there is one empty row.
     Product(Vec<Vec<String>>),
     Matched,
-    /// For each axis, the part that each point lies in.
+    /// For each axis, the stratum that each point lies in.
     Latin {
         strata: Vec<Vec<u32>>,
         seed: u64,
@@ -81,7 +82,7 @@ impl<'a> Points<'a> {
         Ok(Self { factors, count, axes, source })
     }
 
-    /// One for each knob. In a product, the last changes fastest.
+    /// A point's value for each factor. In a product, the last factor changes fastest.
     pub(super) fn values(&self, point: u64) -> Vec<String> {
         match &self.source {
             PointSource::Matched => self.axes.iter().map(|axis| axis.nth(point)).collect(),
@@ -105,7 +106,8 @@ impl<'a> Points<'a> {
         }
     }
 
-    /// All points of a small design. Of a large one the first, the last and some at random.
+    /// The points to probe: all of a small design, or the first, the last and some random points of
+    /// a large one.
     pub(super) fn probes(&self) -> impl Iterator<Item = Vec<String>> {
         let mut rng = stream(0, "probes", 0);
         let some = (0..self.count.min(MAX_PROBES)).map(move |nth| match nth {
@@ -116,7 +118,7 @@ impl<'a> Points<'a> {
         some.map(|point| self.values(point))
     }
 
-    /// For each knob that is a size, its least and its greatest value.
+    /// For each factor, its least and its greatest value if it is a size.
     pub(super) fn extremes(&self) -> impl Iterator<Item = Option<[String; 2]>> {
         let rows = if let PointSource::Product(rows) = &self.source { &rows[..] } else { &[] };
         let columns = self.factors[..self.factors.len() - self.axes.len()].iter().enumerate();
@@ -148,7 +150,7 @@ fn matched_count(axes: &[Axis]) -> Result<u64, Error> {
     }
 }
 
-/// The table's columns, in its own order, and its rows.
+/// Reads a design's table. Gives the factors of its columns, in the file's order, and its rows.
 fn read(
     path: &Path,
     model: &AnyModel,

@@ -1,4 +1,4 @@
-//! Runs a model at each point of a design, and sums the replicates up.
+//! Parameter sweeps: runs a model at each point of a design, and summarises the replicates.
 
 mod design;
 mod plot;
@@ -21,6 +21,7 @@ impl Experiment {
     /// Runs each point of `design`, and writes `runs.csv`, `summary.csv` and `plot.svg`.
     ///
     /// A run that fails is no error here; it is counted in the tally.
+    #[doc(alias = "batch_run", alias = "BehaviorSpace")]
     pub fn sweep(&self, design: &Design) -> Result<Tally, Error> {
         let (axes, mut warnings) = (Axis::all(&self.model, &self.varied)?, Vec::new());
         let points = Points::new(self, design, &axes, &mut warnings)?;
@@ -63,7 +64,8 @@ impl Experiment {
     }
 }
 
-/// In a branch, that is the sign of a parameter which only the set-up reads.
+/// Warns if all points end in the same state. In a branch from a checkpoint, that is the sign of a
+/// parameter which only the set-up reads.
 fn warn_if_all_alike(study: &mut Study<'_>, points: &Points<'_>) -> Result<(), Error> {
     let seed = derived_seed(study.seed, 0);
     let outcome = |point| study.outcome(&RunSpec { seed, values: points.values(point) });
@@ -109,7 +111,8 @@ fn summarise(study: &mut Study<'_>, points: &Points<'_>) -> Result<Vec<PointSumm
                 .chain([Datum::Text(name), Datum::Integer(all.len() as i128)]);
             table.push(&Vec::from_iter(row.chain(numbers)))?;
         }
-        // By the golden ratio, as every nth point of a product would miss whole values.
+        // Thins the points by the golden ratio, as taking every nth point of a product would miss
+        // whole values.
         let chance = MAX_POINTS as f64 / points.count as f64;
         if (point as f64 * 0.618_033_988_749_895).fract() < chance {
             let estimates = studied.iter().map(|&(index, _)| estimates[index]).collect();

@@ -17,17 +17,17 @@ pub(super) struct PointSummary {
     pub(super) estimates: Vec<(Option<f64>, Option<[f64; 2]>)>,
 }
 
-/// In the order they first come.
+/// The distinct texts, in the order they first appear.
 fn distinct(all: impl Iterator<Item = String>) -> Vec<String> {
     let mut seen = std::collections::BTreeSet::new();
     all.filter(|one| seen.insert(one.clone())).collect()
 }
 
-/// The points along one knob.
+/// The x axis of a panel, which shows one factor.
 struct XAxis<'a> {
     factor: usize,
     name: &'a str,
-    /// Its values, if they are no numbers.
+    /// The factor's values, if they are not numbers.
     names: Vec<String>,
 }
 
@@ -52,7 +52,7 @@ impl<'a> XAxis<'a> {
     }
 }
 
-/// Points that are drawn at random lie on no line.
+/// Writes `plot.svg`. If the design `is_drawn` at random, no lines join its points.
 pub(super) fn draw(
     study: &mut Study<'_>,
     points: &[PointSummary],
