@@ -2,8 +2,8 @@
 //! `docs/checkpoints.md` describes the format.
 
 mod envelope;
-mod ledger;
 mod matching;
+mod recording_state;
 mod resume;
 mod save;
 
@@ -11,7 +11,7 @@ use krab_core::plugin::front_end::Progress;
 use krab_core::plugin::state::{Attributes, Role};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::ledger::{RecordedTable, RecordingOptions, RecordingState};
+pub(crate) use self::recording_state::{RecordedTable, RecordingOptions, RecordingState};
 pub use self::resume::Resumed;
 pub(crate) use self::resume::open_checkpoint;
 pub(crate) use self::save::Saver;

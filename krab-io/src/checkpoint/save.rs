@@ -10,7 +10,7 @@ use krab_core::plugin::state::{Block, MAX_DEPTH, Packed, PartKind, Role, StateTa
 use krab_core::{Error, ErrorKind, Simulation};
 use rmp_serde::encode::{write, write_named};
 
-use super::ledger::RecordingState;
+use super::recording_state::RecordingState;
 use super::{Header, SavedPart, SavedTable, envelope};
 use crate::base::{Replacement, file_error, require_unambiguous, unwritable};
 use crate::recipe::Recipe;

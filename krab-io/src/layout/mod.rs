@@ -2,10 +2,10 @@
 //! its packed (MessagePack) values.
 
 mod escape;
-mod join;
 mod json;
+mod pack;
 mod scalar;
-mod split;
+mod unpack;
 
 use std::ops::Range;
 
@@ -13,11 +13,11 @@ use krab_core::plugin::state::{Part, PartKind, Shape, Token};
 
 pub use self::escape::is_blank;
 pub(crate) use self::escape::{escaped, unescaped};
-pub(crate) use self::join::RowPacker;
+pub(crate) use self::pack::RowPacker;
 pub use self::scalar::whole_number;
 pub(crate) use self::scalar::{DecimalMarks, is_number};
-pub use self::split::Datum;
-pub(crate) use self::split::RowUnpacker;
+pub use self::unpack::Datum;
+pub(crate) use self::unpack::RowUnpacker;
 
 /// One column of a table.
 #[derive(Clone)]

@@ -1,5 +1,6 @@
 //! Writes tables and rasters. A table goes to CSV, to Parquet, or to typed columns in memory.
 
+mod atomic;
 mod csv;
 mod format;
 mod memory;
@@ -7,16 +8,15 @@ mod memory;
 mod parquet;
 mod raster;
 mod values;
-mod whole;
 
 use std::io;
 use std::path::Path;
 
+pub use self::atomic::AtomicTable;
 pub use self::format::Format;
 pub use self::memory::{ColumnValues, MemoryTable};
 pub(crate) use self::raster::{RasterWriter, raster_path, suits_raster, written_rasters};
 pub use self::values::{FirstNumbers, cells};
-pub use self::whole::AtomicTable;
 use crate::base::{AppendFile, SyncPoint};
 use crate::layout::{Column, Datum};
 

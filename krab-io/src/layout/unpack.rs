@@ -42,13 +42,13 @@ impl<'a> RowUnpacker<'a> {
     pub(crate) fn next_row(&mut self) -> Option<&mut [Datum<'a>]> {
         self.cells.fill_with(Datum::default);
         for (node, source) in self.layout.nodes.iter().zip(&mut self.parts) {
-            split(self.layout, node, source, &mut self.cells)?;
+            unpack(self.layout, node, source, &mut self.cells)?;
         }
         Some(&mut self.cells)
     }
 }
 
-fn split<'a>(
+fn unpack<'a>(
     layout: &Layout,
     node: &Node,
     source: &mut Packed<'a>,
@@ -68,12 +68,12 @@ fn split<'a>(
                 *source = ahead;
             }
             if is_there {
-                split(layout, inner, source, cells)?;
+                unpack(layout, inner, source, cells)?;
             }
         }
         NodeKind::Tuple(items) => {
             source.token().filter(|&start| start == Token::List(items.len()))?;
-            items.iter().try_for_each(|item| split(layout, item, source, cells))?;
+            items.iter().try_for_each(|item| unpack(layout, item, source, cells))?;
         }
         NodeKind::Struct(struct_fields) => {
             let Token::Map(len) = source.token()? else { return None };
@@ -81,7 +81,7 @@ fn split<'a>(
                 let Token::Text(name) = source.token()? else { return None };
                 // They come in order, unless some are skipped.
                 let field = struct_fields.iter().skip(index).find(|field| field.name == name)?;
-                split(layout, &field.node, source, cells)?;
+                unpack(layout, &field.node, source, cells)?;
             }
         }
     }
