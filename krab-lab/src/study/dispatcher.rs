@@ -13,7 +13,8 @@ use super::run::{Outcome, RunSpec};
 use super::setup::Setup;
 use crate::experiment::Tally;
 
-/// Rank 0's run queue. It hands out each missing run once, and adds its outcome to the journal.
+/// The run queue of the process that keeps the folder. It hands out each missing run once, and
+/// adds its outcome to the journal.
 pub(super) struct Dispatcher<'a, 'communicator> {
     pub(super) setup: &'a Setup<'a>,
     pub(super) tally: &'a mut Tally,

@@ -28,8 +28,8 @@ pub(super) struct Journal {
 }
 
 impl Journal {
-    /// Opens the journal, and cuts off any incomplete records at its end. Also gives how many bytes
-    /// it has cut.
+    /// Opens the journal, and cuts it off at the first record that is not intact. Also gives how
+    /// many bytes it has cut.
     pub(super) fn open(path: &Path) -> Result<(Self, u64), Error> {
         let open = || {
             let file = File::options().read(true).append(true).create(true).open(path)?;
