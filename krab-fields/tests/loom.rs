@@ -42,7 +42,7 @@ mod primitives {
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use self::lock::{BagLock, EMPTY, Found};
+use self::lock::{BagLock, EMPTY, PriorRows};
 use self::primitives::AtomicU32;
 
 /// Each task puts its rows in one bag. `stale` is what an earlier rebuild has left in the links.
@@ -59,7 +59,7 @@ fn fill(tasks: &'static [&'static [u32]], stale: u32) {
         })
     };
     let threads: Vec<_> = tasks.iter().map(start).collect();
-    let told: Vec<_> = threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
+    let results: Vec<_> = threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
 
     let (bag, links) = &*shared;
     let next = |&row: &u32| links[row as usize].load(Relaxed).checked_sub(1);
@@ -67,25 +67,25 @@ fn fill(tasks: &'static [&'static [u32]], stale: u32) {
         std::iter::successors(bag.get().checked_sub(1), next).take(rows + 1).collect();
     assert_eq!(list.len(), rows, "the bag holds each row once");
     list.reverse();
-    for (row, found) in told {
+    for (row, found) in results {
         let expected = match list.iter().position(|&listed| listed == row).unwrap() {
-            0 => Found::Nobody,
-            1 => Found::One(list[0]),
-            _ => Found::Several,
+            0 => PriorRows::Zero,
+            1 => PriorRows::One(list[0]),
+            _ => PriorRows::Several,
         };
         assert_eq!(found, expected);
     }
 }
 
 #[test]
-fn two_tasks_lose_no_row_and_one_starts_the_crowd() {
+fn two_tasks_lose_no_row_and_one_finds_the_first() {
     for stale in [EMPTY, u32::MAX] {
         loom::model(move || fill(&[&[0, 1], &[2]], stale));
     }
 }
 
 #[test]
-fn so_do_three() {
+fn three_tasks_lose_no_row_and_one_finds_the_first() {
     let mut bounded = loom::model::Builder::new();
     bounded.preemption_bound = Some(2);
     for stale in [EMPTY, u32::MAX] {

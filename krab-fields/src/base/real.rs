@@ -42,7 +42,7 @@ mod sealed {
         fn random(rng: &mut impl rand::Rng) -> Self;
         /// A bit for each of eight points that is within a radius. For each axis, `along` gives
         /// their places, the centre's, and the distance around the world.
-        fn near(
+        fn within_radius(
             simd: impl fearless_simd::Simd,
             axes: usize,
             radius_squared: Self,
@@ -80,7 +80,7 @@ macro_rules! real {
             }
 
             #[inline(always)]
-            fn near(
+            fn within_radius(
                 simd: impl Simd,
                 axes: usize,
                 radius_squared: Self,
@@ -88,11 +88,11 @@ macro_rules! real {
             ) -> u64 {
                 let mut sum = $vector::splat(simd, 0.0);
                 for axis in 0..axes {
-                    let (places, centre, around) = along(axis);
+                    let (coordinates, centre, period) = along(axis);
                     // The lesser way has the length of `Region::offset`, to the bit.
-                    let direct = ($vector::from_slice(simd, &places) - centre).abs();
-                    let way = direct.min($vector::splat(simd, around) - direct);
-                    sum = if axis == 0 { way * way } else { sum + way * way };
+                    let direct = ($vector::from_slice(simd, &coordinates) - centre).abs();
+                    let distance = direct.min($vector::splat(simd, period) - direct);
+                    sum = if axis == 0 { distance * distance } else { sum + distance * distance };
                 }
                 sum.simd_le(radius_squared).to_bitmask()
             }

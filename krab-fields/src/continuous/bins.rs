@@ -11,21 +11,21 @@ use super::region::Region;
 use crate::base::{Edges, Float};
 
 /// The most cuts along each axis, in two dimensions and in three, so that a bin's number fits 31 bits.
-const MAX_CUTS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 10, 1 << 10]];
+const MAX_BINS_PER_AXIS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 10, 1 << 10]];
 
 #[derive(Clone, Copy)]
 pub(super) struct Bins<P> {
     /// Columns, strips and layers. Bins are numbered column by column within a strip.
-    cuts: [Cuts; 3],
+    axes: [AxisBins; 3],
     torus: bool,
     /// How far `Region::offset` may be off, from rounding.
-    slack: f64,
+    rounding_margin: f64,
     marker: PhantomData<P>,
 }
 
 /// One axis, cut evenly.
 #[derive(Clone, Copy)]
-struct Cuts {
+struct AxisBins {
     min: f64,
     per_unit: f64,
     count: u32,
@@ -36,17 +36,17 @@ struct Cuts {
 pub(super) struct Reach([u32; 3]);
 
 /// Up to two runs of cuts, ascending.
-type CutRuns = [Range<u32>; 2];
+type IndexRuns = [Range<u32>; 2];
 
 /// The bins that a query must read.
 pub(super) struct Window<P> {
-    columns: CutRuns,
-    strips: CutRuns,
+    columns: IndexRuns,
+    strips: IndexRuns,
     /// The first strip of the layer that `strips` are in.
     first_strip: u32,
     /// The layers after that one, and the strips that each starts with.
-    layers: CutRuns,
-    all_strips: CutRuns,
+    layers: IndexRuns,
+    all_strips: IndexRuns,
     columns_per_strip: u32,
     strips_per_layer: u32,
     /// Whether the shortest way to a neighbour may cross a seam.
@@ -56,71 +56,71 @@ pub(super) struct Window<P> {
 
 impl<P: Position> Bins<P> {
     /// Narrow columns let a query read little more than it needs, and leave few agents to sort by id.
-    pub(super) const NARROW: f64 = if P::AXES == 2 { 16.0 } else { 4.0 };
+    pub(super) const COLUMNS_PER_RADIUS: f64 = if P::AXES == 2 { 16.0 } else { 4.0 };
 
     pub(super) fn new(region: &Region<P>, radius: P::Real, columns_per_radius: f64) -> Self {
         let longest = (0..P::AXES).map(|axis| region.size.along(axis).into()).fold(0.0, f64::max);
-        let slack = longest * 2.0 * P::Real::ROUNDING + P::Real::TINY;
-        let cut = |axis: usize| {
+        let rounding_margin = longest * 2.0 * P::Real::ROUNDING + P::Real::TINY;
+        let along = |axis: usize| {
             let axis_or_last = axis.min(P::AXES - 1);
             let (min, max) = (region.min().along(axis_or_last), region.max().along(axis_or_last));
-            let narrowest =
-                generous::<P::Real>(radius.into(), slack) / [columns_per_radius, 1.0, 1.0][axis];
-            Cuts::new(min.into(), max.into(), narrowest, MAX_CUTS[P::AXES - 2][axis])
+            let narrowest = padded_radius::<P::Real>(radius.into(), rounding_margin)
+                / [columns_per_radius, 1.0, 1.0][axis];
+            AxisBins::new(min.into(), max.into(), narrowest, MAX_BINS_PER_AXIS[P::AXES - 2][axis])
         };
         let torus = region.edges() == Edges::Torus;
-        Self { cuts: std::array::from_fn(cut), torus, slack, marker: PhantomData }
+        Self { axes: std::array::from_fn(along), torus, rounding_margin, marker: PhantomData }
     }
 
     pub(super) fn count(&self) -> u32 {
-        self.cuts.iter().map(|cuts| cuts.count).product()
+        self.axes.iter().map(|axis| axis.count).product()
     }
 
     /// The bin of a point, or the nearest for one outside.
     #[inline(always)]
     pub(super) fn of(&self, point: P) -> u32 {
-        let [column, strip, layer] = self.cuts_of(point);
-        (layer * self.cuts[1].count + strip) * self.cuts[0].count + column
+        let [column, strip, layer] = self.indices_of(point);
+        (layer * self.axes[1].count + strip) * self.axes[0].count + column
     }
 
     #[inline(always)]
-    fn cuts_of(&self, point: P) -> [u32; 3] {
-        let cut = |axis: usize| self.cuts[axis].of(point.along(axis).into());
-        [cut(0), cut(1), if P::AXES == 3 { cut(2) } else { 0 }]
+    fn indices_of(&self, point: P) -> [u32; 3] {
+        let along = |axis: usize| self.axes[axis].of(point.along(axis).into());
+        [along(0), along(1), if P::AXES == 3 { along(2) } else { 0 }]
     }
 
     /// The first bin after the strip that has `bin`.
     #[inline]
     pub(super) fn end_of_strip(&self, bin: u32) -> u32 {
-        (bin / self.cuts[0].count + 1) * self.cuts[0].count
+        (bin / self.axes[0].count + 1) * self.axes[0].count
     }
 
-    /// The strip of a plane, or the layer in three dimensions, that lies at `place` on the last axis.
-    pub(super) fn slab_at(&self, place: f64) -> Range<u32> {
-        let last = self.cuts[P::AXES - 1];
-        let (slab, bins) = (last.of(place), self.count() / last.count);
+    /// The strip of a plane, or the layer in three dimensions, that lies at `coordinate` on the last axis.
+    pub(super) fn slab_at(&self, coordinate: f64) -> Range<u32> {
+        let last = self.axes[P::AXES - 1];
+        let (slab, bins) = (last.of(coordinate), self.count() / last.count);
         slab * bins..(slab + 1) * bins
     }
 
     /// A true distance that no pair exceeds whose rounded distance is within `radius`.
     #[inline]
-    pub(super) fn generous(&self, radius: f64) -> f64 {
-        generous::<P::Real>(radius, self.slack)
+    pub(super) fn padded_radius(&self, radius: f64) -> f64 {
+        padded_radius::<P::Real>(radius, self.rounding_margin)
     }
 
     pub(super) fn reach(&self, radius: P::Real) -> Reach {
         // Where the radius squares to infinity, every distance passes for within it.
         let is_finite = (radius * radius).is_finite();
-        let radius = if is_finite { self.generous(radius.into()) } else { f64::INFINITY };
-        Reach(self.cuts.map(|cuts| ((radius * cuts.per_unit).ceil() as u32).min(cuts.count)))
+        let radius = if is_finite { self.padded_radius(radius.into()) } else { f64::INFINITY };
+        Reach(self.axes.map(|axis| ((radius * axis.per_unit).ceil() as u32).min(axis.count)))
     }
 
     /// The bins within `reach` of a point in the region, or all as one run if that is less work
     /// for so few `agents`.
     #[inline(always)]
     pub(super) fn around_point(&self, point: P, reach: Reach, agents: usize) -> Window<P> {
-        let mut window = self.window(self.cuts_of(point), 0, reach);
-        let span = |axis: usize| (2 * reach.0[axis] + 1).min(self.cuts[axis].count) as usize;
+        let mut window = self.window(self.indices_of(point), 0, reach);
+        let span = |axis: usize| (2 * reach.0[axis] + 1).min(self.axes[axis].count) as usize;
         if span(1) * span(2) > agents + 9 {
             window.columns = [0..self.count(), 0..0];
             (window.strips, window.first_strip, window.layers) = ([0..1, 0..0], 0, [0..0, 0..0]);
@@ -132,7 +132,7 @@ impl<P: Position> Bins<P> {
     #[inline]
     pub(super) fn around(&self, first: u32, last: u32, reach: Reach) -> Window<P> {
         self.window(
-            [first % self.cuts[0].count, first / self.cuts[0].count, 0],
+            [first % self.axes[0].count, first / self.axes[0].count, 0],
             last - first,
             reach,
         )
@@ -141,11 +141,11 @@ impl<P: Position> Bins<P> {
     #[inline(always)]
     fn window(&self, at: [u32; 3], more_columns: u32, Reach(reach): Reach) -> Window<P> {
         let around = |axis: usize, more: u32| {
-            self.cuts[axis].around(at[axis], at[axis] + more, reach[axis], self.torus)
+            self.axes[axis].around(at[axis], at[axis] + more, reach[axis], self.torus)
         };
         let ((columns, wraps_x), (strips, wraps_y)) = (around(0, more_columns), around(1, 0));
         let (mut layers, wraps_z) = if P::AXES == 3 { around(2, 0) } else { ([0..1, 0..0], false) };
-        let [columns_per_strip, strips_per_layer, _] = self.cuts.map(|cuts| cuts.count);
+        let [columns_per_strip, strips_per_layer, _] = self.axes.map(|axis| axis.count);
         Window {
             columns,
             first_strip: layers[0].next().unwrap_or(0) * strips_per_layer,
@@ -160,24 +160,24 @@ impl<P: Position> Bins<P> {
     }
 }
 
-fn generous<T: Float>(radius: f64, slack: f64) -> f64 {
-    radius * (1.0 + 4.0 * T::ROUNDING) + slack
+fn padded_radius<T: Float>(radius: f64, rounding_margin: f64) -> f64 {
+    radius * (1.0 + 4.0 * T::ROUNDING) + rounding_margin
 }
 
-impl Cuts {
-    fn new(min: f64, max: f64, narrowest: f64, most: u32) -> Self {
-        let count = (((max - min) / narrowest) as u32).clamp(1, most);
+impl AxisBins {
+    fn new(min: f64, max: f64, narrowest: f64, max_count: u32) -> Self {
+        let count = (((max - min) / narrowest) as u32).clamp(1, max_count);
         Self { min, per_unit: f64::from(count) / (max - min), count }
     }
 
     #[inline(always)]
-    fn of(self, place: f64) -> u32 {
-        (((place - self.min) * self.per_unit) as u32).min(self.count - 1)
+    fn of(self, coordinate: f64) -> u32 {
+        (((coordinate - self.min) * self.per_unit) as u32).min(self.count - 1)
     }
 
     /// The cuts within `reach` of `first..=last`, each once and ascending, and whether they wrap.
     #[inline(always)]
-    fn around(self, first: u32, last: u32, reach: u32, torus: bool) -> (CutRuns, bool) {
+    fn around(self, first: u32, last: u32, reach: u32, torus: bool) -> (IndexRuns, bool) {
         let (count, end) = (self.count, last + reach + 1);
         let wraps = torus && (first < reach || end > count);
         let runs = if !wraps {

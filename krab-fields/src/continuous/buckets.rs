@@ -9,7 +9,7 @@ use super::bins::Bins;
 use super::point::Position;
 
 /// Slots to a bucket. A slot is one bin, or several where agents are few for the bins.
-const SLOTS: u32 = 32;
+const SLOTS_PER_BUCKET: u32 = 32;
 /// Slots to an agent at most, so that cost follows the agents.
 const MAX_SLOTS_PER_AGENT: usize = 32;
 /// Each bucket ends in spare entries, so that this many can be read from any entry on.
@@ -23,7 +23,7 @@ pub(super) struct BucketEntry<P> {
 
 struct Bucket<P> {
     /// Where each slot starts among the entries, and where the last ends.
-    starts: [u32; SLOTS as usize + 1],
+    starts: [u32; SLOTS_PER_BUCKET as usize + 1],
     entries: Vec<BucketEntry<P>>,
 }
 
@@ -31,13 +31,13 @@ pub(super) struct Buckets<P> {
     bins: Bins<P>,
     buckets: Vec<Bucket<P>>,
     /// A bin's slot is its number shifted right by this.
-    shift: u32,
+    slot_shift: u32,
     len: usize,
 }
 
 impl<P: Position> Buckets<P> {
     pub(super) fn new(bins: Bins<P>) -> Self {
-        Self { bins, buckets: Vec::new(), shift: 0, len: 0 }
+        Self { bins, buckets: Vec::new(), slot_shift: 0, len: 0 }
     }
 
     #[inline]
@@ -48,13 +48,16 @@ impl<P: Position> Buckets<P> {
     /// Empties it, before about `count` are inserted.
     pub(super) fn clear(&mut self, count: usize) {
         let (last, most) = (self.bins.count() - 1, MAX_SLOTS_PER_AGENT * (count + 64));
-        self.shift = bits_for(u64::from(last) / most as u64);
+        self.slot_shift = bits_for(u64::from(last) / most as u64);
         let empty = |entries| Bucket { starts: [0; _], entries };
         for bucket in &mut self.buckets {
             bucket.entries.truncate(BLOCK - 1);
             *bucket = empty(std::mem::take(&mut bucket.entries));
         }
-        self.buckets.resize_with(((last >> self.shift) / SLOTS) as usize + 1, || empty(Vec::new()));
+        self.buckets
+            .resize_with(((last >> self.slot_shift) / SLOTS_PER_BUCKET) as usize + 1, || {
+                empty(Vec::new())
+            });
         self.len = 0;
     }
 
@@ -63,12 +66,14 @@ impl<P: Position> Buckets<P> {
     #[inline(always)]
     pub(super) fn take_first(&self, bins: &mut Range<u32>) -> (&[BucketEntry<P>], usize) {
         let Range { start, end } = bins.clone();
-        let (first, last) = (start >> self.shift, (end - 1) >> self.shift);
-        let (bucket, last) =
-            (&self.buckets[(first / SLOTS) as usize], last.min(first | (SLOTS - 1)));
-        bins.start = (last + 1) << self.shift;
+        let (first, last) = (start >> self.slot_shift, (end - 1) >> self.slot_shift);
+        let (bucket, last) = (
+            &self.buckets[(first / SLOTS_PER_BUCKET) as usize],
+            last.min(first | (SLOTS_PER_BUCKET - 1)),
+        );
+        bins.start = (last + 1) << self.slot_shift;
         let mut places = bucket.places(first, last);
-        if self.shift > 0 {
+        if self.slot_shift > 0 {
             places = self.trim(bucket, places, start..end);
         }
         (&bucket.entries[places.start..], places.end - places.start)
@@ -84,7 +89,7 @@ impl<P: Position> Buckets<P> {
 
     #[inline]
     pub(super) fn insert(&mut self, member: Member, point: P) {
-        if self.shift > 0 && self.len > 2 * self.buckets.len() {
+        if self.slot_shift > 0 && self.len > 2 * self.buckets.len() {
             self.grow();
         }
         let (bucket, slot, place) = self.locate(member, self.bins.of(point));
@@ -120,10 +125,11 @@ impl<P: Position> Buckets<P> {
     /// The bucket and the slot of an agent in `bin`, and its place in the bucket.
     #[inline(always)]
     fn locate(&mut self, member: Member, bin: u32) -> (&mut Bucket<P>, u32, usize) {
-        let (slot, index) = (bin >> self.shift, ((bin >> self.shift) / SLOTS) as usize);
+        let (slot, index) =
+            (bin >> self.slot_shift, ((bin >> self.slot_shift) / SLOTS_PER_BUCKET) as usize);
         let (bucket, id) = (&self.buckets[index], member.id());
         let mut places = bucket.places(slot, slot);
-        if self.shift > 0 {
+        if self.slot_shift > 0 {
             places = self.trim(bucket, places, bin..bin + 1);
         }
         let is_before = |entry: &BucketEntry<P>| entry.member.id() < id;
@@ -141,7 +147,8 @@ impl<P: Position> Buckets<P> {
     /// Spreads the entries over more slots.
     #[cold]
     fn grow(&mut self) {
-        let own = |bucket: &Bucket<P>| bucket.entries[bucket.places(0, SLOTS - 1)].to_vec();
+        let own =
+            |bucket: &Bucket<P>| bucket.entries[bucket.places(0, SLOTS_PER_BUCKET - 1)].to_vec();
         let entries: Vec<_> = self.buckets.iter().flat_map(own).collect();
         self.clear(4 * entries.len());
         entries.into_iter().for_each(|entry| self.insert(entry.member, entry.point));
@@ -152,7 +159,7 @@ impl<P> Bucket<P> {
     /// Where the entries of the slots from `first` to `last` are.
     #[inline(always)]
     fn places(&self, first: u32, last: u32) -> Range<usize> {
-        let [first, last] = [first, last].map(|slot| (slot % SLOTS) as usize);
+        let [first, last] = [first, last].map(|slot| (slot % SLOTS_PER_BUCKET) as usize);
         self.starts[first] as usize..self.starts[last + 1] as usize
     }
 
@@ -160,7 +167,11 @@ impl<P> Bucket<P> {
     #[inline(always)]
     fn move_starts(&mut self, slot: u32, by: i32) {
         for (end, before) in self.starts[1..].iter_mut().zip(0..) {
-            *end = end.wrapping_add_signed(if before >= (slot % SLOTS) as i32 { by } else { 0 });
+            *end = end.wrapping_add_signed(if before >= (slot % SLOTS_PER_BUCKET) as i32 {
+                by
+            } else {
+                0
+            });
         }
     }
 }

@@ -38,13 +38,13 @@ impl Lines {
     }
 
     /// The most that can lie between two points this far apart, with one to spare for rounding.
-    fn across(self, distance: f64) -> u32 {
+    fn lines_spanned(self, distance: f64) -> u32 {
         ((distance * self.per_unit).ceil() as u32).saturating_add(1)
     }
 
     /// How many a rank must see beyond its band.
     pub(super) fn halo<P: Position>(self, geometry: &Geometry<P>, ranks: &Ranks) -> u32 {
-        self.across(geometry.bins.generous(visible_radius_of(geometry, ranks)))
+        self.lines_spanned(geometry.bins.padded_radius(visible_radius_of(geometry, ranks)))
     }
 }
 
@@ -95,7 +95,9 @@ impl HaloExtent {
     #[inline(never)]
     pub(super) fn require<P: Position>(&self, point: P, radius: P::Real, bins: &Bins<P>) {
         let outside = self.bands.distance(self.rank, self.lines.of(point), self.wraps);
-        if outside.saturating_add(self.lines.across(bins.generous(radius.into()))) > self.halo {
+        if outside.saturating_add(self.lines.lines_spanned(bins.padded_radius(radius.into())))
+            > self.halo
+        {
             beyond_the_halo("a space");
         }
     }
@@ -108,12 +110,12 @@ impl HaloExtent {
         agents: &JoinedRows<'_, Ks, (&P, C::Source)>,
     ) -> Vec<(AgentId, Entry<C, P>)> {
         let own = self.bands.of(self.rank);
-        let inland = own.start.saturating_add(self.halo)..own.end.saturating_sub(self.halo);
+        let interior = own.start.saturating_add(self.halo)..own.end.saturating_sub(self.halo);
         let near_a_border = |_, chunk: usize| {
             let (mut near, (rows, chunk)) = (Vec::new(), agents.locate_chunk(chunk));
             rows.each_in_chunk(chunk, |_, id, (&point, carried)| {
                 let line = self.lines.of(point);
-                if !inland.contains(&line) && region.contains(point) {
+                if !interior.contains(&line) && region.contains(point) {
                     if !own.contains(&line) {
                         unsplittable(
                             "some of its agents have a position only now and then",

@@ -12,7 +12,7 @@ use krab_core::{Carried, Kinds};
 
 use super::bins::Window;
 use super::lanes::{LANES, Lanes, each_lane};
-use super::packed::{Entry, Packed};
+use super::packed::{Entry, PackedAgents};
 use super::point::Point;
 use super::terms::Terms;
 use super::vector::Vec2;
@@ -38,35 +38,35 @@ impl<C> Near<'_, C> {
 }
 
 /// What the neighbours of each lane add up to.
-pub(super) struct GroupTotals<T> {
+pub(super) struct BatchTotals<T> {
     pub(super) counts: [u32; LANES],
     /// What one neighbour weighs in a mean.
-    pub(super) shares: [f32; LANES],
+    pub(super) mean_weights: [f32; LANES],
     pub(super) sums: T,
 }
 
-/// Adds up the neighbours of each entry in `group`: up to eight, of one strip.
+/// Adds up the neighbours of each entry in `batch`: up to eight, of one strip.
 #[inline(always)]
-pub(super) fn sum_group<S: Simd, Ks: Kinds, C: Carried, T: Terms>(
+pub(super) fn sum_batch<S: Simd, Ks: Kinds, C: Carried, T: Terms>(
     simd: S,
-    packed: &Packed<Ks, C>,
-    group: Range<usize>,
+    packed: &PackedAgents<Ks, C>,
+    batch: Range<usize>,
     terms: &impl Fn(Near<'_, C>) -> T,
-) -> GroupTotals<T> {
-    let (first, last) = (packed.owners()[group.start], packed.owners()[group.end - 1]);
+) -> BatchTotals<T> {
+    let (first, last) = (packed.keys()[batch.start], packed.keys()[batch.end - 1]);
     let window = packed.geometry.bins.around(first.bin, last.bin, packed.geometry.declared.reach);
     if window.wraps {
-        GroupSum::<S, Ks, C, T, true>::new(simd, packed, group).over(window, terms)
+        BatchSum::<S, Ks, C, T, true>::new(simd, packed, batch).over(window, terms)
     } else {
-        GroupSum::<S, Ks, C, T, false>::new(simd, packed, group).over(window, terms)
+        BatchSum::<S, Ks, C, T, false>::new(simd, packed, batch).over(window, terms)
     }
 }
 
 /// The running sums of a group. `WRAPS` says whether a neighbour may lie across a seam.
-struct GroupSum<'a, S: Simd, Ks, C, T, const WRAPS: bool> {
+struct BatchSum<'a, S: Simd, Ks, C, T, const WRAPS: bool> {
     simd: S,
-    packed: &'a Packed<Ks, C>,
-    group: Range<usize>,
+    packed: &'a PackedAgents<Ks, C>,
+    batch: Range<usize>,
     own: [Entry<C>; LANES],
     here: Vec2<f32x8<S>>,
     counts: u32x8<S>,
@@ -77,41 +77,45 @@ struct GroupSum<'a, S: Simd, Ks, C, T, const WRAPS: bool> {
 type Measured<S> = (Vec2<f32x8<S>>, f32x8<S>);
 
 impl<'a, S: Simd, Ks: Kinds, C: Carried, T: Terms, const WRAPS: bool>
-    GroupSum<'a, S, Ks, C, T, WRAPS>
+    BatchSum<'a, S, Ks, C, T, WRAPS>
 {
     #[inline(always)]
-    fn new(simd: S, packed: &'a Packed<Ks, C>, group: Range<usize>) -> Self {
+    fn new(simd: S, packed: &'a PackedAgents<Ks, C>, batch: Range<usize>) -> Self {
         // Spare lanes repeat the last agent.
-        let members = &packed.entries[group.clone()];
+        let members = &packed.entries[batch.clone()];
         let own = each_lane!(|i| members[i.min(members.len() - 1)]);
         let (x, y) = (each_lane!(|i| own[i].point.x), each_lane!(|i| own[i].point.y));
         let here = Vec2::new(f32x8::simd_from(simd, x), f32x8::simd_from(simd, y));
-        Self { simd, packed, group, own, here, counts: u32x8::splat(simd, 0), sums: T::ZERO }
+        Self { simd, packed, batch, own, here, counts: u32x8::splat(simd, 0), sums: T::ZERO }
     }
 
     #[inline(always)]
-    fn over(mut self, window: Window<Point>, terms: &impl Fn(Near<'_, C>) -> T) -> GroupTotals<T> {
-        let (entries, group) = (&self.packed.entries[..], self.group.clone());
+    fn over(mut self, window: Window<Point>, terms: &impl Fn(Near<'_, C>) -> T) -> BatchTotals<T> {
+        let (entries, batch) = (&self.packed.entries[..], self.batch.clone());
         let lanes = u32x8::simd_from(self.simd, each_lane!(|i| i as u32));
         for bins in window {
             let mut places = self.packed.places(bins);
             // A run that holds the group itself goes in three parts, as only the middle one needs
             // to keep agents from counting themselves.
             loop {
-                let holds_group = places.start <= group.start && group.end <= places.end;
-                let end = if holds_group { group.start } else { places.end };
+                let holds_batch = places.start <= batch.start && batch.end <= places.end;
+                let end = if holds_batch { batch.start } else { places.end };
                 self.add_all(&entries[places.start..end], terms);
-                if !holds_group {
+                if !holds_batch {
                     break;
                 }
-                for (lane, member) in (0..).zip(&entries[group.clone()]) {
+                for (lane, member) in (0..).zip(&entries[batch.clone()]) {
                     self.add(member, self.measure(member), Some(lanes.simd_eq(lane)), terms);
                 }
-                places.start = group.end;
+                places.start = batch.end;
             }
         }
-        let shares = f32x8::splat(self.simd, 1.0) / self.counts.max(1).to_float::<f32x8<S>>();
-        GroupTotals { counts: self.counts.into(), shares: shares.into(), sums: self.sums }
+        let mean_weights = f32x8::splat(self.simd, 1.0) / self.counts.max(1).to_float::<f32x8<S>>();
+        BatchTotals {
+            counts: self.counts.into(),
+            mean_weights: mean_weights.into(),
+            sums: self.sums,
+        }
     }
 
     /// Measures each neighbour one turn early, which shortens the chain of waiting instructions.
@@ -141,8 +145,8 @@ impl<'a, S: Simd, Ks: Kinds, C: Carried, T: Terms, const WRAPS: bool>
         if !WRAPS {
             return direct;
         }
-        let detour = f32x8::splat(self.simd, size).copysign(direct);
-        direct - direct.abs().simd_gt(0.5 * size).select(detour, f32x8::splat(self.simd, 0.0))
+        let wrap = f32x8::splat(self.simd, size).copysign(direct);
+        direct - direct.abs().simd_gt(0.5 * size).select(wrap, f32x8::splat(self.simd, 0.0))
     }
 
     #[inline(always)]

@@ -24,7 +24,7 @@ pub struct LiveSpace<Ks, P: Position = Point> {
     geometry: Geometry<P>,
     buckets: Buckets<P>,
     /// As in a [`Ball`].
-    around: P,
+    period: P,
     /// The kind of the last to come.
     last_kind: u32,
     level: Level,
@@ -35,10 +35,10 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     pub(super) fn new(region: Region<P>, radius: P::Real, level: Level) -> Self {
         // Crossing into another bin shifts entries, so here they are as wide as the radius.
         let geometry = Geometry::new(region, radius, 1.0);
-        let endless = P::from_fn(|_| Float::from_f64(f64::INFINITY));
-        let around = if region.edges() == Edges::Torus { region.size } else { endless };
+        let infinite = P::from_fn(|_| Float::from_f64(f64::INFINITY));
+        let period = if region.edges() == Edges::Torus { region.size } else { infinite };
         let buckets = Buckets::new(geometry.bins);
-        Self { geometry, buckets, around, last_kind: 0, level, marker: PhantomData }
+        Self { geometry, buckets, period, last_kind: 0, level, marker: PhantomData }
     }
 
     /// The region it lies in.
@@ -84,34 +84,46 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
         point: P,
         k: usize,
     ) -> Vec<Neighbour<'static, (), P>> {
-        let but = Some(me.agent_id());
-        self.geometry.nearest(k, self.buckets.len(), but, f64::INFINITY, |radius| {
+        let excluded = Some(me.agent_id());
+        self.geometry.nearest(k, self.buckets.len(), excluded, f64::INFINITY, |radius| {
             self.query(point, radius, None)
         })
     }
 
     #[inline(always)]
     #[track_caller]
-    fn query(&self, point: P, radius: Radius<P>, but: Option<AgentId>) -> Found<'_, Ks, P> {
-        let (from, window) = self.geometry.aim(point, radius, self.buckets.len());
+    fn query(
+        &self,
+        point: P,
+        radius: Radius<P>,
+        excluded: Option<AgentId>,
+    ) -> NeighbourIter<'_, Ks, P> {
+        let (from, window) = self.geometry.search_window(point, radius, self.buckets.len());
         let ball = Ball {
             centre: from,
             radius_squared: radius.length * radius.length,
-            around: self.around,
+            period: self.period,
         };
-        Found { space: self, ball, wraps: window.wraps, but, scan: Scan::new(window), hits: 0 }
+        NeighbourIter {
+            space: self,
+            ball,
+            wraps: window.wraps,
+            excluded,
+            scan: Scan::new(window),
+            hits: 0,
+        }
     }
 
     #[inline(always)]
     fn check(&self, member: Member, point: P) {
         if !self.region().contains(point) {
-            self.refuse(member, point);
+            self.fail_outside(member, point);
         }
     }
 
     #[cold]
-    fn refuse(&self, member: Member, point: P) -> ! {
-        self.region().refuse(member.id(), &format!("`{}`", short_name::<Ks>()), point)
+    fn fail_outside(&self, member: Member, point: P) -> ! {
+        self.region().fail_outside(member.id(), &format!("`{}`", short_name::<Ks>()), point)
     }
 }
 
@@ -151,33 +163,38 @@ impl<Ks: Kinds, P: Position> IncrementalIndex for LiveSpace<Ks, P> {
     }
 }
 
-struct Found<'a, Ks, P: Position> {
+struct NeighbourIter<'a, Ks, P: Position> {
     space: &'a LiveSpace<Ks, P>,
     ball: Ball<P>,
     wraps: bool,
-    but: Option<AgentId>,
+    excluded: Option<AgentId>,
     scan: Scan<'a, P>,
     /// The bits of the scan's entries that are near and have not come yet.
     hits: u64,
 }
 
-impl<Ks: Kinds, P: Position> Found<'_, Ks, P> {
+impl<Ks: Kinds, P: Position> NeighbourIter<'_, Ks, P> {
     #[inline(always)]
     fn hit(&self, bit: usize) -> Option<Neighbour<'static, (), P>> {
-        let (&BucketEntry { point, member }, Ball { centre, around, .. }) =
+        let (&BucketEntry { point, member }, Ball { centre, period, .. }) =
             (self.scan.entry(bit), self.ball);
         let kind = if Ks::COUNT == 1 { self.space.last_kind } else { kind_of_member(member) };
         let member = member_from_parts(member.id(), kind, row_of_member(member) as u32);
         let direct = |axis| point.along(axis) - centre.along(axis);
         let offset = match self.wraps {
             false => P::vector_from_fn(direct),
-            true => P::vector_from_fn(|axis| shortest(direct(axis), around.along(axis))),
+            true => P::vector_from_fn(|axis| shortest(direct(axis), period.along(axis))),
         };
-        (Some(member.id()) != self.but).then_some(Neighbour { member, point, offset, carried: &() })
+        (Some(member.id()) != self.excluded).then_some(Neighbour {
+            member,
+            point,
+            offset,
+            carried: &(),
+        })
     }
 }
 
-impl<Ks: Kinds, P: Position> Iterator for Found<'_, Ks, P> {
+impl<Ks: Kinds, P: Position> Iterator for NeighbourIter<'_, Ks, P> {
     type Item = Neighbour<'static, (), P>;
 
     #[inline(always)]

@@ -25,7 +25,7 @@ use crate::base::misuse;
 /// With more bins than this to an agent, several share a bucket, so that cost follows the agents.
 const MAX_BUCKETS_PER_AGENT: usize = 4;
 /// Agents to a task of the second stage, on average.
-const BAND_AGENTS: usize = 1024;
+const AGENTS_PER_PARTITION: usize = 1024;
 /// Fuller buckets are sorted in n log n.
 const MAX_FOR_INSERTION_SORT: u32 = 24;
 
@@ -38,18 +38,18 @@ pub(super) struct Entry<C, P = Point> {
 
 /// Who an entry is. The fields are in the order of sorting.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Owner {
+pub(super) struct EntryKey {
     pub(super) bin: u32,
     pub(super) id: AgentId,
     pub(super) row: u32,
 }
 
-pub(super) struct Packed<Ks, C, P: Position = Point> {
+pub(super) struct PackedAgents<Ks, C, P: Position = Point> {
     pub(super) geometry: Geometry<P>,
     numbering: RowNumbering<Ks>,
     pub(super) entries: Vec<Entry<C, P>>,
     /// One for each entry. No two have the same row, unless that is `GHOST_ROW`.
-    owners: Vec<Owner>,
+    keys: Vec<EntryKey>,
     /// Only if the world is split over ranks.
     pub(super) halo_extent: Option<HaloExtent>,
     in_use: BinsInUse,
@@ -57,44 +57,43 @@ pub(super) struct Packed<Ks, C, P: Position = Point> {
     bucket_shift: u32,
     /// Where each bucket starts among the entries.
     starts: Vec<u32>,
-    by_band: Sorter<u32>,
+    sorter: Sorter<u32>,
 }
 
 /// The parts of the arrays that belong to some bands.
-struct Bands<'a, C, P> {
+struct PartitionSlices<'a, C, P> {
     entries: &'a mut [Entry<C, P>],
-    owners: &'a mut [Owner],
+    keys: &'a mut [EntryKey],
     starts: &'a mut [u32],
 }
 
-impl<C, P> Bands<'_, C, P> {
+impl<C, P> PartitionSlices<'_, C, P> {
     fn split_at(self, agents: usize, buckets: usize) -> (Self, Self) {
-        let (entries, owners) =
-            (self.entries.split_at_mut(agents), self.owners.split_at_mut(agents));
+        let (entries, keys) = (self.entries.split_at_mut(agents), self.keys.split_at_mut(agents));
         let starts = self.starts.split_at_mut(buckets);
         (
-            Self { entries: entries.0, owners: owners.0, starts: starts.0 },
-            Self { entries: entries.1, owners: owners.1, starts: starts.1 },
+            Self { entries: entries.0, keys: keys.0, starts: starts.0 },
+            Self { entries: entries.1, keys: keys.1, starts: starts.1 },
         )
     }
 }
 
-impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
+impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
     pub(super) const BYTES_PER_AGENT: usize =
-        size_of::<Entry<C, P>>() + size_of::<Owner>() + 4 * MAX_BUCKETS_PER_AGENT + 16;
+        size_of::<Entry<C, P>>() + size_of::<EntryKey>() + 4 * MAX_BUCKETS_PER_AGENT + 16;
 
     pub(super) fn new(region: Region<P>, radius: P::Real) -> Self {
-        let geometry = Geometry::new(region, radius, Bins::<P>::NARROW);
+        let geometry = Geometry::new(region, radius, Bins::<P>::COLUMNS_PER_RADIUS);
         Self {
             geometry,
             halo_extent: None,
             in_use: BinsInUse::all(geometry.bins.count()),
             numbering: RowNumbering::default(),
             entries: Vec::new(),
-            owners: Vec::new(),
+            keys: Vec::new(),
             bucket_shift: 0,
             starts: Vec::new(),
-            by_band: Sorter::default(),
+            sorter: Sorter::default(),
         }
     }
 
@@ -113,26 +112,29 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
         let ghost = |row: u32| ghosts[row as usize - row_count];
         let shift_for = |groups: usize| bits_for(u64::from(in_use.count()) / groups.max(1) as u64);
         let bucket_shift = shift_for(MAX_BUCKETS_PER_AGENT * row_count).min(31);
-        let band_shift = shift_for((row_count / BAND_AGENTS).min(1 << (DIGIT_BITS - 1))).min(31);
-        let band_count = ((in_use.count() - 1) >> band_shift) as usize + 1;
+        let partition_shift =
+            shift_for((row_count / AGENTS_PER_PARTITION).min(1 << (DIGIT_BITS - 1))).min(31);
+        let partition_count = ((in_use.count() - 1) >> partition_shift) as usize + 1;
 
         // The dead go to a band of their own, after the last.
-        let nowhere = Keyed {
-            key: u32::try_from(band_count << band_shift).expect("a bin's number fits 31 bits"),
+        let dead_record = Keyed {
+            key: u32::try_from(partition_count << partition_shift)
+                .expect("a bin's number fits 31 bits"),
             value: 0,
         };
-        let (records, foreign) =
-            self.by_band.records(row_count + ghosts.len()).split_at_mut(row_count);
-        for (record, (row, (_, entry))) in foreign.iter_mut().zip((row_count as u32..).zip(&ghosts))
+        let (records, ghost_records) =
+            self.sorter.records(row_count + ghosts.len()).split_at_mut(row_count);
+        for (record, (row, (_, entry))) in
+            ghost_records.iter_mut().zip((row_count as u32..).zip(&ghosts))
         {
             *record = Keyed { key: in_use.before(bins.of(entry.point)), value: row };
         }
         each_task("fill", records.par_chunks_mut(CHUNK), |chunk, records| {
-            records.fill(nowhere);
+            records.fill(dead_record);
             let (rows, own_chunk) = agents.locate_chunk(chunk);
             rows.each_in_chunk(own_chunk, |offset, id, (&point, _)| {
                 if !region.contains(point) {
-                    region.refuse(id, rows.kind_name(), point);
+                    region.fail_outside(id, rows.kind_name(), point);
                 }
                 records[offset] = Keyed {
                     key: in_use.before(bins.of(point)),
@@ -140,9 +142,10 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
                 };
             });
         });
-        let (records, band_starts) =
-            self.by_band.partition("fill", 0, band_shift, bits_for(band_count as u64));
-        let (band_starts, living) = (&band_starts[..=band_count], band_starts[band_count] as usize);
+        let (records, partition_starts) =
+            self.sorter.partition("fill", 0, partition_shift, bits_for(partition_count as u64));
+        let (partition_starts, living) =
+            (&partition_starts[..=partition_count], partition_starts[partition_count] as usize);
 
         let entry = |row: u32| {
             let (rows, own_row) = agents.locate(row as usize);
@@ -152,56 +155,60 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
             }
         };
         make_room(&mut self.entries, living);
-        make_room(&mut self.owners, living);
+        make_room(&mut self.keys, living);
         self.entries.resize_with(living, || entry(records[0].value));
-        self.owners.resize_with(living, Owner::default);
+        self.keys.resize_with(living, EntryKey::default);
         self.bucket_shift = bucket_shift;
         let bucket_count = ((in_use.count() - 1) >> bucket_shift) as usize + 1;
         let (end, starts) =
             grown_to(&mut self.starts, bucket_count + 1).split_last_mut().expect("one is spare");
         *end = living as u32;
 
-        let buckets_per_band = 1 << (band_shift - bucket_shift);
-        let pack_band = |band: usize, Bands { entries, owners, starts }: Bands<'_, C, P>| {
-            let records = &records[band_starts[band] as usize..][..owners.len()];
-            let bucket = |bin: u32| (bin >> bucket_shift) as usize - band * buckets_per_band;
-            sort_band(
-                records,
-                band_starts[band],
-                bucket,
-                agents,
-                |row| ghost(row).0,
-                starts,
-                owners,
-            );
-            for (slot, owner) in entries.iter_mut().zip(owners) {
-                *slot = entry(owner.row);
-                owner.bin = in_use.nth(owner.bin);
-                owner.row = if (owner.row as usize) < row_count { owner.row } else { GHOST_ROW };
-            }
+        let buckets_per_partition = 1 << (partition_shift - bucket_shift);
+        let pack_partition =
+            |partition: usize,
+             PartitionSlices { entries, keys, starts }: PartitionSlices<'_, C, P>| {
+                let records = &records[partition_starts[partition] as usize..][..keys.len()];
+                let bucket =
+                    |bin: u32| (bin >> bucket_shift) as usize - partition * buckets_per_partition;
+                sort_partition(
+                    records,
+                    partition_starts[partition],
+                    bucket,
+                    agents,
+                    |row| ghost(row).0,
+                    starts,
+                    keys,
+                );
+                for (slot, key) in entries.iter_mut().zip(keys) {
+                    *slot = entry(key.row);
+                    key.bin = in_use.nth(key.bin);
+                    key.row = if (key.row as usize) < row_count { key.row } else { GHOST_ROW };
+                }
+            };
+        let whole = PartitionSlices { entries: &mut self.entries, keys: &mut self.keys, starts };
+        let agents_in = |partitions: &Range<usize>| {
+            (partition_starts[partitions.end] - partition_starts[partitions.start]) as usize
         };
-        let whole = Bands { entries: &mut self.entries, owners: &mut self.owners, starts };
-        let agents_in =
-            |bands: &Range<usize>| (band_starts[bands.end] - band_starts[bands.start]) as usize;
         reduce_pieces(
             "pack",
-            0..band_count,
+            0..partition_count,
             whole,
-            &|whole, first| whole.split_at(agents_in(&first), first.len() * buckets_per_band),
-            &pack_band,
+            &|whole, first| whole.split_at(agents_in(&first), first.len() * buckets_per_partition),
+            &pack_partition,
             &|(), ()| (),
         );
     }
 
     #[inline(always)]
-    pub(super) fn owners(&self) -> &[Owner] {
-        &self.owners
+    pub(super) fn keys(&self) -> &[EntryKey] {
+        &self.keys
     }
 
     /// The agent that the entry at `place` is a copy of.
     #[inline(always)]
     pub(super) fn member(&self, place: usize) -> Member {
-        self.numbering.member(self.owners[place].id, self.owners[place].row)
+        self.numbering.member(self.keys[place].id, self.keys[place].row)
     }
 
     /// The largest radius that a query may have.
@@ -224,24 +231,24 @@ impl<Ks: Kinds, C: Carried, P: Position> Packed<Ks, C, P> {
     fn search(&self, bin: u32) -> usize {
         let nth = self.in_use.before(bin);
         if nth == self.in_use.count() {
-            return self.owners.len();
+            return self.keys.len();
         }
         let bucket = (nth >> self.bucket_shift) as usize;
         let (start, end) = (self.starts[bucket] as usize, self.starts[bucket + 1] as usize);
-        start + self.owners[start..end].partition_point(|owner| owner.bin < bin)
+        start + self.keys[start..end].partition_point(|key| key.bin < bin)
     }
 }
 
-/// Sorts one band's `records` into `owners`, which begin at `first` among all entries.
+/// Sorts one band's `records` into `keys`, which begin at `first` among all entries.
 #[inline]
-fn sort_band<Ks: Kinds, D: Fetch>(
+fn sort_partition<Ks: Kinds, D: Fetch>(
     records: &[Keyed<u32>],
     first: u32,
     bucket: impl Fn(u32) -> usize,
     agents: &JoinedRows<'_, Ks, D>,
     ghost_id: impl Fn(u32) -> AgentId,
     starts: &mut [u32],
-    owners: &mut [Owner],
+    keys: &mut [EntryKey],
 ) {
     starts.fill(0);
     // Each stage asks for what the next will use in no order. Asked for at once, much is dropped.
@@ -249,7 +256,7 @@ fn sort_band<Ks: Kinds, D: Fetch>(
     let look_ahead = |record: &Keyed<u32>| {
         let (rows, row) = agents.locate(record.value as usize);
         rows.prefetch_id(row);
-        prefetch(owners, place);
+        prefetch(keys, place);
         place += 1;
         bucket(record.key)
     };
@@ -261,40 +268,40 @@ fn sort_band<Ks: Kinds, D: Fetch>(
         *start = end;
     }
     // Filling each bucket from its end leaves its start behind.
-    let owner = |&Keyed { key: bin, value: row }: &Keyed<u32>| {
+    let key = |&Keyed { key: bin, value: row }: &Keyed<u32>| {
         let (rows, own_row) = agents.locate(row as usize);
         rows.prefetch(own_row);
-        Owner { bin, id: rows.id(own_row).unwrap_or_else(|| ghost_id(row)), row }
+        EntryKey { bin, id: rows.id(own_row).unwrap_or_else(|| ghost_id(row)), row }
     };
-    let retreat = |owner: Owner| {
-        let start = &mut starts[bucket(owner.bin)];
+    let take_last_place = |key: EntryKey| {
+        let start = &mut starts[bucket(key.bin)];
         *start -= 1;
-        (*start - first, owner)
+        (*start - first, key)
     };
-    in_stages(records, owner, retreat, |(place, owner)| owners[place as usize] = owner);
-    let order = |owner: &Owner| u128::from(owner.bin) << 64 | u128::from(owner.id.get());
+    in_stages(records, key, take_last_place, |(place, key)| keys[place as usize] = key);
+    let order = |key: &EntryKey| u128::from(key.bin) << 64 | u128::from(key.id.get());
     if fullest > MAX_FOR_INSERTION_SORT {
-        return owners.sort_unstable_by_key(order);
+        return keys.sort_unstable_by_key(order);
     }
-    for unsorted in 1..owners.len() {
+    for unsorted in 1..keys.len() {
         let mut place = unsorted;
-        while place > 0 && order(&owners[place]) < order(&owners[place - 1]) {
-            owners.swap(place, place - 1);
+        while place > 0 && order(&keys[place]) < order(&keys[place - 1]) {
+            keys.swap(place, place - 1);
             place -= 1;
         }
     }
 }
 
-/// Entries to a task of [`Packed::visit_groups`]. Each is far more work than an agent in a plain pass.
-const TASK_ENTRIES: usize = 256;
+/// Entries to a task of [`PackedAgents::visit_batches`]. Each is far more work than an agent in a plain pass.
+const ENTRIES_PER_TASK: usize = 256;
 
-impl<Ks: Kinds, C: Carried> Packed<Ks, C> {
+impl<Ks: Kinds, C: Carried> PackedAgents<Ks, C> {
     /// A pass over `agents` in the order of their entries, in groups of up to `lanes` of one strip.
     ///
     /// `prepare` gets each group. Then `act` gets its result, with the place in the group of each
     /// of the group's agents.
     #[inline]
-    pub(super) fn visit_groups<K: Kind, D: Fetch, G, S: Summable>(
+    pub(super) fn visit_batches<K: Kind, D: Fetch, G, S: Summable>(
         &self,
         agents: &mut Agents<'_, K, D>,
         lanes: usize,
@@ -307,19 +314,19 @@ impl<Ks: Kinds, C: Carried> Packed<Ks, C> {
         });
         // The rows of other kinds and of ghosts become numbers that this kind does not have.
         let own_row = |row: u32| (row as usize).wrapping_sub(first_row);
-        pass(agents, self.owners.len().div_ceil(TASK_ENTRIES), |rows, buffers| {
+        pass(agents, self.keys.len().div_ceil(ENTRIES_PER_TASK), |rows, buffers| {
             rows.sum_tasks::<_, S>("pass", buffers, |task, buffer, total| {
                 let mut rest =
-                    task * TASK_ENTRIES..self.owners.len().min((task + 1) * TASK_ENTRIES);
+                    task * ENTRIES_PER_TASK..self.keys.len().min((task + 1) * ENTRIES_PER_TASK);
                 while !rest.is_empty() {
-                    let group = self.take_group(&mut rest, lanes);
-                    let owners = &self.owners[group.clone()];
+                    let batch = self.take_batch(&mut rest, lanes);
+                    let keys = &self.keys[batch.clone()];
                     // These arrive while the group is being prepared.
-                    owners.iter().for_each(|owner| rows.prefetch(own_row(owner.row)));
-                    let prepared = prepare(group);
-                    for (lane, owner) in owners.iter().enumerate().take(LANES) {
+                    keys.iter().for_each(|key| rows.prefetch(own_row(key.row)));
+                    let prepared = prepare(batch);
+                    for (lane, key) in keys.iter().enumerate().take(LANES) {
                         // SAFETY: a row has one entry, and an entry is in one task's range.
-                        let turn = unsafe { rows.visit(own_row(owner.row), buffer) };
+                        let turn = unsafe { rows.visit(own_row(key.row), buffer) };
                         if let Some((mut me, item)) = turn {
                             act(&prepared, lane, &mut me, item).add_to(total);
                         }
@@ -331,10 +338,10 @@ impl<Ks: Kinds, C: Carried> Packed<Ks, C> {
 
     /// Takes up to `lanes` entries of one strip from the front of `rest`.
     #[inline(always)]
-    fn take_group(&self, rest: &mut Range<usize>, lanes: usize) -> Range<usize> {
+    fn take_batch(&self, rest: &mut Range<usize>, lanes: usize) -> Range<usize> {
         let (first, mut end) = (rest.start, rest.end.min(rest.start + lanes));
-        let end_of_strip = self.geometry.bins.end_of_strip(self.owners[first].bin);
-        while self.owners[end - 1].bin >= end_of_strip {
+        let end_of_strip = self.geometry.bins.end_of_strip(self.keys[first].bin);
+        while self.keys[end - 1].bin >= end_of_strip {
             end -= 1;
         }
         rest.start = end;

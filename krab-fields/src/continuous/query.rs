@@ -66,7 +66,12 @@ impl<P: Position> Geometry<P> {
     /// If the point is not finite.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn aim(&self, point: P, radius: Radius<P>, agents: usize) -> (P, Window<P>) {
+    pub(super) fn search_window(
+        &self,
+        point: P,
+        radius: Radius<P>,
+        agents: usize,
+    ) -> (P, Window<P>) {
         assert!(is_finite(point), "a query cannot be at {point}; give a finite point");
         let nearest = self.region.enclose(point);
         let from = if self.region.edges() == Edges::Torus { nearest } else { point };
@@ -79,7 +84,7 @@ impl<P: Position> Geometry<P> {
         &self,
         k: usize,
         agents: usize,
-        but: Option<AgentId>,
+        excluded: Option<AgentId>,
         visible_radius: f64,
         within: impl Fn(Radius<P>) -> I,
     ) -> Vec<Neighbour<'a, C, P>> {
@@ -96,7 +101,8 @@ impl<P: Position> Geometry<P> {
             length = if length < 2.0 * longest { length } else { f64::INFINITY };
             found.clear();
             found.extend(
-                within(self.radius(Float::from_f64(length))).filter(|one| Some(one.id()) != but),
+                within(self.radius(Float::from_f64(length)))
+                    .filter(|one| Some(one.id()) != excluded),
             );
             if found.len() >= k || length.is_infinite() {
                 break;
@@ -109,14 +115,14 @@ impl<P: Position> Geometry<P> {
             };
         }
         // A square is never negative or NaN, so its bits sort as it does.
-        let rank = |one: &Neighbour<'a, C, P>| {
+        let sort_key = |one: &Neighbour<'a, C, P>| {
             (Into::<f64>::into(P::length_squared(one.offset)).to_bits(), one.id())
         };
         if found.len() > k {
-            found.select_nth_unstable_by_key(k, rank);
+            found.select_nth_unstable_by_key(k, sort_key);
             found.truncate(k);
         }
-        found.sort_unstable_by_key(rank);
+        found.sort_unstable_by_key(sort_key);
         found
     }
 }

@@ -79,12 +79,12 @@ impl<P: Position> Region<P> {
     /// The point in it that stands for `point`: the same place on a torus, or else the nearest.
     #[inline]
     pub(super) fn enclose(&self, point: P) -> P {
-        if self.contains(point) { point } else { self.bring_back(point) }
+        if self.contains(point) { point } else { self.wrap_or_clamp(point) }
     }
 
     #[cold]
-    fn bring_back(&self, point: P) -> P {
-        P::from_fn(|axis| self.axis(axis).bring_back(point.along(axis), self.edges))
+    fn wrap_or_clamp(&self, point: P) -> P {
+        P::from_fn(|axis| self.axis(axis).wrap_or_clamp(point.along(axis), self.edges))
     }
 
     /// The shortest vector between two of its points.
@@ -116,7 +116,7 @@ impl<P: Position> Region<P> {
 
     /// Ends the phase, as the agent `id` of `kind` is outside.
     #[cold]
-    pub(super) fn refuse(&self, id: AgentId, kind: &str, point: P) -> ! {
+    pub(super) fn fail_outside(&self, id: AgentId, kind: &str, point: P) -> ! {
         let remedy = if is_finite(point) {
             "move agents with `Plane::shift` or `Region::shift`"
         } else {
@@ -136,18 +136,18 @@ pub(super) fn is_finite<P: Position>(point: P) -> bool {
 
 impl<T: Real> Axis<T> {
     #[inline(always)]
-    fn contains(self, place: T) -> bool {
-        (self.min <= place) & (place < self.max)
+    fn contains(self, coordinate: T) -> bool {
+        (self.min <= coordinate) & (coordinate < self.max)
     }
 
     /// NaN stays NaN, for a space to report.
-    fn bring_back(self, place: T, edges: Edges) -> T {
+    fn wrap_or_clamp(self, coordinate: T, edges: Edges) -> T {
         match edges {
-            _ if self.contains(place) => place,
-            Edges::Bounded => place.clamp(self.min, self.max.next_down()),
+            _ if self.contains(coordinate) => coordinate,
+            Edges::Bounded => coordinate.clamp(self.min, self.max.next_down()),
             Edges::Torus => {
                 // A place just below the lower edge rounds to the upper one, which is outside.
-                let wrapped = self.min + (place - self.min).rem_euclid(self.size);
+                let wrapped = self.min + (coordinate - self.min).rem_euclid(self.size);
                 if wrapped >= self.max { self.min } else { wrapped }
             }
         }

@@ -12,7 +12,7 @@ use crate::base::Float;
 
 /// It measures this many runs of entries at a time, each this long at most: a word of bits.
 const RUNS: usize = 4;
-const RUN: usize = 16;
+const MAX_RUN_LEN: usize = 16;
 
 /// What a query has yet to measure, and what it has measured last.
 pub(super) struct Scan<'a, P: Position> {
@@ -30,7 +30,7 @@ pub(super) struct Ball<P: Position> {
     pub(super) centre: P,
     pub(super) radius_squared: P::Real,
     /// The distance around the world along each axis, which is infinite unless it is a torus.
-    pub(super) around: P,
+    pub(super) period: P,
 }
 
 impl<'a, P: Position> Scan<'a, P> {
@@ -42,7 +42,7 @@ impl<'a, P: Position> Scan<'a, P> {
     /// The entry that a bit of the last [`measure`](Self::measure) stands for.
     #[inline(always)]
     pub(super) fn entry(&self, bit: usize) -> &'a BucketEntry<P> {
-        &self.runs[bit / RUN % RUNS][bit % RUN]
+        &self.runs[bit / MAX_RUN_LEN % RUNS][bit % MAX_RUN_LEN]
     }
 
     /// Goes on through `buckets`, and gives a bit for each entry that is in the ball.
@@ -66,21 +66,21 @@ impl<'a, P: Position> Scan<'a, P> {
                 self.unmeasured = buckets.take_first(&mut self.bins);
             }
             let (entries, left) = self.unmeasured;
-            let (count, blocks) = (left.min(RUN), entries.as_chunks::<BLOCK>().0);
-            let mut near = 0;
+            let (count, blocks) = (left.min(MAX_RUN_LEN), entries.as_chunks::<BLOCK>().0);
+            let mut within_radius = 0;
             for (i, block) in blocks.iter().enumerate().take(count.max(1).div_ceil(BLOCK)) {
-                near |= P::Real::near(
+                within_radius |= P::Real::within_radius(
                     simd,
                     P::AXES,
                     ball.radius_squared,
                     #[inline(always)]
                     |axis| {
-                        let places = std::array::from_fn(|i| block[i].point.along(axis));
-                        (places, ball.centre.along(axis), ball.around.along(axis))
+                        let coordinates = std::array::from_fn(|i| block[i].point.along(axis));
+                        (coordinates, ball.centre.along(axis), ball.period.along(axis))
                     },
                 ) << (i * BLOCK);
             }
-            hits |= (near & ((1 << count) - 1)) << (nth * RUN);
+            hits |= (within_radius & ((1 << count) - 1)) << (nth * MAX_RUN_LEN);
             (*run, self.unmeasured) = (entries, (&entries[count..], left - count));
         }
         hits

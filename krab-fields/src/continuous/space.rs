@@ -10,7 +10,7 @@ use krab_core::{Builder, Carried, Error, ErrorKind, Kinds, Me, VectorWidth};
 
 use super::halo::declare_halo;
 use super::live::LiveSpace;
-use super::packed::Packed;
+use super::packed::PackedAgents;
 use super::point::{Point, Position};
 use super::query::{Neighbour, Radius};
 use super::region::Region;
@@ -45,7 +45,7 @@ pub struct Space<'w, Ks: Kinds, C: Carried = (), P: Position = Point> {
 }
 
 #[derive(bevy_ecs::resource::Resource)]
-struct SpaceOf<Ks: Kinds, C: Carried, P: Position>(Packed<Ks, C, P>);
+struct SpaceOf<Ks: Kinds, C: Carried, P: Position>(PackedAgents<Ks, C, P>);
 
 impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     /// The plane or the region it lies in.
@@ -86,7 +86,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     #[track_caller]
     pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let packed = self.packed();
-        packed.geometry.nearest(k, packed.owners().len(), None, packed.visible_radius(), |radius| {
+        packed.geometry.nearest(k, packed.keys().len(), None, packed.visible_radius(), |radius| {
             query(packed, point, radius)
         })
     }
@@ -94,13 +94,17 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     /// Like [`nearest`](Self::nearest), among those other than `me`.
     #[track_caller]
     pub fn nearest_neighbours(&self, me: &Me<'_>, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
-        let (packed, but) = (self.packed(), Some(me.id()));
-        packed.geometry.nearest(k, packed.owners().len(), but, packed.visible_radius(), |radius| {
-            query(packed, point, radius)
-        })
+        let (packed, excluded) = (self.packed(), Some(me.id()));
+        packed.geometry.nearest(
+            k,
+            packed.keys().len(),
+            excluded,
+            packed.visible_radius(),
+            |radius| query(packed, point, radius),
+        )
     }
 
-    pub(super) fn packed(&self) -> &Packed<Ks, C, P> {
+    pub(super) fn packed(&self) -> &PackedAgents<Ks, C, P> {
         &self.stored.0
     }
 
@@ -112,11 +116,11 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
 #[inline]
 #[track_caller]
 fn query<Ks: Kinds, C: Carried, P: Position>(
-    packed: &Packed<Ks, C, P>,
+    packed: &PackedAgents<Ks, C, P>,
     point: P,
     radius: Radius<P>,
 ) -> impl Iterator<Item = Neighbour<'_, C, P>> {
-    let (from, window) = packed.geometry.aim(point, radius, packed.owners().len());
+    let (from, window) = packed.geometry.search_window(point, radius, packed.keys().len());
     if let Some(halo_extent) = &packed.halo_extent {
         halo_extent.require(from, radius.length, &packed.geometry.bins);
     }
@@ -139,7 +143,7 @@ pub(crate) fn declare_space<Ks: Kinds, C: Carried, P: Position>(
         let message = format!("a space cannot have the radius {radius}; give 0 or more");
         fail(Error::new(ErrorKind::Input, message));
     }
-    let packed = Packed::<Ks, C, P>::new(region, radius);
+    let packed = PackedAgents::<Ks, C, P>::new(region, radius);
     let (bins, scale) = (packed.geometry.bins, u32::MAX / packed.geometry.bins.count());
     declare_row_order::<Ks, P>(builder, move |&point| bins.of(point) * scale);
 
@@ -154,7 +158,7 @@ pub(crate) fn declare_space<Ks: Kinds, C: Carried, P: Position>(
         "()" => "space".to_owned(),
         carried => format!("space of {carried}"),
     };
-    let bytes = Packed::<Ks, C, P>::BYTES_PER_AGENT;
+    let bytes = PackedAgents::<Ks, C, P>::BYTES_PER_AGENT;
     declare_index::<Ks, _, _, _>(builder, &what, SpaceOf(packed), bytes, rebuild.clone(), rebuild);
     let (level, _) = vector_unit(*declared(builder).expect("every model has one"));
     declare_incremental_index(builder, LiveSpace::<Ks, P>::new(region, radius, level));

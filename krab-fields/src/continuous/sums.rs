@@ -3,7 +3,7 @@
 use fearless_simd::{Level, dispatch};
 use krab_core::{Agents, Carried, Fetch, Kind, Kinds, Me, Summable, VectorWidth};
 
-use super::kernel::{GroupTotals, Near, sum_group};
+use super::kernel::{BatchTotals, Near, sum_batch};
 use super::lanes::LANES;
 use super::space::Space;
 use super::terms::Terms;
@@ -15,14 +15,14 @@ pub struct NeighbourSum<T: Terms> {
     pub count: u32,
     /// The sum of their terms.
     pub sum: T::One,
-    share: f32,
+    mean_weight: f32,
 }
 
 impl<T: Terms> NeighbourSum<T> {
     /// The mean of their terms; zero if there are no neighbours.
     #[inline]
     pub fn mean(&self) -> T::One {
-        T::scale(self.sum, self.share)
+        T::scale(self.sum, self.mean_weight)
     }
 }
 
@@ -61,15 +61,15 @@ impl<Ks: Kinds, C: Carried> Space<'_, Ks, C> {
     ) -> S::Total {
         let packed = self.packed();
         let (level, lanes) = vector_unit(self.vector_width());
-        packed.visit_groups(
+        packed.visit_batches(
             agents,
             lanes,
             #[inline(always)]
-            |group| dispatch!(level, simd => sum_group(simd, packed, group, &terms)),
+            |batch| dispatch!(level, simd => sum_batch(simd, packed, batch, &terms)),
             #[inline(always)]
-            |GroupTotals { counts, shares, sums }, lane, me, item| {
-                let (count, share) = (counts[lane], shares[lane]);
-                act(me, item, NeighbourSum { count, sum: sums.lane(lane), share })
+            |BatchTotals { counts, mean_weights, sums }, lane, me, item| {
+                let (count, mean_weight) = (counts[lane], mean_weights[lane]);
+                act(me, item, NeighbourSum { count, sum: sums.lane(lane), mean_weight })
             },
         )
     }

@@ -6,41 +6,48 @@ use rayon::prelude::*;
 
 /// The array may be this many times as long as the lists in use.
 const MAX_SLOTS_PER_LIST: usize = 4;
-const FIRST_REVIEW: usize = 64;
+const FIRST_GROWTH_CHECK: usize = 64;
 
 /// Lists to a task.
-const BLOCK: usize = 512;
+const LISTS_PER_TASK: usize = 512;
 
 /// Which lists are where follows from history, and must not show.
 pub(super) struct ListsById<T> {
-    near: Vec<Vec<T>>,
-    /// Ids beyond `near`.
-    far: FixedMap<AgentId, Vec<T>>,
-    /// The size of `far` at which to see whether `near` should grow.
-    next_review: usize,
+    dense: Vec<Vec<T>>,
+    /// Ids beyond `dense`.
+    sparse: FixedMap<AgentId, Vec<T>>,
+    /// The size of `sparse` at which to see whether `dense` should grow.
+    next_growth_check: usize,
 }
 
 impl<T> Default for ListsById<T> {
     fn default() -> Self {
-        Self { near: Vec::new(), far: FixedMap::default(), next_review: FIRST_REVIEW }
+        Self {
+            dense: Vec::new(),
+            sparse: FixedMap::default(),
+            next_growth_check: FIRST_GROWTH_CHECK,
+        }
     }
 }
 
 impl<T: Send + Sync> ListsById<T> {
     #[inline]
     pub(super) fn get(&self, id: AgentId) -> &[T] {
-        self.near.get(id.get() as usize).or_else(|| self.far.get(&id)).map_or(&[], Vec::as_slice)
+        self.dense
+            .get(id.get() as usize)
+            .or_else(|| self.sparse.get(&id))
+            .map_or(&[], Vec::as_slice)
     }
 
     /// The list of `id`, to add to.
     #[inline]
     pub(super) fn entry(&mut self, id: AgentId) -> &mut Vec<T> {
-        if self.far.len() >= self.next_review {
-            self.review();
+        if self.sparse.len() >= self.next_growth_check {
+            self.try_grow_dense();
         }
-        match self.near.get_mut(id.get() as usize) {
+        match self.dense.get_mut(id.get() as usize) {
             Some(list) => list,
-            None => self.far.entry(id).or_default(),
+            None => self.sparse.entry(id).or_default(),
         }
     }
 
@@ -50,11 +57,11 @@ impl<T: Send + Sync> ListsById<T> {
         id: AgentId,
         change: impl FnOnce(&mut Vec<T>) -> R,
     ) -> Option<R> {
-        let list = self.near.get_mut(id.get() as usize).or_else(|| self.far.get_mut(&id))?;
+        let list = self.dense.get_mut(id.get() as usize).or_else(|| self.sparse.get_mut(&id))?;
         let outcome = change(list);
         if list.is_empty() {
             *list = Vec::new();
-            self.far.remove(&id);
+            self.sparse.remove(&id);
         }
         Some(outcome)
     }
@@ -65,43 +72,43 @@ impl<T: Send + Sync> ListsById<T> {
 
     /// How many lists there are at most.
     pub(super) fn slot_count(&self) -> usize {
-        self.near.len() + self.far.len()
+        self.dense.len() + self.sparse.len()
     }
 
     /// The lists that hold anything, in order of id.
     pub(super) fn iter(&self) -> impl Iterator<Item = (AgentId, &[T])> {
-        let mut far: Vec<_> = self.far.iter().map(|(&id, list)| (id, list)).collect();
-        far.sort_unstable_by_key(|&(id, _)| id);
-        let all = (0..).map(AgentId::new).zip(&self.near).chain(far);
+        let mut sparse: Vec<_> = self.sparse.iter().map(|(&id, list)| (id, list)).collect();
+        sparse.sort_unstable_by_key(|&(id, _)| id);
+        let all = (0..).map(AgentId::new).zip(&self.dense).chain(sparse);
         all.filter(|(_, list)| !list.is_empty()).map(|(id, list)| (id, &list[..]))
     }
 
     /// All lists, in tasks, in no order but the same as [`tasks_mut`](Self::tasks_mut).
     pub(super) fn tasks(&self) -> impl IndexedParallelIterator<Item = Vec<(AgentId, &Vec<T>)>> {
-        let far = self.far.iter().map(|(&id, list)| (id, list));
-        let all: Vec<_> = (0..).map(AgentId::new).zip(&self.near).chain(far).collect();
-        all.into_par_iter().chunks(BLOCK)
+        let sparse = self.sparse.iter().map(|(&id, list)| (id, list));
+        let all: Vec<_> = (0..).map(AgentId::new).zip(&self.dense).chain(sparse).collect();
+        all.into_par_iter().chunks(LISTS_PER_TASK)
     }
 
     pub(super) fn tasks_mut(
         &mut self,
     ) -> impl IndexedParallelIterator<Item = Vec<(AgentId, &mut Vec<T>)>> {
-        let far = self.far.iter_mut().map(|(&id, list)| (id, list));
-        let all: Vec<_> = (0..).map(AgentId::new).zip(&mut self.near).chain(far).collect();
-        all.into_par_iter().chunks(BLOCK)
+        let sparse = self.sparse.iter_mut().map(|(&id, list)| (id, list));
+        let all: Vec<_> = (0..).map(AgentId::new).zip(&mut self.dense).chain(sparse).collect();
+        all.into_par_iter().chunks(LISTS_PER_TASK)
     }
 
     #[cold]
-    fn review(&mut self) {
-        let in_use = self.far.len() + self.near.iter().filter(|list| !list.is_empty()).count();
-        let needed = self.far.keys().map(|id| id.get().saturating_add(1)).max().unwrap_or(0);
-        self.next_review *= 2;
+    fn try_grow_dense(&mut self) {
+        let in_use = self.sparse.len() + self.dense.iter().filter(|list| !list.is_empty()).count();
+        let needed = self.sparse.keys().map(|id| id.get().saturating_add(1)).max().unwrap_or(0);
+        self.next_growth_check *= 2;
         if needed <= (MAX_SLOTS_PER_LIST * in_use) as u64 {
-            self.near.resize_with(needed as usize, Vec::new);
-            std::mem::take(&mut self.far)
+            self.dense.resize_with(needed as usize, Vec::new);
+            std::mem::take(&mut self.sparse)
                 .into_iter()
-                .for_each(|(id, list)| self.near[id.get() as usize] = list);
-            self.next_review = FIRST_REVIEW.max(self.near.len() / 16);
+                .for_each(|(id, list)| self.dense[id.get() as usize] = list);
+            self.next_growth_check = FIRST_GROWTH_CHECK.max(self.dense.len() / 16);
         }
     }
 }

@@ -5,30 +5,30 @@ use krab_core::plugin::space::{PhaseEffects, Request, Requested, put_in_order};
 
 use crate::base::misuse;
 
-pub(super) fn take_in_order<T: Requested>(
+pub(super) fn apply_in_order<T: Requested>(
     phase: &PhaseEffects<'_>,
-    mut grant: impl FnMut(AgentId, T),
+    mut apply: impl FnMut(AgentId, T),
 ) {
     phase.requests(|requests| {
         put_in_order(requests);
-        requests.drain(..).for_each(|Request { from, body, .. }| grant(from, body));
+        requests.drain(..).for_each(|Request { from, body, .. }| apply(from, body));
     });
 }
 
-/// Those who died in the phase, and the `newcomers` to `name` who were dead already, in order of id.
-pub(super) fn dead_members(
+/// Those who died in the phase, and the `unchecked_agents` to `name` who were dead already, in order of id.
+pub(super) fn dead_agents(
     phase: &PhaseEffects<'_>,
-    mut newcomers: Vec<AgentId>,
+    mut unchecked_agents: Vec<AgentId>,
     name: &str,
 ) -> Vec<AgentId> {
-    newcomers.retain(|&id| !phase.is_alive(id));
-    if let Some(id) = newcomers.iter().filter(|&&id| !phase.was_born(id)).min() {
+    unchecked_agents.retain(|&id| !phase.is_alive(id));
+    if let Some(id) = unchecked_agents.iter().filter(|&&id| !phase.was_born(id)).min() {
         misuse(format!(
             "`{name}` is given agent {id}, who has not been born; newborns get their ids when the \
              step or the set-up phase ends, so add them in a later one, or spawn them in a `Scene`"
         ));
     }
-    let mut dead = newcomers;
+    let mut dead = unchecked_agents;
     dead.extend(phase.deaths());
     dead.sort_unstable();
     dead.dedup();

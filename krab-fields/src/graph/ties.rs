@@ -5,8 +5,8 @@ use std::marker::PhantomData;
 use krab_core::plugin::space::{Seal, request};
 use krab_core::{Data, Lookup, Me};
 
-use super::groups::{GroupId, Regroup};
-use super::network::Relink;
+use super::groups::{GroupId, MembershipRequest};
+use super::network::EdgeRequest;
 
 /// [`Me`]'s methods for networks and groups.
 ///
@@ -32,18 +32,18 @@ impl Ties for Me<'_> {
     const SEAL: Seal = Seal;
 
     fn link<E: Data + Clone>(&mut self, other: impl Lookup, data: E) {
-        request(self, Relink(other.agent_id(), Some(data)));
+        request(self, EdgeRequest(other.agent_id(), Some(data)));
     }
 
     fn unlink<E: Data + Clone>(&mut self, other: impl Lookup) {
-        request(self, Relink::<E>(other.agent_id(), None));
+        request(self, EdgeRequest::<E>(other.agent_id(), None));
     }
 
     fn join<G: Data>(&mut self, group: GroupId) {
-        request(self, Regroup::<G> { group, joins: true, marker: PhantomData });
+        request(self, MembershipRequest::<G> { group, joins: true, marker: PhantomData });
     }
 
     fn leave<G: Data>(&mut self, group: GroupId) {
-        request(self, Regroup::<G> { group, joins: false, marker: PhantomData });
+        request(self, MembershipRequest::<G> { group, joins: false, marker: PhantomData });
     }
 }

@@ -17,13 +17,13 @@ use rand::Rng;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-pub(super) use self::requests::Regroup;
+pub(super) use self::requests::MembershipRequest;
 use self::requests::declare_groups_handler;
 use super::by_id::ListsById;
 use crate::base::misuse;
 
 /// Groups to a task.
-const BLOCK: usize = 512;
+const GROUPS_PER_TASK: usize = 512;
 
 const NO_SUCH_GROUP: &str = "there is no such group; use `get` for one that may be dissolved";
 
@@ -79,18 +79,18 @@ pub struct Groups<G: Data> {
     pub(super) name: String,
     context: Arc<Context>,
     /// In no order that may show.
-    groups: Vec<Stored<G>>,
-    places: FixedMap<GroupId, usize>,
+    groups: Vec<StoredGroup<G>>,
+    indices: FixedMap<GroupId, usize>,
     next_id: u64,
     /// Each agent's groups, in order of id.
     memberships: ListsById<GroupId>,
     membership_count: usize,
     /// Those who have joined a first group in this phase, and may not be alive.
-    pub(super) newcomers: Vec<AgentId>,
-    room: Reservation,
+    pub(super) unchecked_agents: Vec<AgentId>,
+    reservation: Reservation,
 }
 
-struct Stored<G> {
+struct StoredGroup<G> {
     id: GroupId,
     /// In order of id.
     members: Vec<AgentId>,
@@ -122,19 +122,19 @@ impl<'a> Group<'a> {
 }
 
 pub(crate) fn declare_groups<G: Data>(builder: &mut Builder, name: &str) {
-    let (groups, places, next_id, memberships, membership_count, newcomers, room) =
+    let (groups, indices, next_id, memberships, membership_count, unchecked_agents, reservation) =
         Default::default();
     let (owned, context) = (name.to_owned(), context(builder));
     let all = Groups::<G> {
         name: owned,
         context,
         groups,
-        places,
+        indices,
         next_id,
         memberships,
         membership_count,
-        newcomers,
-        room,
+        unchecked_agents,
+        reservation,
     };
     declare_state(builder, name, all);
     declare_groups_handler::<G>(builder);
@@ -148,28 +148,28 @@ impl<G: Data> Groups<G> {
 
     /// Until a group is dissolved, each lies at its own number.
     #[inline]
-    fn place(&self, group: GroupId) -> Option<usize> {
+    fn index_of(&self, group: GroupId) -> Option<usize> {
         let own = group.0 as usize;
         match self.groups.get(own) {
             Some(stored) if stored.id == group => Some(own),
-            _ => self.places.get(&group).copied(),
+            _ => self.indices.get(&group).copied(),
         }
     }
 
     /// A group's data; `None` if there is no such group.
     pub fn get(&self, group: GroupId) -> Option<&G> {
-        self.place(group).map(|place| &self.groups[place].data)
+        self.index_of(group).map(|index| &self.groups[index].data)
     }
 
     /// Like [`get`](Self::get), for changing it.
     pub fn get_mut(&mut self, group: GroupId) -> Option<&mut G> {
-        self.place(group).map(|place| &mut self.groups[place].data)
+        self.index_of(group).map(|index| &mut self.groups[index].data)
     }
 
     /// A group's members, in order of id; none if there is no such group.
     #[inline]
     pub fn members(&self, group: GroupId) -> &[AgentId] {
-        self.place(group).map_or(&[], |place| &self.groups[place].members)
+        self.index_of(group).map_or(&[], |index| &self.groups[index].members)
     }
 
     /// Any one of a group's members, each with the same chance, in constant time.
@@ -228,8 +228,8 @@ impl<G: Data> Groups<G> {
         act: impl Fn(&mut Group<'_>, &mut G) -> S + Sync,
     ) -> S::Total {
         let streams = self.context.next_pass();
-        sum_tasks::<_, S>("pass", self.groups.par_chunks_mut(BLOCK), |_, groups, sum| {
-            for Stored { id, members, data } in groups {
+        sum_tasks::<_, S>("pass", self.groups.par_chunks_mut(GROUPS_PER_TASK), |_, groups, sum| {
+            for StoredGroup { id, members, data } in groups {
                 act(&mut Group { id: *id, members, rng: streams.of(id.0) }, data).add_to(sum);
             }
         })
@@ -237,7 +237,7 @@ impl<G: Data> Groups<G> {
 
     /// The total of `term` over all groups, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&[AgentId], &G) -> S + Sync) -> S::Total {
-        sum_tasks::<_, S>("sum", self.groups.par_chunks(BLOCK), |_, groups, sum| {
+        sum_tasks::<_, S>("sum", self.groups.par_chunks(GROUPS_PER_TASK), |_, groups, sum| {
             groups.iter().for_each(|group| term(&group.members, &group.data).add_to(sum));
         })
     }
@@ -251,8 +251,8 @@ impl<G: Data> Groups<G> {
     pub fn create(&mut self, members: impl IntoIterator<Item: Lookup>, data: G) -> GroupId {
         let id = GroupId(self.next_id);
         self.next_id += 1;
-        self.places.insert(id, self.groups.len());
-        self.groups.push(Stored { id, members: Vec::new(), data });
+        self.indices.insert(id, self.groups.len());
+        self.groups.push(StoredGroup { id, members: Vec::new(), data });
         self.reserve();
         let mut members: Vec<_> = members.into_iter().map(Lookup::agent_id).collect();
         members.sort_unstable();
@@ -275,10 +275,10 @@ impl<G: Data> Groups<G> {
 
     /// Removes a group at once, and gives its data if there was one.
     pub fn dissolve(&mut self, group: GroupId) -> Option<G> {
-        let place = self.places.remove(&group)?;
-        let Stored { members, data, .. } = self.groups.swap_remove(place);
-        if let Some(moved) = self.groups.get(place) {
-            self.places.insert(moved.id, place);
+        let index = self.indices.remove(&group)?;
+        let StoredGroup { members, data, .. } = self.groups.swap_remove(index);
+        if let Some(moved) = self.groups.get(index) {
+            self.indices.insert(moved.id, index);
         }
         self.membership_count -= members.len();
         members
@@ -296,14 +296,14 @@ impl<G: Data> Groups<G> {
                 "`{name}` has no group {number}; make one with `create` before any joins it"
             ));
         }
-        let (agent, Some(&place)) = (agent.agent_id(), self.places.get(&group)) else {
+        let (agent, Some(&index)) = (agent.agent_id(), self.indices.get(&group)) else {
             return false;
         };
-        let Err(slot) = self.groups[place].members.binary_search(&agent) else { return false };
-        self.groups[place].members.insert(slot, agent);
+        let Err(slot) = self.groups[index].members.binary_search(&agent) else { return false };
+        self.groups[index].members.insert(slot, agent);
         let groups = self.memberships.entry(agent);
         if groups.is_empty() {
-            self.newcomers.push(agent);
+            self.unchecked_agents.push(agent);
         }
         groups.insert(groups.partition_point(|&other| other < group), group);
         self.membership_count += 1;
@@ -316,7 +316,7 @@ impl<G: Data> Groups<G> {
         let was_in =
             self.memberships.shrink(agent.agent_id(), |all| remove(all, group)) == Some(true);
         if was_in {
-            remove(&mut self.groups[self.places[&group]].members, agent.agent_id());
+            remove(&mut self.groups[self.indices[&group]].members, agent.agent_id());
             self.membership_count -= 1;
         }
         was_in
@@ -329,13 +329,15 @@ impl<G: Data> Groups<G> {
         groups.sort_unstable();
         groups.dedup();
         for group in groups {
-            self.groups[self.places[&group]].members.retain(|id| agents.binary_search(id).is_err());
+            self.groups[self.indices[&group]]
+                .members
+                .retain(|id| agents.binary_search(id).is_err());
         }
     }
 
     fn reserve(&mut self) {
         let (count, bytes) = (self.groups.len() + self.membership_count, 96 + size_of::<G>());
-        self.room.cover(self.context.memory(), count, bytes, "groups and their members");
+        self.reservation.cover(self.context.memory(), count, bytes, "groups and their members");
     }
 }
 
@@ -394,16 +396,21 @@ impl<G: Data> State for Groups<G> {
     }
 
     fn hash(&self) -> u64 {
-        let hash_groups = |_, groups: &[Stored<G>]| {
-            let hash = |group: &Stored<G>| Hasher::of(group.id.0, &(&group.members, &group.data));
+        let hash_groups = |_, groups: &[StoredGroup<G>]| {
+            let hash =
+                |group: &StoredGroup<G>| Hasher::of(group.id.0, &(&group.members, &group.data));
             groups.iter().map(hash).fold(0, u64::wrapping_add)
         };
-        let sum =
-            reduce_tasks("hash", self.groups.par_chunks(BLOCK), hash_groups, u64::wrapping_add);
+        let sum = reduce_tasks(
+            "hash",
+            self.groups.par_chunks(GROUPS_PER_TASK),
+            hash_groups,
+            u64::wrapping_add,
+        );
         Hasher::of(sum, &self.next_id)
     }
 }
 
 fn remove<T: Ord>(sorted: &mut Vec<T>, item: T) -> bool {
-    sorted.binary_search(&item).map(|place| sorted.remove(place)).is_ok()
+    sorted.binary_search(&item).map(|index| sorted.remove(index)).is_ok()
 }

@@ -8,16 +8,16 @@ use krab_core::plugin::space::{PhaseEffects, Requested, declare_request_handler}
 use krab_core::{Builder, Data};
 
 use super::{GroupId, Groups};
-use crate::graph::requests::{dead_members, take_in_order};
+use crate::graph::requests::{apply_in_order, dead_agents};
 
 /// Joins or leaves a group.
-pub(crate) struct Regroup<G> {
+pub(crate) struct MembershipRequest<G> {
     pub(crate) group: GroupId,
     pub(crate) joins: bool,
     pub(crate) marker: PhantomData<G>,
 }
 
-impl<G: Data> Requested for Regroup<G> {
+impl<G: Data> Requested for MembershipRequest<G> {
     fn undeclared() -> String {
         let name = short_name::<G>();
         format!(
@@ -27,14 +27,14 @@ impl<G: Data> Requested for Regroup<G> {
 }
 
 pub(super) fn declare_groups_handler<G: Data>(builder: &mut Builder) {
-    declare_request_handler::<Regroup<G>, G, _>(
+    declare_request_handler::<MembershipRequest<G>, G, _>(
         builder,
         |mut groups: ResMut<Groups<G>>, phase: PhaseEffects| {
-            take_in_order(&phase, |agent, Regroup::<G> { group, joins, .. }| {
+            apply_in_order(&phase, |agent, MembershipRequest::<G> { group, joins, .. }| {
                 _ = if joins { groups.join(agent, group) } else { groups.leave(agent, group) };
             });
-            let newcomers = std::mem::take(&mut groups.newcomers);
-            let dead = dead_members(&phase, newcomers, &groups.name);
+            let unchecked_agents = std::mem::take(&mut groups.unchecked_agents);
+            let dead = dead_agents(&phase, unchecked_agents, &groups.name);
             groups.leave_all(&dead);
         },
     );

@@ -58,15 +58,15 @@ impl<E: Data + Clone> Network<E> {
             self.at_both_ends(from, to, data, Vec::push);
         }
         let direction = self.direction;
-        let tidy = |_, lists: Vec<(AgentId, &mut Vec<End<E>>)>| {
-            let tidy_one = |(from, ends): (_, &mut Vec<_>)| {
+        let sort_lists = |_, lists: Vec<(AgentId, &mut Vec<End<E>>)>| {
+            let sort_list = |(from, ends): (_, &mut Vec<_>)| {
                 sort_keeping_the_last(ends);
                 own_ends(direction, from, ends).len()
             };
-            lists.into_iter().map(tidy_one).sum::<usize>()
+            lists.into_iter().map(sort_list).sum::<usize>()
         };
-        self.edge_count = reduce_tasks("link", self.outgoing.tasks_mut(), tidy, |a, b| a + b);
-        reduce_tasks("link", self.incoming.tasks_mut(), tidy, |a, b| a + b);
+        self.edge_count = reduce_tasks("link", self.outgoing.tasks_mut(), sort_lists, |a, b| a + b);
+        reduce_tasks("link", self.incoming.tasks_mut(), sort_lists, |a, b| a + b);
     }
 
     /// Removes an edge at once, and gives its data if there was one.
@@ -76,7 +76,7 @@ impl<E: Data + Clone> Network<E> {
             lists.shrink(owner, |ends| Some(ends.remove(find(ends, other).ok()?).1)).flatten()
         };
         let data = remove(&mut self.outgoing, from, to)?;
-        remove(self.backward(), to, from);
+        remove(self.reverse_lists(), to, from);
         self.edge_count -= 1;
         Some(data)
     }
@@ -110,20 +110,20 @@ impl<E: Data + Clone> Network<E> {
     /// Gives the other end of each edge the data of the end that has had a turn.
     fn update_copies(&mut self) {
         let (direction, is_directed) = (self.direction, self.is_directed());
-        let stale = |to, ends: &[End<E>]| {
+        let stale_count = |to, ends: &[End<E>]| {
             if is_directed { ends.len() } else { copy_count(direction, to, ends) }
         };
         let lists = if is_directed { &self.incoming } else { &self.outgoing };
         let read = |lists: Vec<(AgentId, &Vec<End<E>>)>| -> Vec<E> {
-            let ends = lists
-                .into_iter()
-                .flat_map(|(to, ends)| ends[..stale(to, ends)].iter().map(move |end| (end.0, to)));
+            let ends = lists.into_iter().flat_map(|(to, ends)| {
+                ends[..stale_count(to, ends)].iter().map(move |end| (end.0, to))
+            });
             ends.map(|(from, to)| self.edge(from, to).expect("both ends list it").clone()).collect()
         };
         let fresh: Vec<_> = lists.tasks().map(read).collect();
-        each_task("pass", self.backward().tasks_mut().zip(fresh), |_, (lists, fresh)| {
+        each_task("pass", self.reverse_lists().tasks_mut().zip(fresh), |_, (lists, fresh)| {
             let copies = lists.into_iter().flat_map(|(to, ends)| {
-                let count = stale(to, ends);
+                let count = stale_count(to, ends);
                 &mut ends[..count]
             });
             copies.zip(fresh).for_each(|(copy, data)| copy.1 = data);
@@ -145,15 +145,15 @@ impl<E: Data + Clone> Network<E> {
         }
         self.edge_count -= targets.len() + sources.len();
         // Each list is gone through once, however many of its agents leave.
-        let forget = |lists: &mut ListsById<End<E>>, mut owners: Vec<AgentId>| {
+        let remove_ends = |lists: &mut ListsById<End<E>>, mut owners: Vec<AgentId>| {
             owners.sort_unstable();
             owners.dedup();
             for owner in owners {
                 lists.shrink(owner, |ends| ends.retain(|(other, _)| !is_leaving(other)));
             }
         };
-        forget(self.backward(), targets);
-        forget(&mut self.outgoing, sources);
+        remove_ends(self.reverse_lists(), targets);
+        remove_ends(&mut self.outgoing, sources);
     }
 
     /// Fails the phase unless `more` edges fit in memory.
@@ -161,11 +161,11 @@ impl<E: Data + Clone> Network<E> {
     pub(super) fn reserve(&mut self, more: usize) {
         // Two lists, each up to half empty.
         let (count, bytes) = (self.edge_count.saturating_add(more), 3 * size_of::<End<E>>() + 8);
-        self.room.cover(self.context.memory(), count, bytes, "edges of a network");
+        self.reservation.cover(self.context.memory(), count, bytes, "edges of a network");
     }
 
     /// The lists that hold the far end of each edge.
-    fn backward(&mut self) -> &mut ListsById<End<E>> {
+    fn reverse_lists(&mut self) -> &mut ListsById<End<E>> {
         if self.is_directed() { &mut self.incoming } else { &mut self.outgoing }
     }
 
@@ -181,7 +181,7 @@ impl<E: Data + Clone> Network<E> {
         let mut add_to = |lists: &mut ListsById<End<E>>, owner, end| {
             let ends = lists.entry(owner);
             if ends.is_empty() {
-                self.newcomers.push(owner);
+                self.unchecked_agents.push(owner);
             }
             add(ends, end);
         };

@@ -54,10 +54,10 @@ impl<E: Data + Clone> Network<E> {
         graph: G,
         agent: impl Fn(G::NodeId) -> AgentId,
     ) {
-        let ways = if self.is_directed() && !graph.is_directed() { 2 } else { 1 };
+        let directions = if self.is_directed() && !graph.is_directed() { 2 } else { 1 };
         self.link_all(graph.edge_references().flat_map(|edge| {
             let (from, to) = (agent(edge.source()), agent(edge.target()));
-            let both = [(from, to), (to, from)].into_iter().take(ways);
+            let both = [(from, to), (to, from)].into_iter().take(directions);
             both.map(move |(from, to)| (from, to, edge.weight().clone()))
         }));
     }

@@ -57,7 +57,7 @@ impl<E: Data + Clone + Default> Network<E> {
     /// # Ok::<(), krab::Error>(())
     /// ```
     pub fn generate(&mut self, agents: &[AgentId], topology: Topology, rng: &mut impl Rng) {
-        if self.is_given && self.context.step() == 0 {
+        if self.is_loaded && self.context.step() == 0 {
             return;
         }
         let edge = |(from, to): (usize, usize)| (agents[from], agents[to], E::default());
@@ -129,9 +129,9 @@ fn erdos_renyi(
     rng: &mut impl Rng,
 ) -> impl Iterator<Item = (usize, usize)> {
     // libm gives the same bits on every platform.
-    let (miss, mut from, mut next) = (libm::log1p(-chance), 0, 0usize);
+    let (log_no_edge, mut from, mut next) = (libm::log1p(-chance), 0, 0usize);
     std::iter::from_fn(move || {
-        let skipped = libm::log(1.0 - rng.random::<f64>()) / miss;
+        let skipped = libm::log(1.0 - rng.random::<f64>()) / log_no_edge;
         next = next.saturating_add((chance > 0.0).then_some(skipped as usize)?);
         while from < count {
             let partners = if is_directed { count - 1 } else { from };
@@ -151,8 +151,8 @@ fn watts_strogatz(count: usize, forward: usize, rewire: f64, rng: &mut impl Rng)
     let (mut targets, mut degrees): (Vec<_>, _) = (ring.collect(), vec![2 * forward; count]);
     for (step, from) in (0..forward).flat_map(|step| (0..count).map(move |from| (step, from))) {
         if rng.random::<f64>() < rewire && degrees[from] < count - 1 {
-            let leads = |a: usize, b: usize| targets[a * forward..][..forward].contains(&b);
-            let is_new = |&to: &usize| to != from && !leads(from, to) && !leads(to, from);
+            let has_edge = |a: usize, b: usize| targets[a * forward..][..forward].contains(&b);
+            let is_new = |&to: &usize| to != from && !has_edge(from, to) && !has_edge(to, from);
             let to =
                 std::iter::repeat_with(|| below(rng, count)).find(is_new).expect("it is endless");
             degrees[std::mem::replace(&mut targets[from * forward + step], to)] -= 1;

@@ -18,7 +18,7 @@ use rand::Rng;
 
 pub use self::changes::Edge;
 pub use self::generate::Topology;
-pub(super) use self::requests::Relink;
+pub(super) use self::requests::EdgeRequest;
 use self::requests::declare_network_handler;
 use super::by_id::ListsById;
 
@@ -72,10 +72,10 @@ pub struct Network<E: Data + Clone> {
     incoming: ListsById<End<E>>,
     edge_count: usize,
     /// Those who have got a first edge in this phase, and may not be alive.
-    newcomers: Vec<AgentId>,
+    unchecked_agents: Vec<AgentId>,
     /// Whether its edges have come from a file, so that the set-up generates none.
-    is_given: bool,
-    room: Reservation,
+    is_loaded: bool,
+    reservation: Reservation,
 }
 
 /// The other end of an edge. Lists of these are in order of id.
@@ -86,7 +86,7 @@ pub(crate) fn declare_network<E: Data + Clone>(
     name: &str,
     direction: Direction,
 ) {
-    let (outgoing, incoming, newcomers, room) = Default::default();
+    let (outgoing, incoming, unchecked_agents, reservation) = Default::default();
     let (name, context) = (name.to_owned(), context(builder));
     let network = Network::<E> {
         name: name.clone(),
@@ -95,9 +95,9 @@ pub(crate) fn declare_network<E: Data + Clone>(
         outgoing,
         incoming,
         edge_count: 0,
-        newcomers,
-        is_given: false,
-        room,
+        unchecked_agents,
+        is_loaded: false,
+        reservation,
     };
     declare_state(builder, &name, network);
     declare_network_handler::<E>(builder);
@@ -162,15 +162,15 @@ impl<E: Data + Clone> Network<E> {
     /// nearest first, and then in order of id.
     pub fn within(&self, agent: impl Lookup, hops: u32) -> Vec<(AgentId, u32)> {
         let mut seen = FixedMap::from_iter([(agent.agent_id(), ())]);
-        let (mut found, mut ring) = (vec![(agent.agent_id(), 0)], 0..1);
+        let (mut found, mut frontier) = (vec![(agent.agent_id(), 0)], 0..1);
         for hop in 1..=hops {
-            for place in ring.clone() {
+            for place in frontier.clone() {
                 let others = self.neighbours(found[place].0).map(|(other, _)| (other, hop));
                 found.extend(others.filter(|&(other, _)| seen.insert(other, ()).is_none()));
             }
-            ring = ring.end..found.len();
-            found[ring.clone()].sort_unstable();
-            if ring.is_empty() {
+            frontier = frontier.end..found.len();
+            found[frontier.clone()].sort_unstable();
+            if frontier.is_empty() {
                 break;
             }
         }

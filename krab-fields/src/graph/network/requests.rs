@@ -6,12 +6,12 @@ use krab_core::plugin::space::{PhaseEffects, Requested, declare_request_handler}
 use krab_core::{AgentId, Builder, Data};
 
 use super::Network;
-use crate::graph::requests::{dead_members, take_in_order};
+use crate::graph::requests::{apply_in_order, dead_agents};
 
 /// Adds an edge with this data, or without data removes it.
-pub(crate) struct Relink<E>(pub(crate) AgentId, pub(crate) Option<E>);
+pub(crate) struct EdgeRequest<E>(pub(crate) AgentId, pub(crate) Option<E>);
 
-impl<E: Data> Requested for Relink<E> {
+impl<E: Data> Requested for EdgeRequest<E> {
     fn undeclared() -> String {
         let name = short_name::<E>();
         format!(
@@ -22,15 +22,15 @@ impl<E: Data> Requested for Relink<E> {
 }
 
 pub(super) fn declare_network_handler<E: Data + Clone>(builder: &mut Builder) {
-    declare_request_handler::<Relink<E>, E, _>(
+    declare_request_handler::<EdgeRequest<E>, E, _>(
         builder,
         |mut network: ResMut<Network<E>>, phase: PhaseEffects| {
-            take_in_order(&phase, |from, Relink::<E>(to, data)| match data {
+            apply_in_order(&phase, |from, EdgeRequest::<E>(to, data)| match data {
                 Some(data) => _ = network.link(from, to, data),
                 None => _ = network.unlink(from, to),
             });
-            let newcomers = std::mem::take(&mut network.newcomers);
-            let dead = dead_members(&phase, newcomers, &network.name);
+            let unchecked_agents = std::mem::take(&mut network.unchecked_agents);
+            let dead = dead_agents(&phase, unchecked_agents, &network.name);
             network.isolate_all(&dead);
         },
     );

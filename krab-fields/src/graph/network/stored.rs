@@ -41,8 +41,8 @@ impl<E: Data + Clone> State for Network<E> {
             let message = "it was saved with the other `Direction`; declare it as it was";
             fail(Error::new(ErrorKind::Input, message));
         }
-        (self.outgoing, self.incoming, self.edge_count, self.newcomers) = Default::default();
-        self.is_given = true;
+        (self.outgoing, self.incoming, self.edge_count, self.unchecked_agents) = Default::default();
+        self.is_loaded = true;
         self.link_all(blocks.flat_map(|block| {
             let edges = block.unpack(0).zip(block.unpack(1)).zip(block.unpack(2));
             edges.map(|((from, to), data)| (from, to, data)).collect::<Vec<_>>()

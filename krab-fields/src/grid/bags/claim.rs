@@ -9,7 +9,7 @@ use krab_core::plugin::space::Context;
 use krab_core::{Agents, Fetch, Kind, Me, Summable};
 
 use super::BagGrid;
-use super::lot::draw;
+use super::lot::order_by_lot;
 use super::store::{Bags, prefetch_ahead};
 use crate::base::SharedSlice;
 use crate::grid::geometry::Cell;
@@ -35,7 +35,7 @@ impl Bags {
     /// # Panics
     /// If `index` gives two cells the same value.
     fn value_indices(&self, index: &mut dyn FnMut(Cell) -> usize) -> ValueIndices {
-        let indices = self.place_cells(index);
+        let indices = self.map_occupied_slots(index);
         let mut sorted = Vec::from_iter(indices.values().copied());
         sorted.sort_unstable();
         assert!(sorted.is_sorted_by(|a, b| a < b), "each cell has a value of its own");
@@ -81,7 +81,7 @@ impl<K: Kind> BagGrid<'_, K> {
         let value_of = |slot: u32| values.get(indices.of(slot));
         pass(agents, bags.chunk_count(), |rows, buffers| {
             rows.sum_tasks::<_, S>("claim", buffers, |chunk, buffer, sum| {
-                let (slots, is_alone) = bags.loners(chunk);
+                let (slots, is_alone) = bags.lone_rows(chunk);
                 // SAFETY: a row that is alone is in no crowd, so only its chunk's task visits it,
                 // and no other row is in its bag.
                 unsafe {
@@ -92,12 +92,12 @@ impl<K: Kind> BagGrid<'_, K> {
                 }
 
                 let mut order = std::mem::take(&mut buffer.scratch);
-                let soon = |slot, crowd: [usize; 2]| {
+                let prefetch_bag = |slot, shared_rows: [usize; 2]| {
                     prefetch(values.cells(), slot);
-                    crowd.into_iter().for_each(|row| rows.prefetch(row));
+                    shared_rows.into_iter().for_each(|row| rows.prefetch(row));
                 };
-                for (slot, crowd) in bags.crowds(chunk, soon) {
-                    draw(lot, crowd, |row| rows.id(row), &mut order);
+                for (slot, shared_rows) in bags.shared_bags(chunk, prefetch_bag) {
+                    order_by_lot(lot, shared_rows, |row| rows.id(row), &mut order);
                     for &(_, row) in &order {
                         // SAFETY: the crowd has every row of its bag, once, and is this task's alone.
                         let (value, turn) = unsafe {

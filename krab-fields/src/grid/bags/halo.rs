@@ -11,12 +11,12 @@ use crate::grid::geometry::{Cell, halo_rows, rows_for_halos};
 pub(super) type GhostAgent = (i32, i32, AgentId);
 
 #[derive(Default)]
-pub(super) struct Halo {
+pub(super) struct BagHalo {
     rows: Vec<u32>,
     agents: Vec<GhostAgent>,
 }
 
-impl Halo {
+impl BagHalo {
     /// Swaps the agents in the border rows of `bags`, whose `id` follows from their rows.
     pub(super) fn of(bags: &Bags, id: impl Fn(usize) -> Option<AgentId>) -> Self {
         let (grid, ranks) = (bags.band.grid, bags.context.ranks());

@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::grid::geometry::{Cell, CellMap, Grid};
 
 /// A link is a row plus one. This one leads to a spare node, so that linking needs no branch.
-const NOBODY: u32 = 0;
+const NO_LINK: u32 = 0;
 
 /// The agents of kind `K` in each cell, as they are at this moment of a scene.
 /// [`SceneFields::bag_grid`](crate::SceneFields::bag_grid) shows it.
@@ -23,13 +23,13 @@ const NOBODY: u32 = 0;
 pub struct LiveBags<K> {
     grid: Grid,
     context: Arc<Context>,
-    bags: CellMap<Bag>,
+    bags: CellMap<BagList>,
     nodes: Vec<Node>,
     marker: PhantomData<K>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
-struct Bag {
+struct BagList {
     first: u32,
     len: u32,
 }
@@ -88,12 +88,12 @@ impl<K: Kind> LiveBags<K> {
     }
 
     #[inline(never)]
-    fn nth_by_id(&self, bag: Bag, nth: usize) -> Member {
+    fn nth_by_id(&self, bag: BagList, nth: usize) -> Member {
         *self.list(bag).select_nth_unstable_by_key(nth, |member| member.id()).1
     }
 
     #[inline]
-    fn list(&self, bag: Bag) -> SmallVec<[Member; 8]> {
+    fn list(&self, bag: BagList) -> SmallVec<[Member; 8]> {
         let mut link = bag.first;
         let follow = |_| {
             let node = &self.nodes[link as usize];
@@ -122,16 +122,16 @@ impl<K: Kind> IncrementalIndex for LiveBags<K> {
     #[inline(always)]
     fn insert(&mut self, member: Member, cell: Cell) {
         if !self.grid.contains(cell) {
-            self.grid.refuse(member.id(), &format!("`{}`", short_name::<K>()), cell);
+            self.grid.fail_outside(member.id(), &format!("`{}`", short_name::<K>()), cell);
         }
         let link = row_of_member(member) + 1;
         if link >= self.nodes.len() {
             self.nodes.resize(link + link / 4 + 1, Node::default());
         }
-        let Bag { first, len } = self.bags.get(self.grid, cell);
-        self.nodes[link] = Node { member, cell, previous: NOBODY, next: first };
+        let BagList { first, len } = self.bags.get(self.grid, cell);
+        self.nodes[link] = Node { member, cell, previous: NO_LINK, next: first };
         self.nodes[first as usize].previous = link as u32;
-        self.bags.set(self.grid, cell, Bag { first: link as u32, len: len + 1 });
+        self.bags.set(self.grid, cell, BagList { first: link as u32, len: len + 1 });
     }
 
     #[inline(always)]
@@ -139,9 +139,9 @@ impl<K: Kind> IncrementalIndex for LiveBags<K> {
         let Node { previous, next, .. } = self.nodes[row_of_member(member) + 1];
         self.nodes[previous as usize].next = next;
         self.nodes[next as usize].previous = previous;
-        let Bag { first, len } = self.bags.get(self.grid, cell);
-        let first = std::hint::select_unpredictable(previous == NOBODY, next, first);
-        self.bags.set(self.grid, cell, Bag { first, len: len - 1 });
+        let BagList { first, len } = self.bags.get(self.grid, cell);
+        let first = std::hint::select_unpredictable(previous == NO_LINK, next, first);
+        self.bags.set(self.grid, cell, BagList { first, len: len - 1 });
     }
 
     #[inline]

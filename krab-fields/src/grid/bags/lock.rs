@@ -21,8 +21,8 @@ pub(crate) struct BagLock(AtomicU32);
 
 /// How many a row found in the bag that it was put in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Found {
-    Nobody,
+pub(super) enum PriorRows {
+    Zero,
     /// Just this row.
     One(u32),
     Several,
@@ -32,16 +32,18 @@ impl BagLock {
     /// Puts `row` at the head of the bag's list, which runs through `links`. The word and each
     /// link hold a row plus one. `link` is the row's own.
     #[inline(always)]
-    pub(super) fn push(&self, row: u32, link: &AtomicU32, links: &[AtomicU32]) -> Found {
+    pub(super) fn push(&self, row: u32, link: &AtomicU32, links: &[AtomicU32]) -> PriorRows {
         let head = self.update(|head| {
             link.store(head, Relaxed);
             row + 1
         });
         // The earlier row stored its link before it released the lock.
         match head.checked_sub(1) {
-            None => Found::Nobody,
-            Some(earlier) if links[earlier as usize].load(Relaxed) == EMPTY => Found::One(earlier),
-            Some(_) => Found::Several,
+            None => PriorRows::Zero,
+            Some(earlier) if links[earlier as usize].load(Relaxed) == EMPTY => {
+                PriorRows::One(earlier)
+            }
+            Some(_) => PriorRows::Several,
         }
     }
 

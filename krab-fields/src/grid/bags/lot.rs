@@ -21,7 +21,7 @@ pub(super) type Ticket = (u64, u32);
 
 /// Lists `rows` in the order of the lot, leaving out those that have no `id`.
 #[inline(always)]
-pub(super) fn draw(
+pub(super) fn order_by_lot(
     lot: Key,
     rows: impl Iterator<Item = u32>,
     id: impl Fn(usize) -> Option<AgentId>,
@@ -50,13 +50,13 @@ pub(super) fn sort_tickets(tickets: &mut [Ticket]) {
 
 /// Each agent's place among those of its kind in its cell. [`BagGrid::lot`] draws one.
 pub struct Lot<'a, K> {
-    drawn: Drawn,
+    buffers: LotBuffers,
     bags: &'a Bags,
     marker: PhantomData<K>,
 }
 
 #[derive(Default)]
-pub(super) struct Drawn {
+pub(super) struct LotBuffers {
     /// By row.
     places: Vec<AtomicU32>,
     /// One for each task to sort in.
@@ -71,24 +71,24 @@ impl<K: Kind> BagGrid<'_, K> {
     pub fn lot(&self, name: &str) -> Lot<'_, K> {
         let bags = self.bags();
         let lot = bags.context.lot(name);
-        let mut drawn = lock(&bags.spare_lots).pop().unwrap_or_default();
-        let places = grown_to(&mut drawn.places, bags.row_count());
+        let mut buffers = lock(&bags.spare_lots).pop().unwrap_or_default();
+        let places = grown_to(&mut buffers.places, bags.row_count());
         each_task("lot", places.par_chunks_mut(8 * CHUNK), |_, places| {
             places.fill_with(AtomicU32::default)
         });
         each_task(
             "lot",
-            grown_to(&mut drawn.orders, bags.chunk_count()),
+            grown_to(&mut buffers.orders, bags.chunk_count()),
             |chunk, Padded(order)| {
-                for (_, crowd) in bags.crowds(chunk, |_, _| {}) {
-                    draw(lot, crowd, |row| rows(&self.agents).id(row), order);
+                for (_, shared_rows) in bags.shared_bags(chunk, |_, _| {}) {
+                    order_by_lot(lot, shared_rows, |row| rows(&self.agents).id(row), order);
                     (0..)
                         .zip(&*order)
                         .for_each(|(place, &(_, row))| places[row as usize].store(place, Relaxed));
                 }
             },
         );
-        Lot { drawn, bags, marker: PhantomData }
+        Lot { buffers, bags, marker: PhantomData }
     }
 }
 
@@ -100,12 +100,12 @@ impl<K: Kind> Lot<'_, K> {
             let (id, kind) = (me.id(), short_name::<K>());
             misuse(format!("agent {id} is no `{kind}`; draw its lot from its own kind's `BagGrid`"))
         });
-        self.drawn.places[row].load(Relaxed) as usize
+        self.buffers.places[row].load(Relaxed) as usize
     }
 }
 
 impl<K> Drop for Lot<'_, K> {
     fn drop(&mut self) {
-        lock(&self.bags.spare_lots).push(std::mem::take(&mut self.drawn));
+        lock(&self.bags.spare_lots).push(std::mem::take(&mut self.buffers));
     }
 }

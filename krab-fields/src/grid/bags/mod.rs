@@ -58,7 +58,7 @@ struct BagsOf<K: Kind>(Bags, PhantomData<K>);
 
 /// Those in one cell.
 #[derive(Clone, Copy)]
-enum Crowd<'a> {
+enum Contents<'a> {
     Own(Bag),
     /// On another rank.
     Ghosts(&'a [GhostAgent]),
@@ -72,7 +72,7 @@ impl<K: Kind> BagGrid<'_, K> {
     #[inline]
     #[track_caller]
     pub fn count(&self, cell: Cell) -> usize {
-        self.len(self.crowd(cell))
+        self.len(self.contents(cell))
     }
 
     /// Those in `cell`, in order of id.
@@ -82,8 +82,8 @@ impl<K: Kind> BagGrid<'_, K> {
     #[inline]
     #[track_caller]
     pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member> {
-        let crowd = self.crowd(cell);
-        (0..self.len(crowd)).map(move |nth| self.member(crowd, nth))
+        let contents = self.contents(cell);
+        (0..self.len(contents)).map(move |nth| self.member(contents, nth))
     }
 
     /// Any one of those in `cell`, each with the same chance, in constant time.
@@ -93,40 +93,40 @@ impl<K: Kind> BagGrid<'_, K> {
     #[inline]
     #[track_caller]
     pub fn random_member(&self, cell: Cell, rng: &mut impl Rng) -> Option<Member> {
-        let crowd = self.crowd(cell);
-        let count = Some(self.len(crowd)).filter(|&count| count > 0)?;
-        Some(self.member(crowd, below(rng, count)))
+        let contents = self.contents(cell);
+        let count = Some(self.len(contents)).filter(|&count| count > 0)?;
+        Some(self.member(contents, below(rng, count)))
     }
 
     #[inline]
-    fn len(&self, crowd: Crowd<'_>) -> usize {
-        match crowd {
-            Crowd::Own(bag) => self.bags().rows_in(bag).len(),
-            Crowd::Ghosts(all) => all.len(),
+    fn len(&self, contents: Contents<'_>) -> usize {
+        match contents {
+            Contents::Own(bag) => self.bags().rows_in(bag).len(),
+            Contents::Ghosts(all) => all.len(),
         }
     }
 
     #[inline]
-    fn member(&self, crowd: Crowd<'_>, nth: usize) -> Member {
+    fn member(&self, contents: Contents<'_>, nth: usize) -> Member {
         let rows = rows(&self.agents);
-        match crowd {
-            Crowd::Own(bag) => {
+        match contents {
+            Contents::Own(bag) => {
                 let row = self.bags().nth_row(bag, nth);
                 rows.member(rows.id(row as usize).expect("bags hold rows that exist"), row)
             }
-            Crowd::Ghosts(all) => rows.member(all[nth].2, GHOST_ROW),
+            Contents::Ghosts(all) => rows.member(all[nth].2, GHOST_ROW),
         }
     }
 
     #[inline]
     #[track_caller]
-    fn crowd(&self, cell: Cell) -> Crowd<'_> {
+    fn contents(&self, cell: Cell) -> Contents<'_> {
         let bags = self.bags();
         if bags.band.contains(cell) {
-            return Crowd::Own(bags.bag(cell));
+            return Contents::Own(bags.bag(cell));
         }
         bags.band.grid.check(cell);
-        Crowd::Ghosts(bags.halo.agents_in(cell))
+        Contents::Ghosts(bags.halo.agents_in(cell))
     }
 
     #[inline]
@@ -139,9 +139,9 @@ pub(crate) fn declare_bags<K: Kind>(builder: &mut Builder, grid: Grid) {
     let empty = BagsOf::<K>(Bags::new(grid, context(builder)), PhantomData);
     let rebuild =
         |agents: Agents<K, &Cell>, mut bags: ResMut<BagsOf<K>>| bags.0.rebuild(rows(&agents));
-    let drop_the_dead =
-        |agents: Agents<K>, mut bags: ResMut<BagsOf<K>>| bags.0.drop_the_dead(rows(&agents));
-    declare_index::<K, _, _, _>(builder, "bags", empty, BYTES_PER_AGENT, rebuild, drop_the_dead);
+    let remove_dead =
+        |agents: Agents<K>, mut bags: ResMut<BagsOf<K>>| bags.0.remove_dead(rows(&agents));
+    declare_index::<K, _, _, _>(builder, "bags", empty, BYTES_PER_AGENT, rebuild, remove_dead);
     declare_incremental_index(builder, LiveBags::<K>::new(grid, context(builder)));
-    declare_row_order::<K, Cell>(builder, grid.order());
+    declare_row_order::<K, Cell>(builder, grid.row_order_key());
 }

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use super::BagGrid;
 use super::lock::BagLock;
-use super::lot::{Ticket, draw};
+use super::lot::{Ticket, order_by_lot};
 use super::store::{Bag, Bags};
 use crate::base::misuse;
 use crate::grid::geometry::Cell;
@@ -24,24 +24,24 @@ pub struct Candidates<'a, D: Fetch> {
     pass_rows: &'a PassRows<'a, D>,
     buffer: &'a mut TaskBuffer,
     /// Rows of one bag, alive and not yet visited. No other task has any of them.
-    left: &'a mut [Ticket],
+    remaining: &'a mut [Ticket],
 }
 
 impl<D: Fetch> Candidates<'_, D> {
     /// How many are left.
     pub fn len(&self) -> usize {
-        self.left.len()
+        self.remaining.len()
     }
 
     /// Whether all are taken.
     pub fn is_empty(&self) -> bool {
-        self.left.is_empty()
+        self.remaining.is_empty()
     }
 
     /// Looks at each without taking any.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
         // SAFETY: only `take` visits these rows, and it needs `self` mutably.
-        self.left.iter().filter_map(|&(_, row)| unsafe { self.pass_rows.peek(row as usize) })
+        self.remaining.iter().filter_map(|&(_, row)| unsafe { self.pass_rows.peek(row as usize) })
     }
 
     /// Takes the first, in constant time. Nobody else can choose it in this pairing.
@@ -71,11 +71,11 @@ impl<D: Fetch> Candidates<'_, D> {
 
     #[inline]
     fn take(&mut self, place: usize) -> Option<(Me<'_>, D::Item<'_>)> {
-        let (_, row) = *self.left.get(place)?;
+        let (_, row) = *self.remaining.get(place)?;
         if place > 0 {
-            self.left.copy_within(..place, 1);
+            self.remaining.copy_within(..place, 1);
         }
-        self.left.split_off_first_mut();
+        self.remaining.split_off_first_mut();
         // SAFETY: the row was ours alone and unvisited, and has now left the list.
         unsafe { self.pass_rows.visit_even_asleep(row as usize, self.buffer) }
     }
@@ -87,20 +87,20 @@ pub(super) struct Queues {
     /// All empty between pairings.
     heads: Vec<BagLock>,
     links: Vec<AtomicU32>,
-    tasks: Vec<Padded<Meetings>>,
+    tasks: Vec<Padded<TaskScratch>>,
 }
 
 /// A chooser at a bag that has candidates.
-struct Arrival {
+struct QueueEntry {
     row: u32,
     bag: Bag,
     head: u32,
 }
 
 #[derive(Default)]
-struct Meetings {
+struct TaskScratch {
     /// Those of this task's choosers that came first to their queues, which it then serves.
-    queues: Vec<Arrival>,
+    queues: Vec<QueueEntry>,
     choosers: Vec<Ticket>,
     candidates: Vec<Ticket>,
 }
@@ -160,7 +160,7 @@ impl<K: Kind> BagGrid<'_, K> {
         let bags = self.bags();
         let lot = bags.context.lot(lot);
         let mut queues = std::mem::take(&mut *lock(&bags.spare_queues));
-        queues.line_up(bags, rows(choosers));
+        queues.enqueue_choosers(bags, rows(choosers));
 
         let task_count = rows(choosers).chunk_count();
         let (heads, links, tasks) = (&queues.heads, &queues.links, &mut queues.tasks[..task_count]);
@@ -169,26 +169,29 @@ impl<K: Kind> BagGrid<'_, K> {
                 let tasks = (tasks, chooser_buffers, other_buffers).into_par_iter();
                 others.sum_tasks::<_, T>("pair", tasks, |_, (task, chooser_buffer, buffer), sum| {
                     let task = &mut task.0;
-                    for (i, arrival) in task.queues.iter().enumerate() {
-                        if let Some(soon) = task.queues.get(i + LOOKAHEAD / 4) {
-                            prefetch(heads, soon.head as usize);
-                            choosers.prefetch(soon.row as usize);
+                    for (i, entry) in task.queues.iter().enumerate() {
+                        if let Some(ahead) = task.queues.get(i + LOOKAHEAD / 4) {
+                            prefetch(heads, ahead.head as usize);
+                            choosers.prefetch(ahead.row as usize);
                         }
-                        let queue = &heads[arrival.head as usize];
+                        let queue = &heads[entry.head as usize];
                         let next = |&row: &u32| {
-                            (row != arrival.row).then(|| links[row as usize].load(Relaxed) - 1)
+                            (row != entry.row).then(|| links[row as usize].load(Relaxed) - 1)
                         };
                         let waiting = std::iter::successors(Some(queue.get() - 1), next);
                         queue.set(0);
-                        draw(lot, waiting, |row| choosers.id(row), &mut task.choosers);
-                        draw(
+                        order_by_lot(lot, waiting, |row| choosers.id(row), &mut task.choosers);
+                        order_by_lot(
                             lot,
-                            bags.rows_in(arrival.bag),
+                            bags.rows_in(entry.bag),
                             |row| others.id(row),
                             &mut task.candidates,
                         );
-                        let mut candidates =
-                            Candidates { pass_rows: others, buffer, left: &mut task.candidates };
+                        let mut candidates = Candidates {
+                            pass_rows: others,
+                            buffer,
+                            remaining: &mut task.candidates,
+                        };
                         for &(_, row) in &task.choosers {
                             if candidates.is_empty() {
                                 break;
@@ -224,16 +227,16 @@ impl<K: Kind> BagGrid<'_, K> {
             let tasks = buffers.split_at_mut(bags.chunk_count());
             pass_rows.sum_tasks::<_, T>("pair", tasks, |chunk, (chooser_buffer, buffer), sum| {
                 let mut order = std::mem::take(&mut buffer.scratch);
-                let soon =
+                let prefetch_bag =
                     |_, rows: [usize; 2]| rows.into_iter().for_each(|row| pass_rows.prefetch(row));
-                for (_, crowd) in bags.crowds(chunk, soon) {
-                    draw(lot, crowd, |row| pass_rows.id(row), &mut order);
+                for (_, shared_rows) in bags.shared_bags(chunk, prefetch_bag) {
+                    order_by_lot(lot, shared_rows, |row| pass_rows.id(row), &mut order);
                     // Sleepers go last, where they can still be chosen.
                     if order.iter().any(|&(_, row)| pass_rows.is_asleep(row as usize)) {
                         order.sort_by_key(|&(_, row)| pass_rows.is_asleep(row as usize));
                     }
-                    let mut candidates = Candidates { pass_rows, buffer, left: &mut order };
-                    while let Some(&mut (_, row)) = candidates.left.split_off_first_mut()
+                    let mut candidates = Candidates { pass_rows, buffer, remaining: &mut order };
+                    while let Some(&mut (_, row)) = candidates.remaining.split_off_first_mut()
                         && !candidates.is_empty()
                     {
                         // SAFETY: the crowd is this task's alone, and the row has left the list.
@@ -251,30 +254,30 @@ impl<K: Kind> BagGrid<'_, K> {
 
 impl Queues {
     /// Puts each chooser whose cell has a candidate in that bag's queue.
-    fn line_up<C: Fetch>(&mut self, bags: &Bags, choosers: &Rows<'_, C>) {
+    fn enqueue_choosers<C: Fetch>(&mut self, bags: &Bags, choosers: &Rows<'_, C>) {
         let heads = &*grown_to(&mut self.heads, bags.row_count());
         let links = &*grown_to(&mut self.links, choosers.row_count());
         each_task("pair", grown_to(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
             let (band, cells) = (bags.band, choosers.chunk_of::<Cell>(chunk));
             // First find who has anyone to meet, without a branch on what each bag holds.
-            let arrivals = &mut task.0.queues;
-            arrivals.clear();
+            let entries = &mut task.0.queues;
+            entries.clear();
             for first in (0..cells.len()).step_by(64) {
                 for offset in set_bits(bags.may_hold_anyone(&cells[first..])).map(|bit| first + bit)
                 {
                     let (row, cell) = (chunk * CHUNK + offset, cells[offset]);
                     let Some((id, _)) = choosers.get(row) else { continue };
                     if !band.contains(cell) {
-                        band.refuse(id, choosers.kind_name(), cell);
+                        band.fail_outside(id, choosers.kind_name(), cell);
                     }
                     let bag = bags.bag(cell);
                     if let Some(head) = bags.rows_in(bag).next() {
                         prefetch(heads, head as usize);
-                        arrivals.push(Arrival { row: row as u32, bag, head });
+                        entries.push(QueueEntry { row: row as u32, bag, head });
                     }
                 }
             }
-            arrivals.retain(|&Arrival { row, head, .. }| {
+            entries.retain(|&QueueEntry { row, head, .. }| {
                 let link = &links[row as usize];
                 let join = |first| {
                     // The first to come needs no link, and is spared a miss in the cache.

@@ -1,6 +1,6 @@
 //! How bags are stored, cleared and filled.
 //!
-//! A bag is one word: 0 when empty, the row plus one for a lone agent, or `CROWD` with a place in
+//! A bag is one word: 0 when empty, the row plus one for a lone agent, or `SHARED` with a place in
 //! the arena, where a count is followed by the rows in order of id. While bags are being filled, a
 //! word heads a list that runs through `links`.
 //!
@@ -23,9 +23,9 @@ use krab_core::plugin::space::Context;
 use krab_core::plugin::tasks::{CHUNK, Padded, each_task, reduce_tasks};
 use rayon::prelude::*;
 
-use super::halo::Halo;
-use super::lock::{BagLock, EMPTY, Found};
-use super::lot::{Drawn, Ticket, sort_tickets};
+use super::halo::BagHalo;
+use super::lock::{BagLock, EMPTY, PriorRows};
+use super::lot::{LotBuffers, Ticket, sort_tickets};
 use super::pairing::Queues;
 use super::primitives::empty_bags;
 use crate::grid::geometry::{Band, Cell, CellTable, Grid};
@@ -34,37 +34,37 @@ use crate::grid::geometry::{Band, Cell, CellTable, Grid};
 pub(super) const BYTES_PER_AGENT: usize = 4 + 4 + 6 + 12;
 
 /// How many crowds ahead to prefetch. Each takes several cache lines.
-const CROWDS_AHEAD: usize = 6;
+const BAGS_AHEAD: usize = 6;
 
 /// With an agent to each page of words, most pages will be needed.
 const CELLS_PER_PAGE: usize = 1024;
 
-const CROWD: u32 = 1 << 31;
+const SHARED: u32 = 1 << 31;
 
-/// In `cells`, a row that is in no bag.
-const NOWHERE: u32 = u32::MAX;
+/// In `slots`, a row that is in no bag.
+const NO_SLOT: u32 = u32::MAX;
 /// In `links`, once bags are filled: whether the row has its bag to itself.
 const ALONE: u32 = EMPTY;
 const NOT_ALONE: u32 = u32::MAX;
 
 pub(super) struct Bags {
     pub(super) band: Band,
-    pub(super) halo: Halo,
+    pub(super) halo: BagHalo,
     pub(super) context: Arc<Context>,
     /// One for each slot, allocated at the first rebuild.
     words: Box<[BagLock]>,
     /// The slots of the cells in use, for as long as the grid is not worth an array.
     sparse: Option<CellTable>,
-    sparse_room: Reservation,
+    sparse_reservation: Reservation,
     /// The rows that the arrays below describe.
     row_count: usize,
     /// The slot of each row.
-    cells: Vec<u32>,
+    slots: Vec<u32>,
     links: Vec<AtomicU32>,
     arena: Vec<AtomicU32>,
     /// For each chunk, the crowds that its task started.
-    crowds: Vec<Padded<Crowds>>,
-    pub(super) spare_lots: Mutex<Vec<Drawn>>,
+    shared_bags: Vec<Padded<SharedBags>>,
+    pub(super) spare_lots: Mutex<Vec<LotBuffers>>,
     pub(super) spare_queues: Mutex<Queues>,
 }
 
@@ -73,7 +73,7 @@ pub(super) struct Bags {
 pub(super) struct Bag(u32);
 
 #[derive(Default)]
-struct Crowds {
+struct SharedBags {
     /// While bags are being filled: the cell of each, and the first two rows that met there.
     starts: Vec<(u32, [u32; 2])>,
     /// From then on: their places in the arena.
@@ -86,16 +86,16 @@ impl Bags {
     pub(super) fn new(grid: Grid, context: Arc<Context>) -> Self {
         Self {
             band: Band::of(grid, &context),
-            halo: Halo::default(),
+            halo: BagHalo::default(),
             context,
             words: Box::default(),
             sparse: Some(CellTable::default()),
-            sparse_room: Reservation::default(),
+            sparse_reservation: Reservation::default(),
             row_count: 0,
-            cells: Vec::new(),
+            slots: Vec::new(),
             links: Vec::new(),
             arena: Vec::new(),
-            crowds: Vec::new(),
+            shared_bags: Vec::new(),
             spare_lots: Mutex::default(),
             spare_queues: Mutex::default(),
         }
@@ -110,19 +110,19 @@ impl Bags {
             self.sparse = Some(CellTable::default());
         }
         if self.sparse.is_some()
-            && self.band.own.is_worth_an_array(rows.row_count(), size_of::<BagLock>())
+            && self.band.own.should_be_dense(rows.row_count(), size_of::<BagLock>())
         {
             self.sparse = None;
             let what = format!("a bag grid for {}", rows.kind_name());
             let cells =
-                self.band.own.claim_cells(self.context.memory(), size_of::<BagLock>(), &what);
+                self.band.own.reserve_cells(self.context.memory(), size_of::<BagLock>(), &what);
             self.words = empty_bags(cells);
             if rows.row_count() >= cells / CELLS_PER_PAGE {
                 prepare(self.words.as_ptr(), 0..cells);
             }
         }
         if let Some(table) = &mut self.sparse {
-            self.sparse_room.cover(
+            self.sparse_reservation.cover(
                 self.context.memory(),
                 rows.row_count(),
                 48,
@@ -135,7 +135,7 @@ impl Bags {
         }
         let arena_len = self.fill(rows);
         self.pack(rows, arena_len);
-        self.halo = Halo::of(self, |row| rows.id(row));
+        self.halo = BagHalo::of(self, |row| rows.id(row));
     }
 
     /// All cells of these `rows` of the grid in which anyone may be, row by row.
@@ -145,7 +145,7 @@ impl Bags {
                 |&y: &u32| (0..self.band.grid.width() as i32).map(move |x| Cell::new(x, y as i32));
             return rows.iter().flat_map(row).collect();
         };
-        let slots = self.cells[..self.row_count].iter().filter(|&&slot| slot != NOWHERE);
+        let slots = self.slots[..self.row_count].iter().filter(|&&slot| slot != NO_SLOT);
         let mut cells: Vec<_> = slots
             .filter_map(|&slot| table.cell(slot as usize))
             .filter(|cell| rows.contains(&(cell.y as u32)))
@@ -158,10 +158,10 @@ impl Bags {
     /// Visits only the bags in use.
     fn clear(&mut self) {
         let words = &self.words[..];
-        each_task("clear", self.cells[..self.row_count].par_chunks(2 * CHUNK), |_, cells| {
-            for (i, &cell) in cells.iter().enumerate() {
-                prefetch_ahead(words, cells, i);
-                if let Some(bag) = words.get(cell as usize) {
+        each_task("clear", self.slots[..self.row_count].par_chunks(2 * CHUNK), |_, slots| {
+            for (i, &slot) in slots.iter().enumerate() {
+                prefetch_ahead(words, slots, i);
+                if let Some(bag) = words.get(slot as usize) {
                     bag.set(EMPTY);
                 }
             }
@@ -173,18 +173,18 @@ impl Bags {
         self.row_count = rows.row_count();
         let (band, words, sparse) = (self.band, &self.words[..], &self.sparse);
         let links = &*grown_to(&mut self.links, self.row_count);
-        let cells = grown_to(&mut self.cells, self.row_count).par_chunks_mut(CHUNK);
-        let crowds = grown_to(&mut self.crowds, rows.chunk_count());
-        let fill_chunk = |chunk, (cells, crowds): (&mut [u32], &mut Padded<Crowds>)| {
-            locate(band, rows, chunk, cells);
+        let slots = grown_to(&mut self.slots, self.row_count).par_chunks_mut(CHUNK);
+        let shared_bags = grown_to(&mut self.shared_bags, rows.chunk_count());
+        let fill_chunk = |chunk, (slots, shared_bags): (&mut [u32], &mut Padded<SharedBags>)| {
+            locate(band, rows, chunk, slots);
             if let Some(table) = sparse {
                 rows.each_in_chunk(chunk, |offset, _, &cell| {
-                    cells[offset] = table.insert(cell) as u32
+                    slots[offset] = table.insert(cell) as u32
                 });
             }
-            link(words, links, chunk * CHUNK, cells, &mut crowds.0)
+            link(words, links, chunk * CHUNK, slots, &mut shared_bags.0)
         };
-        reduce_tasks("fill", (cells, crowds), fill_chunk, |a, b| a + b)
+        reduce_tasks("fill", (slots, shared_bags), fill_chunk, |a, b| a + b)
     }
 
     /// Sorts each crowd by id, which undoes the order in which tasks took its lock.
@@ -195,19 +195,19 @@ impl Bags {
         let (words, links) = (&self.words[..], &self.links[..]);
         let arena = &*grown_to(&mut self.arena, arena_len);
         let arena_used = AtomicUsize::new(0);
-        each_task("pack", &mut self.crowds[..rows.chunk_count()], |_, crowds| {
-            let Crowds { starts, places, packed, by_id } = &mut crowds.0;
+        each_task("pack", &mut self.shared_bags[..rows.chunk_count()], |_, shared_bags| {
+            let SharedBags { starts, places, packed, by_id } = &mut shared_bags.0;
             packed.clear();
-            for (i, &(cell, _)) in starts.iter().enumerate() {
-                if let Some(&(cell, pair)) = starts.get(i + CROWDS_AHEAD) {
-                    prefetch(words, cell as usize);
+            for (i, &(slot, _)) in starts.iter().enumerate() {
+                if let Some(&(slot, pair)) = starts.get(i + BAGS_AHEAD) {
+                    prefetch(words, slot as usize);
                     for row in pair {
                         prefetch(links, row as usize);
                         rows.prefetch_id(row as usize);
                     }
                 }
                 by_id.clear();
-                let mut next = words[cell as usize].get();
+                let mut next = words[slot as usize].get();
                 while let Some(row) = next.checked_sub(1) {
                     next = links[row as usize].load(Relaxed);
                     links[row as usize].store(NOT_ALONE, Relaxed);
@@ -221,33 +221,33 @@ impl Bags {
             arena[place..]
                 .iter()
                 .zip(packed.iter())
-                .for_each(|(slot, &value)| slot.store(value, Relaxed));
-            for &(cell, _) in starts.iter() {
-                words[cell as usize].set(CROWD | place as u32);
+                .for_each(|(word, &value)| word.store(value, Relaxed));
+            for &(slot, _) in starts.iter() {
+                words[slot as usize].set(SHARED | place as u32);
                 places.push(place as u32);
                 place += 1 + arena[place].load(Relaxed) as usize;
             }
         });
     }
 
-    pub(super) fn drop_the_dead(&mut self, rows: &Rows<'_, ()>) {
+    pub(super) fn remove_dead(&mut self, rows: &Rows<'_, ()>) {
         each_task("clear", 0..self.chunk_count(), |_, chunk| {
             let dead = || rows.dead_in_chunk(chunk).map(|offset| chunk * CHUNK + offset);
-            dead().for_each(|row| prefetch(&self.words, self.cells[row] as usize));
+            dead().for_each(|row| prefetch(&self.words, self.slots[row] as usize));
             dead().filter(|&row| self.links[row].load(Relaxed) == ALONE).for_each(|row| {
                 self.links[row].store(NOT_ALONE, Relaxed);
-                self.words[self.cells[row] as usize].set(EMPTY);
+                self.words[self.slots[row] as usize].set(EMPTY);
             });
-            for &place in &self.crowds[chunk].0.places {
-                let (slots, mut kept) = (self.crowd_at(place), 0);
-                for row in slots.iter().map(|slot| slot.load(Relaxed)) {
-                    slots[kept].store(row, Relaxed);
+            for &place in &self.shared_bags[chunk].0.places {
+                let (bag_rows, mut kept) = (self.shared_bag_at(place), 0);
+                for row in bag_rows.iter().map(|row| row.load(Relaxed)) {
+                    bag_rows[kept].store(row, Relaxed);
                     kept += usize::from(!rows.is_dead(row as usize));
                 }
                 self.arena[place as usize].store(kept as u32, Relaxed);
             }
         });
-        self.halo = Halo::of(self, |row| rows.id(row));
+        self.halo = BagHalo::of(self, |row| rows.id(row));
     }
 
     pub(super) fn chunk_count(&self) -> usize {
@@ -259,7 +259,7 @@ impl Bags {
     }
 
     #[inline]
-    fn crowd_at(&self, place: u32) -> &[AtomicU32] {
+    fn shared_bag_at(&self, place: u32) -> &[AtomicU32] {
         let len = self.arena[place as usize].load(Relaxed) as usize;
         &self.arena[place as usize + 1..][..len]
     }
@@ -273,8 +273,8 @@ impl Bags {
         }
         let (band, words) = (self.band, &self.words[..]);
         cells.iter().take(64).enumerate().fold(0, |bits, (i, &cell)| {
-            if let Some(&soon) = cells.get(i + 2 * LOOKAHEAD) {
-                prefetch(words, band.index_unchecked(soon) as usize);
+            if let Some(&ahead) = cells.get(i + 2 * LOOKAHEAD) {
+                prefetch(words, band.index_unchecked(ahead) as usize);
             }
             bits | u64::from(band.index(cell).is_none_or(|cell| words[cell].get() != EMPTY)) << i
         })
@@ -296,9 +296,12 @@ impl Bags {
     }
 
     /// For the slot of each bag that holds anyone, what `place` makes of its cell.
-    pub(super) fn place_cells(&self, place: &mut dyn FnMut(Cell) -> usize) -> FixedMap<u32, usize> {
+    pub(super) fn map_occupied_slots(
+        &self,
+        place: &mut dyn FnMut(Cell) -> usize,
+    ) -> FixedMap<u32, usize> {
         let mut places = FixedMap::default();
-        for &slot in self.cells[..self.row_count].iter().filter(|&&slot| slot != NOWHERE) {
+        for &slot in self.slots[..self.row_count].iter().filter(|&&slot| slot != NO_SLOT) {
             let cell = match &self.sparse {
                 None => self.band.cell_at(slot as usize),
                 Some(table) => table.cell(slot as usize).expect("the slot is in use"),
@@ -313,52 +316,58 @@ impl Bags {
     /// One of the rows in a bag, which has more than `nth`.
     #[inline]
     pub(super) fn nth_row(&self, Bag(word): Bag, nth: usize) -> u32 {
-        if word & CROWD == 0 { word - 1 } else { self.crowd_at(word & !CROWD)[nth].load(Relaxed) }
+        if word & SHARED == 0 {
+            word - 1
+        } else {
+            self.shared_bag_at(word & !SHARED)[nth].load(Relaxed)
+        }
     }
 
     /// The rows in a bag, in order of id.
     #[inline]
     pub(super) fn rows_in(&self, Bag(word): Bag) -> impl ExactSizeIterator<Item = u32> {
-        let crowd = (word & CROWD != 0).then(|| self.crowd_at(word & !CROWD));
-        let len = crowd.map_or(usize::from(word != EMPTY), <[_]>::len);
-        (0..len).map(move |i| crowd.map_or_else(|| word - 1, |crowd| crowd[i].load(Relaxed)))
+        let shared_rows = (word & SHARED != 0).then(|| self.shared_bag_at(word & !SHARED));
+        let len = shared_rows.map_or(usize::from(word != EMPTY), <[_]>::len);
+        (0..len).map(move |i| {
+            shared_rows.map_or_else(|| word - 1, |shared_rows| shared_rows[i].load(Relaxed))
+        })
     }
 
     /// For each row of a chunk: its cell, and a test of whether it has that cell to itself.
     #[inline]
-    pub(super) fn loners(&self, chunk: usize) -> (&[u32], impl Fn(usize) -> bool) {
+    pub(super) fn lone_rows(&self, chunk: usize) -> (&[u32], impl Fn(usize) -> bool) {
         let rows = chunk * CHUNK..self.row_count.min((chunk + 1) * CHUNK);
         let links = &self.links[rows.clone()];
-        (&self.cells[rows], |offset| links[offset].load(Relaxed) == ALONE)
+        (&self.slots[rows], |offset| links[offset].load(Relaxed) == ALONE)
     }
 
-    /// The cell and the rows of each crowd that this chunk's task started. `soon` is told the cell
+    /// The cell and the rows of each crowd that this chunk's task started. `prefetch_bag` is told the cell
     /// and two rows of one that is about to come, for prefetching.
     #[inline]
-    pub(super) fn crowds(
+    pub(super) fn shared_bags(
         &self,
         chunk: usize,
-        soon: impl Fn(usize, [usize; 2]),
+        prefetch_bag: impl Fn(usize, [usize; 2]),
     ) -> impl Iterator<Item = (usize, impl Iterator<Item = u32>)> {
-        let Crowds { starts, places, .. } = &self.crowds[chunk].0;
-        starts.iter().zip(places).enumerate().map(move |(i, (&(cell, _), &place))| {
-            if let Some(&(cell, rows)) = starts.get(i + CROWDS_AHEAD) {
-                soon(cell as usize, rows.map(|row| row as usize));
+        let SharedBags { starts, places, .. } = &self.shared_bags[chunk].0;
+        starts.iter().zip(places).enumerate().map(move |(i, (&(slot, _), &place))| {
+            if let Some(&(slot, rows)) = starts.get(i + BAGS_AHEAD) {
+                prefetch_bag(slot as usize, rows.map(|row| row as usize));
             }
-            (cell as usize, self.crowd_at(place).iter().map(|slot| slot.load(Relaxed)))
+            (slot as usize, self.shared_bag_at(place).iter().map(|row| row.load(Relaxed)))
         })
     }
 }
 
-/// Asks for the item of `dense` that the loop over `cells`, now at `i`, will soon need.
+/// Asks for the item of `dense` that the loop over `slots`, now at `i`, will soon need.
 #[inline(always)]
-pub(super) fn prefetch_ahead<T>(dense: &[T], cells: &[u32], i: usize) {
-    if let Some(&cell) = cells.get(i + LOOKAHEAD) {
-        prefetch(dense, cell as usize);
+pub(super) fn prefetch_ahead<T>(dense: &[T], slots: &[u32], i: usize) {
+    if let Some(&slot) = slots.get(i + LOOKAHEAD) {
+        prefetch(dense, slot as usize);
     }
 }
 
-/// Writes the index of each living agent's cell, and `NOWHERE` for the other rows of the chunk.
+/// Writes the index of each living agent's cell, and `NO_SLOT` for the other rows of the chunk.
 fn locate(band: Band, rows: &Rows<'_, &Cell>, chunk: usize, indices: &mut [u32]) {
     // Without a branch, so that the loop is vectorised.
     let (cells, mut all_inside) = (rows.chunk_of::<Cell>(chunk), true);
@@ -366,44 +375,44 @@ fn locate(band: Band, rows: &Rows<'_, &Cell>, chunk: usize, indices: &mut [u32])
         *index = band.index_unchecked(cell);
         all_inside &= band.contains(cell);
     }
-    indices[cells.len()..].fill(NOWHERE);
-    rows.dead_in_chunk(chunk).for_each(|offset| indices[offset] = NOWHERE);
+    indices[cells.len()..].fill(NO_SLOT);
+    rows.dead_in_chunk(chunk).for_each(|offset| indices[offset] = NO_SLOT);
     if !all_inside {
         rows.each_in_chunk(chunk, |_, id, &cell| {
             if !band.contains(cell) {
-                band.refuse(id, rows.kind_name(), cell);
+                band.fail_outside(id, rows.kind_name(), cell);
             }
         });
     }
 }
 
-/// Puts the rows from `first` on in the bags of their `cells`, and lists the `crowds` that this
+/// Puts the rows from `first` on in the bags of their `slots`, and lists the `shared_bags` that this
 /// starts. Gives the room that they add to the arena.
 fn link(
     words: &[BagLock],
     links: &[AtomicU32],
     first: usize,
-    cells: &[u32],
-    crowds: &mut Crowds,
+    slots: &[u32],
+    shared_bags: &mut SharedBags,
 ) -> usize {
-    let mut latecomers = 0;
-    crowds.starts.clear();
-    crowds.places.clear();
-    for (i, (&cell, link)) in cells.iter().zip(&links[first..]).enumerate() {
-        prefetch_ahead(words, cells, i);
-        let Some(bag) = words.get(cell as usize) else {
+    let mut later_rows = 0;
+    shared_bags.starts.clear();
+    shared_bags.places.clear();
+    for (i, (&slot, link)) in slots.iter().zip(&links[first..]).enumerate() {
+        prefetch_ahead(words, slots, i);
+        let Some(bag) = words.get(slot as usize) else {
             link.store(NOT_ALONE, Relaxed);
             continue;
         };
         let row = (first + i) as u32;
         match bag.push(row, link, links) {
-            Found::Nobody => continue,
+            PriorRows::Zero => continue,
             // Whoever comes second makes it a crowd.
-            Found::One(earlier) => crowds.starts.push((cell, [earlier, row])),
-            Found::Several => {}
+            PriorRows::One(earlier) => shared_bags.starts.push((slot, [earlier, row])),
+            PriorRows::Several => {}
         }
-        latecomers += 1;
+        later_rows += 1;
     }
     // A crowd also holds its count and its first comer.
-    latecomers + 2 * crowds.starts.len()
+    later_rows + 2 * shared_bags.starts.len()
 }

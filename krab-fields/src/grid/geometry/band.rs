@@ -51,7 +51,7 @@ impl Band {
 
     /// Ends the phase, as the agent `id` of `kind` is outside.
     #[cold]
-    pub(crate) fn refuse(self, id: AgentId, kind: &str, cell: Cell) -> ! {
+    pub(crate) fn fail_outside(self, id: AgentId, kind: &str, cell: Cell) -> ! {
         if self.grid.contains(cell) {
             unsplittable(
                 &format!(
@@ -60,7 +60,7 @@ impl Band {
                 "move them in a phase of their own",
             );
         }
-        self.grid.refuse(id, kind, cell)
+        self.grid.fail_outside(id, kind, cell)
     }
 
     /// The place of its first cell in an array of the whole grid.

@@ -26,8 +26,9 @@ impl<T: Copy + Default + PartialEq> CellMap<T> {
             in_use.filter_map(|cell| grid.index(cell)).for_each(|i| self.dense[i] = T::default());
         } else if !self.dense.is_empty() {
             self.dense.fill(T::default());
-        } else if grid.is_worth_an_array(agents, size_of::<T>()) {
-            self.dense = vec![T::default(); grid.claim_cells(memory, size_of::<T>(), "a bag grid")];
+        } else if grid.should_be_dense(agents, size_of::<T>()) {
+            self.dense =
+                vec![T::default(); grid.reserve_cells(memory, size_of::<T>(), "a bag grid")];
         }
     }
 

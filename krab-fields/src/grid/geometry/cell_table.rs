@@ -42,7 +42,7 @@ impl CellTable {
         let takes = |&slot: &usize| match self.keys[slot].load(Relaxed) {
             VACANT => self.keys[slot]
                 .compare_exchange(VACANT, key, Relaxed, Relaxed)
-                .map_or_else(|rival| rival == key, |_| true),
+                .map_or_else(|other_key| other_key == key, |_| true),
             held => held == key,
         };
         slots.find(takes).expect("the probe is endless")

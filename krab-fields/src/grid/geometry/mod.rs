@@ -23,7 +23,7 @@ pub(super) use self::band::{Band, halo_rows, halo_width, rows_for_halos};
 pub(super) use self::cell_map::CellMap;
 pub(super) use self::cell_table::CellTable;
 pub use self::neighbourhood::Neighbourhood;
-pub(super) use self::neighbours::Walk;
+pub(super) use self::neighbours::RunCells;
 use crate::base::{Edges, misuse};
 
 /// The most cells that a dense layer can have: a little over 63,000 by 63,000.
@@ -121,9 +121,8 @@ impl Grid {
 
     #[cold]
     fn wrap(self, x: i64, y: i64) -> Option<Cell> {
-        let around = |place: i64, side: u32| place.rem_euclid(side.into()) as i32;
-        (self.edges == Edges::Torus)
-            .then(|| Cell::new(around(x, self.width), around(y, self.height)))
+        let wrap = |place: i64, side: u32| place.rem_euclid(side.into()) as i32;
+        (self.edges == Edges::Torus).then(|| Cell::new(wrap(x, self.width), wrap(y, self.height)))
     }
 
     /// Any cell, each with the same chance.
@@ -217,7 +216,7 @@ impl Grid {
     }
 
     /// Whether `agents` are better kept in an array of all cells, of `bytes_each`, than in a table.
-    pub(crate) fn is_worth_an_array(&self, agents: usize, bytes_each: usize) -> bool {
+    pub(crate) fn should_be_dense(&self, agents: usize, bytes_each: usize) -> bool {
         let affordable = ARRAY_BYTES + ARRAY_BYTES_PER_AGENT * agents as u64;
         self.cell_count() <= MAX_CELLS.min(affordable / bytes_each as u64)
     }
@@ -229,7 +228,7 @@ impl Grid {
         #[cold]
         #[track_caller]
         fn outside(grid: Grid, cell: Cell) -> ! {
-            panic!("{}", grid.outside(cell))
+            panic!("{}", grid.outside_message(cell))
         }
         if !self.contains(cell) {
             outside(*self, cell);
@@ -254,19 +253,19 @@ impl Grid {
     }
 
     /// A key that sorts cells row by row, and spreads them over all of `u32`.
-    pub(crate) fn order(self) -> impl Fn(&Cell) -> u32 + Clone {
+    pub(crate) fn row_order_key(self) -> impl Fn(&Cell) -> u32 + Clone {
         let scale = u64::MAX / self.cell_count();
         move |&cell| ((self.index(cell).unwrap_or(0) as u64 * scale) >> 32) as u32
     }
 
     /// Ends the phase, as the agent `id` of `kind` is outside.
     #[cold]
-    pub(crate) fn refuse(self, id: AgentId, kind: &str, cell: Cell) -> ! {
-        misuse(format!("agent {id} of {kind} at {}", self.outside(cell)))
+    pub(crate) fn fail_outside(self, id: AgentId, kind: &str, cell: Cell) -> ! {
+        misuse(format!("agent {id} of {kind} at {}", self.outside_message(cell)))
     }
 
     /// Claims memory for a dense array, which `what` names, and gives its length.
-    pub(crate) fn claim_cells(&self, memory: &Memory, bytes_each: usize, what: &str) -> usize {
+    pub(crate) fn reserve_cells(&self, memory: &Memory, bytes_each: usize, what: &str) -> usize {
         let what = || format!("{what} of {} by {} cells", self.width, self.height);
         let cells =
             usize::try_from(self.cell_count()).ok().filter(|_| self.cell_count() <= MAX_CELLS);
@@ -282,7 +281,7 @@ impl Grid {
     }
 
     /// Says that `cell` is not in the grid, and what to do.
-    fn outside(&self, cell: Cell) -> String {
+    fn outside_message(&self, cell: Cell) -> String {
         format!(
             "{cell} is outside the {} by {} grid; move with `Grid::shift`, or test with `Grid::contains`",
             self.width, self.height

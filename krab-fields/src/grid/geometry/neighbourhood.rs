@@ -48,7 +48,7 @@ impl Neighbourhood {
 
     /// The first and last dx in the row `dy` from a cell in row `y`.
     #[inline(always)]
-    pub(crate) const fn reach(self, y: i32, dy: i64) -> (i64, i64) {
+    pub(crate) const fn dx_range(self, y: i32, dy: i64) -> (i64, i64) {
         let radius = self.radius();
         match self {
             Self::Moore(_) => (-radius, radius),
@@ -85,14 +85,14 @@ impl Iterator for Runs {
         }
         let (dy, Cell { x, y }) = (self.dys.next()?, self.centre);
         let (width, height) = (i64::from(self.grid.width), i64::from(self.grid.height));
-        let (left, right) = self.shape.reach(y, dy);
+        let (left, right) = self.shape.dx_range(y, dy);
         let (start, end) = (i64::from(x) + left, i64::from(x) + right + 1);
-        let around = |place, side| place + side * (i64::from(place < 0) - i64::from(place >= side));
-        let row = around(i64::from(y) + dy, height) as i32;
+        let wrap = |place, side| place + side * (i64::from(place < 0) - i64::from(place >= side));
+        let row = wrap(i64::from(y) + dy, height) as i32;
         let (start, end) = match self.grid.edges {
             Edges::Bounded => (start.max(0), end.min(width)),
             Edges::Torus if end - start >= width => (0, width),
-            Edges::Torus => (around(start, width), around(start, width) + end - start),
+            Edges::Torus => (wrap(start, width), wrap(start, width) + end - start),
         };
         if end > width {
             self.wrapped = Some((row, 0..(end - width) as i32));
@@ -138,13 +138,13 @@ impl Grid {
         let centre = (cell.y - top) as u32 * columns + (cell.x - left) as u32;
         let nth = below(rng, (columns * rows - 1) as usize) as u32;
         let nth = (nth + u32::from(nth >= centre)).min(columns * rows - 1);
-        let back = |place: i32, side: u32| {
+        let wrap = |place: i32, side: u32| {
             place + side as i32 * (i32::from(place < 0) - i32::from(place >= side as i32))
         };
         let (x, y) = (left + (nth % columns) as i32, top + (nth / columns) as i32);
         match self.edges {
             Edges::Bounded => Cell::new(x, y),
-            Edges::Torus => Cell::new(back(x, self.width), back(y, self.height)),
+            Edges::Torus => Cell::new(wrap(x, self.width), wrap(y, self.height)),
         }
     }
 
@@ -221,7 +221,7 @@ impl Grid {
     #[inline(always)]
     pub(crate) fn check_shape(&self, shape: Neighbourhood) {
         #[cold]
-        fn refuse(height: u32) -> ! {
+        fn fail_odd_height(height: u32) -> ! {
             misuse(format!(
                 "hexagons do not fit a torus {height} rows high; give an even height, or bounded edges"
             ))
@@ -230,7 +230,7 @@ impl Grid {
             && self.edges == Edges::Torus
             && self.height % 2 == 1
         {
-            refuse(self.height);
+            fail_odd_height(self.height);
         }
     }
 }

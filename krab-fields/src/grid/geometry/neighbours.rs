@@ -6,12 +6,12 @@ use super::neighbourhood::{Neighbourhood, Runs};
 use super::{Cell, Grid};
 
 /// The ways to the cells within a radius of 1, row by row.
-type Ways = &'static [(i32, i32)];
+type Offsets = &'static [(i32, i32)];
 
-const MOORE: Ways = &[(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
-const VON_NEUMANN: Ways = &[(0, -1), (-1, 0), (1, 0), (0, 1)];
-const HEX_EVEN: Ways = &[(-1, -1), (0, -1), (-1, 0), (1, 0), (-1, 1), (0, 1)];
-const HEX_ODD: Ways = &[(0, -1), (1, -1), (-1, 0), (1, 0), (0, 1), (1, 1)];
+const MOORE: Offsets = &[(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
+const VON_NEUMANN: Offsets = &[(0, -1), (-1, 0), (1, 0), (0, 1)];
+const HEX_EVEN: Offsets = &[(-1, -1), (0, -1), (-1, 0), (1, 0), (-1, 1), (0, 1)];
+const HEX_ODD: Offsets = &[(0, -1), (1, -1), (-1, 0), (1, 0), (0, 1), (1, 1)];
 
 impl Grid {
     /// The cells around `cell`, each once, row by row.
@@ -29,30 +29,34 @@ impl Grid {
         let is_inside = |place: i32, side: u32| (place >= 1) & (place < side as i32 - 1);
         if shape.radius() != 1 || !(is_inside(cell.x, self.width) & is_inside(cell.y, self.height))
         {
-            return Neighbours { centre: cell, ways: &[], rest: Some(self.walk(cell, shape)) };
+            return Neighbours {
+                centre: cell,
+                offsets: &[],
+                rest: Some(self.run_cells(cell, shape)),
+            };
         }
-        let ways = match shape {
+        let offsets = match shape {
             Neighbourhood::Moore(_) => MOORE,
             Neighbourhood::VonNeumann(_) => VON_NEUMANN,
             Neighbourhood::Hex(_) if cell.y & 1 == 0 => HEX_EVEN,
             Neighbourhood::Hex(_) => HEX_ODD,
         };
-        Neighbours { centre: cell, ways, rest: None }
+        Neighbours { centre: cell, offsets, rest: None }
     }
 
     /// The same cells, without the short cut for a radius of 1.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn walk(&self, centre: Cell, shape: Neighbourhood) -> Walk {
-        Walk { runs: self.runs(centre, shape), run: (0, 0..0), centre }
+    pub(crate) fn run_cells(&self, centre: Cell, shape: Neighbourhood) -> RunCells {
+        RunCells { runs: self.runs(centre, shape), run: (0, 0..0), centre }
     }
 }
 
 /// Most rules look one cell far, from a cell that is at no edge, which needs only a table.
 struct Neighbours {
     centre: Cell,
-    ways: Ways,
-    rest: Option<Walk>,
+    offsets: Offsets,
+    rest: Option<RunCells>,
 }
 
 impl Iterator for Neighbours {
@@ -60,7 +64,7 @@ impl Iterator for Neighbours {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Cell> {
-        match self.ways.split_off_first() {
+        match self.offsets.split_off_first() {
             Some((dx, dy)) => Some(Cell::new(self.centre.x + dx, self.centre.y + dy)),
             None => self.rest.as_mut()?.next(),
         }
@@ -68,22 +72,22 @@ impl Iterator for Neighbours {
 
     #[inline(always)]
     fn fold<T, F: FnMut(T, Cell) -> T>(self, start: T, add: F) -> T {
-        let Self { centre: Cell { x, y }, ways, rest } = self;
+        let Self { centre: Cell { x, y }, offsets, rest } = self;
         match rest {
-            None => ways.iter().map(|(dx, dy)| Cell::new(x + dx, y + dy)).fold(start, add),
+            None => offsets.iter().map(|(dx, dy)| Cell::new(x + dx, y + dy)).fold(start, add),
             Some(rest) => rest.fold(start, add),
         }
     }
 }
 
 /// Goes along the runs of a neighbourhood, past its centre.
-pub(crate) struct Walk {
+pub(crate) struct RunCells {
     runs: Runs,
     run: (i32, Range<i32>),
     centre: Cell,
 }
 
-impl Iterator for Walk {
+impl Iterator for RunCells {
     type Item = Cell;
 
     #[inline]

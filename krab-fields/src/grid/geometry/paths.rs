@@ -44,15 +44,20 @@ impl Grid {
             return None;
         }
         // Among equally short ways, it takes the nearest to the goal first, and then the straightest.
-        let rank = |cell: Cell, moves: u32| {
-            let (left, (dx, dy)) = (self.distance(cell, to, shape), self.offset(cell, to));
-            Reverse((moves + left, left, i64::from(dx).pow(2) + i64::from(dy).pow(2), cell))
+        let priority = |cell: Cell, moves: u32| {
+            let (remaining, (dx, dy)) = (self.distance(cell, to, shape), self.offset(cell, to));
+            Reverse((
+                moves + remaining,
+                remaining,
+                i64::from(dx).pow(2) + i64::from(dy).pow(2),
+                cell,
+            ))
         };
         // The fewest moves found to each cell, and the cell before it.
         let mut best = FixedMap::from_iter([(from, (0, from))]);
-        let mut frontier = BinaryHeap::from([rank(from, 0)]);
-        while let Some(Reverse((estimate, left, _, cell))) = frontier.pop() {
-            let moves = estimate - left;
+        let mut frontier = BinaryHeap::from([priority(from, 0)]);
+        while let Some(Reverse((estimate, remaining, _, cell))) = frontier.pop() {
+            let moves = estimate - remaining;
             if cell == to {
                 let back = std::iter::successors(Some(to), |cell| Some(best[cell].1));
                 let mut path: Vec<_> = back.take(moves as usize).collect();
@@ -65,7 +70,7 @@ impl Grid {
             for next in self.neighbours(cell, shape) {
                 if best.get(&next).is_none_or(|known| moves + 1 < known.0) && is_open(next) {
                     best.insert(next, (moves + 1, cell));
-                    frontier.push(rank(next, moves + 1));
+                    frontier.push(priority(next, moves + 1));
                 }
                 if best.len() > MAX_CELLS_SEEN {
                     let message = format!(

@@ -136,8 +136,8 @@ impl<T: Data> Layer<T> {
         each_task("deposit", self.values.par_chunks_mut(block), |nth, values| {
             let from =
                 |cell: usize| sorted.partition_point(|deposit| (deposit.key as usize) < cell);
-            let ours = &sorted[from(nth * block)..from((nth + 1) * block)];
-            for same_cell in ours.chunk_by(|a, b| a.key == b.key) {
+            let in_block = &sorted[from(nth * block)..from((nth + 1) * block)];
+            for same_cell in in_block.chunk_by(|a, b| a.key == b.key) {
                 let index = same_cell[0].key;
                 let value = part(&mut values[index as usize - nth * block]);
                 let amounts = same_cell.iter().map(|deposit| deposit.value);

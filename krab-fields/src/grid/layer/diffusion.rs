@@ -5,7 +5,7 @@ use krab_core::plugin::memory::grown_to;
 use krab_core::plugin::tasks::each_task;
 use rayon::prelude::*;
 
-use super::{BLOCK, Layer};
+use super::{CELLS_PER_TASK, Layer};
 use crate::base::{Real, misuse};
 use crate::grid::geometry::{Cell, Neighbourhood};
 
@@ -61,7 +61,7 @@ impl<T: Data> Layer<T> {
         self.require_halo(shape.radius(), "a diffusing layer");
         let mut past: Box<Vec<F>> = self.take_scratch();
         if past.is_empty() {
-            band.own.claim_cells(
+            band.own.reserve_cells(
                 self.context.memory(),
                 size_of::<F>(),
                 "the copy of a diffusing layer",
@@ -80,15 +80,19 @@ impl<T: Data> Layer<T> {
                 || halo_rows.partition_point(|&row| row < cell.y as u32) * width + cell.x as usize;
             band.index(cell).unwrap_or_else(|| cells + in_halo())
         };
-        let copies = copies.par_chunks_mut(BLOCK);
-        each_task("diffuse", (self.values.par_chunks_mut(BLOCK), copies), |_, (values, copies)| {
-            copies.iter_mut().zip(values).for_each(|(copy, value)| *copy = *part(value));
-        });
+        let copies = copies.par_chunks_mut(CELLS_PER_TASK);
+        each_task(
+            "diffuse",
+            (self.values.par_chunks_mut(CELLS_PER_TASK), copies),
+            |_, (values, copies)| {
+                copies.iter_mut().zip(values).for_each(|(copy, value)| *copy = *part(value));
+            },
+        );
 
         // Within these columns no neighbour lies beyond the left or the right edge.
         let margin = (shape.radius() as usize).min(width);
         let inner = margin..(width - margin).max(margin);
-        let rows_per_task = (BLOCK / width).max(1);
+        let rows_per_task = (CELLS_PER_TASK / width).max(1);
         each_task("diffuse", self.values.par_chunks_mut(rows_per_task * width), |task, rows| {
             let mut gains = vec![F::ZERO; width];
             for (y, values) in (task * rows_per_task..).zip(rows.chunks_mut(width)) {
@@ -130,7 +134,7 @@ pub(super) fn decay<T: Send, F: Real>(
     rate: F,
 ) {
     let kept = F::from_f64(1.0) - share(rate, "decay");
-    each_task("decay", values.par_chunks_mut(BLOCK), |_, values| {
+    each_task("decay", values.par_chunks_mut(CELLS_PER_TASK), |_, values| {
         values.iter_mut().map(&part).for_each(|number| *number = flushed(*number * kept));
     });
 }

@@ -34,11 +34,11 @@ impl<T: Data> Layer<T> {
             *part(value) = part(value).or(is_new.then_some(moves));
             is_new
         };
-        let mut front: Vec<_> = goals.into_iter().filter(|&goal| reaches(goal, 0)).collect();
-        while !front.is_empty() {
+        let mut frontier: Vec<_> = goals.into_iter().filter(|&goal| reaches(goal, 0)).collect();
+        while !frontier.is_empty() {
             moves += 1;
-            let around = front.into_iter().flat_map(|cell| grid.neighbours(cell, shape));
-            front = around.filter(|&cell| reaches(cell, moves)).collect();
+            let around = frontier.into_iter().flat_map(|cell| grid.neighbours(cell, shape));
+            frontier = around.filter(|&cell| reaches(cell, moves)).collect();
         }
     }
 
@@ -74,12 +74,12 @@ impl<T: Data> Layer<T> {
         self.context.ranks().require_whole("`fill_costs`, which searches the whole layer", "");
         self.values.iter_mut().for_each(|value| *part(value) = None);
         // Dijkstra's search. The bits of floats from 0 up are in the order of the floats.
-        let mut front = BinaryHeap::new();
+        let mut frontier = BinaryHeap::new();
         for goal in goals {
             *part(&mut self[goal]) = Some(0.0);
-            front.push(Reverse((0, goal)));
+            frontier.push(Reverse((0, goal)));
         }
-        while let Some(Reverse((bits, to))) = front.pop() {
+        while let Some(Reverse((bits, to))) = frontier.pop() {
             let onward = f64::from_bits(bits);
             if *part(&mut self[to]) != Some(onward) {
                 continue;
@@ -94,7 +94,7 @@ impl<T: Data> Layer<T> {
                 let (total, known) = (onward + cost, part(&mut self[from]));
                 if known.is_none_or(|known| total < known) {
                     *known = Some(total);
-                    front.push(Reverse((total.to_bits(), from)));
+                    frontier.push(Reverse((total.to_bits(), from)));
                 }
             }
         }

@@ -24,10 +24,10 @@ pub(super) struct LayerHalo<T> {
     /// Their values, row by row.
     pub(super) values: Vec<T>,
     /// The cells of other ranks that have been lent out.
-    shown: boxcar::Vec<T>,
+    fetched: boxcar::Vec<T>,
     /// The same for one that may be changed, to no effect.
-    spare: Option<T>,
-    room: Reservation,
+    discarded: Option<T>,
+    reservation: Reservation,
 }
 
 impl<T> LayerHalo<T> {
@@ -35,9 +35,9 @@ impl<T> LayerHalo<T> {
         Box::new(Self {
             rows,
             values,
-            shown: boxcar::Vec::new(),
-            spare: None,
-            room: Reservation::default(),
+            fetched: boxcar::Vec::new(),
+            discarded: None,
+            reservation: Reservation::default(),
         })
     }
 
@@ -89,7 +89,7 @@ impl<T: Data> Layer<T> {
         if !self.band.grid.contains(cell) {
             None
         } else if !ranks.is_in_pass() {
-            halo_cells.shown.get(halo_cells.shown.push(self.fetch(cell)))
+            halo_cells.fetched.get(halo_cells.fetched.push(self.fetch(cell)))
         } else if let Some(index) = self.band.index(cell) {
             self.values.get(index)
         } else {
@@ -107,7 +107,7 @@ impl<T: Data> Layer<T> {
         match (self.band.index(cell), in_halo) {
             (Some(index), _) => self.values.get_mut(index),
             (_, Some(index)) => halo_cells.values.get_mut(index),
-            _ => Some(halo_cells.spare.insert(value)),
+            _ => Some(halo_cells.discarded.insert(value)),
         }
     }
 
@@ -139,7 +139,7 @@ impl<T: Data> Layer<T> {
         halo_cells.rows = rows;
         halo_cells.values.clear();
         halo_cells.values.extend(incoming.iter().flat_map(|block| block.unpack::<T>(0)));
-        halo_cells.shown.clear();
+        halo_cells.fetched.clear();
     }
 
     /// Where the values of some rows are, as far as the band has them.
@@ -166,8 +166,9 @@ impl<T: Data> Layer<T> {
                 ranks.swap(Topic::Cells, (0..ranks.count()).map(|to| block_of(leaving(to).iter())));
             let (kept, band) = (layer.indices(bands.of(rank)), Band::of(layer.band.grid, &context));
             let growth = (band.own.cell_count() as usize).saturating_sub(layer.values.len());
-            let room = &mut layer.halo_cells.as_mut().expect("the layer is split").room;
-            room.cover(context.memory(), growth, size_of::<T>(), "more cells of a layer");
+            let reservation =
+                &mut layer.halo_cells.as_mut().expect("the layer is split").reservation;
+            reservation.cover(context.memory(), growth, size_of::<T>(), "more cells of a layer");
             let of = |blocks: &[Block]| {
                 Vec::from_iter(blocks.iter().flat_map(|block| block.unpack::<T>(0)))
             };

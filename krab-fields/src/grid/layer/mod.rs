@@ -26,7 +26,7 @@ pub(crate) use self::sparse::declare_sparse;
 use super::geometry::{Band, Cell, Grid};
 
 /// Cells to a task. A cell is usually much less work than an agent.
-const BLOCK: usize = 1 << 15;
+const CELLS_PER_TASK: usize = 1 << 15;
 
 /// A value of type `T` in every cell of the grid, such as grass or a pheromone.
 ///
@@ -86,12 +86,12 @@ pub(crate) fn declare_layer<T: Data + Default>(builder: &mut Builder, name: &str
     let context = context(builder);
     let (band, halo_cells) = (Band::of(grid, &context), LayerHalo::if_split(context.ranks()));
     let cells =
-        band.own.claim_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
+        band.own.reserve_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
     let mut values = Vec::new();
     make_room(&mut values, cells);
     (0..cells)
         .into_par_iter()
-        .with_min_len(BLOCK)
+        .with_min_len(CELLS_PER_TASK)
         .map(|_| T::default())
         .collect_into_vec(&mut values);
     declare_state(builder, name, Layer { band, context, values, halo_cells, scratch: Vec::new() });
@@ -134,9 +134,9 @@ impl<T: Data> Layer<T> {
         let first = self.band.first_index();
         let total = self.context.ranks().sum_tasks::<_, S>(
             "pass",
-            self.values.par_chunks_mut(BLOCK),
+            self.values.par_chunks_mut(CELLS_PER_TASK),
             |block, mut rest, sum| {
-                let mut index = first + block * BLOCK;
+                let mut index = first + block * CELLS_PER_TASK;
                 // A row at a time, so that a plain update compiles to a plain loop.
                 while !rest.is_empty() {
                     let (x, y) = (index % width, index / width);
@@ -165,9 +165,13 @@ impl<T: Data> Layer<T> {
     {
         let mut copy: Box<(Vec<T>,)> = self.take_scratch();
         if copy.0.is_empty() {
-            self.band.own.claim_cells(self.context.memory(), size_of::<T>(), "the past of a layer");
+            self.band.own.reserve_cells(
+                self.context.memory(),
+                size_of::<T>(),
+                "the past of a layer",
+            );
         }
-        self.values.par_iter().with_min_len(BLOCK).cloned().collect_into_vec(&mut copy.0);
+        self.values.par_iter().with_min_len(CELLS_PER_TASK).cloned().collect_into_vec(&mut copy.0);
         let (band, context) = (self.band, self.context.clone());
         let halo_cells = self.halo_cells.as_deref().map(LayerHalo::copy);
         let past = Self {
@@ -185,7 +189,7 @@ impl<T: Data> Layer<T> {
 
     /// The total of `term` over all cells, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
-        let blocks = self.values.par_chunks(BLOCK);
+        let blocks = self.values.par_chunks(CELLS_PER_TASK);
         self.context
             .ranks()
             .sum_tasks::<_, S>("sum", blocks, |_, values, sum| add_terms(values, &term, sum))

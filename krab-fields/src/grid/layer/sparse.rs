@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::deposit::{DepositLists, Deposits, add_up};
 use super::diffusion::{decay, flushed, share_per_neighbour};
-use super::{BLOCK, Patch, add_terms};
+use super::{CELLS_PER_TASK, Patch, add_terms};
 use crate::base::Real;
 use crate::grid::bags::BagGrid;
 use crate::grid::geometry::{Cell, Grid, Neighbourhood};
@@ -42,17 +42,24 @@ pub struct SparseLayer<T: Data + Default> {
     pub(super) grid: Grid,
     context: Arc<Context>,
     /// Where each stored cell is in the two lists, whose order must not show.
-    places: FixedMap<Cell, usize>,
+    indices: FixedMap<Cell, usize>,
     pub(super) cells: Vec<Cell>,
     pub(super) values: Vec<T>,
     default: T,
-    room: Reservation,
+    reservation: Reservation,
 }
 
 pub(crate) fn declare_sparse<T: Data + Default>(builder: &mut Builder, name: &str, grid: Grid) {
-    let (places, cells, values, default, room) = Default::default();
-    let layer =
-        SparseLayer::<T> { grid, context: context(builder), places, cells, values, default, room };
+    let (indices, cells, values, default, reservation) = Default::default();
+    let layer = SparseLayer::<T> {
+        grid,
+        context: context(builder),
+        indices,
+        cells,
+        values,
+        default,
+        reservation,
+    };
     declare_state(builder, name, layer);
 }
 
@@ -60,7 +67,7 @@ impl<T: Data + Default> SparseLayer<T> {
     /// The value in `cell`; `None` outside the grid.
     #[inline]
     pub fn get(&self, cell: Cell) -> Option<&T> {
-        let stored = self.places.get(&cell).map(|&place| &self.values[place]);
+        let stored = self.indices.get(&cell).map(|&index| &self.values[index]);
         stored.or(self.grid.contains(cell).then_some(&self.default))
     }
 
@@ -72,19 +79,19 @@ impl<T: Data + Default> SparseLayer<T> {
 
     /// Stops storing `cell`, and gives its value if it was stored.
     pub fn remove(&mut self, cell: Cell) -> Option<T> {
-        let place = self.places.remove(&cell)?;
-        self.cells.swap_remove(place);
-        if let Some(&moved) = self.cells.get(place) {
-            self.places.insert(moved, place);
+        let index = self.indices.remove(&cell)?;
+        self.cells.swap_remove(index);
+        if let Some(&moved) = self.cells.get(index) {
+            self.indices.insert(moved, index);
         }
-        Some(self.values.swap_remove(place))
+        Some(self.values.swap_remove(index))
     }
 
     /// Stops storing the cells that `keep` does not hold for.
     pub fn retain(&mut self, keep: impl Fn(Cell, &T) -> bool) {
-        for place in (0..self.len()).rev() {
-            if !keep(self.cells[place], &self.values[place]) {
-                self.remove(self.cells[place]);
+        for index in (0..self.len()).rev() {
+            if !keep(self.cells[index], &self.values[index]) {
+                self.remove(self.cells[index]);
             }
         }
     }
@@ -123,7 +130,7 @@ impl<T: Data + Default> SparseLayer<T> {
 
     /// The total of `term` over the stored cells, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(&T) -> S + Sync) -> S::Total {
-        let blocks = self.values.par_chunks(BLOCK);
+        let blocks = self.values.par_chunks(CELLS_PER_TASK);
         sum_tasks::<_, S>("sum", blocks, |_, values, sum| add_terms(values, &term, sum))
     }
 
@@ -140,8 +147,8 @@ impl<T: Data + Default> SparseLayer<T> {
         lot: &str,
         act: impl Fn(&mut Me<'_>, D::Item<'_>, &mut T) -> S + Sync,
     ) -> S::Total {
-        let indices = bags.indices_by(|cell| self.place(cell));
-        bags.visit_cells(&mut self.values, &indices, agents, lot, act)
+        let value_indices = bags.indices_by(|cell| self.index_or_insert(cell));
+        bags.visit_cells(&mut self.values, &value_indices, agents, lot, act)
     }
 
     /// Like [`Layer::deposit`](crate::Layer::deposit).
@@ -166,10 +173,10 @@ impl<T: Data + Default> SparseLayer<T> {
     ) {
         let (each, mut amounts) = (share_per_neighbour(rate, shape), Vec::new());
         for (&cell, value) in self.cells.iter().zip(&mut self.values) {
-            let (gift, first) = (flushed(*part(value) * each), amounts.len());
-            if gift != F::ZERO {
-                amounts.extend(self.grid.neighbours(cell, shape).map(|other| (other, gift)));
-                amounts.push((cell, -gift * F::from_f64((amounts.len() - first) as f64)));
+            let (outflow, first) = (flushed(*part(value) * each), amounts.len());
+            if outflow != F::ZERO {
+                amounts.extend(self.grid.neighbours(cell, shape).map(|other| (other, outflow)));
+                amounts.push((cell, -outflow * F::from_f64((amounts.len() - first) as f64)));
             }
         }
         self.add_all(part, amounts);
@@ -191,11 +198,11 @@ impl<T: Data + Default> SparseLayer<T> {
     /// Where `cell` is in the lists. It is stored from now on.
     #[inline]
     #[track_caller]
-    fn place(&mut self, cell: Cell) -> usize {
+    fn index_or_insert(&mut self, cell: Cell) -> usize {
         self.grid.check(cell);
-        *self.places.entry(cell).or_insert_with(|| {
+        *self.indices.entry(cell).or_insert_with(|| {
             let (count, bytes) = (self.cells.len() + 1, 2 * (size_of::<T>() + 32));
-            self.room.cover(self.context.memory(), count, bytes, "cells of a sparse layer");
+            self.reservation.cover(self.context.memory(), count, bytes, "cells of a sparse layer");
             self.cells.push(cell);
             self.values.push(T::default());
             count - 1
@@ -220,7 +227,7 @@ impl<T: Data + Default> IndexMut<Cell> for SparseLayer<T> {
     #[inline]
     #[track_caller]
     fn index_mut(&mut self, cell: Cell) -> &mut T {
-        let place = self.place(cell);
-        &mut self.values[place]
+        let index = self.index_or_insert(cell);
+        &mut self.values[index]
     }
 }

@@ -11,7 +11,7 @@ use krab_core::{Data, Error, ErrorKind};
 use rayon::prelude::*;
 
 use super::sparse::SparseLayer;
-use super::{BLOCK, Layer};
+use super::{CELLS_PER_TASK, Layer};
 use crate::grid::geometry::{Cell, Grid};
 
 fn size(grid: Grid) -> Attributes {
@@ -45,11 +45,15 @@ impl<T: Data + Default> State for Layer<T> {
 
     fn hash(&self) -> u64 {
         let hash_block = |block, values: &[T]| {
-            let cells = ((self.band.first_index() + block * BLOCK) as u64..).zip(values);
+            let cells = ((self.band.first_index() + block * CELLS_PER_TASK) as u64..).zip(values);
             cells.map(|(index, value)| Hasher::of(index, value)).fold(0, u64::wrapping_add)
         };
-        let own =
-            reduce_tasks("hash", self.values.par_chunks(BLOCK), hash_block, u64::wrapping_add);
+        let own = reduce_tasks(
+            "hash",
+            self.values.par_chunks(CELLS_PER_TASK),
+            hash_block,
+            u64::wrapping_add,
+        );
         self.context.ranks().add_hashes(own)
     }
 

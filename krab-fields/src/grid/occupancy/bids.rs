@@ -18,23 +18,23 @@ use crate::grid::geometry::{Cell, CellTable};
 
 /// In `choices`, in place of a slot.
 const NO_BID: u32 = u32::MAX;
-const TAKEN: u32 = u32::MAX - 1;
+const CELL_OCCUPIED: u32 = u32::MAX - 1;
 
 #[derive(Default)]
-pub(super) struct Ballots {
-    wanted: CellTable,
-    /// The lowest ticket for each slot of `wanted`.
-    lowest: Vec<AtomicU64>,
+pub(super) struct BidTable {
+    cells: CellTable,
+    /// The lowest ticket for each slot of `cells`.
+    lowest_tickets: Vec<AtomicU64>,
     /// The slot that each row has bid for.
     choices: Vec<AtomicU32>,
     /// The phase that last held a contest.
-    held_in: Option<u64>,
+    last_phase: Option<u64>,
 }
 
 /// Takes each agent's wish for a cell, from any thread. See [`Occupancy::contest`].
 pub struct Bids<'a, Ks: Kinds> {
     stored: &'a OccupantsOf<Ks>,
-    ballots: Ballots,
+    table: BidTable,
     lot: Key,
 }
 
@@ -68,10 +68,10 @@ impl<Ks: Kinds> Occupancy<'_, Ks> {
     /// ```
     pub fn contest(&self, lot: &str, gather: impl FnOnce(&Bids<'_, Ks>)) -> Winners<'_, Ks> {
         let (stored, context) = (&*self.stored, &self.context);
-        let (lot, held_in) = (context.lot(lot), Some(context.phase_stamp()));
-        let spare = Ballots { held_in, ..Ballots::default() };
-        let mut ballots = std::mem::replace(&mut *lock(&stored.spare_ballots), spare);
-        if std::mem::replace(&mut ballots.held_in, held_in) == held_in {
+        let (lot, last_phase) = (context.lot(lot), Some(context.phase_stamp()));
+        let spare = BidTable { last_phase, ..BidTable::default() };
+        let mut table = std::mem::replace(&mut *lock(&stored.spare_bid_table), spare);
+        if std::mem::replace(&mut table.last_phase, last_phase) == last_phase {
             misuse(
                 "a second contest in one phase could give a cell away twice; let all bid in one, \
                  or hold it in another phase"
@@ -79,12 +79,12 @@ impl<Ks: Kinds> Occupancy<'_, Ks> {
             );
         }
         let rows = stored.numbering.row_count();
-        let lowest = grown_to(&mut ballots.lowest, ballots.wanted.reset(rows));
-        each_task("lot", lowest.par_chunks_mut(16 * CHUNK), |_, lowest| {
-            lowest.fill_with(|| AtomicU64::new(u64::MAX));
+        let lowest_tickets = grown_to(&mut table.lowest_tickets, table.cells.reset(rows));
+        each_task("lot", lowest_tickets.par_chunks_mut(16 * CHUNK), |_, lowest_tickets| {
+            lowest_tickets.fill_with(|| AtomicU64::new(u64::MAX));
         });
-        grown_to(&mut ballots.choices, rows).fill_with(|| AtomicU32::new(NO_BID));
-        let bids = Bids { stored, ballots, lot };
+        grown_to(&mut table.choices, rows).fill_with(|| AtomicU32::new(NO_BID));
+        let bids = Bids { stored, table, lot };
         gather(&bids);
         Winners { bids, counts: OnceLock::new() }
     }
@@ -103,11 +103,11 @@ impl<Ks: Kinds> Bids<'_, Ks> {
             misuse(format!("agent {} bids twice in one contest; bid once", me.id()));
         }
         let slot = self.stored.occupants.is_empty(cell).then(|| {
-            let slot = self.ballots.wanted.insert(cell);
-            self.ballots.lowest[slot].fetch_min(self.lot.ticket(me.id().get()), Relaxed);
+            let slot = self.table.cells.insert(cell);
+            self.table.lowest_tickets[slot].fetch_min(self.lot.ticket(me.id().get()), Relaxed);
             slot as u32
         });
-        choice.store(slot.unwrap_or(TAKEN), Relaxed);
+        choice.store(slot.unwrap_or(CELL_OCCUPIED), Relaxed);
     }
 
     #[inline]
@@ -119,7 +119,7 @@ impl<Ks: Kinds> Bids<'_, Ks> {
                  occupancy with a tuple of all the kinds"
             ))
         });
-        &self.ballots.choices[row]
+        &self.table.choices[row]
     }
 }
 
@@ -127,19 +127,20 @@ impl<Ks: Kinds> Winners<'_, Ks> {
     /// The cell that `me` has won.
     #[inline]
     pub fn cell(&self, me: &Me<'_>) -> Option<Cell> {
-        let (Bids { ballots, lot, .. }, slot) = (&self.bids, self.slot(me)?);
-        let wins = ballots.lowest[slot].load(Relaxed) == lot.ticket(me.id().get());
-        ballots.wanted.cell(slot).filter(|_| wins)
+        let (Bids { table, lot, .. }, slot) = (&self.bids, self.slot(me)?);
+        let wins = table.lowest_tickets[slot].load(Relaxed) == lot.ticket(me.id().get());
+        table.cells.cell(slot).filter(|_| wins)
     }
 
     /// How many others have bid for the empty cell that `me` has bid for; 0 without such a bid.
     pub fn rivals(&self, me: &Me<'_>) -> usize {
-        let Bids { ballots, stored, .. } = &self.bids;
+        let Bids { table, stored, .. } = &self.bids;
         // On this thread alone: fanning out could steal a task of the pass, which would wait for us.
         let counts = self.counts.get_or_init(|| {
-            let mut counts = vec![0; ballots.lowest.len()];
-            let choices = ballots.choices[..stored.numbering.row_count()].iter();
-            let slots = choices.map(|choice| choice.load(Relaxed)).filter(|&slot| slot < TAKEN);
+            let mut counts = vec![0; table.lowest_tickets.len()];
+            let choices = table.choices[..stored.numbering.row_count()].iter();
+            let slots =
+                choices.map(|choice| choice.load(Relaxed)).filter(|&slot| slot < CELL_OCCUPIED);
             slots.for_each(|slot| counts[slot as usize] += 1);
             counts
         });
@@ -149,12 +150,12 @@ impl<Ks: Kinds> Winners<'_, Ks> {
     #[inline]
     fn slot(&self, me: &Me<'_>) -> Option<usize> {
         let slot = self.bids.choice(me).load(Relaxed);
-        (slot < TAKEN).then_some(slot as usize)
+        (slot < CELL_OCCUPIED).then_some(slot as usize)
     }
 }
 
 impl<Ks: Kinds> Drop for Bids<'_, Ks> {
     fn drop(&mut self) {
-        *lock(&self.stored.spare_ballots) = std::mem::take(&mut self.ballots);
+        *lock(&self.stored.spare_bid_table) = std::mem::take(&mut self.table);
     }
 }

@@ -10,45 +10,48 @@ use rayon::prelude::*;
 use crate::grid::geometry::{Cell, Grid, Neighbourhood};
 
 /// The greatest radius of a patch, and so the margin.
-pub(super) const REACH: usize = 2;
+pub(super) const MAX_RADIUS: usize = 2;
 /// The bits from one row of a patch to the next.
-pub(super) const ROW: usize = 8;
-const APART: usize = 4;
+pub(super) const ROW_BITS: usize = 8;
+const STRIP_STRIDE: usize = 4;
 
 #[derive(Default)]
-pub(super) struct Taken {
+pub(super) struct OccupiedBitmap {
     bytes: Vec<u8>,
     /// The bytes of one strip.
     height: usize,
 }
 
-impl Taken {
+impl OccupiedBitmap {
     /// Makes it the size of `grid`, with no cell taken.
     pub(super) fn reset(&mut self, grid: Grid) {
-        self.height = (grid.height() as usize).next_multiple_of(ROW) + ROW;
-        let strips = (grid.width() as usize + REACH).div_ceil(APART) + 1;
+        self.height = (grid.height() as usize).next_multiple_of(ROW_BITS) + ROW_BITS;
+        let strips = (grid.width() as usize + MAX_RADIUS).div_ceil(STRIP_STRIDE) + 1;
         grown_to(&mut self.bytes, strips * self.height).fill(0);
     }
 
     /// The byte and the bit of a cell, in the strip whose first half it is in. Strip 0 starts a
     /// half before the margin, so that every cell has a strip before that one.
     #[inline(always)]
-    fn place(&self, x: usize, y: usize) -> (usize, usize) {
-        (((x + REACH) / APART + 1) * self.height + y + REACH, (x + REACH) % APART)
+    fn bit_position(&self, x: usize, y: usize) -> (usize, usize) {
+        (
+            ((x + MAX_RADIUS) / STRIP_STRIDE + 1) * self.height + y + MAX_RADIUS,
+            (x + MAX_RADIUS) % STRIP_STRIDE,
+        )
     }
 
     #[inline(always)]
     pub(super) fn contains(&self, cell: Cell) -> bool {
-        let (byte, bit) = self.place(cell.x as usize, cell.y as usize);
+        let (byte, bit) = self.bit_position(cell.x as usize, cell.y as usize);
         self.bytes[byte] >> bit & 1 != 0
     }
 
     /// Marks a cell as taken if it was not, and the other way round.
     #[inline(always)]
     pub(super) fn toggle(&mut self, cell: Cell) {
-        let (byte, bit) = self.place(cell.x as usize, cell.y as usize);
+        let (byte, bit) = self.bit_position(cell.x as usize, cell.y as usize);
         self.bytes[byte] ^= 1 << bit;
-        self.bytes[byte - self.height] ^= 1 << (bit + APART);
+        self.bytes[byte - self.height] ^= 1 << (bit + STRIP_STRIDE);
     }
 
     /// Sets all bits. `run` gives those of the cells from an index of the dense array on.
@@ -57,28 +60,29 @@ impl Taken {
         let strips_per_task = (1 << 16) / height + 1;
         each_task("fill", self.bytes.par_chunks_mut(strips_per_task * height), |task, strips| {
             for (strip, rows) in (task * strips_per_task..).zip(strips.chunks_mut(height)) {
-                let outside = (APART + REACH).saturating_sub(strip * APART);
-                let x = strip * APART + outside - APART - REACH;
-                let inside = (1 << (width - x).min(ROW)) - 1;
-                for (y, row) in rows[REACH..][..grid.height() as usize].iter_mut().enumerate() {
+                let outside = (STRIP_STRIDE + MAX_RADIUS).saturating_sub(strip * STRIP_STRIDE);
+                let x = strip * STRIP_STRIDE + outside - STRIP_STRIDE - MAX_RADIUS;
+                let inside = (1 << (width - x).min(ROW_BITS)) - 1;
+                for (y, row) in rows[MAX_RADIUS..][..grid.height() as usize].iter_mut().enumerate()
+                {
                     *row = ((run(y * width + x) & inside) << outside) as u8;
                 }
             }
         });
     }
 
-    /// The bits of those cells in `shape` that are taken, counted from [`REACH`] columns and rows
+    /// The bits of those cells in `shape` that are taken, counted from [`MAX_RADIUS`] columns and rows
     /// before `centre`. It does not wrap.
     #[inline(always)]
-    pub(super) fn patch(&self, centre: Cell, shape: Neighbourhood) -> u64 {
+    pub(super) fn window(&self, centre: Cell, shape: Neighbourhood) -> u64 {
         let (x, y) = (centre.x as usize, centre.y as usize);
-        let rows = self.bytes[(x / APART + 1) * self.height + y..].first_chunk();
+        let rows = self.bytes[(x / STRIP_STRIDE + 1) * self.height + y..].first_chunk();
         let masks = &MASKS[match shape {
             Neighbourhood::Moore(_) => 0,
             Neighbourhood::VonNeumann(_) => 1,
             Neighbourhood::Hex(_) => 2 + y % 2,
         }];
-        u64::from_le_bytes(*rows.expect("a strip ends in spare rows")) >> (x % APART)
+        u64::from_le_bytes(*rows.expect("a strip ends in spare rows")) >> (x % STRIP_STRIDE)
             & masks[shape.radius() as usize]
     }
 
@@ -87,10 +91,10 @@ impl Taken {
         const FIRST_HALVES: u64 = 0x0F0F_0F0F_0F0F_0F0F;
         let mut cells = Vec::new();
         for (strip, rows) in self.bytes.chunks(self.height).skip(1).enumerate() {
-            for (block, &rows) in rows[REACH..].as_chunks().0.iter().enumerate() {
+            for (block, &rows) in rows[MAX_RADIUS..].as_chunks().0.iter().enumerate() {
                 let cell = |bit: usize| {
-                    let x = (strip * APART + bit % ROW) as i32 - REACH as i32;
-                    Cell::new(x, (block * ROW + bit / ROW) as i32)
+                    let x = (strip * STRIP_STRIDE + bit % ROW_BITS) as i32 - MAX_RADIUS as i32;
+                    Cell::new(x, (block * ROW_BITS + bit / ROW_BITS) as i32)
                 };
                 let empty = set_bits(!u64::from_le_bytes(rows) & FIRST_HALVES).map(cell);
                 cells.extend(empty.filter(|&cell| grid.contains(cell)));
@@ -101,10 +105,10 @@ impl Taken {
 }
 
 /// The cells of a patch that are in each shape, by radius. Hexagons have one for odd rows too.
-const MASKS: [[u64; REACH + 1]; 4] = {
-    let (mut masks, mut i) = ([[0; REACH + 1]; 4], 0);
-    while i < 4 * (REACH + 1) {
-        let (family, radius) = (i / (REACH + 1), i % (REACH + 1));
+const MASKS: [[u64; MAX_RADIUS + 1]; 4] = {
+    let (mut masks, mut i) = ([[0; MAX_RADIUS + 1]; 4], 0);
+    while i < 4 * (MAX_RADIUS + 1) {
+        let (family, radius) = (i / (MAX_RADIUS + 1), i % (MAX_RADIUS + 1));
         let shape = match family {
             0 => Neighbourhood::Moore(radius as u32),
             1 => Neighbourhood::VonNeumann(radius as u32),
@@ -112,12 +116,13 @@ const MASKS: [[u64; REACH + 1]; 4] = {
         };
         let mut dy = -(radius as i64);
         while dy <= radius as i64 {
-            let (first, last) = shape.reach(family as i32, dy);
-            let place = (dy + REACH as i64) * ROW as i64 + first + REACH as i64;
-            masks[family][radius] |= ((2 << (last - first)) - 1) << place;
+            let (first, last) = shape.dx_range(family as i32, dy);
+            let bit_position =
+                (dy + MAX_RADIUS as i64) * ROW_BITS as i64 + first + MAX_RADIUS as i64;
+            masks[family][radius] |= ((2 << (last - first)) - 1) << bit_position;
             dy += 1;
         }
-        masks[family][radius] &= !(1 << (REACH * ROW + REACH));
+        masks[family][radius] &= !(1 << (MAX_RADIUS * ROW_BITS + MAX_RADIUS));
         i += 1;
     }
     masks

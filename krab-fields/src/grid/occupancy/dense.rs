@@ -6,7 +6,7 @@ use krab_core::plugin::agents::{kind_of_member, member_from_parts, row_of_member
 use krab_core::plugin::memory::grown_to;
 use krab_core::{AgentId, Kinds, Member};
 
-pub(super) struct Seats<Ks> {
+pub(super) struct DenseOccupants<Ks> {
     pub(super) ids: Vec<AgentId>,
     /// Empty if there is `only_kind`.
     pub(super) kinds: Vec<u32>,
@@ -15,7 +15,7 @@ pub(super) struct Seats<Ks> {
     marker: PhantomData<Ks>,
 }
 
-impl<Ks: Kinds> Seats<Ks> {
+impl<Ks: Kinds> DenseOccupants<Ks> {
     pub(super) fn new() -> Self {
         let (ids, kinds, rows, only_kind, marker) = Default::default();
         Self { ids, kinds, rows, only_kind, marker }

@@ -20,7 +20,7 @@ use krab_core::plugin::space::{
 };
 use krab_core::{Builder, Kinds, Member};
 
-use self::bids::Ballots;
+use self::bids::BidTable;
 pub use self::bids::{Bids, Winners};
 pub use self::occupants::Occupants;
 use super::geometry::{Cell, Grid};
@@ -42,9 +42,9 @@ pub struct Occupancy<'w, Ks: Kinds> {
 struct OccupantsOf<Ks: Kinds> {
     occupants: Occupants<Ks>,
     numbering: RowNumbering<Ks>,
-    spare_ballots: Mutex<Ballots>,
+    spare_bid_table: Mutex<BidTable>,
     /// Scratch space for a rebuild.
-    claims: Vec<AtomicU64>,
+    claimed_bits: Vec<AtomicU64>,
 }
 
 impl<Ks: Kinds> Deref for Occupancy<'_, Ks> {
@@ -79,7 +79,7 @@ impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {
 
     #[inline]
     fn insert(&mut self, member: Member, cell: Cell) {
-        self.0.seat_or_fail(member, cell);
+        self.0.place_or_fail(member, cell);
     }
 
     #[inline]
@@ -92,7 +92,7 @@ impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {
         if self.0.grid.contains(to) && !self.0.is_empty(to) {
             return from == to;
         }
-        self.0.seat_or_fail(member, to);
+        self.0.place_or_fail(member, to);
         self.0.vacate(from);
         true
     }
@@ -107,15 +107,15 @@ pub(crate) fn declare_occupancy<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
     let stored = OccupantsOf::<Ks> {
         occupants,
         numbering: RowNumbering::default(),
-        spare_ballots: Mutex::default(),
-        claims: Vec::new(),
+        spare_bid_table: Mutex::default(),
+        claimed_bits: Vec::new(),
     };
     let rebuild = |agents: JoinedRows<Ks, &Cell>, mut stored: ResMut<OccupantsOf<Ks>>| {
-        let OccupantsOf { occupants, claims, numbering, .. } = &mut *stored;
-        occupants.rebuild(&agents, claims);
+        let OccupantsOf { occupants, claimed_bits, numbering, .. } = &mut *stored;
+        occupants.rebuild(&agents, claimed_bits);
         *numbering = agents.numbering();
     };
     declare_index::<Ks, _, _, _>(builder, "occupancy", stored, BYTES_PER_AGENT, rebuild, rebuild);
     declare_incremental_index(builder, live);
-    declare_row_order::<Ks, Cell>(builder, grid.order());
+    declare_row_order::<Ks, Cell>(builder, grid.row_order_key());
 }

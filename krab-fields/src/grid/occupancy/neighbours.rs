@@ -3,10 +3,10 @@
 use krab_core::plugin::memory::set_bits;
 use krab_core::{Kinds, Member};
 
-use super::bitmap::{REACH, ROW};
+use super::bitmap::{MAX_RADIUS, ROW_BITS};
 use super::occupants::Occupants;
 use crate::base::Edges;
-use crate::grid::geometry::{Cell, Neighbourhood, Walk};
+use crate::grid::geometry::{Cell, Neighbourhood, RunCells};
 
 impl<Ks: Kinds> Occupants<Ks> {
     /// The agents in the cells around `cell`, in the order of
@@ -21,34 +21,36 @@ impl<Ks: Kinds> Occupants<Ks> {
             |at: i32, side: u32| (radius..i64::from(side) - radius).contains(&at.into());
         let wraps = grid.edges() == Edges::Torus
             && !(is_inside(cell.x, grid.width()) & is_inside(cell.y, grid.height()));
-        let (bits, rest) = if radius > REACH as i64 || wraps || self.seats.is_empty() {
-            (0, Some(grid.walk(cell, shape)))
+        let (bits, rest) = if radius > MAX_RADIUS as i64 || wraps || self.dense.is_empty() {
+            (0, Some(grid.run_cells(cell, shape)))
         } else {
-            (self.taken.patch(cell, shape), None)
+            (self.occupied.window(cell, shape), None)
         };
-        let corner = grid.index_unchecked(Cell::new(cell.x - REACH as i32, cell.y - REACH as i32));
-        Around { occupants: self, corner, bits, rest }
+        let corner =
+            grid.index_unchecked(Cell::new(cell.x - MAX_RADIUS as i32, cell.y - MAX_RADIUS as i32));
+        NeighbourOccupants { occupants: self, corner, bits, rest }
     }
 
     /// The agent at a bit of the patch that starts at the index `corner`.
     #[inline(always)]
-    fn in_patch(&self, corner: u32, bit: usize) -> Member {
-        let way = ((bit / ROW) as u32).wrapping_mul(self.grid.width()) + (bit % ROW) as u32;
-        self.seats.get(corner.wrapping_add(way) as usize)
+    fn in_window(&self, corner: u32, bit: usize) -> Member {
+        let offset =
+            ((bit / ROW_BITS) as u32).wrapping_mul(self.grid.width()) + (bit % ROW_BITS) as u32;
+        self.dense.get(corner.wrapping_add(offset) as usize)
     }
 }
 
 /// A patch of bits spares a branch on each cell, which the processor would often guess wrong.
-struct Around<'a, Ks> {
+struct NeighbourOccupants<'a, Ks> {
     occupants: &'a Occupants<Ks>,
     corner: u32,
     /// The neighbours in the patch that have not come yet.
     bits: u64,
     /// The cells to look at one by one, where there is no patch.
-    rest: Option<Walk>,
+    rest: Option<RunCells>,
 }
 
-impl<Ks: Kinds> Iterator for Around<'_, Ks> {
+impl<Ks: Kinds> Iterator for NeighbourOccupants<'_, Ks> {
     type Item = Member;
 
     #[inline(always)]
@@ -57,14 +59,14 @@ impl<Ks: Kinds> Iterator for Around<'_, Ks> {
             return self.rest.as_mut()?.find_map(|cell| self.occupants.occupant(cell));
         };
         self.bits &= self.bits - 1;
-        Some(self.occupants.in_patch(self.corner, bit))
+        Some(self.occupants.in_window(self.corner, bit))
     }
 
     #[inline(always)]
     fn fold<T, F: FnMut(T, Member) -> T>(self, start: T, add: F) -> T {
         let Self { occupants, corner, bits, rest } = self;
         match rest {
-            None => set_bits(bits).map(|bit| occupants.in_patch(corner, bit)).fold(start, add),
+            None => set_bits(bits).map(|bit| occupants.in_window(corner, bit)).fold(start, add),
             Some(rest) => rest.filter_map(|cell| occupants.occupant(cell)).fold(start, add),
         }
     }

@@ -7,8 +7,8 @@ use krab_core::plugin::memory::FixedMap;
 use krab_core::plugin::space::Context;
 use krab_core::{Kinds, Member};
 
-use super::bitmap::Taken;
-use super::dense::Seats;
+use super::bitmap::OccupiedBitmap;
+use super::dense::DenseOccupants;
 use super::vacancies::Vacancies;
 use crate::base::misuse;
 use crate::grid::geometry::{Cell, Grid};
@@ -21,9 +21,9 @@ pub struct Occupants<Ks> {
     pub(super) grid: Grid,
     pub(super) context: Arc<Context>,
     pub(super) count: usize,
-    pub(super) taken: Taken,
+    pub(super) occupied: OccupiedBitmap,
     /// Who is in each cell that is taken. Empty until the grid is worth an array.
-    pub(super) seats: Seats<Ks>,
+    pub(super) dense: DenseOccupants<Ks>,
     /// In place of the two above.
     sparse: FixedMap<Cell, Member>,
     pub(super) vacancies: OnceLock<Vacancies>,
@@ -35,10 +35,12 @@ impl<Ks: Kinds> Occupants<Ks> {
     #[track_caller]
     pub fn occupant(&self, cell: Cell) -> Option<Member> {
         self.grid.check(cell);
-        if self.seats.is_empty() {
+        if self.dense.is_empty() {
             return self.sparse_occupant(cell).copied();
         }
-        self.taken.contains(cell).then(|| self.seats.get(self.grid.index_unchecked(cell) as usize))
+        self.occupied
+            .contains(cell)
+            .then(|| self.dense.get(self.grid.index_unchecked(cell) as usize))
     }
 
     #[inline(never)]
@@ -60,20 +62,20 @@ impl<Ks: Kinds> Occupants<Ks> {
     }
 
     pub(super) fn new(grid: Grid, context: Arc<Context>) -> Self {
-        let (taken, sparse, vacancies) = Default::default();
-        Self { grid, context, count: 0, taken, seats: Seats::new(), sparse, vacancies }
+        let (occupied, sparse, vacancies) = Default::default();
+        Self { grid, context, count: 0, occupied, dense: DenseOccupants::new(), sparse, vacancies }
     }
 
     /// Empties it, before about `agents` take their seats.
     pub(super) fn clear(&mut self, agents: usize) {
-        if self.seats.is_empty() && self.grid.is_worth_an_array(agents, size_of::<Member>()) {
+        if self.dense.is_empty() && self.grid.should_be_dense(agents, size_of::<Member>()) {
             let what = format!("the occupancy of `{}`", short_name::<Ks>());
             let cells =
-                self.grid.claim_cells(self.context.memory(), size_of::<Member>() + 1, &what);
-            self.seats.grow(cells);
+                self.grid.reserve_cells(self.context.memory(), size_of::<Member>() + 1, &what);
+            self.dense.grow(cells);
         }
-        if !self.seats.is_empty() {
-            self.taken.reset(self.grid);
+        if !self.dense.is_empty() {
+            self.occupied.reset(self.grid);
         }
         self.sparse.clear();
         self.count = 0;
@@ -82,15 +84,15 @@ impl<Ks: Kinds> Occupants<Ks> {
 
     /// Ends the phase if the cell is outside the grid or taken.
     #[inline(always)]
-    pub(super) fn seat_or_fail(&mut self, member: Member, cell: Cell) {
+    pub(super) fn place_or_fail(&mut self, member: Member, cell: Cell) {
         if !self.grid.contains(cell) || !self.is_empty(cell) {
-            self.refuse(member, cell);
+            self.fail_to_place(member, cell);
         }
-        if self.seats.is_empty() {
+        if self.dense.is_empty() {
             self.set_sparse(cell, Some(member));
         } else {
-            self.seats.set(self.grid.index_unchecked(cell) as usize, member);
-            self.taken.toggle(cell);
+            self.dense.set(self.grid.index_unchecked(cell) as usize, member);
+            self.occupied.toggle(cell);
         }
         self.count += 1;
         self.vacancies.get_mut().into_iter().for_each(|vacancies| vacancies.remove(cell));
@@ -98,10 +100,10 @@ impl<Ks: Kinds> Occupants<Ks> {
 
     #[inline(always)]
     pub(super) fn vacate(&mut self, cell: Cell) {
-        if self.seats.is_empty() {
+        if self.dense.is_empty() {
             self.set_sparse(cell, None)
         } else {
-            self.taken.toggle(cell)
+            self.occupied.toggle(cell)
         }
         self.count -= 1;
         self.vacancies.get_mut().into_iter().for_each(|vacancies| vacancies.insert(cell));
@@ -116,10 +118,10 @@ impl<Ks: Kinds> Occupants<Ks> {
     }
 
     #[cold]
-    fn refuse(&self, member: Member, cell: Cell) -> ! {
+    fn fail_to_place(&self, member: Member, cell: Cell) -> ! {
         let kinds = format!("`{}`", short_name::<Ks>());
         if !self.grid.contains(cell) {
-            self.grid.refuse(member.id(), &kinds, cell);
+            self.grid.fail_outside(member.id(), &kinds, cell);
         }
         let other = self.occupant(cell).unwrap_or(member).id();
         let (first, second) = (other.min(member.id()), other.max(member.id()));

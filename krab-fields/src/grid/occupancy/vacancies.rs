@@ -61,10 +61,10 @@ impl<Ks: Kinds> Occupants<Ks> {
 
     #[cold]
     fn list_vacancies(&self) -> Vacancies {
-        let mut cells = if self.seats.is_empty() {
+        let mut cells = if self.dense.is_empty() {
             self.grid.cells().filter(|&cell| self.is_empty(cell)).collect()
         } else {
-            self.taken.empty_cells(self.grid)
+            self.occupied.empty_cells(self.grid)
         };
         cells.sort_unstable();
         Vacancies { cells, places: FixedMap::default() }
