@@ -12,20 +12,23 @@ use crate::grid::{
     Grid, cut_by_rows, declare_bags, declare_layer, declare_occupancy, declare_sparse,
 };
 
-/// The [`Builder`]'s methods for spaces. Declare the grid or the plane first, then what lies on it.
+/// The [`Builder`]'s methods for spaces. Declare the grid or the plane first, then the agents and
+/// layers on it.
 ///
 /// A model may hold any number of spaces, and a kind may be in several.
 pub trait Fields {
     #[doc(hidden)]
     const SEAL: Seal;
 
-    /// Declares a [`Grid`] of the run's size. For another size, pass one to `constant`.
+    /// Declares a [`Grid`] of the run's size. For another size, pass your own `Grid` to `constant`.
     fn grid(&mut self, edges: Edges) -> &mut Self;
 
     /// Places the kind `K` on the grid by its [`Cell`](crate::Cell), and lets phases read its
-    /// [`BagGrid`](crate::BagGrid). Bags that nothing reads cost nothing.
+    /// [`BagGrid`](crate::BagGrid). A bag is the set of agents in one cell. A bag grid that no
+    /// phase reads costs nothing.
     ///
-    /// They are dense or, where agents are few for the cells, sparse. No result depends on which.
+    /// The storage is dense, or sparse if there are few agents for the number of cells. No result
+    /// depends on which.
     fn bag_grid<K: Kind>(&mut self) -> &mut Self;
 
     /// Like [`bag_grid`](Self::bag_grid) for an [`Occupancy`](crate::Occupancy): no two agents of
@@ -38,16 +41,19 @@ pub trait Fields {
     /// Declares a [`SparseLayer`](crate::SparseLayer) on the grid, with no cell stored.
     fn sparse_layer<T: Data + Default>(&mut self, name: &str) -> &mut Self;
 
-    /// Declares a [`Plane`](crate::Plane) from (0, 0) to the run's size. For another, pass one to `constant`.
+    /// Declares a [`Plane`](crate::Plane) from (0, 0) to the run's size. For another extent, pass
+    /// your own `Plane` to `constant`.
     fn plane(&mut self, edges: Edges) -> &mut Self {
         self.region::<Point>(edges)
     }
 
-    /// Like [`plane`](Self::plane) for any position `P`. In three dimensions it is as deep as it is wide.
+    /// Like [`plane`](Self::plane) for any position `P`. In three dimensions the region is as deep
+    /// as it is wide.
     fn region<P: Position>(&mut self, edges: Edges) -> &mut Self;
 
     /// Places the kinds `Ks` on the plane by their [`Point`], and lets phases read their
-    /// [`Space`](crate::Space), in which neighbours lie within `radius` and show their `C`.
+    /// [`Space`](crate::Space), in which an agent's neighbours are the agents within `radius`.
+    /// Queries also give a copy of each neighbour's components `C`.
     fn space<Ks: Kinds, C: Carried>(&mut self, radius: f32) -> &mut Self {
         self.space_in::<Ks, C, Point>(radius)
     }
@@ -122,6 +128,7 @@ impl Fields for Builder {
     }
 }
 
+/// The grid or region that the model has declared. If there is none, the error names `method`.
 fn geometry<G: Resource + Copy>(builder: &Builder, method: &str) -> G {
     declared(builder).copied().unwrap_or_else(|| {
         misuse(format!(

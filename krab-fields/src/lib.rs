@@ -1,6 +1,15 @@
 //! The spaces of the krab simulation framework: grids, value layers, continuous space and networks.
 //!
 //! Models depend on `krab-sim`, which exports all of this as `krab`.
+//!
+//! The source is laid out as follows:
+//!
+//! - `base`: what all spaces share, such as edges, float types and errors.
+//! - `grid`: worlds of cells, with bag grids, single occupancy and value layers.
+//! - `continuous`: continuous space in two and three dimensions.
+//! - `graph`: networks and groups.
+//! - `declare.rs`: [`Fields`], the methods by which a model declares its spaces.
+//! - `scene.rs`: [`SceneFields`], the methods by which a scene reads them.
 
 // The derives name the framework `krab`.
 extern crate krab_core as krab;

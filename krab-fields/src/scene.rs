@@ -1,4 +1,4 @@
-//! How a scene shows the spaces.
+//! How a scene reads the spaces.
 
 use krab_core::plugin::space::{Seal, incremental_index};
 use krab_core::{Kind, Kinds, Scene};
@@ -6,8 +6,8 @@ use krab_core::{Kind, Kinds, Scene};
 use crate::continuous::{LiveSpace, Point, Position};
 use crate::grid::{LiveBags, LiveOccupants, Occupants};
 
-/// The [`Scene`]'s methods for spaces. Each shows the space that the method of the same name in
-/// [`Fields`](crate::Fields) has declared, with every move, birth and death so far.
+/// The [`Scene`]'s methods for spaces. Each gives the space that the [`Fields`](crate::Fields)
+/// method of the same name declared, up to date with every move, birth and death so far.
 pub trait SceneFields {
     #[doc(hidden)]
     const SEAL: Seal;

@@ -11,7 +11,8 @@ mod primitives {
 
     loom::thread_local!(static SPINS: Cell<u32> = Cell::new(0));
 
-    /// Two that wait could take turns for ever, so after a few loom lets the holder go on.
+    /// Two waiting threads could take turns for ever, so after a few spins loom lets the holder go
+    /// on.
     pub(crate) fn spin_loop() {
         if SPINS.with(|spins| spins.replace(spins.get() + 1)) >= 2 {
             loom::skip_branch();

@@ -10,7 +10,7 @@ pub(crate) fn misuse(message: String) -> ! {
     fail(Error::new(ErrorKind::Model, message))
 }
 
-/// Ends a split run that reads `what` too far outside its band.
+/// Ends a run that is split over ranks, because an agent read `what` beyond its rank's halo.
 #[cold]
 pub(crate) fn beyond_the_halo(what: &str) -> ! {
     unsplittable(
@@ -20,5 +20,5 @@ pub(crate) fn beyond_the_halo(what: &str) -> ! {
     )
 }
 
-/// What to do about a row of a file whose place is outside the world.
+/// The remedy in the error for a row of a file whose position is outside the world.
 pub(crate) const MISPLACED_REMEDY: &str = "mend the row, or give a larger DIM_X";

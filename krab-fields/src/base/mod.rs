@@ -1,4 +1,5 @@
-//! What all spaces share.
+//! What all spaces share: the edges of a world, the float types, common errors, and a slice for
+//! parallel writes.
 
 mod edges;
 mod errors;

@@ -32,16 +32,18 @@ mod sealed {
     pub trait Float: Copy {
         const ZERO: Self;
         const MIN_POSITIVE: Self;
-        /// A relative error that no few operations on coordinates exceed by more than a small factor.
+        /// A relative error. The rounding of a few operations on coordinates exceeds it by a small
+        /// factor at most.
         const ROUNDING: f64;
-        /// Below this, a square vanishes.
+        /// Below this, a number's square may underflow.
         const TINY: f64;
 
         fn from_f64(number: f64) -> Self;
         /// Uniform from 0 up to 1.
         fn random(rng: &mut impl rand::Rng) -> Self;
-        /// A bit for each of eight points that is within a radius. For each axis, `along` gives
-        /// their places, the centre's, and the distance around the world.
+        /// A mask with a bit for each of eight points, set if the point is within the radius. For
+        /// each axis, `along` gives the points' coordinates, the centre's coordinate, and the
+        /// period (the distance around the world).
         fn within_radius(
             simd: impl fearless_simd::Simd,
             axes: usize,
@@ -89,7 +91,7 @@ macro_rules! real {
                 let mut sum = $vector::splat(simd, 0.0);
                 for axis in 0..axes {
                     let (coordinates, centre, period) = along(axis);
-                    // The lesser way has the length of `Region::offset`, to the bit.
+                    // The shorter distance equals the length of `Region::offset`, to the bit.
                     let direct = ($vector::from_slice(simd, &coordinates) - centre).abs();
                     let distance = direct.min($vector::splat(simd, period) - direct);
                     sum = if axis == 0 { distance * distance } else { sum + distance * distance };

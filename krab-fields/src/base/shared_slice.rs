@@ -1,11 +1,11 @@
-//! A slice that tasks change at once, each in places of its own.
+//! A slice that parallel tasks write to, each at different indices.
 #![expect(unsafe_code, reason = "the borrow checker cannot see who has which place")]
 
 use std::cell::UnsafeCell;
 
 pub(crate) struct SharedSlice<'a, T>(&'a [UnsafeCell<T>]);
 
-// SAFETY: a value is reached by one task only, which amounts to sending it there.
+// SAFETY: each value is accessed by one task only, which amounts to sending the value to that task.
 unsafe impl<T: Send> Sync for SharedSlice<'_, T> {}
 
 impl<'a, T> SharedSlice<'a, T> {
@@ -20,7 +20,7 @@ impl<'a, T> SharedSlice<'a, T> {
         self.0
     }
 
-    /// The place of one value, which only one task may follow.
+    /// A pointer to one value. Only one task may dereference it.
     #[inline(always)]
     pub(crate) fn get(&self, index: usize) -> *mut T {
         self.0[index].get()

@@ -1,4 +1,5 @@
-//! The bins of a continuous space: strips one radius high (and deep), cut into columns.
+//! The bins of a continuous space. The region is cut into strips one radius high, and each strip
+//! into columns. In three dimensions, strips are one radius deep and are stacked in layers.
 //!
 //! Neighbours are added up in the order (bin, id), so these shapes decide the last bit of every
 //! sum. They follow from the region and the radius alone. Changing them changes users' results.
@@ -10,9 +11,10 @@ use super::point::Position;
 use super::region::Region;
 use crate::base::{Edges, Float};
 
-/// The most cuts along each axis, in two dimensions and in three, so that a bin's number fits 31 bits.
+/// The limits for two dimensions and for three, chosen so that a bin's number fits 31 bits.
 const MAX_BINS_PER_AXIS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 10, 1 << 10]];
 
+/// The division of a region into bins.
 #[derive(Clone, Copy)]
 pub(super) struct Bins<P> {
     /// Columns, strips and layers. Bins are numbered column by column within a strip.
@@ -23,7 +25,7 @@ pub(super) struct Bins<P> {
     marker: PhantomData<P>,
 }
 
-/// One axis, cut evenly.
+/// One axis, cut into `count` equal intervals.
 #[derive(Clone, Copy)]
 struct AxisBins {
     min: f64,
@@ -35,7 +37,8 @@ struct AxisBins {
 #[derive(Clone, Copy)]
 pub(super) struct Reach([u32; 3]);
 
-/// Up to two runs of cuts, ascending.
+/// Up to two ascending ranges of intervals along one axis. There are two across the seam of a
+/// torus.
 type IndexRuns = [Range<u32>; 2];
 
 /// The bins that a query must read.
@@ -49,7 +52,7 @@ pub(super) struct Window<P> {
     all_strips: IndexRuns,
     columns_per_strip: u32,
     strips_per_layer: u32,
-    /// Whether the shortest way to a neighbour may cross a seam.
+    /// Whether the shortest way to a neighbour may cross a seam, where a torus wraps around.
     pub(super) wraps: bool,
     marker: PhantomData<P>,
 }
@@ -95,28 +98,29 @@ impl<P: Position> Bins<P> {
         (bin / self.axes[0].count + 1) * self.axes[0].count
     }
 
-    /// The strip of a plane, or the layer in three dimensions, that lies at `coordinate` on the last axis.
+    /// The bins of the strip (or, in three dimensions, the layer) at `coordinate` on the last axis.
     pub(super) fn slab_at(&self, coordinate: f64) -> Range<u32> {
         let last = self.axes[P::AXES - 1];
         let (slab, bins) = (last.of(coordinate), self.count() / last.count);
         slab * bins..(slab + 1) * bins
     }
 
-    /// A true distance that no pair exceeds whose rounded distance is within `radius`.
+    /// `radius` plus a margin for rounding. If a pair's computed distance is within `radius`, its
+    /// true distance is within the result.
     #[inline]
     pub(super) fn padded_radius(&self, radius: f64) -> f64 {
         padded_radius::<P::Real>(radius, self.rounding_margin)
     }
 
     pub(super) fn reach(&self, radius: P::Real) -> Reach {
-        // Where the radius squares to infinity, every distance passes for within it.
+        // If the square of the radius overflows, every distance counts as within the radius.
         let is_finite = (radius * radius).is_finite();
         let radius = if is_finite { self.padded_radius(radius.into()) } else { f64::INFINITY };
         Reach(self.axes.map(|axis| ((radius * axis.per_unit).ceil() as u32).min(axis.count)))
     }
 
-    /// The bins within `reach` of a point in the region, or all as one run if that is less work
-    /// for so few `agents`.
+    /// The bins within `reach` of a point in the region. If there are so few `agents` that reading
+    /// them all is less work, gives all bins as one run.
     #[inline(always)]
     pub(super) fn around_point(&self, point: P, reach: Reach, agents: usize) -> Window<P> {
         let mut window = self.window(self.indices_of(point), 0, reach);
@@ -128,7 +132,8 @@ impl<P: Position> Bins<P> {
         window
     }
 
-    /// The bins within `reach` of those from `first` to `last`, which lie in one strip of a plane.
+    /// The bins within `reach` of the bins from `first` to `last`, which lie in one strip of a
+    /// plane.
     #[inline]
     pub(super) fn around(&self, first: u32, last: u32, reach: Reach) -> Window<P> {
         self.window(
@@ -175,7 +180,8 @@ impl AxisBins {
         (((coordinate - self.min) * self.per_unit) as u32).min(self.count - 1)
     }
 
-    /// The cuts within `reach` of `first..=last`, each once and ascending, and whether they wrap.
+    /// The intervals within `reach` of `first..=last`, each once and ascending, and whether they
+    /// wrap.
     #[inline(always)]
     fn around(self, first: u32, last: u32, reach: u32, torus: bool) -> (IndexRuns, bool) {
         let (count, end) = (self.count, last + reach + 1);

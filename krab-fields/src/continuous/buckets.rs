@@ -1,4 +1,5 @@
-//! Agents in the order (bin, id), in many short arrays, so that moving one shifts only a few.
+//! The storage of a scene's space: agents in the order (bin, id), in many short arrays called
+//! buckets, so that moving one agent shifts only a few entries.
 
 use std::ops::Range;
 
@@ -8,9 +9,9 @@ use krab_core::plugin::memory::bits_for;
 use super::bins::Bins;
 use super::point::Position;
 
-/// Slots to a bucket. A slot is one bin, or several where agents are few for the bins.
+/// A slot is one bin, or several bins if there are few agents for the number of bins.
 const SLOTS_PER_BUCKET: u32 = 32;
-/// Slots to an agent at most, so that cost follows the agents.
+/// Limits the slots, so that cost grows with the agents and not with the region.
 const MAX_SLOTS_PER_AGENT: usize = 32;
 /// Each bucket ends in spare entries, so that this many can be read from any entry on.
 pub(super) const BLOCK: usize = 8;
@@ -45,7 +46,7 @@ impl<P: Position> Buckets<P> {
         self.len
     }
 
-    /// Empties it, before about `count` are inserted.
+    /// Empties the buckets, and sizes them for about `count` agents.
     pub(super) fn clear(&mut self, count: usize) {
         let (last, most) = (self.bins.count() - 1, MAX_SLOTS_PER_AGENT * (count + 64));
         self.slot_shift = bits_for(u64::from(last) / most as u64);
@@ -61,8 +62,9 @@ impl<P: Position> Buckets<P> {
         self.len = 0;
     }
 
-    /// Takes from `bins` those of one bucket. Gives the entries from the first that lies in them to
-    /// the end of the bucket, and how many do.
+    /// Removes from the front of `bins` the bins that lie in one bucket. Gives that bucket's
+    /// entries from the first in those bins to the end of the bucket, and how many of the entries
+    /// are in those bins.
     #[inline(always)]
     pub(super) fn take_first(&self, bins: &mut Range<u32>) -> (&[BucketEntry<P>], usize) {
         let Range { start, end } = bins.clone();
@@ -79,6 +81,7 @@ impl<P: Position> Buckets<P> {
         (&bucket.entries[places.start..], places.end - places.start)
     }
 
+    /// Narrows `places` to the entries in `bins`, for slots that hold several bins.
     #[inline(never)]
     fn trim(&self, bucket: &Bucket<P>, places: Range<usize>, bins: Range<u32>) -> Range<usize> {
         let entries = &bucket.entries[places.clone()];
@@ -133,7 +136,7 @@ impl<P: Position> Buckets<P> {
             places = self.trim(bucket, places, bin..bin + 1);
         }
         let is_before = |entry: &BucketEntry<P>| entry.member.id() < id;
-        // Counting four regardless spares a branch on the length, which is hard to guess.
+        // Always testing four entries avoids a branch on the length, which is hard to predict.
         let before = match bucket.entries[places.start..].first_chunk::<4>() {
             Some(block) if places.len() <= block.len() => {
                 let all = block.iter().enumerate();

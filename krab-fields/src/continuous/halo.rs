@@ -1,4 +1,5 @@
-//! What one rank sees of a continuous space: its band across the last axis, and the agents near it.
+//! What one rank sees of a continuous space when the world is split over ranks: its own band across
+//! the last axis, and a halo with copies (ghosts) of the other ranks' agents near that band.
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ use super::query::Geometry;
 use super::region::Region;
 use crate::base::{Edges, Float, beyond_the_halo};
 
-/// Cuts a region into the lines of a split world.
+/// Cuts a region along its last axis into lines, the thin slices that bands are made of.
 #[derive(Clone, Copy)]
 pub(super) struct Lines {
     min: f64,
@@ -31,18 +32,19 @@ impl Lines {
         Self { min, per_unit: f64::from(count) / (max - min), count }
     }
 
-    /// The nearest for a point outside.
+    /// The line of a point, or the nearest line for a point outside the region.
     #[inline]
     pub(super) fn of<P: Position>(self, point: P) -> u32 {
         (((point.along(P::AXES - 1).into() - self.min) * self.per_unit) as u32).min(self.count - 1)
     }
 
-    /// The most that can lie between two points this far apart, with one to spare for rounding.
+    /// The most lines that can lie between two points this far apart, with one to spare for
+    /// rounding.
     fn lines_spanned(self, distance: f64) -> u32 {
         ((distance * self.per_unit).ceil() as u32).saturating_add(1)
     }
 
-    /// How many a rank must see beyond its band.
+    /// How many lines a rank must see beyond its band.
     pub(super) fn halo<P: Position>(self, geometry: &Geometry<P>, ranks: &Ranks) -> u32 {
         self.lines_spanned(geometry.bins.padded_radius(visible_radius_of(geometry, ranks)))
     }
@@ -56,12 +58,13 @@ pub(super) fn declare_halo<P: Position>(builder: &mut Builder, geometry: Geometr
     declare_lines(builder, line, halo);
 }
 
-/// As a query would round it.
+/// How far agents may query: the model's halo width or the declared radius, whichever is greater,
+/// rounded as a query would round it.
 fn visible_radius_of<P: Position>(geometry: &Geometry<P>, ranks: &Ranks) -> f64 {
     f64::max(P::Real::from_f64(ranks.halo().unwrap_or(0.0)).into(), geometry.declared.length.into())
 }
 
-/// The lines that this rank has all agents of.
+/// The lines in which this rank knows all agents: its band and its halo.
 pub(super) struct HaloExtent {
     lines: Lines,
     bands: Bands,
@@ -91,7 +94,7 @@ impl HaloExtent {
         })
     }
 
-    /// Fails unless all within `radius` of a point in the region can be seen.
+    /// Fails unless this rank knows all agents within `radius` of `point`, which is in the region.
     #[inline(never)]
     pub(super) fn require<P: Position>(&self, point: P, radius: P::Real, bins: &Bins<P>) {
         let outside = self.bands.distance(self.rank, self.lines.of(point), self.wraps);
@@ -102,7 +105,8 @@ impl HaloExtent {
         }
     }
 
-    /// Swaps the agents near the borders with the ranks on either side.
+    /// Sends the agents near the band's borders to the ranks on either side, and gives the ghosts
+    /// received.
     pub(super) fn ghosts<Ks: Kinds, C: Carried, P: Position>(
         &self,
         ranks: &Ranks,
@@ -143,7 +147,7 @@ impl HaloExtent {
             .collect()
     }
 
-    /// The bins that those and the rank's own agents can be in.
+    /// The bins that the rank's own agents and its ghosts can be in.
     pub(super) fn bins_in_use<P: Position>(&self, bins: &Bins<P>) -> BinsInUse {
         let (own, count) = (self.bands.of(self.rank), i64::from(self.lines.count));
         // One more line on each side, for rounding.
@@ -163,7 +167,8 @@ impl HaloExtent {
     }
 }
 
-/// The bins below `end`, but for a `gap`. Numbered through, they make an index as small as the band.
+/// The bins below `end`, except for a `gap`. Numbering only these keeps the index as small as the
+/// band.
 #[derive(Clone)]
 pub(super) struct BinsInUse {
     gap: Range<u32>,
@@ -179,12 +184,13 @@ impl BinsInUse {
         self.before(self.end)
     }
 
-    /// How many of them come before `bin`.
+    /// How many bins in use come before `bin`.
     #[inline(always)]
     pub(super) fn before(&self, bin: u32) -> u32 {
         bin.min(self.gap.start) + bin.min(self.end).saturating_sub(self.gap.end)
     }
 
+    /// The inverse of [`before`](Self::before).
     #[inline(always)]
     pub(super) fn nth(&self, nth: u32) -> u32 {
         nth + if nth < self.gap.start { 0 } else { self.gap.end - self.gap.start }

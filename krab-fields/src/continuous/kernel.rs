@@ -1,8 +1,10 @@
-//! The inner loop of a neighbour sum: eight agents in one vector, each neighbour sent to all lanes.
+//! The inner loop of a neighbour sum. A batch of eight agents fills the lanes of one SIMD vector,
+//! and each neighbour is broadcast to all lanes.
 //!
-//! Every lane adds its own neighbours in the order (bin, id), as a scalar loop would, so neither
-//! the width of the vector unit nor who shares the vector changes a bit. All of it is inlined into
-//! one function for each unit. Only the model's own terms are left to the auto-vectoriser.
+//! Every lane adds its own neighbours in the order (bin, id), as a scalar loop would. So the result
+//! does not depend on the vector width, or on which agents share a batch. The whole loop is inlined
+//! into one function for each instruction set. Only the model's own terms are left to the
+//! auto-vectoriser.
 
 use std::ops::Range;
 
@@ -17,20 +19,22 @@ use super::point::Point;
 use super::terms::Terms;
 use super::vector::Vec2;
 
-/// One neighbour, as eight agents see it. For those it is too far from, the result is dropped.
+/// One neighbour, as eight agents see it. The term is dropped for each agent that is too far from
+/// the neighbour.
 #[non_exhaustive]
 pub struct Near<'a, C> {
     /// The shortest vector from each agent to the neighbour.
     pub offset: Vec2<Lanes>,
     /// The square of that vector's length.
     pub distance_squared: Lanes,
-    /// What the space carries of the neighbour.
+    /// The space's copy of the neighbour's components.
     pub carried: &'a C,
     own: &'a [Entry<C>; LANES],
 }
 
 impl<C> Near<'_, C> {
-    /// A number from what the space carries of each of the eight agents themselves.
+    /// Applies `number` to the space's copy of the components of each of the eight agents
+    /// themselves.
     #[inline(always)]
     pub fn own(&self, number: impl Fn(&C) -> f32) -> Lanes {
         Lanes(each_lane!(|i| number(&self.own[i].carried)))
@@ -40,12 +44,12 @@ impl<C> Near<'_, C> {
 /// What the neighbours of each lane add up to.
 pub(super) struct BatchTotals<T> {
     pub(super) counts: [u32; LANES],
-    /// What one neighbour weighs in a mean.
+    /// The weight of one neighbour in a mean: 1 over the count.
     pub(super) mean_weights: [f32; LANES],
     pub(super) sums: T,
 }
 
-/// Adds up the neighbours of each entry in `batch`: up to eight, of one strip.
+/// Adds up the neighbours of each entry in `batch`: up to eight entries, all in one strip.
 #[inline(always)]
 pub(super) fn sum_batch<S: Simd, Ks: Kinds, C: Carried, T: Terms>(
     simd: S,
@@ -62,7 +66,7 @@ pub(super) fn sum_batch<S: Simd, Ks: Kinds, C: Carried, T: Terms>(
     }
 }
 
-/// The running sums of a group. `WRAPS` says whether a neighbour may lie across a seam.
+/// The running sums of a batch. `WRAPS` says whether a neighbour may lie across a seam.
 struct BatchSum<'a, S: Simd, Ks, C, T, const WRAPS: bool> {
     simd: S,
     packed: &'a PackedAgents<Ks, C>,
@@ -95,8 +99,8 @@ impl<'a, S: Simd, Ks: Kinds, C: Carried, T: Terms, const WRAPS: bool>
         let lanes = u32x8::simd_from(self.simd, each_lane!(|i| i as u32));
         for bins in window {
             let mut places = self.packed.places(bins);
-            // A run that holds the group itself goes in three parts, as only the middle one needs
-            // to keep agents from counting themselves.
+            // A run that holds the batch itself is added in three parts, because only the middle
+            // part needs a mask that keeps agents from counting themselves.
             loop {
                 let holds_batch = places.start <= batch.start && batch.end <= places.end;
                 let end = if holds_batch { batch.start } else { places.end };
@@ -118,7 +122,8 @@ impl<'a, S: Simd, Ks: Kinds, C: Carried, T: Terms, const WRAPS: bool>
         }
     }
 
-    /// Measures each neighbour one turn early, which shortens the chain of waiting instructions.
+    /// Measures each neighbour one iteration early, which shortens the chain of dependent
+    /// instructions.
     #[inline(always)]
     fn add_all(&mut self, others: &[Entry<C>], terms: &impl Fn(Near<'_, C>) -> T) {
         let Some((last, rest)) = others.split_last() else { return };

@@ -1,5 +1,6 @@
-//! Eight numbers side by side. Inlined into code built for a vector unit, each operation is one or
-//! two instructions. Only exactly rounded operations are offered, so every unit gives the same bits.
+//! Eight numbers side by side, for SIMD. Once inlined into vector code, each operation is one or
+//! two instructions. Only exactly rounded operations are offered, so every instruction set gives
+//! the same bits.
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Sub};
 
@@ -99,7 +100,7 @@ impl Lanes {
 }
 
 impl Mask {
-    /// `yes` in the lanes where it holds, and `no` in the others.
+    /// `yes` in the lanes where the mask is set, and `no` in the others.
     #[inline(always)]
     pub fn select(self, yes: impl Into<Lanes>, no: impl Into<Lanes>) -> Lanes {
         let (yes, no) = (yes.into().0, no.into().0);

@@ -17,15 +17,16 @@ use super::scan::{Ball, Scan};
 use crate::base::{Edges, Float};
 
 /// Where the agents of the kinds `Ks` are at this moment of a scene.
-/// [`SceneFields::space`](crate::SceneFields::space) shows it.
+/// [`SceneFields::space`](crate::SceneFields::space) gives it.
 ///
-/// Its queries are those of a [`Space`](crate::Space). It carries nothing, as the scene has it all.
+/// It has the same queries as a [`Space`](crate::Space). It keeps no copy of other components,
+/// because a scene can read them directly.
 pub struct LiveSpace<Ks, P: Position = Point> {
     geometry: Geometry<P>,
     buckets: Buckets<P>,
-    /// As in a [`Ball`].
+    /// See [`Ball::period`].
     period: P,
-    /// The kind of the last to come.
+    /// The kind of the agent inserted last. If `Ks` is one kind, every agent has it.
     last_kind: u32,
     level: Level,
     marker: PhantomData<Ks>,
@@ -33,7 +34,7 @@ pub struct LiveSpace<Ks, P: Position = Point> {
 
 impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     pub(super) fn new(region: Region<P>, radius: P::Real, level: Level) -> Self {
-        // Crossing into another bin shifts entries, so here they are as wide as the radius.
+        // Crossing into another bin shifts entries, so here bins are as wide as the radius.
         let geometry = Geometry::new(region, radius, 1.0);
         let infinite = P::from_fn(|_| Float::from_f64(f64::INFINITY));
         let period = if region.edges() == Edges::Torus { region.size } else { infinite };
@@ -163,13 +164,14 @@ impl<Ks: Kinds, P: Position> IncrementalIndex for LiveSpace<Ks, P> {
     }
 }
 
+/// The agents that a query finds.
 struct NeighbourIter<'a, Ks, P: Position> {
     space: &'a LiveSpace<Ks, P>,
     ball: Ball<P>,
     wraps: bool,
     excluded: Option<AgentId>,
     scan: Scan<'a, P>,
-    /// The bits of the scan's entries that are near and have not come yet.
+    /// A bit for each of the scan's entries that is within the radius and has not been yielded yet.
     hits: u64,
 }
 

@@ -1,4 +1,8 @@
-//! Continuous space in two and three dimensions.
+//! Continuous space in two and three dimensions: positions, regions and neighbour queries.
+//!
+//! A region is cut into `bins`. Passes query a `Space`, a sorted copy of the agents (`packed`).
+//! Scenes query a `LiveSpace`, which follows every move (`buckets`, `scan`). `sums`, `kernel`,
+//! `lanes` and `terms` make up the vectorised sum over neighbours.
 
 mod bins;
 mod buckets;

@@ -22,9 +22,10 @@ use super::query::Geometry;
 use super::region::Region;
 use crate::base::misuse;
 
-/// With more bins than this to an agent, several share a bucket, so that cost follows the agents.
+/// A bucket is an entry of the index `starts`. With more bins per agent than this, several bins
+/// share a bucket, so that cost grows with the agents and not with the region.
 const MAX_BUCKETS_PER_AGENT: usize = 4;
-/// Agents to a task of the second stage, on average.
+/// The average size of a partition, which is one task in the second stage of the sort.
 const AGENTS_PER_PARTITION: usize = 1024;
 /// Fuller buckets are sorted in n log n.
 const MAX_FOR_INSERTION_SORT: u32 = 24;
@@ -36,7 +37,7 @@ pub(super) struct Entry<C, P = Point> {
     pub(super) carried: C,
 }
 
-/// Who an entry is. The fields are in the order of sorting.
+/// The bin and the agent of an entry. The fields are in the order of sorting.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct EntryKey {
     pub(super) bin: u32,
@@ -53,14 +54,14 @@ pub(super) struct PackedAgents<Ks, C, P: Position = Point> {
     /// Only if the world is split over ranks.
     pub(super) halo_extent: Option<HaloExtent>,
     in_use: BinsInUse,
-    /// A bin's bucket is its number among those shifted right by this.
+    /// A bin's bucket is its number among the bins in use, shifted right by this.
     bucket_shift: u32,
     /// Where each bucket starts among the entries.
     starts: Vec<u32>,
     sorter: Sorter<u32>,
 }
 
-/// The parts of the arrays that belong to some bands.
+/// The parts of the arrays that belong to a range of partitions.
 struct PartitionSlices<'a, C, P> {
     entries: &'a mut [Entry<C, P>],
     keys: &'a mut [EntryKey],
@@ -97,11 +98,12 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
         }
     }
 
-    /// A counting sort in two stages, both parallel: into bands of buckets, then within each band.
+    /// A counting sort in two stages, both parallel: into partitions of consecutive buckets, then
+    /// within each partition.
     pub(super) fn rebuild(&mut self, agents: &JoinedRows<'_, Ks, (&P, C::Source)>, ranks: &Ranks) {
         let (Geometry { region, bins, .. }, row_count) = (self.geometry, agents.row_count());
         self.numbering = agents.numbering();
-        // They come after the rows.
+        // Ghosts are numbered after this rank's own rows.
         let mut ghosts = Vec::new();
         self.halo_extent = HaloExtent::new(&self.geometry, ranks);
         if let Some(halo_extent) = &self.halo_extent {
@@ -116,7 +118,7 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
             shift_for((row_count / AGENTS_PER_PARTITION).min(1 << (DIGIT_BITS - 1))).min(31);
         let partition_count = ((in_use.count() - 1) >> partition_shift) as usize + 1;
 
-        // The dead go to a band of their own, after the last.
+        // Dead rows go to a partition of their own, after the last.
         let dead_record = Keyed {
             key: u32::try_from(partition_count << partition_shift)
                 .expect("a bin's number fits 31 bits"),
@@ -239,7 +241,7 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
     }
 }
 
-/// Sorts one band's `records` into `keys`, which begin at `first` among all entries.
+/// Sorts one partition's `records` into `keys`, which begin at `first` among all entries.
 #[inline]
 fn sort_partition<Ks: Kinds, D: Fetch>(
     records: &[Keyed<u32>],
@@ -251,7 +253,8 @@ fn sort_partition<Ks: Kinds, D: Fetch>(
     keys: &mut [EntryKey],
 ) {
     starts.fill(0);
-    // Each stage asks for what the next will use in no order. Asked for at once, much is dropped.
+    // Each stage prefetches what the next will access at random. If all were prefetched at once,
+    // the processor would drop many of the requests.
     let mut place = 0;
     let look_ahead = |record: &Keyed<u32>| {
         let (rows, row) = agents.locate(record.value as usize);
@@ -267,7 +270,7 @@ fn sort_partition<Ks: Kinds, D: Fetch>(
         end += *start;
         *start = end;
     }
-    // Filling each bucket from its end leaves its start behind.
+    // Each bucket is filled from its end, so `starts` finishes with the buckets' starts.
     let key = |&Keyed { key: bin, value: row }: &Keyed<u32>| {
         let (rows, own_row) = agents.locate(row as usize);
         rows.prefetch(own_row);
@@ -292,14 +295,15 @@ fn sort_partition<Ks: Kinds, D: Fetch>(
     }
 }
 
-/// Entries to a task of [`PackedAgents::visit_batches`]. Each is far more work than an agent in a plain pass.
+/// For [`PackedAgents::visit_batches`]. An entry is far more work than an agent in a plain pass.
 const ENTRIES_PER_TASK: usize = 256;
 
 impl<Ks: Kinds, C: Carried> PackedAgents<Ks, C> {
-    /// A pass over `agents` in the order of their entries, in groups of up to `lanes` of one strip.
+    /// A pass over `agents` in the order of their entries, in batches of up to `lanes` entries of
+    /// one strip.
     ///
-    /// `prepare` gets each group. Then `act` gets its result, with the place in the group of each
-    /// of the group's agents.
+    /// `prepare` is called once for each batch. Then `act` is called for each agent of the batch,
+    /// with the result of `prepare` and the agent's lane.
     #[inline]
     pub(super) fn visit_batches<K: Kind, D: Fetch, G, S: Summable>(
         &self,
@@ -312,7 +316,7 @@ impl<Ks: Kinds, C: Carried> PackedAgents<Ks, C> {
             let (kind, kinds) = (short_name::<K>(), short_name::<Ks>());
             misuse(format!("a space of `{kinds}` does not hold `{kind}`; use its `neighbours`"))
         });
-        // The rows of other kinds and of ghosts become numbers that this kind does not have.
+        // The rows of other kinds and of ghosts map to numbers beyond this kind's rows.
         let own_row = |row: u32| (row as usize).wrapping_sub(first_row);
         pass(agents, self.keys.len().div_ceil(ENTRIES_PER_TASK), |rows, buffers| {
             rows.sum_tasks::<_, S>("pass", buffers, |task, buffer, total| {
@@ -321,7 +325,7 @@ impl<Ks: Kinds, C: Carried> PackedAgents<Ks, C> {
                 while !rest.is_empty() {
                     let batch = self.take_batch(&mut rest, lanes);
                     let keys = &self.keys[batch.clone()];
-                    // These arrive while the group is being prepared.
+                    // The rows load while the batch is being prepared.
                     keys.iter().for_each(|key| rows.prefetch(own_row(key.row)));
                     let prepared = prepare(batch);
                     for (lane, key) in keys.iter().enumerate().take(LANES) {

@@ -1,4 +1,4 @@
-//! Where readers and pictures find an agent that has a `Point` or a `Point3`.
+//! Tells file readers and pictures where an agent with a `Point` or a `Point3` is.
 
 use std::any::TypeId;
 
@@ -9,7 +9,8 @@ use super::point::{Point, Point3, Position};
 use super::region::Region;
 use crate::base::{MISPLACED_REMEDY, Real};
 
-/// The placement of a point with `f32` or `f64` coordinates. Points of other types are no positions.
+/// The placement of a point with `f32` or `f64` coordinates. Points of other types are not
+/// positions.
 pub(super) fn point_placement(point: TypeId) -> Option<Placement> {
     fn of<P: Place>() -> (TypeId, Placement) {
         (TypeId::of::<P>(), Placement::of::<P>())

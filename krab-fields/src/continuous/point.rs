@@ -10,8 +10,8 @@ use super::placement::point_placement;
 use super::vector::{Vec2, Vec3};
 use crate::base::Real;
 
-/// A place on a [`Plane`](crate::Plane), or as `Point<f64>` in a [`Region`](crate::Region) of
-/// those. As a component, it is where the agent is.
+/// A position on a [`Plane`](crate::Plane). `Point<f64>` is a position in a
+/// [`Region<Point<f64>>`](crate::Region). As a component, it is where the agent is.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[placement(point_placement(TypeId::of::<Self>()))]
 pub struct Point<T = f32> {
@@ -37,7 +37,7 @@ pub struct Point3<T = f32> {
 pub trait Position: Component + Copy + Debug + Display + PartialEq {
     /// The type of its coordinates.
     type Real: Real;
-    /// What leads from one to another: a [`Vec2`] or a [`Vec3`].
+    /// The displacement between two positions: a [`Vec2`] or a [`Vec3`].
     type Vector: Copy + Debug + PartialEq;
 
     #[doc(hidden)]

@@ -1,4 +1,4 @@
-//! What the queries of both kinds of space share.
+//! What the queries of `Space` and `LiveSpace` share.
 
 use krab_core::{AgentId, Member};
 
@@ -11,13 +11,13 @@ use crate::base::{Edges, Float};
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Neighbour<'a, C = (), P: Position = Point> {
-    /// Who it is, for looking up its other components.
+    /// The agent's handle, for looking up its other components.
     pub member: Member,
     /// Where it is.
     pub point: P,
     /// The shortest vector from the point of the query to it.
     pub offset: P::Vector,
-    /// What the space carries of it.
+    /// The space's copy of the agent's components `C`.
     pub carried: &'a C,
 }
 
@@ -36,6 +36,7 @@ pub(super) struct Geometry<P: Position> {
     pub(super) declared: Radius<P>,
 }
 
+/// A query's radius, as a length and in bins.
 #[derive(Clone, Copy)]
 pub(super) struct Radius<P: Position> {
     pub(super) length: P::Real,
@@ -78,7 +79,8 @@ impl<P: Position> Geometry<P> {
         (from, self.bins.around_point(nearest, radius.reach, agents))
     }
 
-    /// The `k` nearest of those that `within` can find, of whom there are at most `agents`.
+    /// The `k` nearest agents, found by calling `within` with a growing radius. The space holds at
+    /// most `agents`.
     #[track_caller]
     pub(super) fn nearest<'a, C, I: Iterator<Item = Neighbour<'a, C, P>>>(
         &self,
@@ -88,8 +90,9 @@ impl<P: Position> Geometry<P> {
         visible_radius: f64,
         within: impl Fn(Radius<P>) -> I,
     ) -> Vec<Neighbour<'a, C, P>> {
-        // Any radius that holds k gives the same answer. The first is what would, if all were spread
-        // evenly, and no more than the declared one, in case they are not.
+        // Any radius that holds k agents gives the same answer. Start with the radius that would
+        // hold them if agents were spread evenly, but no more than the declared radius, in case
+        // they are clustered.
         let sizes = (0..P::AXES).map(|axis| self.region.size.along(axis).into());
         let (volume, longest) =
             sizes.fold((1.0, 0.0), |all, size: f64| (all.0 * size, size.max(all.1)));

@@ -6,7 +6,8 @@ use rand::Rng;
 use super::point::{Point, Position};
 use crate::base::{Edges, Float, Real, misuse};
 
-/// A [`Region`] in two dimensions and `f32`, which is good to 7 digits. Read it as `Res<Plane>`.
+/// A two-dimensional [`Region`] with `f32` coordinates, which are good to 7 digits. Read it as
+/// `Res<Plane>`.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -16,7 +17,7 @@ use crate::base::{Edges, Float, Real, misuse};
 /// ```
 pub type Plane = Region<Point>;
 
-/// The extent and edges of a continuous world whose places are `P`. Read it as `Res<Region<P>>`.
+/// The extent and edges of a continuous world whose positions are `P`. Read it as `Res<Region<P>>`.
 ///
 /// It includes its lower edges and not its upper ones.
 #[derive(Constant, Clone, Copy, Debug, PartialEq)]
@@ -76,7 +77,7 @@ impl<P: Position> Region<P> {
         self.enclose(P::from_fn(|axis| point.along(axis) + P::vector_along(by, axis)))
     }
 
-    /// The point in it that stands for `point`: the same place on a torus, or else the nearest.
+    /// Maps `point` into the region: by wrapping on a torus, and otherwise to the nearest point.
     #[inline]
     pub(super) fn enclose(&self, point: P) -> P {
         if self.contains(point) { point } else { self.wrap_or_clamp(point) }
@@ -97,7 +98,7 @@ impl<P: Position> Region<P> {
         }
     }
 
-    /// The length of that vector.
+    /// The length of the [`offset`](Self::offset) between two points.
     #[inline]
     pub fn distance(&self, from: P, to: P) -> P::Real {
         P::length_squared(self.offset(from, to)).sqrt()
@@ -114,7 +115,7 @@ impl<P: Position> Region<P> {
         Axis { min: self.min.along(axis), max: self.max.along(axis), size: self.size.along(axis) }
     }
 
-    /// Ends the phase, as the agent `id` of `kind` is outside.
+    /// Ends the phase with an error, because the agent `id` of `kind` is outside the region.
     #[cold]
     pub(super) fn fail_outside(&self, id: AgentId, kind: &str, point: P) -> ! {
         let remedy = if is_finite(point) {
@@ -146,7 +147,7 @@ impl<T: Real> Axis<T> {
             _ if self.contains(coordinate) => coordinate,
             Edges::Bounded => coordinate.clamp(self.min, self.max.next_down()),
             Edges::Torus => {
-                // A place just below the lower edge rounds to the upper one, which is outside.
+                // A coordinate just below the lower edge rounds to the upper one, which is outside.
                 let wrapped = self.min + (coordinate - self.min).rem_euclid(self.size);
                 if wrapped >= self.max { self.min } else { wrapped }
             }
@@ -154,8 +155,8 @@ impl<T: Real> Axis<T> {
     }
 }
 
-/// The way along an axis of this `size`, given the `direct` one. The neighbour sum repeats these
-/// operations in lanes, and must get the same bits.
+/// The shortest offset along an axis of a torus of this `size`, given the `direct` offset. The
+/// neighbour sum repeats these operations in lanes, and must get the same bits.
 #[inline(always)]
 pub(super) fn shortest<T: Real>(direct: T, size: T) -> T {
     let is_far = direct.abs() > T::from_f64(0.5) * size;

@@ -10,21 +10,22 @@ use super::buckets::{BLOCK, BucketEntry, Buckets};
 use super::point::Position;
 use crate::base::Float;
 
-/// It measures this many runs of entries at a time, each this long at most: a word of bits.
+/// A scan measures `RUNS` runs of at most `MAX_RUN_LEN` entries at a time, so the hits fit one
+/// `u64`.
 const RUNS: usize = 4;
 const MAX_RUN_LEN: usize = 16;
 
-/// What a query has yet to measure, and what it has measured last.
+/// A query's progress: the entries it has yet to measure, and the runs it measured last.
 pub(super) struct Scan<'a, P: Position> {
     window: Window<P>,
     bins: Range<u32>,
-    /// The first so many of these entries.
+    /// A slice of a bucket, and how many of its leading entries are still to be measured.
     unmeasured: (&'a [BucketEntry<P>], usize),
     runs: [&'a [BucketEntry<P>]; RUNS],
     pub(super) is_done: bool,
 }
 
-/// What is near.
+/// The disc or sphere that a query searches.
 #[derive(Clone, Copy)]
 pub(super) struct Ball<P: Position> {
     pub(super) centre: P,
@@ -45,7 +46,7 @@ impl<'a, P: Position> Scan<'a, P> {
         &self.runs[bit / MAX_RUN_LEN % RUNS][bit % MAX_RUN_LEN]
     }
 
-    /// Goes on through `buckets`, and gives a bit for each entry that is in the ball.
+    /// Measures the next runs of `buckets`, and gives a bit for each entry that is in the ball.
     #[inline(always)]
     pub(super) fn measure(&mut self, level: Level, buckets: &'a Buckets<P>, ball: &Ball<P>) -> u64 {
         dispatch!(level, simd => self.measure_with(simd, buckets, ball))

@@ -1,4 +1,4 @@
-//! Exact queries by radius and by rank.
+//! The continuous space of a pass, with exact queries by radius and for the k nearest.
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use krab_core::plugin::agents::JoinedRows;
@@ -16,12 +16,13 @@ use super::query::{Neighbour, Radius};
 use super::region::Region;
 use super::sums::vector_unit;
 
-/// Where the agents of the kinds `Ks` were when the phase began, and their components `C`. A phase
-/// asks for it as a parameter, once [`Fields::space`](crate::Fields::space) has declared it, or
-/// [`space_in`](crate::Fields::space_in) for another position `P`.
+/// A continuous space: where the agents of the kinds `Ks` were when the phase began, and their
+/// components `C`. A phase asks for it as a parameter, once [`Fields::space`](crate::Fields::space)
+/// has declared it, or [`space_in`](crate::Fields::space_in) for another position `P`.
 ///
-/// It is a copy, so everyone reads the same past while moving. Queries are exact: the radius is
-/// inclusive, each agent is found once, and the order follows from positions and ids alone.
+/// It is a copy, so all agents read the same earlier state while they move. Queries are exact: the
+/// radius is inclusive, each agent is found once, and the order follows from positions and ids
+/// alone.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -53,7 +54,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
         &self.packed().geometry.region
     }
 
-    /// Those within the declared radius of `point`, other than `me`, who may be of any kind.
+    /// The agents within the declared radius of `point`, other than `me`. `me` may be of any kind.
     ///
     /// # Panics
     /// If the point is not finite.
@@ -68,7 +69,8 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
         query(packed, point, packed.geometry.declared).filter(move |other| other.id() != id)
     }
 
-    /// All within `radius` of `point`. Any radius works, and those near the declared one fastest.
+    /// All agents within `radius` of `point`. Any radius works, but one near the declared radius is
+    /// fastest.
     ///
     /// # Panics
     /// If the point is not finite, or the radius is negative or NaN.
@@ -78,8 +80,8 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
         query(self.packed(), point, self.packed().geometry.radius(radius))
     }
 
-    /// The `k` nearest to `point`, however far, or all if there are fewer: the nearest first, and
-    /// then in order of id.
+    /// The `k` agents nearest to `point`, however far, or all if there are fewer: the nearest
+    /// first, and then in order of id.
     ///
     /// # Panics
     /// If the point is not finite.
@@ -91,7 +93,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
         })
     }
 
-    /// Like [`nearest`](Self::nearest), among those other than `me`.
+    /// Like [`nearest`](Self::nearest), leaving out `me`.
     #[track_caller]
     pub fn nearest_neighbours(&self, me: &Me<'_>, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let (packed, excluded) = (self.packed(), Some(me.id()));

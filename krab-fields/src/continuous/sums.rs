@@ -30,7 +30,7 @@ impl<Ks: Kinds, C: Carried> Space<'_, Ks, C> {
     /// A pass in which each agent gets the sum of `terms` over its neighbours, using vector instructions.
     ///
     /// Mark `terms` with `#[inline(always)]`, or it runs several times slower. Gives the total of
-    /// what `act` returns. The agents are of a kind that the space holds. For rules that are not
+    /// what `act` returns. `agents` must be of a kind that the space holds. For rules that are not
     /// sums, and for other positions than `Point<f32>`, use [`neighbours`](Self::neighbours).
     ///
     /// ```

@@ -9,7 +9,7 @@ use super::vector::Vec2;
 pub trait Terms: Copy {
     #[doc(hidden)]
     const SEAL: Seal;
-    /// One agent's share: the same shape, with `f32` for `Lanes`.
+    /// The value for one agent: the same shape, with `f32` for `Lanes`.
     type One: Copy;
     #[doc(hidden)]
     const ZERO: Self;

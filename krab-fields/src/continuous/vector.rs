@@ -10,7 +10,8 @@ use rand::Rng;
 use super::lanes::Lanes;
 use crate::base::Real;
 
-/// A displacement or a velocity. In a neighbour sum, a `Vec2<Lanes>` holds those of eight agents.
+/// A displacement or a velocity. In a neighbour sum, a `Vec2<Lanes>` holds a vector for each of
+/// eight agents.
 #[derive(Data, Clone, Copy, Debug, Default, PartialEq)]
 pub struct Vec2<T = f32> {
     /// Its part along x.
@@ -77,7 +78,7 @@ macro_rules! vector {
                 }
             }
 
-            /// Scales it first, so that the square neither overflows nor vanishes.
+            /// Scales the vector first, so that its square neither overflows nor underflows.
             #[cold]
             fn extreme_with_length(self, length: T) -> Self {
                 let wider = |a: T, b: T| if b.abs() > a { b.abs() } else { a };
@@ -190,7 +191,8 @@ impl<T: Real> Vec3<T> {
     }
 }
 
-/// Evenly spaced unit vectors, from series, as the last bits of `sin` differ between platforms.
+/// Evenly spaced unit vectors, from Taylor series, because the last bits of `sin` differ between
+/// platforms.
 static DIRECTIONS: [(f32, f32); 256] = {
     let mut directions = [(0.0, 0.0); 256];
     let mut i = 0;

@@ -1,20 +1,21 @@
-//! A list for each agent id: in an array while ids lie close together, and otherwise in a table.
+//! A list for each agent id: in an array while the ids are dense, and otherwise in a hash map.
 
 use krab_core::AgentId;
 use krab_core::plugin::memory::FixedMap;
 use rayon::prelude::*;
 
-/// The array may be this many times as long as the lists in use.
+/// The array may have at most this many slots for each list in use.
 const MAX_SLOTS_PER_LIST: usize = 4;
 const FIRST_GROWTH_CHECK: usize = 64;
 
-/// Lists to a task.
+/// How many lists one parallel task handles.
 const LISTS_PER_TASK: usize = 512;
 
-/// Which lists are where follows from history, and must not show.
+/// Whether a list is in `dense` or in `sparse` depends on earlier changes, and must not affect
+/// results.
 pub(super) struct ListsById<T> {
     dense: Vec<Vec<T>>,
-    /// Ids beyond `dense`.
+    /// The lists of the ids beyond the end of `dense`.
     sparse: FixedMap<AgentId, Vec<T>>,
     /// The size of `sparse` at which to see whether `dense` should grow.
     next_growth_check: usize,
@@ -51,7 +52,8 @@ impl<T: Send + Sync> ListsById<T> {
         }
     }
 
-    /// Changes the list of `id`, if it has one, and lets it go if that empties it.
+    /// Applies `change` to the list of `id`, if there is one, and frees the list if it becomes
+    /// empty.
     pub(super) fn shrink<R>(
         &mut self,
         id: AgentId,
@@ -70,7 +72,7 @@ impl<T: Send + Sync> ListsById<T> {
         self.shrink(id, std::mem::take).unwrap_or_default()
     }
 
-    /// How many lists there are at most.
+    /// An upper bound on the number of lists.
     pub(super) fn slot_count(&self) -> usize {
         self.dense.len() + self.sparse.len()
     }
@@ -83,7 +85,8 @@ impl<T: Send + Sync> ListsById<T> {
         all.filter(|(_, list)| !list.is_empty()).map(|(id, list)| (id, &list[..]))
     }
 
-    /// All lists, in tasks, in no order but the same as [`tasks_mut`](Self::tasks_mut).
+    /// All lists, cut into parallel tasks. The order is arbitrary, but the same as in
+    /// [`tasks_mut`](Self::tasks_mut).
     pub(super) fn tasks(&self) -> impl IndexedParallelIterator<Item = Vec<(AgentId, &Vec<T>)>> {
         let sparse = self.sparse.iter().map(|(&id, list)| (id, list));
         let all: Vec<_> = (0..).map(AgentId::new).zip(&self.dense).chain(sparse).collect();
@@ -98,6 +101,7 @@ impl<T: Send + Sync> ListsById<T> {
         all.into_par_iter().chunks(LISTS_PER_TASK)
     }
 
+    /// Moves all sparse lists into the array, unless too much of the array would be unused.
     #[cold]
     fn try_grow_dense(&mut self) {
         let in_use = self.sparse.len() + self.dense.iter().filter(|list| !list.is_empty()).count();

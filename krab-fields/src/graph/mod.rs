@@ -1,4 +1,5 @@
-//! Networks and groups, whose nodes are agents of any kind.
+//! Networks and groups, whose nodes are agents of any kind. Both store their data by agent id.
+//! Changes that agents ask for in a pass are queued, and applied when the phase ends.
 
 mod by_id;
 mod groups;

@@ -5,6 +5,7 @@ use krab_core::plugin::space::{PhaseEffects, Request, Requested, put_in_order};
 
 use crate::base::misuse;
 
+/// Calls `apply` with the sender and the body of each request, in a fixed order.
 pub(super) fn apply_in_order<T: Requested>(
     phase: &PhaseEffects<'_>,
     mut apply: impl FnMut(AgentId, T),
@@ -15,7 +16,9 @@ pub(super) fn apply_in_order<T: Requested>(
     });
 }
 
-/// Those who died in the phase, and the `unchecked_agents` to `name` who were dead already, in order of id.
+/// The agents to remove from the network or groups called `name`, in order of id: those that died
+/// in the phase, and the `unchecked_agents` that were dead already. Fails for an id that no agent
+/// has had.
 pub(super) fn dead_agents(
     phase: &PhaseEffects<'_>,
     mut unchecked_agents: Vec<AgentId>,

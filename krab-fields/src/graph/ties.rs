@@ -8,7 +8,8 @@ use krab_core::{Data, Lookup, Me};
 use super::groups::{GroupId, MembershipRequest};
 use super::network::EdgeRequest;
 
-/// [`Me`]'s methods for networks and groups.
+/// Ties are an agent's edges in networks and its memberships of groups. This trait gives [`Me`] the
+/// methods to change them.
 ///
 /// Each change is made when the phase ends, in the order (pass, id, call).
 pub trait Ties {
@@ -24,7 +25,7 @@ pub trait Ties {
     /// Joins a group of the [`Groups<G>`].
     fn join<G: Data>(&mut self, group: GroupId);
 
-    /// Leaves a group of the [`Groups<G>`], if it is in it.
+    /// Leaves a group of the [`Groups<G>`], if the agent is a member.
     fn leave<G: Data>(&mut self, group: GroupId);
 }
 

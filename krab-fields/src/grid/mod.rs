@@ -1,4 +1,5 @@
-//! Worlds of cells. `geometry` says which cells there are, and the other folders what is in them.
+//! Worlds of cells. `geometry` says which cells there are. The other folders say what is in them:
+//! any number of agents (`bags`), at most one agent (`occupancy`), or a value (`layer`).
 
 mod bags;
 mod geometry;

@@ -39,7 +39,7 @@ fn change_at_once(
     ledger.values_mut().for_each(|(members, total)| *total += members.len() as u64);
 }
 
-/// Each leaves its first group, joins the one of its own number, and may die or breed.
+/// Each agent leaves its first group, joins the group with its own number, and may die or breed.
 fn change_in_a_pass(
     mut hares: Agents<Hare, &Cell>,
     warrens: Res<Warrens>,

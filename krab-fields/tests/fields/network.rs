@@ -79,7 +79,7 @@ fn change_at_once(
     ledger.edges.values_mut().for_each(|weight| weight.0 += 1);
 }
 
-/// Each links to a near id, which may be dead, cuts its first edge, and may die or breed.
+/// Each agent links to a near id, which may be dead, cuts its first edge, and may die or breed.
 fn change_in_a_pass(mut hares: Agents<Hare, &Cell>, web: Res<Web>, mut ledger: ResMut<Ledger>) {
     let target = |me: AgentId| id(me.get().saturating_sub(me.get() % 5));
     for me in hares.ids() {

@@ -1,4 +1,4 @@
-//! Groups of agents, such as households and workplaces.
+//! Groups of agents, such as households and workplaces: their storage, queries and changes.
 
 mod requests;
 
@@ -22,12 +22,12 @@ use self::requests::declare_groups_handler;
 use super::by_id::ListsById;
 use crate::base::misuse;
 
-/// Groups to a task.
+/// How many groups one parallel task handles.
 const GROUPS_PER_TASK: usize = 512;
 
 const NO_SUCH_GROUP: &str = "there is no such group; use `get` for one that may be dissolved";
 
-/// Names one of some [`Groups`]. Ids count up from 0 for each `G`, and are never reused.
+/// The id of a group in [`Groups`]. Ids count up from 0 for each `G`, and are never reused.
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[serde(transparent)]
 pub struct GroupId(u64);
@@ -44,11 +44,12 @@ impl GroupId {
     }
 }
 
-/// Groups of agents of any kinds, each with a `G`. The type `G` names them. They form a hypergraph.
+/// Groups of agents of any kinds, each group with data of type `G`. The type `G` identifies this
+/// set of groups. Together the groups form a hypergraph.
 ///
-/// Declare it with [`Fields::groups`](crate::Fields::groups), and use it as
-/// `Res<Groups<G>>`, also inside a pass, or `ResMut<Groups<G>>`. An agent may be in any
-/// number of groups. A dead agent leaves them when the phase ends, and an empty group stays.
+/// Declare it with [`Fields::groups`](crate::Fields::groups), and use it as `Res<Groups<G>>`, also
+/// inside a pass, or `ResMut<Groups<G>>`. An agent may be in any number of groups. A dead agent
+/// leaves its groups when the phase ends, and an empty group stays.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -78,14 +79,16 @@ impl GroupId {
 pub struct Groups<G: Data> {
     pub(super) name: String,
     context: Arc<Context>,
-    /// In no order that may show.
+    /// Their order must not affect results.
     groups: Vec<StoredGroup<G>>,
+    /// Each group's index in `groups`.
     indices: FixedMap<GroupId, usize>,
     next_id: u64,
     /// Each agent's groups, in order of id.
     memberships: ListsById<GroupId>,
     membership_count: usize,
-    /// Those who have joined a first group in this phase, and may not be alive.
+    /// Agents that joined their first group in this phase. Whether they are alive is checked when
+    /// the phase ends.
     pub(super) unchecked_agents: Vec<AgentId>,
     reservation: Reservation,
 }
@@ -141,12 +144,12 @@ pub(crate) fn declare_groups<G: Data>(builder: &mut Builder, name: &str) {
 }
 
 impl<G: Data> Groups<G> {
-    /// How many groups it has.
+    /// How many groups there are.
     pub fn group_count(&self) -> usize {
         self.groups.len()
     }
 
-    /// Until a group is dissolved, each lies at its own number.
+    /// The group's index in `groups`. Until a group is dissolved, each index equals the group's id.
     #[inline]
     fn index_of(&self, group: GroupId) -> Option<usize> {
         let own = group.0 as usize;
@@ -185,7 +188,7 @@ impl<G: Data> Groups<G> {
         self.memberships.get(agent.agent_id())
     }
 
-    /// The others that share a group with `agent`, each once, in order of id.
+    /// The other agents that share a group with `agent`, each once, in order of id.
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = AgentId> {
         let (groups, mut others) = (self.groups_of(agent), SmallVec::<[AgentId; 16]>::new());
         groups.iter().for_each(|&group| others.extend_from_slice(self.members(group)));
@@ -197,8 +200,8 @@ impl<G: Data> Groups<G> {
         others.into_iter()
     }
 
-    /// Any one of the [`neighbours`](Self::neighbours), each with the same chance. For an agent
-    /// in one group, it does not list them.
+    /// Any one of the [`neighbours`](Self::neighbours), each with the same chance. For an agent in
+    /// one group, this does not build the list of neighbours.
     #[inline]
     pub fn random_neighbour(&self, agent: impl Lookup, rng: &mut impl Rng) -> Option<AgentId> {
         if let &[group] = self.groups_of(agent) {
@@ -210,12 +213,12 @@ impl<G: Data> Groups<G> {
         others.nth(below(rng, others.len()))
     }
 
-    /// Their ids, in order.
+    /// The ids of all groups, in order.
     pub fn ids(&self) -> Vec<GroupId> {
         self.iter().map(|(id, ..)| id).collect()
     }
 
-    /// The groups, in order of id, each with its members and its data. It sorts them first.
+    /// The groups, in order of id, each with its members and its data. Each call sorts the groups.
     pub fn iter(&self) -> impl Iterator<Item = (GroupId, &[AgentId], &G)> {
         let mut all: Vec<_> = self.groups.iter().collect();
         all.sort_unstable_by_key(|group| group.id);
@@ -287,8 +290,8 @@ impl<G: Data> Groups<G> {
         Some(data)
     }
 
-    /// Puts an agent in a group at once, and says whether it went: it was not in it, and the group
-    /// has not been dissolved. An id that no group or agent has had ends the run with an error.
+    /// Puts an agent in a group at once. Gives `false` if the agent was already a member, or the
+    /// group has been dissolved. An id that no group or agent has had ends the run with an error.
     pub fn join(&mut self, agent: impl Lookup, group: GroupId) -> bool {
         if group.0 >= self.next_id {
             let (name, number) = (&self.name, group.0);
@@ -311,7 +314,7 @@ impl<G: Data> Groups<G> {
         true
     }
 
-    /// Takes an agent out of a group at once, and says whether it was in it.
+    /// Takes an agent out of a group at once, and says whether it was a member.
     pub fn leave(&mut self, agent: impl Lookup, group: GroupId) -> bool {
         let was_in =
             self.memberships.shrink(agent.agent_id(), |all| remove(all, group)) == Some(true);
@@ -322,7 +325,8 @@ impl<G: Data> Groups<G> {
         was_in
     }
 
-    /// `agents` are in order, each once. Each group is gone through once, however many leave it.
+    /// Takes `agents` out of all their groups. `agents` must be sorted, without duplicates. Each
+    /// group is scanned once, however many members leave it.
     pub(super) fn leave_all(&mut self, agents: &[AgentId]) {
         let mut groups: Vec<_> = agents.iter().flat_map(|&id| self.memberships.take(id)).collect();
         self.membership_count -= groups.len();
@@ -335,6 +339,7 @@ impl<G: Data> Groups<G> {
         }
     }
 
+    /// Fails the phase unless the groups fit the memory budget.
     fn reserve(&mut self) {
         let (count, bytes) = (self.groups.len() + self.membership_count, 96 + size_of::<G>());
         self.reservation.cover(self.context.memory(), count, bytes, "groups and their members");

@@ -1,4 +1,4 @@
-//! Makes the changes to groups that a phase has asked for, and removes the dead from them.
+//! Applies the changes to groups that a phase has asked for, and removes dead members.
 
 use std::marker::PhantomData;
 
@@ -10,7 +10,7 @@ use krab_core::{Builder, Data};
 use super::{GroupId, Groups};
 use crate::graph::requests::{apply_in_order, dead_agents};
 
-/// Joins or leaves a group.
+/// An agent's request to join or leave a group.
 pub(crate) struct MembershipRequest<G> {
     pub(crate) group: GroupId,
     pub(crate) joins: bool,

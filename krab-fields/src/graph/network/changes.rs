@@ -16,7 +16,8 @@ pub struct Edge {
 }
 
 impl Edge {
-    /// Whom it leads from and to. If it is undirected, the lower id comes first.
+    /// The agents that the edge leads from and to. For an undirected edge, the lower id comes
+    /// first.
     pub fn ends(&self) -> (AgentId, AgentId) {
         (self.from, self.to)
     }
@@ -28,7 +29,7 @@ impl Edge {
 }
 
 impl<E: Data + Clone> Network<E> {
-    /// Adds an edge at once. If there was one, this replaces its data and gives the old.
+    /// Adds an edge at once. If the edge exists, this replaces its data and gives the old data.
     ///
     /// An id that no agent has had by the end of the phase ends the run with an error.
     pub fn link(&mut self, from: impl Lookup, to: impl Lookup, data: E) -> Option<E> {
@@ -107,7 +108,7 @@ impl<E: Data + Clone> Network<E> {
         total
     }
 
-    /// Gives the other end of each edge the data of the end that has had a turn.
+    /// After a pass has changed one copy of each edge's data, updates the copy at the other end.
     fn update_copies(&mut self) {
         let (direction, is_directed) = (self.direction, self.is_directed());
         let stale_count = |to, ends: &[End<E>]| {
@@ -130,7 +131,7 @@ impl<E: Data + Clone> Network<E> {
         });
     }
 
-    /// `agents` are in order, each once.
+    /// Removes all edges from and to `agents`, which must be sorted, without duplicates.
     pub(super) fn isolate_all(&mut self, agents: &[AgentId]) {
         let is_leaving = |id: &AgentId| agents.binary_search(id).is_ok();
         let (mut targets, mut sources) = (Vec::new(), Vec::new());
@@ -144,7 +145,7 @@ impl<E: Data + Clone> Network<E> {
             sources.extend(others(&into).into_iter().filter(|id| !is_leaving(id)));
         }
         self.edge_count -= targets.len() + sources.len();
-        // Each list is gone through once, however many of its agents leave.
+        // Each list is scanned once, however many of its agents leave.
         let remove_ends = |lists: &mut ListsById<End<E>>, mut owners: Vec<AgentId>| {
             owners.sort_unstable();
             owners.dedup();
@@ -159,12 +160,12 @@ impl<E: Data + Clone> Network<E> {
     /// Fails the phase unless `more` edges fit in memory.
     #[inline]
     pub(super) fn reserve(&mut self, more: usize) {
-        // Two lists, each up to half empty.
+        // An edge is in two lists, and each list may have up to half its capacity unused.
         let (count, bytes) = (self.edge_count.saturating_add(more), 3 * size_of::<End<E>>() + 8);
         self.reservation.cover(self.context.memory(), count, bytes, "edges of a network");
     }
 
-    /// The lists that hold the far end of each edge.
+    /// The lists that hold each edge at its `to` end.
     fn reverse_lists(&mut self) -> &mut ListsById<End<E>> {
         if self.is_directed() { &mut self.incoming } else { &mut self.outgoing }
     }
@@ -194,6 +195,7 @@ impl<E: Data + Clone> Network<E> {
     }
 }
 
+/// Sorts a list by id. Of several edges to one agent, keeps the one added last.
 fn sort_keeping_the_last<E>(ends: &mut Vec<End<E>>) {
     if !ends.is_sorted_by(|a, b| a.0 < b.0) {
         ends.reverse();

@@ -10,7 +10,8 @@ use super::Network;
 
 impl<E: Data + Clone> Network<E> {
     /// A copy as a graph, with the feature `petgraph`. Its nodes are `agents`, in the order given,
-    /// and its edges those among them. An undirected edge leads both ways in a directed graph.
+    /// and its edges are the edges between these agents. An undirected edge leads both ways in a
+    /// directed graph.
     ///
     /// ```
     /// # use krab::prelude::*;
@@ -46,9 +47,9 @@ impl<E: Data + Clone> Network<E> {
         graph
     }
 
-    /// Adds the edges of any of petgraph's graphs, with the feature `petgraph`. `agent` says who
-    /// each node is. An undirected edge leads both ways in a directed network, and of parallel
-    /// edges the last counts.
+    /// Adds the edges of any of petgraph's graphs, with the feature `petgraph`. `agent` gives the
+    /// agent for each node. An undirected edge leads both ways in a directed network, and of
+    /// parallel edges the last counts.
     pub fn link_petgraph<G: IntoEdgeReferences<EdgeWeight = E> + GraphProp>(
         &mut self,
         graph: G,

@@ -1,4 +1,5 @@
-//! Random networks. They are made here, and not by a dependency, as they decide users' results.
+//! Random networks. The generators are written here, not taken from a dependency, because users'
+//! results depend on their details.
 
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::random::below;
@@ -11,34 +12,39 @@ use super::Network;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Topology {
-    /// Everyone to everyone else.
+    /// Every agent is linked to every other.
     Complete,
-    /// Each pair by itself. It takes time for the edges made, not for all pairs.
+    /// Each pair is linked independently. The time taken grows with the edges made, not with the
+    /// pairs.
     ErdosRenyi {
         /// The chance of each edge.
         chance: f64,
     },
-    /// A small world: a ring in the order given, some of whose edges lead elsewhere.
+    /// A small world: a ring of the agents in the order given, with some edges rewired at random.
     WattsStrogatz {
-        /// How many neighbours each has on the ring: an even number, below that of the agents.
+        /// How many neighbours each agent has on the ring: an even number, below the number of
+        /// agents.
         degree: usize,
         /// The chance that an edge's far end moves to a random agent.
         rewire: f64,
     },
-    /// Preferential attachment: each in turn links to others that have edges, in proportion to
-    /// how many. It grows the network as it is, or else a star of the first agents.
+    /// Preferential attachment: each agent in turn links to agents that have edges, with a chance
+    /// in proportion to their degree. It extends the existing network, or starts from a star of the
+    /// first agents if there are no edges.
     BarabasiAlbert {
-        /// How many edges each brings: at least 1, and in a new network below the number of agents.
+        /// How many edges each added agent makes: at least 1, and in a new network below the number
+        /// of agents.
         edges: usize,
     },
 }
 
 impl<E: Data + Clone + Default> Network<E> {
-    /// Adds edges among `agents`, who are all different, each with the default `E`.
-    /// [`par_each`](Self::par_each) can then give them their data.
+    /// Adds edges among `agents`, which must all be different. Each edge has the default `E`, and
+    /// [`par_each`](Self::par_each) can then set the data.
     ///
-    /// In a directed network, the first two topologies draw each way by itself, a ring leads
-    /// forward, and a newcomer's edges lead from it.
+    /// In a directed network, `Complete` and `ErdosRenyi` draw each direction independently, the
+    /// ring of `WattsStrogatz` leads forward, and in `BarabasiAlbert` edges lead from the added
+    /// agent.
     ///
     /// ```
     /// # use krab::prelude::*;

@@ -1,4 +1,5 @@
-//! A network of agents.
+//! A network of agents, stored as a sorted adjacency list for each agent. This file has the type
+//! and its queries.
 
 mod changes;
 #[cfg(feature = "petgraph")]
@@ -32,11 +33,12 @@ pub enum Direction {
     Undirected,
 }
 
-/// Edges between agents of any kinds, each with an `E`. The type `E` names the network.
+/// Edges between agents of any kinds, each edge with data of type `E`. The type `E` identifies the
+/// network.
 ///
 /// Declare it with [`Fields::network`](crate::Fields::network), and use it as `Res<Network<E>>`,
 /// also inside a pass, or `ResMut<Network<E>>`. There is at most one edge from one agent to another
-/// or to itself. A dead agent's edges go when the phase ends.
+/// or to itself. A dead agent's edges are removed when the phase ends.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -66,19 +68,23 @@ pub struct Network<E: Data + Clone> {
     name: String,
     direction: Direction,
     context: Arc<Context>,
-    /// Both ends of an edge list it, with a copy of its data, so that reading never leaves a list.
+    /// Each agent's adjacency list. An edge is listed at both its ends, each with a copy of the
+    /// data, so that a read needs only one list.
     outgoing: ListsById<End<E>>,
     /// Empty if the network is undirected.
     incoming: ListsById<End<E>>,
     edge_count: usize,
-    /// Those who have got a first edge in this phase, and may not be alive.
+    /// Agents that got their first edge in this phase. Whether they are alive is checked when the
+    /// phase ends.
     unchecked_agents: Vec<AgentId>,
-    /// Whether its edges have come from a file, so that the set-up generates none.
+    /// Whether the edges were loaded from a file, in which case `generate` does nothing during
+    /// set-up.
     is_loaded: bool,
     reservation: Reservation,
 }
 
-/// The other end of an edge. Lists of these are in order of id.
+/// An entry of an adjacency list: the agent at the other end, and the edge's data. Lists are sorted
+/// by id.
 type End<E> = (AgentId, E);
 
 pub(crate) fn declare_network<E: Data + Clone>(
@@ -114,13 +120,13 @@ impl<E: Data + Clone> Network<E> {
         self.edge_count
     }
 
-    /// Those that an edge leads to from `agent`, in order of id, each with the edge's data.
+    /// The agents that `agent` has an edge to, in order of id, each with the edge's data.
     #[inline]
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
         self.outgoing.get(agent.agent_id()).iter().map(|(other, data)| (*other, data))
     }
 
-    /// Those from whom an edge leads to `agent`. If it is undirected, they are its neighbours.
+    /// The agents that have an edge to `agent`. In an undirected network, these are its neighbours.
     #[inline]
     pub fn incoming(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
         let lists = if self.is_directed() { &self.incoming } else { &self.outgoing };
@@ -151,15 +157,15 @@ impl<E: Data + Clone> Network<E> {
         find(ends, to.agent_id()).ok().map(|place| &ends[place].1)
     }
 
-    /// All edges, in order of their ids. An undirected one comes once, with its lower id first.
+    /// All edges, in order of their ids. An undirected edge comes once, with its lower id first.
     pub fn edges(&self) -> impl Iterator<Item = (AgentId, AgentId, &E)> {
         self.outgoing.iter().flat_map(|(from, ends)| {
             own_ends(self.direction, from, ends).iter().map(move |(to, data)| (from, *to, data))
         })
     }
 
-    /// The others that at most `hops` edges lead to from `agent`, each with its fewest hops: the
-    /// nearest first, and then in order of id.
+    /// The other agents that `agent` can reach over at most `hops` edges, each with its distance in
+    /// hops: the nearest first, and then in order of id.
     pub fn within(&self, agent: impl Lookup, hops: u32) -> Vec<(AgentId, u32)> {
         let mut seen = FixedMap::from_iter([(agent.agent_id(), ())]);
         let (mut found, mut frontier) = (vec![(agent.agent_id(), 0)], 0..1);
@@ -193,13 +199,14 @@ impl<E: Data + Clone> Network<E> {
     }
 }
 
-/// The place of `other` in a list, or where it would go.
+/// The index of `other` in a list, or the index at which to insert it.
 #[inline]
 fn find<E>(ends: &[End<E>], other: AgentId) -> Result<usize, usize> {
     ends.binary_search_by_key(&other, |&(id, _)| id)
 }
 
-/// How many of the `ends` of `from` are copies of an edge that a lower id has.
+/// How many of the `ends` of `from` are copies. An undirected edge belongs to its end with the
+/// lower id, so the copies come first in the list.
 #[inline]
 fn copy_count<E>(direction: Direction, from: AgentId, ends: &[End<E>]) -> usize {
     match direction {
@@ -208,7 +215,7 @@ fn copy_count<E>(direction: Direction, from: AgentId, ends: &[End<E>]) -> usize 
     }
 }
 
-/// The rest, so that each edge is in one list.
+/// The `ends` that are not copies. Over all agents, these give each edge once.
 #[inline]
 fn own_ends<E>(direction: Direction, from: AgentId, ends: &[End<E>]) -> &[End<E>] {
     &ends[copy_count(direction, from, ends)..]

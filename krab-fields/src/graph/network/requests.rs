@@ -1,4 +1,5 @@
-//! Makes the changes to a network that a phase has asked for, and removes the edges of the dead.
+//! Applies the changes to a network that a phase has asked for, and removes the edges of dead
+//! agents.
 
 use bevy_ecs::system::ResMut;
 use krab_core::plugin::errors::short_name;
@@ -8,7 +9,8 @@ use krab_core::{AgentId, Builder, Data};
 use super::Network;
 use crate::graph::requests::{apply_in_order, dead_agents};
 
-/// Adds an edge with this data, or without data removes it.
+/// An agent's request to add an edge to another agent (`Some` data), or to remove that edge
+/// (`None`).
 pub(crate) struct EdgeRequest<E>(pub(crate) AgentId, pub(crate) Option<E>);
 
 impl<E: Data> Requested for EdgeRequest<E> {

@@ -1,4 +1,4 @@
-//! A network as rows: each edge once, in order of its ids.
+//! How a network is saved, loaded and hashed. It is saved as a row for each edge, in order of ids.
 
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::state::{

@@ -14,7 +14,7 @@ use super::store::{Bags, prefetch_ahead};
 use crate::base::SharedSlice;
 use crate::grid::geometry::Cell;
 
-/// Which value belongs to each bag that holds anyone. No two bags have the same value.
+/// The index of the value that belongs to each occupied bag. No two bags have the same index.
 pub(crate) struct ValueIndices(
     /// By the bag's slot; `None` if the index is the slot itself.
     Option<FixedMap<u32, usize>>,
@@ -48,7 +48,7 @@ impl<K: Kind> BagGrid<'_, K> {
         Arc::ptr_eq(&self.bags().context, context)
     }
 
-    /// For an array with a value for each cell of this rank's band, row by row.
+    /// The indices into an array with a value for each cell of this rank's band, row by row.
     pub(crate) fn indices_in_band(&self) -> ValueIndices {
         match self.bags() {
             bags if bags.is_dense() => ValueIndices(None),
@@ -56,7 +56,7 @@ impl<K: Kind> BagGrid<'_, K> {
         }
     }
 
-    /// For any other array. `index` is called once for each cell that holds anyone.
+    /// The indices into any other array. `index` is called once for each occupied cell.
     ///
     /// # Panics
     /// If `index` gives two cells the same value.
@@ -64,7 +64,7 @@ impl<K: Kind> BagGrid<'_, K> {
         self.bags().value_indices(&mut index)
     }
 
-    /// A pass that gives `act` each agent with the value of its cell. Those who share a cell take
+    /// A pass that gives `act` each agent with the value of its cell. Agents that share a cell take
     /// turns in the order of the lot.
     #[inline]
     pub(crate) fn visit_cells<T: Send, D: Fetch, S: Summable>(
@@ -82,8 +82,8 @@ impl<K: Kind> BagGrid<'_, K> {
         pass(agents, bags.chunk_count(), |rows, buffers| {
             rows.sum_tasks::<_, S>("claim", buffers, |chunk, buffer, sum| {
                 let (slots, is_alone) = bags.lone_rows(chunk);
-                // SAFETY: a row that is alone is in no crowd, so only its chunk's task visits it,
-                // and no other row is in its bag.
+                // SAFETY: a row that is alone is in no shared bag, so only its chunk's task visits
+                // it. No other row is in its bag, so nothing else uses the bag's value.
                 unsafe {
                     rows.visit_chunk(chunk, buffer, is_alone, |offset, me, item| {
                         prefetch_ahead(values.cells(), slots, offset);
@@ -99,7 +99,8 @@ impl<K: Kind> BagGrid<'_, K> {
                 for (slot, shared_rows) in bags.shared_bags(chunk, prefetch_bag) {
                     order_by_lot(lot, shared_rows, |row| rows.id(row), &mut order);
                     for &(_, row) in &order {
-                        // SAFETY: the crowd has every row of its bag, once, and is this task's alone.
+                        // SAFETY: `order` has every row of the shared bag, once, and only this task
+                        // handles that bag.
                         let (value, turn) = unsafe {
                             (&mut *value_of(slot as u32), rows.visit(row as usize, buffer))
                         };

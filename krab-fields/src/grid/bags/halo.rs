@@ -1,4 +1,4 @@
-//! Who is in the cells just beyond this rank's band.
+//! The halo of a bag grid: the other ranks' agents in the cells just beyond this rank's band.
 
 use krab_core::AgentId;
 use krab_core::plugin::ranks::Topic;
@@ -7,7 +7,7 @@ use super::store::Bags;
 use crate::base::beyond_the_halo;
 use crate::grid::geometry::{Cell, halo_rows, rows_for_halos};
 
-/// A row, a column and an agent. The fields are in the order of sorting.
+/// Another rank's agent, as (y, x, id), which is the order of sorting.
 pub(super) type GhostAgent = (i32, i32, AgentId);
 
 #[derive(Default)]
@@ -17,7 +17,8 @@ pub(super) struct BagHalo {
 }
 
 impl BagHalo {
-    /// Swaps the agents in the border rows of `bags`, whose `id` follows from their rows.
+    /// Exchanges the agents near the band's borders with the neighbouring ranks. `id` gives the id
+    /// of the agent in a row of the kind's table.
     pub(super) fn of(bags: &Bags, id: impl Fn(usize) -> Option<AgentId>) -> Self {
         let (grid, ranks) = (bags.band.grid, bags.context.ranks());
         if !ranks.is_split() {
@@ -28,13 +29,13 @@ impl BagHalo {
             let all = bags.cells_to_search(&rows).into_iter().flat_map(members);
             Vec::from_iter(all.filter_map(|(cell, row)| Some((cell.y, cell.x, id(row as usize)?))))
         };
-        // Rows ascend with the ranks, so these are in order.
+        // Higher ranks hold higher rows of the grid, so the agents arrive sorted.
         let agents: Vec<Vec<GhostAgent>> =
             ranks.swap(Topic::Halo, rows_for_halos(grid, ranks).into_iter().map(in_rows));
         Self { rows: halo_rows(grid, ranks, &ranks.bands(), ranks.rank()), agents: agents.concat() }
     }
 
-    /// In order of id.
+    /// The agents in a cell of the halo, in order of id.
     #[cold]
     pub(super) fn agents_in(&self, cell: Cell) -> &[GhostAgent] {
         if !self.rows.contains(&(cell.y as u32)) {

@@ -1,4 +1,5 @@
-//! The bag grid of a scene: each bag is a list that agents join and leave in constant time.
+//! The bag grid of a scene: each bag is a doubly linked list that agents join and leave in constant
+//! time.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -13,11 +14,12 @@ use smallvec::SmallVec;
 
 use crate::grid::geometry::{Cell, CellMap, Grid};
 
-/// A link is a row plus one. This one leads to a spare node, so that linking needs no branch.
+/// A link is a row plus one. This link ends a list, and points to a spare node so that linking
+/// needs no branch.
 const NO_LINK: u32 = 0;
 
-/// The agents of kind `K` in each cell, as they are at this moment of a scene.
-/// [`SceneFields::bag_grid`](crate::SceneFields::bag_grid) shows it.
+/// A scene's bag grid. A bag is the set of agents of kind `K` in one cell, here as it is at this
+/// moment of the scene. [`SceneFields::bag_grid`](crate::SceneFields::bag_grid) gives it.
 ///
 /// Each method panics for a cell outside the grid.
 pub struct LiveBags<K> {
@@ -53,14 +55,15 @@ impl<K: Kind> LiveBags<K> {
         Self { grid, context, bags: CellMap::default(), nodes: Vec::new(), marker: PhantomData }
     }
 
-    /// How many are in `cell`, in constant time.
+    /// How many agents are in `cell`, in constant time.
     #[inline]
     #[track_caller]
     pub fn count(&self, cell: Cell) -> usize {
         self.bags.get(self.grid, cell).len as usize
     }
 
-    /// Those in `cell`, in order of id. It is a copy, so the scene may change meanwhile.
+    /// The agents in `cell`, in order of id. The list is a copy, so the scene may change while you
+    /// iterate.
     #[inline]
     #[track_caller]
     pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member> + use<K> {
@@ -69,7 +72,8 @@ impl<K: Kind> LiveBags<K> {
         members.into_iter()
     }
 
-    /// Any one of those in `cell`, each with the same chance. It takes time for each of them.
+    /// Any one of the agents in `cell`, each with the same chance. The time grows with their
+    /// number.
     #[inline]
     #[track_caller]
     pub fn random_member(&self, cell: Cell, rng: &mut impl Rng) -> Option<Member> {

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::primitives::{AtomicU32, spin_loop, yield_now};
 
-/// The content of a bag that holds nobody, and the link of the row that came first.
+/// The content of an empty bag, and the link of the first row to enter a bag.
 pub(super) const EMPTY: u32 = 0;
 
 /// No content takes this value.
@@ -19,7 +19,7 @@ const SPINS_BEFORE_YIELDING: u32 = 64;
 #[repr(transparent)]
 pub(crate) struct BagLock(AtomicU32);
 
-/// How many a row found in the bag that it was put in.
+/// How many rows a bag already held when a row was pushed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum PriorRows {
     Zero,
@@ -29,8 +29,8 @@ pub(super) enum PriorRows {
 }
 
 impl BagLock {
-    /// Puts `row` at the head of the bag's list, which runs through `links`. The word and each
-    /// link hold a row plus one. `link` is the row's own.
+    /// Puts `row` at the head of the bag's list, which runs through `links`. The word and each link
+    /// hold a row plus one. `link` is the element of `links` for `row`.
     #[inline(always)]
     pub(super) fn push(&self, row: u32, link: &AtomicU32, links: &[AtomicU32]) -> PriorRows {
         let head = self.update(|head| {
@@ -47,7 +47,8 @@ impl BagLock {
         }
     }
 
-    /// Replaces the content with what `change` makes of it, under the lock. `change` must not panic.
+    /// Replaces the content with what `change` makes of it, under the lock. Gives the old content.
+    /// `change` must not panic.
     #[inline(always)]
     pub(super) fn update(&self, change: impl FnOnce(u32) -> u32) -> u32 {
         let mut content = self.0.swap(LOCKED, Acquire);

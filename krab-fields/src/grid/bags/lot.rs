@@ -1,4 +1,4 @@
-//! Lots: a fair order among those who share a cell.
+//! Lots: a fair random order among the agents that share a cell.
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU32;
@@ -16,10 +16,10 @@ use super::BagGrid;
 use super::store::Bags;
 use crate::base::misuse;
 
-/// What a row is sorted by, and the row.
+/// A sort key, and the row that it belongs to.
 pub(super) type Ticket = (u64, u32);
 
-/// Lists `rows` in the order of the lot, leaving out those that have no `id`.
+/// Lists `rows` in the order of the lot, leaving out the rows that have no `id`.
 #[inline(always)]
 pub(super) fn order_by_lot(
     lot: Key,
@@ -29,7 +29,7 @@ pub(super) fn order_by_lot(
 ) {
     order.clear();
     rows.filter(|&row| id(row as usize).is_some()).for_each(|row| order.push((0, row)));
-    // One alone needs no ticket, and reading its id would likely miss the cache.
+    // A single row needs no ticket, and reading its id would likely miss the cache.
     if order.len() > 1 {
         for (ticket, row) in order.iter_mut() {
             *ticket = id(*row as usize).map_or(0, |id| lot.ticket(id.get()));
@@ -38,7 +38,8 @@ pub(super) fn order_by_lot(
     }
 }
 
-/// Most crowds are of two, whose order is a coin toss that a branch would often get wrong.
+/// Sorts by key. Most shared bags hold two agents, in a random order that a branch would often
+/// mispredict.
 #[inline]
 pub(super) fn sort_tickets(tickets: &mut [Ticket]) {
     if let [a, b] = tickets {
@@ -48,7 +49,8 @@ pub(super) fn sort_tickets(tickets: &mut [Ticket]) {
     }
 }
 
-/// Each agent's place among those of its kind in its cell. [`BagGrid::lot`] draws one.
+/// A lot is a random order of the agents of one kind in each cell, for breaking ties fairly.
+/// [`BagGrid::lot`] draws one.
 pub struct Lot<'a, K> {
     buffers: LotBuffers,
     bags: &'a Bags,
@@ -57,9 +59,9 @@ pub struct Lot<'a, K> {
 
 #[derive(Default)]
 pub(super) struct LotBuffers {
-    /// By row.
+    /// Each row's place in the order of its cell.
     places: Vec<AtomicU32>,
-    /// One for each task to sort in.
+    /// A buffer for each task to sort in.
     orders: Vec<Padded<Vec<Ticket>>>,
 }
 
@@ -93,7 +95,7 @@ impl<K: Kind> BagGrid<'_, K> {
 }
 
 impl<K: Kind> Lot<'_, K> {
-    /// How many in its cell come before `me`, in constant time. The winner has place 0.
+    /// How many agents in the same cell come before `me`, in constant time. The winner has place 0.
     #[inline]
     pub fn place(&self, me: &Me<'_>) -> usize {
         let row = row_of::<K>(me).unwrap_or_else(|| {

@@ -1,4 +1,8 @@
-//! The bag grid: who is in each cell, and the ways they meet.
+//! The bag grid, in which a cell holds any number of agents. A bag is the set of agents in one
+//! cell.
+//!
+//! `store` and `lock` build the bags for passes, and `live` keeps them for scenes. `lot`, `pairing`
+//! and `claim` let the agents that share a cell interact.
 
 mod claim;
 mod halo;
@@ -27,8 +31,9 @@ pub use self::pairing::Candidates;
 use self::store::{BYTES_PER_AGENT, Bag, Bags};
 use super::geometry::{Cell, Grid};
 
-/// The agents of kind `K` in each cell, as they were when the phase began. A phase asks for it as
-/// a parameter, once [`Fields::bag_grid`](crate::Fields::bag_grid) has declared it.
+/// A grid with a bag in each cell: the set of agents of kind `K` that were there when the phase
+/// began. A phase asks for it as a parameter, once [`Fields::bag_grid`](crate::Fields::bag_grid)
+/// has declared it.
 ///
 /// The framework rebuilds it, in parallel, whenever it is needed and out of date. Agents meet by
 /// [`count`](Self::count) and [`lot`](Self::lot), or one to one by [`pair`](Self::pair).
@@ -56,16 +61,16 @@ pub struct BagGrid<'w, K: Kind> {
 #[derive(bevy_ecs::resource::Resource)]
 struct BagsOf<K: Kind>(Bags, PhantomData<K>);
 
-/// Those in one cell.
+/// The agents in one cell.
 #[derive(Clone, Copy)]
 enum Contents<'a> {
     Own(Bag),
-    /// On another rank.
+    /// The cell belongs to another rank.
     Ghosts(&'a [GhostAgent]),
 }
 
 impl<K: Kind> BagGrid<'_, K> {
-    /// How many are in `cell`, in constant time.
+    /// How many agents are in `cell`, in constant time.
     ///
     /// # Panics
     /// If the cell is outside the grid.
@@ -75,7 +80,7 @@ impl<K: Kind> BagGrid<'_, K> {
         self.len(self.contents(cell))
     }
 
-    /// Those in `cell`, in order of id.
+    /// The agents in `cell`, in order of id.
     ///
     /// # Panics
     /// If the cell is outside the grid.
@@ -86,7 +91,7 @@ impl<K: Kind> BagGrid<'_, K> {
         (0..self.len(contents)).map(move |nth| self.member(contents, nth))
     }
 
-    /// Any one of those in `cell`, each with the same chance, in constant time.
+    /// Any one of the agents in `cell`, each with the same chance, in constant time.
     ///
     /// # Panics
     /// If the cell is outside the grid.

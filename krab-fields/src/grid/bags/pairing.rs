@@ -19,7 +19,8 @@ use super::store::{Bag, Bags};
 use crate::base::misuse;
 use crate::grid::geometry::Cell;
 
-/// Those in a chooser's cell whom nobody has taken yet, asleep or awake, in the order of the lot.
+/// The agents in a chooser's cell that no chooser has taken yet, asleep or awake, in the order of
+/// the [`Lot`](crate::Lot).
 pub struct Candidates<'a, D: Fetch> {
     pass_rows: &'a PassRows<'a, D>,
     buffer: &'a mut TaskBuffer,
@@ -38,19 +39,20 @@ impl<D: Fetch> Candidates<'_, D> {
         self.remaining.is_empty()
     }
 
-    /// Looks at each without taking any.
+    /// Reads each candidate without taking any.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
         // SAFETY: only `take` visits these rows, and it needs `self` mutably.
         self.remaining.iter().filter_map(|&(_, row)| unsafe { self.pass_rows.peek(row as usize) })
     }
 
-    /// Takes the first, in constant time. Nobody else can choose it in this pairing.
+    /// Takes the first candidate, in constant time. No other chooser can then take it in this
+    /// pairing.
     #[inline]
     pub fn take_first(&mut self) -> Option<(Me<'_>, D::Item<'_>)> {
         self.take(0)
     }
 
-    /// Takes the first that `test` holds for.
+    /// Takes the first candidate that `test` holds for.
     pub fn take_where(
         &mut self,
         test: impl Fn(D::Read<'_>) -> bool,
@@ -59,7 +61,7 @@ impl<D: Fetch> Candidates<'_, D> {
         self.take(place)
     }
 
-    /// Takes the one with the highest `score`; the lot breaks ties. It looks at all of them.
+    /// Takes the candidate with the highest `score`; the lot breaks ties. It looks at all of them.
     pub fn take_best<S: PartialOrd>(
         &mut self,
         score: impl Fn(D::Read<'_>) -> S,
@@ -76,12 +78,14 @@ impl<D: Fetch> Candidates<'_, D> {
             self.remaining.copy_within(..place, 1);
         }
         self.remaining.split_off_first_mut();
-        // SAFETY: the row was ours alone and unvisited, and has now left the list.
+        // SAFETY: only this task had the row, and had not visited it. The row has now left the
+        // list.
         unsafe { self.pass_rows.visit_even_asleep(row as usize, self.buffer) }
     }
 }
 
-/// The choosers that wait at each bag: a list under a lock, headed at the row of the bag's first member.
+/// The choosers that wait at each bag, as a linked list under a lock. A list's head is in `heads`,
+/// at the row of the bag's first member.
 #[derive(Default)]
 pub(super) struct Queues {
     /// All empty between pairings.
@@ -99,7 +103,7 @@ struct QueueEntry {
 
 #[derive(Default)]
 struct TaskScratch {
-    /// Those of this task's choosers that came first to their queues, which it then serves.
+    /// This task's choosers that came first to their queues. This task serves those queues.
     queues: Vec<QueueEntry>,
     choosers: Vec<Ticket>,
     candidates: Vec<Ticket>,
@@ -108,9 +112,9 @@ struct TaskScratch {
 impl<K: Kind> BagGrid<'_, K> {
     /// Lets each of `choosers` choose among the `others` in its cell. Counts as a pass over each.
     ///
-    /// In each cell, choosers take turns in the order of the lot, for as long as any candidate is
-    /// left. Cells run in parallel. `choosers` must include their [`Cell`]. Gives the total of what
-    /// `meet` returns.
+    /// In each cell, choosers take turns in the order of the [`Lot`](crate::Lot) named `lot`, for
+    /// as long as any candidate is left. Cells run in parallel. `choosers` must include their
+    /// [`Cell`]. Gives the total of what `meet` returns.
     ///
     /// ```
     /// # use krab::prelude::*;
@@ -213,8 +217,8 @@ impl<K: Kind> BagGrid<'_, K> {
 
     /// Like [`pair`](Self::pair) within one kind, for mating or trade. Counts as a pass.
     ///
-    /// In the order of the lot, each agent that has not been taken chooses among those after it.
-    /// Sleepers come last, and do not choose.
+    /// In the order of the lot, each agent that has not been taken chooses among the agents after
+    /// it. Sleepers come last, and do not choose.
     pub fn pair_within<D: Fetch, T: Summable>(
         &self,
         agents: &mut Agents<'_, K, D>,
@@ -239,7 +243,8 @@ impl<K: Kind> BagGrid<'_, K> {
                     while let Some(&mut (_, row)) = candidates.remaining.split_off_first_mut()
                         && !candidates.is_empty()
                     {
-                        // SAFETY: the crowd is this task's alone, and the row has left the list.
+                        // SAFETY: only this task handles this bag, and the row has left the list of
+                        // candidates.
                         let turn = unsafe { pass_rows.visit(row as usize, chooser_buffer) };
                         if let Some((mut me, item)) = turn {
                             meet(&mut me, item, &mut candidates).add_to(sum);
@@ -259,7 +264,8 @@ impl Queues {
         let links = &*grown_to(&mut self.links, choosers.row_count());
         each_task("pair", grown_to(&mut self.tasks, choosers.chunk_count()), |chunk, task| {
             let (band, cells) = (bags.band, choosers.chunk_of::<Cell>(chunk));
-            // First find who has anyone to meet, without a branch on what each bag holds.
+            // First find the choosers that have candidates, without a branch on what each bag
+            // holds.
             let entries = &mut task.0.queues;
             entries.clear();
             for first in (0..cells.len()).step_by(64) {
@@ -280,7 +286,7 @@ impl Queues {
             entries.retain(|&QueueEntry { row, head, .. }| {
                 let link = &links[row as usize];
                 let join = |first| {
-                    // The first to come needs no link, and is spared a miss in the cache.
+                    // The first chooser needs no link, which saves a cache miss.
                     if first != 0 {
                         link.store(first, Relaxed);
                     }

@@ -1,17 +1,18 @@
 //! How bags are stored, cleared and filled.
 //!
-//! A bag is one word: 0 when empty, the row plus one for a lone agent, or `SHARED` with a place in
-//! the arena, where a count is followed by the rows in order of id. While bags are being filled, a
-//! word heads a list that runs through `links`.
+//! A bag is one word: 0 when empty, the row plus one for a lone agent, or the flag `SHARED` with a
+//! place in the arena for several agents. At that place, a count is followed by the rows in order
+//! of id. While bags are being filled, a word heads a list that runs through `links`.
 //!
-//! A bag's slot among the words is its cell's index or, on a sparse grid, what a table gives it.
+//! A bag's slot is its index among the words. On a dense grid that is the cell's index, and on a
+//! sparse grid a `CellTable` assigns it.
 //!
 //! The `unsafe` code in `claim.rs` and `pairing.rs` rests on two invariants, which hold after a
-//! rebuild and after the dead are dropped:
+//! rebuild and after `remove_dead`:
 //!
 //! 1. A row is in at most one bag, once.
-//! 2. A bag that holds anyone has either one row that is flagged `ALONE`, or a crowd that is listed
-//!    by exactly one chunk.
+//! 2. An occupied bag either has one row that is flagged `ALONE`, or is a shared bag that exactly
+//!    one chunk lists in `shared_bags`.
 
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicUsize};
@@ -30,13 +31,13 @@ use super::pairing::Queues;
 use super::primitives::empty_bags;
 use crate::grid::geometry::{Band, Cell, CellTable, Grid};
 
-/// A cell and a link, the arena, and the scratch space of a lot and a pairing.
+/// A slot, a link, the arena, and the scratch space of a lot and a pairing.
 pub(super) const BYTES_PER_AGENT: usize = 4 + 4 + 6 + 12;
 
-/// How many crowds ahead to prefetch. Each takes several cache lines.
+/// How many shared bags ahead to prefetch. Each takes several cache lines.
 const BAGS_AHEAD: usize = 6;
 
-/// With an agent to each page of words, most pages will be needed.
+/// With at least one agent per memory page of words, most pages will be needed.
 const CELLS_PER_PAGE: usize = 1024;
 
 const SHARED: u32 = 1 << 31;
@@ -53,16 +54,16 @@ pub(super) struct Bags {
     pub(super) context: Arc<Context>,
     /// One for each slot, allocated at the first rebuild.
     words: Box<[BagLock]>,
-    /// The slots of the cells in use, for as long as the grid is not worth an array.
+    /// The slots of the cells in use, while there are too few agents for a dense array.
     sparse: Option<CellTable>,
     sparse_reservation: Reservation,
-    /// The rows that the arrays below describe.
+    /// How many rows the arrays below describe.
     row_count: usize,
     /// The slot of each row.
     slots: Vec<u32>,
     links: Vec<AtomicU32>,
     arena: Vec<AtomicU32>,
-    /// For each chunk, the crowds that its task started.
+    /// For each chunk, the bags that became shared when its task added a second row.
     shared_bags: Vec<Padded<SharedBags>>,
     pub(super) spare_lots: Mutex<Vec<LotBuffers>>,
     pub(super) spare_queues: Mutex<Queues>,
@@ -74,9 +75,9 @@ pub(super) struct Bag(u32);
 
 #[derive(Default)]
 struct SharedBags {
-    /// While bags are being filled: the cell of each, and the first two rows that met there.
+    /// The slot of each shared bag, and the first two rows that entered it.
     starts: Vec<(u32, [u32; 2])>,
-    /// From then on: their places in the arena.
+    /// Each bag's place in the arena, once the bags are packed.
     places: Vec<u32>,
     packed: Vec<u32>,
     by_id: Vec<Ticket>,
@@ -138,7 +139,7 @@ impl Bags {
         self.halo = BagHalo::of(self, |row| rows.id(row));
     }
 
-    /// All cells of these `rows` of the grid in which anyone may be, row by row.
+    /// The cells in these `rows` of the grid that may be occupied, row by row.
     pub(super) fn cells_to_search(&self, rows: &[u32]) -> Vec<Cell> {
         let Some(table) = self.sparse.as_ref().filter(|_| !rows.is_empty()) else {
             let row =
@@ -155,7 +156,7 @@ impl Bags {
         cells
     }
 
-    /// Visits only the bags in use.
+    /// Empties the bags, visiting only the ones in use.
     fn clear(&mut self) {
         let words = &self.words[..];
         each_task("clear", self.slots[..self.row_count].par_chunks(2 * CHUNK), |_, slots| {
@@ -168,7 +169,7 @@ impl Bags {
         });
     }
 
-    /// Gives the room that the crowds need in the arena.
+    /// Links each agent into its bag. Gives the length of arena that the shared bags need.
     fn fill(&mut self, rows: &Rows<'_, &Cell>) -> usize {
         self.row_count = rows.row_count();
         let (band, words, sparse) = (self.band, &self.words[..], &self.sparse);
@@ -187,7 +188,8 @@ impl Bags {
         reduce_tasks("fill", (slots, shared_bags), fill_chunk, |a, b| a + b)
     }
 
-    /// Sorts each crowd by id, which undoes the order in which tasks took its lock.
+    /// Copies each shared bag into the arena, sorted by id so that the order in which tasks took
+    /// its lock has no effect.
     fn pack(&mut self, rows: &Rows<'_, &Cell>, arena_len: usize) {
         if arena_len == 0 {
             return;
@@ -230,6 +232,7 @@ impl Bags {
         });
     }
 
+    /// Takes the dead out of their bags, in place of a rebuild when nothing else has changed.
     pub(super) fn remove_dead(&mut self, rows: &Rows<'_, ()>) {
         each_task("clear", 0..self.chunk_count(), |_, chunk| {
             let dead = || rows.dead_in_chunk(chunk).map(|offset| chunk * CHUNK + offset);
@@ -264,8 +267,9 @@ impl Bags {
         &self.arena[place as usize + 1..][..len]
     }
 
-    /// A bit for each of the first 64 `cells` in which anyone may be: a crowd that has died out
-    /// still counts, and so does a cell outside the band, and any on a sparse one.
+    /// A bit for each of the first 64 `cells`, set if the cell may be occupied. The bit is also set
+    /// for a shared bag whose agents have all died, for a cell outside the band, and for every cell
+    /// of a sparse grid.
     #[inline]
     pub(super) fn may_hold_anyone(&self, cells: &[Cell]) -> u64 {
         if self.sparse.is_some() {
@@ -295,7 +299,7 @@ impl Bags {
         self.sparse.is_none()
     }
 
-    /// For the slot of each bag that holds anyone, what `place` makes of its cell.
+    /// Maps the slot of each occupied bag to what `place` gives for its cell.
     pub(super) fn map_occupied_slots(
         &self,
         place: &mut dyn FnMut(Cell) -> usize,
@@ -313,7 +317,7 @@ impl Bags {
         places
     }
 
-    /// One of the rows in a bag, which has more than `nth`.
+    /// The `nth` row in a bag, which must hold more than `nth` rows.
     #[inline]
     pub(super) fn nth_row(&self, Bag(word): Bag, nth: usize) -> u32 {
         if word & SHARED == 0 {
@@ -333,7 +337,8 @@ impl Bags {
         })
     }
 
-    /// For each row of a chunk: its cell, and a test of whether it has that cell to itself.
+    /// The slot of each row of a chunk, and a test of whether the row at an offset is alone in its
+    /// bag.
     #[inline]
     pub(super) fn lone_rows(&self, chunk: usize) -> (&[u32], impl Fn(usize) -> bool) {
         let rows = chunk * CHUNK..self.row_count.min((chunk + 1) * CHUNK);
@@ -341,8 +346,8 @@ impl Bags {
         (&self.slots[rows], |offset| links[offset].load(Relaxed) == ALONE)
     }
 
-    /// The cell and the rows of each crowd that this chunk's task started. `prefetch_bag` is told the cell
-    /// and two rows of one that is about to come, for prefetching.
+    /// The slot and the rows of each shared bag that this chunk lists. `prefetch_bag` gets the slot
+    /// and two rows of a bag that comes soon.
     #[inline]
     pub(super) fn shared_bags(
         &self,
@@ -359,7 +364,7 @@ impl Bags {
     }
 }
 
-/// Asks for the item of `dense` that the loop over `slots`, now at `i`, will soon need.
+/// Prefetches the item of `dense` that the loop over `slots`, now at `i`, will soon need.
 #[inline(always)]
 pub(super) fn prefetch_ahead<T>(dense: &[T], slots: &[u32], i: usize) {
     if let Some(&slot) = slots.get(i + LOOKAHEAD) {
@@ -386,8 +391,8 @@ fn locate(band: Band, rows: &Rows<'_, &Cell>, chunk: usize, indices: &mut [u32])
     }
 }
 
-/// Puts the rows from `first` on in the bags of their `slots`, and lists the `shared_bags` that this
-/// starts. Gives the room that they add to the arena.
+/// Puts the rows from `first` on in the bags at their `slots`, and lists in `shared_bags` each bag
+/// that gets its second row. Gives the length that these rows add to the arena.
 fn link(
     words: &[BagLock],
     links: &[AtomicU32],
@@ -407,12 +412,12 @@ fn link(
         let row = (first + i) as u32;
         match bag.push(row, link, links) {
             PriorRows::Zero => continue,
-            // Whoever comes second makes it a crowd.
+            // The second row makes the bag a shared one.
             PriorRows::One(earlier) => shared_bags.starts.push((slot, [earlier, row])),
             PriorRows::Several => {}
         }
         later_rows += 1;
     }
-    // A crowd also holds its count and its first comer.
+    // Each shared bag also stores its count and its first row.
     later_rows + 2 * shared_bags.starts.len()
 }

@@ -7,7 +7,7 @@ use krab_core::{AgentId, Builder};
 use super::{Cell, Grid};
 use crate::base::Edges;
 
-/// Its cells are numbered row by row from its own first.
+/// A rank's rows of the grid. Its cells are numbered row by row, from the band's first cell.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Band {
     pub(crate) grid: Grid,
@@ -17,7 +17,7 @@ pub(crate) struct Band {
 }
 
 impl Band {
-    /// As the bands are at present.
+    /// This rank's band, as the world is split at present.
     pub(crate) fn of(grid: Grid, context: &Context) -> Self {
         let rows = context.ranks().own_lines();
         Self { grid, own: Grid { height: rows.len() as u32, ..grid }, first_row: rows.start }
@@ -38,7 +38,7 @@ impl Band {
         self.own.index(self.local(cell))
     }
 
-    /// Any number for a cell outside.
+    /// Like [`index`](Self::index), but gives an arbitrary number for a cell outside the band.
     #[inline(always)]
     pub(crate) fn index_unchecked(&self, cell: Cell) -> u32 {
         self.own.index_unchecked(self.local(cell))
@@ -49,7 +49,7 @@ impl Band {
         Cell::new(x, y + self.first_row as i32)
     }
 
-    /// Ends the phase, as the agent `id` of `kind` is outside.
+    /// Ends the phase with an error, because the agent `id` of `kind` is outside the band.
     #[cold]
     pub(crate) fn fail_outside(self, id: AgentId, kind: &str, cell: Cell) -> ! {
         if self.grid.contains(cell) {
@@ -63,7 +63,7 @@ impl Band {
         self.grid.fail_outside(id, kind, cell)
     }
 
-    /// The place of its first cell in an array of the whole grid.
+    /// The index of the band's first cell in an array of the whole grid.
     pub(crate) fn first_index(&self) -> usize {
         self.first_row as usize * self.grid.width as usize
     }
@@ -74,7 +74,7 @@ pub(crate) fn halo_width(ranks: &Ranks) -> u32 {
     ranks.halo().map_or(1, |width| width.ceil() as u32)
 }
 
-/// Those rows of `grid` for one rank, ascending.
+/// The rows of `grid` in the halo of `rank`, ascending.
 pub(crate) fn halo_rows(grid: Grid, ranks: &Ranks, bands: &Bands, rank: usize) -> Vec<u32> {
     let (own, width, height) =
         (bands.of(rank), i64::from(halo_width(ranks)), i64::from(grid.height));
@@ -88,7 +88,7 @@ pub(crate) fn halo_rows(grid: Grid, ranks: &Ranks, bands: &Bands, rank: usize) -
     rows
 }
 
-/// For each rank, the rows of its halo that this one holds.
+/// For each rank, the rows of its halo that this rank holds.
 pub(crate) fn rows_for_halos(grid: Grid, ranks: &Ranks) -> Vec<Vec<u32>> {
     let (bands, mut rows) = (ranks.bands(), vec![Vec::new(); ranks.count()]);
     for rank in bands.neighbours(ranks.rank()) {

@@ -4,16 +4,17 @@ use krab_core::plugin::memory::{FixedMap, Memory};
 
 use super::{Cell, Grid};
 
-/// The default `T` is that of a cell not in use.
+/// A cell that is not in use has the default `T`.
 #[derive(Default)]
 pub(crate) struct CellMap<T> {
-    /// Empty until the grid is worth an array.
+    /// Empty until there are enough agents for a dense array.
     dense: Vec<T>,
     sparse: FixedMap<Cell, T>,
 }
 
 impl<T: Copy + Default + PartialEq> CellMap<T> {
-    /// Makes it ready for about `agents`. Of the array, only the cells `in_use` are cleared.
+    /// Empties the map, and prepares it for about `agents`. In the array, only the cells `in_use`
+    /// need clearing.
     pub(crate) fn clear(
         &mut self,
         grid: Grid,

@@ -12,16 +12,17 @@ use super::Cell;
 /// No cell of a grid has these bits.
 const VACANT: u64 = u64::MAX;
 
-/// Gives each cell a slot, by open addressing. Which slot is up to chance, and must not show.
+/// A hash table that gives each cell a slot, by open addressing. Which slot a cell gets depends on
+/// thread timing, and must not affect results.
 #[derive(Default)]
 pub(crate) struct CellTable {
     keys: Vec<AtomicU64>,
-    /// The slots in use are two to this power.
+    /// The number of slots is two to this power.
     bits: u32,
 }
 
 impl CellTable {
-    /// Empties it, with room for `cells`. Gives the number of slots.
+    /// Empties the table, with room for `cells`. Gives the number of slots.
     pub(crate) fn reset(&mut self, cells: usize) -> usize {
         let slots = (2 * cells + 2).next_power_of_two();
         self.bits = slots.ilog2();
@@ -35,7 +36,7 @@ impl CellTable {
         slots
     }
 
-    /// The slot of `cell`, which is in the grid. It gets one if it has none.
+    /// The slot of `cell`, which must be in the grid. A new cell is given a free slot.
     #[inline]
     pub(crate) fn insert(&self, cell: Cell) -> usize {
         let (key, mut slots) = self.probe(cell);

@@ -1,4 +1,5 @@
-//! The geometry of a world of cells.
+//! The geometry of a grid: cells, neighbourhoods, distances and paths. It also has the containers
+//! keyed by cell that the other grid folders share.
 
 mod band;
 mod cell_map;
@@ -29,7 +30,8 @@ use crate::base::{Edges, misuse};
 /// The most cells that a dense layer can have: a little over 63,000 by 63,000.
 pub const MAX_CELLS: u64 = 4_000_000_000;
 
-/// An array of all cells is worth this many bytes, and more for each agent. Beyond, a table is used.
+/// A dense array of all cells may take this many bytes, plus `ARRAY_BYTES_PER_AGENT` for each
+/// agent. A grid that needs more uses a hash table.
 const ARRAY_BYTES: u64 = 1 << 22;
 const ARRAY_BYTES_PER_AGENT: u64 = 1024;
 
@@ -134,7 +136,7 @@ impl Grid {
 
     /// `count` different cells, in random order: for placing agents that cannot share one.
     ///
-    /// If the grid has fewer, the run ends with an error.
+    /// If the grid has fewer cells, the run ends with an error.
     pub fn random_cells(&self, count: usize, rng: &mut impl Rng) -> Vec<Cell> {
         let (Self { width, height, .. }, cells) = (self, self.cell_count() as usize);
         if count > cells {
@@ -159,7 +161,8 @@ impl Grid {
         picked
     }
 
-    /// Like [`random_cells`](Self::random_cells), among those that `test` holds for. It tests them all.
+    /// Like [`random_cells`](Self::random_cells), among the cells that `test` holds for. It tests
+    /// every cell.
     pub fn random_cells_where(
         &self,
         count: usize,
@@ -215,7 +218,8 @@ impl Grid {
         u64::from(self.width) * u64::from(self.height)
     }
 
-    /// Whether `agents` are better kept in an array of all cells, of `bytes_each`, than in a table.
+    /// Whether to keep this many `agents` in an array of all cells, at `bytes_each` per cell, and
+    /// not in a hash table.
     pub(crate) fn should_be_dense(&self, agents: usize, bytes_each: usize) -> bool {
         let affordable = ARRAY_BYTES + ARRAY_BYTES_PER_AGENT * agents as u64;
         self.cell_count() <= MAX_CELLS.min(affordable / bytes_each as u64)
@@ -235,18 +239,18 @@ impl Grid {
         }
     }
 
-    /// The cell at this place of a dense array.
+    /// The cell at this index of a dense array.
     pub(crate) fn cell_at(&self, index: usize) -> Cell {
         Cell::new((index % self.width as usize) as i32, (index / self.width as usize) as i32)
     }
 
-    /// The cell's place in a dense array, which runs row by row.
+    /// The cell's index in a dense array, which runs row by row.
     #[inline(always)]
     pub(crate) fn index(&self, cell: Cell) -> Option<usize> {
         self.contains(cell).then(|| cell.y as usize * self.width as usize + cell.x as usize)
     }
 
-    /// The same, and any number for a cell outside.
+    /// Like [`index`](Self::index), but gives an arbitrary number for a cell outside the grid.
     #[inline(always)]
     pub(crate) fn index_unchecked(&self, cell: Cell) -> u32 {
         (cell.y as u32).wrapping_mul(self.width).wrapping_add(cell.x as u32)
@@ -258,13 +262,14 @@ impl Grid {
         move |&cell| ((self.index(cell).unwrap_or(0) as u64 * scale) >> 32) as u32
     }
 
-    /// Ends the phase, as the agent `id` of `kind` is outside.
+    /// Ends the phase with an error, because the agent `id` of `kind` is outside the grid.
     #[cold]
     pub(crate) fn fail_outside(self, id: AgentId, kind: &str, cell: Cell) -> ! {
         misuse(format!("agent {id} of {kind} at {}", self.outside_message(cell)))
     }
 
-    /// Claims memory for a dense array, which `what` names, and gives its length.
+    /// Charges a dense array to the memory budget, and gives its length. `what` names the array in
+    /// errors.
     pub(crate) fn reserve_cells(&self, memory: &Memory, bytes_each: usize, what: &str) -> usize {
         let what = || format!("{what} of {} by {} cells", self.width, self.height);
         let cells =
@@ -289,7 +294,8 @@ impl Grid {
     }
 }
 
-/// A uniform number below `bound`, from the leading `bits`. What is left of them can serve again.
+/// A uniform number below `bound`, from the leading `bits`. What is left in `bits` can be used for
+/// another number.
 ///
 /// Chances are even to within the product of the bounds over 2^64.
 #[inline(always)]
@@ -299,7 +305,7 @@ fn take_below(bits: &mut u64, bound: u32) -> u32 {
     (product >> 64) as u32
 }
 
-/// The start of a Fisher–Yates shuffle.
+/// Picks `count` of the `cells` by a partial Fisher–Yates shuffle.
 fn pick(mut cells: Vec<Cell>, count: usize, rng: &mut impl Rng) -> Vec<Cell> {
     let len = cells.len();
     (0..count).for_each(|i| cells.swap(i, i + below(rng, len - i)));

@@ -36,7 +36,7 @@ impl Neighbourhood {
         radius as i64
     }
 
-    /// How many cells it has in the open.
+    /// How many cells it has where no edge cuts it.
     pub(crate) fn size(self) -> f64 {
         let rings = self.radius() as f64 * (self.radius() + 1) as f64 / 2.0;
         match self {
@@ -46,7 +46,7 @@ impl Neighbourhood {
         }
     }
 
-    /// The first and last dx in the row `dy` from a cell in row `y`.
+    /// The first and last column offset in the row that is `dy` from a centre in row `y`.
     #[inline(always)]
     pub(crate) const fn dx_range(self, y: i32, dy: i64) -> (i64, i64) {
         let radius = self.radius();
@@ -119,7 +119,8 @@ impl Grid {
         Cell::new(cell.x - reach + (nth % side) as i32, cell.y - reach + (nth / side) as i32)
     }
 
-    /// A square needs no runs, even where an edge cuts it.
+    /// Picks a Moore neighbour near an edge. The clipped square is a rectangle, so it needs no
+    /// [`Runs`].
     #[inline(never)]
     #[track_caller]
     fn random_at_edge(&self, cell: Cell, radius: u32, rng: &mut impl Rng) -> Cell {
@@ -164,7 +165,7 @@ impl Grid {
         cell
     }
 
-    /// The columns and rows of the shortest way between two of its cells.
+    /// The shortest offset, in columns and rows, between two of its cells.
     #[inline]
     pub fn offset(&self, from: Cell, to: Cell) -> (i32, i32) {
         let (dx, dy) = (i64::from(to.x) - i64::from(from.x), i64::from(to.y) - i64::from(from.y));
@@ -211,7 +212,8 @@ impl Grid {
         let (radius, y, height) = (shape.radius(), i64::from(centre.y), i64::from(self.height));
         let (above, beneath) = match self.edges {
             Edges::Bounded => (y, height - 1 - y),
-            // Each row once, by the shorter way, along which the shape is wider.
+            // Each row comes once, at its shorter distance from the centre, where the shape is
+            // wider.
             Edges::Torus => ((height - 1) / 2, height / 2),
         };
         let dys = -radius.min(above)..radius.min(beneath) + 1;

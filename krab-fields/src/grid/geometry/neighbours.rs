@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::neighbourhood::{Neighbourhood, Runs};
 use super::{Cell, Grid};
 
-/// The ways to the cells within a radius of 1, row by row.
+/// The offsets of the cells within a radius of 1, row by row.
 type Offsets = &'static [(i32, i32)];
 
 const MOORE: Offsets = &[(-1, -1), (0, -1), (1, -1), (-1, 0), (1, 0), (-1, 1), (0, 1), (1, 1)];
@@ -44,7 +44,7 @@ impl Grid {
         Neighbours { centre: cell, offsets, rest: None }
     }
 
-    /// The same cells, without the short cut for a radius of 1.
+    /// The same cells as [`neighbours`](Self::neighbours), without its fast path for a radius of 1.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn run_cells(&self, centre: Cell, shape: Neighbourhood) -> RunCells {
@@ -52,7 +52,8 @@ impl Grid {
     }
 }
 
-/// Most rules look one cell far, from a cell that is at no edge, which needs only a table.
+/// The cells around a cell. The usual case, radius 1 away from the edges, needs only a table of
+/// `offsets`. All other cases use `rest`.
 struct Neighbours {
     centre: Cell,
     offsets: Offsets,
@@ -80,7 +81,7 @@ impl Iterator for Neighbours {
     }
 }
 
-/// Goes along the runs of a neighbourhood, past its centre.
+/// The cells in the runs of a neighbourhood, except its centre.
 pub(crate) struct RunCells {
     runs: Runs,
     run: (i32, Range<i32>),

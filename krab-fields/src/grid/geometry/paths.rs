@@ -1,5 +1,5 @@
-//! Shortest paths around obstacles. Ties are broken here, and not by a dependency, as they decide
-//! users' results.
+//! Shortest paths around obstacles. The search is written here, not taken from a dependency,
+//! because users' results depend on how it breaks ties.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,7 +15,7 @@ use super::{Cell, Grid};
 const MAX_CELLS_SEEN: usize = 1 << 24;
 
 impl Grid {
-    /// The cells of a shortest way from `from` to `to`, without the first; `None` if there is none.
+    /// The cells of a shortest path from `from` to `to`, without `from`; `None` if there is none.
     ///
     /// Each move goes to a cell in `shape` for which `is_open` holds, and counts 1. It searches by
     /// A*, and ends the run with an error after 16 million cells. For many agents with one goal,
@@ -43,7 +43,8 @@ impl Grid {
         if from != to && !is_open(to) {
             return None;
         }
-        // Among equally short ways, it takes the nearest to the goal first, and then the straightest.
+        // Among equally short paths, take the cell nearest to the goal first, and then the
+        // straightest.
         let priority = |cell: Cell, moves: u32| {
             let (remaining, (dx, dy)) = (self.distance(cell, to, shape), self.offset(cell, to));
             Reverse((

@@ -1,4 +1,4 @@
-//! Where readers and pictures find an agent that has a `Cell`.
+//! Tells file readers and pictures where an agent with a `Cell` is.
 
 use bevy_ecs::world::World;
 use krab_core::plugin::space::{Coordinates, Misplaced, Place};

@@ -8,9 +8,9 @@ use crate::grid::bags::BagGrid;
 impl<T: Data> Layer<T> {
     /// A pass in which each agent may change the value in its own cell.
     ///
-    /// Those who share a cell take turns in the order of the lot, each seeing what the earlier
-    /// ones left: the first sheep finds grass, the second none. Cells run in parallel. Gives the
-    /// total of what `act` returns.
+    /// Agents that share a cell take turns in the order of the [`Lot`](crate::Lot) named `lot`,
+    /// each seeing what the earlier ones left: the first sheep finds grass, the second none. Cells
+    /// run in parallel. Gives the total of what `act` returns.
     ///
     /// ```
     /// # use krab::prelude::*;

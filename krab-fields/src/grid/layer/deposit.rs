@@ -16,7 +16,8 @@ use crate::grid::geometry::{Cell, Grid};
 
 type List<A> = Padded<Mutex<Vec<(Cell, A)>>>;
 
-/// Takes amounts for the cells of a layer `L`, from any thread. See [`Layer::deposit`].
+/// A deposit is an amount to add to a cell. This collects the deposits for a layer `L`, from any
+/// thread. See [`Layer::deposit`].
 pub struct Deposits<'a, L, A> {
     layer: &'a L,
     grid: Grid,
@@ -24,7 +25,7 @@ pub struct Deposits<'a, L, A> {
     ranks: &'a Ranks,
 }
 
-/// One for each thread, so no lock is ever waited for.
+/// A list of deposits for each thread, so no lock is ever waited for.
 #[derive(Default)]
 pub(super) struct DepositLists<A>(pub(super) Vec<List<A>>);
 
@@ -79,7 +80,8 @@ pub(super) fn add_up<A: Amount>(
 }
 
 impl<T: Data> Layer<T> {
-    /// Lets the passes inside `gather` add amounts to any cells, in the number that `part` picks.
+    /// Lets the passes inside `gather` add amounts to any cells, in the numeric field that `part`
+    /// picks.
     ///
     /// A cell's old value and all its amounts are added exactly and rounded once, so their order
     /// plays no part. An integer that overflows ends the run with an error.

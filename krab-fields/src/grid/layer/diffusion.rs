@@ -9,7 +9,7 @@ use super::{CELLS_PER_TASK, Layer};
 use crate::base::{Real, misuse};
 use crate::grid::geometry::{Cell, Neighbourhood};
 
-/// A share from 0 to 1, which `what` names if it is not.
+/// Gives `share` back if it is from 0 to 1. Otherwise fails, naming the operation `what`.
 pub(super) fn share<F: Real>(share: F, what: &str) -> F {
     if !(0.0..=1.0).contains(&share.into()) {
         misuse(format!("a layer cannot {what} by the share {share}; give one from 0 to 1"));
@@ -22,7 +22,7 @@ pub(super) fn share_per_neighbour<F: Real>(rate: F, shape: Neighbourhood) -> F {
     F::from_f64(share(rate, "diffuse").into() / shape.size().max(1.0))
 }
 
-/// Numbers too small for full precision are many times slower, and so become 0.
+/// Flushes subnormal numbers to 0, because arithmetic on them is many times slower.
 #[inline(always)]
 pub(super) fn flushed<F: Real>(value: F) -> F {
     if value.abs() < F::MIN_POSITIVE { F::ZERO } else { value }
@@ -30,7 +30,8 @@ pub(super) fn flushed<F: Real>(value: F) -> F {
 
 impl<T: Data> Layer<T> {
     /// Each cell gives the share `rate` of the number that `part` picks to the cells in `shape`, in
-    /// equal parts. At an edge it keeps the parts that no cell is there for, so the total stays.
+    /// equal parts. At an edge, a cell keeps the parts of its missing neighbours, so the total is
+    /// conserved.
     ///
     /// ```
     /// # use krab::prelude::*;

@@ -11,9 +11,9 @@ use crate::grid::geometry::{Cell, Neighbourhood};
 
 impl<T: Data> Layer<T> {
     /// Writes in `part` of each cell the fewest moves from it to any of `goals`, or `None` if there
-    /// is no way. A move goes to a cell in `shape`, and only cells that are open take part.
+    /// is no path. A move goes to a cell in `shape`, and only cells that are open take part.
     ///
-    /// An agent then finds its way by stepping to the neighbour with the least.
+    /// An agent then finds its way by stepping to the neighbour with the least distance.
     ///
     /// # Panics
     /// If a goal is outside the grid.
@@ -42,8 +42,9 @@ impl<T: Data> Layer<T> {
         }
     }
 
-    /// Like [`fill_distances`](Self::fill_distances) where moves differ, as on diagonals or rough
-    /// ground. `cost` is that of a move from one cell to the next, or `None` if it is barred.
+    /// Like [`fill_distances`](Self::fill_distances) where moves differ in cost, as on diagonals or
+    /// rough ground. `cost` gives the cost of a move from one cell to the next, or `None` if it is
+    /// barred.
     ///
     /// ```
     /// # use krab::prelude::*;

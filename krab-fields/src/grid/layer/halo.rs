@@ -1,7 +1,7 @@
 //! One rank's part of a layer: its band, and a copy of the rows around it.
 //!
-//! In a pass, agents read those. Outside of one, all ranks make the same calls, so a cell's owner
-//! shows it to the rest.
+//! In a pass, agents read the band and the halo. Outside a pass, all ranks make the same calls, so
+//! the rank that owns a cell sends its value to the others.
 
 use std::ops::Range;
 
@@ -23,9 +23,10 @@ pub(super) struct LayerHalo<T> {
     pub(super) rows: Vec<u32>,
     /// Their values, row by row.
     pub(super) values: Vec<T>,
-    /// The cells of other ranks that have been lent out.
+    /// Values fetched outside a pass, kept so that `get` can return references to them.
     fetched: boxcar::Vec<T>,
-    /// The same for one that may be changed, to no effect.
+    /// A fetched value that `get_mut` returned for a cell this rank does not hold. Changes to it
+    /// have no effect.
     discarded: Option<T>,
     reservation: Reservation,
 }
@@ -65,7 +66,7 @@ impl<T: Data> Layer<T> {
         (self.context.ranks(), self.halo_cells.as_deref().expect("the layer is split"))
     }
 
-    /// The place of a cell of the grid among the values of the halo.
+    /// The index of a cell of the grid among the values of the halo.
     pub(super) fn halo_index(&self, cell: Cell) -> Option<usize> {
         let row = self.halo_cells.as_ref()?.rows.binary_search(&(cell.y as u32)).ok()?;
         Some(row * self.band.grid.width() as usize + cell.x as usize)
@@ -118,7 +119,7 @@ impl<T: Data> Layer<T> {
         }
     }
 
-    /// Follows whatever may have changed the values.
+    /// Updates the halo. Call it after anything that may have changed the values.
     #[inline]
     pub(super) fn refresh_halo(&mut self) {
         if self.halo_cells.is_some() {
@@ -142,7 +143,7 @@ impl<T: Data> Layer<T> {
         halo_cells.fetched.clear();
     }
 
-    /// Where the values of some rows are, as far as the band has them.
+    /// The indices of the values in `rows`, clipped to the band.
     fn indices(&self, rows: Range<u32>) -> Range<usize> {
         let own = self.band.own;
         let index = |row: u32| {
@@ -152,7 +153,8 @@ impl<T: Data> Layer<T> {
         index(rows.start)..index(rows.end)
     }
 
-    /// Hands the rows over that other ranks now hold, and takes in the new ones.
+    /// After the bands have moved, sends away the rows that other ranks now hold, and receives this
+    /// rank's new rows.
     pub(super) fn fit_to_bands(world: &mut World, earlier: &Bands) {
         let layer = world.resource_mut::<Self>().into_inner();
         let context = layer.context.clone();
@@ -183,7 +185,7 @@ impl<T: Data> Layer<T> {
 }
 
 impl<A: Amount> DepositLists<A> {
-    /// Takes each amount to the rank that holds its cell.
+    /// Sends each amount to the rank that holds its cell.
     pub(super) fn send_to_owners(&mut self, ranks: &Ranks) {
         if !ranks.is_split() {
             return;

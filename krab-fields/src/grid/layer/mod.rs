@@ -1,4 +1,5 @@
-//! Layers: one value in every cell.
+//! Layers: one value in every cell, stored densely or sparsely. The files add the ways to change a
+//! layer: claims, deposits, diffusion and distance fields.
 
 mod claim;
 mod deposit;
@@ -25,7 +26,7 @@ pub use self::sparse::SparseLayer;
 pub(crate) use self::sparse::declare_sparse;
 use super::geometry::{Band, Cell, Grid};
 
-/// Cells to a task. A cell is usually much less work than an agent.
+/// Large, because a cell is usually much less work than an agent.
 const CELLS_PER_TASK: usize = 1 << 15;
 
 /// A value of type `T` in every cell of the grid, such as grass or a pheromone.
@@ -58,7 +59,8 @@ pub struct Layer<T: Data> {
     values: Vec<T>,
     /// Only if the world is split over ranks.
     halo_cells: Option<Box<LayerHalo<T>>>,
-    /// Buffers to use again, whose types depend on what they were used for.
+    /// Reusable buffers. Their types depend on the method that used them, and on its type
+    /// arguments.
     scratch: Vec<Box<dyn Any + Send + Sync>>,
 }
 
@@ -200,7 +202,7 @@ impl<T: Data> Layer<T> {
         self.sum(test)
     }
 
-    /// The mean of `term` over the cells that have one; `None` if there are none.
+    /// The mean of `term` over the cells for which it gives a number; `None` if there are none.
     pub fn mean<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<f64> {
         self.sum(|value| Mean(term(value)))
     }

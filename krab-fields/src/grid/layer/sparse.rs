@@ -41,7 +41,7 @@ use crate::grid::geometry::{Cell, Grid, Neighbourhood};
 pub struct SparseLayer<T: Data + Default> {
     pub(super) grid: Grid,
     context: Arc<Context>,
-    /// Where each stored cell is in the two lists, whose order must not show.
+    /// Where each stored cell is in `cells` and `values`, whose order must not affect results.
     indices: FixedMap<Cell, usize>,
     pub(super) cells: Vec<Cell>,
     pub(super) values: Vec<T>,
@@ -101,12 +101,12 @@ impl<T: Data + Default> SparseLayer<T> {
         self.cells.len()
     }
 
-    /// Whether none is stored.
+    /// Whether no cell is stored.
     pub fn is_empty(&self) -> bool {
         self.cells.is_empty()
     }
 
-    /// The stored cells and their values, row by row. It sorts them first.
+    /// The stored cells and their values, row by row. Each call sorts the cells.
     pub fn iter(&self) -> impl Iterator<Item = (Cell, &T)> {
         let mut stored: Vec<_> = self.cells.iter().copied().zip(&self.values).collect();
         stored.sort_unstable_by_key(|&(cell, _)| (cell.y, cell.x));
@@ -163,8 +163,9 @@ impl<T: Data + Default> SparseLayer<T> {
         outcome
     }
 
-    /// Like [`Layer::diffuse`](crate::Layer::diffuse), from the stored cells. What spreads is
-    /// stored, so [`retain`](Self::retain) only what still matters.
+    /// Like [`Layer::diffuse`](crate::Layer::diffuse), from the stored cells. Every cell that
+    /// receives anything is stored, so use [`retain`](Self::retain) to drop the cells that no
+    /// longer matter.
     pub fn diffuse<F: Real>(
         &mut self,
         part: impl Fn(&mut T) -> &mut F + Sync,
@@ -195,7 +196,7 @@ impl<T: Data + Default> SparseLayer<T> {
         }
     }
 
-    /// Where `cell` is in the lists. It is stored from now on.
+    /// The index of `cell` in `cells` and `values`. The cell is stored from now on.
     #[inline]
     #[track_caller]
     fn index_or_insert(&mut self, cell: Cell) -> usize {

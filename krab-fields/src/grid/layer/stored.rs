@@ -1,4 +1,5 @@
-//! Layers as rows, from (0, 0) along x: every value, or the stored cells with theirs.
+//! How layers are saved, loaded and hashed. A dense layer saves every value, from (0, 0) along x. A
+//! sparse layer saves its stored cells with their values, in the same order.
 
 use std::ops::Range;
 

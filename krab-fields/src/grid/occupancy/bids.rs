@@ -1,4 +1,4 @@
-//! Agents that want the same empty cell, and the lot that settles it.
+//! Contests: agents bid for empty cells, and a random draw (a lot) picks one winner for each cell.
 
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -16,14 +16,17 @@ use super::{Occupancy, OccupantsOf};
 use crate::base::misuse;
 use crate::grid::geometry::{Cell, CellTable};
 
-/// In `choices`, in place of a slot.
+/// Markers in `choices`, in place of a slot: the agent has not bid, or has bid for an occupied
+/// cell.
 const NO_BID: u32 = u32::MAX;
 const CELL_OCCUPIED: u32 = u32::MAX - 1;
 
+/// The bids of one contest. Its buffers are reused by the next contest.
 #[derive(Default)]
 pub(super) struct BidTable {
+    /// Gives a slot to each cell that has a bid.
     cells: CellTable,
-    /// The lowest ticket for each slot of `cells`.
+    /// For each slot, the lowest random number (ticket) that a bidder drew. That bidder wins.
     lowest_tickets: Vec<AtomicU64>,
     /// The slot that each row has bid for.
     choices: Vec<AtomicU32>,
@@ -31,7 +34,8 @@ pub(super) struct BidTable {
     last_phase: Option<u64>,
 }
 
-/// Takes each agent's wish for a cell, from any thread. See [`Occupancy::contest`].
+/// A bid is an agent's request for an empty cell. This collects the bids of an
+/// [`Occupancy::contest`], from any thread.
 pub struct Bids<'a, Ks: Kinds> {
     stored: &'a OccupantsOf<Ks>,
     table: BidTable,
@@ -41,15 +45,16 @@ pub struct Bids<'a, Ks: Kinds> {
 /// Who has won which cell in an [`Occupancy::contest`].
 pub struct Winners<'a, Ks: Kinds> {
     bids: Bids<'a, Ks>,
-    /// The bidders for each slot, counted when first asked for.
+    /// How many agents bid for each slot, counted when first asked for.
     counts: OnceLock<Vec<u32>>,
 }
 
 impl<Ks: Kinds> Occupancy<'_, Ks> {
-    /// Lets the passes inside `gather` bid for cells, and gives each empty cell to one bidder, by lot.
+    /// Lets the passes inside `gather` bid for cells, and gives each empty cell to one bidder, by a
+    /// random draw (a lot) that `lot` names.
     ///
-    /// The winners may then move there. One may breed there instead, if nobody moves later in the
-    /// step. A phase holds one contest, in which agents of all the kinds may bid.
+    /// The winners may then move there. A winner may breed there instead, if nobody moves later in
+    /// the step. A phase holds one contest, in which agents of all the kinds may bid.
     ///
     /// ```
     /// # use krab::prelude::*;
@@ -91,7 +96,8 @@ impl<Ks: Kinds> Occupancy<'_, Ks> {
 }
 
 impl<Ks: Kinds> Bids<'_, Ks> {
-    /// Asks for `cell`. An agent bids once, and a bid for a cell that was taken when the phase began loses.
+    /// Asks for `cell`. An agent bids once, and a bid for a cell that was occupied when the phase
+    /// began loses.
     ///
     /// # Panics
     /// If the cell is outside the grid.
@@ -135,7 +141,8 @@ impl<Ks: Kinds> Winners<'_, Ks> {
     /// How many others have bid for the empty cell that `me` has bid for; 0 without such a bid.
     pub fn rivals(&self, me: &Me<'_>) -> usize {
         let Bids { table, stored, .. } = &self.bids;
-        // On this thread alone: fanning out could steal a task of the pass, which would wait for us.
+        // Counted on this thread alone. In a parallel count, this thread could steal a task of the
+        // pass, and that task would wait for the count.
         let counts = self.counts.get_or_init(|| {
             let mut counts = vec![0; table.lowest_tickets.len()];
             let choices = table.choices[..stored.numbering.row_count()].iter();

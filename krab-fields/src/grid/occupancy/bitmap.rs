@@ -9,10 +9,11 @@ use rayon::prelude::*;
 
 use crate::grid::geometry::{Cell, Grid, Neighbourhood};
 
-/// The greatest radius of a patch, and so the margin.
+/// The greatest radius of a window, the square that one load gives. It is also the margin's width.
 pub(super) const MAX_RADIUS: usize = 2;
-/// The bits from one row of a patch to the next.
+/// The bits from one row of a window to the next.
 pub(super) const ROW_BITS: usize = 8;
+/// How many cells apart the strips start.
 const STRIP_STRIDE: usize = 4;
 
 #[derive(Default)]
@@ -23,15 +24,15 @@ pub(super) struct OccupiedBitmap {
 }
 
 impl OccupiedBitmap {
-    /// Makes it the size of `grid`, with no cell taken.
+    /// Resizes the bitmap for `grid`, with every cell empty.
     pub(super) fn reset(&mut self, grid: Grid) {
         self.height = (grid.height() as usize).next_multiple_of(ROW_BITS) + ROW_BITS;
         let strips = (grid.width() as usize + MAX_RADIUS).div_ceil(STRIP_STRIDE) + 1;
         grown_to(&mut self.bytes, strips * self.height).fill(0);
     }
 
-    /// The byte and the bit of a cell, in the strip whose first half it is in. Strip 0 starts a
-    /// half before the margin, so that every cell has a strip before that one.
+    /// The byte and the bit of a cell, in the strip that has the cell in its first half. Strip 0
+    /// starts half a strip before the margin, so the preceding strip always exists.
     #[inline(always)]
     fn bit_position(&self, x: usize, y: usize) -> (usize, usize) {
         (
@@ -46,7 +47,7 @@ impl OccupiedBitmap {
         self.bytes[byte] >> bit & 1 != 0
     }
 
-    /// Marks a cell as taken if it was not, and the other way round.
+    /// Flips a cell between empty and occupied, in both its strips.
     #[inline(always)]
     pub(super) fn toggle(&mut self, cell: Cell) {
         let (byte, bit) = self.bit_position(cell.x as usize, cell.y as usize);
@@ -54,7 +55,8 @@ impl OccupiedBitmap {
         self.bytes[byte - self.height] ^= 1 << (bit + STRIP_STRIDE);
     }
 
-    /// Sets all bits. `run` gives those of the cells from an index of the dense array on.
+    /// Writes every cell's bit. `run(index)` gives the bits of the cells from that index of the
+    /// dense array on.
     pub(super) fn fill(&mut self, grid: Grid, run: impl Fn(usize) -> u64 + Sync) {
         let (width, height) = (grid.width() as usize, self.height);
         let strips_per_task = (1 << 16) / height + 1;
@@ -71,8 +73,8 @@ impl OccupiedBitmap {
         });
     }
 
-    /// The bits of those cells in `shape` that are taken, counted from [`MAX_RADIUS`] columns and rows
-    /// before `centre`. It does not wrap.
+    /// A bit for each occupied cell in `shape`. Bit 0 is the cell [`MAX_RADIUS`] columns and rows
+    /// before `centre`. The window does not wrap around a torus.
     #[inline(always)]
     pub(super) fn window(&self, centre: Cell, shape: Neighbourhood) -> u64 {
         let (x, y) = (centre.x as usize, centre.y as usize);
@@ -86,7 +88,7 @@ impl OccupiedBitmap {
             & masks[shape.radius() as usize]
     }
 
-    /// The cells that are not taken, in no order.
+    /// The empty cells, in no order.
     pub(super) fn empty_cells(&self, grid: Grid) -> Vec<Cell> {
         const FIRST_HALVES: u64 = 0x0F0F_0F0F_0F0F_0F0F;
         let mut cells = Vec::new();
@@ -104,7 +106,8 @@ impl OccupiedBitmap {
     }
 }
 
-/// The cells of a patch that are in each shape, by radius. Hexagons have one for odd rows too.
+/// The bits of a window that are in each shape, by radius: Moore, von Neumann, and hexagons centred
+/// on an even row and on an odd row.
 const MASKS: [[u64; MAX_RADIUS + 1]; 4] = {
     let (mut masks, mut i) = ([[0; MAX_RADIUS + 1]; 4], 0);
     while i < 4 * (MAX_RADIUS + 1) {

@@ -1,4 +1,5 @@
-//! Who sits in each cell of a dense grid. Ids, kinds and rows lie apart, as many rules need only rows.
+//! The agent in each cell of a dense grid. Ids, kinds and rows are in separate arrays, because many
+//! rules need only the rows.
 
 use std::marker::PhantomData;
 
@@ -8,7 +9,7 @@ use krab_core::{AgentId, Kinds, Member};
 
 pub(super) struct DenseOccupants<Ks> {
     pub(super) ids: Vec<AgentId>,
-    /// Empty if there is `only_kind`.
+    /// Empty if `Ks` is a single kind, which is then in `only_kind`.
     pub(super) kinds: Vec<u32>,
     pub(super) rows: Vec<u32>,
     pub(super) only_kind: u32,
@@ -37,7 +38,8 @@ impl<Ks: Kinds> DenseOccupants<Ks> {
         grown_to(&mut self.rows, cells);
     }
 
-    /// Who last sat at `index`. It never panics, so that the compiler drops the parts nobody uses.
+    /// The last agent to occupy the cell at `index`. This never panics, so the compiler can drop
+    /// the loads that the caller does not use.
     #[inline(always)]
     pub(super) fn get(&self, index: usize) -> Member {
         let number = |all: &[u32]| *all.get(index).unwrap_or(&0);

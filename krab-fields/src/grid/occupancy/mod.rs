@@ -1,4 +1,5 @@
-//! Grids of single occupancy: at most one agent in a cell.
+//! Grids of single occupancy: at most one agent in a cell. `occupants` is the index that both
+//! passes and scenes read, and `bids` decides who gets a cell that several agents want.
 
 mod bids;
 mod bitmap;
@@ -28,11 +29,12 @@ use super::geometry::{Cell, Grid};
 /// An entry in the sparse table, and a contest's two slots.
 const BYTES_PER_AGENT: usize = 56 + 68;
 
-/// Who of the kinds `Ks` was in each cell when the phase began. A phase asks for it as a
-/// parameter, once [`Fields::occupancy`](crate::Fields::occupancy) has declared it.
+/// A grid with at most one agent in each cell: the agents of the kinds `Ks`, where they were when
+/// the phase began. A phase asks for it as a parameter, once
+/// [`Fields::occupancy`](crate::Fields::occupancy) has declared it.
 ///
-/// It stands in for its [`Occupants`]. Agents get empty cells by a [`contest`](Self::contest). Two
-/// in one cell end the run with an error.
+/// It dereferences to [`Occupants`], which has the queries. Agents get empty cells by a
+/// [`contest`](Self::contest). Two agents in one cell end the run with an error.
 #[derive(SystemParam)]
 pub struct Occupancy<'w, Ks: Kinds> {
     stored: Res<'w, OccupantsOf<Ks>>,
@@ -56,7 +58,7 @@ impl<Ks: Kinds> Deref for Occupancy<'_, Ks> {
     }
 }
 
-/// The same for a scene.
+/// The occupants as a scene sees them, updated at every move.
 pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants<Ks>);
 
 impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {

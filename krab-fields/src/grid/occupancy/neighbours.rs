@@ -31,7 +31,7 @@ impl<Ks: Kinds> Occupants<Ks> {
         NeighbourOccupants { occupants: self, corner, bits, rest }
     }
 
-    /// The agent at a bit of the patch that starts at the index `corner`.
+    /// The agent at a bit of the bitmap window whose first cell has the index `corner`.
     #[inline(always)]
     fn in_window(&self, corner: u32, bit: usize) -> Member {
         let offset =
@@ -40,13 +40,14 @@ impl<Ks: Kinds> Occupants<Ks> {
     }
 }
 
-/// A patch of bits spares a branch on each cell, which the processor would often guess wrong.
+/// The occupants around a cell. Reading a window of the bitmap avoids a branch on each cell, which
+/// the processor would often mispredict.
 struct NeighbourOccupants<'a, Ks> {
     occupants: &'a Occupants<Ks>,
     corner: u32,
-    /// The neighbours in the patch that have not come yet.
+    /// The neighbours in the window that have not been yielded yet.
     bits: u64,
-    /// The cells to look at one by one, where there is no patch.
+    /// The cells to look at one by one, if no window can be used.
     rest: Option<RunCells>,
 }
 

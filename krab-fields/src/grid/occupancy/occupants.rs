@@ -1,4 +1,4 @@
-//! Who is in each cell, and who around it.
+//! The index from each cell to its one agent, in dense or sparse form.
 
 use std::sync::{Arc, OnceLock};
 
@@ -13,7 +13,7 @@ use super::vacancies::Vacancies;
 use crate::base::misuse;
 use crate::grid::geometry::{Cell, Grid};
 
-/// The one agent, or none, in each cell. [`Occupancy`](crate::Occupancy) shows it to a phase, and
+/// The one agent, or none, in each cell. [`Occupancy`](crate::Occupancy) gives it to a phase, and
 /// [`SceneFields::occupancy`](crate::SceneFields::occupancy) to a scene.
 ///
 /// Each method panics for a cell outside the grid.
@@ -22,9 +22,9 @@ pub struct Occupants<Ks> {
     pub(super) context: Arc<Context>,
     pub(super) count: usize,
     pub(super) occupied: OccupiedBitmap,
-    /// Who is in each cell that is taken. Empty until the grid is worth an array.
+    /// The agent in each occupied cell. Empty until there are enough agents for a dense array.
     pub(super) dense: DenseOccupants<Ks>,
-    /// In place of the two above.
+    /// Used in place of `occupied` and `dense` until then.
     sparse: FixedMap<Cell, Member>,
     pub(super) vacancies: OnceLock<Vacancies>,
 }
@@ -66,7 +66,7 @@ impl<Ks: Kinds> Occupants<Ks> {
         Self { grid, context, count: 0, occupied, dense: DenseOccupants::new(), sparse, vacancies }
     }
 
-    /// Empties it, before about `agents` take their seats.
+    /// Empties every cell, and prepares for about `agents` to be placed.
     pub(super) fn clear(&mut self, agents: usize) {
         if self.dense.is_empty() && self.grid.should_be_dense(agents, size_of::<Member>()) {
             let what = format!("the occupancy of `{}`", short_name::<Ks>());
@@ -82,7 +82,7 @@ impl<Ks: Kinds> Occupants<Ks> {
         self.forget_vacancies();
     }
 
-    /// Ends the phase if the cell is outside the grid or taken.
+    /// Puts `member` in `cell`. Ends the phase if the cell is outside the grid or occupied.
     #[inline(always)]
     pub(super) fn place_or_fail(&mut self, member: Member, cell: Cell) {
         if !self.grid.contains(cell) || !self.is_empty(cell) {

@@ -1,4 +1,4 @@
-//! Seats all agents afresh, in parallel.
+//! Rebuilds the occupants from the agents' cells, in parallel.
 #![expect(unsafe_code, reason = "tasks write the cells whose bits they have set")]
 
 use std::sync::atomic::AtomicU64;
@@ -26,7 +26,8 @@ impl<Ks: Kinds> Occupants<Ks> {
         if !self.dense.is_empty() && self.place_in_parallel(agents, claimed_bits) {
             return;
         }
-        // By id, so that an error names the same agents in every run.
+        // The grid is sparse, or an agent could not be placed. Go in order of id, so that an error
+        // names the same agents in every run.
         self.clear(agents.row_count());
         let member_and_cell = |row| {
             let (rows, row) = agents.locate(row);
@@ -37,7 +38,8 @@ impl<Ks: Kinds> Occupants<Ks> {
         all.into_iter().for_each(|(member, cell)| self.place_or_fail(member, cell));
     }
 
-    /// Says whether everyone has found a seat.
+    /// Says whether every agent was placed, which fails if one is outside the grid or two share a
+    /// cell.
     fn place_in_parallel(
         &mut self,
         agents: &JoinedRows<'_, Ks, &Cell>,

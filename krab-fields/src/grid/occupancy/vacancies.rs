@@ -15,7 +15,8 @@ const MAX_TRIES: u64 = 16;
 #[derive(Default)]
 pub(super) struct Vacancies {
     cells: Vec<Cell>,
-    /// Where each is in `cells`. Only a scene needs it, so it is filled at the first change.
+    /// Each cell's index in `cells`. Only a scene needs this map, so it is filled at the first
+    /// change.
     places: FixedMap<Cell, usize>,
 }
 
@@ -47,8 +48,8 @@ impl Vacancies {
 impl<Ks: Kinds> Occupants<Ks> {
     /// Any empty cell, each with the same chance; `None` if the grid is full.
     ///
-    /// It takes constant expected time. Where over 15 in 16 cells are taken, the first call of a
-    /// phase lists the rest.
+    /// It takes constant expected time. Where over 15 in 16 cells are occupied, the first call of a
+    /// phase lists the empty cells.
     #[inline]
     pub fn random_empty(&self, rng: &mut impl Rng) -> Option<Cell> {
         if self.empty_count() * MAX_TRIES >= self.grid.cell_count() {
@@ -70,7 +71,8 @@ impl<Ks: Kinds> Occupants<Ks> {
         Vacancies { cells, places: FixedMap::default() }
     }
 
-    /// The order of the list must not outlast a phase, as a rebuild would give another.
+    /// Drops the list of empty cells. Its order must not outlast a phase, because a rebuild would
+    /// give another order.
     pub(super) fn forget_vacancies(&mut self) {
         self.vacancies.take();
     }
