@@ -21,6 +21,7 @@ use crate::base::{Edges, Float};
 ///
 /// It has the same queries as a [`Space`](crate::Space). It keeps no copy of other components,
 /// because a scene can read them directly.
+#[doc(alias("ContinuousSpace", "Continuous2D", "Continuous3D"))]
 pub struct LiveSpace<Ks, P: Position = Point> {
     geometry: Geometry<P>,
     buckets: Buckets<P>,
@@ -48,6 +49,7 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     }
 
     /// See [`Space::neighbours`](crate::Space::neighbours).
+    #[doc(alias("neighbors", "get_neighbors"))]
     #[inline(always)]
     #[track_caller]
     pub fn neighbours(
@@ -59,6 +61,7 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     }
 
     /// See [`Space::within`](crate::Space::within).
+    #[doc(alias = "in-radius")]
     #[inline(always)]
     #[track_caller]
     pub fn within(
@@ -78,6 +81,7 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     }
 
     /// See [`Space::nearest_neighbours`](crate::Space::nearest_neighbours).
+    #[doc(alias = "nearest_neighbors")]
     #[track_caller]
     pub fn nearest_neighbours(
         &self,

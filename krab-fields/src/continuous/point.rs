@@ -14,6 +14,7 @@ use crate::base::Real;
 /// [`Region<Point<f64>>`](crate::Region). As a component, it is where the agent is.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[placement(point_placement(TypeId::of::<Self>()))]
+#[doc(alias("Double2D", "pos", "xcor", "ycor"))]
 pub struct Point<T = f32> {
     /// Its place along x.
     pub x: T,
@@ -24,6 +25,7 @@ pub struct Point<T = f32> {
 /// Like [`Point`], in three dimensions.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq)]
 #[placement(point_placement(TypeId::of::<Self>()))]
+#[doc(alias("Double3D", "zcor"))]
 pub struct Point3<T = f32> {
     /// Its place along x.
     pub x: T,

@@ -10,6 +10,7 @@ use crate::base::{Edges, Float};
 /// An agent that a query has found.
 #[derive(Debug)]
 #[non_exhaustive]
+#[doc(alias = "Neighbor")]
 pub struct Neighbour<'a, C = (), P: Position = Point> {
     /// The agent's handle, for looking up its other components.
     pub member: Member,

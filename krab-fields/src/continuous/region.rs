@@ -72,6 +72,7 @@ impl<P: Position> Region<P> {
     }
 
     /// `point` moved `by` a vector: around a torus, or as far as the edge of a bounded region.
+    #[doc(alias = "torus_adj")]
     #[inline]
     pub fn shift(&self, point: P, by: P::Vector) -> P {
         self.enclose(P::from_fn(|axis| point.along(axis) + P::vector_along(by, axis)))
@@ -89,6 +90,7 @@ impl<P: Position> Region<P> {
     }
 
     /// The shortest vector between two of its points.
+    #[doc(alias = "get_heading")]
     #[inline]
     pub fn offset(&self, from: P, to: P) -> P::Vector {
         let direct = |axis| to.along(axis) - from.along(axis);
@@ -99,12 +101,14 @@ impl<P: Position> Region<P> {
     }
 
     /// The length of the [`offset`](Self::offset) between two points.
+    #[doc(alias = "get_distance")]
     #[inline]
     pub fn distance(&self, from: P, to: P) -> P::Real {
         P::length_squared(self.offset(from, to)).sqrt()
     }
 
     /// A point drawn uniformly.
+    #[doc(alias("random-xcor", "random-ycor"))]
     #[inline]
     pub fn random_point(&self, rng: &mut impl Rng) -> P {
         self.shift(self.min, P::vector_from_fn(|axis| P::Real::random(rng) * self.size.along(axis)))

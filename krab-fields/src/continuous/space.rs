@@ -40,6 +40,7 @@ use super::sums::vector_unit;
 /// # Ok::<(), krab::Error>(())
 /// ```
 #[derive(SystemParam)]
+#[doc(alias("ContinuousSpace", "Continuous2D", "Continuous3D"))]
 pub struct Space<'w, Ks: Kinds, C: Carried = (), P: Position = Point> {
     stored: Res<'w, SpaceOf<Ks, C, P>>,
     vector_width: Res<'w, VectorWidth>,
@@ -58,6 +59,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     ///
     /// # Panics
     /// If the point is not finite.
+    #[doc(alias("neighbors", "get_neighbors"))]
     #[inline]
     #[track_caller]
     pub fn neighbours<'a>(
@@ -74,6 +76,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     ///
     /// # Panics
     /// If the point is not finite, or the radius is negative or NaN.
+    #[doc(alias("in-radius", "get_agents_in_radius", "getNeighborsExactlyWithinDistance"))]
     #[inline]
     #[track_caller]
     pub fn within(&self, point: P, radius: P::Real) -> impl Iterator<Item = Neighbour<'_, C, P>> {
@@ -85,6 +88,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     ///
     /// # Panics
     /// If the point is not finite.
+    #[doc(alias("get_k_nearest_agents", "getNearestNeighbors"))]
     #[track_caller]
     pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let packed = self.packed();
@@ -94,6 +98,7 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     }
 
     /// Like [`nearest`](Self::nearest), leaving out `me`.
+    #[doc(alias = "nearest_neighbors")]
     #[track_caller]
     pub fn nearest_neighbours(&self, me: &Me<'_>, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
         let (packed, excluded) = (self.packed(), Some(me.id()));

@@ -10,6 +10,7 @@ use super::terms::Terms;
 
 /// What one agent's neighbours add up to.
 #[non_exhaustive]
+#[doc(alias = "NeighborSum")]
 pub struct NeighbourSum<T: Terms> {
     /// How many neighbours it has.
     pub count: u32,
@@ -52,6 +53,7 @@ impl<Ks: Kinds, C: Carried> Space<'_, Ks, C> {
     /// # assert_eq!(sim.inspect(|fish: Agents<Fish, &Point>| fish.count(|p| p.x == 2.0))?, 2);
     /// # Ok::<(), krab::Error>(())
     /// ```
+    #[doc(alias = "sum_neighbors")]
     #[inline]
     pub fn sum_neighbours<K: Kind, D: Fetch, T: Terms, S: Summable>(
         &self,

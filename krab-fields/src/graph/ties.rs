@@ -12,14 +12,17 @@ use super::network::EdgeRequest;
 /// methods to change them.
 ///
 /// Each change is made when the phase ends, in the order (pass, id, call).
+#[doc(alias = "links")]
 pub trait Ties {
     #[doc(hidden)]
     const SEAL: Seal;
 
     /// Adds an edge to `other` in the [`Network<E>`], or replaces its data.
+    #[doc(alias("create-link-with", "create-link-to", "add_edge", "addEdge"))]
     fn link<E: Data + Clone>(&mut self, other: impl Lookup, data: E);
 
     /// Removes the edge to `other` in the [`Network<E>`], if there is one.
+    #[doc(alias("remove_edge", "removeEdge"))]
     fn unlink<E: Data + Clone>(&mut self, other: impl Lookup);
 
     /// Joins a group of the [`Groups<G>`].

@@ -189,6 +189,7 @@ impl<G: Data> Groups<G> {
     }
 
     /// The other agents that share a group with `agent`, each once, in order of id.
+    #[doc(alias = "neighbors")]
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = AgentId> {
         let (groups, mut others) = (self.groups_of(agent), SmallVec::<[AgentId; 16]>::new());
         groups.iter().for_each(|&group| others.extend_from_slice(self.members(group)));
@@ -202,6 +203,7 @@ impl<G: Data> Groups<G> {
 
     /// Any one of the [`neighbours`](Self::neighbours), each with the same chance. For an agent in
     /// one group, this does not build the list of neighbours.
+    #[doc(alias = "random_neighbor")]
     #[inline]
     pub fn random_neighbour(&self, agent: impl Lookup, rng: &mut impl Rng) -> Option<AgentId> {
         if let &[group] = self.groups_of(agent) {

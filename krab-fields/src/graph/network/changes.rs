@@ -9,6 +9,7 @@ use super::{End, Network, copy_count, find, own_ends};
 use crate::graph::by_id::ListsById;
 
 /// The edge whose turn it is in a pass over a network.
+#[doc(alias = "link")]
 pub struct Edge {
     from: AgentId,
     to: AgentId,
@@ -18,6 +19,7 @@ pub struct Edge {
 impl Edge {
     /// The agents that the edge leads from and to. For an undirected edge, the lower id comes
     /// first.
+    #[doc(alias("both-ends", "end1", "end2"))]
     pub fn ends(&self) -> (AgentId, AgentId) {
         (self.from, self.to)
     }
@@ -32,6 +34,7 @@ impl<E: Data + Clone> Network<E> {
     /// Adds an edge at once. If the edge exists, this replaces its data and gives the old data.
     ///
     /// An id that no agent has had by the end of the phase ends the run with an error.
+    #[doc(alias("create-link-with", "create-link-to", "add_edge", "addEdge"))]
     pub fn link(&mut self, from: impl Lookup, to: impl Lookup, data: E) -> Option<E> {
         let (from, to) = (from.agent_id(), to.agent_id());
         self.reserve(1);
@@ -71,6 +74,7 @@ impl<E: Data + Clone> Network<E> {
     }
 
     /// Removes an edge at once, and gives its data if there was one.
+    #[doc(alias("remove_edge", "removeEdge"))]
     pub fn unlink(&mut self, from: impl Lookup, to: impl Lookup) -> Option<E> {
         let (from, to) = (from.agent_id(), to.agent_id());
         let remove = |lists: &mut ListsById<End<E>>, owner, other| {

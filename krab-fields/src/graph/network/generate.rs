@@ -16,11 +16,13 @@ pub enum Topology {
     Complete,
     /// Each pair is linked independently. The time taken grows with the edges made, not with the
     /// pairs.
+    #[doc(alias("nw:generate-random", "erdos_renyi_graph"))]
     ErdosRenyi {
         /// The chance of each edge.
         chance: f64,
     },
     /// A small world: a ring of the agents in the order given, with some edges rewired at random.
+    #[doc(alias("nw:generate-watts-strogatz", "watts_strogatz_graph"))]
     WattsStrogatz {
         /// How many neighbours each agent has on the ring: an even number, below the number of
         /// agents.
@@ -31,6 +33,7 @@ pub enum Topology {
     /// Preferential attachment: each agent in turn links to agents that have edges, with a chance
     /// in proportion to their degree. It extends the existing network, or starts from a star of the
     /// first agents if there are no edges.
+    #[doc(alias("nw:generate-preferential-attachment", "barabasi_albert_graph"))]
     BarabasiAlbert {
         /// How many edges each added agent makes: at least 1, and in a new network below the number
         /// of agents.

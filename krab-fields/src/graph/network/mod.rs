@@ -26,6 +26,7 @@ use super::by_id::ListsById;
 /// Whether the edges of a [`Network`] lead one way or both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias("directed-link-breed", "undirected-link-breed"))]
 pub enum Direction {
     /// An edge leads from one agent to another.
     Directed,
@@ -64,6 +65,7 @@ pub enum Direction {
 /// # Ok::<(), krab::Error>(())
 /// ```
 #[derive(bevy_ecs::resource::Resource)]
+#[doc(alias("NetworkGrid", "links", "graph"))]
 pub struct Network<E: Data + Clone> {
     name: String,
     direction: Direction,
@@ -121,12 +123,14 @@ impl<E: Data + Clone> Network<E> {
     }
 
     /// The agents that `agent` has an edge to, in order of id, each with the edge's data.
+    #[doc(alias("neighbors", "link-neighbors", "out-link-neighbors", "getEdgesOut"))]
     #[inline]
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
         self.outgoing.get(agent.agent_id()).iter().map(|(other, data)| (*other, data))
     }
 
     /// The agents that have an edge to `agent`. In an undirected network, these are its neighbours.
+    #[doc(alias("in-link-neighbors", "getEdgesIn"))]
     #[inline]
     pub fn incoming(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
         let lists = if self.is_directed() { &self.incoming } else { &self.outgoing };
@@ -140,6 +144,7 @@ impl<E: Data + Clone> Network<E> {
     }
 
     /// Any one of the neighbours, each with the same chance, in constant time.
+    #[doc(alias = "random_neighbor")]
     #[inline]
     pub fn random_neighbour(
         &self,
@@ -151,6 +156,7 @@ impl<E: Data + Clone> Network<E> {
     }
 
     /// The data of the edge from one agent to another, if there is one.
+    #[doc(alias("link-with", "out-link-to", "getEdge"))]
     #[inline]
     pub fn edge(&self, from: impl Lookup, to: impl Lookup) -> Option<&E> {
         let ends = self.outgoing.get(from.agent_id());
@@ -166,6 +172,7 @@ impl<E: Data + Clone> Network<E> {
 
     /// The other agents that `agent` can reach over at most `hops` edges, each with its distance in
     /// hops: the nearest first, and then in order of id.
+    #[doc(alias = "nw:turtles-in-radius")]
     pub fn within(&self, agent: impl Lookup, hops: u32) -> Vec<(AgentId, u32)> {
         let mut seen = FixedMap::from_iter([(agent.agent_id(), ())]);
         let (mut found, mut frontier) = (vec![(agent.agent_id(), 0)], 0..1);

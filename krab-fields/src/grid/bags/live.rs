@@ -22,6 +22,7 @@ const NO_LINK: u32 = 0;
 /// moment of the scene. [`SceneFields::bag_grid`](crate::SceneFields::bag_grid) gives it.
 ///
 /// Each method panics for a cell outside the grid.
+#[doc(alias("MultiGrid", "SparseGrid2D", "DenseGrid2D"))]
 pub struct LiveBags<K> {
     grid: Grid,
     context: Arc<Context>,
@@ -56,6 +57,7 @@ impl<K: Kind> LiveBags<K> {
     }
 
     /// How many agents are in `cell`, in constant time.
+    #[doc(alias = "numObjectsAtLocation")]
     #[inline]
     #[track_caller]
     pub fn count(&self, cell: Cell) -> usize {
@@ -64,6 +66,7 @@ impl<K: Kind> LiveBags<K> {
 
     /// The agents in `cell`, in order of id. The list is a copy, so the scene may change while you
     /// iterate.
+    #[doc(alias("turtles-here", "turtles-on", "get_cell_list_contents", "getObjectsAtLocation"))]
     #[inline]
     #[track_caller]
     pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member> + use<K> {

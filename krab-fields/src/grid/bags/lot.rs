@@ -51,6 +51,7 @@ pub(super) fn sort_tickets(tickets: &mut [Ticket]) {
 
 /// A lot is a random order of the agents of one kind in each cell, for breaking ties fairly.
 /// [`BagGrid::lot`] draws one.
+#[doc(alias("tie-break", "shuffle"))]
 pub struct Lot<'a, K> {
     buffers: LotBuffers,
     bags: &'a Bags,

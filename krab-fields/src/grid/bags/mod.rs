@@ -53,6 +53,7 @@ use super::geometry::{Cell, Grid};
 /// # Ok::<(), krab::Error>(())
 /// ```
 #[derive(SystemParam)]
+#[doc(alias("MultiGrid", "SparseGrid2D", "DenseGrid2D"))]
 pub struct BagGrid<'w, K: Kind> {
     agents: Agents<'w, K>,
     stored: Res<'w, BagsOf<K>>,
@@ -74,6 +75,7 @@ impl<K: Kind> BagGrid<'_, K> {
     ///
     /// # Panics
     /// If the cell is outside the grid.
+    #[doc(alias = "numObjectsAtLocation")]
     #[inline]
     #[track_caller]
     pub fn count(&self, cell: Cell) -> usize {
@@ -84,6 +86,7 @@ impl<K: Kind> BagGrid<'_, K> {
     ///
     /// # Panics
     /// If the cell is outside the grid.
+    #[doc(alias("turtles-here", "turtles-on", "get_cell_list_contents", "getObjectsAtLocation"))]
     #[inline]
     #[track_caller]
     pub fn members(&self, cell: Cell) -> impl ExactSizeIterator<Item = Member> {

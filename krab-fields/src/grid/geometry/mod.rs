@@ -38,6 +38,7 @@ const ARRAY_BYTES_PER_AGENT: u64 = 1024;
 /// A place on a [`Grid`]. As a component, it is where the agent is.
 #[derive(Component, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[placement(Placement::of::<Self>())]
+#[doc(alias("patch", "Int2D", "pxcor", "pycor"))]
 pub struct Cell {
     /// The column, from 0.
     pub x: i32,
@@ -67,6 +68,7 @@ impl fmt::Display for Cell {
 /// assert_eq!(Grid::new(8, 6, Edges::Bounded).shift(corner, 1, 1), None);
 /// ```
 #[derive(Constant, Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias("Grid2D", "OrthogonalMooreGrid", "OrthogonalVonNeumannGrid"))]
 pub struct Grid {
     width: u32,
     height: u32,
@@ -89,11 +91,13 @@ impl Grid {
     }
 
     /// How many columns it has.
+    #[doc(alias = "world-width")]
     pub fn width(&self) -> u32 {
         self.width
     }
 
     /// How many rows it has.
+    #[doc(alias = "world-height")]
     pub fn height(&self) -> u32 {
         self.height
     }
@@ -104,12 +108,14 @@ impl Grid {
     }
 
     /// Whether `cell` is one of its cells.
+    #[doc(alias = "out_of_bounds")]
     #[inline]
     pub fn contains(&self, cell: Cell) -> bool {
         ((cell.x as u32) < self.width) & ((cell.y as u32) < self.height)
     }
 
     /// The cell `dx` columns and `dy` rows from `cell`; `None` beyond the edge of a bounded grid.
+    #[doc(alias("patch-at", "torus_adj"))]
     #[inline]
     pub fn shift(&self, cell: Cell, dx: i32, dy: i32) -> Option<Cell> {
         // A sum that overflows is negative here, as no side reaches 2^31.
@@ -128,6 +134,7 @@ impl Grid {
     }
 
     /// Any cell, each with the same chance.
+    #[doc(alias("select_random_cell", "random-pxcor", "random-pycor"))]
     #[inline]
     pub fn random_cell(&self, rng: &mut impl Rng) -> Cell {
         let mut pick = |side| take_below(&mut rng.next_u64(), side) as i32;
@@ -181,6 +188,7 @@ impl Grid {
     }
 
     /// All its cells, row by row.
+    #[doc(alias("all_cells", "coord_iter"))]
     pub fn cells(&self) -> impl Iterator<Item = Cell> + use<> {
         let (width, height) = (self.width as i32, self.height as i32);
         (0..height).flat_map(move |y| (0..width).map(move |x| Cell::new(x, y)))

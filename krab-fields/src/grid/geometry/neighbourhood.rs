@@ -19,13 +19,16 @@ use crate::base::{Edges, misuse};
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "Neighborhood")]
 pub enum Neighbourhood {
     /// A square: 8 cells at radius 1.
     Moore(u32),
     /// A diamond: 4 cells at radius 1.
+    #[doc(alias = "neighbors4")]
     VonNeumann(u32),
     /// A hexagon: 6 cells at radius 1. Odd rows are taken to lie half a cell further along x, so
     /// a torus needs an even height.
+    #[doc(alias = "HexGrid")]
     Hex(u32),
 }
 
@@ -103,6 +106,7 @@ impl Iterator for Runs {
 
 impl Grid {
     /// Any of the [`neighbours`](Self::neighbours), each with the same chance; `cell` if it has none.
+    #[doc(alias = "random_neighbor")]
     #[inline(always)]
     #[track_caller]
     pub fn random_neighbour(&self, cell: Cell, shape: Neighbourhood, rng: &mut impl Rng) -> Cell {

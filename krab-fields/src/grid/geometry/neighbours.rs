@@ -18,6 +18,7 @@ impl Grid {
     ///
     /// # Panics
     /// If the cell is outside the grid.
+    #[doc(alias("neighbors", "neighbors4", "get_neighborhood", "getMooreLocations"))]
     #[inline(always)]
     #[track_caller]
     pub fn neighbours(

@@ -51,6 +51,7 @@ impl<T: Data> Layer<T> {
     /// # assert_eq!(sim.inspect(row)?, [0.75, 6.0, 0.75, 0.0]);
     /// # Ok::<(), krab::Error>(())
     /// ```
+    #[doc(alias = "diffuse4")]
     pub fn diffuse<F: Real>(
         &mut self,
         part: impl Fn(&mut T) -> &mut F + Sync,

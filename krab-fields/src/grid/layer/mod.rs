@@ -53,6 +53,7 @@ const CELLS_PER_TASK: usize = 1 << 15;
 /// # Ok::<(), krab::Error>(())
 /// ```
 #[derive(bevy_ecs::resource::Resource)]
+#[doc(alias("PropertyLayer", "patches", "patches-own", "DoubleGrid2D", "IntGrid2D"))]
 pub struct Layer<T: Data> {
     band: Band,
     context: Arc<Context>,
@@ -127,6 +128,7 @@ impl<T: Data> Layer<T> {
     }
 
     /// A pass: calls `act` for every cell, in parallel. Gives the total of what the calls return.
+    #[doc(alias = "modify_cells")]
     #[inline]
     pub fn par_each<S: Summable>(
         &mut self,

@@ -36,6 +36,7 @@ const BYTES_PER_AGENT: usize = 56 + 68;
 /// It dereferences to [`Occupants`], which has the queries. Agents get empty cells by a
 /// [`contest`](Self::contest). Two agents in one cell end the run with an error.
 #[derive(SystemParam)]
+#[doc(alias("SingleGrid", "ObjectGrid2D"))]
 pub struct Occupancy<'w, Ks: Kinds> {
     stored: Res<'w, OccupantsOf<Ks>>,
 }

@@ -11,6 +11,7 @@ use crate::grid::geometry::{Cell, Neighbourhood, RunCells};
 impl<Ks: Kinds> Occupants<Ks> {
     /// The agents in the cells around `cell`, in the order of
     /// [`Grid::neighbours`](crate::Grid::neighbours). Radii up to 2 are quickest.
+    #[doc(alias("neighbors", "get_neighbors", "iter_neighbors", "getMooreNeighbors"))]
     #[inline(always)]
     #[track_caller]
     pub fn neighbours(&self, cell: Cell, shape: Neighbourhood) -> impl Iterator<Item = Member> {

@@ -49,6 +49,7 @@ impl<Ks: Kinds> Occupants<Ks> {
     }
 
     /// Whether nobody is in `cell`.
+    #[doc(alias = "is_cell_empty")]
     #[inline(always)]
     #[track_caller]
     pub fn is_empty(&self, cell: Cell) -> bool {

@@ -50,6 +50,7 @@ impl<Ks: Kinds> Occupants<Ks> {
     ///
     /// It takes constant expected time. Where over 15 in 16 cells are occupied, the first call of a
     /// phase lists the empty cells.
+    #[doc(alias("move_to_empty", "select_random_empty_cell"))]
     #[inline]
     pub fn random_empty(&self, rng: &mut impl Rng) -> Option<Cell> {
         if self.empty_count() * MAX_TRIES >= self.grid.cell_count() {
