@@ -17,18 +17,18 @@ pub trait Ties {
     #[doc(hidden)]
     const SEAL: Seal;
 
-    /// Adds an edge to `other` in the [`Network<E>`], or replaces its data.
+    /// Adds an edge to `other` in the [`Network<E>`](crate::Network), or replaces its data.
     #[doc(alias("create-link-with", "create-link-to", "add_edge", "addEdge"))]
     fn link<E: Data + Clone>(&mut self, other: impl Lookup, data: E);
 
-    /// Removes the edge to `other` in the [`Network<E>`], if there is one.
+    /// Removes the edge to `other` in the [`Network<E>`](crate::Network), if there is one.
     #[doc(alias("remove_edge", "removeEdge"))]
     fn unlink<E: Data + Clone>(&mut self, other: impl Lookup);
 
-    /// Joins a group of the [`Groups<G>`].
+    /// Joins a group of the [`Groups<G>`](crate::Groups).
     fn join<G: Data>(&mut self, group: GroupId);
 
-    /// Leaves a group of the [`Groups<G>`], if the agent is a member.
+    /// Leaves a group of the [`Groups<G>`](crate::Groups), if the agent is a member.
     fn leave<G: Data>(&mut self, group: GroupId);
 }
 
