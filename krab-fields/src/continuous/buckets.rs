@@ -9,8 +9,8 @@ use krab_core::plugin::memory::bits_for;
 use super::bins::Bins;
 use super::point::Position;
 
-/// A slot is one bin, or several bins if there are few agents for the number of bins.
-const SLOTS_PER_BUCKET: u32 = 32;
+/// The slots in a bucket. A slot is one bin, or several bins if there are few agents per bin.
+const SLOTS: u32 = 32;
 /// Limits the slots, so that cost grows with the agents and not with the region.
 const MAX_SLOTS_PER_AGENT: usize = 32;
 /// Each bucket ends in spare entries, so that this many can be read from any entry on.
@@ -24,7 +24,7 @@ pub(super) struct BucketEntry<P> {
 
 struct Bucket<P> {
     /// Where each slot starts among the entries, and where the last ends.
-    starts: [u32; SLOTS_PER_BUCKET as usize + 1],
+    starts: [u32; SLOTS as usize + 1],
     entries: Vec<BucketEntry<P>>,
 }
 
@@ -56,9 +56,7 @@ impl<P: Position> Buckets<P> {
             *bucket = empty(std::mem::take(&mut bucket.entries));
         }
         self.buckets
-            .resize_with(((last >> self.slot_shift) / SLOTS_PER_BUCKET) as usize + 1, || {
-                empty(Vec::new())
-            });
+            .resize_with(((last >> self.slot_shift) / SLOTS) as usize + 1, || empty(Vec::new()));
         self.len = 0;
     }
 
@@ -69,10 +67,8 @@ impl<P: Position> Buckets<P> {
     pub(super) fn take_first(&self, bins: &mut Range<u32>) -> (&[BucketEntry<P>], usize) {
         let Range { start, end } = bins.clone();
         let (first, last) = (start >> self.slot_shift, (end - 1) >> self.slot_shift);
-        let (bucket, last) = (
-            &self.buckets[(first / SLOTS_PER_BUCKET) as usize],
-            last.min(first | (SLOTS_PER_BUCKET - 1)),
-        );
+        let (bucket, last) =
+            (&self.buckets[(first / SLOTS) as usize], last.min(first | (SLOTS - 1)));
         bins.start = (last + 1) << self.slot_shift;
         let mut places = bucket.places(first, last);
         if self.slot_shift > 0 {
@@ -128,8 +124,7 @@ impl<P: Position> Buckets<P> {
     /// The bucket and the slot of an agent in `bin`, and its place in the bucket.
     #[inline(always)]
     fn locate(&mut self, member: Member, bin: u32) -> (&mut Bucket<P>, u32, usize) {
-        let (slot, index) =
-            (bin >> self.slot_shift, ((bin >> self.slot_shift) / SLOTS_PER_BUCKET) as usize);
+        let (slot, index) = (bin >> self.slot_shift, ((bin >> self.slot_shift) / SLOTS) as usize);
         let (bucket, id) = (&self.buckets[index], member.id());
         let mut places = bucket.places(slot, slot);
         if self.slot_shift > 0 {
@@ -150,8 +145,7 @@ impl<P: Position> Buckets<P> {
     /// Spreads the entries over more slots.
     #[cold]
     fn grow(&mut self) {
-        let own =
-            |bucket: &Bucket<P>| bucket.entries[bucket.places(0, SLOTS_PER_BUCKET - 1)].to_vec();
+        let own = |bucket: &Bucket<P>| bucket.entries[bucket.places(0, SLOTS - 1)].to_vec();
         let entries: Vec<_> = self.buckets.iter().flat_map(own).collect();
         self.clear(4 * entries.len());
         entries.into_iter().for_each(|entry| self.insert(entry.member, entry.point));
@@ -162,7 +156,7 @@ impl<P> Bucket<P> {
     /// Where the entries of the slots from `first` to `last` are.
     #[inline(always)]
     fn places(&self, first: u32, last: u32) -> Range<usize> {
-        let [first, last] = [first, last].map(|slot| (slot % SLOTS_PER_BUCKET) as usize);
+        let [first, last] = [first, last].map(|slot| (slot % SLOTS) as usize);
         self.starts[first] as usize..self.starts[last + 1] as usize
     }
 
@@ -170,11 +164,7 @@ impl<P> Bucket<P> {
     #[inline(always)]
     fn move_starts(&mut self, slot: u32, by: i32) {
         for (end, before) in self.starts[1..].iter_mut().zip(0..) {
-            *end = end.wrapping_add_signed(if before >= (slot % SLOTS_PER_BUCKET) as i32 {
-                by
-            } else {
-                0
-            });
+            *end = end.wrapping_add_signed(if before >= (slot % SLOTS) as i32 { by } else { 0 });
         }
     }
 }
