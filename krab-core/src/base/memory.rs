@@ -11,24 +11,24 @@ use super::error::{Error, ErrorKind, fail};
 const MIB: u64 = 1 << 20;
 
 /// Smaller simulations never ask the operating system, which takes longer than they do.
-const ALWAYS_AFFORDABLE: u64 = 16 * MIB;
+const UNCHECKED_BYTES: u64 = 16 * MIB;
 
 /// Large allocations are claimed here before they are made.
 pub struct Memory {
     limit: OnceLock<u64>,
     claimed: AtomicU64,
     /// How many processes of the job share the machine.
-    sharers: u64,
+    processes_on_host: u64,
 }
 
 impl Memory {
     /// Without a `limit`, the budget is what the machine has free when it first matters,
-    /// divided among so many `sharers`.
-    pub(crate) fn new(limit: Option<u64>, sharers: u64) -> Self {
+    /// divided among so many `processes_on_host`.
+    pub(crate) fn new(limit: Option<u64>, processes_on_host: u64) -> Self {
         Self {
             limit: limit.map_or_else(OnceLock::new, OnceLock::from),
             claimed: AtomicU64::new(0),
-            sharers,
+            processes_on_host,
         }
     }
 
@@ -41,7 +41,7 @@ impl Memory {
     ) -> Result<(), Error> {
         let bytes = (count as u64).saturating_mul(bytes_each as u64);
         let fits = |total: &u64| match self.limit.get() {
-            None if *total <= ALWAYS_AFFORDABLE => true,
+            None if *total <= UNCHECKED_BYTES => true,
             _ => *total <= self.limit(),
         };
         let claim = |claimed: u64| claimed.checked_add(bytes).filter(fits);
@@ -50,8 +50,8 @@ impl Memory {
                 "not enough memory for {}: the run would need about {} and has {}; \
                  use fewer agents or a smaller world, or a machine with more memory",
                 what(),
-                readable(claimed.saturating_add(bytes)),
-                readable(self.limit()),
+                format_bytes(claimed.saturating_add(bytes)),
+                format_bytes(self.limit()),
             );
             Error::new(ErrorKind::Capacity, message)
         })
@@ -63,7 +63,7 @@ impl Memory {
     }
 
     fn limit(&self) -> u64 {
-        *self.limit.get_or_init(|| free_memory().unwrap_or(u64::MAX) / self.sharers)
+        *self.limit.get_or_init(|| free_memory().unwrap_or(u64::MAX) / self.processes_on_host)
     }
 }
 
@@ -84,10 +84,11 @@ impl Reservation {
 
     #[cold]
     fn grow(&mut self, memory: &Memory, count: usize, bytes_each: usize, what: &str) {
-        let soon = count.saturating_add(count / 16);
-        let claim = memory.claim(soon - self.count, bytes_each, || format!("{count} {what}"));
+        let with_headroom = count.saturating_add(count / 16);
+        let claim =
+            memory.claim(with_headroom - self.count, bytes_each, || format!("{count} {what}"));
         claim.unwrap_or_else(|error| fail(error));
-        self.count = soon;
+        self.count = with_headroom;
     }
 }
 
@@ -102,13 +103,13 @@ pub fn free_memory() -> Option<u64> {
     let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
     let group = process.and_then(|process| process.cgroup_limits());
     let group = group.map(|group| group.total_memory.saturating_sub(group.rss));
-    let addresses = free_addresses(process.map_or(0, |process| process.virtual_memory()));
+    let addresses = free_address_space(process.map_or(0, |process| process.virtual_memory()));
     let least = [machine, group, addresses].into_iter().flatten().min()?;
     Some(least - least / 16)
 }
 
 #[cfg(target_os = "linux")]
-fn free_addresses(in_use: u64) -> Option<u64> {
+fn free_address_space(in_use: u64) -> Option<u64> {
     let limit = |resource: rlimit::Resource| resource.get_soft().ok();
     let least = limit(rlimit::Resource::AS)?.min(limit(rlimit::Resource::DATA)?);
     // glibc reserves 64 MiB for each thread, and a table that doubles reserves twice what it fills.
@@ -117,11 +118,11 @@ fn free_addresses(in_use: u64) -> Option<u64> {
 }
 
 #[cfg(not(target_os = "linux"))]
-fn free_addresses(_in_use: u64) -> Option<u64> {
+fn free_address_space(_in_use: u64) -> Option<u64> {
     None
 }
 
-fn readable(bytes: u64) -> String {
+fn format_bytes(bytes: u64) -> String {
     let mebibytes = bytes as f64 / MIB as f64;
     if mebibytes < 1024.0 {
         format!("{mebibytes:.1} MiB")

@@ -55,8 +55,8 @@ numbers!(true u8, u16, u32, u64, usize, i8, i16, i32, i64, isize:
     |n| n as f64, Some(n as i128), |rank| rank as Self);
 numbers!(true bool: |flag| flag.into(), Some(flag.into()), |rank| rank != 0);
 numbers!(false f32: |x| x.into(), f64::from(x).rank(), |rank| f64::from_rank(rank) as f32);
-numbers!(false f64: |x| x, (!x.is_nan()).then(|| in_order(x.to_bits() as i64).into()),
-    |rank| f64::from_bits(in_order(rank as i64) as u64));
+numbers!(false f64: |x| x, (!x.is_nan()).then(|| to_sortable_bits(x.to_bits() as i64).into()),
+    |rank| f64::from_bits(to_sortable_bits(rank as i64) as u64));
 
 impl<N: Number> Number for Option<N> {
     type Value = N::Value;
@@ -80,7 +80,7 @@ impl<N: Number> Number for Option<N> {
 
 /// A negative float's bits count the wrong way. Turning them round twice gives them back.
 #[inline(always)]
-fn in_order(bits: i64) -> i64 {
+fn to_sortable_bits(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 

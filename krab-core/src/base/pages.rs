@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::parallel::each_task;
 
 /// Bytes to a task, and the fewest that are worth asking for.
-const PIECE: usize = 1 << 18;
+const BYTES_PER_TASK: usize = 1 << 18;
 
 /// Prepares the items in `soon`, of an array at `start`, to be written.
 ///
@@ -20,9 +20,9 @@ pub fn prepare<T>(start: *const T, soon: Range<usize>) {
 /// The same for items of `size` bytes.
 pub(crate) fn prepare_bytes(start: usize, size: usize, soon: Range<usize>) {
     let (first, end) = (start + soon.start * size, start + soon.end * size);
-    if soon.len() * size >= PIECE {
-        each_task("allocate", first / PIECE..end.div_ceil(PIECE), |_, piece| {
-            populate(first.max(piece * PIECE)..end.min((piece + 1) * PIECE));
+    if soon.len() * size >= BYTES_PER_TASK {
+        each_task("allocate", first / BYTES_PER_TASK..end.div_ceil(BYTES_PER_TASK), |_, task| {
+            populate(first.max(task * BYTES_PER_TASK)..end.min((task + 1) * BYTES_PER_TASK));
         });
     }
 }

@@ -11,13 +11,13 @@ const MIN_GAIN: f64 = 0.05;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bands {
     /// Where each starts, and where the last ends.
-    cuts: Vec<u32>,
+    boundaries: Vec<u32>,
 }
 
 impl Bands {
     pub(crate) fn even(lines: u32, ranks: usize) -> Self {
-        let cut = |rank: usize| (u64::from(lines) * rank as u64 / ranks as u64) as u32;
-        Self { cuts: (0..=ranks).map(cut).collect() }
+        let boundary = |rank: usize| (u64::from(lines) * rank as u64 / ranks as u64) as u32;
+        Self { boundaries: (0..=ranks).map(boundary).collect() }
     }
 
     /// Fails unless each rank can have `min_lines` lines.
@@ -33,18 +33,18 @@ impl Bands {
 
     /// How many the world has.
     pub fn lines(&self) -> u32 {
-        self.cuts[self.cuts.len() - 1]
+        self.boundaries[self.boundaries.len() - 1]
     }
 
     /// Those of one rank.
     #[inline]
     pub fn of(&self, rank: usize) -> Range<u32> {
-        self.cuts[rank]..self.cuts[rank + 1]
+        self.boundaries[rank]..self.boundaries[rank + 1]
     }
 
     /// The rank that holds a line.
     pub fn owner(&self, line: u32) -> usize {
-        self.cuts[1..self.cuts.len() - 1].partition_point(|&cut| cut <= line)
+        self.boundaries[1..self.boundaries.len() - 1].partition_point(|&boundary| boundary <= line)
     }
 
     /// How many lines `line` lies outside a rank's band, in a world that `wraps` or not.
@@ -61,7 +61,7 @@ impl Bands {
 
     /// The other ranks whose bands may touch this one's.
     pub fn neighbours(&self, rank: usize) -> impl Iterator<Item = usize> + use<> {
-        let ranks = self.cuts.len() - 1;
+        let ranks = self.boundaries.len() - 1;
         let (below, above) = ((rank + ranks - 1) % ranks, (rank + 1) % ranks);
         [below, above].into_iter().take(2.min(ranks - 1))
     }
@@ -74,7 +74,7 @@ impl Bands {
         line_load: f64,
         min_lines: u32,
     ) -> Option<Self> {
-        let (lines, ranks) = (self.lines(), self.cuts.len() - 1);
+        let (lines, ranks) = (self.lines(), self.boundaries.len() - 1);
         let sums = samples.iter().scan(0.0, |sum, sample| {
             *sum += sample.1;
             Some(*sum)
@@ -83,27 +83,28 @@ impl Bands {
         let below = |line: u32| {
             sums[samples.partition_point(|sample| sample.0 < line)] + line_load * f64::from(line)
         };
-        let mut cuts = vec![0];
+        let mut boundaries = vec![0];
         for rank in 1..ranks {
-            let (start, left) = (cuts[rank - 1], ranks - rank);
-            let fair = below(start) + (below(lines) - below(start)) / (left + 1) as f64;
+            let (start, left) = (boundaries[rank - 1], ranks - rank);
+            let fair_load = below(start) + (below(lines) - below(start)) / (left + 1) as f64;
             let (mut low, mut high) = (start + min_lines, lines - left as u32 * min_lines);
             while low < high {
                 let middle = low.midpoint(high);
                 // Whichever end of this line is nearer to a fair share.
-                if below(middle).midpoint(below(middle + 1)) < fair {
+                if below(middle).midpoint(below(middle + 1)) < fair_load {
                     low = middle + 1
                 } else {
                     high = middle
                 }
             }
-            cuts.push(low);
+            boundaries.push(low);
         }
-        cuts.push(lines);
-        let heaviest = |cuts: &[u32]| {
-            cuts.windows(2).map(|band| below(band[1]) - below(band[0])).fold(0.0, f64::max)
+        boundaries.push(lines);
+        let heaviest = |boundaries: &[u32]| {
+            boundaries.windows(2).map(|band| below(band[1]) - below(band[0])).fold(0.0, f64::max)
         };
-        (heaviest(&cuts) < (1.0 - MIN_GAIN) * heaviest(&self.cuts)).then_some(Self { cuts })
+        (heaviest(&boundaries) < (1.0 - MIN_GAIN) * heaviest(&self.boundaries))
+            .then_some(Self { boundaries })
     }
 }
 
@@ -119,8 +120,10 @@ mod tests {
             let bands = Bands::even(lines, ranks);
             for (rank, line) in (0..ranks).flat_map(|rank| (0..lines).map(move |line| (rank, line)))
             {
-                let ways = bands.of(rank).map(|own| own.abs_diff(line));
-                let nearest = ways.map(|way| if wraps { way.min(lines - way) } else { way }).min();
+                let distances = bands.of(rank).map(|own| own.abs_diff(line));
+                let nearest = distances
+                    .map(|distance| if wraps { distance.min(lines - distance) } else { distance })
+                    .min();
                 assert_eq!(Some(bands.distance(rank, line, wraps)), nearest);
                 assert_eq!(bands.owner(line) == rank, nearest == Some(0));
             }
@@ -130,8 +133,8 @@ mod tests {
     #[test]
     fn a_crowd_is_shared_as_far_as_the_halo_allows() {
         let (even, crowd) = (Bands::even(100, 3), Vec::from_iter((10..40).map(|line| (line, 1.0))));
-        assert_eq!(even.balanced(&crowd, 0.0, 1).unwrap().cuts, [0, 20, 30, 100]);
-        assert_eq!(even.balanced(&crowd, 0.0, 15).unwrap().cuts, [0, 20, 35, 100]);
+        assert_eq!(even.balanced(&crowd, 0.0, 1).unwrap().boundaries, [0, 20, 30, 100]);
+        assert_eq!(even.balanced(&crowd, 0.0, 15).unwrap().boundaries, [0, 20, 35, 100]);
         assert_eq!(even.balanced(&crowd, 100.0, 1), None);
         assert_eq!(even.balanced(&[], 0.0, 1), None);
     }

@@ -53,7 +53,11 @@ impl dyn Distribution + '_ {
     }
 
     /// The `value` of every rank.
-    pub(crate) fn share<T: Serialize + DeserializeOwned>(&self, topic: Topic, value: &T) -> Vec<T> {
+    pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(
+        &self,
+        topic: Topic,
+        value: &T,
+    ) -> Vec<T> {
         let incoming = self.exchange(topic, vec![pack([value]); self.ranks()]);
         incoming.iter().map(|bytes| decode(bytes)).collect()
     }

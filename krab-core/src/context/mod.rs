@@ -57,7 +57,7 @@ pub struct Context {
     time: AtomicU64,
     phase: AtomicU64,
     passes: AtomicU64,
-    observing: AtomicBool,
+    is_between_phases: AtomicBool,
     keeps_logs: AtomicBool,
     memory: Memory,
     ranks: Ranks,
@@ -71,7 +71,7 @@ impl Context {
             time: AtomicU64::new(0),
             phase: AtomicU64::new(0),
             passes: AtomicU64::new(0),
-            observing: AtomicBool::new(true),
+            is_between_phases: AtomicBool::new(true),
             keeps_logs: AtomicBool::new(false),
             memory,
             ranks,
@@ -121,16 +121,16 @@ impl Context {
     pub(crate) fn begin_phase(&self, name: Key) {
         self.phase.store(self.seed.then(self.step()).then(name.0).0, Relaxed);
         self.passes.store(0, Relaxed);
-        self.observing.store(false, Relaxed);
+        self.is_between_phases.store(false, Relaxed);
     }
 
     pub(crate) fn end_phase(&self) {
-        self.observing.store(true, Relaxed);
+        self.is_between_phases.store(true, Relaxed);
     }
 
     /// Fails unless a phase is running: what only looks at a run must not alter it.
     pub fn require_phase(&self) {
-        if self.observing.load(Relaxed) {
+        if self.is_between_phases.load(Relaxed) {
             fail(Error::model(
                 "it starts a pass, draws or kills, which only a phase may do, and not through \
                  `&mut World` or `Commands`; to read agents, use `iter`, `get`, `count`, `sum` or `mean`",

@@ -91,14 +91,14 @@ impl Ranks {
     }
 
     /// This rank's share of the numbers below `count`.
-    pub(crate) fn share_of(&self, count: usize) -> Range<usize> {
+    pub(crate) fn own_range(&self, count: usize) -> Range<usize> {
         let end = |rank: usize| (count as u128 * rank as u128 / self.count as u128) as usize;
         end(self.rank)..end(self.rank + 1)
     }
 
     /// This rank's share of a block that every rank has read.
-    pub(crate) fn share_of_block(&self, block: Block) -> Block {
-        let rows = self.share_of(block.rows);
+    pub(crate) fn own_rows_of(&self, block: Block) -> Block {
+        let rows = self.own_range(block.rows);
         if rows.len() == block.rows {
             return block;
         }
@@ -205,7 +205,7 @@ impl Ranks {
             PartialSum::Whole(whole) | PartialSum::Greatest(whole) => vec![**whole],
             PartialSum::Real(real) => real.to_words(),
         });
-        let mut all = self.share(Topic::Sum, Vec::from_iter(words));
+        let mut all = self.all_gather(Topic::Sum, Vec::from_iter(words));
         all.swap_remove(self.rank);
         for theirs in all {
             numbers.iter_mut().zip(theirs).for_each(|(number, words)| match number {
@@ -229,28 +229,32 @@ impl Ranks {
     }
 
     /// The `value` of every rank.
-    pub(crate) fn share<T: Serialize + DeserializeOwned>(&self, topic: Topic, value: T) -> Vec<T> {
+    pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(
+        &self,
+        topic: Topic,
+        value: T,
+    ) -> Vec<T> {
         match self.others() {
-            Some(others) => others.share(topic, &value),
+            Some(others) => others.all_gather(topic, &value),
             None => vec![value],
         }
     }
 
     /// The greatest `value` of any rank. For a `bool`, that is whether any has `true`.
-    pub(crate) fn greatest<T: Ord + Serialize + DeserializeOwned>(&self, value: T) -> T {
-        let all = self.others().map(|others| others.share(Topic::Vote, &value));
+    pub(crate) fn max_over_ranks<T: Ord + Serialize + DeserializeOwned>(&self, value: T) -> T {
+        let all = self.others().map(|others| others.all_gather(Topic::Vote, &value));
         all.and_then(|all| all.into_iter().max()).unwrap_or(value)
     }
 
     /// The wrapping sum of the `hash` of every rank.
     pub fn add_hashes(&self, hash: u64) -> u64 {
-        self.share(Topic::Hash, hash).into_iter().fold(0, u64::wrapping_add)
+        self.all_gather(Topic::Hash, hash).into_iter().fold(0, u64::wrapping_add)
     }
 
     /// An error unless `hash` gives the same on all ranks.
     pub(crate) fn require_agreement(&self, hash: &dyn Fn() -> u64) -> Result<(), Error> {
         let Some(others) = &self.distribution else { return Ok(()) };
-        let all = catch(|| Ok(others.share(Topic::Hash, &hash())))?;
+        let all = catch(|| Ok(others.all_gather(Topic::Hash, &hash())))?;
         if all.iter().all(|&theirs| theirs == all[0]) { Ok(()) } else { Err(diverged()) }
     }
 

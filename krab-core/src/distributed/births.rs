@@ -16,7 +16,7 @@ pub(super) fn merge_keys(
 ) -> usize {
     let samples: Vec<_> =
         keys.iter().step_by(keys.len().div_ceil(SAMPLES).max(1)).copied().collect();
-    let all = ranks.share(Topic::Births, &(keys.len(), samples));
+    let all = ranks.all_gather(Topic::Births, &(keys.len(), samples));
     let total: usize = all.iter().map(|one| one.0).sum();
     if u32::try_from(total).is_err() {
         fail(Error::new(
@@ -35,8 +35,8 @@ pub(super) fn merge_keys(
     let runs: Vec<_> = ends
         .map(|end| rest.split_off(..end + rest.len() - keys.len()).expect("the ends ascend"))
         .collect();
-    let lists = ranks.exchange(Topic::Births, runs.iter().map(|run| gaps(run)).collect());
-    let places = merged_places(lists.iter().map(|list| keys_of(list)).collect());
+    let lists = ranks.exchange(Topic::Births, runs.iter().map(|run| delta_encode(run)).collect());
+    let places = merged_places(lists.iter().map(|list| delta_decode(list)).collect());
 
     let count = places.iter().map(Vec::len).sum::<usize>() as u32;
     let replies = places.iter().map(|places| {
@@ -57,13 +57,13 @@ pub(super) fn merge_keys(
 
 /// Where the range of each rank but the last ends, so that each gets about as many keys.
 fn range_ends(all: &[(usize, Vec<u64>)], total: usize) -> Vec<u64> {
-    let weighed = all.iter().flat_map(|(count, samples)| {
+    let weighted = all.iter().flat_map(|(count, samples)| {
         samples.iter().map(|&key| (key, *count as f64 / samples.len() as f64))
     });
-    let mut weighed: Vec<_> = weighed.collect();
-    weighed.sort_by_key(|sample| sample.0);
+    let mut weighted: Vec<_> = weighted.collect();
+    weighted.sort_by_key(|sample| sample.0);
     let (mut ends, mut below) = (Vec::new(), 0.0);
-    for (key, weight) in weighed {
+    for (key, weight) in weighted {
         ends.resize(((below / total as f64 * all.len() as f64) as usize).min(all.len() - 1), key);
         below += weight;
     }
@@ -72,7 +72,7 @@ fn range_ends(all: &[(usize, Vec<u64>)], total: usize) -> Vec<u64> {
 }
 
 /// Each key as its distance from the last, in four bytes, or after `u32::MAX` as itself in eight.
-fn gaps(keys: &[u64]) -> Vec<u8> {
+fn delta_encode(keys: &[u64]) -> Vec<u8> {
     let (mut words, mut last) = (Vec::with_capacity(keys.len() + 3), 0);
     for &key in keys {
         match u32::try_from(key - std::mem::replace(&mut last, key)) {
@@ -83,8 +83,8 @@ fn gaps(keys: &[u64]) -> Vec<u8> {
     words.into_flattened()
 }
 
-fn keys_of(gaps: &[u8]) -> Vec<u64> {
-    let mut words = gaps.as_chunks().0.iter().map(|&word| u64::from(u32::from_le_bytes(word)));
+fn delta_decode(bytes: &[u8]) -> Vec<u64> {
+    let mut words = bytes.as_chunks().0.iter().map(|&word| u64::from(u32::from_le_bytes(word)));
     let (mut keys, mut key) = (Vec::with_capacity(words.len()), 0);
     while let Some(gap) = words.next() {
         key = match gap == u64::from(u32::MAX) {
@@ -121,12 +121,12 @@ fn merge(mut lists: Vec<Vec<u64>>) -> (Vec<u64>, Vec<Vec<u32>>) {
     for (place, (&key, slot)) in (i + j..).zip(rest) {
         (keys[place], *slot) = (key, place as u32);
     }
-    let through = |mut places: Vec<Vec<u32>>, merged: Vec<u32>| {
+    let compose = |mut places: Vec<Vec<u32>>, merged: Vec<u32>| {
         places.iter_mut().flatten().for_each(|place| *place = merged[*place as usize]);
         if places.is_empty() { vec![merged] } else { places }
     };
-    let mut places = through(a_places, from_a);
-    places.extend(through(b_places, from_b));
+    let mut places = compose(a_places, from_a);
+    places.extend(compose(b_places, from_b));
     (keys, places)
 }
 
@@ -151,7 +151,7 @@ mod tests {
                 keys
             };
             let lists: Vec<_> = (0..ranks).map(&mut list).collect();
-            assert!(lists.iter().all(|list| keys_of(&gaps(list)) == *list));
+            assert!(lists.iter().all(|list| delta_decode(&delta_encode(list)) == *list));
             let mut sorted = lists.concat();
             sorted.sort_unstable();
             let places = merged_places(lists.clone()).concat();

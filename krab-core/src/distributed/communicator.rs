@@ -20,7 +20,7 @@ use crate::encoding::{PackRange, Sink};
 pub trait Transport: Send + Sync {
     /// This process's number, from 0.
     fn rank(&self) -> usize;
-    /// How many there are.
+    /// How many ranks there are.
     fn ranks(&self) -> usize;
     /// How many of them share this one's cores and memory, itself included.
     fn ranks_on_host(&self) -> usize;
@@ -63,7 +63,7 @@ impl Communicator {
         self.rank
     }
 
-    /// How many there are.
+    /// How many ranks there are.
     pub fn ranks(&self) -> usize {
         self.ranks
     }
@@ -121,7 +121,7 @@ impl Communicator {
         topic: Topic,
         value: &T,
     ) -> Result<Vec<T>, Error> {
-        catch(|| Ok((self as &dyn Distribution).share(topic, value)))
+        catch(|| Ok((self as &dyn Distribution).all_gather(topic, value)))
     }
 
     /// Refuses to begin unless all ranks have the same `identity`, a hash of what they were given.

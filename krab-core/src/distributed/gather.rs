@@ -11,7 +11,7 @@ const MIN_ROWS: usize = 256;
 
 /// The rows that one rank sends in a round.
 #[derive(Default, Serialize, Deserialize)]
-struct Offer {
+struct RowBatch {
     keys: Vec<(u64, u64)>,
     block: Block,
 }
@@ -29,13 +29,13 @@ pub(super) fn merge_rows(
     loop {
         // This round takes the keys up to the least that any rank has at the end of its quota.
         let own_limit = (first + quota < count).then(|| key(first + quota));
-        let limit = ranks.share(Topic::Rows, &own_limit).into_iter().flatten().min();
+        let limit = ranks.all_gather(Topic::Rows, &own_limit).into_iter().flatten().min();
         let keys =
             (first..count).map(key).take_while(|&key| limit.is_none_or(|limit| key <= limit));
         let keys: Vec<_> = keys.collect();
         let block = Block { rows: keys.len(), parts: parts(first..first + keys.len()) };
         first += keys.len();
-        merge(&send_to_rank_0(ranks, Offer { keys, block }), &mut merged, sink);
+        merge(&send_to_rank_0(ranks, RowBatch { keys, block }), &mut merged, sink);
         if limit.is_none() {
             break;
         }
@@ -53,7 +53,7 @@ pub(super) fn concatenate_rows(
     parts: &PackRange<'_>,
 ) {
     let mut own = (0..count).step_by(BLOCK_ROWS).map(|first| first..count.min(first + BLOCK_ROWS));
-    for (rank, blocks) in ranks.share(Topic::Rows, &own.len()).into_iter().enumerate() {
+    for (rank, blocks) in ranks.all_gather(Topic::Rows, &own.len()).into_iter().enumerate() {
         for _ in 0..blocks {
             let next = (rank == ranks.rank()).then(|| own.next()).flatten();
             let block = next.map(|rows| Block { rows: rows.len(), parts: parts(rows) });
@@ -70,16 +70,16 @@ fn send_to_rank_0<T: Default + Serialize + DeserializeOwned>(
     ranks.swap(Topic::Rows, [value].into_iter().chain((1..ranks.ranks()).map(|_| T::default())))
 }
 
-fn merge(offers: &[Offer], merged: &mut Block, sink: &mut Sink<'_>) {
-    let mut order: Vec<_> = offers
+fn merge(batches: &[RowBatch], merged: &mut Block, sink: &mut Sink<'_>) {
+    let mut order: Vec<_> = batches
         .iter()
         .enumerate()
-        .flat_map(|(rank, offer)| offer.keys.iter().map(move |&key| (key, rank)))
+        .flat_map(|(rank, batch)| batch.keys.iter().map(move |&key| (key, rank)))
         .collect();
     order.sort();
-    let mut sources: Vec<Vec<_>> = offers
+    let mut sources: Vec<Vec<_>> = batches
         .iter()
-        .map(|offer| offer.block.parts.iter().map(|bytes| Packed(bytes)).collect())
+        .map(|batch| batch.block.parts.iter().map(|bytes| Packed(bytes)).collect())
         .collect();
     for (_, rank) in order {
         merged.parts.resize(sources[rank].len(), Vec::new());

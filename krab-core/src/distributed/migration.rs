@@ -18,9 +18,9 @@ use crate::snapshot::StateRegistry;
 use crate::storage::{AgentId, KindTable, RowSet};
 
 /// A rank sends at most this many agents at once, or a 64th of its own, so that memory stays low.
-const WAVE: usize = 1 << 13;
+const BATCH_AGENTS: usize = 1 << 13;
 /// The fewest chunks that are searched for them in one go.
-const SCANNED: usize = 8;
+const MIN_CHUNKS_PER_SCAN: usize = 8;
 /// Each rank shows the lines of about this many agents of each kind, from which the bands follow.
 const SAMPLES: usize = 2048;
 /// The load of a layer's cell, where that of an agent is 1.
@@ -29,12 +29,12 @@ const CELL_LOAD: f64 = 1.0 / 32.0;
 pub(crate) struct Migration {
     plan: SplitPlan,
     /// The kinds that have a position, each with its locator. Agents of the others stay where they were born.
-    placed: Vec<(usize, usize)>,
+    located_kinds: Vec<(usize, usize)>,
     indexes: Vec<ComponentId>,
     population: ComponentId,
     min_lines: u32,
     /// Whether any agent may be outside its rank's band.
-    pub(crate) is_scattered: bool,
+    pub(crate) needs_migration: bool,
 }
 
 impl Migration {
@@ -43,10 +43,10 @@ impl Migration {
         plan: SplitPlan,
         ranks: &Ranks,
         indexes: Vec<ComponentId>,
-        resources: &StateRegistry,
+        registry: &StateRegistry,
         world: &mut World,
     ) -> Self {
-        resources.tables(world).iter().for_each(require_splittable_table);
+        registry.tables(world).iter().for_each(require_splittable_table);
         let (population, bands) = (world.register_component::<PopulationResource>(), ranks.bands());
         let min_lines = plan.halos.iter().map(|halo| halo(bands.lines())).max().unwrap_or(0).max(1);
         Bands::require_room(bands.lines(), ranks.count(), min_lines);
@@ -68,8 +68,9 @@ impl Migration {
                 [] => None,
             }
         };
-        let placed = Population::of(world).store.kinds().iter().filter_map(locator_of).collect();
-        Self { plan, placed, indexes, population, min_lines, is_scattered: true }
+        let located_kinds =
+            Population::of(world).store.kinds().iter().filter_map(locator_of).collect();
+        Self { plan, located_kinds, indexes, population, min_lines, needs_migration: true }
     }
 
     /// Fails if a system with this `access`, which `name` names, would see only one rank's agents.
@@ -81,14 +82,14 @@ impl Migration {
     pub(crate) fn is_due_before(&self, access: &SystemAccess) -> bool {
         let set = access.to_filtered_access_set();
         let reads = |id: &ComponentId| set.combined_access().has_read(*id);
-        let meets_a_layer =
+        let reads_agents_and_layer =
             reads(&self.population) && self.plan.layers.iter().any(|layer| reads(&layer.id));
-        self.is_scattered && (meets_a_layer || self.indexes.iter().any(reads))
+        self.needs_migration && (reads_agents_and_layer || self.indexes.iter().any(reads))
     }
 
     pub(crate) fn note_moves_by(&mut self, access: &SystemAccess) {
         let set = access.to_filtered_access_set();
-        self.is_scattered |=
+        self.needs_migration |=
             self.plan.locators.iter().any(|locator| set.combined_access().has_write(locator.id));
     }
 
@@ -100,10 +101,10 @@ impl Migration {
     /// Takes every agent to the rank that holds its place.
     pub(crate) fn migrate(&mut self, ranks: &Ranks, world: &mut World, settler: &mut Settler) {
         let bands = ranks.bands();
-        let mut is_any_left = std::mem::take(&mut self.is_scattered);
+        let mut is_any_left = std::mem::take(&mut self.needs_migration);
         while is_any_left {
-            let (outgoing, has_more) = self.pack_leavers(ranks, &bands, world);
-            settler.remove_the_dead(world);
+            let (outgoing, has_more) = self.pack_emigrants(ranks, &bands, world);
+            settler.remove_dead_rows(world);
             let incoming: Vec<(Vec<(usize, Block)>, bool)> =
                 ranks.swap(Topic::Migrants, outgoing.into_iter().map(|blocks| (blocks, has_more)));
             is_any_left = incoming.iter().any(|one| one.1);
@@ -118,33 +119,35 @@ impl Migration {
     }
 
     /// Packs a wave of those who must leave, for each rank, and says whether more are left.
-    fn pack_leavers(
+    fn pack_emigrants(
         &self,
         ranks: &Ranks,
         bands: &Bands,
         world: &World,
     ) -> (Vec<Vec<(usize, Block)>>, bool) {
         let (mut outgoing, mut has_more) = (vec![Vec::new(); ranks.count()], false);
-        for &(kind, locator) in &self.placed {
+        for &(kind, locator) in &self.located_kinds {
             let kind_table = &Population::of(world).store.kinds()[kind];
-            let (wave, mut leavers) = (WAVE.max(kind_table.living() / 64), Vec::new());
-            let mut chunks = 0..kind_table.row_count().div_ceil(CHUNK);
-            while !chunks.is_empty() && leavers.len() < wave {
-                let now = chunks.start..chunks.end.min(chunks.start + (wave / CHUNK).max(SCANNED));
-                chunks.start = now.end;
-                leavers.extend(self.leavers_in(
+            let (batch_len, mut emigrants) =
+                (BATCH_AGENTS.max(kind_table.living() / 64), Vec::new());
+            let mut chunks = 0..kind_table.chunk_count();
+            while !chunks.is_empty() && emigrants.len() < batch_len {
+                let scanned = chunks.start
+                    ..chunks.end.min(chunks.start + (batch_len / CHUNK).max(MIN_CHUNKS_PER_SCAN));
+                chunks.start = scanned.end;
+                emigrants.extend(self.emigrants_in(
                     kind_table,
                     locator,
-                    now,
+                    scanned,
                     (bands, ranks.rank()),
                     world,
                 ));
             }
-            has_more |= !chunks.is_empty() || leavers.len() > wave;
+            has_more |= !chunks.is_empty() || emigrants.len() > batch_len;
             // Ranks that swap many then neither grow nor shrink on the way.
-            leavers.truncate(wave);
-            leavers.sort_by_key(|leaver| leaver.0);
-            for group in leavers.chunk_by(|a, b| a.0 == b.0) {
+            emigrants.truncate(batch_len);
+            emigrants.sort_by_key(|emigrant| emigrant.0);
+            for group in emigrants.chunk_by(|a, b| a.0 == b.0) {
                 let agents: Vec<_> = group
                     .iter()
                     .map(|&(_, row)| {
@@ -159,13 +162,13 @@ impl Migration {
                     },
                 ));
             }
-            leavers.iter().for_each(|&(_, row)| kind_table.evict(row as usize));
+            emigrants.iter().for_each(|&(_, row)| kind_table.evict(row as usize));
         }
         (outgoing, has_more)
     }
 
     /// The owner and the row of each living agent of these `chunks` that is outside this rank's band.
-    fn leavers_in(
+    fn emigrants_in(
         &self,
         kind_table: &KindTable,
         locator: usize,
@@ -175,20 +178,21 @@ impl Migration {
     ) -> Vec<(u32, u32)> {
         let own = bands.of(rank);
         let in_chunk = |_, chunk: usize| {
-            let (mut leavers, first) = (Vec::new(), chunk * CHUNK);
+            let (mut emigrants, first) = (Vec::new(), chunk * CHUNK);
             let Some(rows) = kind_table.row_ranges().find(|rows| rows.contains(&first)) else {
-                return leavers;
+                return emigrants;
             };
             let lines = &mut [own.start; CHUNK][..CHUNK.min(rows.end - first)];
             (self.plan.locators[locator].locate)(world, kind_table, first, bands.lines(), lines);
             if !lines.iter().fold(true, |all, line| all & own.contains(line)) {
-                RowSet::each_unmarked([kind_table.dead(); 2], chunk, lines.len(), |offset| {
+                RowSet::each_unflagged([kind_table.dead(); 2], chunk, lines.len(), |offset| {
                     if !own.contains(&lines[offset]) {
-                        leavers.push((bands.owner(lines[offset]) as u32, (first + offset) as u32));
+                        emigrants
+                            .push((bands.owner(lines[offset]) as u32, (first + offset) as u32));
                     }
                 });
             }
-            leavers
+            emigrants
         };
         let append = |mut a: Vec<_>, b| {
             a.extend(b);
@@ -200,7 +204,7 @@ impl Migration {
     /// Moves the bands, with their layers, if that evens the load. Says whether it has.
     pub(crate) fn rebalance(&mut self, ranks: &Ranks, world: &mut World) -> bool {
         let (earlier, mut samples) = (ranks.bands(), Vec::new());
-        for &(kind, locator) in &self.placed {
+        for &(kind, locator) in &self.located_kinds {
             let kind_table = &Population::of(world).store.kinds()[kind];
             let stride = kind_table.occupied().div_ceil(SAMPLES).max(1);
             for row in
@@ -218,7 +222,7 @@ impl Migration {
             }
         }
         let mut samples: Vec<_> = ranks
-            .share(Topic::Balance, samples)
+            .all_gather(Topic::Balance, samples)
             .concat()
             .into_iter()
             .map(|(line, load)| (line, load.into()))
@@ -228,7 +232,7 @@ impl Migration {
             self.plan.layers.iter().map(|layer| f64::from(layer.cells_per_line) * CELL_LOAD).sum();
         let better = earlier.balanced(&samples, line_load, self.min_lines);
         let has_moved = better.map(|bands| ranks.set_bands(bands)).is_some();
-        self.is_scattered |= has_moved;
+        self.needs_migration |= has_moved;
         self.fit_layers(world, &earlier);
         has_moved
     }

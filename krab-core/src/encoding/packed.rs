@@ -46,12 +46,12 @@ impl<'a> Packed<'a> {
             Marker::F32 => Token::F32(f32::from_be_bytes(self.array()?)),
             Marker::F64 => Token::F64(f64::from_be_bytes(self.array()?)),
             Marker::FixStr(len) => text(self.0.split_off(..usize::from(len))?)?,
-            Marker::Str8 => text(self.counted::<1>()?)?,
-            Marker::Str16 => text(self.counted::<2>()?)?,
-            Marker::Str32 => text(self.counted::<4>()?)?,
-            Marker::Bin8 => Token::Bytes(self.counted::<1>()?),
-            Marker::Bin16 => Token::Bytes(self.counted::<2>()?),
-            Marker::Bin32 => Token::Bytes(self.counted::<4>()?),
+            Marker::Str8 => text(self.length_prefixed::<1>()?)?,
+            Marker::Str16 => text(self.length_prefixed::<2>()?)?,
+            Marker::Str32 => text(self.length_prefixed::<4>()?)?,
+            Marker::Bin8 => Token::Bytes(self.length_prefixed::<1>()?),
+            Marker::Bin16 => Token::Bytes(self.length_prefixed::<2>()?),
+            Marker::Bin32 => Token::Bytes(self.length_prefixed::<4>()?),
             Marker::FixArray(len) => Token::List(len.into()),
             Marker::Array16 => Token::List(self.length::<2>()?),
             Marker::Array32 => Token::List(self.length::<4>()?),
@@ -102,7 +102,7 @@ impl<'a> Packed<'a> {
         Some(self.array::<N>()?.iter().fold(0, |len, &byte| len << 8 | usize::from(byte)))
     }
 
-    fn counted<const N: usize>(&mut self) -> Option<&'a [u8]> {
+    fn length_prefixed<const N: usize>(&mut self) -> Option<&'a [u8]> {
         let len = self.length::<N>()?;
         self.0.split_off(..len)
     }

@@ -12,16 +12,16 @@ use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 use super::shape::Shape;
 
 /// A filler for a type that holds itself would never end.
-const MAX_FILLER_DEPTH: u8 = 16;
+const MAX_DUMMY_DEPTH: u8 = 16;
 
 #[derive(Clone)]
-pub(crate) enum Step {
+pub(crate) enum PathStep {
     /// Into an option, a list or a tuple. For a map, 0 is a key and 1 a value.
     Item(usize),
     /// Into a field or a variant.
     Named(&'static str),
     /// Gives a struct just these fields.
-    Offer(Vec<&'static str>),
+    WithFields(Vec<&'static str>),
 }
 
 #[derive(Debug)]
@@ -51,7 +51,7 @@ pub(crate) enum ProbeEnd {
     /// The struct has taken an offer.
     Accepted,
     /// The offer holds this field twice.
-    Twice(&'static str),
+    DuplicateField(&'static str),
     Failed,
 }
 
@@ -69,25 +69,25 @@ impl de::Error for ProbeEnd {
     }
 
     fn duplicate_field(name: &'static str) -> Self {
-        Self::Twice(name)
+        Self::DuplicateField(name)
     }
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Probe<'a> {
-    Along(&'a [Step]),
+    Path(&'a [PathStep]),
     /// Makes up any value, at this depth, to get past it.
-    Filler(u8),
+    Dummy(u8),
 }
 
-const FILLER: Probe<'_> = Probe::Filler(0);
+const DUMMY: Probe<'_> = Probe::Dummy(0);
 
 fn found<'de, V: Visitor<'de>>(node: Node) -> Result<V::Value, ProbeEnd> {
     Err(ProbeEnd::Found(Found { node, types: [type_name::<V>(), type_name::<V::Value>()] }))
 }
 
 fn deeper<'a>(depth: u8) -> Result<Probe<'a>, ProbeEnd> {
-    if depth < MAX_FILLER_DEPTH { Ok(Probe::Filler(depth + 1)) } else { Err(ProbeEnd::Failed) }
+    if depth < MAX_DUMMY_DEPTH { Ok(Probe::Dummy(depth + 1)) } else { Err(ProbeEnd::Failed) }
 }
 
 fn items<'a>(all: impl Iterator<Item = Probe<'a>>) -> SeqDeserializer<Items<'a>, ProbeEnd> {
@@ -98,11 +98,11 @@ fn items<'a>(all: impl Iterator<Item = Probe<'a>>) -> SeqDeserializer<Items<'a>,
 type Items<'a> = std::vec::IntoIter<Probe<'a>>;
 
 macro_rules! leaves {
-    ($($method:ident: $shape:expr => $visit:ident($($filler:expr)?),)*) => {$(
+    ($($method:ident: $shape:expr => $visit:ident($($dummy:expr)?),)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
             match self {
-                Self::Along(_) => found::<V>(Node::Leaf($shape)),
-                Self::Filler(_) => visitor.$visit($($filler)?),
+                Self::Path(_) => found::<V>(Node::Leaf($shape)),
+                Self::Dummy(_) => visitor.$visit($($dummy)?),
             }
         }
     )*};
@@ -146,8 +146,8 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         visitor: V,
     ) -> Result<V::Value, ProbeEnd> {
         match self {
-            Self::Along(_) => found::<V>(Node::Leaf(Shape::Marker)),
-            Self::Filler(_) => visitor.visit_unit(),
+            Self::Path(_) => found::<V>(Node::Leaf(Shape::Marker)),
+            Self::Dummy(_) => visitor.visit_unit(),
         }
     }
 
@@ -161,27 +161,27 @@ impl<'de> Deserializer<'de> for Probe<'_> {
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
         match self {
-            Self::Along([]) => found::<V>(Node::Optional),
-            Self::Along([_, rest @ ..]) => visitor.visit_some(Self::Along(rest)),
-            Self::Filler(_) => visitor.visit_none(),
+            Self::Path([]) => found::<V>(Node::Optional),
+            Self::Path([_, rest @ ..]) => visitor.visit_some(Self::Path(rest)),
+            Self::Dummy(_) => visitor.visit_none(),
         }
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
         let item = match self {
-            Self::Along([]) => return found::<V>(Node::List),
-            Self::Along([_, rest @ ..]) => Some(Self::Along(rest)),
-            Self::Filler(_) => None,
+            Self::Path([]) => return found::<V>(Node::List),
+            Self::Path([_, rest @ ..]) => Some(Self::Path(rest)),
+            Self::Dummy(_) => None,
         };
         visitor.visit_seq(items(item.into_iter()))
     }
 
     fn deserialize_map<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, ProbeEnd> {
         let entry = match self {
-            Self::Along([]) => return found::<V>(Node::Map),
-            Self::Along([Step::Item(0), rest @ ..]) => Some((Self::Along(rest), FILLER)),
-            Self::Along([_, rest @ ..]) => Some((FILLER, Self::Along(rest))),
-            Self::Filler(_) => None,
+            Self::Path([]) => return found::<V>(Node::Map),
+            Self::Path([PathStep::Item(0), rest @ ..]) => Some((Self::Path(rest), DUMMY)),
+            Self::Path([_, rest @ ..]) => Some((DUMMY, Self::Path(rest))),
+            Self::Dummy(_) => None,
         };
         visitor.visit_map(MapDeserializer::new(entry.into_iter()))
     }
@@ -192,11 +192,11 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         visitor: V,
     ) -> Result<V::Value, ProbeEnd> {
         visitor.visit_seq(match self {
-            Self::Along([Step::Item(place), rest @ ..]) => {
-                items(repeat_n(FILLER, *place).chain(once(Self::Along(rest))))
+            Self::Path([PathStep::Item(index), rest @ ..]) => {
+                items(repeat_n(DUMMY, *index).chain(once(Self::Path(rest))))
             }
-            Self::Along(_) => return found::<V>(Node::Tuple(len)),
-            Self::Filler(depth) => items(repeat_n(deeper(depth)?, len)),
+            Self::Path(_) => return found::<V>(Node::Tuple(len)),
+            Self::Dummy(depth) => items(repeat_n(deeper(depth)?, len)),
         })
     }
 
@@ -216,10 +216,12 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         visitor: V,
     ) -> Result<V::Value, ProbeEnd> {
         let entries = match self {
-            Self::Along([Step::Named(name), rest @ ..]) => vec![(*name, Self::Along(rest))],
-            Self::Along([Step::Offer(names)]) => names.iter().map(|&name| (name, FILLER)).collect(),
-            Self::Along(_) => return found::<V>(Node::Struct(names)),
-            Self::Filler(_) => return self.deserialize_tuple(names.len(), visitor),
+            Self::Path([PathStep::Named(name), rest @ ..]) => vec![(*name, Self::Path(rest))],
+            Self::Path([PathStep::WithFields(names)]) => {
+                names.iter().map(|&name| (name, DUMMY)).collect()
+            }
+            Self::Path(_) => return found::<V>(Node::Struct(names)),
+            Self::Dummy(_) => return self.deserialize_tuple(names.len(), visitor),
         };
         visitor.visit_map(MapDeserializer::new(entries.into_iter())).and(Err(ProbeEnd::Accepted))
     }
@@ -231,9 +233,9 @@ impl<'de> Deserializer<'de> for Probe<'_> {
         visitor: V,
     ) -> Result<V::Value, ProbeEnd> {
         visitor.visit_enum(match self {
-            Self::Along([Step::Named(name), rest @ ..]) => Variant(name, Self::Along(rest)),
-            Self::Along(_) => return found::<V>(Node::Enum(names)),
-            Self::Filler(depth) => Variant(names.first().ok_or(ProbeEnd::Failed)?, deeper(depth)?),
+            Self::Path([PathStep::Named(name), rest @ ..]) => Variant(name, Self::Path(rest)),
+            Self::Path(_) => return found::<V>(Node::Enum(names)),
+            Self::Dummy(depth) => Variant(names.first().ok_or(ProbeEnd::Failed)?, deeper(depth)?),
         })
     }
 }
@@ -265,8 +267,8 @@ impl<'de> de::VariantAccess<'de> for Probe<'_> {
 
     fn unit_variant(self) -> Result<(), ProbeEnd> {
         match self {
-            Self::Along(_) => Err(ProbeEnd::Found(Found { node: Node::Nothing, types: [""; 2] })),
-            Self::Filler(_) => Ok(()),
+            Self::Path(_) => Err(ProbeEnd::Found(Found { node: Node::Nothing, types: [""; 2] })),
+            Self::Dummy(_) => Ok(()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use serde::de::DeserializeOwned;
 
-use super::probe::{Found, Node, Probe, ProbeEnd, Step};
+use super::probe::{Found, Node, PathStep, Probe, ProbeEnd};
 
 /// The form of a type's packed values. A newtype has that of its content.
 #[derive(Clone, Debug, PartialEq)]
@@ -48,18 +48,18 @@ pub struct Field {
 impl Shape {
     /// The shape of `T`.
     pub fn of<T: DeserializeOwned>() -> Self {
-        Self::explore::<T>().0
+        Self::trace::<T>().0
     }
 
     /// Whether packing a `T` may lose something: its shape is ambiguous, or it skips a field.
     pub(crate) fn is_lossy<T: DeserializeOwned>() -> bool {
-        let (shape, skips_fields) = Self::explore::<T>();
+        let (shape, skips_fields) = Self::trace::<T>();
         skips_fields || shape.is_ambiguous()
     }
 
     /// The shape of `T`, and whether any type in it skips a field.
-    fn explore<T: DeserializeOwned>() -> (Self, bool) {
-        Explorer::run(|path| T::deserialize(Probe::Along(path)).err().unwrap_or(ProbeEnd::Failed))
+    fn trace<T: DeserializeOwned>() -> (Self, bool) {
+        ShapeTracer::run(|path| T::deserialize(Probe::Path(path)).err().unwrap_or(ProbeEnd::Failed))
     }
 
     /// Whether two of its values would be packed alike, as `None` and `Some(None)` are.
@@ -79,11 +79,11 @@ impl Shape {
 }
 
 /// Maps a type by sending one probe to each place in it.
-struct Explorer {
-    ask: fn(&[Step]) -> ProbeEnd,
-    path: Vec<Step>,
+struct ShapeTracer {
+    probe: fn(&[PathStep]) -> ProbeEnd,
+    path: Vec<PathStep>,
     /// The types along `path`.
-    outer: Vec<[&'static str; 2]>,
+    ancestors: Vec<[&'static str; 2]>,
 }
 
 thread_local! {
@@ -97,24 +97,24 @@ pub fn note_skipped_field() {
     SAW_SKIPPED_FIELD.set(true);
 }
 
-impl Explorer {
-    fn run(ask: fn(&[Step]) -> ProbeEnd) -> (Shape, bool) {
+impl ShapeTracer {
+    fn run(probe: fn(&[PathStep]) -> ProbeEnd) -> (Shape, bool) {
         SAW_SKIPPED_FIELD.set(false);
-        let shape = Self { ask, path: Vec::new(), outer: Vec::new() }.here();
+        let shape = Self { probe, path: Vec::new(), ancestors: Vec::new() }.trace_current();
         (shape.unwrap_or(Shape::Any), SAW_SKIPPED_FIELD.get())
     }
 
     /// `None` for the content of a variant that has none.
-    fn here(&mut self) -> Option<Shape> {
-        let ProbeEnd::Found(Found { node, types }) = (self.ask)(&self.path) else {
+    fn trace_current(&mut self) -> Option<Shape> {
+        let ProbeEnd::Found(Found { node, types }) = (self.probe)(&self.path) else {
             return Some(Shape::Any);
         };
-        if self.outer.contains(&types) {
+        if self.ancestors.contains(&types) {
             return Some(Shape::Any);
         }
-        self.outer.push(types);
+        self.ancestors.push(types);
 
-        let mut item = |place| self.inside(Step::Item(place)).unwrap_or(Shape::Any);
+        let mut item = |index| self.trace_child(PathStep::Item(index)).unwrap_or(Shape::Any);
         let shape = match node {
             Node::Nothing => None,
             Node::Leaf(shape) => Some(shape),
@@ -124,24 +124,24 @@ impl Explorer {
             Node::Tuple(len) => Some(Shape::Tuple((0..len).map(item).collect())),
             Node::Struct(names) => Some(Shape::Struct(self.fields(names))),
             Node::Enum(names) => Some(Shape::Enum(
-                names.iter().map(|&name| (name, self.inside(Step::Named(name)))).collect(),
+                names.iter().map(|&name| (name, self.trace_child(PathStep::Named(name)))).collect(),
             )),
         };
-        self.outer.pop();
+        self.ancestors.pop();
         shape
     }
 
-    fn inside(&mut self, step: Step) -> Option<Shape> {
+    fn trace_child(&mut self, step: PathStep) -> Option<Shape> {
         self.path.push(step);
-        let shape = self.here();
+        let shape = self.trace_current();
         self.path.pop();
         shape
     }
 
     /// serde lists aliases among the `names`, and gives a field's own when it comes twice.
     fn fields(&mut self, names: &[&'static str]) -> Vec<Field> {
-        let own_name = |name| match self.offer(vec![name, name]) {
-            ProbeEnd::Twice(own) => own,
+        let own_name = |name| match self.probe_with_fields(vec![name, name]) {
+            ProbeEnd::DuplicateField(own) => own,
             _ => name,
         };
         let (own, aliases): (Vec<_>, Vec<_>) =
@@ -151,14 +151,14 @@ impl Explorer {
             Field {
                 name,
                 aliases: aliases.iter().filter(|one| one.1 == name).map(|one| one.0).collect(),
-                has_default: matches!(self.offer(others), ProbeEnd::Accepted),
-                shape: self.inside(Step::Named(name)).unwrap_or(Shape::Any),
+                has_default: matches!(self.probe_with_fields(others), ProbeEnd::Accepted),
+                shape: self.trace_child(PathStep::Named(name)).unwrap_or(Shape::Any),
             }
         };
         own.iter().map(field).collect()
     }
 
-    fn offer(&self, fields: Vec<&'static str>) -> ProbeEnd {
-        (self.ask)(&[&self.path[..], &[Step::Offer(fields)]].concat())
+    fn probe_with_fields(&self, fields: Vec<&'static str>) -> ProbeEnd {
+        (self.probe)(&[&self.path[..], &[PathStep::WithFields(fields)]].concat())
     }
 }

@@ -28,7 +28,7 @@ pub(crate) enum BufferSource {
 }
 
 /// Buffers with newborns in them.
-pub(super) struct Pending {
+pub(super) struct FilledBuffers {
     pub(super) source: BufferSource,
     /// The kind of all the newborns, if that is known.
     pub(super) only_kind: Option<TypeId>,
@@ -81,11 +81,12 @@ impl<K: Kind> AnySpawnBuffer for SpawnBuffer<K> {
 
     fn hash(&mut self, owner: &dyn Fn(u32) -> u64) -> u64 {
         let mut sum = 0u64;
-        let mut hash_one = |(ticket, newborn): (u32, K)| {
-            let (mut hasher, components) = (Hasher::new(owner(ticket)), newborn.into_components());
+        let mut hash_one = |(spawn_index, newborn): (u32, K)| {
+            let (mut hasher, components) =
+                (Hasher::new(owner(spawn_index)), newborn.into_components());
             components.add_to(&mut hasher);
             sum = sum.wrapping_add(hasher.finish());
-            (ticket, K::from_components(components))
+            (spawn_index, K::from_components(components))
         };
         // A loop, as collecting in place would compile to far more code.
         for newborn in std::mem::take(&mut self.0) {
@@ -118,11 +119,11 @@ impl TaskBuffer {
             let more = self.claim_growth(self.parents.len(), 1, BYTES_PER_BIRTH, NEWBORNS);
             self.parents.reserve_exact(more);
         }
-        let ticket = self.parents.len() as u32;
+        let spawn_index = self.parents.len() as u32;
         self.parents.push(parent);
         match self.parents_and_spawns().1 {
-            spawns if spawns.len() < spawns.capacity() => spawns.push((ticket, newborn)),
-            _ => self.spawns_with_room(1).push((ticket, newborn)),
+            spawns if spawns.len() < spawns.capacity() => spawns.push((spawn_index, newborn)),
+            _ => self.spawns_with_room(1).push((spawn_index, newborn)),
         }
     }
 
@@ -132,8 +133,8 @@ impl TaskBuffer {
         let spawns = self.parents_and_spawns::<K>().1;
         let (len, capacity) = (spawns.len(), spawns.capacity());
         if capacity - len < count {
-            let lacking = len + count - capacity;
-            let more = self.claim_growth(capacity, lacking, size_of::<(u32, K)>(), NEWBORNS);
+            let shortfall = len + count - capacity;
+            let more = self.claim_growth(capacity, shortfall, size_of::<(u32, K)>(), NEWBORNS);
             self.parents_and_spawns::<K>().1.reserve_exact(capacity + more - len);
         }
         self.parents_and_spawns().1
@@ -144,18 +145,18 @@ impl TaskBuffer {
     fn claim_growth(
         &mut self,
         capacity: usize,
-        lacking: usize,
+        shortfall: usize,
         bytes_each: usize,
         what: &str,
     ) -> usize {
-        let (more, what) = (capacity.max(lacking), || what.to_owned());
+        let (more, what) = (capacity.max(shortfall), || what.to_owned());
         self.context.memory().claim(more, bytes_each, what).unwrap_or_else(|error| fail(error));
         self.claimed_bytes += more * bytes_each;
         more
     }
 
     pub(super) fn spawn_count(&self, kind: TypeId) -> usize {
-        let found = self.spawn_buffers.iter().find(|&&(filed, _)| filed == kind);
+        let found = self.spawn_buffers.iter().find(|&&(type_id, _)| type_id == kind);
         found.map_or(0, |(_, spawns)| spawns.len())
     }
 
@@ -163,8 +164,8 @@ impl TaskBuffer {
     #[inline]
     pub(super) fn parents_and_spawns<K: Kind>(&mut self) -> (&[AgentId], &mut Vec<(u32, K)>) {
         let found = self.spawn_buffers.iter().position(|(kind, _)| *kind == TypeId::of::<K>());
-        let place = found.unwrap_or_else(|| self.add_spawn_buffer::<K>());
-        let spawns = std::ptr::from_mut(&mut *self.spawn_buffers[place].1).cast::<SpawnBuffer<K>>();
+        let index = found.unwrap_or_else(|| self.add_spawn_buffer::<K>());
+        let spawns = std::ptr::from_mut(&mut *self.spawn_buffers[index].1).cast::<SpawnBuffer<K>>();
         // SAFETY: `add_spawn_buffer` alone adds spawn buffers, each under the type id of its kind.
         (&self.parents, unsafe { &mut (*spawns).0 })
     }
@@ -192,12 +193,13 @@ impl TaskBuffer {
     /// The requests of type `T`, in the order of the calls.
     #[inline]
     pub(crate) fn requests<T: Requested>(&mut self) -> &mut Vec<(AgentId, T)> {
-        let found = self.request_buffers.iter().position(|(filed, _)| *filed == TypeId::of::<T>());
-        let place = found.unwrap_or_else(|| {
+        let found =
+            self.request_buffers.iter().position(|(type_id, _)| *type_id == TypeId::of::<T>());
+        let index = found.unwrap_or_else(|| {
             self.request_buffers.push((TypeId::of::<T>(), Box::new(Vec::<(AgentId, T)>::new())));
             self.request_buffers.len() - 1
         });
-        let requests: &mut dyn Any = &mut *self.request_buffers[place].1;
+        let requests: &mut dyn Any = &mut *self.request_buffers[index].1;
         requests.downcast_mut().expect("it is filed by type")
     }
 
@@ -218,7 +220,9 @@ impl TaskBuffer {
     /// A hash of the newborns and their parents that ignores their order.
     pub(super) fn hash(&mut self) -> u64 {
         let parents = &self.parents;
-        let owner = |ticket: u32| parents.get(ticket as usize).map_or(ticket.into(), |id| id.0);
+        let owner = |spawn_index: u32| {
+            parents.get(spawn_index as usize).map_or(spawn_index.into(), |id| id.0)
+        };
         self.spawn_buffers
             .iter_mut()
             .map(|(_, spawns)| spawns.hash(&owner))

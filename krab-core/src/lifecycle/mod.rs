@@ -16,7 +16,7 @@ mod settle;
 pub(crate) use self::buffer::BufferSource;
 pub use self::buffer::TaskBuffer;
 pub use self::effects::PhaseEffects;
-pub(crate) use self::optional::Change;
+pub(crate) use self::optional::ComponentChange;
 pub(crate) use self::population::{
     KindCounts, Population, PopulationResource, Turnover, scene_conflict,
 };

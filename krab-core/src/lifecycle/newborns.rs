@@ -4,7 +4,7 @@ use std::any::TypeId;
 
 use rayon::prelude::*;
 
-use super::buffer::{BUFFERS_PER_TASK, Pending, TaskBuffer};
+use super::buffer::{BUFFERS_PER_TASK, FilledBuffers, TaskBuffer};
 use super::numbering::NewIds;
 use crate::base::reduce_tasks;
 use crate::storage::{AgentId, BirthHook, DeadRows, Kind, KindTable, NewRows, Newborns};
@@ -26,7 +26,7 @@ impl SpawnSteps {
 pub(super) struct BufferedNewborns<'a> {
     pub(super) steps: SpawnSteps,
     pub(super) count: usize,
-    pub(super) pending: &'a mut [Pending],
+    pub(super) pending: &'a mut [FilledBuffers],
     pub(super) ids: &'a NewIds<'a>,
 }
 
@@ -58,7 +58,10 @@ impl Newborns for BufferedNewborns<'_> {
 }
 
 /// The passes that may have newborns of this kind.
-fn passes_with(kind: TypeId, pending: &mut [Pending]) -> impl Iterator<Item = &mut Pending> {
+fn passes_with(
+    kind: TypeId,
+    pending: &mut [FilledBuffers],
+) -> impl Iterator<Item = &mut FilledBuffers> {
     pending.iter_mut().filter(move |pass| pass.only_kind.is_none_or(|only| only == kind))
 }
 
@@ -109,8 +112,8 @@ impl<'a, K: Kind> IdAssigner<'a, K> {
         let first_birth = buffer.first_birth;
         let (parents, spawns) = buffer.parents_and_spawns::<K>();
         let newborns = spawns.drain(spawns.len().saturating_sub(most)..);
-        newborns.map(move |(ticket, mut newborn)| {
-            let (id, parent) = self.ids.of(parents, first_birth, ticket);
+        newborns.map(move |(spawn_index, mut newborn)| {
+            let (id, parent) = self.ids.of(parents, first_birth, spawn_index);
             self.hooks.iter().for_each(|hook| hook(&mut newborn, id, parent));
             (id, newborn.into_components())
         })

@@ -6,16 +6,16 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::buffer::{Pending, TaskBuffer};
+use super::buffer::{FilledBuffers, TaskBuffer};
 use crate::base::{Keyed, Sorter, bits_for, grown_to, reduce_pieces};
 use crate::context::{Ranks, unsplittable};
 use crate::storage::AgentId;
 
 #[derive(Default)]
-pub(super) struct Numbering {
+pub(super) struct BirthNumbering {
     by_parent: Sorter<u32>,
     /// Each birth's place in the order of ids.
-    places: Vec<AtomicU32>,
+    id_offsets: Vec<AtomicU32>,
     /// How many births there had been each time agents moved between ranks in this step.
     pub(super) migrations: Vec<usize>,
 }
@@ -26,17 +26,17 @@ pub(super) struct NewIds<'a> {
     first: u64,
     /// How many of them have parents.
     births: usize,
-    places: &'a [AtomicU32],
+    id_offsets: &'a [AtomicU32],
 }
 
-impl Numbering {
+impl BirthNumbering {
     /// Orders births by (parent id, phase, pass, birth order), with the parentless last.
     ///
     /// `pending` is in the order of phase and pass, and a parent's births in one pass lie in one
     /// buffer in order, so a stable sort by parent does it all.
     pub(super) fn number(
         &mut self,
-        pending: &mut [Pending],
+        pending: &mut [FilledBuffers],
         parentless: usize,
         next_id: &mut u64,
         ranks: &Ranks,
@@ -56,14 +56,16 @@ impl Numbering {
             sorted[..oldest].par_sort_by_key(|record| parent_of(pending, record.value as usize));
         }
 
-        let places = &*grown_to(&mut self.places, births);
+        let id_offsets = &*grown_to(&mut self.id_offsets, births);
         let sorted = &*sorted;
         let keys = || keys_among_ranks(sorted, pending, first, &self.migrations);
-        let take = |nth: usize, place| places[sorted[nth].value as usize].store(place, Relaxed);
+        let take = |nth: usize, id_offset| {
+            id_offsets[sorted[nth].value as usize].store(id_offset, Relaxed)
+        };
         let births = ranks.merge_keys(births, keys, take);
         self.migrations.clear();
         *next_id += (births + parentless) as u64;
-        NewIds { first, births, places }
+        NewIds { first, births, id_offsets }
     }
 }
 
@@ -98,7 +100,7 @@ fn list_births(buffers: &[TaskBuffer], first: u64, records: &mut [Keyed<u32>]) -
 /// Each birth's parent, and below that how often agents had moved between ranks before it.
 fn keys_among_ranks(
     sorted: &[Keyed<u32>],
-    pending: &[Pending],
+    pending: &[FilledBuffers],
     first: u64,
     migrations: &[usize],
 ) -> Vec<u64> {
@@ -117,7 +119,7 @@ fn keys_among_ranks(
     sorted.iter().map(key).collect()
 }
 
-fn parent_of(pending: &[Pending], birth: usize) -> AgentId {
+fn parent_of(pending: &[FilledBuffers], birth: usize) -> AgentId {
     let buffers =
         &pending[pending.partition_point(|pass| pass.buffers[0].first_birth <= birth) - 1].buffers;
     let buffer = &buffers[buffers.partition_point(|buffer| buffer.first_birth <= birth) - 1];
@@ -125,21 +127,21 @@ fn parent_of(pending: &[Pending], birth: usize) -> AgentId {
 }
 
 impl NewIds<'_> {
-    /// The id and the parent of the newborn that holds `ticket` in a buffer with these `parents`.
+    /// The id and the parent of the newborn that holds `spawn_index` in a buffer with these `parents`.
     #[inline]
     pub(super) fn of(
         &self,
         parents: &[AgentId],
         first_birth: usize,
-        ticket: u32,
+        spawn_index: u32,
     ) -> (AgentId, Option<AgentId>) {
-        let ticket = ticket as usize;
-        let parent = parents.get(ticket).copied();
-        let place = match parent {
-            Some(_) => self.places[first_birth + ticket].load(Relaxed) as usize,
-            None => self.births + ticket,
+        let spawn_index = spawn_index as usize;
+        let parent = parents.get(spawn_index).copied();
+        let id_offset = match parent {
+            Some(_) => self.id_offsets[first_birth + spawn_index].load(Relaxed) as usize,
+            None => self.births + spawn_index,
         };
-        (AgentId(self.first + place as u64), parent)
+        (AgentId(self.first + id_offset as u64), parent)
     }
 }
 
@@ -169,15 +171,17 @@ mod tests {
         };
         let buffers = vec![buffer(500), buffer(0), buffer(1), buffer(3000)];
         let mut pending =
-            [Pending { source: BufferSource::Pass { kind: 0 }, only_kind: None, buffers }];
-        let (mut numbering, mut next_id) = (Numbering::default(), first);
+            [FilledBuffers { source: BufferSource::Pass { kind: 0 }, only_kind: None, buffers }];
+        let (mut numbering, mut next_id) = (BirthNumbering::default(), first);
         let ids = numbering.number(&mut pending, 2, &mut next_id, context.ranks());
 
         let mut births = Vec::new();
         for buffer in &pending[0].buffers {
-            let tickets = 0..buffer.parents.len() as u32;
-            births
-                .extend(tickets.map(|ticket| ids.of(&buffer.parents, buffer.first_birth, ticket)));
+            let spawn_indices = 0..buffer.parents.len() as u32;
+            births.extend(
+                spawn_indices
+                    .map(|spawn_index| ids.of(&buffer.parents, buffer.first_birth, spawn_index)),
+            );
         }
         births.sort_by_key(|&(_, parent)| parent);
         assert!(births.iter().map(|(id, _)| id.0).eq(first..first + 3501));

@@ -7,12 +7,12 @@ use bevy_ecs::world::World;
 use super::population::Population;
 use super::requests::{Request, RequestQueues, Requested};
 use crate::base::{Error, fail, short_name};
-use crate::storage::{Component, Member, dropping_components, set_component};
+use crate::storage::{Component, Member, leak_world_on_panic, set_component};
 
 /// Gives an agent this component, or takes it away.
-pub(crate) struct Change<C>(pub(crate) Option<C>);
+pub(crate) struct ComponentChange<C>(pub(crate) Option<C>);
 
-impl<C: Component> Requested for Change<C> {
+impl<C: Component> Requested for ComponentChange<C> {
     fn undeclared() -> String {
         let name = short_name::<C>();
         format!(
@@ -22,7 +22,7 @@ impl<C: Component> Requested for Change<C> {
 }
 
 /// The requested changes of one optional component, without its type.
-pub(super) struct ComponentChanges {
+pub(super) struct ComponentChangeHandler {
     are_waiting: fn(&RequestQueues) -> bool,
     /// Takes the requests, and gives a function that carries them out.
     prepare: fn(&Population, &World) -> Box<dyn FnOnce(&mut World)>,
@@ -30,19 +30,21 @@ pub(super) struct ComponentChanges {
 
 impl Population {
     pub(crate) fn add_optional<C: Component>(&mut self, name: &str, world: &mut World) {
-        self.requests.declare::<Change<C>, C>();
+        self.requests.declare::<ComponentChange<C>, C>();
         self.store.add_optional::<C>(name, world);
-        self.component_changes.push(ComponentChanges {
-            are_waiting: |requests| requests.with::<Change<C>, _>(|changes| !changes.is_empty()),
+        self.component_changes.push(ComponentChangeHandler {
+            are_waiting: |requests| {
+                requests.with::<ComponentChange<C>, _>(|changes| !changes.is_empty())
+            },
             prepare: prepare::<C>,
         });
     }
 
     /// Whether an agent on any rank waits to gain or lose a component.
     pub(crate) fn has_component_changes(&self) -> bool {
-        let are_waiting = |changes: &ComponentChanges| (changes.are_waiting)(&self.requests);
+        let are_waiting = |changes: &ComponentChangeHandler| (changes.are_waiting)(&self.requests);
         !self.component_changes.is_empty()
-            && self.context.ranks().greatest(self.component_changes.iter().any(are_waiting))
+            && self.context.ranks().max_over_ranks(self.component_changes.iter().any(are_waiting))
     }
 
     /// Moves the agents that have asked for it to the tables of their new components.
@@ -52,17 +54,18 @@ impl Population {
         let all = population.component_changes.iter();
         let changes: Vec<_> = all.map(|one| (one.prepare)(population, world)).collect();
         let apply = |world: &mut World| changes.into_iter().for_each(|change| change(world));
-        Self::across_moves(world, |world| dropping_components(world, apply));
+        Self::preserving_flags(world, |world| leak_world_on_panic(world, apply));
     }
 }
 
 fn prepare<C: Component>(population: &Population, world: &World) -> Box<dyn FnOnce(&mut World)> {
-    let locate = |Request { from, body: Change(component), .. }: Request<Change<C>>| {
-        population
-            .store
-            .find_entity(world, from)
-            .map(|(member, entity)| (member, entity, component))
-    };
+    let locate =
+        |Request { from, body: ComponentChange(component), .. }: Request<ComponentChange<C>>| {
+            population
+                .store
+                .find_entity(world, from)
+                .map(|(member, entity)| (member, entity, component))
+        };
     // One agent's changes are in the order it asked for them, and no other order can be seen.
     let changes: Vec<_> =
         population.requests.with(|all| all.drain(..).filter_map(locate).collect());

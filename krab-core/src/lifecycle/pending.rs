@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
-use super::buffer::{BUFFERS_PER_TASK, BufferSource, Pending, TaskBuffer};
+use super::buffer::{BUFFERS_PER_TASK, BufferSource, FilledBuffers, TaskBuffer};
 use super::population::Population;
 use crate::base::{CHUNK, each_task, fail, lock, reduce_tasks};
 use crate::storage::{AgentId, Ids, Kind, KindTable, undeclared_kind};
@@ -17,7 +17,7 @@ use crate::storage::{AgentId, Ids, Kind, KindTable, undeclared_kind};
 #[derive(Default)]
 pub(super) struct PendingBirths {
     /// The buffers that hold newborns, in the order their passes ran.
-    pub(super) filled: Mutex<Vec<Pending>>,
+    pub(super) filled: Mutex<Vec<FilledBuffers>>,
     /// How many of the newborns have no parent.
     pub(super) parentless: AtomicUsize,
     /// Empty buffers for the passes over each kind.
@@ -51,7 +51,7 @@ impl Population {
     pub(crate) fn end_pass(&self, kind: usize, mut buffers: Vec<TaskBuffer>, tasks: usize) {
         let kind_table = &self.store.kinds()[kind];
         // It counts all births, and those of the pass's own kind.
-        let take_in = |(all, own): (usize, usize), buffer: &mut TaskBuffer| {
+        let drain_buffer = |(all, own): (usize, usize), buffer: &mut TaskBuffer| {
             kind_table.flag_all(&buffer.sleepers, &buffer.deaths);
             buffer.sleepers.clear();
             buffer.deaths.clear();
@@ -69,9 +69,8 @@ impl Population {
             (all + buffer.parents.len(), own + buffer.spawn_count(kind_table.type_id()))
         };
         let groups = buffers[..tasks].par_chunks_mut(BUFFERS_PER_TASK);
-        let take_in_group = |_, group: &mut [TaskBuffer]| group.iter_mut().fold((0, 0), take_in);
-        let (all, own) =
-            reduce_tasks("settle", groups, take_in_group, |a, b| (a.0 + b.0, a.1 + b.1));
+        let drain_group = |_, group: &mut [TaskBuffer]| group.iter_mut().fold((0, 0), drain_buffer);
+        let (all, own) = reduce_tasks("settle", groups, drain_group, |a, b| (a.0 + b.0, a.1 + b.1));
         self.share_head_counts();
 
         let source = BufferSource::Pass { kind };
@@ -79,32 +78,34 @@ impl Population {
             return lock(self.births.spare_buffers(source)).push(buffers);
         }
         if all == own {
-            self.expect_births(kind, own);
+            self.reserve_births(kind, own);
         } else {
-            self.expect_births_of_any_kind(&buffers);
+            self.reserve_births_of_any_kind(&buffers);
         }
         let only_kind = (all == own).then_some(kind_table.type_id());
-        lock(&self.births.filled).push(Pending { source, only_kind, buffers });
+        lock(&self.births.filled).push(FilledBuffers { source, only_kind, buffers });
     }
 
     /// Counts `newborns` more for the end of the step. Fails unless there is room for them.
-    fn expect_births(&self, kind: usize, newborns: usize) {
-        let (kind_table, waiting) =
-            (&self.store.kinds()[kind], self.counts[kind].expected.fetch_add(newborns, Relaxed));
+    fn reserve_births(&self, kind: usize, newborns: usize) {
+        let (kind_table, waiting) = (
+            &self.store.kinds()[kind],
+            self.counts[kind].pending_births.fetch_add(newborns, Relaxed),
+        );
         let population = (kind_table.living() + waiting).saturating_add(newborns);
         kind_table
             .claim_room(population, self.context.memory())
             .unwrap_or_else(|error| fail(error));
     }
 
-    fn expect_births_of_any_kind(&self, buffers: &[TaskBuffer]) {
+    fn reserve_births_of_any_kind(&self, buffers: &[TaskBuffer]) {
         let mut spawns = buffers.iter().flat_map(TaskBuffer::spawn_buffers);
         if let Some((_, unknown)) = spawns.find(|&(kind, _)| self.store.position(kind).is_none()) {
             fail(undeclared_kind(&unknown.kind_name()));
         }
         for (kind, kind_table) in self.store.kinds().iter().enumerate() {
             let births = buffers.iter().map(|buffer| buffer.spawn_count(kind_table.type_id()));
-            self.expect_births(kind, births.sum());
+            self.reserve_births(kind, births.sum());
         }
     }
 
@@ -120,25 +121,33 @@ impl Population {
 impl Population {
     /// Reserves `count` tickets for parentless newborns, of whom this rank makes `own`. Gives the
     /// first ticket, or `None` if this rank has none to make.
-    pub(crate) fn reserve_tickets(&self, kind: usize, count: usize, own: usize) -> Option<usize> {
+    pub(crate) fn reserve_spawn_indices(
+        &self,
+        kind: usize,
+        count: usize,
+        own: usize,
+    ) -> Option<usize> {
         if count == 0 || self.counts[kind].is_loaded {
             return None;
         }
-        self.expect_births(kind, own);
+        self.reserve_births(kind, own);
         Some(self.births.parentless.fetch_add(count, Relaxed)).filter(|_| own > 0)
     }
 
     /// Takes in `buffers` that hold parentless newborns of one kind.
     pub(crate) fn add_spawned(&self, kind: TypeId, buffers: Vec<TaskBuffer>) {
-        let pending = Pending { source: BufferSource::Spawner, only_kind: Some(kind), buffers };
+        let pending =
+            FilledBuffers { source: BufferSource::Spawner, only_kind: Some(kind), buffers };
         lock(&self.births.filled).push(pending);
     }
 
     /// Adds one parentless newborn.
     pub(crate) fn spawn_one<K: Kind>(&self, newborn: K) {
         let mut newborn = Some(newborn);
-        self.spawn_with(self.store.index_of::<K>(), &mut |buffer, ticket| {
-            buffer.spawns_with_room(1).push((ticket, newborn.take().expect("it is called once")));
+        self.spawn_with(self.store.index_of::<K>(), &mut |buffer, spawn_index| {
+            buffer
+                .spawns_with_room(1)
+                .push((spawn_index, newborn.take().expect("it is called once")));
         });
     }
 
@@ -146,16 +155,16 @@ impl Population {
         // Every rank makes the same calls, so the ranks take turns at keeping the newborn.
         let ranks = self.context.ranks();
         let is_own = self.births.parentless.load(Relaxed) % ranks.count() == ranks.rank();
-        let Some(ticket) = self.reserve_tickets(kind, 1, is_own.into()) else { return };
+        let Some(spawn_index) = self.reserve_spawn_indices(kind, 1, is_own.into()) else { return };
         let mut filled = lock(&self.births.filled);
         let (source, only_kind) = (BufferSource::Spawner, None);
         let open = filled.pop_if(|last| (last.source, last.only_kind) == (source, only_kind));
-        let mut open = open.unwrap_or_else(|| Pending {
+        let mut open = open.unwrap_or_else(|| FilledBuffers {
             source,
             only_kind,
             buffers: self.take_buffers(source, 1),
         });
-        add(&mut open.buffers[0], ticket as u32);
+        add(&mut open.buffers[0], spawn_index as u32);
         filled.push(open);
     }
 }
@@ -198,7 +207,7 @@ impl Population {
     }
 
     /// Forgets who has died in the phase, once the request handlers have seen them.
-    pub(crate) fn forget_deaths(&mut self) {
+    pub(crate) fn clear_deaths(&mut self) {
         self.deaths.clear();
     }
 }

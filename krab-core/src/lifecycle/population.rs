@@ -10,7 +10,7 @@ use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::system::SystemAccess;
 use bevy_ecs::world::World;
 
-use super::optional::ComponentChanges;
+use super::optional::ComponentChangeHandler;
 use super::pending::PendingBirths;
 use super::requests::RequestQueues;
 use crate::base::{Error, fail};
@@ -28,7 +28,7 @@ pub(crate) struct Population {
     pub(crate) phase_names: Vec<String>,
     pub(super) births: PendingBirths,
     /// One for each optional component.
-    pub(super) component_changes: Vec<ComponentChanges>,
+    pub(super) component_changes: Vec<ComponentChangeHandler>,
     /// Who is to die at the end of the phase.
     pub(super) pending_kills: Mutex<Vec<AgentId>>,
     /// Who is to wake at the end of the phase.
@@ -49,7 +49,7 @@ pub(crate) struct KindCounts {
     /// Whether a file has given the kind its agents, so that the set-up must add none.
     pub(crate) is_loaded: bool,
     /// Newborns that wait for the end of the step.
-    pub(super) expected: AtomicUsize,
+    pub(super) pending_births: AtomicUsize,
     /// How many live on other ranks.
     pub(super) living_elsewhere: AtomicUsize,
     /// How many sleep on other ranks.

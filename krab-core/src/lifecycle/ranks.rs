@@ -17,7 +17,7 @@ impl Population {
             self.store.kinds().iter().map(|one| [one.living(), one.asleep().count()]).collect();
         let has_pending =
             !(lock(&self.pending_kills).is_empty() && lock(&self.pending_wakes).is_empty());
-        let mut all = ranks.share(Topic::Counts, (counts, has_pending));
+        let mut all = ranks.all_gather(Topic::Counts, (counts, has_pending));
         self.any_rank_has_pending.store(all.iter().any(|one| one.1), Relaxed);
         all.swap_remove(ranks.rank());
         for (kind, counts) in self.counts.iter().enumerate() {
@@ -50,7 +50,8 @@ impl Population {
         let are_pending = self.any_rank_has_pending.load(Relaxed);
         for list in [&self.pending_kills, &self.pending_wakes].into_iter().filter(|_| are_pending) {
             let mut ids = lock(list);
-            *ids = self.context.ranks().share(Topic::Counts, std::mem::take(&mut *ids)).concat();
+            *ids =
+                self.context.ranks().all_gather(Topic::Counts, std::mem::take(&mut *ids)).concat();
         }
         are_pending
     }
@@ -62,7 +63,7 @@ impl Population {
         }
         let own = self.counts.iter_mut().map(|counts| std::mem::take(&mut counts.last_step));
         let own: Vec<_> = own.map(|Turnover { births, deaths }| (births, deaths)).collect();
-        for theirs in self.context.ranks().share(Topic::Counts, own) {
+        for theirs in self.context.ranks().all_gather(Topic::Counts, own) {
             for (counts, (births, deaths)) in self.counts.iter_mut().zip(theirs) {
                 counts.last_step.births += births;
                 let all = grown_to(&mut counts.last_step.deaths, deaths.len());

@@ -8,36 +8,36 @@ use crate::base::{CHUNK, Key};
 use crate::storage::{Component, KindTable, RowSorter, WriteKeys};
 
 /// Smaller populations stay in the cache in any order.
-const MIN_WORTH_SORTING: usize = 2 * CHUNK;
+const MIN_ROWS_TO_SORT: usize = 2 * CHUNK;
 
 #[derive(Default)]
 pub(crate) struct Reorderer {
     /// The kinds that have a place.
-    places: Vec<(usize, Box<WriteKeys>)>,
+    sort_keys: Vec<(usize, Box<WriteKeys>)>,
     sorter: RowSorter,
 }
 
 impl Reorderer {
     /// Sorts `kind` by `key` from now on, unless it has a key already.
-    pub(crate) fn place<C: Component>(
+    pub(crate) fn add_sort_key<C: Component>(
         &mut self,
         kind: usize,
         key: impl Fn(&C) -> u32 + Send + Sync + 'static,
     ) {
-        if self.places.iter().all(|&(placed, _)| placed != kind) {
+        if self.sort_keys.iter().all(|&(known, _)| known != kind) {
             let write: Box<WriteKeys> = Box::new(move |world, kind_table, chunk, keys| {
                 let places = kind_table.chunk_of::<C>(world, chunk);
                 keys.iter_mut().zip(places).for_each(|(slot, place)| *slot = key(place));
             });
-            self.places.push((kind, write));
+            self.sort_keys.push((kind, write));
         }
     }
 
     pub(crate) fn sort_by_place(&mut self, world: &mut World) {
         Population::edit(world, |population, world| {
-            for (kind, write_keys) in &self.places {
+            for (kind, write_keys) in &self.sort_keys {
                 let kind_table = &mut population.store.kinds_mut()[*kind];
-                if kind_table.main_len() >= MIN_WORTH_SORTING {
+                if kind_table.main_len() >= MIN_ROWS_TO_SORT {
                     self.sorter.sort(world, kind_table, write_keys);
                 }
             }

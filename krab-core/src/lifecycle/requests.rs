@@ -52,7 +52,7 @@ pub(crate) struct RequestQueues(Vec<(TypeId, Mutex<Box<dyn Any + Send>>)>);
 impl RequestQueues {
     /// `Declared` is the type that the model named, to blame if it does so twice.
     pub(crate) fn declare<T: Requested, Declared>(&mut self) {
-        if self.0.iter().any(|&(filed, _)| filed == TypeId::of::<T>()) {
+        if self.0.iter().any(|&(type_id, _)| type_id == TypeId::of::<T>()) {
             declared_twice::<Declared>();
         }
         self.0.push((TypeId::of::<T>(), Mutex::new(Box::new(Vec::<Request<T>>::new()))));
@@ -65,7 +65,7 @@ impl RequestQueues {
 
     /// Lends out a queue. Fails if the model has none for `T`.
     pub(crate) fn with<T: Requested, R>(&self, work: impl FnOnce(&mut Vec<Request<T>>) -> R) -> R {
-        let found = self.0.iter().find(|&&(filed, _)| filed == TypeId::of::<T>());
+        let found = self.0.iter().find(|&&(type_id, _)| type_id == TypeId::of::<T>());
         let (_, queue) = found.unwrap_or_else(|| fail(Error::model(T::undeclared())));
         work(lock(queue).downcast_mut().expect("it is filed by type"))
     }

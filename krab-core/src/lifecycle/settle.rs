@@ -6,7 +6,7 @@ use bevy_ecs::world::World;
 
 use super::buffer::BufferSource;
 use super::newborns::{BufferedNewborns, SpawnSteps};
-use super::numbering::{NewIds, Numbering};
+use super::numbering::{BirthNumbering, NewIds};
 use super::population::{Population, Turnover};
 use crate::base::{Error, catch, lock};
 use crate::storage::{Kind, RowRecycler};
@@ -14,7 +14,7 @@ use crate::storage::{Kind, RowRecycler};
 /// Settles births and deaths, and keeps the scratch space for it between steps.
 #[derive(Default)]
 pub(crate) struct Settler {
-    numbering: Numbering,
+    numbering: BirthNumbering,
     /// One for each kind, in the order declared.
     kinds: Vec<(RowRecycler, SpawnSteps)>,
 }
@@ -29,7 +29,7 @@ impl Settler {
         // Caught here, so that a birth hook that panics leaves the population in its world.
         Population::edit(world, |population, world| {
             catch(|| {
-                self.replace_the_dead(population, world);
+                self.recycle_rows(population, world);
                 // bevy logs each despawn until it is told to forget.
                 world.clear_trackers();
                 population.share_turnover();
@@ -38,7 +38,7 @@ impl Settler {
         })
     }
 
-    fn replace_the_dead(&mut self, population: &mut Population, world: &mut World) {
+    fn recycle_rows(&mut self, population: &mut Population, world: &mut World) {
         let Population { context, store, counts, births, .. } = population;
         let mut pending = std::mem::take(&mut *lock(&births.filled));
         let parentless = births.parentless.swap(0, Relaxed);
@@ -47,7 +47,7 @@ impl Settler {
         for (((recycler, steps), kind_table), counts) in
             self.kinds.iter_mut().zip(store.kinds_mut()).zip(counts)
         {
-            let count = std::mem::take(counts.expected.get_mut());
+            let count = std::mem::take(counts.pending_births.get_mut());
             if count > 0 || kind_table.dead().count() > 0 {
                 let mut newborns =
                     BufferedNewborns { steps: *steps, count, pending: &mut pending, ids };
@@ -67,7 +67,7 @@ impl Settler {
     }
 
     /// Frees the rows that are flagged as dead, in the middle of a step. Newborns go on waiting.
-    pub(crate) fn remove_the_dead(&mut self, world: &mut World) {
+    pub(crate) fn remove_dead_rows(&mut self, world: &mut World) {
         Population::edit(world, |population, world| {
             for ((recycler, steps), kind_table) in
                 self.kinds.iter_mut().zip(population.store.kinds_mut())

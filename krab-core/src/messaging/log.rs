@@ -69,7 +69,7 @@ pub(crate) struct LogRows<T: Data> {
     /// Each with a key by which the rows of several ranks are merged: its phase and pass, then its agent.
     rows: Vec<((u64, u64), T)>,
     has_dropped: bool,
-    room: Reservation,
+    reservation: Reservation,
 }
 
 pub(crate) fn last_rows<T: Data>(
@@ -85,20 +85,20 @@ pub(crate) fn last_rows<T: Data>(
 
 impl<T: Data> LogRows<T> {
     pub(crate) fn new(context: Arc<Context>) -> Self {
-        let (pushed, step, phases, rows, room) = Default::default();
-        Self { context, pushed, step, phases, rows, has_dropped: false, room }
+        let (pushed, step, phases, rows, reservation) = Default::default();
+        Self { context, pushed, step, phases, rows, has_dropped: false, reservation }
     }
 
     /// The request handler: takes in the rows of a phase.
     pub(crate) fn handle_requests(mut log: ResMut<Self>, phase: PhaseEffects) {
-        phase.requests(|entries| log.enter(entries));
+        phase.requests(|entries| log.append_entries(entries));
     }
 
     fn last_rows(&self) -> &[((u64, u64), T)] {
         if self.step == self.context.step() { &self.rows } else { &[] }
     }
 
-    fn enter(&mut self, entries: &mut Vec<Request<LogEntry<T>>>) {
+    fn append_entries(&mut self, entries: &mut Vec<Request<LogEntry<T>>>) {
         entries.append(&mut self.pushed);
         let step = self.context.step();
         if std::mem::replace(&mut self.step, step) != step {
@@ -112,7 +112,7 @@ impl<T: Data> LogRows<T> {
             return entries.clear();
         }
         let count = self.rows.len() + entries.len();
-        self.room.cover(
+        self.reservation.cover(
             self.context.memory(),
             count,
             2 * size_of::<((u64, u64), T)>(),

@@ -61,13 +61,13 @@ impl<M: Data + Clone> Mail<'_, M> {
     #[inline]
     pub fn read(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
         self.mailbox.context.require_phase();
-        self.mailbox.open(self.mailbox.discard(agent.agent_id()))
+        self.mailbox.contents(self.mailbox.mark_read(agent.agent_id()))
     }
 
     /// Like [`read`](Self::read), and leaves them waiting.
     #[inline]
     pub fn peek(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
-        self.mailbox.open(self.mailbox.addressed_to(agent.agent_id()))
+        self.mailbox.contents(self.mailbox.addressed_to(agent.agent_id()))
     }
 
     /// How many messages were waiting when the phase began.
@@ -80,21 +80,21 @@ impl Me<'_> {
     /// Sends a message to an agent of any kind, which can read it from the next phase on.
     #[inline]
     pub fn send<M: Data + Clone>(&mut self, to: impl Lookup, message: M) {
-        request(self, Addressed(to.agent_id(), message));
+        request(self, SendRequest(to.agent_id(), message));
     }
 }
 
 impl Scene<'_> {
     /// Like [`Me::send`]: it can be read from the next phase on, not at once.
     pub fn send<M: Data + Clone>(&mut self, from: impl Lookup, to: impl Lookup, message: M) {
-        self.request(from.agent_id(), Addressed(to.agent_id(), message));
+        self.request(from.agent_id(), SendRequest(to.agent_id(), message));
     }
 }
 
 /// A request to send a message to this agent.
-pub(crate) struct Addressed<M>(AgentId, M);
+pub(crate) struct SendRequest<M>(AgentId, M);
 
-impl<M: Data> Requested for Addressed<M> {
+impl<M: Data> Requested for SendRequest<M> {
     fn undeclared() -> String {
         let name = short_name::<M>();
         format!("an agent sends a `{name}`; declare it with `sim.mail::<{name}>(\"name\")`")
@@ -124,7 +124,7 @@ pub(crate) struct Mailbox<M: Data> {
     starts: Vec<u32>,
     sorter: Sorter<u32>,
     spare: Vec<Message<M>>,
-    room: Reservation,
+    reservation: Reservation,
 }
 
 /// Cuts a range of ids evenly, into at most about twice as many parts as there are messages.
@@ -153,13 +153,13 @@ impl<M: Data + Clone> Mailbox<M> {
             starts: Vec::new(),
             sorter: Sorter::default(),
             spare: Vec::new(),
-            room: Reservation::default(),
+            reservation: Reservation::default(),
         }
     }
 
     /// The request handler: drops the mail of the dead, and delivers what a phase has sent.
     pub(crate) fn handle_requests(mut mailbox: ResMut<Self>, phase: PhaseEffects) {
-        phase.deaths().iter().for_each(|&id| _ = mailbox.discard(id));
+        phase.deaths().iter().for_each(|&id| _ = mailbox.mark_read(id));
         phase.requests(|sent| mailbox.deliver(sent, &phase));
     }
 
@@ -171,13 +171,13 @@ impl<M: Data + Clone> Mailbox<M> {
             return start..end;
         }
         let bucket = &self.messages[start..end];
-        start + bucket.partition_point(|one| one.to < id)
-            ..start + bucket.partition_point(|one| one.to <= id)
+        start + bucket.partition_point(|message| message.to < id)
+            ..start + bucket.partition_point(|message| message.to <= id)
     }
 
     /// Marks the messages to `id` as gone when the phase ends, and says where they are.
     #[inline]
-    fn discard(&self, id: AgentId) -> Range<usize> {
+    fn mark_read(&self, id: AgentId) -> Range<usize> {
         let messages = self.addressed_to(id);
         if !messages.is_empty() {
             self.is_read[messages.start].store(true, Relaxed);
@@ -189,18 +189,18 @@ impl<M: Data + Clone> Mailbox<M> {
     }
 
     #[inline]
-    fn open(&self, messages: Range<usize>) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
-        self.messages[messages].iter().map(|one| (one.from, &one.message))
+    fn contents(&self, messages: Range<usize>) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
+        self.messages[messages].iter().map(|message| (message.from, &message.message))
     }
 
     /// Drops what has been read, and sorts in what has been `sent` to the living.
-    fn deliver(&mut self, sent: &mut Vec<Request<Addressed<M>>>, phase: &PhaseEffects<'_>) {
+    fn deliver(&mut self, sent: &mut Vec<Request<SendRequest<M>>>, phase: &PhaseEffects<'_>) {
         if std::mem::take(self.any_read.get_mut()) {
             let (mut flags, mut last_reader) = (self.is_read.iter_mut(), None);
-            self.messages.retain(|one| {
+            self.messages.retain(|message| {
                 let is_read = flags.next().is_some_and(|mark| *mark.get_mut());
-                last_reader = if is_read { Some(one.to) } else { last_reader };
-                last_reader != Some(one.to)
+                last_reader = if is_read { Some(message.to) } else { last_reader };
+                last_reader != Some(message.to)
             });
         } else if sent.is_empty() && self.is_read.len() == self.messages.len() {
             return;
@@ -221,27 +221,37 @@ impl<M: Data + Clone> Mailbox<M> {
 
     fn make_room(&mut self, more: usize) {
         let (count, what) = (self.messages.len() + more, "messages that nobody has read");
-        self.room.cover(self.context.memory(), count, 2 * size_of::<Message<M>>() + 25, what);
+        self.reservation.cover(
+            self.context.memory(),
+            count,
+            2 * size_of::<Message<M>>() + 25,
+            what,
+        );
     }
 
     fn sort(&mut self, phase: &PhaseEffects<'_>) {
         let Self { messages, starts, sorter, spare, .. } = self;
-        let addressees = messages.iter().map(|one| one.to).filter(|&id| phase.was_born(id));
+        let addressees = messages.iter().map(|message| message.to).filter(|&id| phase.was_born(id));
         let (first, last) = addressees.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
         let (first, span) = (first.min(last), last.saturating_sub(first));
         let buckets = Buckets { first, shift: bits_for(span / (2 * messages.len() as u64 + 1)) };
-        let nobody = buckets.of(AgentId(last)) + 1;
+        let discard_bucket = buckets.of(AgentId(last)) + 1;
 
         let chunks =
             (messages.par_chunks(CHUNK), sorter.records(messages.len()).par_chunks_mut(CHUNK));
         each_task("mail", chunks, |chunk, (messages, records)| {
-            for (place, (one, record)) in (chunk * CHUNK..).zip(messages.iter().zip(records)) {
-                let key = if phase.is_alive(one.to) { buckets.of(one.to) } else { nobody };
+            for (place, (message, record)) in (chunk * CHUNK..).zip(messages.iter().zip(records)) {
+                let key = if phase.is_alive(message.to) {
+                    buckets.of(message.to)
+                } else {
+                    discard_bucket
+                };
                 *record = Keyed { key: key as u32, value: place as u32 };
             }
         });
-        let sorted = &*sorter.sort("mail", 0, bits_for(nobody as u64));
-        let sorted = &sorted[..sorted.partition_point(|record| (record.key as usize) < nobody)];
+        let sorted = &*sorter.sort("mail", 0, bits_for(discard_bucket as u64));
+        let sorted =
+            &sorted[..sorted.partition_point(|record| (record.key as usize) < discard_bucket)];
         let moved =
             sorted.par_iter().with_min_len(CHUNK).map(|at| messages[at.value as usize].clone());
         moved.collect_into_vec(spare);
@@ -249,7 +259,7 @@ impl<M: Data + Clone> Mailbox<M> {
         spare.clear();
 
         // Stable, as the messages of one sender and pass are in the order of its calls.
-        let order = |one: &Message<M>| (one.to, one.sent, one.from);
+        let order = |message: &Message<M>| (message.to, message.sent, message.from);
         let same_bucket = |a: &Message<M>, b: &Message<M>| buckets.of(a.to) == buckets.of(b.to);
         if messages.len() > CHUNK {
             messages.par_chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
@@ -257,7 +267,7 @@ impl<M: Data + Clone> Mailbox<M> {
             messages.chunk_by_mut(same_bucket).for_each(|bucket| bucket.sort_by_key(order));
         }
         starts.clear();
-        starts.resize(nobody + 1, 0);
+        starts.resize(discard_bucket + 1, 0);
         sorted.iter().for_each(|record| starts[record.key as usize] += 1);
         starts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
         self.buckets = buckets;
@@ -274,8 +284,9 @@ impl<M: Data + Clone> State for Mailbox<M> {
 
     fn save(&self, sink: &mut Sink<'_>) {
         pack_rows(sink, self.messages.iter(), |all| {
-            let (to, from) = (all.iter().map(|one| one.to), all.iter().map(|one| one.from));
-            vec![pack(to), pack(from), pack(all.iter().map(|one| &one.message))]
+            let (to, from) =
+                (all.iter().map(|message| message.to), all.iter().map(|message| message.from));
+            vec![pack(to), pack(from), pack(all.iter().map(|message| &message.message))]
         });
     }
 
@@ -293,7 +304,7 @@ impl<M: Data + Clone> State for Mailbox<M> {
     fn hash(&self) -> u64 {
         let hash_inbox = |inbox: &[Message<M>]| {
             let mut hasher = Hasher::new(inbox[0].to.0);
-            inbox.iter().for_each(|one| hasher.add(&(one.from, &one.message)));
+            inbox.iter().for_each(|message| hasher.add(&(message.from, &message.message)));
             hasher.finish()
         };
         self.messages.chunk_by(|a, b| a.to == b.to).map(hash_inbox).fold(0, u64::wrapping_add)

@@ -6,9 +6,9 @@ mod mail;
 
 pub use self::events::{Agenda, Event, EventId, When};
 pub(crate) use self::events::{
-    Due, EventAdapter, EventRequest, Queue, next_due, schedule_requested,
+    DueEvent, EventAdapter, EventRequest, Queue, next_due, schedule_requested,
 };
 pub use self::log::Log;
 pub(crate) use self::log::{LogAdapter, LogEntry, LogRows, last_rows};
 pub use self::mail::Mail;
-pub(crate) use self::mail::{Addressed, Mailbox};
+pub(crate) use self::mail::{Mailbox, SendRequest};

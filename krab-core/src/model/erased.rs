@@ -137,7 +137,7 @@ impl AnyModel {
         look: impl FnOnce(Vec<StateTable>, &World) -> Result<T, Error> + Send,
     ) -> Result<T, Error> {
         self.declare(|builder, _| {
-            catch(|| look(builder.resources.tables(&builder.world), &builder.world))
+            catch(|| look(builder.registry.tables(&builder.world), &builder.world))
         })
     }
 
@@ -150,12 +150,12 @@ impl AnyModel {
 
     pub(super) fn build_watched(
         &self,
-        shuffles: bool,
+        shuffles_rows: bool,
         watcher: &mut PhaseWatcher<'_>,
     ) -> Result<Simulation, Error> {
         let initial_state = self.definition.initial_state.as_deref();
         self.declare(|builder, pool| {
-            Simulation::new(builder, pool, shuffles, initial_state, watcher)
+            Simulation::new(builder, pool, shuffles_rows, initial_state, watcher)
         })
     }
 
@@ -167,15 +167,17 @@ impl AnyModel {
         let size = self.settings.size()?;
         self.settings.params.check()?;
         let pool = Pool::new(self.settings.threads)?;
-        pool.clone().enter(|| then(self.declared(size)?, pool))
+        pool.clone().enter(|| then(self.run_build_function(size)?, pool))
     }
 
-    fn declared(&self, size: Size) -> Result<Builder, Error> {
+    fn run_build_function(&self, size: Size) -> Result<Builder, Error> {
         let (Settings { seed, memory_limit, vector_width, params, .. }, communicator) =
             (&self.settings, self.definition.communicator.clone());
-        let sharers = communicator.as_ref().map_or(1, |all| all.transport().ranks_on_host());
+        let processes_on_host =
+            communicator.as_ref().map_or(1, |all| all.transport().ranks_on_host());
         let ranks = Ranks::new(communicator.map(|all| all as Arc<dyn Distribution>));
-        let context = Context::new(*seed, Memory::new(*memory_limit, sharers as u64), ranks);
+        let context =
+            Context::new(*seed, Memory::new(*memory_limit, processes_on_host as u64), ranks);
         let mut builder = Builder::new(context, size);
         catch(|| {
             params.declare(&mut builder);

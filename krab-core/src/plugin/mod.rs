@@ -7,7 +7,7 @@
 //! the framework up to three things, and then files, checkpoints and pictures work without knowing
 //! its types. `tests/tests/plugin.rs` in the repository is a whole example.
 //!
-//! | It says how it is | By | And gets |
+//! | The space says how it is | With | And gets |
 //! |---|---|---|
 //! | Stored | [`State`](state::State) and [`declare_state`](space::declare_state) | A part in the state hash and in checkpoints, and a table with `--fields-every` |
 //! | Placed and drawn | [`Place`](space::Place) on its position component | Checks of the rows of `--init`, and its agents in pictures |

@@ -15,7 +15,7 @@ pub(crate) use self::index::{Index, IndexPlan};
 pub(crate) use self::order::{PhasePlan, PhasePosition, Steps, in_running_order};
 pub use self::rule::{Outcome, Rule};
 pub(crate) use self::system::{BoxedSystem, boxed, boxed_with, boxed_with_input};
-pub(crate) use self::task::{Observer, Task};
+pub(crate) use self::task::{ReadOnlyRunner, SystemRunner};
 use crate::access::SceneState;
 use crate::base::{Error, Key, grown_to, timed};
 use crate::context::Context;
@@ -25,9 +25,9 @@ use crate::lifecycle::{Population, PopulationResource};
 pub(crate) struct Maintenance {
     pub(crate) indexes: Vec<Index>,
     /// They deal with the requests and the dead of each phase.
-    pub(crate) request_handlers: Vec<Task<()>>,
+    pub(crate) request_handlers: Vec<SystemRunner<()>>,
     /// The time that the request handlers have taken.
-    pub(crate) spent: Duration,
+    pub(crate) time_spent: Duration,
 }
 
 /// What profiles call the work of the request handlers.
@@ -38,15 +38,15 @@ pub(crate) struct Phase {
     pub(crate) name: String,
     key: Key,
     pub(crate) steps: Steps,
-    pub(crate) task: Task<()>,
+    pub(crate) runner: SystemRunner<()>,
     has_scene: bool,
     /// The indexes it reads.
-    needs: Vec<usize>,
+    indexes_read: Vec<usize>,
     /// The indexes whose sources it may write.
-    outdates: Vec<usize>,
-    pub(crate) spent: Duration,
-    /// For each kind: its [`tally`] while the phase runs, and its deaths in the phase afterwards.
-    tallies: Vec<usize>,
+    indexes_invalidated: Vec<usize>,
+    pub(crate) time_spent: Duration,
+    /// For each kind: its [`living_minus_births`] while the phase runs, and its deaths in the phase afterwards.
+    death_counts: Vec<usize>,
 }
 
 impl Phase {
@@ -55,27 +55,28 @@ impl Phase {
         world: &mut World,
         indexes: &[Index],
     ) -> Result<Self, Error> {
-        let task = Task::new(plan.system, world)
+        let runner = SystemRunner::new(plan.system, world)
             .map_err(|e| e.within(format!("phase `{}`", plan.name)))?;
-        let outdates = (0..indexes.len()).filter(|&i| indexes[i].is_outdated_by(&task)).collect();
+        let indexes_invalidated =
+            (0..indexes.len()).filter(|&i| indexes[i].is_invalidated_by(&runner)).collect();
         Ok(Self {
             key: Key::new(0).then_name(&plan.name),
             name: plan.name,
             steps: plan.steps,
-            has_scene: !task.access.is_exclusive()
-                && task.may_write(world.register_component::<PopulationResource>()),
-            needs: Index::read_by(&task, indexes),
-            outdates,
-            task,
-            spent: Duration::ZERO,
-            tallies: Vec::new(),
+            has_scene: !runner.access.is_exclusive()
+                && runner.may_write(world.register_component::<PopulationResource>()),
+            indexes_read: Index::read_by(&runner, indexes),
+            indexes_invalidated,
+            runner,
+            time_spent: Duration::ZERO,
+            death_counts: Vec::new(),
         })
     }
 
-    /// Runs it as the phase numbered `place`, or as the handler of the event numbered `sequence`.
+    /// Runs it as the phase numbered `phase_index`, or as the handler of the event numbered `sequence`.
     pub(crate) fn run(
         &mut self,
-        place: usize,
+        phase_index: usize,
         sequence: Option<u64>,
         world: &mut World,
         context: &Context,
@@ -84,47 +85,52 @@ impl Phase {
         let key = sequence.map_or(self.key, |sequence| self.key.then(sequence));
         let outcome = self.prepare(world, &mut maintenance.indexes).and_then(|()| {
             context.begin_phase(key);
-            timed(&self.name, &mut self.spent, || self.task.run_as_phase(world))
+            timed(&self.name, &mut self.time_spent, || self.runner.run_as_phase(world))
         });
         context.end_phase();
         let outcome = outcome.and_then(|()| maintenance.run_request_handlers(world));
         outcome.map_err(|error| match sequence {
-            None => error.within(format!("phase `{}` {}", self.name, moment(context))),
+            None => error.within(format!("phase `{}` {}", self.name, describe_step(context))),
             Some(_) => error.within(format!("event `{}` at time {}", self.name, context.time())),
         })?;
-        self.count_deaths(place, Population::of_mut(world));
+        self.count_deaths(phase_index, Population::of_mut(world));
         if !self.has_scene {
             let (may_write, has_deaths) =
-                (|id| self.task.may_write(id), |kind: usize| self.tallies[kind] > 0);
-            world.resource_mut::<SceneState>().indexes.outdate(may_write, has_deaths);
+                (|id| self.runner.may_write(id), |kind: usize| self.death_counts[kind] > 0);
+            world.resource_mut::<SceneState>().indexes.invalidate(may_write, has_deaths);
         }
-        self.outdates.iter().for_each(|&i| maintenance.indexes[i].outdate(&self.name));
+        self.indexes_invalidated
+            .iter()
+            .for_each(|&i| maintenance.indexes[i].invalidate_by(&self.name));
         Ok(())
     }
 
     fn prepare(&mut self, world: &mut World, indexes: &mut [Index]) -> Result<(), Error> {
-        if !self.has_scene || !self.needs.is_empty() {
+        if !self.has_scene || !self.indexes_read.is_empty() {
             Population::flush_staged_spawns(world);
         }
-        self.needs.iter().try_for_each(|&i| indexes[i].refresh(world))?;
-        self.tallies.clear();
+        self.indexes_read.iter().try_for_each(|&i| indexes[i].refresh(world))?;
+        self.death_counts.clear();
         let population = Population::of(world);
-        self.tallies.extend((0..population.counts.len()).map(|kind| tally(population, kind)));
+        self.death_counts
+            .extend((0..population.counts.len()).map(|kind| living_minus_births(population, kind)));
         Ok(())
     }
 
-    fn count_deaths(&mut self, place: usize, population: &mut Population) {
-        for (kind, deaths) in self.tallies.iter_mut().enumerate() {
+    fn count_deaths(&mut self, phase_index: usize, population: &mut Population) {
+        for (kind, deaths) in self.death_counts.iter_mut().enumerate() {
             // An agent that is put together by hand would make this negative.
-            *deaths = (deaths.wrapping_sub(tally(population, kind)) as isize).max(0) as usize;
-            grown_to(&mut population.counts[kind].this_step.deaths, place + 1)[place] += *deaths;
+            *deaths = (deaths.wrapping_sub(living_minus_births(population, kind)) as isize).max(0)
+                as usize;
+            grown_to(&mut population.counts[kind].this_step.deaths, phase_index + 1)
+                [phase_index] += *deaths;
         }
-        population.forget_deaths();
+        population.clear_deaths();
     }
 }
 
 /// A number that only deaths change during a phase.
-fn tally(population: &Population, kind: usize) -> usize {
+fn living_minus_births(population: &Population, kind: usize) -> usize {
     population.store.kinds()[kind].living().wrapping_sub(population.counts[kind].this_step.births)
 }
 
@@ -136,12 +142,12 @@ impl Maintenance {
         let run_all = || {
             self.request_handlers.iter_mut().try_for_each(|handler| handler.run(world).map(drop))
         };
-        timed(REQUESTS, &mut self.spent, run_all)
+        timed(REQUESTS, &mut self.time_spent, run_all)
     }
 }
 
 /// When something happened, for messages.
-pub(crate) fn moment(context: &Context) -> String {
+pub(crate) fn describe_step(context: &Context) -> String {
     match context.step() {
         0 => "in set-up".to_owned(),
         step => format!("at step {step}"),

@@ -10,12 +10,12 @@ use super::system::BoxedSystem;
 use crate::base::{Error, catch, fail};
 use crate::lifecycle::Population;
 
-pub(crate) struct Task<Out: 'static> {
+pub(crate) struct SystemRunner<Out: 'static> {
     system: BoxedSystem<Out>,
     pub(crate) access: SystemAccess,
 }
 
-impl<Out> Task<Out> {
+impl<Out> SystemRunner<Out> {
     /// Fails if the system's parameters conflict or name something that is not declared.
     pub(crate) fn new(mut system: BoxedSystem<Out>, world: &mut World) -> Result<Self, Error> {
         let access = catch(|| Ok(system.initialize(world)))?;
@@ -45,12 +45,12 @@ impl<Out> Task<Out> {
     }
 }
 
-impl Task<()> {
+impl SystemRunner<()> {
     /// Runs it, then the kills, the wake-ups and the `Commands` it has asked for.
     pub(crate) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
         if self.access.is_exclusive() {
             let run = |world: &mut World| _ = self.run(world).unwrap_or_else(|error| fail(error));
-            Population::across_raw_changes(world, run);
+            Population::apply_raw_changes(world, run);
         } else {
             self.run(world)?;
         }
@@ -58,34 +58,34 @@ impl Task<()> {
         if self.system.has_deferred() {
             Population::flush_staged_spawns(world);
             let apply = |world: &mut World| self.system.apply_deferred(world);
-            Population::across_raw_changes(world, apply);
+            Population::apply_raw_changes(world, apply);
         }
         Ok(())
     }
 }
 
 /// A system that only looks: a metric, a stop condition, an inspection.
-pub(crate) struct Observer<Out: 'static> {
-    pub(crate) task: Task<Out>,
-    needs: Vec<usize>,
+pub(crate) struct ReadOnlyRunner<Out: 'static> {
+    pub(crate) runner: SystemRunner<Out>,
+    indexes_read: Vec<usize>,
 }
 
-impl<Out> Observer<Out> {
+impl<Out> ReadOnlyRunner<Out> {
     pub(crate) fn new(
         system: BoxedSystem<Out>,
         world: &mut World,
         indexes: &[Index],
     ) -> Result<Self, Error> {
-        let task = Task::new(system, world)?;
-        if task.access.to_filtered_access_set().combined_access().has_any_write()
-            || task.system.has_deferred()
+        let runner = SystemRunner::new(system, world)?;
+        if runner.access.to_filtered_access_set().combined_access().has_any_write()
+            || runner.system.has_deferred()
         {
             return Err(Error::model(
                 "it may only read, so that looking never changes a run; ask for `&` and `Res`, and \
                  leave `&mut`, `ResMut`, `ModelRng` and `Commands` to phases",
             ));
         }
-        Ok(Self { needs: Index::read_by(&task, indexes), task })
+        Ok(Self { indexes_read: Index::read_by(&runner, indexes), runner })
     }
 
     pub(crate) fn run(
@@ -93,7 +93,7 @@ impl<Out> Observer<Out> {
         world: &mut World,
         indexes: &mut [Index],
     ) -> Result<Option<Out>, Error> {
-        self.needs.iter().try_for_each(|&i| indexes[i].refresh(world))?;
-        self.task.run(world)
+        self.indexes_read.iter().try_for_each(|&i| indexes[i].refresh(world))?;
+        self.runner.run(world)
     }
 }

@@ -39,7 +39,7 @@ impl TableAdapter for KindAdapter {
     /// Fills a kind that has no agents yet. Each rank takes a share.
     fn load(&self, world: &mut World, attributes: &Attributes, blocks: &mut Blocks<'_>) {
         Population::edit(world, |Population { store, context, .. }, world| {
-            let mut own = blocks.map(|block| context.ranks().share_of_block(block));
+            let mut own = blocks.map(|block| context.ranks().own_rows_of(block));
             store.unpack(world, self.0, &mut own, context.memory());
         });
         let population = Population::of(world);

@@ -17,11 +17,11 @@ use crate::storage::Placement;
 pub struct StateTable {
     /// What the model calls it.
     pub name: String,
-    /// What it is.
+    /// The sort of data that it holds.
     pub role: Role,
     /// What each row holds.
     pub parts: Vec<Part>,
-    /// What else there is to it.
+    /// Named numbers that belong to the whole table, and to no row.
     pub attributes: Attributes,
     /// The index of each part that is an agent's position, and its placement.
     pub placements: Vec<(usize, Placement)>,
@@ -64,13 +64,13 @@ pub enum Role {
 
 /// A resource that is part of the state, such as a space. It is hashed, saved and written as a table.
 pub trait State: Resource<Mutability = Mutable> {
-    /// What it is.
+    /// The sort of data that it holds.
     const ROLE: Role;
 
     /// What each of its rows holds.
     fn parts() -> Vec<Part>;
 
-    /// What else there is to it.
+    /// Named numbers that belong to the whole table, and to no row.
     fn attributes(&self) -> Attributes {
         Attributes::new()
     }
@@ -106,7 +106,7 @@ impl<S: State> TableAdapter for StateAdapter<S> {
     }
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
-        present::<S>(world).save(sink);
+        require_resource::<S>(world).save(sink);
     }
 
     fn load(&self, world: &mut World, attributes: &Attributes, blocks: &mut Blocks<'_>) {
@@ -127,7 +127,7 @@ impl<R: Resource<Mutability = Mutable> + Data> TableAdapter for ResourceAdapter<
     }
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
-        save_resource(pack([present::<R>(world)]), world, sink);
+        save_resource(pack([require_resource::<R>(world)]), world, sink);
     }
 
     fn load(&self, world: &mut World, _: &Attributes, blocks: &mut Blocks<'_>) {
@@ -145,7 +145,7 @@ fn save_resource(bytes: Vec<u8>, world: &World, sink: &mut Sink<'_>) {
     sink(Block { rows: 1, parts: vec![bytes] });
 }
 
-fn present<R: Resource>(world: &World) -> &R {
+fn require_resource<R: Resource>(world: &World) -> &R {
     world.get_resource().unwrap_or_else(|| {
         let name = short_name::<R>();
         fail(Error::model(format!("the `{name}` has been removed, and cannot be saved; keep it")))

@@ -12,7 +12,7 @@ use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 use super::fetch::ColumnPtr;
 use super::id::AgentId;
 use super::kind::{Is, Kind};
-use super::kind_table::{KindTable, Span};
+use super::kind_table::{KindTable, TableSpan};
 use super::packing::Packing;
 use super::permute::Gather;
 use crate::encoding::Hasher;
@@ -130,7 +130,7 @@ impl<'w> IdColumns<'w> {
 
     /// The ids in one of a kind's tables.
     #[inline]
-    pub(super) fn of(self, kind_table: &KindTable, span: Span) -> &'w [AgentId] {
+    pub(super) fn of(self, kind_table: &KindTable, span: TableSpan) -> &'w [AgentId] {
         // SAFETY: the column is that of `Is<K>`, which has the layout of an `AgentId`.
         let cells =
             unsafe { self.0[span.table].get_data_slice_for::<AgentId>(kind_table.id_column.id) };

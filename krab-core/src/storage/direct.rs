@@ -95,22 +95,25 @@ impl<'w> DirectAccess<'w> {
     /// Like [`get`](Self::get), and fails if the member has no `C`.
     #[inline(always)]
     pub(crate) fn require<C: Component>(&self, member: Member) -> &C {
-        self.get(member).unwrap_or_else(|| self.lacks(member.kind, member.row, short_name::<C>))
+        self.get(member).unwrap_or_else(|| {
+            self.fail_missing_component(member.kind, member.row, short_name::<C>)
+        })
     }
 
     /// Like [`get_mut`](Self::get_mut), and fails if the member has no `C`.
     #[inline(always)]
     pub(crate) fn require_mut<C: Component>(&mut self, member: Member) -> Writable<'_, C> {
         let found = self.directory.find(member);
-        let (address, is_indexed) =
-            found.unwrap_or_else(|| self.lacks(member.kind, member.row, short_name::<C>));
+        let (address, is_indexed) = found.unwrap_or_else(|| {
+            self.fail_missing_component(member.kind, member.row, short_name::<C>)
+        });
         // SAFETY: as in `get_mut`.
         Writable { value: unsafe { &mut *address }, is_indexed }
     }
 
     /// It finds the id again, so that a loop over members need not load their ids.
     #[cold]
-    fn lacks(&self, kind: u32, row: u32, component: fn() -> String) -> ! {
+    fn fail_missing_component(&self, kind: u32, row: u32, component: fn() -> String) -> ! {
         let (id, name) = (self.ids(kind).at(row as usize).unwrap_or_default(), component());
         fail(Error::model(format!(
             "agent {id} has no `{name}`; use `get` for one that may have none"
@@ -129,10 +132,10 @@ impl<'w> DirectAccess<'w> {
         let (id, kind_table) = (AgentId(self.store.next_id), &mut self.store.kinds[kind]);
         let staged = kind_table.staged_count();
         if staged == 0 || (staged >= MIN_STAGED && staged.is_power_of_two()) {
-            let soon = kind_table.occupied() + (2 * staged).max(MIN_STAGED);
-            kind_table.claim_room(soon, memory).unwrap_or_else(|error| fail(error));
+            let needed = kind_table.occupied() + (2 * staged).max(MIN_STAGED);
+            kind_table.claim_room(needed, memory).unwrap_or_else(|error| fail(error));
         }
-        self.directory.note(kind, kind_table.stage(newborn, id, parent));
+        self.directory.set_staged_rows(kind, kind_table.stage(newborn, id, parent));
         self.store.next_id += 1;
         Member { id, kind: kind as u32, row: (kind_table.row_count() + staged) as u32 }
     }
@@ -171,21 +174,21 @@ impl<'w> DirectAccess<'w> {
         mut visit: impl FnMut(Member),
     ) {
         for kind_table in kinds.iter().map(|&kind| &self.store.kinds[kind]) {
-            let left_out =
+            let excluded =
                 [&kind_table.dead, if only_awake { &kind_table.asleep } else { &kind_table.dead }];
             let member = |id, row: usize| Member { id, kind: kind_table.index, row: row as u32 };
             for chunk in 0..kind_table.chunk_count() {
                 let ids = Ids { kind_table, columns: self.id_columns }.in_chunk(chunk);
                 // Those left out are scattered, so this goes word by word and not run by run.
                 for (ids, first) in ids.chunks(WORD).zip((chunk * CHUNK..).step_by(WORD)) {
-                    let flags = left_out[0].word_at(first) | left_out[1].word_at(first);
+                    let flags = excluded[0].word_at(first) | excluded[1].word_at(first);
                     for offset in set_bits(!flags & u64::MAX >> (WORD - ids.len())) {
                         visit(member(ids[offset], first + offset));
                     }
                 }
             }
             for (row, &id) in (kind_table.row_count()..).zip(&kind_table.staged_ids) {
-                if !left_out.iter().any(|set| set.contains(row)) {
+                if !excluded.iter().any(|set| set.contains(row)) {
                     visit(member(id, row));
                 }
             }

@@ -32,7 +32,7 @@ pub(super) struct StagedRows {
 
 struct KindEntry {
     /// The kind's layout when this was made, and the room in its tables, which move only to grow.
-    layout: Option<u64>,
+    layout_version: Option<u64>,
     capacity: usize,
     /// Each with its first row.
     runs: Vec<(u32, ColumnRun)>,
@@ -97,22 +97,23 @@ impl Directory {
         for (kind, kind_table) in store.kinds.iter().enumerate() {
             kind_table.spans.iter().for_each(|span| span.check_against(tables));
             let capacity = kind_table.spans.iter().map(|span| tables[span.table].capacity()).sum();
-            let listed = self.kinds.get(kind).map(|listed| (listed.layout, listed.capacity));
-            if listed != Some((Some(kind_table.layout()), capacity)) {
-                self.list(kind, store, tables);
+            let listed =
+                self.kinds.get(kind).map(|listed| (listed.layout_version, listed.capacity));
+            if listed != Some((Some(kind_table.layout_version()), capacity)) {
+                self.rebuild_entry(kind, store, tables);
                 self.kinds[kind].capacity = capacity;
             }
         }
     }
 
-    fn list(&mut self, kind: usize, store: &AgentStore, tables: &Tables) {
+    fn rebuild_entry(&mut self, kind: usize, store: &AgentStore, tables: &Tables) {
         let kind_table = &store.kinds[kind];
         let is_indexed = |type_id| kind_table.indexed.contains(&type_id);
         if kind == self.kinds.len() {
             let types = kind_table.columns.iter().map(|column| column.type_id);
             let fields = types.zip(kind_table.staged.offsets());
             self.kinds.push(KindEntry {
-                layout: None,
+                layout_version: None,
                 capacity: 0,
                 runs: Vec::new(),
                 newborns: StagedRows {
@@ -127,7 +128,9 @@ impl Directory {
         let entry = &mut self.kinds[kind];
         entry.first_newborn = kind_table.row_count();
         // Newborns move into the tables before anything else changes their rows.
-        if entry.layout.replace(kind_table.layout()) != Some(kind_table.layout()) {
+        if entry.layout_version.replace(kind_table.layout_version())
+            != Some(kind_table.layout_version())
+        {
             entry.newborns.len = 0;
         }
         entry.runs.clear();
@@ -146,7 +149,7 @@ impl Directory {
 
     /// Notes where the newborns of `kind` now are.
     #[inline]
-    pub(super) fn note(&mut self, kind: usize, newborns: StagedRows) {
+    pub(super) fn set_staged_rows(&mut self, kind: usize, newborns: StagedRows) {
         self.kinds[kind].newborns = newborns;
     }
 
@@ -162,11 +165,11 @@ impl Directory {
     }
 
     #[inline(always)]
-    fn in_slot(&self, member: Member, shape: ComponentType) -> Option<(*mut u8, bool)> {
-        let slot = self.slots[slot_of(shape.type_id, member.kind)];
-        let len = if slot.type_id == shape.type_id { slot.len } else { 0 };
+    fn in_slot(&self, member: Member, component: ComponentType) -> Option<(*mut u8, bool)> {
+        let slot = self.slots[slot_of(component.type_id, member.kind)];
+        let len = if slot.type_id == component.type_id { slot.len } else { 0 };
         (member.row < len)
-            .then(|| (slot.start.at(member.row as usize * shape.bytes), slot.is_indexed))
+            .then(|| (slot.start.at(member.row as usize * component.bytes), slot.is_indexed))
     }
 
     /// Being generic, it is compiled with the model. The compiler then sees that it neither panics
@@ -193,10 +196,10 @@ impl Directory {
                 (newborns.start.at(nth * newborns.stride + offset), is_indexed)
             });
         }
-        let has_it = |(first, run): &&(u32, ColumnRun)| {
+        let holds_row = |(first, run): &&(u32, ColumnRun)| {
             run.type_id == type_id && row.wrapping_sub(*first) < run.len
         };
-        entry.runs.iter().find(has_it).map_or(none, |(first, run)| {
+        entry.runs.iter().find(holds_row).map_or(none, |(first, run)| {
             (run.start.at(row.wrapping_sub(*first) as usize * bytes), run.is_indexed)
         })
     }

@@ -24,7 +24,7 @@ impl SavedFlags {
             (kind_table.ids(world), kind_table.row_count() + kind_table.staged_ids.len());
         let list = |set: &RowSet| match set.count() {
             0 => Vec::new(),
-            _ => set.among(0..rows).filter_map(|row| ids.at(row)).collect(),
+            _ => set.in_range(0..rows).filter_map(|row| ids.at(row)).collect(),
         };
         Self { dead: list(&kind_table.dead), asleep: list(&kind_table.asleep) }
     }
@@ -34,18 +34,18 @@ impl SavedFlags {
         kind_table.asleep.reset(0);
         kind_table.renumber(world);
         let ids = kind_table.ids(world);
-        for (set, marked) in [(&kind_table.dead, self.dead), (&kind_table.asleep, self.asleep)] {
-            if !marked.is_empty() {
+        for (set, flagged) in [(&kind_table.dead, self.dead), (&kind_table.asleep, self.asleep)] {
+            if !flagged.is_empty() {
                 ids.index_in_parallel();
             }
-            marked.into_iter().filter_map(|id| ids.find(id)).for_each(|row| _ = set.insert(row));
+            flagged.into_iter().filter_map(|id| ids.find(id)).for_each(|row| _ = set.insert(row));
         }
     }
 }
 
 /// Runs `change`, in which bevy drops components. If a `Drop` panics there, bevy leaves a row half
 /// dropped, and would drop it again with the world. So the world is leaked.
-pub(crate) fn dropping_components(world: &mut World, change: impl FnOnce(&mut World)) {
+pub(crate) fn leak_world_on_panic(world: &mut World, change: impl FnOnce(&mut World)) {
     if let Err(cause) = catch_unwind(AssertUnwindSafe(|| change(world))) {
         std::mem::forget(std::mem::take(world));
         resume_unwind(cause);

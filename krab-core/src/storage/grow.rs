@@ -28,7 +28,9 @@ pub(super) fn spawn_rows<K: Kind>(
     count: usize,
     mut newborns: impl Iterator<Item = (AgentId, K::Components)>,
 ) {
-    grow(world, kind_table, count, &mut |world, now| spawn_batch::<K>(world, now, &mut newborns));
+    grow(world, kind_table, count, &mut |world, batch_len| {
+        spawn_batch::<K>(world, batch_len, &mut newborns)
+    });
 }
 
 fn spawn_batch<K: Kind>(
@@ -52,40 +54,40 @@ fn grow(
 ) {
     while count > 0 {
         let table = &world.storages().tables[kind_table.main().table];
-        let room = table.capacity() - table.entity_count() as usize;
-        let now = match room {
+        let free_capacity = table.capacity() - table.entity_count() as usize;
+        let batch_len = match free_capacity {
             _ if count < MIN_TO_PREPARE => count,
             // There is no way to reserve, but one row too many makes the table double.
-            ..MIN_TO_PREPARE => room + 1,
-            _ => count.min(room),
+            ..MIN_TO_PREPARE => free_capacity + 1,
+            _ => count.min(free_capacity),
         };
-        let prepared = (MIN_TO_PREPARE..=room).contains(&now);
+        let prepared = (MIN_TO_PREPARE..=free_capacity).contains(&batch_len);
         if prepared {
-            prepare_rows(world, kind_table, now);
+            prepare_rows(world, kind_table, batch_len);
         }
-        spawn(world, now);
+        spawn(world, batch_len);
         if prepared {
-            release_ticks(world, kind_table, now);
+            release_ticks(world, kind_table, batch_len);
         }
-        count -= now;
+        count -= batch_len;
     }
 }
 
 fn prepare_rows(world: &World, kind_table: &KindTable, count: usize) {
     let table = &world.storages().tables[kind_table.main().table];
     let len = table.entity_count() as usize;
-    let soon = || len..len + count;
-    prepare(table.entities().as_ptr(), soon());
+    let new_rows = || len..len + count;
+    prepare(table.entities().as_ptr(), new_rows());
     // It doubles along with the table.
-    prepare(world.archetypes()[kind_table.main_archetype].entities().as_ptr(), soon());
-    for ours in kind_table.main_columns() {
-        let found = ours.start_in(table).zip(table.get_column(ours.id));
+    prepare(world.archetypes()[kind_table.main_archetype].entities().as_ptr(), new_rows());
+    for declared in kind_table.main_columns() {
+        let found = declared.start_in(table).zip(table.get_column(declared.id));
         let (start, column) = found.expect("the main table has all of the kind's columns");
-        prepare_bytes(start.at(0).addr(), ours.bytes, soon());
+        prepare_bytes(start.at(0).addr(), declared.bytes, new_rows());
         // SAFETY: that is the column's length.
         unsafe {
-            prepare(column.get_added_ticks_slice(len).as_ptr(), soon());
-            prepare(column.get_changed_ticks_slice(len).as_ptr(), soon());
+            prepare(column.get_added_ticks_slice(len).as_ptr(), new_rows());
+            prepare(column.get_changed_ticks_slice(len).as_ptr(), new_rows());
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Mutex, OnceLock};
 
 use super::column::IdColumns;
 use super::id::AgentId;
-use super::kind_table::{KindTable, Span};
+use super::kind_table::{KindTable, TableSpan};
 use crate::base::{CHUNK, Error, each_task, fail, lock, mix};
 
 /// Ids that lie closer together than this get a slot each, and need no search.
@@ -45,7 +45,7 @@ pub(crate) struct Ids<'w> {
 impl<'w> Ids<'w> {
     /// The ids from `row` to the end of its table.
     #[inline]
-    fn onward(self, row: usize) -> &'w [AgentId] {
+    fn ids_from(self, row: usize) -> &'w [AgentId] {
         let span = self.kind_table.span_of(row);
         span.map_or(&[], |span| &self.columns.of(self.kind_table, span)[row - span.start..])
     }
@@ -53,13 +53,13 @@ impl<'w> Ids<'w> {
     /// The ids in one chunk of rows.
     #[inline]
     pub(crate) fn in_chunk(self, chunk: usize) -> &'w [AgentId] {
-        let ids = self.onward(chunk * CHUNK);
+        let ids = self.ids_from(chunk * CHUNK);
         &ids[..ids.len().min(CHUNK)]
     }
 
     /// Every id in the tables with its row, in no order that lasts.
     pub(crate) fn with_rows(self) -> impl Iterator<Item = (AgentId, u32)> + 'w {
-        let in_table = move |&span: &Span| {
+        let in_table = move |&span: &TableSpan| {
             self.columns.of(self.kind_table, span).iter().copied().zip(span.start as u32..)
         };
         self.kind_table.spans.iter().flat_map(in_table)
@@ -70,7 +70,7 @@ impl<'w> Ids<'w> {
     pub(crate) fn at(self, row: usize) -> Option<AgentId> {
         match row.checked_sub(self.kind_table.row_count()) {
             Some(newborn) => self.kind_table.staged_ids.get(newborn).copied(),
-            None => self.onward(row).first().copied(),
+            None => self.ids_from(row).first().copied(),
         }
     }
 
@@ -112,8 +112,7 @@ impl<'w> Ids<'w> {
 
     #[cold]
     fn build(self, in_parallel: bool) -> IdTable {
-        let (rows, chunks) =
-            (self.kind_table.occupied(), 0..self.kind_table.row_count().div_ceil(CHUNK));
+        let (rows, chunks) = (self.kind_table.occupied(), 0..self.kind_table.chunk_count());
         let all = chunks.clone().flat_map(|chunk| self.in_chunk(chunk));
         let (least, most) = all.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
         let span = (most + 1).saturating_sub(least);

@@ -34,13 +34,13 @@ const BYTES_PER_VALUE: usize = 8;
 
 /// One of the bevy tables that hold a kind, and the rows that it has.
 #[derive(Clone, Copy)]
-pub(super) struct Span {
+pub(super) struct TableSpan {
     pub(super) table: TableId,
     pub(super) start: usize,
     pub(super) len: usize,
 }
 
-impl Span {
+impl TableSpan {
     pub(super) fn rows(self) -> Range<usize> {
         self.start..self.start + self.len
     }
@@ -76,8 +76,8 @@ pub(crate) struct KindTable {
     pub(super) columns: Vec<Column>,
     pub(super) main_archetype: ArchetypeId,
     /// The main table, and then the others.
-    pub(super) spans: Vec<Span>,
-    layout: u64,
+    pub(super) spans: Vec<TableSpan>,
+    layout_version: u64,
     pub(super) dead: RowSet,
     /// It never has a dead row.
     pub(super) asleep: RowSet,
@@ -93,11 +93,11 @@ pub(crate) struct KindTable {
     pub(super) spawn_block: fn(&mut World, &KindTable, &Block),
     bytes_per_agent: usize,
     /// How many agents memory has been claimed for. Tables never shrink.
-    room: AtomicUsize,
+    claimed_agents: AtomicUsize,
 }
 
 /// The parts of a new [`KindTable`] that depend on the kind's type.
-struct Typed {
+struct TypedParts {
     type_id: TypeId,
     type_name: fn() -> String,
     id_column: Column,
@@ -110,7 +110,7 @@ struct Typed {
 impl KindTable {
     pub(super) fn new<K: Kind>(name: &str, index: usize, world: &mut World) -> Self {
         create_main_table::<K>(world);
-        let typed = Typed {
+        let typed = TypedParts {
             type_id: TypeId::of::<K>(),
             type_name: short_name::<K>,
             id_column: Column::of_ids::<K>(world),
@@ -118,11 +118,11 @@ impl KindTable {
             staged: Box::new(StagedSpawns::<K>::new(world)),
             spawn_block: spawn_block::<K>,
         };
-        Self::with(typed, name, index, world)
+        Self::from_parts(typed, name, index, world)
     }
 
-    fn with(typed: Typed, name: &str, index: usize, world: &World) -> Self {
-        let Typed { type_id, type_name, id_column, columns, staged, spawn_block } = typed;
+    fn from_parts(typed: TypedParts, name: &str, index: usize, world: &World) -> Self {
+        let TypedParts { type_id, type_name, id_column, columns, staged, spawn_block } = typed;
         let main = world.archetypes().iter().find(|archetype| archetype.contains(id_column.id));
         let main = main.expect("spawning a batch creates its archetype");
         if main.component_count() != 1 + columns.len() || main.sparse_set_components().count() > 0 {
@@ -140,8 +140,8 @@ impl KindTable {
             id_column,
             columns,
             main_archetype: main.id(),
-            spans: vec![Span { table: main.table_id(), start: 0, len: 0 }],
-            layout: 0,
+            spans: vec![TableSpan { table: main.table_id(), start: 0, len: 0 }],
+            layout_version: 0,
             dead: RowSet::default(),
             asleep: RowSet::default(),
             death_log: None,
@@ -151,7 +151,7 @@ impl KindTable {
             id_index: IdIndex::default(),
             spawn_block,
             bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + BYTES_PER_VALUE + values,
-            room: AtomicUsize::new(0),
+            claimed_agents: AtomicUsize::new(0),
         }
     }
 
@@ -202,8 +202,8 @@ impl KindTable {
                 format!("{} are over the limit of {MAX_AGENTS} to a kind; use fewer", what());
             return Err(Error::new(ErrorKind::Capacity, message));
         }
-        let room = self.room.fetch_max(population, Relaxed);
-        memory.claim(population.saturating_sub(room), self.bytes_per_agent, what)
+        let claimed_agents = self.claimed_agents.fetch_max(population, Relaxed);
+        memory.claim(population.saturating_sub(claimed_agents), self.bytes_per_agent, what)
     }
 }
 
@@ -211,11 +211,11 @@ impl KindTable {
 impl KindTable {
     /// A number that grows whenever an agent may have changed rows.
     #[inline]
-    pub(crate) fn layout(&self) -> u64 {
-        self.layout
+    pub(crate) fn layout_version(&self) -> u64 {
+        self.layout_version
     }
 
-    pub(super) fn main(&self) -> Span {
+    pub(super) fn main(&self) -> TableSpan {
         self.spans[0]
     }
 
@@ -231,7 +231,7 @@ impl KindTable {
 
     /// The table that has `row`.
     #[inline]
-    pub(super) fn span_of(&self, row: usize) -> Option<Span> {
+    pub(super) fn span_of(&self, row: usize) -> Option<TableSpan> {
         self.spans.iter().copied().find(|span| row.wrapping_sub(span.start) < span.len)
     }
 
@@ -273,8 +273,8 @@ impl KindTable {
 
     /// The `C` of each agent in one chunk of rows. Empty if they have no `C`.
     pub(crate) fn chunk_of<'w, C: Component>(&self, world: &'w World, chunk: usize) -> &'w [C] {
-        let onward = self.values_from(world, chunk * CHUNK);
-        &onward[..onward.len().min(CHUNK)]
+        let values = self.values_from(world, chunk * CHUNK);
+        &values[..values.len().min(CHUNK)]
     }
 
     /// Whether the main table's columns are all there is to its agents. A sparse-set component
@@ -291,16 +291,16 @@ impl KindTable {
     /// Looks for tables that adding or removing components has made. `other_kinds` are the id
     /// columns of the model's other kinds.
     pub(super) fn find_tables(&mut self, world: &World, other_kinds: &[ComponentId]) {
-        let ours = |archetype: &&Archetype| {
+        let is_of_this_kind = |archetype: &&Archetype| {
             archetype.contains(self.id_column.id)
                 && !archetype.contains(IS_RESOURCE)
                 && !other_kinds.iter().any(|&other| archetype.contains(other))
         };
         let tables: Vec<_> =
-            world.archetypes().iter().filter(ours).map(Archetype::table_id).collect();
+            world.archetypes().iter().filter(is_of_this_kind).map(Archetype::table_id).collect();
         for table in tables {
             if self.spans.iter().all(|span| span.table != table) {
-                self.spans.push(Span { table, start: 0, len: 0 });
+                self.spans.push(TableSpan { table, start: 0, len: 0 });
             }
         }
     }
@@ -322,7 +322,7 @@ impl KindTable {
         self.dead.resize(end);
         self.asleep.resize(end);
         self.id_index.reset();
-        self.layout += 1;
+        self.layout_version += 1;
     }
 }
 

@@ -29,7 +29,7 @@ pub(crate) use self::column::IdColumns;
 pub use self::component::{Component, Fallback, NoFallback};
 pub(crate) use self::direct::{DirectAccess, Writable};
 pub(crate) use self::directory::Directory;
-pub(crate) use self::entities::{dropping_components, set_component};
+pub(crate) use self::entities::{leak_world_on_panic, set_component};
 pub use self::fetch::{Carried, Fetch};
 pub(crate) use self::id::MAX_ROWS;
 pub use self::id::{

@@ -19,13 +19,13 @@ use crate::encoding::{Block, Blocks, Part, PartKind, pack};
 const FIRST_COMPONENT: usize = 2;
 
 /// An agent, and its row.
-type Listed = (AgentId, u32);
+type AgentRow = (AgentId, u32);
 
 /// How a component's column is saved and loaded without knowing its type.
 pub(super) struct Packing {
     part: fn() -> Part,
     placement: fn() -> Option<Placement>,
-    pack: fn(&World, &KindTable, &[Listed]) -> Vec<u8>,
+    pack: fn(&World, &KindTable, &[AgentRow]) -> Vec<u8>,
     /// Gives the entities that have one their optional component, from a part of the block.
     insert: Option<fn(&mut World, &[Entity], &Block, usize)>,
 }
@@ -48,15 +48,15 @@ impl Packing {
     pub(super) fn of_optional<C: Component>() -> Self {
         Self {
             pack: |world, kind_table, agents| {
-                let held = |&(_, row): &Listed| {
-                    let onward = kind_table.values_from::<C>(world, row as usize);
-                    &onward[..onward.len().min(1)]
+                let zero_or_one = |&(_, row): &AgentRow| {
+                    let values = kind_table.values_from::<C>(world, row as usize);
+                    &values[..values.len().min(1)]
                 };
-                pack(agents.iter().map(held))
+                pack(agents.iter().map(zero_or_one))
             },
             insert: Some(|world, entities, block, part| {
-                for (&entity, held) in entities.iter().zip(block.unpack::<Vec<C>>(part)) {
-                    held.into_iter().for_each(|one| set_component(world, entity, Some(one)));
+                for (&entity, zero_or_one) in entities.iter().zip(block.unpack::<Vec<C>>(part)) {
+                    zero_or_one.into_iter().for_each(|one| set_component(world, entity, Some(one)));
                 }
             }),
             ..Self::of::<C>()
@@ -64,16 +64,18 @@ impl Packing {
     }
 }
 
-fn pack_own<C: Component>(world: &World, kind_table: &KindTable, agents: &[Listed]) -> Vec<u8> {
+fn pack_own<C: Component>(world: &World, kind_table: &KindTable, agents: &[AgentRow]) -> Vec<u8> {
     let main = values::<C>(world, kind_table.main().table);
     pack(agents.iter().map(|&(id, row)| {
         let elsewhere = || kind_table.values_from::<C>(world, row as usize).first();
-        main.get(row as usize).or_else(elsewhere).unwrap_or_else(|| lost(id, short_name::<C>()))
+        main.get(row as usize)
+            .or_else(elsewhere)
+            .unwrap_or_else(|| fail_lost_component(id, short_name::<C>()))
     }))
 }
 
 #[cold]
-fn lost(id: AgentId, component: String) -> ! {
+fn fail_lost_component(id: AgentId, component: String) -> ! {
     fail(Error::model(format!(
         "agent {id} has lost its `{component}`, and cannot be saved; take that out of the kind, \
          and declare it with `sim.optional`"
@@ -100,13 +102,16 @@ fn packing(column: &Column) -> &Packing {
 
 impl AgentStore {
     /// The optional components that are not among the kind's own.
-    fn extras(&self, kind: usize) -> impl Iterator<Item = &OptionalComponent> {
+    fn optional_components_of(&self, kind: usize) -> impl Iterator<Item = &OptionalComponent> {
         self.optional.iter().filter(move |one| !self.kinds[kind].has_component(one.column.type_id))
     }
 
     /// The columns that are packed after the id and the sleep flag.
     fn packed_columns(&self, kind: usize) -> impl Iterator<Item = &Column> {
-        self.kinds[kind].columns.iter().chain(self.extras(kind).map(|one| &one.column))
+        self.kinds[kind]
+            .columns
+            .iter()
+            .chain(self.optional_components_of(kind).map(|one| &one.column))
     }
 
     /// What each packed row of a kind holds.
@@ -116,11 +121,13 @@ impl AgentStore {
             Part::named::<bool>("asleep", PartKind::Bookkeeping),
         ];
         parts.extend(self.kinds[kind].columns.iter().map(|column| (packing(column).part)()));
-        parts.extend(self.extras(kind).map(|OptionalComponent { name, column }| Part {
-            name: name.clone(),
-            kind: PartKind::Optional,
-            ..(packing(column).part)()
-        }));
+        parts.extend(self.optional_components_of(kind).map(
+            |OptionalComponent { name, column }| Part {
+                name: name.clone(),
+                kind: PartKind::Optional,
+                ..(packing(column).part)()
+            },
+        ));
         parts
     }
 
@@ -131,7 +138,7 @@ impl AgentStore {
     }
 
     /// The packed parts of some agents of one kind.
-    pub(crate) fn pack(&self, world: &World, kind: usize, agents: &[Listed]) -> Vec<Vec<u8>> {
+    pub(crate) fn pack(&self, world: &World, kind: usize, agents: &[AgentRow]) -> Vec<Vec<u8>> {
         let kind_table = &self.kinds[kind];
         let ids = pack(agents.iter().map(|(id, _)| id));
         let asleep = pack(agents.iter().map(|&(_, row)| kind_table.asleep.contains(row as usize)));
@@ -159,7 +166,8 @@ impl AgentStore {
             flags.asleep.extend(sleep.filter(|&(_, sleeps)| sleeps).map(|(id, _)| id));
             let entities = world.storages().tables[kind_table.main().table].entities();
             let newest = entities[entities.len() - block.rows..].to_vec();
-            for (part, one) in (FIRST_COMPONENT + kind_table.columns.len()..).zip(self.extras(kind))
+            for (part, one) in (FIRST_COMPONENT + kind_table.columns.len()..)
+                .zip(self.optional_components_of(kind))
             {
                 let insert = packing(&one.column).insert.expect("the component is optional");
                 insert(world, &newest, &block, part);

@@ -24,7 +24,7 @@ pub(crate) type WriteKeys = dyn Fn(&World, &KindTable, usize, &mut [u32]) + Send
 pub(crate) struct RowSorter {
     order: Sorter<u32>,
     /// Where a column's values wait while they change rows.
-    space: Vec<MaybeUninit<u8>>,
+    scratch: Vec<MaybeUninit<u8>>,
 }
 
 impl RowSorter {
@@ -55,7 +55,7 @@ impl RowSorter {
         let order = self.order.sort("sort", 0, bits);
         for column in kind_table.main_columns() {
             // SAFETY: each row was listed once above, and sorting only rearranges the list.
-            unsafe { column.gather.apply(world, main.table, order, &mut self.space) };
+            unsafe { column.gather.apply(world, main.table, order, &mut self.scratch) };
         }
         kind_table.asleep.permute(order.iter().map(|record| record.value as usize));
         kind_table.renumber(world);
@@ -100,7 +100,7 @@ impl Gather {
         world: &mut World,
         table: TableId,
         order: &[Keyed<u32>],
-        space: &mut Vec<MaybeUninit<u8>>,
+        scratch: &mut Vec<MaybeUninit<u8>>,
     ) {
         let (column, len) = (self.bytes)(world, table);
         assert_eq!(len, order.len());
@@ -108,27 +108,27 @@ impl Gather {
             return;
         }
         let (all_bytes, task_bytes) = (len * self.size, ROWS_PER_TASK * self.size);
-        make_room(space, all_bytes);
-        space.resize(space.len().max(all_bytes), MaybeUninit::uninit());
-        let space = &mut space[..all_bytes];
+        make_room(scratch, all_bytes);
+        scratch.resize(scratch.len().max(all_bytes), MaybeUninit::uninit());
+        let scratch = &mut scratch[..all_bytes];
 
-        let tasks = (order.par_chunks(ROWS_PER_TASK), space.par_chunks_mut(task_bytes));
-        each_task("sort", tasks, |_, (rows, space)| {
-            // SAFETY: the caller vouches for the rows, and `space` has room for these. The copy is
+        let tasks = (order.par_chunks(ROWS_PER_TASK), scratch.par_chunks_mut(task_bytes));
+        each_task("sort", tasks, |_, (rows, scratch)| {
+            // SAFETY: the caller vouches for the rows, and `scratch` has room for these. The copy is
             // only bytes: the column still owns the values, also if a panic ends here.
-            unsafe { (self.copy)(column, rows, space.as_mut_ptr().cast()) };
+            unsafe { (self.copy)(column, rows, scratch.as_mut_ptr().cast()) };
         });
 
         // Unwinding now would leave some values in two rows. Only a tracing subscriber could panic.
         let abort_on_unwind = AbortOnDrop;
-        each_task("sort", space.par_chunks(task_bytes), |task, space| {
+        each_task("sort", scratch.par_chunks(task_bytes), |task, scratch| {
             // SAFETY: these bytes were written above, the world is ours alone, and each task writes
             // other rows. As `order` is a permutation, each value ends up in exactly one row, so
             // none is dropped twice or never.
             unsafe {
-                space
+                scratch
                     .as_ptr()
-                    .copy_to_nonoverlapping(column.at(task * task_bytes).cast(), space.len())
+                    .copy_to_nonoverlapping(column.at(task * task_bytes).cast(), scratch.len())
             };
         });
         std::mem::forget(abort_on_unwind);

@@ -6,12 +6,12 @@ use bevy_ecs::entity::Entity;
 use bevy_ecs::world::World;
 use rayon::prelude::*;
 
-use super::entities::{SavedFlags, dropping_components};
+use super::entities::{SavedFlags, leak_world_on_panic};
 use super::fetch::{ColumnPtr, Fetch};
 use super::grow::spawn_rows;
 use super::id::AgentId;
 use super::kind::{Components, Is, Kind};
-use super::kind_table::{KindTable, Span};
+use super::kind_table::{KindTable, TableSpan};
 use super::staged::StagedSpawns;
 use crate::base::{CHUNK, Padded, each_task, grown_to};
 
@@ -68,7 +68,7 @@ impl RowRecycler {
         self.moves.extend(holes.rev().zip((0..recyclable as u32).rev()));
         let table = kind_table.main().table;
         kind_table.main_columns().for_each(|column| (column.swap)(world, table, &self.moves));
-        dropping_components(world, |world| {
+        leak_world_on_panic(world, |world| {
             for row in (recyclable - self.moves.len()..recyclable).rev() {
                 world.despawn(world.storages().tables[table].entities()[row]);
             }
@@ -92,9 +92,9 @@ impl RowRecycler {
 /// The dead from `first_row` on, whose rows no newborn can take.
 fn dead_entities(world: &World, kind_table: &KindTable, first_row: usize) -> Vec<Entity> {
     let spans = kind_table.spans.iter().filter(|span| span.start >= first_row);
-    let dead_in = |span: &Span| {
+    let dead_in = |span: &TableSpan| {
         let (entities, start) = (world.storages().tables[span.table].entities(), span.start);
-        kind_table.dead.among(span.rows()).map(move |row| entities[row - start])
+        kind_table.dead.in_range(span.rows()).map(move |row| entities[row - start])
     };
     spans.flat_map(dead_in).collect()
 }

@@ -77,11 +77,11 @@ impl RowSet {
 
     /// Sets or clears a row's mark without atomic instructions, and says whether it had one.
     #[inline]
-    pub(super) fn replace(&mut self, row: usize, marked: bool) -> bool {
+    pub(super) fn replace(&mut self, row: usize, flagged: bool) -> bool {
         let (word, place) = (self.words[row / WORD].get_mut(), row % WORD);
         let had = *word >> place & 1 != 0;
-        *word = *word & !(1 << place) | u64::from(marked) << place;
-        *self.count.get_mut() = *self.count.get_mut() + usize::from(marked) - usize::from(had);
+        *word = *word & !(1 << place) | u64::from(flagged) << place;
+        *self.count.get_mut() = *self.count.get_mut() + usize::from(flagged) - usize::from(had);
         had
     }
 
@@ -104,7 +104,7 @@ impl RowSet {
     pub(super) fn permute(&mut self, sources: impl Iterator<Item = usize>) {
         if self.count() > 0 {
             let flags: Vec<_> = sources.map(|row| self.contains(row)).collect();
-            flags.into_iter().enumerate().for_each(|(row, marked)| _ = self.replace(row, marked));
+            flags.into_iter().enumerate().for_each(|(row, flagged)| _ = self.replace(row, flagged));
         }
     }
 
@@ -114,7 +114,7 @@ impl RowSet {
     }
 
     /// Whether every row of a chunk has a mark.
-    pub(crate) fn fills(&self, chunk: usize) -> bool {
+    pub(crate) fn is_chunk_full(&self, chunk: usize) -> bool {
         self.chunk(chunk).iter().all(|word| word.load(Relaxed) == u64::MAX)
     }
 
@@ -126,7 +126,7 @@ impl RowSet {
     }
 
     /// The marked rows in a range, ascending.
-    pub(super) fn among(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+    pub(super) fn in_range(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
         let flags = |i: usize| set_bits(self.words[i].load(Relaxed)).map(move |bit| i * WORD + bit);
         let words = rows.start / WORD..rows.end.div_ceil(WORD);
         words.flat_map(flags).filter(move |row| rows.contains(row))
@@ -136,28 +136,28 @@ impl RowSet {
     ///
     /// It goes run by run, so a chunk without marks is one plain loop that can be vectorised.
     #[inline(always)]
-    pub(crate) fn each_unmarked(
+    pub(crate) fn each_unflagged(
         sets: [&Self; 2],
         chunk: usize,
         len: usize,
         mut visit: impl FnMut(usize),
     ) {
         let (a, b) = (sets[0].chunk(chunk), sets[1].chunk(chunk));
-        let unmarked = |word: usize| !(a[word].load(Relaxed) | b[word].load(Relaxed));
-        let (mut word, mut bits) = (0, unmarked(0));
+        let unflagged = |word: usize| !(a[word].load(Relaxed) | b[word].load(Relaxed));
+        let (mut word, mut bits) = (0, unflagged(0));
         loop {
             while bits == 0 {
                 word += 1;
                 if word * WORD >= len {
                     return;
                 }
-                bits = unmarked(word);
+                bits = unflagged(word);
             }
             let start = word * WORD + bits.trailing_zeros() as usize;
             let mut beyond = !(bits | (bits - 1));
             while beyond == 0 && (word + 1) * WORD < len {
                 word += 1;
-                bits = unmarked(word);
+                bits = unflagged(word);
                 beyond = !bits;
             }
             // Keeps the bits above the run; none if the run fills the last word.
@@ -177,7 +177,7 @@ mod tests {
     use crate::base::Key;
 
     #[test]
-    fn runs_cover_exactly_the_unmarked() {
+    fn runs_cover_exactly_the_unflagged() {
         let mut rng = Key::new(0).stream(0);
         for chance in [0.0, 0.002, 0.3, 0.99, 1.0].repeat(40) {
             let len = [1, 63, 64, 65, CHUNK, rng.random_range(1..CHUNK)][rng.random_range(0..6)];
@@ -187,9 +187,9 @@ mod tests {
                 (0..len).for_each(|row| _ = set.replace(row, rng.random_bool(chance)));
             }
             let mut visited = Vec::new();
-            RowSet::each_unmarked([&sets[0], &sets[1]], 0, len, |row| visited.push(row));
-            let unmarked = (0..len).filter(|&row| sets.iter().all(|set| !set.contains(row)));
-            assert!(unmarked.eq(visited), "{len} rows, marked with chance {chance}");
+            RowSet::each_unflagged([&sets[0], &sets[1]], 0, len, |row| visited.push(row));
+            let unflagged = (0..len).filter(|&row| sets.iter().all(|set| !set.contains(row)));
+            assert!(unflagged.eq(visited), "{len} rows, marked with chance {chance}");
         }
     }
 }

@@ -13,7 +13,7 @@ use super::column::IdColumns;
 use super::fetch::{ColumnPtr, Fetch, Use};
 use super::id::{AgentId, Member};
 use super::id_index::Ids;
-use super::kind_table::{KindTable, Span};
+use super::kind_table::{KindTable, TableSpan};
 use super::row_set::RowSet;
 use crate::base::{CHUNK, prefetch};
 
@@ -25,7 +25,7 @@ pub struct Rows<'w, D: Fetch> {
     main: Segment<'w, D>,
     others: Vec<Segment<'w, D>>,
     /// A count of deaths in the upper half, and in the lower half the `len` that goes with it.
-    known_len: AtomicU64,
+    cached_len: AtomicU64,
 }
 
 /// The rows in one table.
@@ -46,7 +46,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
         tables: IdColumns<'w>,
         uses: Arc<[Use]>,
     ) -> Self {
-        let segment = |span: &Span| {
+        let segment = |span: &TableSpan| {
             let table = &tables.0[span.table];
             span.check_against(tables.0);
             Segment {
@@ -64,7 +64,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
             main: segment(&kind_table.main()),
             others,
             uses,
-            known_len: AtomicU64::new(u64::MAX),
+            cached_len: AtomicU64::new(u64::MAX),
         }
     }
 
@@ -104,20 +104,20 @@ impl<'w, D: Fetch> Rows<'w, D> {
         Some((columns, place, segment.ids[place]))
     }
 
-    /// Calls `visit` for each living agent of a chunk that has the columns and is not `left_out`:
+    /// Calls `visit` for each living agent of a chunk that has the columns and is not `excluded`:
     /// with those, its place in them, its place in the chunk, and its id.
     #[inline(always)]
     fn each_living(
         &self,
         chunk: usize,
-        left_out: &RowSet,
+        excluded: &RowSet,
         mut visit: impl FnMut(D::Columns, usize, usize, AgentId),
     ) {
         let Some((segment, first)) = self.locate(chunk * CHUNK) else { return };
         let Some(columns) = segment.columns else { return };
         let ids = &segment.ids[first..segment.ids.len().min(first + CHUNK)];
-        RowSet::each_unmarked(
-            [&self.kind_table.dead, left_out],
+        RowSet::each_unflagged(
+            [&self.kind_table.dead, excluded],
             chunk,
             ids.len(),
             #[inline(always)]
@@ -257,16 +257,16 @@ impl<'w, D: Fetch> Rows<'w, D> {
                 - self
                     .kind_table
                     .dead
-                    .among(segment.start..segment.start + segment.ids.len())
+                    .in_range(segment.start..segment.start + segment.ids.len())
                     .count()
         };
         // A pass may ask for every agent, so the count is kept for as long as nobody dies.
-        let (deaths, known) = (self.kind_table.dead.count() as u64, self.known_len.load(Relaxed));
-        if known >> 32 == deaths {
-            return known as u32 as usize;
+        let (deaths, cached) = (self.kind_table.dead.count() as u64, self.cached_len.load(Relaxed));
+        if cached >> 32 == deaths {
+            return cached as u32 as usize;
         }
         let len = self.kind_table.living() - lacking.map(living).sum::<usize>();
-        self.known_len.store(deaths << 32 | len as u64, Relaxed);
+        self.cached_len.store(deaths << 32 | len as u64, Relaxed);
         len
     }
 }

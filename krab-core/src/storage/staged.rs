@@ -24,7 +24,7 @@ pub(super) trait AnyStagedSpawns: Any + Send + Sync {
     fn offsets(&self) -> Vec<usize>;
 
     /// [`move_in`] for this kind. It is handed out because it borrows the whole table.
-    fn mover(&self) -> unsafe fn(&mut World, &mut KindTable, &[u32], usize);
+    fn move_in_fn(&self) -> unsafe fn(&mut World, &mut KindTable, &[u32], usize);
 }
 
 /// The components of a kind's staged newborns, and all else about births that needs the kind's type.
@@ -59,7 +59,7 @@ impl<K: Kind> AnyStagedSpawns for StagedSpawns<K> {
         K::Components::offsets()
     }
 
-    fn mover(&self) -> unsafe fn(&mut World, &mut KindTable, &[u32], usize) {
+    fn move_in_fn(&self) -> unsafe fn(&mut World, &mut KindTable, &[u32], usize) {
         move_in::<K>
     }
 }
@@ -99,13 +99,13 @@ impl KindTable {
         let keeps_flags = self.is_all_in_main(world) && self.asleep.count() == 0;
         let flags = (!keeps_flags).then(|| SavedFlags::of(self, world));
         let staged = self.row_count()..self.row_count() + self.staged_count();
-        let living = staged.len() - self.dead.among(staged.clone()).count();
+        let living = staged.len() - self.dead.in_range(staged.clone()).count();
         holes.clear();
         if self.rows_can_move(world) {
-            holes.extend(self.dead.among(self.main().rows()).take(living).map(|row| row as u32));
+            holes.extend(self.dead.in_range(self.main().rows()).take(living).map(|row| row as u32));
         }
         // SAFETY: the holes were just taken from the rows of the main table.
-        unsafe { self.staged.mover()(world, self, holes, living) };
+        unsafe { self.staged.move_in_fn()(world, self, holes, living) };
         self.staged_ids.clear();
         if let Some(flags) = flags {
             return flags.restore(self, world);

@@ -171,7 +171,7 @@ impl AgentStore {
             }
             kind_table.asleep.in_chunk(chunk).for_each(|offset| hashers[offset].add("asleep"));
             let mut sum = 0u64;
-            RowSet::each_unmarked([&kind_table.dead; 2], chunk, hashers.len(), |offset| {
+            RowSet::each_unflagged([&kind_table.dead; 2], chunk, hashers.len(), |offset| {
                 sum = sum.wrapping_add(hashers[offset].finish());
             });
             sum

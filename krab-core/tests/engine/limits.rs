@@ -33,10 +33,10 @@ fn impossible_settings_are_refused() {
 
 #[test]
 fn a_population_that_explodes_ends_in_an_error() {
-    for litter in [9, u64::MAX] {
+    for offspring in [9, u64::MAX] {
         let model = ants(10, move |sim| {
             sim.phase("breed", move |mut ants: Agents<Ant>| {
-                ants.par_each(|me, ()| (0..litter).for_each(|_| me.spawn(Ant(Value(0)))));
+                ants.par_each(|me, ()| (0..offspring).for_each(|_| me.spawn(Ant(Value(0)))));
             });
         });
         let error = failure(model.memory_limit(SMALL_MEMORY));

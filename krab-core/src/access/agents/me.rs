@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use crate::base::{Key, Stream};
-use crate::lifecycle::{Change, Requested, TaskBuffer};
+use crate::lifecycle::{ComponentChange, Requested, TaskBuffer};
 use crate::storage::{AgentId, Component, Kind, KindTable, Lookup, Member};
 
 /// The agent whose turn it is in a pass.
@@ -87,12 +87,12 @@ impl Me<'_> {
     /// Gains a component, or a new value of it, when this phase ends. Declare it with
     /// [`Builder::optional`](crate::Builder::optional).
     pub fn insert<C: Component>(&mut self, component: C) {
-        request(self, Change(Some(component)));
+        request(self, ComponentChange(Some(component)));
     }
 
     /// Loses an optional component when this phase ends, if it has it.
     pub fn remove<C: Component>(&mut self) {
-        request(self, Change::<C>(None));
+        request(self, ComponentChange::<C>(None));
     }
 }
 

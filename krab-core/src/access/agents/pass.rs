@@ -54,7 +54,8 @@ pub(super) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
 /// The chunks in which anyone may be awake, each once; `None` for all. The others need no task.
 fn awake_chunks(kind_table: &KindTable) -> Option<Vec<usize>> {
     let (chunks, asleep) = (0..kind_table.chunk_count(), kind_table.asleep());
-    (asleep.count() >= CHUNK).then(|| chunks.filter(|&chunk| !asleep.fills(chunk)).collect())
+    (asleep.count() >= CHUNK)
+        .then(|| chunks.filter(|&chunk| !asleep.is_chunk_full(chunk)).collect())
 }
 
 impl<'a, D: Fetch> PassRows<'a, D> {

@@ -19,7 +19,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         k: usize,
         test: impl Fn(D::Read<'_>) -> bool + Sync,
     ) -> Vec<AgentId> {
-        self.lowest_tickets(k, |_, rng, item| test(item).then(|| rng.random::<f64>()))
+        self.lowest_keys(k, |_, rng, item| test(item).then(|| rng.random::<f64>()))
     }
 
     /// Like [`sample`](Self::sample), each pick in proportion to `weight` among those left.
@@ -30,7 +30,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         k: usize,
         weight: impl Fn(D::Read<'_>) -> f64 + Sync,
     ) -> Vec<AgentId> {
-        self.lowest_tickets(k, |id, rng, item| {
+        self.lowest_keys(k, |id, rng, item| {
             let weight = weight(item);
             if !(0.0..f64::INFINITY).contains(&weight) {
                 let message =
@@ -44,10 +44,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         })
     }
 
-    fn lowest_tickets(
+    fn lowest_keys(
         &mut self,
         k: usize,
-        ticket: impl Fn(AgentId, &mut Stream, D::Read<'_>) -> Option<f64> + Sync,
+        key: impl Fn(AgentId, &mut Stream, D::Read<'_>) -> Option<f64> + Sync,
     ) -> Vec<AgentId> {
         self.population
             .context
@@ -56,19 +56,19 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         let streams = self.population.context.next_pass();
         let order =
             |a: &(f64, AgentId), b: &(f64, AgentId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        let lowest = |mut tickets: Vec<(f64, AgentId)>| {
-            if tickets.len() > k {
-                tickets.select_nth_unstable_by(k, order);
-                tickets.truncate(k);
+        let lowest = |mut keys: Vec<(f64, AgentId)>| {
+            if keys.len() > k {
+                keys.select_nth_unstable_by(k, order);
+                keys.truncate(k);
             }
-            tickets
+            keys
         };
         let draw = |_, chunk| {
-            let mut tickets = Vec::new();
+            let mut keys = Vec::new();
             self.rows.each_in_chunk(chunk, |_, id, item| {
-                tickets.extend(ticket(id, &mut streams.of(id.0), item).map(|ticket| (ticket, id)));
+                keys.extend(key(id, &mut streams.of(id.0), item).map(|key| (key, id)));
             });
-            lowest(tickets)
+            lowest(keys)
         };
         let merge = |a, b| lowest([a, b].concat());
         let mut picked = reduce_tasks("pass", 0..self.rows.chunk_count(), draw, merge);

@@ -57,15 +57,17 @@ impl Spawner<'_> {
         let population = self.effects.population;
         let streams = population.context.next_pass();
         let ranks = population.context.ranks();
-        let (kind, own) = (population.store.index_of::<K>(), ranks.share_of(n));
-        let Some(first_ticket) = population.reserve_tickets(kind, n, own.len()) else { return };
+        let (kind, own) = (population.store.index_of::<K>(), ranks.own_range(n));
+        let Some(first_spawn_index) = population.reserve_spawn_indices(kind, n, own.len()) else {
+            return;
+        };
         let chunks = own.len().div_ceil(CHUNK);
         let mut buffers = population.take_buffers(BufferSource::Spawner, chunks);
         let fill = |chunk: usize, buffer: &mut TaskBuffer| {
             let indices = own.start + chunk * CHUNK..own.end.min(own.start + (chunk + 1) * CHUNK);
             buffer.spawns_with_room(indices.len()).extend(indices.map(|index| {
                 let mut newcomer = Newcomer { index, rng: streams.of(index as u64) };
-                ((first_ticket + index) as u32, create(&mut newcomer))
+                ((first_spawn_index + index) as u32, create(&mut newcomer))
             }));
         };
         ranks.in_pass(|| each_task("pass", &mut buffers[..chunks], fill));

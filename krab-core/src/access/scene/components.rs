@@ -22,13 +22,13 @@ impl Scene<'_> {
     /// an error. The [`Member`] of one that has just died still shows its last state.
     #[inline(always)]
     pub fn read<C: Component>(&self, agent: impl Lookup) -> &C {
-        self.agents.require(self.expect(agent))
+        self.agents.require(self.require_member(agent))
     }
 
     /// Like [`read`](Self::read), for changing it. For a position, use [`move_to`](Self::move_to).
     #[inline(always)]
     pub fn write<C: Component>(&mut self, agent: impl Lookup) -> &mut C {
-        let member = self.expect(agent);
+        let member = self.require_member(agent);
         unless_indexed(self.agents.require_mut(member))
     }
 
@@ -37,20 +37,20 @@ impl Scene<'_> {
     #[inline(always)]
     pub fn move_to<P: Component + Copy>(&mut self, agent: impl Lookup, place: P) -> bool {
         let Some(member) = self.find(agent) else { return false };
-        let is_watched = self.indexes.are_watching(member);
-        if is_watched {
-            self.indexes.prepare_to_refuse(&self.agents, member.kind as usize);
+        let is_indexed = self.indexes.need_updates(member);
+        if is_indexed {
+            self.indexes.build_refusing_index(&self.agents, member.kind as usize);
         }
         let position = self.agents.require_mut::<P>(member).value;
-        let goes = !is_watched || self.indexes.note_move(member, *position, place);
-        if goes {
+        let is_allowed = !is_indexed || self.indexes.note_move(member, *position, place);
+        if is_allowed {
             *position = place;
         }
-        goes
+        is_allowed
     }
 
     #[inline(always)]
-    fn expect(&self, agent: impl Lookup) -> Member {
+    fn require_member(&self, agent: impl Lookup) -> Member {
         agent.as_member().or_else(|| self.find(agent)).unwrap_or_else(|| {
             let id = agent.agent_id();
             fail(Error::model(format!(

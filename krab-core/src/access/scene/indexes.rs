@@ -98,11 +98,11 @@ pub(crate) struct IndexSlot {
     kinds: KindList,
     refuses: bool,
     /// The sum of its kinds' layouts when a scene last began.
-    layouts: u64,
+    layout_versions: u64,
     /// The index is here while it is up to date.
     current: OnceLock<Box<dyn AnyIndex>>,
     /// Otherwise it is here.
-    outdated: Mutex<Option<Box<dyn AnyIndex>>>,
+    stale: Mutex<Option<Box<dyn AnyIndex>>>,
 }
 
 impl IndexSlot {
@@ -113,9 +113,9 @@ impl IndexSlot {
             place_id: world.register_component::<I::Place>(),
             kinds: Population::of(world).store.indices_of::<I::Kinds>(),
             refuses: I::REFUSES,
-            layouts: 0,
+            layout_versions: 0,
             current: OnceLock::new(),
-            outdated: Mutex::new(Some(Box::new(empty))),
+            stale: Mutex::new(Some(Box::new(empty))),
         }
     }
 
@@ -129,9 +129,9 @@ impl IndexSlot {
         });
     }
 
-    fn outdate(&mut self) {
+    fn invalidate(&mut self) {
         if let Some(index) = self.current.take() {
-            *lock(&self.outdated) = Some(index);
+            *lock(&self.stale) = Some(index);
         }
     }
 }
@@ -142,7 +142,7 @@ struct Subscribers {
     /// Their slots, with one that can refuse first.
     slots: SmallVec<[usize; 2]>,
     /// Whether any of them is up to date or can refuse, and so must be told of changes.
-    are_watching: AtomicBool,
+    need_updates: AtomicBool,
 }
 
 /// All incremental indexes of a model.
@@ -193,11 +193,11 @@ impl SceneIndexes {
     #[expect(clippy::borrowed_box, reason = "it is what the `OnceLock` gives")]
     fn build<'a>(&self, slot: &'a IndexSlot, agents: &DirectAccess<'_>) -> &'a Box<dyn AnyIndex> {
         slot.current.get_or_init(|| {
-            let mut index = lock(&slot.outdated).take().expect("it is current or outdated");
+            let mut index = lock(&slot.stale).take().expect("it is current or outdated");
             index.fill(agents, &slot.kinds);
             slot.kinds
                 .iter()
-                .for_each(|&kind| self.subscribers[kind].are_watching.store(true, Relaxed));
+                .for_each(|&kind| self.subscribers[kind].need_updates.store(true, Relaxed));
             index
         })
     }
@@ -205,15 +205,15 @@ impl SceneIndexes {
     /// Outdates the indexes whose agents have changed rows since the last scene.
     pub(super) fn begin_scene(&mut self, kinds: &[KindTable]) {
         self.subscribers.resize_with(kinds.len(), Default::default);
-        self.subscribers.iter_mut().for_each(|one| *one.are_watching.get_mut() = false);
+        self.subscribers.iter_mut().for_each(|one| *one.need_updates.get_mut() = false);
         for slot in &mut self.slots {
-            let layouts = slot.kinds.iter().map(|&kind| kinds[kind].layout()).sum();
-            if std::mem::replace(&mut slot.layouts, layouts) != layouts {
-                slot.outdate();
+            let layout_versions = slot.kinds.iter().map(|&kind| kinds[kind].layout_version()).sum();
+            if std::mem::replace(&mut slot.layout_versions, layout_versions) != layout_versions {
+                slot.invalidate();
             }
             slot.current.get_mut().into_iter().for_each(|index| index.begin_phase());
             for &kind in &slot.kinds {
-                *self.subscribers[kind].are_watching.get_mut() |=
+                *self.subscribers[kind].need_updates.get_mut() |=
                     slot.refuses || slot.current.get().is_some();
             }
         }
@@ -221,27 +221,27 @@ impl SceneIndexes {
 
     /// After a phase without a scene, outdates the indexes whose position it `may_write`, and those
     /// that hold a kind which `has_deaths`.
-    pub(crate) fn outdate(
+    pub(crate) fn invalidate(
         &mut self,
         may_write: impl Fn(ComponentId) -> bool,
         has_deaths: impl Fn(usize) -> bool,
     ) {
         for slot in self.slots.iter_mut().filter(|slot| slot.current.get().is_some()) {
             if may_write(slot.place_id) || slot.kinds.iter().any(|&kind| has_deaths(kind)) {
-                slot.outdate();
+                slot.invalidate();
             }
         }
     }
 
     /// Whether any index must be told what happens to this agent.
     #[inline(always)]
-    pub(super) fn are_watching(&mut self, member: Member) -> bool {
-        *self.subscribers[member.kind as usize].are_watching.get_mut()
+    pub(super) fn need_updates(&mut self, member: Member) -> bool {
+        *self.subscribers[member.kind as usize].need_updates.get_mut()
     }
 
     /// Builds the index of `kind` that can refuse a place, if it has one.
     #[inline]
-    pub(super) fn prepare_to_refuse(&self, agents: &DirectAccess<'_>, kind: usize) {
+    pub(super) fn build_refusing_index(&self, agents: &DirectAccess<'_>, kind: usize) {
         let first = self.subscribers[kind].slots.first().map(|&slot| &self.slots[slot]);
         if let Some(slot) = first.filter(|slot| slot.refuses) {
             self.up_to_date(slot, agents);

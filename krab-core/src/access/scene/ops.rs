@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::Scene;
-use crate::lifecycle::{Change, Requested};
+use crate::lifecycle::{ComponentChange, Requested};
 use crate::storage::{AgentId, Component, Kind, KindTable, Kinds, Lookup, Member};
 
 impl Scene<'_> {
@@ -43,10 +43,10 @@ impl Scene<'_> {
     #[inline]
     pub fn spawn<K: Kind>(&mut self, newborn: K) -> Member {
         let kind = self.agents.store().index_of::<K>();
-        self.indexes.prepare_to_refuse(&self.agents, kind);
+        self.indexes.build_refusing_index(&self.agents, kind);
         let member = self.agents.spawn(kind, newborn, self.acting, self.context.memory());
         self.counts[kind].this_step.births += 1;
-        if self.indexes.are_watching(member) {
+        if self.indexes.need_updates(member) {
             self.indexes.note_birth_or_death(&self.agents, member, true);
         }
         member
@@ -56,7 +56,7 @@ impl Scene<'_> {
     #[inline(always)]
     pub fn kill(&mut self, agent: impl Lookup) -> bool {
         let Some(living) = self.agents.find_to_flag(agent) else { return false };
-        if self.indexes.are_watching(living.member()) {
+        if self.indexes.need_updates(living.member()) {
             self.indexes.note_birth_or_death(&self.agents, living.member(), false);
         }
         self.may_skip_turns = true;
@@ -98,11 +98,11 @@ impl Scene<'_> {
 
     /// Like [`Me::insert`](crate::Me::insert): it holds when the phase ends, not at once.
     pub fn insert<C: Component>(&mut self, agent: impl Lookup, component: C) {
-        self.request(agent.agent_id(), Change(Some(component)));
+        self.request(agent.agent_id(), ComponentChange(Some(component)));
     }
 
     /// Like [`Me::remove`](crate::Me::remove): it holds when the phase ends, not at once.
     pub fn remove<C: Component>(&mut self, agent: impl Lookup) {
-        self.request(agent.agent_id(), Change::<C>(None));
+        self.request(agent.agent_id(), ComponentChange::<C>(None));
     }
 }

@@ -13,7 +13,7 @@ pub(super) struct TurnOrder {
     pub(super) turns: Vec<Member>,
     pub(super) by_id: Vec<Member>,
     /// The kinds in `by_id` and the sum of their layouts, if it holds all their rows.
-    whole: Option<(KindList, u64)>,
+    cached_for: Option<(KindList, u64)>,
     /// For each id in a range, its place in `turns`, if its bit is set.
     places: Vec<u32>,
     present: Vec<u64>,
@@ -23,12 +23,12 @@ impl TurnOrder {
     /// Fills `by_id` with the waking agents of `kinds`.
     pub(super) fn gather(&mut self, agents: &DirectAccess<'_>, kinds: KindList) {
         let kind_tables = || kinds.iter().map(|&kind| &agents.store().kinds()[kind]);
-        let is_whole = kind_tables().all(|kind_table| {
+        let includes_all_rows = kind_tables().all(|kind_table| {
             kind_table.dead().count() + kind_table.asleep().count() + kind_table.staged_count() == 0
         });
-        let layouts = kind_tables().map(|kind_table| kind_table.layout()).sum();
-        let whole = is_whole.then(|| (kinds.clone(), layouts));
-        if whole.is_none() || whole != self.whole {
+        let layout_versions = kind_tables().map(|kind_table| kind_table.layout_version()).sum();
+        let cached_for = includes_all_rows.then(|| (kinds.clone(), layout_versions));
+        if cached_for.is_none() || cached_for != self.cached_for {
             let count = kind_tables()
                 .map(|kind_table| kind_table.living() - kind_table.asleep().count())
                 .sum();
@@ -47,7 +47,7 @@ impl TurnOrder {
             );
             self.sort(count, first, (last + 1).saturating_sub(first) as usize);
         }
-        self.whole = whole;
+        self.cached_for = cached_for;
     }
 
     /// Sorts the first `count` of `turns`, whose ids lie in a `span` from `first` on, into `by_id`.

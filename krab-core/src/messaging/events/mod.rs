@@ -9,7 +9,7 @@ use std::ops::Deref;
 use bevy_ecs::system::{Res, ResMut, SystemInput, SystemParam};
 use krab_macros::Data;
 
-pub(crate) use self::queue::{Due, EventRequest, Queue, next_due, schedule_requested};
+pub(crate) use self::queue::{DueEvent, EventRequest, Queue, next_due, schedule_requested};
 pub(crate) use self::stored::EventAdapter;
 pub use self::when::When;
 use crate::access::{Me, request};

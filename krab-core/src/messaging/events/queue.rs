@@ -22,7 +22,7 @@ const CHAIN_PER_AGENT: usize = 100;
 
 /// A turn, an entry in a table that doubles, and a small event on the heap.
 const BYTES_PER_EVENT: usize =
-    2 * size_of::<HeapEntry>() + 2 * size_of::<(EventId, Waiting)>() + 32;
+    2 * size_of::<HeapEntry>() + 2 * size_of::<(EventId, ScheduledEvent)>() + 32;
 
 pub(crate) trait AnyEvent: Any + Send + Sync {
     fn type_name(&self) -> String;
@@ -62,7 +62,7 @@ pub(super) struct HeapEntry {
     pub(super) id: (u64, u64),
 }
 
-pub(super) struct Waiting {
+pub(super) struct ScheduledEvent {
     pub(super) handler: usize,
     pub(super) agent: Option<AgentId>,
     pub(super) repeat: Option<Box<Repeat>>,
@@ -78,7 +78,7 @@ pub(super) struct Repeat {
 }
 
 /// The event that is about to be handled.
-pub(crate) struct Due {
+pub(crate) struct DueEvent {
     pub(crate) handler: usize,
     pub(crate) sequence: u64,
 }
@@ -90,13 +90,13 @@ pub(crate) struct Queue {
     pub(super) handlers: Vec<(TypeId, String)>,
     /// It also holds the turns of cancelled events, until they are half of it.
     pub(super) heap: BinaryHeap<HeapEntry>,
-    pub(super) waiting: FixedMap<EventId, Waiting>,
+    pub(super) waiting: FixedMap<EventId, ScheduledEvent>,
     pub(super) next_sequence: u64,
     /// Cancelled in this phase and not found, as a pass of this phase may have booked them.
-    unfound: Vec<EventId>,
+    unmatched_cancellations: Vec<EventId>,
     due: Option<Event<Box<dyn AnyEvent>>>,
     same_time: SameTimeChain,
-    room: Reservation,
+    reservation: Reservation,
 }
 
 /// The time of the last event, and how many more its chain may add.
@@ -104,8 +104,8 @@ pub(crate) struct Queue {
 struct SameTimeChain {
     step_and_time: (u64, f64),
     first_sequence: u64,
-    chain: usize,
-    longest_chain: usize,
+    length: usize,
+    max_length: usize,
 }
 
 impl Queue {
@@ -116,10 +116,10 @@ impl Queue {
             heap: BinaryHeap::new(),
             waiting: FixedMap::default(),
             next_sequence: 0,
-            unfound: Vec::new(),
+            unmatched_cancellations: Vec::new(),
             due: None,
             same_time: SameTimeChain::default(),
-            room: Reservation::default(),
+            reservation: Reservation::default(),
         }
     }
 
@@ -152,15 +152,15 @@ impl Queue {
         let first = when.first_time(self.context.time(), &self.handlers[handler].1);
         let repeat = when.interval.map(|interval| Box::new(Repeat { first, interval, done: 0 }));
         self.make_room();
-        self.push(id, first, when.priority, Waiting { handler, agent, repeat, event });
+        self.push(id, first, when.priority, ScheduledEvent { handler, agent, repeat, event });
     }
 
     pub(super) fn make_room(&mut self) {
         let count = self.heap.len() + 1;
-        self.room.cover(self.context.memory(), count, BYTES_PER_EVENT, "events to come");
+        self.reservation.cover(self.context.memory(), count, BYTES_PER_EVENT, "events to come");
     }
 
-    fn push(&mut self, id: EventId, time: f64, priority: i32, waiting: Waiting) {
+    fn push(&mut self, id: EventId, time: f64, priority: i32, waiting: ScheduledEvent) {
         let (time, sequence) = (Reverse(time.to_bits()), Reverse(self.next_sequence));
         self.next_sequence += 1;
         self.heap.push(HeapEntry { time, priority, sequence, id: (id.0, id.1) });
@@ -169,7 +169,7 @@ impl Queue {
 
     pub(crate) fn cancel(&mut self, id: EventId) {
         if self.waiting.remove(&id).is_none() {
-            self.unfound.push(id);
+            self.unmatched_cancellations.push(id);
         } else if self.heap.len() > 2 * self.waiting.len() + 64 {
             self.heap.retain(|entry| self.waiting.contains_key(&entry.id()));
         }
@@ -184,7 +184,7 @@ impl Queue {
     }
 
     /// Counts an event against the chain of its instant.
-    fn note_instant(
+    fn check_same_time_chain(
         &mut self,
         time: f64,
         sequence: u64,
@@ -193,13 +193,13 @@ impl Queue {
     ) {
         let (same_time, step_and_time) = (&mut self.same_time, (self.context.step(), time));
         if same_time.step_and_time != step_and_time {
-            let longest_chain = MAX_CHAIN + CHAIN_PER_AGENT * living();
+            let max_length = MAX_CHAIN + CHAIN_PER_AGENT * living();
             let first_sequence = self.next_sequence;
-            *same_time = SameTimeChain { step_and_time, first_sequence, chain: 0, longest_chain };
+            *same_time = SameTimeChain { step_and_time, first_sequence, length: 0, max_length };
         }
-        same_time.chain += usize::from(sequence >= same_time.first_sequence);
-        if same_time.chain > same_time.longest_chain {
-            let (name, count) = (&self.handlers[handler].1, same_time.longest_chain);
+        same_time.length += usize::from(sequence >= same_time.first_sequence);
+        if same_time.length > same_time.max_length {
+            let (name, count) = (&self.handlers[handler].1, same_time.max_length);
             fail(Error::model(format!(
                 "time stands still at {time}: over {count} events, the last a `{name}`, have \
                  scheduled each other without delay; give one of them a delay, or end the chain"
@@ -224,34 +224,43 @@ pub(crate) fn schedule_requested(mut queue: ResMut<Queue>, phase: PhaseEffects) 
             queue.add(id, Some(agent), when, event);
         }
     });
-    phase.requests::<EventId, _>(|all| queue.unfound.extend(all.drain(..).map(|one| one.body)));
-    let mut cancelled = std::mem::take(&mut queue.unfound);
+    phase.requests::<EventId, _>(|all| {
+        queue.unmatched_cancellations.extend(all.drain(..).map(|one| one.body))
+    });
+    let mut cancelled = std::mem::take(&mut queue.unmatched_cancellations);
     cancelled.drain(..).for_each(|id| queue.cancel(id));
-    queue.unfound = cancelled;
+    queue.unmatched_cancellations = cancelled;
 }
 
 /// Moves time on to the next event of this step, if there is one, and readies it for its handler.
-pub(crate) fn next_due(mut queue: ResMut<Queue>, phase: PhaseEffects) -> Option<Due> {
+pub(crate) fn next_due(mut queue: ResMut<Queue>, phase: PhaseEffects) -> Option<DueEvent> {
     let end = (queue.context.step() as f64).to_bits();
     while queue.heap.peek()?.time.0 <= end {
         let entry = queue.heap.pop()?;
         let waiting = queue.waiting.remove(&entry.id());
-        let for_the_living = |one: &Waiting| one.agent.is_none_or(|agent| phase.is_alive(agent));
-        let Some(Waiting { handler, agent, repeat, event }) = waiting.filter(for_the_living) else {
+        let is_for_living_agent =
+            |one: &ScheduledEvent| one.agent.is_none_or(|agent| phase.is_alive(agent));
+        let Some(ScheduledEvent { handler, agent, repeat, event }) =
+            waiting.filter(is_for_living_agent)
+        else {
             continue;
         };
         let (id, time, sequence) = (entry.id(), f64::from_bits(entry.time.0), entry.sequence.0);
         queue.context.set_time(time);
-        queue.note_instant(time, sequence, handler, || phase.population.all_living());
+        queue.check_same_time_chain(time, sequence, handler, || phase.population.all_living());
         if let Some(mut repeat) = repeat {
             repeat.done += 1;
             let next = repeat.first + repeat.done as f64 * repeat.interval;
-            let again =
-                Waiting { handler, agent, repeat: Some(repeat), event: (*event).duplicate() };
+            let again = ScheduledEvent {
+                handler,
+                agent,
+                repeat: Some(repeat),
+                event: (*event).duplicate(),
+            };
             queue.push(id, next, entry.priority, again);
         }
         queue.due = Some(Event { id, agent, value: event });
-        return Some(Due { handler, sequence });
+        return Some(DueEvent { handler, sequence });
     }
     None
 }

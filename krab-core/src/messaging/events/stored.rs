@@ -8,7 +8,7 @@ use bevy_ecs::world::World;
 use serde::{Deserialize, Serialize};
 
 use super::EventId;
-use super::queue::{HeapEntry, Queue, Repeat, Waiting};
+use super::queue::{HeapEntry, Queue, Repeat, ScheduledEvent};
 use crate::base::Data;
 use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, damaged, pack, pack_rows};
 use crate::snapshot::{Attributes, Role, State, StateTable, TableAdapter};
@@ -29,7 +29,7 @@ impl State for Queue {
 
     fn hash(&self) -> u64 {
         let hash_entry = |entry: &HeapEntry| {
-            let Waiting { handler, agent, repeat, event } = self.waiting.get(&entry.id())?;
+            let ScheduledEvent { handler, agent, repeat, event } = self.waiting.get(&entry.id())?;
             let repeat = repeat.as_ref().map(|repeat| (repeat.first, repeat.interval, repeat.done));
             let mut hasher = Hasher::new(entry.sequence.0);
             hasher.add(&(entry.time.0, entry.priority, entry.id, agent, repeat));
@@ -86,14 +86,14 @@ impl<E: Data + Clone> TableAdapter for EventAdapter<E> {
             for (slot, event) in block.unpack::<Slot>(0).zip(block.unpack::<E>(1)) {
                 let (agent, repeat) = (slot.agent, slot.repeat.map(Box::new));
                 let waiting =
-                    Waiting { handler: self.handler, agent, repeat, event: Box::new(event) };
+                    ScheduledEvent { handler: self.handler, agent, repeat, event: Box::new(event) };
                 queue.restore(&slot, waiting);
             }
         }
     }
 }
 
-fn slot(entry: &HeapEntry, waiting: &Waiting) -> Slot {
+fn slot(entry: &HeapEntry, waiting: &ScheduledEvent) -> Slot {
     Slot {
         time: f64::from_bits(entry.time.0),
         priority: entry.priority,
@@ -106,7 +106,7 @@ fn slot(entry: &HeapEntry, waiting: &Waiting) -> Slot {
 
 impl Queue {
     /// In the order they were scheduled.
-    fn waiting_for(&self, handler: usize) -> Vec<(&HeapEntry, &Waiting)> {
+    fn waiting_for(&self, handler: usize) -> Vec<(&HeapEntry, &ScheduledEvent)> {
         let all =
             self.heap.iter().filter_map(|entry| Some((entry, self.waiting.get(&entry.id())?)));
         let mut ours: Vec<_> = all.filter(|(_, waiting)| waiting.handler == handler).collect();
@@ -114,12 +114,12 @@ impl Queue {
         ours
     }
 
-    fn restore(&mut self, slot: &Slot, waiting: Waiting) {
+    fn restore(&mut self, slot: &Slot, waiting: ScheduledEvent) {
         let &Slot { time, priority, sequence, id, repeat, .. } = slot;
-        let follows = |Repeat { first, interval, done }| {
+        let is_consistent = |Repeat { first, interval, done }| {
             interval > 0.0 && done < 1 << 62 && first + done as f64 * interval == time
         };
-        if !(time >= self.context.time() && repeat.is_none_or(follows)) {
+        if !(time >= self.context.time() && repeat.is_none_or(is_consistent)) {
             damaged("an event is due at an impossible time");
         }
         self.make_room();

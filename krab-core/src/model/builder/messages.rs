@@ -6,8 +6,8 @@ use super::Builder;
 use crate::base::{Data, declared_twice};
 use crate::lifecycle::Population;
 use crate::messaging::{
-    Addressed, Event, EventAdapter, EventId, EventRequest, LogAdapter, LogEntry, LogRows, Mailbox,
-    Queue, schedule_requested,
+    Event, EventAdapter, EventId, EventRequest, LogAdapter, LogEntry, LogRows, Mailbox, Queue,
+    SendRequest, schedule_requested,
 };
 use crate::schedule::{Outcome, Rule, boxed, boxed_with_input};
 
@@ -16,13 +16,13 @@ impl Builder {
     pub fn mail<M: Data + Clone>(&mut self, name: &str) -> &mut Self {
         self.tracks_deaths = true;
         self.state(name, Mailbox::<M>::new(self.context.clone()));
-        self.request_handler::<Addressed<M>, M>(boxed(Mailbox::<M>::handle_requests))
+        self.request_handler::<SendRequest<M>, M>(boxed(Mailbox::<M>::handle_requests))
     }
 
     /// Declares a log: a table with a column for each field of `T`. See [`Log`](crate::Log).
     pub fn log<T: Data>(&mut self, name: &str) -> &mut Self {
         self.check_table_name(name);
-        self.resources.add_table(name, Box::new(LogAdapter::<T>(PhantomData)));
+        self.registry.add_table(name, Box::new(LogAdapter::<T>(PhantomData)));
         self.request_handler::<LogEntry<T>, T>(boxed(LogRows::<T>::handle_requests));
         self.insert(LogRows::<T>::new(self.context.clone()))
     }
@@ -42,7 +42,7 @@ impl Builder {
         let system = boxed_with_input(handler.system(), Queue::take_due::<E>, Outcome::raise_error);
         let plan = self.plan(name, system);
         let adapter = EventAdapter::<E> { handler: self.handlers.len(), marker: PhantomData };
-        self.resources.add_table(name, Box::new(adapter));
+        self.registry.add_table(name, Box::new(adapter));
         self.handlers.push(plan);
         self
     }

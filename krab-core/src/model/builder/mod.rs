@@ -64,7 +64,7 @@ pub struct Builder {
     /// Each with whether its values are whole numbers.
     pub(super) metrics: Vec<(String, bool, BoxedSystem<Metric>)>,
     pub(super) stop_conditions: Vec<BoxedSystem<bool>>,
-    pub(super) resources: StateRegistry,
+    pub(super) registry: StateRegistry,
     table_names: Vec<String>,
     pub(super) settler: Settler,
     pub(super) reorderer: Reorderer,
@@ -90,7 +90,7 @@ impl Builder {
             tracks_deaths: false,
             metrics: Vec::new(),
             stop_conditions: Vec::new(),
-            resources: StateRegistry::default(),
+            registry: StateRegistry::default(),
             table_names: Vec::new(),
             settler: Settler::default(),
             reorderer: Reorderer::default(),
@@ -120,7 +120,7 @@ impl Builder {
     /// The part of [`agents`](Self::agents) that need not be compiled for each kind.
     fn add_table_and_count(&mut self, name: &str) -> &mut Self {
         let kind = Population::of(&self.world).counts.len() - 1;
-        self.resources.add_table(name, Box::new(KindAdapter(kind)));
+        self.registry.add_table(name, Box::new(KindAdapter(kind)));
         self.metric(name, move |now: PhaseEffects| now.population.living(kind))
     }
 
@@ -281,8 +281,8 @@ impl Builder {
 
     /// Makes a resource part of the state.
     fn add_state(&mut self, name: &str, hash: HashResource, adapter: Box<dyn TableAdapter>) {
-        self.resources.add_to_hash(name, hash);
-        self.resources.add_table(name, adapter);
+        self.registry.add_to_hash(name, hash);
+        self.registry.add_table(name, adapter);
     }
 
     /// Lets agents request `T`, which the model knows as `Declared`. `handler` takes those requests

@@ -70,7 +70,7 @@ pub fn declare_row_order<Ks: Kinds, C: Component>(
     key: impl Fn(&C) -> u32 + Clone + Send + Sync + 'static,
 ) {
     for kind in Population::of(&builder.world).store.indices_of::<Ks>() {
-        builder.reorderer.place(kind, key.clone());
+        builder.reorderer.add_sort_key(kind, key.clone());
     }
 }
 

@@ -17,9 +17,9 @@ pub struct Param {
 
 /// A field of a struct whose type is erased.
 trait Field: Send + Sync {
-    fn read(&self, all: &dyn Any) -> ParamValue;
+    fn read(&self, params: &dyn Any) -> ParamValue;
     /// `None` if the value does not fit the field.
-    fn write(&self, all: &mut dyn Any, value: &ParamValue) -> Option<()>;
+    fn write(&self, params: &mut dyn Any, value: &ParamValue) -> Option<()>;
 }
 
 struct Accessors<P, T>(fn(&P) -> &T, fn(&mut P) -> &mut T);
@@ -27,12 +27,12 @@ struct Accessors<P, T>(fn(&P) -> &T, fn(&mut P) -> &mut T);
 const IS_DECLARING_TYPE: &str = "a parameter is used with the struct that declares it";
 
 impl<P: 'static, T: ParamType> Field for Accessors<P, T> {
-    fn read(&self, all: &dyn Any) -> ParamValue {
-        self.0(all.downcast_ref().expect(IS_DECLARING_TYPE)).to_value()
+    fn read(&self, params: &dyn Any) -> ParamValue {
+        self.0(params.downcast_ref().expect(IS_DECLARING_TYPE)).to_value()
     }
 
-    fn write(&self, all: &mut dyn Any, value: &ParamValue) -> Option<()> {
-        *self.1(all.downcast_mut().expect(IS_DECLARING_TYPE)) = T::from_value(value)?;
+    fn write(&self, params: &mut dyn Any, value: &ParamValue) -> Option<()> {
+        *self.1(params.downcast_mut().expect(IS_DECLARING_TYPE)) = T::from_value(value)?;
         Some(())
     }
 }
@@ -75,34 +75,34 @@ impl Param {
     }
 
     /// Its value in `params`, which must be of the type that declared it.
-    pub fn value(&self, all: &dyn Any) -> ParamValue {
-        self.field.read(all)
+    pub fn value(&self, params: &dyn Any) -> ParamValue {
+        self.field.read(params)
     }
 
     /// Refuses a value that code, which can write the field directly, has put out of range.
-    pub(super) fn check(&self, all: &dyn Any) -> Result<(), Error> {
-        let value = self.value(all);
-        if self.admits(&value) { Ok(()) } else { Err(self.refusal(&value.to_string())) }
+    pub(super) fn check(&self, params: &dyn Any) -> Result<(), Error> {
+        let value = self.value(params);
+        if self.is_in_range(&value) { Ok(()) } else { Err(self.invalid_value(&value.to_string())) }
     }
 
-    fn admits(&self, value: &ParamValue) -> bool {
+    fn is_in_range(&self, value: &ParamValue) -> bool {
         match value {
             ParamValue::Integer(integer) => self.range.contains(&(*integer as f64)),
             ParamValue::Real(real) => real.is_finite() && self.range.contains(real),
-            ParamValue::List(items) => items.iter().all(|item| self.admits(item)),
+            ParamValue::List(items) => items.iter().all(|item| self.is_in_range(item)),
             ParamValue::Flag(_) | ParamValue::Choice(_) => true,
         }
     }
 
-    fn refusal(&self, text: &str) -> Error {
+    fn invalid_value(&self, text: &str) -> Error {
         Error::input(format!("`{}` cannot be `{text}`; give {}", self.name, self.accepted()))
     }
 }
 
-/// Sets one of the `declared` parameters in the struct `all`, from text.
+/// Sets one of the `declared` parameters in the struct `params`, from text.
 pub(super) fn set_by_name(
     declared: &[Param],
-    all: &mut dyn Any,
+    params: &mut dyn Any,
     name: &str,
     text: &str,
 ) -> Result<(), Error> {
@@ -110,8 +110,10 @@ pub(super) fn set_by_name(
         let hint = suggest(name, declared.iter().map(|param| param.name));
         return Err(Error::input(format!("there is no parameter `{name}`; {hint}")));
     };
-    let value = param.shape.parse(text).filter(|value| param.admits(value));
-    value.and_then(|value| param.field.write(all, &value)).ok_or_else(|| param.refusal(text))
+    let value = param.shape.parse(text).filter(|value| param.is_in_range(value));
+    value
+        .and_then(|value| param.field.write(params, &value))
+        .ok_or_else(|| param.invalid_value(text))
 }
 
 /// An end of a declared range as the decimal it was written as, whatever its type.

@@ -104,9 +104,9 @@ impl ParamShape {
 /// Splits at the commas that are outside brackets.
 pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
-    text.trim().split_terminator(move |one| {
-        depth += i32::from(one == '[') - i32::from(one == ']');
-        one == ',' && depth == 0
+    text.trim().split_terminator(move |character| {
+        depth += i32::from(character == '[') - i32::from(character == ']');
+        character == ',' && depth == 0
     })
 }
 

@@ -9,36 +9,39 @@ use crate::base::{Error, Key, Pool, catch};
 use crate::lifecycle::{Population, Settler};
 use crate::messaging::next_due;
 use crate::model::builder::Builder;
-use crate::schedule::{Index, Maintenance, Observer, Phase, Task, boxed, in_running_order};
+use crate::schedule::{
+    Index, Maintenance, Phase, ReadOnlyRunner, SystemRunner, boxed, in_running_order,
+};
 use crate::storage::KindTable;
 
 impl Simulation {
     pub(crate) fn new(
         builder: Builder,
         pool: Pool,
-        shuffles: bool,
+        shuffles_rows: bool,
         initial_state: Option<&dyn InitialState>,
         watcher: &mut PhaseWatcher<'_>,
     ) -> Result<Self, Error> {
-        let Builder { mut world, context, mut resources, settler, reorderer, .. } = builder;
-        resources.note_resources(&world);
+        let Builder { mut world, context, mut registry, settler, reorderer, .. } = builder;
+        registry.note_resources(&world);
         let indexes: Vec<_> = try_map(builder.indexes, |plan| Index::new(plan, &mut world))?;
         let mut phase = |plan| Phase::new(plan, &mut world, &indexes);
         let setups = try_map(builder.setups, &mut phase)?;
         let phases = try_map(in_running_order(builder.phases)?, &mut phase)?;
         let handlers = try_map(builder.handlers, phase)?;
         let request_handlers =
-            try_map(builder.request_handlers, |handler| Task::new(handler, &mut world))?;
-        let next_due =
-            (!handlers.is_empty()).then(|| Task::new(boxed(next_due), &mut world)).transpose()?;
+            try_map(builder.request_handlers, |handler| SystemRunner::new(handler, &mut world))?;
+        let next_due = (!handlers.is_empty())
+            .then(|| SystemRunner::new(boxed(next_due), &mut world))
+            .transpose()?;
         let metrics = try_map(builder.metrics, |(name, is_whole, system)| {
-            let observer = Observer::new(system, &mut world, &indexes);
+            let observer = ReadOnlyRunner::new(system, &mut world, &indexes);
             observer
                 .map_err(|error| error.within(format!("metric `{name}`")))
                 .map(|observer| (name, is_whole, observer))
         })?;
         let stop_conditions = try_map(builder.stop_conditions, |system| {
-            Observer::new(system, &mut world, &indexes)
+            ReadOnlyRunner::new(system, &mut world, &indexes)
                 .map_err(|error| error.within("the stop condition"))
         })?;
         let population = Population::of_mut(&mut world);
@@ -54,19 +57,19 @@ impl Simulation {
             phases,
             handlers,
             next_due,
-            maintenance: Maintenance { indexes, request_handlers, spent: Duration::ZERO },
+            maintenance: Maintenance { indexes, request_handlers, time_spent: Duration::ZERO },
             metrics,
             stop_conditions,
-            resources,
+            registry,
             settler,
             reorderer,
-            shuffles,
+            shuffles_rows,
 
-            settling: Duration::ZERO,
-            sorting: Duration::ZERO,
+            settle_time: Duration::ZERO,
+            sort_time: Duration::ZERO,
             migration: None,
-            migrating: Duration::ZERO,
-            is_asked_to_end: false,
+            migration_time: Duration::ZERO,
+            is_interrupted: false,
             agent_steps: 0,
             stopped: false,
             failure: None,
@@ -86,8 +89,9 @@ impl Simulation {
         }
         sim.finish_step()?;
         sim.try_metrics_if_split()?;
-        sim.maintenance.indexes.iter_mut().for_each(|index| index.spent = Duration::ZERO);
-        (sim.maintenance.spent, sim.settling, sim.sorting, sim.migrating) = Default::default();
+        sim.maintenance.indexes.iter_mut().for_each(|index| index.time_spent = Duration::ZERO);
+        (sim.maintenance.time_spent, sim.settle_time, sim.sort_time, sim.migration_time) =
+            Default::default();
         Ok(sim)
     }
 
@@ -96,13 +100,13 @@ impl Simulation {
         setup: &mut Phase,
         watcher: &mut PhaseWatcher<'_>,
     ) -> Result<(), Error> {
-        self.migrate_before_setup(&setup.task.access)?;
+        self.migrate_before_setup(&setup.runner.access)?;
         setup.run(0, None, &mut self.world, &self.context, &mut self.maintenance)?;
         self.change_components()?;
         self.settle(Settler::settle_setup)?;
-        if self.shuffles {
+        if self.shuffles_rows {
             self.reorderer.shuffle(&mut self.world, Key::new(0).then_name(&setup.name));
         }
-        watcher(&setup.name, &mut || hash_now(&mut self.world, &self.resources))
+        watcher(&setup.name, &mut || hash_now(&mut self.world, &self.registry))
     }
 }

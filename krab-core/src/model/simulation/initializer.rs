@@ -79,14 +79,14 @@ impl Initializer<'_, '_> {
         blocks: &mut Blocks<'_>,
     ) -> Result<(), Error> {
         self.sim.note_new_agents();
-        let Simulation { world, resources, .. } = &mut *self.sim;
-        if let StateTable { role: Role::Agents, name, .. } = resources.describe(table, world) {
+        let Simulation { world, registry, .. } = &mut *self.sim;
+        if let StateTable { role: Role::Agents, name, .. } = registry.describe(table, world) {
             let Population { store, counts, .. } = Population::of_mut(world);
             let kinds = store.kinds().iter().zip(counts);
             kinds.for_each(|(kind_table, counts)| counts.is_loaded |= kind_table.name() == name);
         }
         catch(|| {
-            resources.adapter(table).load(world, attributes, blocks);
+            registry.adapter(table).load(world, attributes, blocks);
             Ok(())
         })
     }
@@ -98,8 +98,8 @@ impl Initializer<'_, '_> {
         let mut ids: Vec<_> =
             kinds.flat_map(|one| one.ids(world).with_rows()).map(|one| one.0).collect();
         ids.par_sort_unstable();
-        if let Some(twins) = ids.array_windows().find(|[a, b]| a == b) {
-            return Err(Error::input(format!("two agents have the id {}", twins[0])));
+        if let Some(duplicates) = ids.array_windows().find(|[a, b]| a == b) {
+            return Err(Error::input(format!("two agents have the id {}", duplicates[0])));
         }
         self.sim.maintenance.run_request_handlers(world)
     }
@@ -116,10 +116,10 @@ impl Initializer<'_, '_> {
         let (next, world) = (self.setups.as_slice().first()?, &self.sim.world);
         let is_written = |table| {
             self.sim
-                .resources
+                .registry
                 .adapter(table)
                 .resource_id(world)
-                .is_some_and(|id| next.task.may_write(id))
+                .is_some_and(|id| next.runner.may_write(id))
         };
         let written = self.tables().into_iter().enumerate().filter(|&(table, _)| is_written(table));
         Some((&next.name, written.map(|(_, table)| table).collect()))
@@ -142,14 +142,14 @@ impl Initializer<'_, '_> {
         let ids =
             loaded.flat_map(|(kind_table, _)| kind_table.ids(world).with_rows()).map(|(id, _)| id);
         let added: Vec<AgentId> = ids.filter(|id| id.0 >= self.first_new_id).collect();
-        if !catch(|| Ok(population.context.ranks().greatest(!added.is_empty())))? {
+        if !catch(|| Ok(population.context.ranks().max_over_ranks(!added.is_empty())))? {
             return Ok(());
         }
         population.kill_later(added);
         Population::end_phase(world);
         self.sim.maintenance.run_request_handlers(world)?;
-        Population::of_mut(world).forget_deaths();
-        world.resource_mut::<SceneState>().indexes.outdate(|_| false, |_| true);
+        Population::of_mut(world).clear_deaths();
+        world.resource_mut::<SceneState>().indexes.invalidate(|_| false, |_| true);
         self.sim.settle(Settler::settle_setup)
     }
 }

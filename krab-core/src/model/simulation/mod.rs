@@ -24,9 +24,10 @@ use crate::context::Context;
 use crate::distributed::Migration;
 use crate::encoding::{Hasher, StateHash};
 use crate::lifecycle::{Population, Reorderer, Settler};
-use crate::messaging::Due;
+use crate::messaging::DueEvent;
 use crate::schedule::{
-    BoxedSystem, Maintenance, Observer, Phase, REQUESTS, Rule, SETTLE, Task, boxed_with, moment,
+    BoxedSystem, Maintenance, Phase, REQUESTS, ReadOnlyRunner, Rule, SETTLE, SystemRunner,
+    boxed_with, describe_step,
 };
 use crate::snapshot::StateRegistry;
 use crate::storage::Kind;
@@ -62,23 +63,23 @@ pub struct Simulation {
     phases: Vec<Phase>,
     handlers: Vec<Phase>,
     /// Finds the next event, if the model has any.
-    next_due: Option<Task<Option<Due>>>,
+    next_due: Option<SystemRunner<Option<DueEvent>>>,
     maintenance: Maintenance,
-    metrics: Vec<(String, bool, Observer<Metric>)>,
-    stop_conditions: Vec<Observer<bool>>,
-    resources: StateRegistry,
+    metrics: Vec<(String, bool, ReadOnlyRunner<Metric>)>,
+    stop_conditions: Vec<ReadOnlyRunner<bool>>,
+    registry: StateRegistry,
     settler: Settler,
     reorderer: Reorderer,
     /// Whether rows are shuffled after each step, where they would now and then be sorted.
-    shuffles: bool,
+    shuffles_rows: bool,
 
-    settling: Duration,
-    sorting: Duration,
+    settle_time: Duration,
+    sort_time: Duration,
     /// Only if it is split over ranks.
     migration: Option<Migration>,
-    migrating: Duration,
+    migration_time: Duration,
     /// Whether another rank has asked for the run to be broken off.
-    is_asked_to_end: bool,
+    is_interrupted: bool,
     agent_steps: u64,
     stopped: bool,
     failure: Option<Error>,
@@ -113,7 +114,7 @@ impl Simulation {
                     break;
                 }
                 sim.step_watched(&mut |_, _| Ok(()))?;
-                if after_step(sim)?.is_break() || sim.is_asked_to_end {
+                if after_step(sim)?.is_break() || sim.is_interrupted {
                     break;
                 }
             }
@@ -164,9 +165,10 @@ impl Simulation {
         rule: impl Rule<M, Output = T>,
     ) -> Result<T, Error> {
         // The result is boxed, so that the rest need not be compiled for each `T`.
-        let seen = self
-            .inspect_any(boxed_with(rule.system(), |seen| Box::new(seen) as Box<dyn Any + Send>))?;
-        Ok(*seen.downcast().expect("it was boxed above"))
+        let result = self.inspect_any(boxed_with(rule.system(), |result| {
+            Box::new(result) as Box<dyn Any + Send>
+        }))?;
+        Ok(*result.downcast().expect("it was boxed above"))
     }
 
     fn inspect_any(
@@ -175,30 +177,31 @@ impl Simulation {
     ) -> Result<Box<dyn Any + Send>, Error> {
         self.require_whole()?;
         self.in_pool(|Self { world, maintenance, context, .. }| {
-            let observer = Observer::new(system, world, &maintenance.indexes);
-            let seen =
+            let observer = ReadOnlyRunner::new(system, world, &maintenance.indexes);
+            let result =
                 observer.and_then(|mut observer| observer.run(world, &mut maintenance.indexes));
-            let seen =
-                seen.and_then(|seen| seen.ok_or_else(|| Error::model("a parameter skipped it")));
-            seen.map_err(|error| error.within(format!("the inspection {}", moment(context))))
+            let result = result
+                .and_then(|result| result.ok_or_else(|| Error::model("a parameter skipped it")));
+            result
+                .map_err(|error| error.within(format!("the inspection {}", describe_step(context))))
         })
     }
 
     /// Computes the metric of this name.
     pub fn metric(&mut self, name: &str) -> Result<Metric, Error> {
         self.in_pool(|sim| {
-            let Some(place) = sim.metrics.iter().position(|(known, ..)| known == name) else {
+            let Some(index) = sim.metrics.iter().position(|(known, ..)| known == name) else {
                 let hint = suggest(name, sim.metrics.iter().map(|(name, ..)| name.as_str()));
                 return Err(Error::input(format!("there is no metric `{name}`; {hint}")));
             };
-            sim.announce(|| Command::Metric(name.to_owned()))?;
-            sim.metric_at(place)
+            sim.broadcast(|| Command::Metric(name.to_owned()))?;
+            sim.metric_at(index)
         })
     }
 
-    fn metric_at(&mut self, place: usize) -> Result<Metric, Error> {
-        self.migrate_for(|sim| &sim.metrics[place].2.task.access)?;
-        let (name, _, metric) = &mut self.metrics[place];
+    fn metric_at(&mut self, index: usize) -> Result<Metric, Error> {
+        self.migrate_for(|sim| &sim.metrics[index].2.runner.access)?;
+        let (name, _, metric) = &mut self.metrics[index];
         let value = metric
             .run(&mut self.world, &mut self.maintenance.indexes)
             .map(|value| value.unwrap_or(Metric::Undefined));
@@ -208,7 +211,9 @@ impl Simulation {
                 .require_agreement(&|| Hasher::of(0, &value.to_string()))
                 .map(|()| value)
         });
-        value.map_err(|error| error.within(format!("metric `{name}` {}", moment(&self.context))))
+        value.map_err(|error| {
+            error.within(format!("metric `{name}` {}", describe_step(&self.context)))
+        })
     }
 
     /// Computes all metrics, in the order declared.
@@ -221,25 +226,25 @@ impl Simulation {
     /// resources, and the mail and events that wait.
     pub fn state_hash(&mut self) -> Result<StateHash, Error> {
         self.in_pool(|sim| {
-            sim.announce(|| Command::Hash).and_then(|()| hash_now(&mut sim.world, &sim.resources))
+            sim.broadcast(|| Command::Hash).and_then(|()| hash_now(&mut sim.world, &sim.registry))
         })
     }
 
     /// The time the steps have spent in each phase, and then in the framework's own work.
     pub fn profile(&self) -> Vec<(String, Duration)> {
         let phases = self.handlers.iter().chain(&self.phases);
-        let phases = phases.map(|phase| (phase.name.as_str(), phase.spent));
+        let phases = phases.map(|phase| (phase.name.as_str(), phase.time_spent));
         let indexes =
-            self.maintenance.indexes.iter().map(|index| (index.name.as_str(), index.spent));
+            self.maintenance.indexes.iter().map(|index| (index.name.as_str(), index.time_spent));
         let rest = [
-            (REQUESTS, self.maintenance.spent),
-            (SETTLE, self.settling),
-            (SORT_ROWS, self.sorting),
-            (MIGRATE, self.migrating),
+            (REQUESTS, self.maintenance.time_spent),
+            (SETTLE, self.settle_time),
+            (SORT_ROWS, self.sort_time),
+            (MIGRATE, self.migration_time),
         ];
         let maintenance = indexes.chain(rest);
-        let rows = phases.chain(maintenance.filter(|(_, spent)| !spent.is_zero()));
-        rows.map(|(name, spent)| (name.to_owned(), spent)).collect()
+        let rows = phases.chain(maintenance.filter(|(_, time_spent)| !time_spent.is_zero()));
+        rows.map(|(name, time_spent)| (name.to_owned(), time_spent)).collect()
     }
 
     pub(crate) fn in_pool<T: Send>(
@@ -253,10 +258,10 @@ impl Simulation {
     }
 }
 
-fn hash_now(world: &mut World, resources: &StateRegistry) -> Result<StateHash, Error> {
+fn hash_now(world: &mut World, registry: &StateRegistry) -> Result<StateHash, Error> {
     catch(|| {
         Population::flush_staged_spawns(world);
-        resources.hash(world)
+        registry.hash(world)
     })
 }
 

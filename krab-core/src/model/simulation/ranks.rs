@@ -11,7 +11,7 @@ use super::stored::save;
 use crate::base::{Error, catch, timed};
 use crate::context::{Topic, unsplittable};
 use crate::distributed::{Communicator, Migration, SplitPlan};
-use crate::schedule::{Phase, moment};
+use crate::schedule::{Phase, describe_step};
 
 /// What profiles call the moving of agents and bands.
 pub(super) const MIGRATE: &str = "migrate";
@@ -40,7 +40,8 @@ pub fn follow(
     let outcome = sim.in_pool(|sim| {
         loop {
             let waiting = Command::Waiting(interrupt().is_break());
-            match catch(|| Ok(context.ranks().share(Topic::Command, waiting).swap_remove(0)))? {
+            match catch(|| Ok(context.ranks().all_gather(Topic::Command, waiting).swap_remove(0)))?
+            {
                 Command::Step => sim.step_watched(&mut |_, _| Ok(()))?,
                 Command::Metric(name) => _ = sim.metric(&name)?,
                 Command::Hash => _ = sim.state_hash()?,
@@ -64,22 +65,22 @@ impl Simulation {
         }
         catch(|| {
             let indexes = self.maintenance.indexes.iter().map(|index| index.resource).collect();
-            let migration = Migration::new(plan, ranks, indexes, &self.resources, &mut self.world);
+            let migration = Migration::new(plan, ranks, indexes, &self.registry, &mut self.world);
             for phase in setups.iter().chain(&self.phases) {
                 migration.require_splittable(
                     &format!("its phase `{}`", phase.name),
-                    &phase.task.access,
-                    phase.task.has_commands(),
+                    &phase.runner.access,
+                    phase.runner.has_commands(),
                 );
             }
             let metrics = self
                 .metrics
                 .iter()
-                .map(|(name, _, metric)| (format!("its metric `{name}`"), &metric.task.access));
+                .map(|(name, _, metric)| (format!("its metric `{name}`"), &metric.runner.access));
             let conditions = self
                 .stop_conditions
                 .iter()
-                .map(|one| ("its stop condition".to_owned(), &one.task.access));
+                .map(|one| ("its stop condition".to_owned(), &one.runner.access));
             metrics
                 .chain(conditions)
                 .for_each(|(name, access)| migration.require_splittable(&name, access, false));
@@ -92,18 +93,18 @@ impl Simulation {
     /// A metric that cannot be split must not wait for the end of the run to say so.
     pub(super) fn try_metrics_if_split(&mut self) -> Result<(), Error> {
         let count = if self.migration.is_some() { self.metrics.len() } else { 0 };
-        let tried = (0..count).try_for_each(|place| self.metric_at(place).map(drop));
+        let tried = (0..count).try_for_each(|index| self.metric_at(index).map(drop));
         tried.map_err(|error| error.within("a split run tries its metrics at the start"))
     }
 
     /// On rank 0 of a split simulation, tells the others what comes next.
-    pub(super) fn announce(&mut self, command: impl FnOnce() -> Command) -> Result<(), Error> {
+    pub(super) fn broadcast(&mut self, command: impl FnOnce() -> Command) -> Result<(), Error> {
         let ranks = self.context.ranks();
         if !ranks.is_split() || ranks.rank() > 0 {
             return Ok(());
         }
-        let replies = catch(|| Ok(ranks.share(Topic::Command, command())))?;
-        self.is_asked_to_end |= replies.iter().any(|reply| matches!(reply, Command::Waiting(true)));
+        let replies = catch(|| Ok(ranks.all_gather(Topic::Command, command())))?;
+        self.is_interrupted |= replies.iter().any(|reply| matches!(reply, Command::Waiting(true)));
         Ok(())
     }
 
@@ -129,15 +130,15 @@ impl Simulation {
     pub(super) fn migrate(&mut self, may_rebalance: bool) -> Result<(), Error> {
         let Some(migration) = &mut self.migration else { return Ok(()) };
         let ranks = self.context.ranks();
-        let moved = timed(MIGRATE, &mut self.migrating, || {
+        let moved = timed(MIGRATE, &mut self.migration_time, || {
             if may_rebalance && migration.rebalance(ranks, &mut self.world) {
-                self.maintenance.indexes.iter_mut().for_each(|index| index.forget());
+                self.maintenance.indexes.iter_mut().for_each(|index| index.invalidate());
             }
             migration.migrate(ranks, &mut self.world, &mut self.settler);
             Ok(())
         });
         moved.map_err(|error| {
-            error.within(format!("moving agents between ranks {}", moment(&self.context)))
+            error.within(format!("moving agents between ranks {}", describe_step(&self.context)))
         })
     }
 
@@ -152,14 +153,14 @@ impl Simulation {
     /// Notes that the phase with this index has run, and may have moved agents out of their bands.
     pub(super) fn note_moves_by(&mut self, phase: usize) {
         if let Some(migration) = &mut self.migration {
-            migration.note_moves_by(&self.phases[phase].task.access);
+            migration.note_moves_by(&self.phases[phase].runner.access);
         }
     }
 
     /// Notes that agents have been added, and may be outside their bands.
     pub(super) fn note_new_agents(&mut self) {
         if let Some(migration) = &mut self.migration {
-            migration.is_scattered = true;
+            migration.needs_migration = true;
         }
     }
 }

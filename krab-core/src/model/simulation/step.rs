@@ -6,8 +6,8 @@ use super::ranks::Command;
 use super::{PhaseWatcher, SORT_ROWS, Simulation, hash_now};
 use crate::base::{Error, Key, catch, timed};
 use crate::lifecycle::{Population, Settler};
-use crate::messaging::Due;
-use crate::schedule::{SETTLE, moment};
+use crate::messaging::DueEvent;
+use crate::schedule::{SETTLE, describe_step};
 
 /// What `--check` calls the events of a step.
 const EVENTS: &str = "its events";
@@ -21,40 +21,42 @@ impl Simulation {
     }
 
     fn try_step(&mut self, watcher: &mut PhaseWatcher<'_>) -> Result<(), Error> {
-        self.announce(|| Command::Step)?;
+        self.broadcast(|| Command::Step)?;
         self.context.begin_step();
         let step = self.context.step();
         self.agent_steps += Population::of(&self.world).all_living() as u64;
         self.handle_events(watcher)?;
-        for place in 0..self.phases.len() {
-            if self.phases[place].steps.include(step) {
-                self.migrate_for(|sim| &sim.phases[place].task.access)?;
-                self.phases[place].run(
-                    place,
+        for phase_index in 0..self.phases.len() {
+            if self.phases[phase_index].steps.include(step) {
+                self.migrate_for(|sim| &sim.phases[phase_index].runner.access)?;
+                self.phases[phase_index].run(
+                    phase_index,
                     None,
                     &mut self.world,
                     &self.context,
                     &mut self.maintenance,
                 )?;
                 self.change_components()?;
-                self.note_moves_by(place);
-                let name = &self.phases[place].name;
-                watcher(name, &mut || hash_now(&mut self.world, &self.resources))?;
+                self.note_moves_by(phase_index);
+                let name = &self.phases[phase_index].name;
+                watcher(name, &mut || hash_now(&mut self.world, &self.registry))?;
             }
         }
         self.settle(Settler::settle)?;
-        watcher(SETTLE, &mut || hash_now(&mut self.world, &self.resources))?;
+        watcher(SETTLE, &mut || hash_now(&mut self.world, &self.registry))?;
         self.finish_step()
     }
 
     fn handle_events(&mut self, watcher: &mut PhaseWatcher<'_>) -> Result<(), Error> {
         let Some(next_due) = &mut self.next_due else { return Ok(()) };
         let (world, context) = (&mut self.world, &*self.context);
-        let when = |error: Error| error.within(moment(context));
-        while let Some(Due { handler, sequence }) = next_due.run(world).map_err(when)?.flatten() {
-            let place = self.phases.len() + handler;
+        let when = |error: Error| error.within(describe_step(context));
+        while let Some(DueEvent { handler, sequence }) =
+            next_due.run(world).map_err(when)?.flatten()
+        {
+            let phase_index = self.phases.len() + handler;
             self.handlers[handler].run(
-                place,
+                phase_index,
                 Some(sequence),
                 world,
                 context,
@@ -64,7 +66,7 @@ impl Simulation {
         context.set_time(context.step() as f64);
         // Only now, as it costs time for every agent of the model.
         self.change_components()?;
-        watcher(EVENTS, &mut || hash_now(&mut self.world, &self.resources))
+        watcher(EVENTS, &mut || hash_now(&mut self.world, &self.registry))
     }
 
     pub(super) fn change_components(&mut self) -> Result<(), Error> {
@@ -82,24 +84,26 @@ impl Simulation {
         how: fn(&mut Settler, &mut World) -> Result<(), Error>,
     ) -> Result<(), Error> {
         self.note_new_agents();
-        timed(SETTLE, &mut self.settling, || how(&mut self.settler, &mut self.world)).map_err(
-            |error| error.within(format!("settling births and deaths {}", moment(&self.context))),
+        timed(SETTLE, &mut self.settle_time, || how(&mut self.settler, &mut self.world)).map_err(
+            |error| {
+                error.within(format!("settling births and deaths {}", describe_step(&self.context)))
+            },
         )
     }
 
     pub(super) fn finish_step(&mut self) -> Result<(), Error> {
         let step = self.context.step();
-        if self.shuffles {
+        if self.shuffles_rows {
             self.reorderer.shuffle(&mut self.world, Key::new(step));
         } else if step.is_multiple_of(STEPS_BETWEEN_SORTS) {
             self.migrate(true)?;
-            timed(SORT_ROWS, &mut self.sorting, || {
+            timed(SORT_ROWS, &mut self.sort_time, || {
                 self.reorderer.sort_by_place(&mut self.world);
                 Ok(())
             })?;
         }
         for nth in 0..self.stop_conditions.len() {
-            self.migrate_for(|sim| &sim.stop_conditions[nth].task.access)?;
+            self.migrate_for(|sim| &sim.stop_conditions[nth].runner.access)?;
             let holds =
                 self.stop_conditions[nth].run(&mut self.world, &mut self.maintenance.indexes);
             let holds = holds.and_then(|holds| {
@@ -108,8 +112,8 @@ impl Simulation {
                     .require_agreement(&|| (holds == Some(true)).into())
                     .map(|()| holds)
             });
-            let place = || format!("the stop condition {}", moment(&self.context));
-            self.stopped |= holds.map_err(|error| error.within(place()))? == Some(true);
+            let location = || format!("the stop condition {}", describe_step(&self.context));
+            self.stopped |= holds.map_err(|error| error.within(location()))? == Some(true);
         }
         let population = Population::of(&self.world);
         for (kind, kind_table) in population.store.kinds().iter().enumerate() {

@@ -11,15 +11,15 @@ use crate::snapshot::StateTable;
 
 /// All that the model declares, in that order.
 pub fn tables(sim: &Simulation) -> Vec<StateTable> {
-    sim.resources.tables(&sim.world)
+    sim.registry.tables(&sim.world)
 }
 
 /// Gives `sink` the rows of the table with this index among [`tables`]: for a log, those of the last step.
 pub fn save(sim: &mut Simulation, table: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
     sim.in_pool(|sim| {
-        sim.announce(|| Command::Save(table))?;
+        sim.broadcast(|| Command::Save(table))?;
         catch(|| {
-            sim.resources.adapter(table).save(&sim.world, sink);
+            sim.registry.adapter(table).save(&sim.world, sink);
             Ok(())
         })
     })
@@ -29,7 +29,7 @@ pub fn save(sim: &mut Simulation, table: usize, sink: &mut Sink<'_>) -> Result<(
 pub fn progress(sim: &Simulation) -> Result<Progress, Error> {
     sim.failure.clone().map_or(Ok(()), Err)?;
     let population = Population::of(&sim.world);
-    sim.resources.refuse_undeclared(&sim.world)?;
+    sim.registry.refuse_undeclared(&sim.world)?;
     Ok(Progress {
         step: sim.steps_done(),
         next_id: population.store.next_id,
@@ -47,7 +47,7 @@ impl Simulation {
     pub fn keep_logs(&mut self) -> Result<(), Error> {
         self.in_pool(|sim| {
             sim.context.keep_logs();
-            sim.announce(|| Command::KeepLogs)
+            sim.broadcast(|| Command::KeepLogs)
         })
     }
 

@@ -18,7 +18,7 @@ use crate::storage::{AgentId, AgentStore, Component, Coordinates, IdColumns, Pla
 /// order may change at any step.
 pub struct SimulationView<'a> {
     world: &'a World,
-    resources: &'a StateRegistry,
+    registry: &'a StateRegistry,
 }
 
 /// Runs `look`, which may [`fail`](crate::base::fail), inside the simulation's pool.
@@ -28,7 +28,7 @@ pub fn view_of<T: Send>(
 ) -> Result<T, Error> {
     sim.require_whole()?;
     sim.in_pool(|sim| {
-        catch(|| Ok(look(&SimulationView { world: &sim.world, resources: &sim.resources })))
+        catch(|| Ok(look(&SimulationView { world: &sim.world, registry: &sim.registry })))
     })
 }
 
@@ -44,12 +44,12 @@ impl SimulationView<'_> {
 
     /// All that the model declares.
     pub fn tables(&self) -> Vec<StateTable> {
-        self.resources.tables(self.world)
+        self.registry.tables(self.world)
     }
 
     /// Gives `sink` the rows of the table with this index.
     pub fn save(&self, table: usize, sink: &mut Sink<'_>) {
-        self.resources.adapter(table).save(self.world, sink);
+        self.registry.adapter(table).save(self.world, sink);
     }
 
     /// A resource or a constant.
