@@ -1,4 +1,5 @@
-//! How a phase reaches agents: all at once in parallel passes, or one at a time in a scene.
+//! The parameters through which a phase reads and changes agents: all at once in parallel passes
+//! with [`Agents`], or one at a time in a [`Scene`].
 
 mod agents;
 mod scene;

@@ -3,7 +3,7 @@
 /// The bits in one word of a bit set.
 pub(crate) const WORD: usize = u64::BITS as usize;
 
-/// The places of the ones in `bits`, ascending.
+/// The indices of the set bits in `bits`, ascending.
 #[inline(always)]
 pub fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {

@@ -2,8 +2,8 @@
 
 use super::pages::make_room;
 
-/// A hash table for look-ups. Its order depends on what was inserted when, so no result may follow
-/// that order.
+/// A hash table for look-ups. Its iteration order depends on the order of insertion, so no result
+/// may depend on iterating over it.
 pub type FixedMap<K, V> = hashbrown::HashMap<K, V, foldhash::fast::FixedState>;
 
 /// The first `len` items of `buffer`, which grows as needed and never shrinks.

@@ -13,5 +13,6 @@ pub trait Data: Serialize + DeserializeOwned + Send + Sync + 'static {}
 #[diagnostic::do_not_recommend]
 impl<T: Serialize + DeserializeOwned + Send + Sync + 'static> Data for T {}
 
-/// The derives call it for each field, so that an error says `Data` and not only serde's names.
+/// Requires `T: Data`. The derives call it for each field, so that a compile error names `Data` and
+/// not only serde's traits.
 pub const fn storable<T: Data>() {}

@@ -1,4 +1,4 @@
-//! What goes wrong, and how it gets from a worker thread to the caller.
+//! The error type, and how an error gets from a worker thread to the caller.
 
 use std::any::Any;
 use std::fmt;
@@ -11,7 +11,7 @@ pub struct Error {
     message: String,
 }
 
-/// Who can mend an [`Error`].
+/// The category of an [`Error`], which tells who can fix it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -31,7 +31,7 @@ impl Error {
         Self { kind, message: message.into() }
     }
 
-    /// Who can mend it.
+    /// The category of the error.
     pub fn kind(&self) -> ErrorKind {
         self.kind
     }
@@ -86,7 +86,8 @@ pub fn short_name<T: ?Sized>() -> String {
     disqualified::ShortName::of::<T>().to_string()
 }
 
-/// Suggests the nearest of `known` if one is near, and lists them otherwise.
+/// A hint for an `unknown` name: the most similar of the `known` names if one is close, and
+/// otherwise a list of them all.
 pub fn suggest<'a>(unknown: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
     let lower = unknown.to_lowercase();
     let scored = known.clone().map(|name| (strsim::jaro_winkler(&lower, name), name));

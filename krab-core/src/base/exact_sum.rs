@@ -1,4 +1,5 @@
-//! A sum of floats with no rounding on the way, and so no dependence on order.
+//! An exact sum of floats. Nothing is rounded until the end, so the order of the terms does not
+//! matter.
 
 use super::bits::set_bits;
 
@@ -47,7 +48,8 @@ impl ExactSum {
         self.non_finite += other.non_finite;
     }
 
-    /// For another rank: what is not finite, which limbs are in use, and those.
+    /// Encodes the sum for another rank: the non-finite part, the mask of the limbs in use, and
+    /// then those limbs.
     pub(crate) fn to_words(&self) -> Vec<i128> {
         let head = [self.non_finite.to_bits(), self.limbs_in_use].map(i128::from);
         head.into_iter().chain(set_bits(self.limbs_in_use).map(|limb| self.limbs[limb])).collect()
@@ -73,7 +75,7 @@ impl ExactSum {
     fn non_finite(&self) -> Option<f64> {
         match self.non_finite {
             0.0 => None,
-            // The bits of a NaN would depend on which came first.
+            // Always the same NaN, as the bits of `sum` depend on the order of the terms.
             sum if sum.is_nan() => Some(f64::NAN),
             sum => Some(sum),
         }

@@ -10,10 +10,11 @@ use super::error::{Error, ErrorKind, fail};
 
 const MIB: u64 = 1 << 20;
 
-/// Smaller simulations never ask the operating system, which takes longer than they do.
+/// Up to this total, claims succeed without asking the operating system for its free memory. Asking
+/// takes longer than such a small simulation does.
 const UNCHECKED_BYTES: u64 = 16 * MIB;
 
-/// Large allocations are claimed here before they are made.
+/// The memory budget of one simulation. Large allocations are claimed here before they are made.
 pub struct Memory {
     limit: OnceLock<u64>,
     claimed: AtomicU64,
@@ -22,8 +23,8 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Without a `limit`, the budget is what the machine has free when it first matters,
-    /// divided among so many `processes_on_host`.
+    /// Without a `limit`, the budget is the machine's free memory when it is first needed, divided
+    /// by `processes_on_host`.
     pub(crate) fn new(limit: Option<u64>, processes_on_host: u64) -> Self {
         Self {
             limit: limit.map_or_else(OnceLock::new, OnceLock::from),
@@ -57,7 +58,7 @@ impl Memory {
         })
     }
 
-    /// Gives back what has been claimed.
+    /// Returns `bytes` that were claimed to the budget.
     pub fn release(&self, bytes: usize) {
         self.claimed.fetch_sub(bytes as u64, Relaxed);
     }
@@ -74,7 +75,8 @@ pub struct Reservation {
 }
 
 impl Reservation {
-    /// Fails the running phase unless there is room for `count` of `what`, of `bytes_each`.
+    /// Grows the reservation to `count` items of `bytes_each`. If they do not fit, it fails the
+    /// running phase with an error that calls them `what`.
     #[inline]
     pub fn cover(&mut self, memory: &Memory, count: usize, bytes_each: usize, what: &str) {
         if count > self.count {
@@ -92,7 +94,8 @@ impl Reservation {
     }
 }
 
-/// The least of what the machine, the control group (a container, a Slurm job) and `ulimit` allow.
+/// The bytes that a run may use: 15/16 of the least that the machine, the control group (a
+/// container, a Slurm job) and `ulimit` allow.
 pub fn free_memory() -> Option<u64> {
     let mut system = System::new().ok()?;
     system.refresh_memory();

@@ -4,7 +4,8 @@ use std::fmt;
 
 use super::number::Number;
 
-/// The value of a metric. A metric's function may return any [`Number`]. It compares with `i64` and `f64`.
+/// The value of a metric: a number that a model reports. A metric's function may return any
+/// [`Number`]. A `Metric` can be compared with an `i64` or an `f64`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Metric {
@@ -12,7 +13,7 @@ pub enum Metric {
     Integer(i128),
     /// Any other finite number.
     Real(f64),
-    /// No value: `None`, or a float that is not finite, such as the mean of nobody.
+    /// No value: `None`, or a float that is not finite, such as the mean over no agents.
     Undefined,
 }
 
@@ -45,7 +46,8 @@ impl fmt::Display for Metric {
     }
 }
 
-// With a second type of integer, models' literals would no longer be inferred.
+// Only `i64`: with a second integer type, the type of a literal in a model's comparison could no
+// longer be inferred.
 impl PartialEq<i64> for Metric {
     fn eq(&self, &integer: &i64) -> bool {
         *self == Self::Integer(integer.into()) || *self == Self::Real(integer as f64)

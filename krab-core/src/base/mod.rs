@@ -1,5 +1,5 @@
-//! What knows nothing of agents: errors, keyed randomness, exact sums, parallel tasks, sorting,
-//! memory and time.
+//! Utilities that know nothing of agents: errors, keyed randomness, exact sums, parallel tasks,
+//! sorting, memory and timing.
 
 mod bits;
 mod collections;

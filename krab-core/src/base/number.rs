@@ -10,7 +10,7 @@ use super::sum::{PartialSum, Summable};
     note = "give an integer, a float, a `bool`, or an `Option` of one"
 )]
 pub trait Number: Copy {
-    /// Itself, without the `Option`.
+    /// The number's type without the `Option`.
     type Value;
     #[doc(hidden)]
     const SEAL: Seal;
@@ -18,7 +18,8 @@ pub trait Number: Copy {
     const IS_WHOLE: bool;
     #[doc(hidden)]
     fn to_f64(self) -> Option<f64>;
-    /// An integer itself, or one in the same order as the floats. `None` for NaN too.
+    /// An integer that sorts as the number does. An integer is its own rank. `None` and NaN have no
+    /// rank.
     #[doc(hidden)]
     fn rank(self) -> Option<i128>;
     #[doc(hidden)]
@@ -78,16 +79,17 @@ impl<N: Number> Number for Option<N> {
     }
 }
 
-/// A negative float's bits count the wrong way. Turning them round twice gives them back.
+/// Maps a float's bits to an integer that sorts as the float does, by inverting the magnitude of
+/// negative floats. The function is its own inverse.
 #[inline(always)]
 fn to_sortable_bits(bits: i64) -> i64 {
     if bits < 0 { bits ^ i64::MAX } else { bits }
 }
 
-/// A term whose "total" is the greatest of all, or with a `SIGN` of -1 the least.
+/// A [`Summable`] whose total is the greatest term or, with a `SIGN` of -1, the least.
 pub struct Extreme<N, const SIGN: i128>(pub N);
 
-/// The greatest rank so far, which starts below all.
+/// The greatest [`Number::rank`] so far. It starts below every rank.
 pub struct GreatestRank(i128);
 
 impl Default for GreatestRank {
@@ -119,7 +121,7 @@ impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
     }
 }
 
-/// A term whose "total" is the mean of all that have a value.
+/// A [`Summable`] whose total is the mean of the terms that are not `None`.
 pub struct Mean<N>(pub N);
 
 impl<N: Number> Summable for Mean<N> {

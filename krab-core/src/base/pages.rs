@@ -1,5 +1,5 @@
-//! Advice to the operating system on large arrays. Left alone, fresh memory arrives a page at a
-//! time in the one thread that first writes it, which takes longer than the writing.
+//! Advice to the operating system on large arrays. Without it, new memory is mapped a page at a
+//! time by the one thread that first writes it. Those page faults take longer than the writing.
 #![expect(unsafe_code, reason = "`madvise` is a system call")]
 
 use std::cell::UnsafeCell;
@@ -7,17 +7,18 @@ use std::ops::Range;
 
 use super::parallel::each_task;
 
-/// Bytes to a task, and the fewest that are worth asking for.
+/// The bytes that one task maps. Smaller ranges are not worth a system call.
 const BYTES_PER_TASK: usize = 1 << 18;
 
-/// Prepares the items in `soon`, of an array at `start`, to be written.
+/// Maps the pages of the items at the indices `soon`, in an array at `start`, so that writing them
+/// causes no page faults.
 ///
 /// It is only advice, and changes no content. Not for use inside a task.
 pub fn prepare<T>(start: *const T, soon: Range<usize>) {
     prepare_bytes(start.addr(), size_of::<T>(), soon);
 }
 
-/// The same for items of `size` bytes.
+/// Like [`prepare`], for items of `size` bytes.
 pub(crate) fn prepare_bytes(start: usize, size: usize, soon: Range<usize>) {
     let (first, end) = (start + soon.start * size, start + soon.end * size);
     if soon.len() * size >= BYTES_PER_TASK {
@@ -32,7 +33,8 @@ fn populate(bytes: Range<usize>) {
     unsafe { advise(bytes, Advice::Populate) };
 }
 
-/// Gives the pages that hold nothing but `numbers` back, after which those read as zero.
+/// Returns the pages that hold nothing but `numbers` to the operating system. Those pages then read
+/// as zero.
 ///
 /// # Safety
 /// Nothing else uses the numbers meanwhile, and any bits are valid for them.

@@ -7,7 +7,8 @@ use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
 use tracing::span::EnteredSpan;
 
-/// Rows to a task. A population of one chunk stays on the calling thread.
+/// The rows in a *chunk*, which is the work of one task. A population of one chunk stays on the
+/// calling thread.
 pub const CHUNK: usize = 2048;
 
 /// Runs `work` on each task, inside a profiler zone named `zone`.
@@ -33,8 +34,8 @@ where
     tasks.with_producer(Splitter { zone, count, work, merge })
 }
 
-/// Halves the tasks down to single ones. rayon's own splitting stops early, which leaves one thread
-/// waiting for a long run, and is compiled anew for every pass.
+/// Splits the tasks in halves until each stands alone. rayon's own splitting stops early, which
+/// leaves one thread with a long run of tasks, and is compiled anew for every pass.
 struct Splitter<W, M> {
     zone: &'static str,
     count: usize,
@@ -66,7 +67,8 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Like [`reduce_tasks`], for tasks that own pieces of uneven length.
 ///
-/// `split` takes what belongs to some tasks, and cuts off the part of the first ones, which it is given.
+/// `whole` is the data of all tasks. `split` gets the data of some tasks and the range of the first
+/// few of them, and divides the data into the part of those few and the rest.
 pub fn reduce_pieces<P: Send, T: Default + Send>(
     zone: &'static str,
     tasks: Range<usize>,
@@ -85,7 +87,8 @@ pub fn reduce_pieces<P: Send, T: Default + Send>(
 
 const HAS_RUN: &str = "a share is reduced once";
 
-/// Some of the tasks. This is compiled for every pass of a model, so it is kept short.
+/// A range of tasks, with their data. This is compiled for every pass of a model, so it is kept
+/// short.
 struct Subtasks<'a, P, T, S, W, M> {
     zone: &'static str,
     tasks: Range<usize>,
@@ -122,7 +125,7 @@ where
     }
 }
 
-/// Not generic, as rayon's part would be a third of a model's code.
+/// Not generic, because rayon's `join` would otherwise make up a third of a model's compiled code.
 #[inline(never)]
 fn join(a: &mut dyn Reduce, b: &mut dyn Reduce) {
     rayon::join(|| a.reduce(), || b.reduce());
@@ -133,7 +136,8 @@ fn enter(zone: &'static str) -> EnteredSpan {
     tracing::trace_span!(target: "krab", "task", zone).entered()
 }
 
-/// Keeps what one task writes off the cache lines of its neighbours in an array.
+/// A value on cache lines of its own, so that tasks that write neighbouring items of an array do
+/// not slow each other down (false sharing).
 #[derive(Default)]
 #[repr(align(128))]
 pub struct Padded<T>(pub T);

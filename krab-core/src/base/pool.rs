@@ -10,15 +10,16 @@ use super::error::Error;
 /// The most threads a simulation can be given.
 pub const MAX_THREADS: usize = 1024;
 
-/// As much as a main thread has, since a model's rules run here and not there.
+/// The stack size of a worker. It matches a main thread's, because a model's rules run on the
+/// workers.
 const STACK_BYTES: usize = 8 << 20;
 
-/// A pool of the simulation's own, or else whichever it is called from.
+/// A thread pool: either the simulation's own, or the rayon pool that it is called from.
 #[derive(Clone)]
 pub struct Pool(Option<Arc<ThreadPool>>);
 
 impl Pool {
-    /// `None` is the caller's pool, and 0 a thread for each core.
+    /// A pool of `threads` threads. `None` means the caller's pool, and 0 a thread for each core.
     pub fn new(threads: Option<usize>) -> Result<Self, Error> {
         let threads = match threads {
             None => return Ok(Self(None)),
@@ -39,13 +40,13 @@ impl Pool {
         }
     }
 
-    /// How many threads it has.
+    /// How many threads the pool has.
     pub fn threads(&self) -> usize {
         self.0.as_deref().map_or_else(rayon::current_num_threads, ThreadPool::current_num_threads)
     }
 
-    /// Runs `work` on a thread of the pool. Coming from outside takes over 10 µs, and from inside
-    /// nothing, so whole runs go through here once.
+    /// Runs `work` on a thread of the pool. Entering the pool from outside takes over 10 µs and is
+    /// free from inside, so a whole run enters only once.
     pub fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let (mut work, mut outcome) = (Some(work), None);
         self.install(&mut || outcome = work.take().map(|work| work()));

@@ -1,4 +1,4 @@
-//! Ways to keep a loop over scattered places from waiting for memory.
+//! Prefetching and batching, which keep a loop over scattered addresses from waiting for memory.
 #![expect(unsafe_code, reason = "the prefetch instruction is an intrinsic")]
 
 /// How many iterations ahead to prefetch: enough to cover a read from main memory.
@@ -22,10 +22,12 @@ pub(crate) fn prefetch_at<T>(address: *const T) {
     let _ = address;
 }
 
-/// Calls `read`, `update` and `write` for each item, each of them for four items before the next.
+/// Calls `read`, `update` and `write` for each item, in batches: four reads, then four updates,
+/// then four writes.
 ///
 /// Where loads may not overtake stores to unknown addresses, as in many virtual machines, a loop
-/// that reads an index and stores through it waits in every iteration. This waits in one of four.
+/// that reads an index and stores through it waits in every iteration. With batches, it waits once
+/// in four items.
 #[inline(always)]
 pub fn in_stages<T, A, B>(
     items: &[T],

@@ -13,24 +13,25 @@ pub const DIGIT_BITS: u32 = 11;
 /// A record to sort.
 #[derive(Clone, Copy, Default)]
 pub struct Keyed<V> {
-    /// What it is sorted by.
+    /// The sort key.
     pub key: u32,
-    /// What comes along.
+    /// The payload.
     pub value: V,
 }
 
-/// Fill [`records`](Self::records), then [`sort`](Self::sort) or [`partition`](Self::partition).
+/// A radix sorter. Fill [`records`](Self::records), then call [`sort`](Self::sort) or
+/// [`partition`](Self::partition).
 #[derive(Default)]
 pub struct Sorter<V> {
     records: Vec<Keyed<V>>,
     spare: Vec<Keyed<V>>,
     len: usize,
-    /// For each block of records and each digit: a count, then the next place to write.
+    /// For each block of records and each digit: a count, then the next index to write.
     cursors: Vec<u32>,
     starts: Vec<u32>,
 }
 
-/// An array that tasks write at places no other task writes.
+/// An array that many tasks write, each at indices of its own.
 struct Scatter<T>(*mut T);
 
 // SAFETY: sharing it only lets other threads move values into the array.
@@ -58,8 +59,8 @@ impl<V: Copy + Default + Send + Sync> Sorter<V> {
         &mut self.records[..self.len]
     }
 
-    /// Sorts by one digit: the `width` bits of `key - least` from `shift` upward. Also gives where
-    /// the records of each digit start, and where the last end.
+    /// Sorts by one digit: the `width` bits of `key - least` from `shift` upward. Returns the
+    /// records, and the index at which each digit starts, followed by the number of records.
     pub fn partition(
         &mut self,
         zone: &'static str,

@@ -1,4 +1,4 @@
-//! Keyed randomness: a draw follows from who draws and when, never from who drew before.
+//! Keyed randomness: a draw depends on who draws and when, never on who drew before.
 
 use std::convert::Infallible;
 
@@ -22,14 +22,15 @@ pub(crate) const fn folded_product(a: u64, b: u64) -> u64 {
     (product >> 64) as u64 ^ product as u64
 }
 
-/// A uniform number below `bound`, even to within `bound` over 2^64. Unlike `rand`'s ranges, no
-/// update of a dependency can change it.
+/// A uniform number below `bound`, with a bias of at most `bound` over 2^64. Unlike with `rand`'s
+/// ranges, no update of a dependency can change the result.
 #[inline(always)]
 pub fn below(rng: &mut (impl Rng + ?Sized), bound: usize) -> usize {
     ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
 }
 
-/// What the draws of a phase are for. It keeps passes, lots and the model's own draws apart.
+/// What the draws of a phase are for. It gives passes, lots (random tie-breaks) and the model's own
+/// draws separate streams.
 #[derive(Clone, Copy)]
 pub(crate) enum StreamUse {
     Pass = 1,
@@ -37,7 +38,7 @@ pub(crate) enum StreamUse {
     Model = 3,
 }
 
-/// A path such as (seed, step, phase, pass), mixed into one word.
+/// The seed of a family of streams: a path such as (seed, step, phase, pass), mixed into one word.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Key(pub(crate) u64);
 
@@ -56,17 +57,18 @@ impl Key {
         name.bytes().fold(self.then(name.len() as u64), |key, byte| key.then(byte.into()))
     }
 
-    /// The streams of all who draw under this key.
+    /// The streams under this key, one for each agent or cell.
     pub const fn streams(self) -> Streams {
         Streams(self.0, mix(self.0))
     }
 
-    /// The stream of one who draws alone.
+    /// One stream under this key, for a caller that needs no others.
     pub(crate) const fn stream(self, drawer: u64) -> Stream {
         self.streams().of(drawer)
     }
 
-    /// An agent's ticket in a lot; the lowest comes first. No two agents hold the same.
+    /// An agent's random priority in a lot (a random tie-break). The lowest ticket comes first, and
+    /// no two agents have the same.
     #[inline(always)]
     pub const fn ticket(self, drawer: u64) -> u64 {
         self.then(drawer).0
@@ -78,7 +80,7 @@ impl Key {
 pub struct Streams(u64, u64);
 
 impl Streams {
-    /// The key they come from.
+    /// The key that the streams come from.
     #[inline(always)]
     pub(crate) const fn key(self) -> Key {
         Key(self.0)
@@ -93,9 +95,11 @@ impl Streams {
     }
 }
 
-/// The random numbers of one agent or cell in one pass, or of the model in one phase.
+/// A random number generator that belongs to one agent or cell in one pass, or to the model in one
+/// phase.
 ///
 /// It implements `rand`'s traits, so `random_range`, `random_bool` and `rand_distr` all work.
+#[doc(alias("rng", "MersenneTwisterFast"))]
 #[derive(Debug)]
 pub struct Stream {
     state: u64,
@@ -109,7 +113,8 @@ impl Stream {
     #[inline(always)]
     #[track_caller]
     pub fn random_bool(&mut self, p: f64) -> bool {
-        // The bits of the numbers from +0 up to 1 are those below the bits of 1.
+        // One integer comparison checks the range: exactly the floats from +0 to just below 1 have
+        // bits below those of 1.
         if p.to_bits() >= 1f64.to_bits() {
             if p == 1.0 {
                 return true;
@@ -146,7 +151,8 @@ impl TryRng for Stream {
     }
 }
 
-/// Random numbers outside of any run: those of the `nth` that draws for a `purpose`.
+/// A stream for use outside of any run. Each `purpose` has its own streams, and `nth` picks one of
+/// them.
 pub fn stream(seed: u64, purpose: &str, nth: u64) -> Stream {
     Key::new(seed).then_name(purpose).stream(nth)
 }

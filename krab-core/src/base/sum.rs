@@ -32,7 +32,7 @@ pub trait Summable: Sized {
     fn list<'a>(sum: &'a mut Self::Sum, numbers: &mut Vec<PartialSum<'a>>);
 }
 
-/// One number of a sum, in the form that ranks exchange.
+/// One number of a sum, in the form that ranks (the processes of a split world) exchange.
 pub enum PartialSum<'a> {
     Whole(&'a mut i128),
     Real(&'a mut ExactSum),
@@ -43,7 +43,8 @@ pub enum PartialSum<'a> {
 pub trait Amount: Data + Copy + Default {
     #[doc(hidden)]
     const SEAL: Seal;
-    /// The exact sum of it and `amounts`, rounded once; `None` if that does not fit.
+    /// The exact sum of `self` and `amounts`, rounded once; `None` if the sum does not fit the
+    /// type.
     #[doc(hidden)]
     fn plus_all(self, amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self>;
 }
@@ -162,7 +163,7 @@ macro_rules! floats {
 
             #[inline]
             fn plus_all(self, mut amounts: impl ExactSizeIterator<Item = Self>) -> Option<Self> {
-                // One addition rounds once by itself.
+                // A single float addition already rounds only once.
                 if amounts.len() == 1 {
                     return amounts.next().map(|amount| self + amount);
                 }
@@ -218,7 +219,7 @@ macro_rules! tuples {
 tuples!((A 0, B 1) (A 0, B 1, C 2) (A 0, B 1, C 2, D 3));
 tuples!((A 0, B 1, C 2, D 3, E 4) (A 0, B 1, C 2, D 3, E 4, F 5));
 
-/// An array of sums; arrays of any length have no `Default` of their own.
+/// An array of sums. It is a newtype because arrays of arbitrary length do not implement `Default`.
 pub struct Sums<S, const N: usize>([S; N]);
 
 impl<S: Default, const N: usize> Default for Sums<S, N> {

@@ -1,16 +1,19 @@
-//! Which rank holds which lines of the world. Lines lie across its last axis, such as a grid's rows.
+//! How a split world is divided among ranks.
+//!
+//! The world is cut into *lines* across its last axis, such as the rows of a grid. Each rank holds
+//! a *band* of consecutive lines.
 
 use std::ops::Range;
 
 use crate::base::{Error, fail};
 
-/// New bands must lighten the heaviest by this share, as moving them takes time.
+/// Bands move only if that lowers the greatest load by this fraction, as moving them takes time.
 const MIN_GAIN: f64 = 0.05;
 
-/// A run of lines for each rank, in the order of the ranks.
+/// The band of each rank: a range of lines, in the order of the ranks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bands {
-    /// Where each starts, and where the last ends.
+    /// The first line of each band, followed by the number of lines.
     boundaries: Vec<u32>,
 }
 
@@ -31,12 +34,12 @@ impl Bands {
         }
     }
 
-    /// How many the world has.
+    /// How many lines the world has.
     pub fn lines(&self) -> u32 {
         self.boundaries[self.boundaries.len() - 1]
     }
 
-    /// Those of one rank.
+    /// The lines of one rank's band.
     #[inline]
     pub fn of(&self, rank: usize) -> Range<u32> {
         self.boundaries[rank]..self.boundaries[rank + 1]
@@ -66,8 +69,8 @@ impl Bands {
         [below, above].into_iter().take(2.min(ranks - 1))
     }
 
-    /// Better bands, if there are any. `samples` are lines in order, each with the load that it stands
-    /// for. Every line also has a load of its own.
+    /// Bands that share the load more evenly, if there are any. `samples` are lines in ascending
+    /// order, each with the load that it stands for. Every line also has `line_load`.
     pub(crate) fn balanced(
         &self,
         samples: &[(u32, f64)],

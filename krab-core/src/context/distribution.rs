@@ -6,8 +6,9 @@ use serde::de::DeserializeOwned;
 use crate::base::{Error, fail};
 use crate::encoding::{PackRange, Sink, pack, unpack_one};
 
-/// What the processes of a split world, called ranks, do together. The folder `distributed`
-/// implements it, and everything else calls it through [`Ranks`](super::Ranks).
+/// The collective operations of a split world's processes, which are called ranks. The
+/// `distributed` layer implements this trait, and everything else calls it through
+/// [`Ranks`](super::Ranks).
 ///
 /// All ranks must call the same methods in the same order. A method [`fail`]s if any rank has failed.
 pub(crate) trait Distribution: Send + Sync {
@@ -20,8 +21,9 @@ pub(crate) trait Distribution: Send + Sync {
     /// Sends `outgoing[r]` to rank `r`, and gives what each rank has sent to this one.
     fn exchange(&self, topic: Topic, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>>;
 
-    /// Gives `take` the index of each of the ascending `keys`, and its place among the keys of all
-    /// ranks. No two ranks have the same key. Returns the number of keys on all ranks.
+    /// Calls `take` for each of the ascending `keys`, with its index in `keys` and its index among
+    /// the sorted keys of all ranks. No two ranks have the same key. Returns the number of keys on
+    /// all ranks.
     fn merge_keys(&self, keys: &[u64], take: &mut dyn FnMut(usize, u32)) -> usize;
 
     /// Gives rank 0's `sink` the rows of all ranks, by ascending `key`. This rank has `count` rows,
@@ -38,7 +40,7 @@ pub(crate) trait Distribution: Send + Sync {
     fn concatenate_rows(&self, sink: &mut Sink<'_>, count: usize, parts: &PackRange<'_>);
 }
 
-/// What the row at an index is sorted by.
+/// A function from a row's index to its sort key.
 pub(crate) type RowKey<'a> = dyn Fn(usize) -> (u64, u64) + 'a;
 
 impl dyn Distribution + '_ {
@@ -52,7 +54,7 @@ impl dyn Distribution + '_ {
         self.exchange(topic, outgoing).iter().map(|bytes| decode(bytes)).collect()
     }
 
-    /// The `value` of every rank.
+    /// Sends `value` to all ranks, and gives the value of each, in the order of the ranks.
     pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(
         &self,
         topic: Topic,
@@ -91,7 +93,7 @@ fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
     })
 }
 
-/// The error for ranks that no longer do the same.
+/// The error for ranks that no longer make the same calls or hold the same values.
 pub fn diverged() -> Error {
     Error::model(
         "the ranks have gone separate ways; take totals from what passes and sums return, and keep \
@@ -99,7 +101,7 @@ pub fn diverged() -> Error {
     )
 }
 
-/// Ends a split run, because of `what` the model does.
+/// Fails a split run because of `what` the model does. `remedy` may be empty.
 #[cold]
 pub fn unsplittable(what: &str, remedy: &str) -> ! {
     let remedy = if remedy.is_empty() { String::new() } else { format!("{remedy}, or ") };

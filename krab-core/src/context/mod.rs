@@ -1,5 +1,5 @@
-//! What every part of one simulation shares: the seed, the present moment, the memory budget and
-//! the ranks.
+//! The context that every part of one simulation shares: the seed, the clock, the memory budget and
+//! the ranks (the processes of a split world).
 
 mod bands;
 mod distribution;
@@ -21,6 +21,7 @@ pub use self::ranks::Ranks;
 use crate::base::{Error, Key, Memory, StreamUse, Streams, fail};
 
 /// The sizes a run was asked for: NUM_AGENTS, DIM_X and `--dim-y`. Read it as `Res<Size>`.
+#[doc(alias("world-width", "world-height"))]
 #[derive(Constant, Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Size {
@@ -32,7 +33,8 @@ pub struct Size {
     pub height: u32,
 }
 
-/// The present moment of a run. Read it as `Res<Clock>`.
+/// The current step and time of a run. Read it as `Res<Clock>`.
+#[doc(alias("ticks", "getSteps", "getTime"))]
 #[derive(Constant)]
 pub struct Clock(pub(crate) Arc<Context>);
 
@@ -48,13 +50,14 @@ impl Clock {
     }
 }
 
-/// What every part of one simulation shares.
+/// The seed, the clock, the memory budget and the ranks, which every part of one simulation shares.
 // The scheduler writes the atomics between phases, so relaxed ordering is enough.
 pub struct Context {
     seed: Key,
     step: AtomicU64,
-    /// The bits of an `f64`.
+    /// The current time, as the bits of an `f64`.
     time: AtomicU64,
+    /// The [`Key`] of the running phase, from which its random streams are derived.
     phase: AtomicU64,
     passes: AtomicU64,
     is_between_phases: AtomicBool,
@@ -128,7 +131,7 @@ impl Context {
         self.is_between_phases.store(true, Relaxed);
     }
 
-    /// Fails unless a phase is running: what only looks at a run must not alter it.
+    /// Fails unless a phase is running, because metrics and inspections must not alter a run.
     pub fn require_phase(&self) {
         if self.is_between_phases.load(Relaxed) {
             fail(Error::model(
@@ -148,7 +151,7 @@ impl Context {
         self.key(StreamUse::Pass).then(self.passes.fetch_add(1, Relaxed)).streams()
     }
 
-    /// The key of the running phase's lot of this name.
+    /// The key of the lot (a random tie-break) with this name, in the running phase.
     pub fn lot(&self, name: &str) -> Key {
         self.key(StreamUse::Lot).then_name(name)
     }

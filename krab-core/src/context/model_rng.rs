@@ -1,4 +1,4 @@
-//! Draws for the model itself.
+//! The random number generator of the model itself.
 
 use std::convert::Infallible;
 
@@ -12,7 +12,8 @@ use crate::base::{Key, Stream, StreamUse};
 #[derive(bevy_ecs::resource::Resource, Default)]
 pub(crate) struct ModelStream(Option<(Key, Stream)>);
 
-/// Random draws that belong to the model and to no agent: the weather, a shock, a shuffled list.
+/// A random number generator for draws that belong to the model and to no agent: the weather, a
+/// shock, a shuffled list.
 ///
 /// Each phase has a fresh stream at each step.
 ///
@@ -33,6 +34,7 @@ pub(crate) struct ModelStream(Option<(Key, Stream)>);
 /// assert!((1.0..2.0).contains(&sim.inspect(|rain: Res<Rain>| rain.0)?));
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("random", "random-float"))]
 #[derive(SystemParam)]
 pub struct ModelRng<'w> {
     clock: Res<'w, Clock>,

@@ -16,25 +16,25 @@ use crate::base::{
 };
 use crate::encoding::{Block, PackRange, Packed, Sink, pack_range};
 
-/// How finely a world without a grid can be cut.
+/// The number of lines in a world without a grid, which sets how finely it can be divided.
 const LINES_WITHOUT_A_GRID: u32 = 1 << 20;
 
 /// The ranks of a simulation: one, unless its world is split over several processes.
 ///
-/// With one rank each method does the plain thing, so callers need not ask whether the world is
-/// split. With several, all ranks must make the same calls in the same order, outside of passes.
+/// With one rank each method works locally, so callers need not ask whether the world is split.
+/// With several, all ranks must make the same calls in the same order, outside of passes.
 pub struct Ranks {
     distribution: Option<Arc<dyn Distribution>>,
     rank: usize,
     count: usize,
     bands: Mutex<Bands>,
-    /// The width that the model has declared, in the units of its world.
+    /// The halo width that the model has declared, in the units of its world.
     halo: Mutex<Option<f64>>,
-    /// Whether the tasks of a pass or a sum are running. It is kept only in a split world.
+    /// Whether the tasks of a pass or a sum are running. It is set only in a split world.
     in_pass: AtomicBool,
 }
 
-/// Who holds what.
+/// Which rank holds which part of the world.
 impl Ranks {
     pub(crate) fn new(distribution: Option<Arc<dyn Distribution>>) -> Self {
         let (rank, count) = distribution.as_ref().map_or((0, 1), |all| (all.rank(), all.ranks()));
@@ -80,7 +80,8 @@ impl Ranks {
         self.set_bands(Bands::even(rows, self.count));
     }
 
-    /// How far beyond its band a rank must see, if the model has said so.
+    /// The width of the halo, if the model has declared one: how far beyond its band a rank must
+    /// see.
     pub fn halo(&self) -> Option<f64> {
         *lock(&self.halo)
     }
@@ -112,7 +113,7 @@ impl Ranks {
     }
 
     /// Whether a call to add something counts on this rank. Inside a pass every call does. Outside
-    /// of one all ranks make the same calls, so only those of rank 0 count.
+    /// of a pass all ranks make the same calls, so only the calls of rank 0 count.
     #[inline]
     pub fn counts_call(&self) -> bool {
         self.rank == 0 || self.is_in_pass()
@@ -124,7 +125,8 @@ impl Ranks {
         self.in_pass.load(Relaxed)
     }
 
-    /// Fails if the world is split, because the model `uses` something that needs all of it.
+    /// Fails if the world is split, because the model `uses` something that needs the whole world
+    /// in one process.
     #[inline]
     pub fn require_whole(&self, uses: &str, remedy: &str) {
         #[cold]
@@ -137,7 +139,7 @@ impl Ranks {
     }
 }
 
-/// What all ranks do together.
+/// Collective operations, which all ranks must call together.
 impl Ranks {
     /// The other ranks, if there are any. Fails inside a pass.
     #[inline]
@@ -228,7 +230,7 @@ impl Ranks {
         self.others().expect("only a split world has other ranks").swap(topic, outgoing)
     }
 
-    /// The `value` of every rank.
+    /// Sends `value` to all ranks, and gives the value of each, in the order of the ranks.
     pub(crate) fn all_gather<T: Serialize + DeserializeOwned>(
         &self,
         topic: Topic,
@@ -258,8 +260,9 @@ impl Ranks {
         if all.iter().all(|&theirs| theirs == all[0]) { Ok(()) } else { Err(diverged()) }
     }
 
-    /// Gives `take` the index of each of this rank's `count` items, and its place among the items of
-    /// all ranks, sorted by their `keys`. Ours ascend already. Returns the number on all ranks.
+    /// Calls `take` for each of this rank's `count` items, with its index here and its index among
+    /// the items of all ranks, sorted by their `keys`. This rank's keys ascend already. Returns the
+    /// number of items on all ranks.
     pub(crate) fn merge_keys(
         &self,
         count: usize,
@@ -291,7 +294,8 @@ impl Ranks {
         }
     }
 
-    /// Gives rank 0's `sink` the rows of rank 0, then those of rank 1, and so on. This rank has `count`.
+    /// Gives rank 0's `sink` the rows of rank 0, then those of rank 1, and so on. This rank has
+    /// `count` rows.
     pub fn save_in_rank_order(&self, sink: &mut Sink<'_>, count: usize, parts: &PackRange<'_>) {
         match self.others() {
             Some(others) => others.concatenate_rows(sink, count, parts),

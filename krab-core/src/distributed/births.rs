@@ -1,11 +1,12 @@
 //! Puts the births of all ranks in one order, without any rank seeing them all.
 //!
-//! Each rank merges one range of keys, and tells the others the places of theirs.
+//! Each rank merges one range of keys from all ranks, and sends back where each key falls in the
+//! merged order.
 
 use crate::base::{Error, ErrorKind, fail};
 use crate::context::{Distribution, Topic};
 
-/// Each rank shows this many of its keys, from which the ranges follow.
+/// Each rank shares this many of its keys, from which the ranges are chosen.
 const SAMPLES: usize = 32;
 
 /// See [`Distribution::merge_keys`].
@@ -71,7 +72,8 @@ fn range_ends(all: &[(usize, Vec<u64>)], total: usize) -> Vec<u64> {
     ends
 }
 
-/// Each key as its distance from the last, in four bytes, or after `u32::MAX` as itself in eight.
+/// Encodes each key as its difference from the previous key, in four bytes. Where the difference
+/// does not fit, it writes `u32::MAX` and then the key itself in eight bytes.
 fn delta_encode(keys: &[u64]) -> Vec<u8> {
     let (mut words, mut last) = (Vec::with_capacity(keys.len() + 3), 0);
     for &key in keys {
@@ -96,12 +98,12 @@ fn delta_decode(bytes: &[u8]) -> Vec<u64> {
     keys
 }
 
-/// The place of each key of each list, were they merged.
+/// For each key of each list, its index in the merge of all the lists.
 fn merged_places(lists: Vec<Vec<u64>>) -> Vec<Vec<u32>> {
     merge(lists).1
 }
 
-/// Also gives the merged keys.
+/// The merged keys, and the result of [`merged_places`]. For a single list, the second is empty.
 fn merge(mut lists: Vec<Vec<u64>>) -> (Vec<u64>, Vec<Vec<u32>>) {
     if let [only] = &mut lists[..] {
         return (std::mem::take(only), Vec::new());
@@ -111,7 +113,7 @@ fn merge(mut lists: Vec<Vec<u64>>) -> (Vec<u64>, Vec<Vec<u32>>) {
     let (mut keys, mut from_a, mut from_b) =
         (vec![0; a.len() + b.len()], vec![0; a.len()], vec![0; b.len()]);
     let (mut i, mut j) = (0, 0);
-    // Without a branch, as whose key comes next is a coin toss.
+    // Branch-free, as the processor cannot predict which list has the next key.
     while i < a.len() && j < b.len() {
         let is_a = a[i] < b[j];
         (keys[i + j], from_a[i], from_b[j]) = (a[i].min(b[j]), (i + j) as u32, (i + j) as u32);

@@ -22,20 +22,23 @@ pub trait Transport: Send + Sync {
     fn rank(&self) -> usize;
     /// How many ranks there are.
     fn ranks(&self) -> usize;
-    /// How many of them share this one's cores and memory, itself included.
+    /// How many ranks share this rank's cores and memory, itself included.
     fn ranks_on_host(&self) -> usize;
-    /// Gives each rank its bytes, and waits for those of each. All ranks call it equally often.
+    /// Sends `outgoing[r]` to rank `r`, and waits for the bytes that each rank sends to this one.
+    /// All ranks must call it equally often.
     fn exchange(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>>;
-    /// Sends a message, apart from those exchanges. Messages to one rank keep their order.
+    /// Sends a message to one rank, outside of the exchanges. Messages to one rank keep their
+    /// order.
     fn send(&self, to: usize, one: Vec<u8>);
-    /// A message that has come, and who sent it.
+    /// The next message that has arrived, if any, with the rank that sent it.
     fn receive(&self) -> Option<(usize, Vec<u8>)>;
 }
 
+/// The kinds of error. A rank sends an error's kind as its index here.
 const KINDS: [ErrorKind; 4] =
     [ErrorKind::Input, ErrorKind::Capacity, ErrorKind::Output, ErrorKind::Model];
 
-/// This process among the ranks of a job.
+/// This process's connection to the other ranks of a job.
 pub struct Communicator {
     transport: Box<dyn Transport>,
     rank: usize,
@@ -45,7 +48,7 @@ pub struct Communicator {
 }
 
 impl Communicator {
-    /// Over this transport.
+    /// A communicator that uses `transport`.
     pub fn new(transport: impl Transport + 'static) -> Self {
         let (rank, ranks) = (transport.rank(), transport.ranks());
         Self {
@@ -68,17 +71,18 @@ impl Communicator {
         self.ranks
     }
 
-    /// What it talks through.
+    /// The transport that it uses.
     pub fn transport(&self) -> &dyn Transport {
         &*self.transport
     }
 
-    /// What this rank has sent to the others in exchanges.
+    /// How many bytes this rank has sent to the others in exchanges.
     pub fn bytes_sent(&self) -> u64 {
         self.bytes_sent.load(Relaxed)
     }
 
-    /// Gives each rank its bytes, and gets those of each. An error once the job has ended.
+    /// Sends `outgoing[r]` to rank `r`, and returns what each rank has sent to this one. An error
+    /// once the job has ended.
     fn try_exchange(
         &self,
         topic: Topic,
@@ -115,7 +119,7 @@ impl Communicator {
         Err(ended(self.conclusion.get_or_init(|| conclusion)))
     }
 
-    /// Every rank's `value`.
+    /// Sends `value` to all ranks, and gives the value of each, in the order of the ranks.
     pub fn share<T: Serialize + DeserializeOwned>(
         &self,
         topic: Topic,
@@ -141,7 +145,8 @@ impl Communicator {
         self.conclusion.get()
     }
 
-    /// Ends this rank's part, which each must do once. All get the error of the lowest that failed.
+    /// Ends this rank's part of the job. Each rank must call it once. If any rank has failed, all
+    /// get the error of the lowest such rank.
     pub fn conclude(&self, outcome: Result<(), Error>) -> Result<(), Error> {
         let (topic, bytes) = match outcome {
             Ok(()) => (Topic::End, Vec::new()),

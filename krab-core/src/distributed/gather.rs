@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::context::{Distribution, RowKey, Topic, nests_too_deeply};
 use crate::encoding::{BLOCK_ROWS, Block, PackRange, Packed, Sink};
 
-/// The least that a rank offers in a round, however many ranks there are.
+/// The smallest quota of rows for one rank in a round, however many ranks there are.
 const MIN_ROWS: usize = 256;
 
 /// The rows that one rank sends in a round.
@@ -27,7 +27,8 @@ pub(super) fn merge_rows(
     let quota = (4 * BLOCK_ROWS / ranks.ranks()).max(MIN_ROWS);
     let (mut first, mut merged) = (0, Block::default());
     loop {
-        // This round takes the keys up to the least that any rank has at the end of its quota.
+        // Each rank names the key at the end of its quota. This round takes all keys up to the
+        // least of those.
         let own_limit = (first + quota < count).then(|| key(first + quota));
         let limit = ranks.all_gather(Topic::Rows, &own_limit).into_iter().flatten().min();
         let keys =

@@ -1,4 +1,4 @@
-//! Takes agents to the ranks that hold their places, and moves the bands where agents crowd.
+//! Moves each agent to the rank that holds its position, and moves the bands to balance the load.
 //!
 //! Agents move when a phase is about to read a space or a layer, and not before.
 
@@ -17,18 +17,22 @@ use crate::lifecycle::{Population, PopulationResource, Settler};
 use crate::snapshot::StateRegistry;
 use crate::storage::{AgentId, KindTable, RowSet};
 
-/// A rank sends at most this many agents at once, or a 64th of its own, so that memory stays low.
+/// A rank sends at most this many agents of a kind at once, or a 64th of them if that is more, so
+/// that memory use stays low.
 const BATCH_AGENTS: usize = 1 << 13;
-/// The fewest chunks that are searched for them in one go.
+/// The fewest chunks that are searched for emigrants in one parallel scan.
 const MIN_CHUNKS_PER_SCAN: usize = 8;
-/// Each rank shows the lines of about this many agents of each kind, from which the bands follow.
+/// Each rank shares the lines of about this many agents of each kind, from which the bands are
+/// chosen.
 const SAMPLES: usize = 2048;
-/// The load of a layer's cell, where that of an agent is 1.
+/// The load of a layer's cell, where the load of an agent is 1.
 const CELL_LOAD: f64 = 1.0 / 32.0;
 
+/// Moves agents between ranks, and tracks when that is needed.
 pub(crate) struct Migration {
     plan: SplitPlan,
-    /// The kinds that have a position, each with its locator. Agents of the others stay where they were born.
+    /// The kinds that have a position, each with the index of its locator. Agents of other kinds
+    /// stay where they were born.
     located_kinds: Vec<(usize, usize)>,
     indexes: Vec<ComponentId>,
     population: ComponentId,
@@ -38,7 +42,7 @@ pub(crate) struct Migration {
 }
 
 impl Migration {
-    /// Fails if the model has something that cannot be ranks.
+    /// Fails if the model declares something that cannot be split over ranks.
     pub(crate) fn new(
         plan: SplitPlan,
         ranks: &Ranks,
@@ -93,12 +97,13 @@ impl Migration {
             self.plan.locators.iter().any(|locator| set.combined_access().has_write(locator.id));
     }
 
-    /// Fills the halos of the layers, after the bands were `earlier`.
+    /// Fits the layers to the current bands and fills their halos. `earlier` are the previous
+    /// bands.
     pub(crate) fn fit_layers(&self, world: &mut World, earlier: &Bands) {
         self.plan.layers.iter().for_each(|layer| (layer.fit)(world, earlier));
     }
 
-    /// Takes every agent to the rank that holds its place.
+    /// Takes every agent to the rank that holds its position.
     pub(crate) fn migrate(&mut self, ranks: &Ranks, world: &mut World, settler: &mut Settler) {
         let bands = ranks.bands();
         let mut is_any_left = std::mem::take(&mut self.needs_migration);
@@ -118,7 +123,8 @@ impl Migration {
         Population::of(world).share_head_counts();
     }
 
-    /// Packs a wave of those who must leave, for each rank, and says whether more are left.
+    /// Packs one batch of emigrants for each rank and frees their rows. Also says whether more may
+    /// be left.
     fn pack_emigrants(
         &self,
         ranks: &Ranks,
@@ -144,7 +150,7 @@ impl Migration {
                 ));
             }
             has_more |= !chunks.is_empty() || emigrants.len() > batch_len;
-            // Ranks that swap many then neither grow nor shrink on the way.
+            // With equal batches, ranks that swap many agents neither grow nor shrink on the way.
             emigrants.truncate(batch_len);
             emigrants.sort_by_key(|emigrant| emigrant.0);
             for group in emigrants.chunk_by(|a, b| a.0 == b.0) {
@@ -167,7 +173,8 @@ impl Migration {
         (outgoing, has_more)
     }
 
-    /// The owner and the row of each living agent of these `chunks` that is outside this rank's band.
+    /// The destination rank and the row of each living agent of these `chunks` that is outside this
+    /// rank's band.
     fn emigrants_in(
         &self,
         kind_table: &KindTable,
@@ -201,7 +208,7 @@ impl Migration {
         reduce_tasks("migrate", chunks, in_chunk, append)
     }
 
-    /// Moves the bands, with their layers, if that evens the load. Says whether it has.
+    /// Moves the bands, with their layers, if that evens the load. Says whether they moved.
     pub(crate) fn rebalance(&mut self, ranks: &Ranks, world: &mut World) -> bool {
         let (earlier, mut samples) = (ranks.bands(), Vec::new());
         for &(kind, locator) in &self.located_kinds {

@@ -1,4 +1,4 @@
-//! One world split over several processes, called ranks. Each holds a band of it.
+//! Runs one world split over several processes, called ranks. Each rank holds a band of the world.
 //!
 //! Every rank runs every phase. Outside its passes a phase sees only totals over all ranks, so it
 //! does the same on each. A model that cannot be given the right answer this way is refused.

@@ -9,7 +9,8 @@ use crate::base::short_name;
 use crate::context::Bands;
 use crate::storage::{Component, KindTable};
 
-/// Writes the line of each agent of a kind from a row on, given how many lines there are.
+/// A function that writes the line of each agent of a kind from a given row on. It also gets the
+/// number of lines in the world.
 type Locate = Box<dyn Fn(&World, &KindTable, usize, u32, &mut [u32]) + Send + Sync>;
 
 /// A component that is a position, and so decides which rank holds an agent.
@@ -20,7 +21,7 @@ pub(super) struct Locator {
     pub(super) locate: Locate,
 }
 
-/// A resource with cells on each line, of which each rank holds those of its band.
+/// A resource with cells on each line, such as a layer. Each rank holds the cells of its own band.
 pub(super) struct BandedResource {
     pub(super) id: ComponentId,
     pub(super) cells_per_line: u32,
@@ -28,6 +29,7 @@ pub(super) struct BandedResource {
     pub(super) fit: fn(&mut World, &Bands),
 }
 
+/// The positions, layers and halos that a model's spaces have declared.
 #[derive(Default)]
 pub(crate) struct SplitPlan {
     pub(super) locators: Vec<Locator>,

@@ -1,4 +1,4 @@
-//! Finds, before the run, what would give a split world a wrong result.
+//! Checks before the run for anything that would give a split world a wrong result.
 
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;

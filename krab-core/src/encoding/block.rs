@@ -11,17 +11,17 @@ use crate::base::{Error, each_task, fail, short_name};
 /// The most rows in a [`Block`].
 pub const BLOCK_ROWS: usize = 1 << 14;
 
-/// Some rows of a table, packed part by part.
+/// Some rows of a table, packed by column. Each column is a [`Part`](super::Part).
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Block {
-    /// How many.
+    /// The number of rows.
     pub rows: usize,
     /// For each part, a value per row, one after another.
     #[serde(serialize_with = "write_parts", deserialize_with = "read_parts")]
     pub parts: Vec<Vec<u8>>,
 }
 
-/// As bytes, and not as lists of numbers.
+/// Writes each part as a byte string, where serde would write a list of numbers.
 fn write_parts<S: Serializer>(parts: &[Vec<u8>], out: S) -> Result<S::Ok, S::Error> {
     out.collect_seq(parts.iter().map(|part| Bytes::new(part)))
 }
@@ -30,10 +30,10 @@ fn read_parts<'a, D: Deserializer<'a>>(source: D) -> Result<Vec<Vec<u8>>, D::Err
     Ok(Vec::<ByteBuf>::deserialize(source)?.into_iter().map(ByteBuf::into_vec).collect())
 }
 
-/// Takes blocks as they are made, and may [`fail`].
+/// A consumer of blocks, called as each is made. It may [`fail`].
 pub type Sink<'a> = dyn FnMut(Block) + Send + 'a;
 
-/// Gives blocks as they are needed, and may [`fail`].
+/// A source of blocks, read as each is needed. It may [`fail`].
 pub type Blocks<'a> = dyn Iterator<Item = Block> + Send + 'a;
 
 impl Block {
@@ -60,7 +60,7 @@ pub fn unpack_one<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, String> {
     T::deserialize(&mut source).map_err(|cause| cause.to_string())
 }
 
-/// One part of a block. Fails if a value's `Serialize` does.
+/// Packs `values` as one part of a block. Fails if a value's `Serialize` does.
 pub fn pack<T: Serialize>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
     let mut out = rmp_serde::Serializer::new(Vec::new()).with_struct_map();
     for value in values {
@@ -76,7 +76,7 @@ fn unwritable(type_name: String, cause: rmp_serde::encode::Error) -> ! {
     fail(Error::model(format!("a `{type_name}` cannot be stored ({cause}); mend its `Serialize`")))
 }
 
-/// Packs the parts of a range of rows.
+/// A function that packs the parts of a range of rows.
 pub type PackRange<'a> = dyn Fn(Range<usize>) -> Vec<Vec<u8>> + Sync + 'a;
 
 /// How many rows are packed at a time: enough for every thread, and few enough to keep memory flat.
@@ -114,7 +114,7 @@ pub fn pack_rows<T: Sync>(
     }
 }
 
-/// Ends the loading of rows that no run could have saved.
+/// Fails a load, because the file holds rows that no run could have saved.
 #[cold]
 pub fn damaged(what: &str) -> ! {
     fail(Error::input(format!("it is damaged: {what}")))

@@ -25,7 +25,7 @@ impl fmt::Debug for StateHash {
 
 /// Hashes the values that belong to one agent, cell or resource.
 ///
-/// Adding up the results, wrapping, gives a hash of many that ignores their order.
+/// The wrapping sum of several such hashes is a hash of the set, which ignores their order.
 #[derive(Clone, Copy)]
 pub struct Hasher {
     state: u64,
@@ -40,7 +40,7 @@ impl Hasher {
         Self { state: Key::new(0).then(owner).0, pending: 1 }
     }
 
-    /// Takes in a value. Fails the running phase if its `Serialize` does.
+    /// Adds a value to the hash. Fails the running phase if the value's `Serialize` does.
     #[inline]
     pub fn add<T: Serialize + ?Sized>(&mut self, value: &T) {
         match postcard::serialize_with_flavor(value, *self) {
@@ -49,7 +49,7 @@ impl Hasher {
         }
     }
 
-    /// The hash of all that was taken in.
+    /// The hash of all the values that were added.
     #[inline]
     pub fn finish(self) -> u64 {
         mix(self.state ^ self.pending)

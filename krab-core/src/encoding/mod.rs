@@ -1,4 +1,5 @@
-//! Values with their types erased: packed as MessagePack, described by their shape, and hashed.
+//! Serialisation without the types: values are packed as MessagePack, described by their shape, and
+//! hashed. Files, checkpoints, the state hash and messages between ranks all build on this layer.
 
 mod block;
 mod hash;

@@ -2,7 +2,7 @@
 
 use rmp::{Marker, encode};
 
-/// Decoders recurse, and must not run out of stack.
+/// The deepest nesting of a packed value. Decoders recurse, and must not run out of stack.
 pub const MAX_DEPTH: usize = 200;
 
 /// A plain value, or the start of a list or map with its length.
@@ -20,12 +20,12 @@ pub enum Token<'a> {
     Map(usize),
 }
 
-/// Packed values. Its methods give `None` where the bytes are not what was asked for.
+/// A cursor over packed values. Its methods give `None` where the bytes are not what was asked for.
 #[derive(Clone, Copy)]
 pub struct Packed<'a>(pub &'a [u8]);
 
 impl<'a> Packed<'a> {
-    /// Takes the next.
+    /// Reads the next token.
     #[inline]
     pub fn token(&mut self) -> Option<Token<'a>> {
         let text = |bytes| str::from_utf8(bytes).ok().map(Token::Text);
@@ -62,12 +62,12 @@ impl<'a> Packed<'a> {
         })
     }
 
-    /// The same without taking it.
+    /// The next token, without moving past it.
     pub fn peek(mut self) -> Option<Token<'a>> {
         self.token()
     }
 
-    /// The bytes of the next whole value.
+    /// Reads the next whole value, and gives its bytes.
     pub fn value(&mut self) -> Option<&'a [u8]> {
         self.values(1)
     }
@@ -78,7 +78,7 @@ impl<'a> Packed<'a> {
         Some(&all[..all.len() - self.0.len()])
     }
 
-    /// Whether it is exactly `count` values, none nested too deeply.
+    /// Whether the remaining bytes are exactly `count` values, none nested too deeply.
     pub fn holds(mut self, count: usize) -> bool {
         self.skip(count, MAX_DEPTH).is_some() && self.0.is_empty()
     }
@@ -109,7 +109,7 @@ impl<'a> Packed<'a> {
 }
 
 impl Token<'_> {
-    /// Packs it. An integer must fit in 64 bits.
+    /// Appends the packed token to `out`. An integer must fit in 64 bits.
     pub fn put(self, out: &mut Vec<u8>) {
         let written = match self {
             Self::Nil => encode::write_nil(out).is_ok(),

@@ -8,20 +8,20 @@ use super::block::{pack, unpack_one};
 use super::shape::Shape;
 use crate::base::{Data, short_name};
 
-/// One value in each row of a table, such as one component of an agent.
+/// A column of a packed table: one value in each row, such as one component of an agent.
 #[derive(Clone)]
 pub struct Part {
-    /// Its name or, for the model's own values, that of their type.
+    /// The part's name. For the model's own values, it is the name of their type.
     pub name: String,
     /// Whether it belongs to the model or to the framework.
     pub kind: PartKind,
     /// The type of its values.
     pub type_id: TypeId,
-    /// Their form.
+    /// The shape of its values.
     pub shape: fn() -> Shape,
-    /// Whether packing one may lose something.
+    /// Whether packing a value may lose information.
     pub is_lossy: fn() -> bool,
-    /// Says why a packed value is not one of them.
+    /// Checks that a packed value has this part's type, and says why if it does not.
     pub check: fn(&[u8]) -> Result<(), String>,
     /// The type's `Default`, packed, if it is known to have one.
     pub default: fn() -> Option<Vec<u8>>,
@@ -30,11 +30,11 @@ pub struct Part {
 /// Whether a [`Part`] belongs to the model or to the framework.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PartKind {
-    /// The framework's, and tables show it.
+    /// A value of the framework that output tables show, such as an id.
     Key,
-    /// The framework's, and only checkpoints hold it.
+    /// A value of the framework that only checkpoints hold, such as the sleep flag.
     Bookkeeping,
-    /// The model's.
+    /// A value of the model.
     Value,
     /// An optional component, packed as a list of none or one.
     Optional,
@@ -46,7 +46,7 @@ impl Part {
         Self::named::<T>(&short_name::<T>(), PartKind::Value)
     }
 
-    /// The same, with the default of `T`.
+    /// Like [`value`](Self::value), with the default of `T`.
     pub fn value_or_default<T: Data + Default>() -> Self {
         Self { default: || Some(pack([&T::default()])), ..Self::value::<T>() }
     }

@@ -1,6 +1,7 @@
 //! A deserializer that follows a path into a type, and reports what the type asks for there.
 //!
-//! serde-reflection needs a sample of each type that checks its values, and each nested enum by name.
+//! The serde-reflection crate does not serve here: it needs a sample of each type that validates
+//! its values, and each nested enum by name.
 
 use std::any::type_name;
 use std::fmt;
@@ -11,19 +12,22 @@ use serde::de::{self, DeserializeSeed, Deserializer, IntoDeserializer, Visitor};
 
 use super::shape::Shape;
 
-/// A filler for a type that holds itself would never end.
+/// The deepest nesting of a dummy value. Without a limit, a dummy of a recursive type would never
+/// end.
 const MAX_DUMMY_DEPTH: u8 = 16;
 
+/// One step of a path into a type.
 #[derive(Clone)]
 pub(crate) enum PathStep {
     /// Into an option, a list or a tuple. For a map, 0 is a key and 1 a value.
     Item(usize),
     /// Into a field or a variant.
     Named(&'static str),
-    /// Gives a struct just these fields.
+    /// Gives a struct only these fields, to see whether it accepts them.
     WithFields(Vec<&'static str>),
 }
 
+/// What a type asks the deserializer for at the end of a path.
 #[derive(Debug)]
 pub(crate) enum Node {
     /// The content of a variant that has none.
@@ -48,9 +52,9 @@ pub(crate) struct Found {
 #[derive(Debug)]
 pub(crate) enum ProbeEnd {
     Found(Found),
-    /// The struct has taken an offer.
+    /// The struct has accepted the fields of a [`PathStep::WithFields`].
     Accepted,
-    /// The offer holds this field twice.
+    /// The struct was given this field twice.
     DuplicateField(&'static str),
     Failed,
 }
@@ -73,10 +77,12 @@ impl de::Error for ProbeEnd {
     }
 }
 
+/// The deserializer.
 #[derive(Clone, Copy)]
 pub(crate) enum Probe<'a> {
+    /// Follows the rest of a path, and reports what it finds at the end.
     Path(&'a [PathStep]),
-    /// Makes up any value, at this depth, to get past it.
+    /// Makes up a value that is not on the path, to get past it. The number is the nesting depth.
     Dummy(u8),
 }
 
@@ -94,7 +100,7 @@ fn items<'a>(all: impl Iterator<Item = Probe<'a>>) -> SeqDeserializer<Items<'a>,
     SeqDeserializer::new(all.collect::<Vec<_>>().into_iter())
 }
 
-/// One type for all, so that each visitor is compiled once.
+/// The one iterator type of all sequences, so that each visitor is compiled once.
 type Items<'a> = std::vec::IntoIter<Probe<'a>>;
 
 macro_rules! leaves {

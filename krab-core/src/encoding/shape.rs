@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 
 use super::probe::{Found, Node, PathStep, Probe, ProbeEnd};
 
-/// The form of a type's packed values. A newtype has that of its content.
+/// The form of a type's packed values. A newtype has the shape of its content.
 #[derive(Clone, Debug, PartialEq)]
 #[expect(missing_docs, reason = "they are serde's own forms")]
 pub enum Shape {
@@ -28,7 +28,7 @@ pub enum Shape {
     Struct(Vec<Field>),
     /// Each variant's name, and its content if it has any.
     Enum(Vec<(&'static str, Option<Shape>)>),
-    /// The type does not tell, or holds itself here.
+    /// Unknown: the type does not tell its shape, or is recursive here.
     Any,
 }
 
@@ -78,11 +78,11 @@ impl Shape {
     }
 }
 
-/// Maps a type by sending one probe to each place in it.
+/// Finds a type's shape by sending one probe to each position in the type.
 struct ShapeTracer {
     probe: fn(&[PathStep]) -> ProbeEnd,
     path: Vec<PathStep>,
-    /// The types along `path`.
+    /// The types along `path`, by which a recursive type is recognised.
     ancestors: Vec<[&'static str; 2]>,
 }
 
@@ -104,7 +104,7 @@ impl ShapeTracer {
         (shape.unwrap_or(Shape::Any), SAW_SKIPPED_FIELD.get())
     }
 
-    /// `None` for the content of a variant that has none.
+    /// The shape at the end of `path`. `None` for the content of a variant that has none.
     fn trace_current(&mut self) -> Option<Shape> {
         let ProbeEnd::Found(Found { node, types }) = (self.probe)(&self.path) else {
             return Some(Shape::Any);
@@ -138,7 +138,8 @@ impl ShapeTracer {
         shape
     }
 
-    /// serde lists aliases among the `names`, and gives a field's own when it comes twice.
+    /// The fields of the struct at the end of `path`. serde lists aliases among the `names`. Giving
+    /// a name twice reveals its field, as the error for a duplicate has the field's real name.
     fn fields(&mut self, names: &[&'static str]) -> Vec<Field> {
         let own_name = |name| match self.probe_with_fields(vec![name, name]) {
             ProbeEnd::DuplicateField(own) => own,

@@ -1,4 +1,5 @@
-//! The buffers that one task fills with births, deaths and requests, without meeting any other task.
+//! The buffers that one task fills with births, deaths and requests, without synchronising with
+//! other tasks.
 #![expect(unsafe_code, reason = "a checked downcast costs a virtual call for every birth")]
 
 use std::any::{Any, TypeId};
@@ -10,12 +11,13 @@ use crate::context::Context;
 use crate::encoding::Hasher;
 use crate::storage::{AgentId, Components, Kind};
 
-/// What a birth costs besides the newborn: its parent's id, its rank, and two records for sorting.
+/// What a birth costs besides the newborn: its parent's id, its offset among the new ids, and two
+/// records for sorting.
 const BYTES_PER_BIRTH: usize = 8 + 4 + 2 * 8;
 
 const NEWBORNS: &str = "the newborns of this step";
 
-/// For tasks that do only a little with each buffer.
+/// How many buffers one task takes, where there is little work for each buffer.
 pub(crate) const BUFFERS_PER_TASK: usize = 16;
 
 /// Who filled a set of buffers.
@@ -23,11 +25,11 @@ pub(crate) const BUFFERS_PER_TASK: usize = 16;
 pub(crate) enum BufferSource {
     /// A pass over this kind. Every newborn has a parent.
     Pass { kind: usize },
-    /// The model itself.
+    /// A `Spawner`. No newborn has a parent.
     Spawner,
 }
 
-/// Buffers with newborns in them.
+/// The buffers of one pass or spawner, which hold newborns until the step ends.
 pub(super) struct FilledBuffers {
     pub(super) source: BufferSource,
     /// The kind of all the newborns, if that is known.
@@ -52,21 +54,23 @@ pub struct TaskBuffer {
     request_buffers: Vec<(TypeId, Box<dyn RequestBuffer>)>,
     /// Where this buffer's births start among all of the step's.
     pub(super) first_birth: usize,
-    /// For a task that must put some rows in order.
+    /// Scratch space for a task that must sort some rows.
     pub scratch: Vec<(u64, u32)>,
     claimed_bytes: usize,
     context: Arc<Context>,
 }
 
-/// Newborns of one kind. Each has a ticket: its place in [`TaskBuffer::parents`] or, if it has no
-/// parent, among the step's parentless.
+/// Newborns of one kind, each with its *spawn index*: its index in [`TaskBuffer::parents`] or, if
+/// it has no parent, among the step's parentless newborns.
 #[repr(align(128))]
 struct SpawnBuffer<K>(Vec<(u32, K)>);
 
+/// A [`SpawnBuffer`] without the kind's type.
 pub(crate) trait AnySpawnBuffer: Send + Sync {
     fn kind_name(&self) -> String;
     fn len(&self) -> usize;
-    /// The wrapping sum of each newborn's hash, begun with what `owner` makes of its ticket.
+    /// The wrapping sum of the newborns' hashes. Each hash is seeded with `owner` of the newborn's
+    /// spawn index.
     fn hash(&mut self, owner: &dyn Fn(u32) -> u64) -> u64;
 }
 
@@ -140,7 +144,9 @@ impl TaskBuffer {
         self.parents_and_spawns().1
     }
 
-    /// Growth goes through the budget, so that a pass that breeds without end fails in good order.
+    /// Claims memory to grow a buffer of this `capacity` by at least `shortfall` items, and returns
+    /// how many items to add. A pass that spawns without end thus fails with an error, and does not
+    /// abort.
     #[cold]
     fn claim_growth(
         &mut self,
@@ -183,7 +189,7 @@ impl TaskBuffer {
         if len < requests.capacity() {
             return requests.push((from, body));
         }
-        // It takes room here, in its queue, and where it ends up.
+        // A request is stored three times: here, in its queue, and at its destination.
         let what = "the mail, events and other requests of this phase";
         let more = self.claim_growth(len, 4, 3 * size_of::<Request<T>>(), what);
         self.requests::<T>().reserve_exact(more);

@@ -1,4 +1,4 @@
-//! What a phase leaves to be dealt with: the requests of its agents, and its dead.
+//! The effects of a phase that are handled after it: its agents' requests, and its deaths.
 #![expect(unsafe_code, reason = "bevy's `SystemParam` is an unsafe trait")]
 
 use bevy_ecs::change_detection::Tick;
@@ -11,21 +11,21 @@ use super::population::{Population, PopulationResource};
 use super::requests::{Request, Requested};
 use crate::storage::{AgentId, IdColumns};
 
-/// What a phase has left to be dealt with. It is the parameter of a *request handler*: a system that
-/// runs after every phase.
+/// The requests and deaths of the phase that has just run. It is the parameter of a *request
+/// handler*: a system that runs after every phase.
 pub struct PhaseEffects<'w> {
     pub(crate) population: &'w Population,
     ids: IdColumns<'w>,
 }
 
 impl PhaseEffects<'_> {
-    /// Lends out the phase's requests of one type, which `work` must take. Those of one agent
-    /// are in the order of its calls.
+    /// Calls `work` with the phase's requests of type `T`, which `work` must drain. The requests of
+    /// one agent are in the order of its calls.
     pub fn requests<T: Requested, R>(&self, work: impl FnOnce(&mut Vec<Request<T>>) -> R) -> R {
         self.population.requests.with(work)
     }
 
-    /// Who died in the phase, in no order and maybe twice.
+    /// The agents that died in the phase, in no fixed order. An id may appear twice.
     pub fn deaths(&self) -> &[AgentId] {
         &self.population.deaths
     }
@@ -42,8 +42,8 @@ impl PhaseEffects<'_> {
     }
 }
 
-// SAFETY: it registers its read of the population, and reads no column but those of ids. Only `&mut
-// World` can change these, which that read rules out.
+// SAFETY: `init_access` registers the read of the population, and the parameter reads only id
+// columns. Only `&mut World` can change ids, and that read rules out `&mut World`.
 unsafe impl SystemParam for PhaseEffects<'_> {
     type State = ComponentId;
     type Item<'w, 's> = PhaseEffects<'w>;

@@ -1,4 +1,5 @@
-//! Births, deaths and other changes that wait in buffers, and how they reach the tables.
+//! Deferred changes to agents. Births, deaths and other requests wait in buffers while a phase
+//! runs, and this layer applies them to the tables in a fixed order.
 
 mod buffer;
 mod effects;

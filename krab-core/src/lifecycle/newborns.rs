@@ -57,7 +57,7 @@ impl Newborns for BufferedNewborns<'_> {
     }
 }
 
-/// The passes that may have newborns of this kind.
+/// The buffers of the passes that may have newborns of this kind.
 fn passes_with(
     kind: TypeId,
     pending: &mut [FilledBuffers],
@@ -102,7 +102,7 @@ impl<'a, K: Kind> IdAssigner<'a, K> {
         Self { hooks: kind_table.birth_hooks(), ids }
     }
 
-    /// Takes the last `most` newborns from `buffer`.
+    /// Takes up to `most` newborns from the end of `buffer`.
     #[inline]
     fn take(
         &self,

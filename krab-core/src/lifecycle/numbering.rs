@@ -11,10 +11,11 @@ use crate::base::{Keyed, Sorter, bits_for, grown_to, reduce_pieces};
 use crate::context::{Ranks, unsplittable};
 use crate::storage::AgentId;
 
+/// Sorts a step's births to give them their ids, and keeps its buffers between steps.
 #[derive(Default)]
 pub(super) struct BirthNumbering {
     by_parent: Sorter<u32>,
-    /// Each birth's place in the order of ids.
+    /// For each birth, its id minus the step's first new id.
     id_offsets: Vec<AtomicU32>,
     /// How many births there had been each time agents moved between ranks in this step.
     pub(super) migrations: Vec<usize>,
@@ -24,7 +25,7 @@ pub(super) struct BirthNumbering {
 #[derive(Default)]
 pub(super) struct NewIds<'a> {
     first: u64,
-    /// How many of them have parents.
+    /// How many of the newborns have parents.
     births: usize,
     id_offsets: &'a [AtomicU32],
 }
@@ -69,9 +70,10 @@ impl BirthNumbering {
     }
 }
 
-/// Writes the records of one pass's births, and gives how far below `u32::MAX` their keys reach.
+/// Writes the sort records of one pass's births, and returns `u32::MAX` minus the least key.
 ///
-/// Keys count back from the `first` new id. Parents too old for 32 bits all get 0.
+/// A key is `u32::MAX` minus the distance from the parent's id to the `first` new id. Parents too
+/// old for 32 bits all get the key 0.
 fn list_births(buffers: &[TaskBuffer], first: u64, records: &mut [Keyed<u32>]) -> u32 {
     let list = |task: usize, records: &mut [Keyed<u32>]| {
         let (buffer, mut least) = (&buffers[task], u32::MAX);
@@ -97,7 +99,8 @@ fn list_births(buffers: &[TaskBuffer], first: u64, records: &mut [Keyed<u32>]) -
     )
 }
 
-/// Each birth's parent, and below that how often agents had moved between ranks before it.
+/// The keys by which the births of all ranks are merged. The high bits are the parent's id. The low
+/// bits count the migrations in this step before the birth.
 fn keys_among_ranks(
     sorted: &[Keyed<u32>],
     pending: &[FilledBuffers],
@@ -127,7 +130,8 @@ fn parent_of(pending: &[FilledBuffers], birth: usize) -> AgentId {
 }
 
 impl NewIds<'_> {
-    /// The id and the parent of the newborn that holds `spawn_index` in a buffer with these `parents`.
+    /// The id and the parent of the newborn that has `spawn_index` in a buffer with these
+    /// `parents`.
     #[inline]
     pub(super) fn of(
         &self,

@@ -9,7 +9,7 @@ use super::requests::{Request, RequestQueues, Requested};
 use crate::base::{Error, fail, short_name};
 use crate::storage::{Component, Member, leak_world_on_panic, set_component};
 
-/// Gives an agent this component, or takes it away.
+/// A request to give an agent this component or, for `None`, to take it away.
 pub(crate) struct ComponentChange<C>(pub(crate) Option<C>);
 
 impl<C: Component> Requested for ComponentChange<C> {
@@ -21,7 +21,7 @@ impl<C: Component> Requested for ComponentChange<C> {
     }
 }
 
-/// The requested changes of one optional component, without its type.
+/// Applies the requested changes of one optional component, whose type is erased.
 pub(super) struct ComponentChangeHandler {
     are_waiting: fn(&RequestQueues) -> bool,
     /// Takes the requests, and gives a function that carries them out.
@@ -47,7 +47,7 @@ impl Population {
             && self.context.ranks().max_over_ranks(self.component_changes.iter().any(are_waiting))
     }
 
-    /// Moves the agents that have asked for it to the tables of their new components.
+    /// Applies all requested changes, which moves those agents to other tables.
     pub(crate) fn change_components(world: &mut World) {
         Self::flush_staged_spawns(world);
         let population = Self::of(world);
@@ -66,7 +66,8 @@ fn prepare<C: Component>(population: &Population, world: &World) -> Box<dyn FnOn
                 .find_entity(world, from)
                 .map(|(member, entity)| (member, entity, component))
         };
-    // One agent's changes are in the order it asked for them, and no other order can be seen.
+    // One agent's changes are in the order it asked for them. The order between agents has no
+    // visible effect.
     let changes: Vec<_> =
         population.requests.with(|all| all.drain(..).filter_map(locate).collect());
 

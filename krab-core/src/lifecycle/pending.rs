@@ -1,4 +1,4 @@
-//! Takes in what the tasks of a pass have asked for, and carries out kills and wakes when the phase ends.
+//! Collects the buffers of each pass, and carries out kills and wakes when the phase ends.
 
 use std::any::TypeId;
 use std::sync::Mutex;
@@ -38,7 +38,7 @@ impl PendingBirths {
     }
 }
 
-/// Passes.
+/// The buffers of passes.
 impl Population {
     /// At least `tasks` empty buffers.
     pub(crate) fn take_buffers(&self, source: BufferSource, tasks: usize) -> Vec<TaskBuffer> {
@@ -47,10 +47,11 @@ impl Population {
         buffers
     }
 
-    /// Takes in what the first `tasks` of a pass over `kind` have put in their buffers.
+    /// Ends a pass over `kind`, whose first `tasks` buffers were used. Sets the death and sleep
+    /// flags, queues the requests, and keeps the newborns for the end of the step.
     pub(crate) fn end_pass(&self, kind: usize, mut buffers: Vec<TaskBuffer>, tasks: usize) {
         let kind_table = &self.store.kinds()[kind];
-        // It counts all births, and those of the pass's own kind.
+        // The closure also counts all births, and the births of the pass's own kind.
         let drain_buffer = |(all, own): (usize, usize), buffer: &mut TaskBuffer| {
             kind_table.flag_all(&buffer.sleepers, &buffer.deaths);
             buffer.sleepers.clear();
@@ -86,7 +87,7 @@ impl Population {
         lock(&self.births.filled).push(FilledBuffers { source, only_kind, buffers });
     }
 
-    /// Counts `newborns` more for the end of the step. Fails unless there is room for them.
+    /// Adds `newborns` to the kind's pending births. Fails unless there is memory for them.
     fn reserve_births(&self, kind: usize, newborns: usize) {
         let (kind_table, waiting) = (
             &self.store.kinds()[kind],
@@ -119,8 +120,8 @@ impl Population {
 
 /// Births without a parent.
 impl Population {
-    /// Reserves `count` tickets for parentless newborns, of whom this rank makes `own`. Gives the
-    /// first ticket, or `None` if this rank has none to make.
+    /// Reserves `count` spawn indices for parentless newborns, of which this rank creates `own`.
+    /// Returns the first index, or `None` if this rank has no newborn to create.
     pub(crate) fn reserve_spawn_indices(
         &self,
         kind: usize,
@@ -134,7 +135,7 @@ impl Population {
         Some(self.births.parentless.fetch_add(count, Relaxed)).filter(|_| own > 0)
     }
 
-    /// Takes in `buffers` that hold parentless newborns of one kind.
+    /// Keeps `buffers`, which hold parentless newborns of one kind, for the end of the step.
     pub(crate) fn add_spawned(&self, kind: TypeId, buffers: Vec<TaskBuffer>) {
         let pending =
             FilledBuffers { source: BufferSource::Spawner, only_kind: Some(kind), buffers };
@@ -171,12 +172,13 @@ impl Population {
 
 /// The end of a phase.
 impl Population {
-    /// Has these agents die when the phase ends.
+    /// Kills these agents when the phase ends.
     pub(crate) fn kill_later(&self, agents: Vec<AgentId>) {
         lock(&self.pending_kills).extend(agents);
     }
 
-    /// Carries out the phase's `me.kill` and `me.wake` calls, and lists its dead.
+    /// Carries out the phase's `me.kill` and `me.wake` calls, and lists the agents that died in the
+    /// phase.
     pub(crate) fn end_phase(world: &mut World) {
         let were_shared = Self::of(world).share_kills_and_wakes();
         let Self { pending_kills, pending_wakes, store, .. } = Self::of_mut(world);
@@ -206,7 +208,7 @@ impl Population {
         wakes.clear();
     }
 
-    /// Forgets who has died in the phase, once the request handlers have seen them.
+    /// Clears the list of the phase's deaths, once the request handlers have seen it.
     pub(crate) fn clear_deaths(&mut self) {
         self.deaths.clear();
     }

@@ -29,26 +29,26 @@ pub(crate) struct Population {
     pub(super) births: PendingBirths,
     /// One for each optional component.
     pub(super) component_changes: Vec<ComponentChangeHandler>,
-    /// Who is to die at the end of the phase.
+    /// The agents to kill at the end of the phase.
     pub(super) pending_kills: Mutex<Vec<AgentId>>,
-    /// Who is to wake at the end of the phase.
+    /// The agents to wake at the end of the phase.
     pub(super) pending_wakes: Mutex<Vec<AgentId>>,
     /// Whether any rank has pending kills or wakes.
     pub(super) any_rank_has_pending: AtomicBool,
-    /// Who has died in the phase, if the model tracks deaths.
+    /// The agents that have died in the phase, if the model tracks deaths.
     pub(super) deaths: Vec<AgentId>,
     /// Scratch space for a list of dead rows.
     holes: Vec<u32>,
 }
 
-/// The head counts of one kind, beyond what its table shows.
+/// The counts of one kind that its table does not hold.
 #[derive(Default)]
 pub(crate) struct KindCounts {
     pub(crate) this_step: Turnover,
     pub(crate) last_step: Turnover,
     /// Whether a file has given the kind its agents, so that the set-up must add none.
     pub(crate) is_loaded: bool,
-    /// Newborns that wait for the end of the step.
+    /// How many newborns wait for the end of the step.
     pub(super) pending_births: AtomicUsize,
     /// How many live on other ranks.
     pub(super) living_elsewhere: AtomicUsize,
@@ -60,7 +60,7 @@ pub(crate) struct KindCounts {
 #[derive(Default)]
 pub(crate) struct Turnover {
     pub(crate) births: usize,
-    /// By phase.
+    /// The deaths in each phase, indexed as [`Population::phase_names`] is.
     pub(crate) deaths: Vec<usize>,
 }
 
@@ -126,7 +126,7 @@ impl Population {
         world.resource::<PopulationResource>().get()
     }
 
-    /// `None` once settling has failed.
+    /// Like [`of`](Self::of), but `None` if a failure in settling has lost the population.
     pub(crate) fn try_of(world: &World) -> Option<&Self> {
         world.get_resource::<PopulationResource>()?.0.as_deref()
     }
@@ -135,7 +135,7 @@ impl Population {
         world.resource_mut::<PopulationResource>().into_inner().get_mut()
     }
 
-    /// Lends out the population beside its world.
+    /// Takes the population out of `world` while `work` runs, so that `work` can change both.
     pub(crate) fn edit<T>(world: &mut World, work: impl FnOnce(&mut Self, &mut World) -> T) -> T {
         let mut population = Self::take_from(world);
         let outcome = work(&mut population, world);
@@ -179,7 +179,8 @@ impl Population {
         (0..self.counts.len()).map(|kind| self.living(kind)).sum()
     }
 
-    /// Gives the newborns of scenes their rows in the tables. No result depends on when this is.
+    /// Gives the newborns of scenes their rows in the tables. No result depends on when this is
+    /// called.
     #[inline]
     pub(crate) fn flush_staged_spawns(world: &mut World) {
         if Self::of(world).store.kinds().iter().any(|kind_table| kind_table.staged_count() > 0) {

@@ -7,7 +7,8 @@ use crate::base::{grown_to, lock};
 use crate::context::Topic;
 
 impl Population {
-    /// Learns how many live and sleep on other ranks, so that tasks can ask without waiting.
+    /// Exchanges the counts of living and sleeping agents with the other ranks, so that tasks can
+    /// read the totals without an exchange.
     pub(crate) fn share_head_counts(&self) {
         let ranks = self.context.ranks();
         if !ranks.is_split() {
@@ -45,7 +46,7 @@ impl Population {
         }
     }
 
-    /// Tells all ranks whom any agent has killed or woken, and says whether there were any.
+    /// Gives every rank the pending kills and wakes of all ranks, and says whether there were any.
     pub(super) fn share_kills_and_wakes(&self) -> bool {
         let are_pending = self.any_rank_has_pending.load(Relaxed);
         for list in [&self.pending_kills, &self.pending_wakes].into_iter().filter(|_| are_pending) {
@@ -56,7 +57,8 @@ impl Population {
         are_pending
     }
 
-    /// Makes the last step's births and deaths those of the whole world.
+    /// Replaces this rank's counts of the last step's births and deaths with the totals of all
+    /// ranks.
     pub(super) fn share_turnover(&mut self) {
         if !self.context.ranks().is_split() {
             return;

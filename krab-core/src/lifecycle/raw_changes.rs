@@ -1,4 +1,4 @@
-//! Keeps the population right across changes that go through bevy, such as `Commands`.
+//! Keeps the population consistent across changes that go through bevy, such as `Commands`.
 
 use bevy_ecs::world::World;
 
@@ -10,7 +10,8 @@ impl Population {
     pub(super) fn preserving_flags(world: &mut World, change: impl FnOnce(&mut World)) {
         let population = Self::of(world);
         let flags = population.store.save_flags(world);
-        // A pass in there would flag rows that are about to be numbered afresh.
+        // Forbids passes inside `change`: they would flag rows that are about to be numbered
+        // afresh.
         population.context.end_phase();
         change(world);
         world.flush();

@@ -1,5 +1,5 @@
-//! Changes the order of rows, which no result depends on: by place for speed, or at random to
-//! show that a model does not depend on it.
+//! Changes the order of rows, which no result depends on: by position for speed, or at random to
+//! show that a model does not depend on the order.
 
 use bevy_ecs::world::World;
 
@@ -10,9 +10,10 @@ use crate::storage::{Component, KindTable, RowSorter, WriteKeys};
 /// Smaller populations stay in the cache in any order.
 const MIN_ROWS_TO_SORT: usize = 2 * CHUNK;
 
+/// Sorts or shuffles the rows of each kind.
 #[derive(Default)]
 pub(crate) struct Reorderer {
-    /// The kinds that have a place.
+    /// Each kind that has a position, and the function that gives its sort keys.
     sort_keys: Vec<(usize, Box<WriteKeys>)>,
     sorter: RowSorter,
 }

@@ -1,6 +1,7 @@
 //! What agents request in a pass and get when the phase ends: mail, events, edges, components.
 //!
-//! Each task puts requests in buffers of its own. When the pass ends, they go to one queue for each type.
+//! Each task puts requests in buffers of its own. When the pass ends, the requests go to one queue
+//! for each type.
 
 use std::any::{Any, TypeId};
 use std::sync::Mutex;
@@ -11,9 +12,9 @@ use crate::base::{Error, declared_twice, fail, lock};
 use crate::context::Context;
 use crate::storage::AgentId;
 
-/// Something that agents can ask for.
+/// A type of request that agents can make.
 pub trait Requested: Send + Sync + 'static {
-    /// The error for a model that has not declared it.
+    /// The error for a model that has not declared this type of request.
     fn undeclared() -> String;
 }
 
@@ -21,9 +22,9 @@ pub trait Requested: Send + Sync + 'static {
 pub struct Request<T> {
     /// How many passes of the phase had begun when it was queued.
     pub pass: u32,
-    /// Who asked.
+    /// The agent that made the request.
     pub from: AgentId,
-    /// For what.
+    /// What the agent asked for.
     pub body: T,
 }
 
@@ -32,6 +33,7 @@ pub fn put_in_order<T: Send>(requests: &mut [Request<T>]) {
     requests.par_sort_by_key(|request| (request.pass, request.from));
 }
 
+/// One task's requests of one type, with the type erased.
 pub(crate) trait RequestBuffer: Any + Send + Sync {
     fn flush(&mut self, queues: &RequestQueues, pass: u32);
 }
@@ -50,7 +52,8 @@ impl<T: Requested> RequestBuffer for Vec<(AgentId, T)> {
 pub(crate) struct RequestQueues(Vec<(TypeId, Mutex<Box<dyn Any + Send>>)>);
 
 impl RequestQueues {
-    /// `Declared` is the type that the model named, to blame if it does so twice.
+    /// Adds a queue for `T`. If there is one already, the error names `Declared`: the type as the
+    /// model wrote it.
     pub(crate) fn declare<T: Requested, Declared>(&mut self) {
         if self.0.iter().any(|&(type_id, _)| type_id == TypeId::of::<T>()) {
             declared_twice::<Declared>();
@@ -63,7 +66,7 @@ impl RequestQueues {
         self.with(|queue| queue.push(Request { pass: context.passes(), from, body }));
     }
 
-    /// Lends out a queue. Fails if the model has none for `T`.
+    /// Calls `work` with the queue of `T`. Fails if the model has not declared `T`.
     pub(crate) fn with<T: Requested, R>(&self, work: impl FnOnce(&mut Vec<Request<T>>) -> R) -> R {
         let found = self.0.iter().find(|&&(type_id, _)| type_id == TypeId::of::<T>());
         let (_, queue) = found.unwrap_or_else(|| fail(Error::model(T::undeclared())));

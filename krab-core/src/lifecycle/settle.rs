@@ -84,7 +84,7 @@ impl Settler {
     }
 
     /// Notes that agents have changed ranks. A parent's later births in this step must get later
-    /// ids than its earlier ones, though they now wait on another rank.
+    /// ids than its earlier births, though the later ones wait on another rank.
     pub(crate) fn note_migration(&mut self, population: &Population) {
         let pending = lock(&population.births.filled);
         let births =

@@ -15,21 +15,23 @@ use crate::lifecycle::{PhaseEffects, Request, Requested, put_in_order};
 use crate::snapshot::{Attributes, Role, StateTable, TableAdapter};
 use crate::storage::AgentId;
 
-/// Adds rows to the log of `T` from outside a pass: a parameter of a phase or a handler, also
-/// beside a [`Scene`](crate::Scene). In a pass, use [`Me::log`].
+/// A write-only output table with rows of type `T`. A phase or a handler asks for it as a
+/// parameter, also beside a [`Scene`](crate::Scene), to add rows from outside a pass. In a pass,
+/// use [`Me::log`].
 ///
-/// A recorded run writes each log as a table. The model cannot read it, and it is not state.
+/// A recorded run writes each log as a table. The model cannot read a log, and a log is not state.
+#[doc(alias("add_table_row", "DataCollector", "file-print"))]
 #[derive(SystemParam)]
 pub struct Log<'w, T: Data> {
     log: ResMut<'w, LogRows<T>>,
 }
 
 impl<T: Data> Log<'_, T> {
-    /// Adds a row, after those of the passes that have run.
+    /// Adds a row, after the rows of the passes that have already run.
     pub fn push(&mut self, row: T) {
         self.log.context.require_phase();
         let pass = self.log.context.passes();
-        // Every rank makes the same calls.
+        // Every rank makes the same calls, so only rank 0 keeps the row.
         if self.log.context.ranks().rank() == 0 {
             self.log.pushed.push(Request { pass, from: AgentId(u64::MAX), body: LogEntry(row) });
         }
@@ -57,17 +59,20 @@ fn undeclared(name: &str) -> String {
     format!("there is no log of `{name}`; declare it with `sim.log::<{name}>(\"name\")`")
 }
 
+/// The rows that one step has added to the log of `T`.
 #[derive(bevy_ecs::resource::Resource)]
 pub(crate) struct LogRows<T: Data> {
     context: Arc<Context>,
-    /// From outside the passes of the running phase.
+    /// The rows that the running phase has pushed from outside its passes.
     pushed: Vec<Request<LogEntry<T>>>,
-    /// The one step whose rows it keeps.
+    /// The step that `rows` belong to.
     step: u64,
     /// How many phases of that step have ended.
     phases: u64,
-    /// Each with a key by which the rows of several ranks are merged: its phase and pass, then its agent.
+    /// The rows, each with the key by which the rows of several ranks are merged: its phase and
+    /// pass, then its agent.
     rows: Vec<((u64, u64), T)>,
+    /// Whether the step's rows were discarded, because `keep_logs` had not been called.
     has_dropped: bool,
     reservation: Reservation,
 }
@@ -89,7 +94,7 @@ impl<T: Data> LogRows<T> {
         Self { context, pushed, step, phases, rows, has_dropped: false, reservation }
     }
 
-    /// The request handler: takes in the rows of a phase.
+    /// The request handler: collects the rows of a phase.
     pub(crate) fn handle_requests(mut log: ResMut<Self>, phase: PhaseEffects) {
         phase.requests(|entries| log.append_entries(entries));
     }
@@ -106,7 +111,7 @@ impl<T: Data> LogRows<T> {
             self.phases = 0;
         }
         self.phases += 1;
-        // The set-up runs before anyone can ask for its rows.
+        // Set-up rows are always kept, as the set-up runs before `keep_logs` can be called.
         self.has_dropped = step > 0 && !self.context.keeps_logs();
         if self.has_dropped {
             return entries.clear();

@@ -49,13 +49,15 @@ use crate::storage::{AgentId, Lookup};
 /// assert_eq!(sim.inspect(|all: Agents<Citizen, &Purse>| all.get(AgentId::new(0)).unwrap().0)?, 60);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias = "message")]
 #[derive(SystemParam)]
 pub struct Mail<'w, M: Data + Clone> {
     mailbox: Res<'w, Mailbox<M>>,
 }
 
 impl<M: Data + Clone> Mail<'_, M> {
-    /// The sender and content of each message to `agent`. They are all gone when the phase ends.
+    /// The sender and content of each message to `agent`. These messages are removed when the phase
+    /// ends.
     ///
     /// They come in the order (step, phase, pass, sender's id, call).
     #[inline]
@@ -64,7 +66,7 @@ impl<M: Data + Clone> Mail<'_, M> {
         self.mailbox.contents(self.mailbox.mark_read(agent.agent_id()))
     }
 
-    /// Like [`read`](Self::read), and leaves them waiting.
+    /// Like [`read`](Self::read), but does not remove the messages.
     #[inline]
     pub fn peek(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {
         self.mailbox.contents(self.mailbox.addressed_to(agent.agent_id()))
@@ -77,7 +79,7 @@ impl<M: Data + Clone> Mail<'_, M> {
 }
 
 impl Me<'_> {
-    /// Sends a message to an agent of any kind, which can read it from the next phase on.
+    /// Sends a message to an agent of any kind. The addressee can read it from the next phase on.
     #[inline]
     pub fn send<M: Data + Clone>(&mut self, to: impl Lookup, message: M) {
         request(self, SendRequest(to.agent_id(), message));
@@ -85,7 +87,7 @@ impl Me<'_> {
 }
 
 impl Scene<'_> {
-    /// Like [`Me::send`]: it can be read from the next phase on, not at once.
+    /// Like [`Me::send`]: the message can be read from the next phase on, not at once.
     pub fn send<M: Data + Clone>(&mut self, from: impl Lookup, to: impl Lookup, message: M) {
         self.request(from.agent_id(), SendRequest(to.agent_id(), message));
     }
@@ -104,18 +106,20 @@ impl<M: Data> Requested for SendRequest<M> {
 #[derive(Clone)]
 struct Message<M> {
     to: AgentId,
-    /// Which delivery brought it, and then which pass sent it.
+    /// When the message was sent: the number of its delivery, and then its pass.
     sent: (u64, u32),
     from: AgentId,
     message: M,
 }
 
+/// All waiting messages of type `M`.
 #[derive(bevy_ecs::resource::Resource)]
 pub(crate) struct Mailbox<M: Data> {
     context: Arc<Context>,
-    /// By addressee, and then in the order of reading.
+    /// Sorted by addressee, and then in the order of reading.
     messages: Vec<Message<M>>,
-    /// Set for the first message of each addressee that has read its own.
+    /// One flag for each message. It is set on an addressee's first message once that addressee's
+    /// mail has been read.
     is_read: Vec<AtomicBool>,
     any_read: AtomicBool,
     deliveries: u64,
@@ -127,7 +131,7 @@ pub(crate) struct Mailbox<M: Data> {
     reservation: Reservation,
 }
 
-/// Cuts a range of ids evenly, into at most about twice as many parts as there are messages.
+/// Divides a range of ids into equal buckets, at most about twice as many as there are messages.
 #[derive(Clone, Copy, Default)]
 struct Buckets {
     first: u64,
@@ -175,7 +179,7 @@ impl<M: Data + Clone> Mailbox<M> {
             ..start + bucket.partition_point(|message| message.to <= id)
     }
 
-    /// Marks the messages to `id` as gone when the phase ends, and says where they are.
+    /// Marks the messages to `id` for removal when the phase ends, and returns their range.
     #[inline]
     fn mark_read(&self, id: AgentId) -> Range<usize> {
         let messages = self.addressed_to(id);
@@ -193,7 +197,7 @@ impl<M: Data + Clone> Mailbox<M> {
         self.messages[messages].iter().map(|message| (message.from, &message.message))
     }
 
-    /// Drops what has been read, and sorts in what has been `sent` to the living.
+    /// Removes the messages that have been read, and adds those `sent` to living agents.
     fn deliver(&mut self, sent: &mut Vec<Request<SendRequest<M>>>, phase: &PhaseEffects<'_>) {
         if std::mem::take(self.any_read.get_mut()) {
             let (mut flags, mut last_reader) = (self.is_read.iter_mut(), None);
@@ -290,7 +294,7 @@ impl<M: Data + Clone> State for Mailbox<M> {
         });
     }
 
-    /// The messages have no marks in `is_read` yet, by which the request handler knows to sort them.
+    /// The messages have no flags in `is_read` yet. That tells the request handler to sort them.
     fn load(&mut self, _: &Attributes, blocks: &mut Blocks<'_>) {
         for block in blocks {
             self.make_room(block.rows);

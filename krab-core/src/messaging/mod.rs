@@ -1,4 +1,5 @@
-//! What agents request in one phase and get in a later one: mail, events and log rows.
+//! Mail, events and logs: data that agents send in one phase, and that is delivered after the phase
+//! ends.
 
 mod events;
 mod log;

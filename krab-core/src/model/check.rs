@@ -1,4 +1,4 @@
-//! Runs a model twice, in ways that must not matter, and finds where the two runs part.
+//! Runs a model twice, in ways that must not matter, and finds where the two runs first differ.
 
 use std::fmt;
 
@@ -11,7 +11,7 @@ use crate::encoding::StateHash;
 /// The phases that ran, each with the hash of the state it left.
 type PhaseHashes = Vec<(String, StateHash)>;
 
-/// What [`Model::check`](crate::Model::check) found.
+/// The result of [`Model::check`](crate::Model::check), which tests that a model is reproducible.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Check {

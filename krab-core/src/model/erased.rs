@@ -17,11 +17,11 @@ use crate::snapshot::StateTable;
 
 /// A [`Model`] whose parameters are read and set by name.
 ///
-/// The command line, the page, files and experiments all work on this, and so are compiled once
-/// and not for each model.
+/// The command line, the live page, files and experiments all work on this type, and so are
+/// compiled once and not for each model.
 #[derive(Clone)]
 pub struct AnyModel {
-    /// What it is set to run with.
+    /// The settings that the model runs with.
     pub settings: Settings<AnyParams>,
     definition: Definition,
 }
@@ -52,7 +52,7 @@ pub(super) struct Definition {
     build_id: BuildId,
     /// The files or the checkpoint that it starts from.
     initial_state: Option<Arc<dyn InitialState>>,
-    /// What only another crate understands: its looks.
+    /// Data that only another crate understands, such as how the model is drawn.
     attachment: Option<Arc<dyn Any + Send + Sync>>,
     /// The ranks that it is split over.
     communicator: Option<Arc<Communicator>>,
@@ -65,7 +65,8 @@ impl Definition {
     }
 }
 
-/// Gives `model` something that only another crate understands, in place of any earlier one.
+/// Attaches data that only another crate understands to `model`, in place of any earlier
+/// attachment.
 pub fn attach<P>(mut model: Model<P>, attachment: impl Any + Send + Sync) -> Model<P> {
     model.definition.attachment = Some(Arc::new(attachment));
     model
@@ -81,7 +82,7 @@ impl AnyModel {
     /// Undoes [`new`](Self::new), and keeps all that has been changed since.
     ///
     /// # Panics
-    /// If the parameters are no `P`.
+    /// If the parameters are not of type `P`.
     pub fn into_typed<P: Parameters>(self) -> Model<P> {
         let others = self.settings.with_params(());
         Model {
@@ -105,12 +106,12 @@ impl AnyModel {
         self.definition.build_id = build_id;
     }
 
-    /// What it starts from, if that is a `T`.
+    /// The model's initial state, if it has one of type `T`.
     pub fn initial_state<T: InitialState>(&self) -> Option<&T> {
         (self.definition.initial_state.as_deref()? as &dyn Any).downcast_ref()
     }
 
-    /// Makes it start from `initial_state`, and not from its set-up alone.
+    /// Makes the model start from `initial_state`, and not from its set-up alone.
     pub fn set_initial_state(&mut self, initial_state: impl InitialState) {
         self.definition.initial_state = Some(Arc::new(initial_state));
     }
@@ -131,7 +132,7 @@ impl AnyModel {
         self.build_watched(false, &mut |_, _| Ok(()))
     }
 
-    /// Declares the model without setting it up, and shows `look` its tables and its world.
+    /// Declares the model without setting it up, and calls `look` with its tables and its world.
     pub fn outline<T: Send>(
         &self,
         look: impl FnOnce(Vec<StateTable>, &World) -> Result<T, Error> + Send,

@@ -1,4 +1,5 @@
-//! A model as its author declares it, and the simulation that is built from it.
+//! The top-level API: a [`Model`] is declared on a [`Builder`], and built into a [`Simulation`]
+//! that can be stepped and inspected.
 
 mod builder;
 mod check;

@@ -1,4 +1,4 @@
-//! What a model is set to run with.
+//! The settings of a run.
 
 use krab_macros::Constant;
 
@@ -23,7 +23,8 @@ pub enum VectorWidth {
     Widest,
 }
 
-/// What a [`Model`](crate::Model) is set to run with. The methods of the same names say what each means.
+/// The settings that a [`Model`](crate::Model) runs with. Each field is described by the method of
+/// `Model` with the same name.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "each is described by its method")]

@@ -13,7 +13,8 @@ use crate::base::Error;
 
 /// A model's rules, and the sizes, seed and parameters to run them with.
 ///
-/// What a model's own function sets are its defaults. The command line, or a test, sets them anew.
+/// The settings that a model's own code gives are its defaults. The command line, or a test, can
+/// override them.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -42,6 +43,7 @@ use crate::base::Error;
 /// assert_eq!(one.state_hash()?, three.state_hash()?);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias = "SimState")]
 #[derive(Clone)]
 #[must_use]
 pub struct Model<P = NoParams> {
@@ -77,18 +79,19 @@ impl<P: Parameters> Model<P> {
         &self.definition.name
     }
 
-    /// What it is set to run with.
+    /// The settings that the model runs with.
     pub fn settings(&self) -> &Settings<P> {
         &self.settings
     }
 
-    /// Sets NUM_AGENTS, which the model reads from [`Size`].
+    /// Sets NUM_AGENTS, which the model reads from [`Size`](crate::Size).
     pub fn agents(mut self, agents: usize) -> Self {
         self.settings.agents = agents;
         self
     }
 
     /// Sets DIM_X: the world's width, and its height unless [`dim_y`](Self::dim_y) is set.
+    #[doc(alias = "resize-world")]
     pub fn dim(mut self, dim: u32) -> Self {
         self.settings.dim = dim;
         self
@@ -107,6 +110,7 @@ impl<P: Parameters> Model<P> {
     }
 
     /// Sets the seed of all random draws.
+    #[doc(alias("random-seed", "setSeed"))]
     pub fn seed(mut self, seed: u64) -> Self {
         self.settings.seed = seed;
         self
@@ -114,7 +118,8 @@ impl<P: Parameters> Model<P> {
 
     /// Gives the simulation a pool of its own; 0 means a thread for each core.
     ///
-    /// Without this it runs on the rayon pool it is called from, or else on the global one.
+    /// Without this the simulation runs on the rayon pool it is called from, or else on the global
+    /// one.
     pub fn threads(mut self, threads: usize) -> Self {
         self.settings.threads = Some(threads);
         self
@@ -126,7 +131,8 @@ impl<P: Parameters> Model<P> {
         self
     }
 
-    /// Sets how many bytes of agents and fields are too many, in place of the machine's free memory.
+    /// Sets the memory budget for agents and fields, in bytes, in place of the machine's free
+    /// memory.
     pub fn memory_limit(mut self, bytes: u64) -> Self {
         self.settings.memory_limit = Some(bytes);
         self

@@ -1,11 +1,11 @@
-//! What a space or a front end builds on. Models have no use for it, `krab-sim` does not export it,
-//! and it may change in any version.
+//! The interface for crates that add a space or a front end. Models have no use for it, `krab-sim`
+//! does not export it, and it may change in any version.
 //!
 //! # Adding a space
 //!
-//! A space is declared by a function that takes the model's [`Builder`](crate::Builder). It tells
-//! the framework up to three things, and then files, checkpoints and pictures work without knowing
-//! its types. `tests/tests/plugin.rs` in the repository is a whole example.
+//! A space is declared by a function that takes the model's [`Builder`](crate::Builder). That
+//! function tells the framework up to three things. Files, checkpoints and pictures then work
+//! without knowing the space's types. `tests/tests/plugin.rs` in the repository is a whole example.
 //!
 //! | The space says how it is | With | And gets |
 //! |---|---|---|
@@ -15,8 +15,8 @@
 //!
 //! # Adding a front end
 //!
-//! A front end such as the command line erases its model with [`AnyModel::new`](front_end::AnyModel::new),
-//! and works on that alone.
+//! A front end such as the command line erases the model's parameter type with
+//! [`AnyModel::new`](front_end::AnyModel::new), and works only on the resulting `AnyModel`.
 
 /// Declaring a space, and keeping it up to date.
 pub mod space {
@@ -73,7 +73,7 @@ pub mod tasks {
     };
 }
 
-/// Random numbers that follow from who draws and when.
+/// Random streams, each determined by who draws and when.
 pub mod random {
     pub use crate::base::{Key, Streams, below, stream};
 }

@@ -1,5 +1,6 @@
-//! Structures that follow from the agents, such as spaces. Each is rebuilt just before something
-//! reads it, and only if it is out of date, so a model never sees a stale one and never saves one.
+//! Indexes: structures derived from the agents, such as spaces. An index is rebuilt just before
+//! something reads it, and only if it is out of date. So a model never sees a stale index and never
+//! saves one.
 
 use std::time::Duration;
 
@@ -12,6 +13,7 @@ use crate::base::{Error, catch, timed};
 use crate::lifecycle::Population;
 use crate::storage::KindList;
 
+/// An index as it was declared, before its systems are initialised.
 pub(crate) struct IndexPlan {
     pub(crate) name: String,
     pub(crate) kinds: KindList,
@@ -20,15 +22,17 @@ pub(crate) struct IndexPlan {
     pub(crate) drop_the_dead: BoxedSystem,
 }
 
+/// An index's systems, and whether the index is up to date.
 pub(crate) struct Index {
     pub(crate) name: String,
     kinds: KindList,
     pub(crate) resource: ComponentId,
     rebuild: SystemRunner<()>,
     drop_the_dead: SystemRunner<()>,
-    /// The layouts and head counts that it shows, added up; `None` once a source may have been written.
+    /// The sums of its kinds' layout versions and populations at the last refresh. `None` once a
+    /// component that it is built from may have been written.
     built_for: Option<(u64, usize)>,
-    /// The last phase that may have written a source, to blame for a bad value.
+    /// The last phase that may have written such a component. The error for a bad value names it.
     last_writer: String,
     pub(crate) time_spent: Duration,
 }
@@ -49,7 +53,7 @@ impl Index {
         })
     }
 
-    /// The places in `indexes` of those that `runner` reads.
+    /// The positions in `indexes` of the indexes that `runner` reads.
     pub(crate) fn read_by<Out>(runner: &SystemRunner<Out>, indexes: &[Self]) -> Vec<usize> {
         let access = runner.access.to_filtered_access_set();
         (0..indexes.len())
@@ -57,7 +61,7 @@ impl Index {
             .collect()
     }
 
-    /// Whether `phase` may write what this is built from.
+    /// Whether `phase` may write what this index is built from.
     pub(crate) fn is_invalidated_by(&self, phase: &SystemRunner<()>) -> bool {
         let ours = self.rebuild.access.to_filtered_access_set();
         let mut sources =
@@ -74,6 +78,7 @@ impl Index {
         self.built_for = None;
     }
 
+    /// Brings the index up to date. If agents have only died, it just removes them.
     pub(crate) fn refresh(&mut self, world: &mut World) -> Result<(), Error> {
         let population = Population::of(world);
         let kinds = self.kinds.iter().map(|&kind| &population.store.kinds()[kind]);
@@ -83,7 +88,7 @@ impl Index {
             self.built_for.is_none_or(|built| built.0 != current.0),
             self.built_for != Some(current),
         );
-        // Ranks do it together, as they fill each other's halos.
+        // All ranks refresh together, as they fill each other's halos.
         let staleness = catch(|| Ok(population.context.ranks().max_over_ranks(staleness)))?;
         let runner = match staleness {
             (true, _) => &mut self.rebuild,

@@ -1,4 +1,5 @@
-//! Runs a model's phases in order, and keeps the spaces they read up to date.
+//! The scheduler. It runs each of a model's phases as a bevy system, and keeps the spaces that they
+//! read up to date.
 
 mod index;
 mod order;
@@ -21,10 +22,10 @@ use crate::base::{Error, Key, grown_to, timed};
 use crate::context::Context;
 use crate::lifecycle::{Population, PopulationResource};
 
-/// The framework's own systems, which run before and after those of the model.
+/// The framework's own systems, which run before and after the model's systems.
 pub(crate) struct Maintenance {
     pub(crate) indexes: Vec<Index>,
-    /// They deal with the requests and the dead of each phase.
+    /// The systems that handle the requests and deaths of each phase.
     pub(crate) request_handlers: Vec<SystemRunner<()>>,
     /// The time that the request handlers have taken.
     pub(crate) time_spent: Duration,
@@ -45,7 +46,8 @@ pub(crate) struct Phase {
     /// The indexes whose sources it may write.
     indexes_invalidated: Vec<usize>,
     pub(crate) time_spent: Duration,
-    /// For each kind: its [`living_minus_births`] while the phase runs, and its deaths in the phase afterwards.
+    /// For each kind: [`living_minus_births`] while the phase runs, and afterwards the deaths in
+    /// the phase.
     death_counts: Vec<usize>,
 }
 
@@ -73,7 +75,8 @@ impl Phase {
         })
     }
 
-    /// Runs it as the phase numbered `phase_index`, or as the handler of the event numbered `sequence`.
+    /// Runs the phase. Its deaths are counted under `phase_index`. For an event's handler,
+    /// `sequence` is the event's sequence number, which keys the random streams.
     pub(crate) fn run(
         &mut self,
         phase_index: usize,
@@ -119,7 +122,7 @@ impl Phase {
 
     fn count_deaths(&mut self, phase_index: usize, population: &mut Population) {
         for (kind, deaths) in self.death_counts.iter_mut().enumerate() {
-            // An agent that is put together by hand would make this negative.
+            // An agent spawned through bevy directly would make the difference negative.
             *deaths = (deaths.wrapping_sub(living_minus_births(population, kind)) as isize).max(0)
                 as usize;
             grown_to(&mut population.counts[kind].this_step.deaths, phase_index + 1)
@@ -129,7 +132,7 @@ impl Phase {
     }
 }
 
-/// A number that only deaths change during a phase.
+/// A count that only deaths change during a phase, since a scene's births add to both terms.
 fn living_minus_births(population: &Population, kind: usize) -> usize {
     population.store.kinds()[kind].living().wrapping_sub(population.counts[kind].this_step.births)
 }
@@ -146,7 +149,7 @@ impl Maintenance {
     }
 }
 
-/// When something happened, for messages.
+/// The current step in words, for error messages.
 pub(crate) fn describe_step(context: &Context) -> String {
     match context.step() {
         0 => "in set-up".to_owned(),

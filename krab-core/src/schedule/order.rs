@@ -5,6 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use super::system::BoxedSystem;
 use crate::base::{Error, suggest};
 
+/// A phase as it was declared, before its system is initialised.
 pub(crate) struct PhasePlan {
     pub(crate) name: String,
     pub(crate) system: BoxedSystem,
@@ -19,7 +20,8 @@ pub(crate) enum PhasePosition {
     After(String),
 }
 
-/// Phases placed on the same side of one anchor keep the order they were written in.
+/// Sorts the phases into the order they run in. Phases placed on the same side of one phase keep
+/// the order they were written in.
 pub(crate) fn in_running_order(mut plans: Vec<PhasePlan>) -> Result<Vec<PhasePlan>, Error> {
     for plan in &plans {
         if let PhasePosition::Before(anchor) | PhasePosition::After(anchor) = &plan.position

@@ -1,4 +1,5 @@
-//! What to tell a model that asks for something it has not declared.
+//! The error for a model that asks for something it has not declared, with the call that would
+//! declare it.
 
 use crate::base::Error;
 
@@ -41,7 +42,7 @@ pub(crate) fn undeclared(param: &str, cause: &str) -> Error {
     ))
 }
 
-/// What stands before the first `<`, and what between it and the last `>`.
+/// Splits `Outer<Inner>` into `Outer` and `Inner`.
 fn between_brackets(name: &str) -> Option<(&str, &str)> {
     name.strip_suffix('>')?.split_once('<')
 }

@@ -1,4 +1,5 @@
-//! The functions that a model hands over, apart from bevy's many sorts of system.
+//! The traits for the functions that a model gives to the builder. They hide bevy's many system
+//! traits from models.
 
 use bevy_ecs::system::{IntoSystem, IsFunctionSystem, System, SystemInput, SystemParamFunction};
 

@@ -10,6 +10,7 @@ use super::system::BoxedSystem;
 use crate::base::{Error, catch, fail};
 use crate::lifecycle::Population;
 
+/// An initialised system, and the data that it accesses.
 pub(crate) struct SystemRunner<Out: 'static> {
     system: BoxedSystem<Out>,
     pub(crate) access: SystemAccess,
@@ -30,7 +31,7 @@ impl<Out> SystemRunner<Out> {
         self.access.to_filtered_access_set().combined_access().has_write(component)
     }
 
-    /// `None` if a parameter such as bevy's `If` asked to skip it.
+    /// Runs the system. `None` if a parameter such as bevy's `If` asked to skip it.
     pub(crate) fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
         catch(|| match self.system.run(world) {
             Ok(out) => Ok(Some(out)),
@@ -46,7 +47,7 @@ impl<Out> SystemRunner<Out> {
 }
 
 impl SystemRunner<()> {
-    /// Runs it, then the kills, the wake-ups and the `Commands` it has asked for.
+    /// Runs the system, and then applies its kills, its wakes and its `Commands`.
     pub(crate) fn run_as_phase(&mut self, world: &mut World) -> Result<(), Error> {
         if self.access.is_exclusive() {
             let run = |world: &mut World| _ = self.run(world).unwrap_or_else(|error| fail(error));
@@ -64,7 +65,7 @@ impl SystemRunner<()> {
     }
 }
 
-/// A system that only looks: a metric, a stop condition, an inspection.
+/// A system that only reads: a metric, a stop condition or an inspection.
 pub(crate) struct ReadOnlyRunner<Out: 'static> {
     pub(crate) runner: SystemRunner<Out>,
     indexes_read: Vec<usize>,

@@ -7,11 +7,11 @@ use super::table::{Attributes, Role, StateTable, TableAdapter};
 use crate::encoding::{Blocks, Sink, damaged};
 use crate::lifecycle::{Population, Turnover};
 
-/// The names of the attributes. The name of a phase follows the second.
+/// The names of a kind's attributes. `DEATHS_IN` is followed by the name of a phase.
 const BIRTHS: &str = "births";
 const DEATHS_IN: &str = "deaths in ";
 
-/// The kind with this index.
+/// The table adapter of the kind with this index.
 pub(crate) struct KindAdapter(pub(crate) usize);
 
 impl TableAdapter for KindAdapter {
@@ -27,7 +27,7 @@ impl TableAdapter for KindAdapter {
         }
     }
 
-    /// It runs between steps, when no row is dead.
+    /// Saving happens between steps, when no row is dead.
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
         let Population { store, context, .. } = Population::of(world);
         let mut agents: Vec<_> = store.kinds()[self.0].ids(world).with_rows().collect();

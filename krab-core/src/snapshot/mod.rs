@@ -1,4 +1,5 @@
-//! All state of a run as tables of packed rows, from which files and the state hash follow.
+//! A uniform view of all declared state, as tables of packed rows. Output files, checkpoints and
+//! the state hash are made from this view.
 
 mod agents;
 mod registry;

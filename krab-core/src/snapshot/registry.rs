@@ -11,6 +11,7 @@ use crate::lifecycle::Population;
 /// Hashes one resource of a world.
 pub(crate) type HashResource = fn(&World) -> u64;
 
+/// Everything that a model has declared, with the functions that save, load and hash it.
 #[derive(Default)]
 pub(crate) struct StateRegistry {
     /// The kinds, the logs and the resources that are state, each by its name.
@@ -30,7 +31,7 @@ impl StateRegistry {
         self.hashed.push((name.to_owned(), hash));
     }
 
-    /// Takes the resources that `world` has now for the declared ones.
+    /// Records the resources that `world` has now as the declared ones.
     pub(crate) fn note_resources(&mut self, world: &World) {
         self.resources = world.resource_entities().iter().map(|(id, _)| id).collect();
     }
@@ -45,7 +46,7 @@ impl StateRegistry {
         StateTable { name: name.clone(), ..adapter.describe(world) }
     }
 
-    /// That of the table with this index.
+    /// The adapter of the table with this index.
     pub(crate) fn adapter(&self, table: usize) -> &dyn TableAdapter {
         &*self.tables[table].1
     }

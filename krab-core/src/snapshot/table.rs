@@ -12,10 +12,10 @@ use crate::encoding::{Block, Blocks, Hasher, Part, Sink, pack};
 use crate::lifecycle::Population;
 use crate::storage::Placement;
 
-/// A kind, a layer, a network or the like, seen as rows.
+/// The description of a kind, a layer, a network or other declared data, seen as a table of rows.
 #[derive(Clone)]
 pub struct StateTable {
-    /// What the model calls it.
+    /// The name that the model declared it with.
     pub name: String,
     /// The sort of data that it holds.
     pub role: Role,
@@ -43,7 +43,7 @@ impl StateTable {
 /// Numbers by name, such as a layer's `width`.
 pub type Attributes = BTreeMap<String, u64>;
 
-/// What a [`StateTable`] is. Checkpoints hold these names.
+/// The sort of data that a [`StateTable`] holds. Checkpoints store the names of these variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[expect(missing_docs, reason = "each is what the builder's method of that name declares")]
@@ -75,13 +75,14 @@ pub trait State: Resource<Mutability = Mutable> {
         Attributes::new()
     }
 
-    /// Its hash, whatever the order in memory.
+    /// A hash of its content that does not depend on the order in memory.
     fn hash(&self) -> u64;
 
-    /// Gives its rows in a fixed order.
+    /// Gives `sink` its rows in a fixed order.
     fn save(&self, sink: &mut Sink<'_>);
 
-    /// Replaces all it holds, or fails. Its request handler runs before anything else reads it.
+    /// Replaces its whole content, or fails. After a load, its request handler runs before anything
+    /// else reads it.
     fn load(&mut self, attributes: &Attributes, blocks: &mut Blocks<'_>);
 }
 
@@ -97,6 +98,7 @@ pub(crate) trait TableAdapter: Send + Sync {
     }
 }
 
+/// The table adapter of a [`State`].
 pub(crate) struct StateAdapter<S>(pub(crate) PhantomData<S>);
 
 impl<S: State> TableAdapter for StateAdapter<S> {
@@ -118,7 +120,7 @@ impl<S: State> TableAdapter for StateAdapter<S> {
     }
 }
 
-/// A model's own resource is one row.
+/// The table adapter of a model's own resource, which is a table of one row.
 pub(crate) struct ResourceAdapter<R>(pub(crate) PhantomData<R>);
 
 impl<R: Resource<Mutability = Mutable> + Data> TableAdapter for ResourceAdapter<R> {

@@ -17,7 +17,7 @@ use super::packing::Packing;
 use super::permute::Gather;
 use crate::encoding::Hasher;
 
-/// What can be done to a component's column without knowing its type.
+/// The operations on a component's column, with the component's type erased.
 pub struct Column {
     pub(super) id: ComponentId,
     pub(super) type_id: TypeId,
@@ -28,11 +28,11 @@ pub struct Column {
     /// Swaps the values of each pair of rows.
     pub(super) swap: fn(&mut World, TableId, &[(u32, u32)]),
     pub(super) gather: Gather,
-    /// `None` for the ids.
+    /// How the column is saved and loaded. `None` for the column of ids.
     pub(super) packing: Option<Packing>,
 }
 
-/// Adds the values from a row onward to one hasher each.
+/// A function that adds each value, from a given row onward, to the hasher of its row.
 type HashRows = fn(&World, TableId, usize, &mut [Hasher]);
 
 impl Column {
@@ -71,7 +71,8 @@ impl Column {
         }
     }
 
-    /// Where the column's values start in a table of its own world, if the table has it.
+    /// Where the column's values start in a table of the column's own world, if the table has the
+    /// column.
     pub(super) fn start_in(&self, table: &Table) -> Option<ColumnPtr<u8>> {
         // SAFETY: the function and the id were made for the same type.
         unsafe { (self.start)(table, self.id) }
@@ -92,7 +93,7 @@ fn cells<C: Component>(world: &World, table: TableId) -> &[UnsafeCell<C>] {
     cells.unwrap_or_default()
 }
 
-/// The table's values of `C`; none if it has no such column.
+/// The table's values of `C`; empty if it has no such column.
 pub(super) fn values<C: Component>(world: &World, table: TableId) -> &[C] {
     let cells = cells::<C>(world, table);
     // SAFETY: a cell has the layout of its content, and nothing writes while the world is shared.
@@ -105,12 +106,12 @@ pub(super) fn values_mut<C: Component>(world: &mut World, table: TableId) -> &mu
     unsafe { std::slice::from_raw_parts_mut(UnsafeCell::raw_get(cells.as_ptr()), cells.len()) }
 }
 
-/// The id columns of a world's tables, and nothing else of them.
+/// Read access to the id columns of a world's tables, and to no other column.
 #[derive(Clone, Copy)]
 pub(crate) struct IdColumns<'w>(pub(super) &'w Tables);
 
-// SAFETY: by itself it only reads ids, which are plain numbers. Code in this folder that reaches
-// other columns through it proves its access, and components are `Send` and `Sync`.
+// SAFETY: `IdColumns` itself only reads ids, which are plain numbers. Code in this folder that
+// reaches other columns through it proves its own access, and components are `Send` and `Sync`.
 unsafe impl Sync for IdColumns<'_> {}
 // SAFETY: as for `Sync`.
 unsafe impl Send for IdColumns<'_> {}
@@ -131,7 +132,7 @@ impl<'w> IdColumns<'w> {
     /// The ids in one of a kind's tables.
     #[inline]
     pub(super) fn of(self, kind_table: &KindTable, span: TableSpan) -> &'w [AgentId] {
-        // SAFETY: the column is that of `Is<K>`, which has the layout of an `AgentId`.
+        // SAFETY: the column holds `Is<K>`, which has the layout of an `AgentId`.
         let cells =
             unsafe { self.0[span.table].get_data_slice_for::<AgentId>(kind_table.id_column.id) };
         let cells = cells.expect("each table of a kind has its ids");

@@ -7,7 +7,8 @@ use bevy_ecs::component::Mutable;
 use super::placement::Placement;
 use crate::base::Data;
 
-/// A part of an agent. Derive it.
+/// One variable of an agent, such as its position or its energy. Derive it.
+#[doc(alias = "turtles-own")]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it, or wrap it in a type of your own that has it"
@@ -19,14 +20,15 @@ pub trait Component: bevy_ecs::component::Component<Mutability = Mutable> + Data
         None
     }
 
-    /// How readers and pictures find the agent, if this component is a position.
+    /// How file readers and pictures locate the agent, if this component is a position.
     #[doc(hidden)]
     fn placement() -> Option<Placement> {
         None
     }
 }
 
-/// Finds out whether a `T` has a `Default`: its own method wins over the trait's where it applies.
+/// Lets a derive find out whether `T` has a `Default`. If it has, the inherent `get` applies, and
+/// takes priority over [`NoFallback::get`].
 pub struct Fallback<T>(pub PhantomData<T>);
 
 impl<T: Default> Fallback<T> {
@@ -36,7 +38,7 @@ impl<T: Default> Fallback<T> {
     }
 }
 
-/// The other half of [`Fallback`].
+/// Gives [`Fallback`] its `get` where `T` has no `Default`.
 pub trait NoFallback<T> {
     /// No default.
     fn get(&self) -> Option<T> {

@@ -14,13 +14,13 @@ use super::kind::Kind;
 use super::store::AgentStore;
 use crate::base::{CHUNK, Error, Memory, WORD, fail, set_bits, short_name};
 
-/// The staged newborns start with room for this many, and then double.
+/// Memory is first claimed for this many staged newborns, and again each time their number doubles.
 const MIN_STAGED: usize = 64;
 
 /// Exclusive access to all agents.
 ///
-/// The directory is up to date for as long as this lives: the tables cannot change, and
-/// [`spawn`](Self::spawn) is the only way to move the staged newborns.
+/// The directory is up to date for as long as the `DirectAccess` lives: the tables cannot change,
+/// and [`spawn`](Self::spawn) is the only way to move the staged newborns.
 pub(crate) struct DirectAccess<'w> {
     store: &'w mut AgentStore,
     directory: &'w mut Directory,
@@ -45,8 +45,9 @@ impl<'w> DirectAccess<'w> {
     }
 
     /// # Safety
-    /// `store` belongs to `world`, and `directory` has served no other. The running system has
-    /// registered the [required access](Self::required_access), and no `&mut World` exists during `'w`.
+    /// `store` belongs to `world`, and `directory` has been used with no other world. The running
+    /// system has registered the [required access](Self::required_access), and no `&mut World`
+    /// exists during `'w`.
     #[inline]
     pub(crate) unsafe fn new(
         store: &'w mut AgentStore,
@@ -80,7 +81,7 @@ impl<'w> DirectAccess<'w> {
     /// The member's `C`, dead or alive.
     #[inline(always)]
     pub(crate) fn get<C: Component>(&self, member: Member) -> Option<&C> {
-        // SAFETY: a `C` is there, and changing or moving it borrows `self` mutably.
+        // SAFETY: the address holds a `C`, and changing or moving it borrows `self` mutably.
         self.directory.find(member).map(|(address, _)| unsafe { &*address })
     }
 
@@ -88,7 +89,7 @@ impl<'w> DirectAccess<'w> {
     #[inline(always)]
     pub(crate) fn get_mut<C: Component>(&mut self, member: Member) -> Option<Writable<'_, C>> {
         let (address, is_indexed) = self.directory.find(member)?;
-        // SAFETY: a `C` is there, and only `self`, which stays borrowed, can reach it.
+        // SAFETY: the address holds a `C`, and only `self`, which stays borrowed, can reach it.
         Some(Writable { value: unsafe { &mut *address }, is_indexed })
     }
 
@@ -111,7 +112,7 @@ impl<'w> DirectAccess<'w> {
         Writable { value: unsafe { &mut *address }, is_indexed }
     }
 
-    /// It finds the id again, so that a loop over members need not load their ids.
+    /// Looks the id up by row, so that a loop over members need not load their ids for this error.
     #[cold]
     fn fail_missing_component(&self, kind: u32, row: u32, component: fn() -> String) -> ! {
         let (id, name) = (self.ids(kind).at(row as usize).unwrap_or_default(), component());
@@ -140,8 +141,8 @@ impl<'w> DirectAccess<'w> {
         Member { id, kind: kind as u32, row: (kind_table.row_count() + staged) as u32 }
     }
 
-    /// Like [`find`](Self::find), and fails for a member that was kept beyond its phase. Recycling
-    /// trusts the flags to be on rows that exist, so this comes before setting one.
+    /// Like [`find`](Self::find), and fails for a member that was kept beyond its phase. Call it
+    /// before setting a death or sleep flag, because recycling relies on flagged rows to exist.
     #[inline(always)]
     pub(crate) fn find_to_flag(&self, agent: impl Lookup) -> Option<CheckedMember> {
         let member = self.find(agent)?;
@@ -165,7 +166,8 @@ impl<'w> DirectAccess<'w> {
         self.store.kinds[member.kind as usize].asleep.replace(member.row as usize, asleep)
     }
 
-    /// Calls `visit` for the living of `kinds`, or only for those that are awake, in no order.
+    /// Calls `visit` for each living agent of `kinds`, or only for those that are awake, in no
+    /// fixed order.
     #[inline(always)]
     pub(crate) fn each_member(
         &self,
@@ -179,7 +181,8 @@ impl<'w> DirectAccess<'w> {
             let member = |id, row: usize| Member { id, kind: kind_table.index, row: row as u32 };
             for chunk in 0..kind_table.chunk_count() {
                 let ids = Ids { kind_table, columns: self.id_columns }.in_chunk(chunk);
-                // Those left out are scattered, so this goes word by word and not run by run.
+                // Excluded rows are scattered, so this goes by words of the bit sets, and not by
+                // runs of rows.
                 for (ids, first) in ids.chunks(WORD).zip((chunk * CHUNK..).step_by(WORD)) {
                     let flags = excluded[0].word_at(first) | excluded[1].word_at(first);
                     for offset in set_bits(!flags & u64::MAX >> (WORD - ids.len())) {

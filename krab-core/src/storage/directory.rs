@@ -1,4 +1,5 @@
-//! Where each component of each agent lies, so that a scene finds it about as fast as by an index.
+//! A cache of column addresses, so that a scene reaches any component of any agent about as fast as
+//! an array element.
 
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
@@ -9,7 +10,8 @@ use super::fetch::ColumnPtr;
 use super::id::Member;
 use super::store::AgentStore;
 
-/// So many that two columns seldom want the same. One that loses its slot is searched for.
+/// The size of the hash table of columns, large enough that collisions are rare. A column that
+/// loses its slot is found by a linear search.
 const SLOTS: usize = 1024;
 
 /// One component of some consecutive rows.
@@ -18,11 +20,11 @@ struct ColumnRun {
     type_id: TypeId,
     start: ColumnPtr<u8>,
     len: u32,
-    /// Whether a space follows this component.
+    /// Whether a spatial index depends on this component.
     is_indexed: bool,
 }
 
-/// A kind's newborns: an array of tuples, whose rows follow those of the tables.
+/// A kind's staged newborns: an array of tuples, whose row numbers follow those of the tables.
 #[derive(Clone, Copy)]
 pub(super) struct StagedRows {
     pub(super) start: ColumnPtr<u8>,
@@ -30,27 +32,30 @@ pub(super) struct StagedRows {
     pub(super) len: usize,
 }
 
+/// Where all the columns of one kind are.
 struct KindEntry {
-    /// The kind's layout when this was made, and the room in its tables, which move only to grow.
+    /// The kind's layout version when this entry was made.
     layout_version: Option<u64>,
+    /// The total capacity of the kind's tables. A table's columns move only when it grows.
     capacity: usize,
-    /// Each with its first row.
+    /// Each column of each table, with the table's first row.
     runs: Vec<(u32, ColumnRun)>,
     newborns: StagedRows,
     first_newborn: usize,
-    /// The place of each component in a newborn, and whether a space follows it.
+    /// For each component of a staged newborn: its type, its offset in bytes, and whether a spatial
+    /// index depends on it.
     fields: Vec<(TypeId, usize, bool)>,
 }
 
 /// The address of every column, as of the last [`update`](Self::update).
 pub(crate) struct Directory {
-    /// The columns of the main tables.
+    /// The columns of the main tables, hashed by [`slot_of`].
     slots: [ColumnRun; SLOTS],
     /// One for each kind, in the order declared.
     kinds: Vec<KindEntry>,
 }
 
-/// A type of component. For a type that the compiler knows, all of this is constant.
+/// A type of component. For a type that the compiler knows, both fields are constants.
 #[derive(Clone, Copy)]
 struct ComponentType {
     type_id: TypeId,
@@ -64,7 +69,8 @@ impl ComponentType {
     }
 }
 
-/// One type has another slot for each kind, so the type in a slot also tells the kind.
+/// The slot of a component of one kind. A type has a different slot for each kind, so the type in a
+/// slot also identifies the kind.
 #[inline(always)]
 fn slot_of(type_id: TypeId, kind: u32) -> usize {
     struct Bits(u64);
@@ -91,7 +97,7 @@ impl Directory {
         Box::new(Self { slots: [vacant; SLOTS], kinds: Vec::new() })
     }
 
-    /// Lists the tables as they are now.
+    /// Refreshes the entry of each kind whose rows or tables have changed.
     #[inline]
     pub(super) fn update(&mut self, store: &AgentStore, tables: &Tables) {
         for (kind, kind_table) in store.kinds.iter().enumerate() {
@@ -127,7 +133,8 @@ impl Directory {
         }
         let entry = &mut self.kinds[kind];
         entry.first_newborn = kind_table.row_count();
-        // Newborns move into the tables before anything else changes their rows.
+        // A new layout version means that no newborn is staged, as they move into the tables before
+        // anything else changes the rows.
         if entry.layout_version.replace(kind_table.layout_version())
             != Some(kind_table.layout_version())
         {
@@ -147,13 +154,13 @@ impl Directory {
         }
     }
 
-    /// Notes where the newborns of `kind` now are.
+    /// Records where the staged newborns of `kind` now are.
     #[inline]
     pub(super) fn set_staged_rows(&mut self, kind: usize, newborns: StagedRows) {
         self.kinds[kind].newborns = newborns;
     }
 
-    /// Where the member's `C` is, and whether a space follows it.
+    /// The address of the member's `C`, and whether a spatial index depends on it.
     #[inline(always)]
     pub(super) fn find<C: 'static>(&self, member: Member) -> Option<(*mut C, bool)> {
         if let Some((address, is_indexed)) = self.in_slot(member, ComponentType::of::<C>()) {
@@ -172,14 +179,16 @@ impl Directory {
             .then(|| (slot.start.at(member.row as usize * component.bytes), slot.is_indexed))
     }
 
-    /// Being generic, it is compiled with the model. The compiler then sees that it neither panics
-    /// nor writes, and can lift the test of a slot out of a loop.
+    /// The slow path of [`find`](Self::find). It is generic so that it is compiled with the model.
+    /// The compiler then sees that it neither panics nor writes, and can lift the test of a slot
+    /// out of a loop.
     #[inline(never)]
     fn search_for<C: 'static>(&self, kind: u32, row: u32) -> (*mut u8, bool) {
         self.search(kind, row, ComponentType::of::<C>())
     }
 
-    /// Null stands for none, to keep the answer in registers.
+    /// Searches the kind's entry. A null address stands for `None`, to keep the result in
+    /// registers.
     #[inline(always)]
     fn search(
         &self,

@@ -12,7 +12,8 @@ use super::kind_table::KindTable;
 use super::row_set::RowSet;
 use super::store::AgentStore;
 
-/// The ids of the dead and the sleeping. Flags are stored by row, so they are saved here while rows move.
+/// The ids of a kind's dead and sleeping agents. Flags are stored by row, so they are saved here
+/// while rows move.
 pub(crate) struct SavedFlags {
     dead: Vec<AgentId>,
     pub(super) asleep: Vec<AgentId>,
@@ -29,7 +30,7 @@ impl SavedFlags {
         Self { dead: list(&kind_table.dead), asleep: list(&kind_table.asleep) }
     }
 
-    /// Numbers the rows afresh, and flags the rows that those agents now have.
+    /// Numbers the rows afresh, and flags the rows that the saved agents now have.
     pub(super) fn restore(self, kind_table: &mut KindTable, world: &World) {
         kind_table.asleep.reset(0);
         kind_table.renumber(world);
@@ -44,7 +45,7 @@ impl SavedFlags {
 }
 
 /// Runs `change`, in which bevy drops components. If a `Drop` panics there, bevy leaves a row half
-/// dropped, and would drop it again with the world. So the world is leaked.
+/// dropped, and would drop it again with the world. So on a panic the world is leaked.
 pub(crate) fn leak_world_on_panic(world: &mut World, change: impl FnOnce(&mut World)) {
     if let Err(cause) = catch_unwind(AssertUnwindSafe(|| change(world))) {
         std::mem::forget(std::mem::take(world));
@@ -69,7 +70,8 @@ impl AgentStore {
         flags.restore(&mut self.kinds[kind], world);
     }
 
-    /// The living agent with this id, and its entity. `None` also while it is staged.
+    /// The living agent with this id, and its entity. `None` also for a staged newborn, which has
+    /// no entity yet.
     pub(crate) fn find_entity(&self, world: &World, id: AgentId) -> Option<(Member, Entity)> {
         let member = self.find_living(IdColumns::new(world), id)?;
         let span = self.kinds[member.kind as usize].span_of(member.row as usize)?;

@@ -11,8 +11,9 @@ use bevy_ecs::world::World;
 
 use crate::base::{Error, Seal, fail, prefetch_at, short_name};
 
-/// What [`Agents`](crate::Agents) can ask of each agent: `&C`, `&mut C`, an `Option` of either,
-/// or a tuple of these. Agents that lack a component asked for outside an `Option` are passed over.
+/// The components that [`Agents`](crate::Agents) reads or writes of each agent: `&C`, `&mut C`, an
+/// `Option` of either, or a tuple of these. Agents that lack a component asked for outside an
+/// `Option` are skipped.
 ///
 /// # Safety
 /// Only the framework implements it. `uses` lists every column that the other methods touch.
@@ -23,7 +24,7 @@ use crate::base::{Error, Seal, fail, prefetch_at, short_name};
 pub unsafe trait Fetch {
     /// What a pass receives.
     type Item<'a>;
-    /// The same with `&` for each `&mut`, which look-ups and sums receive.
+    /// Like `Item`, with `&` for each `&mut`. Look-ups and sums receive it.
     type Read<'a>;
     #[doc(hidden)]
     type Columns: Copy + Send + Sync;
@@ -98,7 +99,7 @@ impl<C> Clone for ColumnPtr<C> {
 
 impl<C> Copy for ColumnPtr<C> {}
 
-// SAFETY: it stands for `&C` or `&mut C`, and whoever follows the pointer proves which.
+// SAFETY: a `ColumnPtr` stands for `&C` or `&mut C`, and whoever follows the pointer proves which.
 unsafe impl<C: Send + Sync> Send for ColumnPtr<C> {}
 // SAFETY: as for `Send`.
 unsafe impl<C: Send + Sync> Sync for ColumnPtr<C> {}
@@ -124,7 +125,7 @@ impl<C> ColumnPtr<C> {
 
 macro_rules! reference {
     ($writes:literal, [$($mutable:tt)?], $($bound:tt)*) => {
-        // SAFETY: it lists its one column, as written if it hands out `&mut`.
+        // SAFETY: `uses` lists the one column, and marks it as written if it hands out `&mut`.
         unsafe impl<C: $($bound)*> Fetch for &$($mutable)? C {
             type Item<'a> = &'a $($mutable)? C;
             type Read<'a> = &'a C;
@@ -213,7 +214,8 @@ macro_rules! tuple {
             }
 
             unsafe fn columns(table: &Table, uses: &mut slice::Iter<'_, Use>) -> Option<Self::Columns> {
-                // Every part takes its uses, even after one that the table lacks.
+                // Every part consumes its entries of `uses`, even after a part that the table
+                // lacks.
                 let found = ($(
                     // SAFETY: passed on to the caller.
                     unsafe { $part::columns(table, uses) },
@@ -242,7 +244,8 @@ macro_rules! tuple {
 
 for_each_tuple!(tuple);
 
-/// What a space can store beside each position: `()`, a `Copy` component, or a tuple of these.
+/// The components that a space copies beside each position, for neighbours to read: `()`, a `Copy`
+/// component, or a tuple of these.
 #[diagnostic::on_unimplemented(
     message = "a space cannot carry `{Self}`",
     note = "it carries `()`, a component that is `Copy`, or a tuple of these"

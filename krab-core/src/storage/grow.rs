@@ -1,4 +1,5 @@
-//! Adds rows to a table. bevy does that on one thread, so the memory is fetched first on all.
+//! Adds rows to a table. bevy does that on one thread, so the new memory is first mapped on all
+//! threads.
 #![expect(unsafe_code, reason = "bevy shows where a column lies only through unsafe methods")]
 
 use bevy_ecs::world::World;
@@ -11,7 +12,8 @@ use crate::base::{prepare, prepare_bytes, release};
 /// Fewer new rows than this are not worth preparing for.
 const MIN_TO_PREPARE: usize = 1 << 15;
 
-/// The newborns for code that is not worth compiling for each sort of iterator.
+/// A type-erased iterator of newborns, for code that is not worth compiling for each type of
+/// iterator.
 pub(super) type AnyNewborns<'a, K> =
     &'a mut dyn Iterator<Item = (AgentId, <K as Kind>::Components)>;
 
@@ -38,7 +40,7 @@ fn spawn_batch<K: Kind>(
     count: usize,
     newborns: &mut impl Iterator<Item = (AgentId, K::Components)>,
 ) {
-    // Counting them out tells bevy how much to reserve.
+    // Mapping a range gives an exact length, which tells bevy how much to reserve.
     world.spawn_batch((0..count).map(|_| {
         let (id, components) = newborns.next().expect("they were counted");
         (Is::<K>::new(id), components)
@@ -57,7 +59,8 @@ fn grow(
         let free_capacity = table.capacity() - table.entity_count() as usize;
         let batch_len = match free_capacity {
             _ if count < MIN_TO_PREPARE => count,
-            // There is no way to reserve, but one row too many makes the table double.
+            // bevy has no way to reserve rows, but one row beyond the capacity makes the table
+            // double.
             ..MIN_TO_PREPARE => free_capacity + 1,
             _ => count.min(free_capacity),
         };
@@ -78,13 +81,13 @@ fn prepare_rows(world: &World, kind_table: &KindTable, count: usize) {
     let len = table.entity_count() as usize;
     let new_rows = || len..len + count;
     prepare(table.entities().as_ptr(), new_rows());
-    // It doubles along with the table.
+    // The archetype's list of entities doubles along with the table.
     prepare(world.archetypes()[kind_table.main_archetype].entities().as_ptr(), new_rows());
     for declared in kind_table.main_columns() {
         let found = declared.start_in(table).zip(table.get_column(declared.id));
         let (start, column) = found.expect("the main table has all of the kind's columns");
         prepare_bytes(start.at(0).addr(), declared.bytes, new_rows());
-        // SAFETY: that is the column's length.
+        // SAFETY: `len` is the column's length.
         unsafe {
             prepare(column.get_added_ticks_slice(len).as_ptr(), new_rows());
             prepare(column.get_changed_ticks_slice(len).as_ptr(), new_rows());
@@ -92,13 +95,16 @@ fn prepare_rows(world: &World, kind_table: &KindTable, count: usize) {
     }
 }
 
-/// bevy stamps every value with two ticks, a third of a small agent's memory. They mean nothing
-/// for agents, whose rows are recycled and whose passes do not update them.
+/// Frees the memory of the change ticks in the `last_rows` of the main table.
+///
+/// bevy stores two ticks with every value, a third of a small agent's memory. They mean nothing for
+/// agents, whose rows are recycled and whose passes do not update them.
 fn release_ticks(world: &mut World, kind_table: &KindTable, last_rows: usize) {
     let table = &world.storages().tables[kind_table.main().table];
     let len = table.entity_count() as usize;
     for column in table.iter_columns() {
-        // SAFETY: that is the columns' length, the world is ours alone, and a tick is any `u32`.
+        // SAFETY: `len` is the columns' length, the world is borrowed exclusively, and a tick is
+        // any `u32`.
         unsafe {
             release(&column.get_added_ticks_slice(len)[len - last_rows..]);
             release(&column.get_changed_ticks_slice(len)[len - last_rows..]);

@@ -1,4 +1,4 @@
-//! Who an agent is, and where it can be found.
+//! The two ways to refer to an agent: a permanent id, and a handle that lasts one phase.
 
 use std::fmt;
 
@@ -7,6 +7,7 @@ use krab_macros::Data;
 use crate::base::Seal;
 
 /// An agent's identity for life. Ids count up from 0, are unique across kinds and are never reused.
+#[doc(alias("unique_id", "who"))]
 #[derive(Data, Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[serde(transparent)]
 #[repr(transparent)]
@@ -30,15 +31,19 @@ impl fmt::Display for AgentId {
     }
 }
 
-/// A member with a higher row is on another rank.
+/// The highest row of a local agent. A member with a higher row is a ghost: a copy of an agent on
+/// another rank.
 pub(crate) const MAX_ROWS: u32 = i32::MAX as u32;
 
-/// The row that a space gives such a member. It stays high when the start of a kind is taken from it.
+/// The row that a space gives a ghost: a copy of an agent on another rank. It stays above every
+/// real row when a kind's first row is subtracted from it.
 pub const GHOST_ROW: u32 = u32::MAX;
 
-/// An agent as a space or a [`Scene`](crate::Scene) names it.
+/// A handle to an agent, as a space or a [`Scene`](crate::Scene) gives it out.
 ///
-/// Looking it up is quicker than by id, but it lasts only the phase, and so cannot be stored.
+/// A look-up by `Member` is quicker than by [`AgentId`]. But a `Member` is valid only until the
+/// phase ends, and so cannot be stored.
+#[doc(alias = "agent handle")]
 #[derive(Clone, Copy)]
 pub struct Member {
     pub(crate) id: AgentId,
@@ -47,7 +52,7 @@ pub struct Member {
     pub(crate) row: u32,
 }
 
-/// Fills a place that is about to be overwritten.
+/// A dummy member, to fill a slot that is about to be overwritten.
 pub const PLACEHOLDER: Member = Member { id: AgentId(0), kind: 0, row: 0 };
 
 impl Member {
@@ -79,20 +84,20 @@ pub fn row_of_member(member: Member) -> usize {
     member.row as usize
 }
 
-/// The place of its kind among the model's.
+/// The index of the member's kind among the model's kinds.
 #[inline(always)]
 pub fn kind_of_member(member: Member) -> u32 {
     member.kind
 }
 
-/// Puts a member together again. Where a space has one kind, saying so here lets the compiler lift
-/// all that depends on the kind out of a loop over its members.
+/// Builds a member from its parts. Where a space has only one kind, passing that `kind` here lets
+/// the compiler lift all that depends on the kind out of a loop over the members.
 #[inline(always)]
 pub fn member_from_parts(id: AgentId, kind: u32, row: u32) -> Member {
     Member { id, kind, row }
 }
 
-/// What an agent can be named by: its [`AgentId`], a [`Member`], or a reference to either.
+/// Anything that identifies an agent: its [`AgentId`], a [`Member`], or a reference to either.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` does not name an agent",
     note = "give an `AgentId`, such as `me.id()`, or a `Member`"

@@ -1,4 +1,5 @@
-//! Finds a row from an id. It is built when first asked for, and sized by the living.
+//! An index from id to row. It is built on first use, and its size follows the number of agents,
+//! not the number of ids ever given out.
 
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,7 +10,8 @@ use super::id::AgentId;
 use super::kind_table::{KindTable, TableSpan};
 use crate::base::{CHUNK, Error, each_task, fail, lock, mix};
 
-/// Ids that lie closer together than this get a slot each, and need no search.
+/// If the range of ids is at most this many times the number of agents, each id gets a slot of its
+/// own, and no hashing is needed.
 const MAX_SLOTS_PER_AGENT: u64 = 4;
 
 #[derive(Default)]
@@ -18,16 +20,16 @@ pub(super) struct IdIndex {
     spare: Mutex<Vec<AtomicU32>>,
 }
 
-/// A slot holds a row plus one.
+/// The slots of an [`IdIndex`]. Each holds a row plus one, or 0 if it is empty.
 struct IdTable {
-    /// The id of the first slot, if ids have a slot each. Otherwise they are hashed, and the id in
-    /// a row settles whether it is the one.
+    /// The id of the first slot, if ids have a slot each. Otherwise ids are hashed, and a look-up
+    /// compares the id in each candidate row.
     first: Option<u64>,
     slots: Vec<AtomicU32>,
 }
 
 impl IdIndex {
-    /// Forgets the table, as rows have changed.
+    /// Discards the table because rows have changed, and keeps its memory for the next one.
     pub(super) fn reset(&mut self) {
         if let Some(table) = self.table.take() {
             *lock(&self.spare) = table.slots;
@@ -57,7 +59,7 @@ impl<'w> Ids<'w> {
         &ids[..ids.len().min(CHUNK)]
     }
 
-    /// Every id in the tables with its row, in no order that lasts.
+    /// Every id in the tables with its row, in an order that may change at any step.
     pub(crate) fn with_rows(self) -> impl Iterator<Item = (AgentId, u32)> + 'w {
         let in_table = move |&span: &TableSpan| {
             self.columns.of(self.kind_table, span).iter().copied().zip(span.start as u32..)
@@ -65,7 +67,7 @@ impl<'w> Ids<'w> {
         self.kind_table.spans.iter().flat_map(in_table)
     }
 
-    /// The id in `row`, which may be that of a staged newborn.
+    /// The id in `row`, which may be a staged newborn's row.
     #[inline]
     pub(crate) fn at(self, row: usize) -> Option<AgentId> {
         match row.checked_sub(self.kind_table.row_count()) {
@@ -74,7 +76,7 @@ impl<'w> Ids<'w> {
         }
     }
 
-    /// Fails unless `row` holds `id`, as it may not if a member was kept beyond its phase.
+    /// Fails unless `row` holds `id`. It may hold another id if a member was kept beyond its phase.
     #[inline]
     pub(crate) fn require_in(self, row: usize, id: AgentId) {
         #[cold]
@@ -91,8 +93,9 @@ impl<'w> Ids<'w> {
     /// The row of `id`.
     #[inline]
     pub(crate) fn find(self, id: AgentId) -> Option<usize> {
-        // A pass may be the first to ask. Fanning out here could steal a task of that same pass,
-        // which would then wait for us.
+        // A task of a pass may be the first to ask, so this builds on one thread. In a parallel
+        // build, this thread could steal another task of the same pass, which would then wait for
+        // the build forever.
         let table = self.kind_table.id_index.table.get_or_init(|| self.build(false));
         let row_in = |slot: &AtomicU32| (slot.load(Relaxed) as usize).checked_sub(1);
         let found = match table.first {
@@ -104,7 +107,7 @@ impl<'w> Ids<'w> {
         })
     }
 
-    /// Gets ready for [`find`](Self::find). Not for use inside a pass.
+    /// Builds the index for [`find`](Self::find) on all threads. Not for use inside a pass.
     #[inline]
     pub(crate) fn index_in_parallel(self) {
         self.kind_table.id_index.table.get_or_init(|| self.build(true));

@@ -12,9 +12,11 @@ use super::id::AgentId;
 use crate::base::{Error, fail, short_name};
 use crate::encoding::{Block, Hasher};
 
-/// A kind of agent: a struct that lists the components each one has. Derive it.
+/// A type of agent, like a NetLogo breed or a Mesa agent class: a struct that lists the components
+/// each such agent has. Derive it.
 ///
-/// The type names the kind, as in `Agents<Sheep, _>`, and a value of it is a newborn.
+/// The type names the kind, as in `Agents<Sheep, _>`, and a value of the type is a *newborn*: an
+/// agent that is yet to be spawned.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -35,6 +37,7 @@ use crate::encoding::{Block, Hasher};
 /// assert_eq!(sim.population::<Sheep>(), 10);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("breed", "agent class", "agent type"))]
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kind of agent",
     note = "a kind is a struct of components: `#[derive(Kind)] struct Sheep(Cell, Energy);`"
@@ -51,7 +54,7 @@ pub trait Kind: Sized + Send + Sync + 'static {
 }
 
 /// The component that makes an entity an agent of kind `K`, as in a raw `Query<_, With<Is<K>>>`.
-// It also holds the id, as bevy would spend eight bytes a row on a column of empty markers.
+// It also holds the id, because bevy would spend eight bytes a row on a column of empty markers.
 #[derive(bevy_ecs::component::Component)]
 #[component(immutable)]
 #[repr(transparent)]

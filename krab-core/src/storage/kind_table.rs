@@ -23,10 +23,11 @@ use super::staged::{AnyStagedSpawns, StagedSpawns};
 use crate::base::{CHUNK, Error, ErrorKind, Memory, fail, lock, short_name};
 use crate::encoding::Block;
 
-/// The most agents of one kind. Rows are 32-bit numbers, of which bags keep two bits for themselves.
+/// The most agents of one kind. Rows are 32-bit numbers, of which a bag grid uses two bits as tags.
 pub const MAX_AGENTS: usize = 1_000_000_000;
 
-/// What bevy spends on an entity, and what we spend on sorting it, finding it and flagging it.
+/// The memory of a row without its components: bevy's bytes for an entity, plus krab's for sorting,
+/// the id index and the flags.
 const BYTES_PER_ROW: usize = 48 + 36;
 
 /// bevy keeps two change ticks beside every value.
@@ -62,7 +63,7 @@ impl TableSpan {
 
 /// All agents of one kind, as numbered rows.
 ///
-/// Most agents are in the kind's *main* table. Those that have gained or lost a component are in
+/// Most agents are in the kind's *main* table. Agents that have gained or lost a component are in
 /// other tables, and the rows of each table start a new chunk. The newborns of a scene are *staged*
 /// outside the tables, and have the rows after the last table's.
 pub(crate) struct KindTable {
@@ -77,16 +78,17 @@ pub(crate) struct KindTable {
     pub(super) main_archetype: ArchetypeId,
     /// The main table, and then the others.
     pub(super) spans: Vec<TableSpan>,
+    /// See [`layout_version`](Self::layout_version).
     layout_version: u64,
     pub(super) dead: RowSet,
-    /// It never has a dead row.
+    /// The sleeping rows. A dead row is never among them.
     pub(super) asleep: RowSet,
     /// The rows that have died in this phase, if anything needs to know.
     death_log: Option<Mutex<Vec<u32>>>,
     /// The ids of the staged newborns, ascending.
     pub(super) staged_ids: Vec<AgentId>,
     pub(super) staged: Box<dyn AnyStagedSpawns>,
-    /// The components that a scene may change only by moving the agent.
+    /// The components that a spatial index depends on. A scene may change them only with `move_to`.
     pub(super) indexed: Vec<TypeId>,
     pub(super) id_index: IdIndex,
     /// Adds the agents of a block to the main table.
@@ -106,7 +108,7 @@ struct TypedParts {
     spawn_block: fn(&mut World, &KindTable, &Block),
 }
 
-/// What it is.
+/// The kind's name, type and memory use.
 impl KindTable {
     pub(super) fn new<K: Kind>(name: &str, index: usize, world: &mut World) -> Self {
         create_main_table::<K>(world);
@@ -194,7 +196,7 @@ impl KindTable {
         self.bytes_per_agent += bytes;
     }
 
-    /// An error unless the kind can have this many agents.
+    /// Claims memory for `population` agents. An error if they exceed the budget or [`MAX_AGENTS`].
     pub(crate) fn claim_room(&self, population: usize, memory: &Memory) -> Result<(), Error> {
         let what = || format!("{population} {}", self.name);
         if population > MAX_AGENTS {
@@ -207,7 +209,7 @@ impl KindTable {
     }
 }
 
-/// Where its rows are.
+/// Where the kind's rows are.
 impl KindTable {
     /// A number that grows whenever an agent may have changed rows.
     #[inline]
@@ -245,7 +247,7 @@ impl KindTable {
         self.row_count().div_ceil(CHUNK)
     }
 
-    /// How many agents the tables hold: the living, and those who died in this step.
+    /// How many agents the tables hold: the living, and those that died in this step.
     pub(crate) fn occupied(&self) -> usize {
         self.spans.iter().map(|span| span.len).sum()
     }
@@ -305,7 +307,7 @@ impl KindTable {
         }
     }
 
-    /// Numbers the rows afresh, and takes them all for alive. Sleep flags stay on their rows.
+    /// Numbers the rows afresh, and clears all death flags. Sleep flags stay on their rows.
     pub(super) fn renumber(&mut self, world: &World) {
         self.dead.reset(0);
         self.renumber_keeping_flags(world);
@@ -326,9 +328,9 @@ impl KindTable {
     }
 }
 
-/// Who is dead, and who is asleep.
+/// The death and sleep flags.
 impl KindTable {
-    /// The rows of those who have died in this step.
+    /// The rows of the agents that have died in this step.
     #[inline(always)]
     pub(crate) fn dead(&self) -> &RowSet {
         &self.dead

@@ -1,4 +1,4 @@
-//! Several kinds taken as one, for a space or an order of turns.
+//! Tuples of kinds, for a space or a round of turns that includes several.
 
 use std::any::TypeId;
 

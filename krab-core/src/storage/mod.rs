@@ -1,7 +1,7 @@
-//! Where agents are stored. This is the only folder that touches bevy's tables.
+//! The storage of agents and their components. This is the only layer that touches bevy's tables.
 //!
 //! Each kind has a [`KindTable`], in which a row is one agent's slot in memory. The code here adds,
-//! removes and moves rows, and gives the other folders safe ways to read and write them.
+//! removes and moves rows, and gives the other layers safe ways to read and write them.
 
 mod column;
 mod component;

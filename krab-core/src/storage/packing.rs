@@ -26,7 +26,8 @@ pub(super) struct Packing {
     part: fn() -> Part,
     placement: fn() -> Option<Placement>,
     pack: fn(&World, &KindTable, &[AgentRow]) -> Vec<u8>,
-    /// Gives the entities that have one their optional component, from a part of the block.
+    /// For an optional component: inserts the values in one part of a block into the entities of
+    /// its rows.
     insert: Option<fn(&mut World, &[Entity], &Block, usize)>,
 }
 
@@ -43,7 +44,7 @@ impl Packing {
         }
     }
 
-    /// An optional component is packed as a list of none or one. This is apart from
+    /// The packing of an optional component, as a list of none or one. This is separate from
     /// [`of`](Self::of), so that it is not compiled for every component.
     pub(super) fn of_optional<C: Component>() -> Self {
         Self {
@@ -147,7 +148,7 @@ impl AgentStore {
         [ids, asleep].into_iter().chain(values).collect()
     }
 
-    /// Adds the agents in `blocks` to a kind, with the ids that they have there.
+    /// Adds the agents in `blocks` to a kind, with the ids saved in the blocks.
     pub(crate) fn unpack(
         &mut self,
         world: &mut World,

@@ -13,17 +13,17 @@ use super::fetch::ColumnPtr;
 use super::kind_table::KindTable;
 use crate::base::{CHUNK, DIGIT_BITS, Keyed, Sorter, each_task, make_room};
 
-/// Rows to a task that only copies them.
+/// The rows of one copying task. Copying is cheap, so a task takes several chunks.
 const ROWS_PER_TASK: usize = 4 * CHUNK;
 
-/// Writes the sort key of each row in one chunk of a kind's rows.
+/// A function that writes the sort key of each row in one chunk of a kind's rows.
 pub(crate) type WriteKeys = dyn Fn(&World, &KindTable, usize, &mut [u32]) + Send + Sync;
 
 /// Sorts rows, and keeps its buffers between uses.
 #[derive(Default)]
 pub(crate) struct RowSorter {
     order: Sorter<u32>,
-    /// Where a column's values wait while they change rows.
+    /// Holds a copy of a column's values while they change rows.
     scratch: Vec<MaybeUninit<u8>>,
 }
 
@@ -48,7 +48,8 @@ impl RowSorter {
                 *record = Keyed { key: key >> (u32::BITS - bits), value: row as u32 };
             }
         });
-        // Agents that stay put, as trees do, then cost no rebuilding of their spaces.
+        // If the rows are in order, as for agents that never move, leave them, so that their spaces
+        // need no rebuild.
         if self.order.records(main.len).is_sorted_by_key(|record| record.key) {
             return;
         }
@@ -66,7 +67,7 @@ impl RowSorter {
 pub(super) struct Gather {
     /// The column as bytes, and how many values it has.
     bytes: fn(&mut World, TableId) -> (ColumnPtr<u8>, usize),
-    /// Copies the values in the listed rows of a column to consecutive places.
+    /// Copies the values in the listed rows of a column to consecutive addresses.
     copy: unsafe fn(ColumnPtr<u8>, &[Keyed<u32>], *mut u8),
     size: usize,
 }
@@ -122,9 +123,9 @@ impl Gather {
         // Unwinding now would leave some values in two rows. Only a tracing subscriber could panic.
         let abort_on_unwind = AbortOnDrop;
         each_task("sort", scratch.par_chunks(task_bytes), |task, scratch| {
-            // SAFETY: these bytes were written above, the world is ours alone, and each task writes
-            // other rows. As `order` is a permutation, each value ends up in exactly one row, so
-            // none is dropped twice or never.
+            // SAFETY: these bytes were written above, the world is borrowed exclusively, and each
+            // task writes different rows. As `order` is a permutation, each value ends up in
+            // exactly one row, so none is dropped twice or never.
             unsafe {
                 scratch
                     .as_ptr()

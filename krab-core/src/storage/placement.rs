@@ -1,4 +1,4 @@
-//! How a space tells the readers and the viewer where its agents are.
+//! How a space tells file readers and the viewer where its agents are.
 
 use bevy_ecs::world::World;
 
@@ -26,10 +26,10 @@ pub trait Place: Component {
         Vec::new()
     }
 
-    /// Where to draw it.
+    /// Where to draw an agent at this position.
     fn coordinates(&self, world: &World) -> Coordinates;
 
-    /// Says why an agent from a file cannot be here.
+    /// Checks the position of an agent that is loaded from a file.
     fn check(&self, world: &World) -> Result<(), Misplaced>;
 }
 
@@ -50,7 +50,8 @@ pub struct Placement {
     pub bounds: fn(&World) -> Option<[Coordinates; 2]>,
     /// See [`Place::background`].
     pub background: fn(&World) -> Vec<[Coordinates; 2]>,
-    /// The first row of a block whose part at this index fails [`Place::check`].
+    /// Given a block and the index of its position part, finds the first row that fails
+    /// [`Place::check`].
     pub first_misplaced: fn(&Block, usize, &World) -> Option<(usize, Misplaced)>,
     /// The coordinates of each agent in a chunk of a kind's rows.
     pub(crate) coordinates: fn(&World, &KindTable, usize) -> Vec<Coordinates>,

@@ -31,7 +31,7 @@ impl RowQuery {
         Self { kind, uses: uses.into() }
     }
 
-    /// An error if it asks for a component twice, or for one that the kind cannot have.
+    /// An error if the query asks for a component twice, or for one that the kind cannot have.
     pub(crate) fn check(&self, store: &AgentStore) -> Result<(), Error> {
         let kind_name = store.kinds[self.kind].type_name();
         for (i, used) in self.uses.iter().enumerate() {
@@ -57,9 +57,10 @@ impl RowQuery {
     }
 
     /// What a system must register to call [`rows`](Self::rows): the ids and each column that is
-    /// used, on the tables that [`KindTable::find_tables`] admits.
+    /// used, on the tables that [`find_tables`](super::KindTable::find_tables) admits.
     ///
-    /// The access excludes `marker`, which no agent has. That tells it from the access of a raw query.
+    /// The access excludes `marker`, which no agent has. The marker tells this access apart from
+    /// the access of a raw query.
     pub(crate) fn required_access(
         &self,
         store: &AgentStore,
@@ -79,8 +80,9 @@ impl RowQuery {
     }
 
     /// # Safety
-    /// It was made for `D` in `world`, to which `store` belongs. The running system has registered
-    /// the [required access](Self::required_access), and no `&mut World` exists during `'w`.
+    /// The query was made for `D` in `world`, to which `store` belongs. The running system has
+    /// registered the [required access](Self::required_access), and no `&mut World` exists during
+    /// `'w`.
     pub(crate) unsafe fn rows<'w, D: Fetch>(
         &self,
         store: &'w AgentStore,

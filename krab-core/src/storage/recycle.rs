@@ -18,19 +18,19 @@ use crate::base::{CHUNK, Padded, each_task, grown_to};
 /// Mutable access to each component of `K`.
 pub(super) type Slots<K> = <<K as Kind>::Components as Components>::Slots;
 
-/// The newborns of one kind, on their way into its main table.
+/// A source of one kind's newborns, which a [`RowRecycler`] moves into the main table.
 pub(crate) trait Newborns {
-    /// Writes as many as it likes over the dead.
+    /// Writes any number of the newborns over dead rows.
     fn overwrite(&mut self, rows: DeadRows<'_>);
 
-    /// Adds all that are left.
+    /// Adds the remaining newborns as new rows.
     fn append(&mut self, rows: NewRows<'_>);
 }
 
 /// Replaces a kind's dead with newborns, and keeps its buffers between steps.
 #[derive(Default)]
 pub(crate) struct RowRecycler {
-    /// The dead rows of each chunk that no newborn has taken yet, ascending.
+    /// The *holes* of each chunk: the dead rows that no newborn has taken yet, ascending.
     holes: Vec<Padded<Vec<u32>>>,
     /// Pairs of a hole and the row at the end of the table that changes places with it.
     moves: Vec<(u32, u32)>,
@@ -89,7 +89,7 @@ impl RowRecycler {
     }
 }
 
-/// The dead from `first_row` on, whose rows no newborn can take.
+/// The entities of the dead agents from `first_row` on. No newborn can take their rows.
 fn dead_entities(world: &World, kind_table: &KindTable, first_row: usize) -> Vec<Entity> {
     let spans = kind_table.spans.iter().filter(|span| span.start >= first_row);
     let dead_in = |span: &TableSpan| {
@@ -99,7 +99,7 @@ fn dead_entities(world: &World, kind_table: &KindTable, first_row: usize) -> Vec
     spans.flat_map(dead_in).collect()
 }
 
-/// The dead rows of some chunks of a main table, which its holder alone may overwrite.
+/// The dead rows of some chunks of a main table, which only the holder of this value may overwrite.
 pub(crate) struct DeadRows<'a> {
     /// Borrowed from `&mut World`, so that nothing but other `DeadRows` can reach the table.
     world: &'a World,
@@ -139,7 +139,8 @@ impl<'a> DeadRows<'a> {
     ) {
         let (rows, holes) = (MainRows::<K>::new(self.world, self.kind_table), &mut self.holes[0].0);
         for (row, (id, components)) in holes.drain(holes.len() - count..).zip(newborns) {
-            // SAFETY: by the invariants of the fields, the row is in the table and ours alone.
+            // SAFETY: by the invariants of the fields, the row is in the table and nothing else can
+            // reach it.
             unsafe { rows.overwrite(row as usize, id, components) };
         }
     }

@@ -1,4 +1,4 @@
-//! Some of a kind's rows, such as the dead or the sleeping: one bit for each.
+//! A bit set of a kind's rows, such as the dead or the sleeping.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
@@ -8,7 +8,8 @@ use crate::base::{CHUNK, WORD, set_bits};
 
 const WORDS_PER_CHUNK: usize = CHUNK / WORD;
 
-/// Marks are set between passes and read during them, so relaxed atomics are enough.
+/// One flag for each row. Flags are set between passes and read during them, so relaxed atomics are
+/// enough.
 #[derive(Default)]
 pub(crate) struct RowSet {
     words: Vec<AtomicU64>,
@@ -16,14 +17,14 @@ pub(crate) struct RowSet {
 }
 
 impl RowSet {
-    /// Makes it `rows` rows without a mark.
+    /// Resizes the set to `rows` rows, and clears all flags.
     pub(super) fn reset(&mut self, rows: usize) {
         self.words.clear();
         *self.count.get_mut() = 0;
         self.resize(rows);
     }
 
-    /// Makes it `rows` rows. None that it loses may have a mark.
+    /// Resizes the set to `rows` rows. The rows that are cut off must not be flagged.
     #[inline]
     pub(super) fn resize(&mut self, rows: usize) {
         let words = rows.div_ceil(CHUNK) * WORDS_PER_CHUNK;
@@ -32,7 +33,7 @@ impl RowSet {
         }
     }
 
-    /// Takes away the marks from `row` on.
+    /// Clears the flags from `row` on.
     pub(super) fn truncate(&mut self, row: usize) {
         let mut kept = (1 << (row % WORD)) - 1;
         for word in self.words.iter_mut().skip(row / WORD).map(AtomicU64::get_mut) {
@@ -51,13 +52,13 @@ impl RowSet {
         self.word_at(row) >> (row % WORD) & 1 != 0
     }
 
-    /// The marks of the 64 rows among which `row` is.
+    /// The word of 64 flags that includes the flag of `row`.
     #[inline(always)]
     pub(super) fn word_at(&self, row: usize) -> u64 {
         self.words[row / WORD].load(Relaxed)
     }
 
-    /// Marks a row, and says whether it had no mark.
+    /// Flags a row, and says whether the flag is new.
     pub(super) fn insert(&self, row: usize) -> bool {
         let bit = 1 << (row % WORD);
         let is_new = self.words[row / WORD].fetch_or(bit, Relaxed) & bit == 0;
@@ -65,7 +66,7 @@ impl RowSet {
         is_new
     }
 
-    /// Takes a row's mark away, and says whether it had one.
+    /// Clears a row's flag, and says whether it was set.
     pub(super) fn remove(&self, row: usize) -> bool {
         let bit = 1 << (row % WORD);
         let had = self.contains(row) && self.words[row / WORD].fetch_and(!bit, Relaxed) & bit != 0;
@@ -75,7 +76,7 @@ impl RowSet {
         had
     }
 
-    /// Sets or clears a row's mark without atomic instructions, and says whether it had one.
+    /// Sets or clears a row's flag without atomic instructions, and says whether it was set.
     #[inline]
     pub(super) fn replace(&mut self, row: usize, flagged: bool) -> bool {
         let (word, place) = (self.words[row / WORD].get_mut(), row % WORD);
@@ -85,7 +86,7 @@ impl RowSet {
         had
     }
 
-    /// Marks rows. Those of one chunk share their atomic writes.
+    /// Flags `rows`. Consecutive entries in the same chunk share their atomic writes.
     pub(super) fn insert_all(&self, rows: &[u32]) {
         for rows in rows.chunk_by(|a, b| a / CHUNK as u32 == b / CHUNK as u32) {
             let (mut words, mut touched) = ([0u64; WORDS_PER_CHUNK], 0u64);
@@ -100,7 +101,7 @@ impl RowSet {
         }
     }
 
-    /// Gives each of the first rows the mark of the row that `sources` names for it.
+    /// Gives row `i` the flag of the `i`th row in `sources`.
     pub(super) fn permute(&mut self, sources: impl Iterator<Item = usize>) {
         if self.count() > 0 {
             let flags: Vec<_> = sources.map(|row| self.contains(row)).collect();
@@ -113,28 +114,29 @@ impl RowSet {
         &self.words[chunk * WORDS_PER_CHUNK..][..WORDS_PER_CHUNK]
     }
 
-    /// Whether every row of a chunk has a mark.
+    /// Whether every row of a chunk is flagged.
     pub(crate) fn is_chunk_full(&self, chunk: usize) -> bool {
         self.chunk(chunk).iter().all(|word| word.load(Relaxed) == u64::MAX)
     }
 
-    /// The places in a chunk of its marks, ascending.
+    /// The offsets of the flagged rows within a chunk, ascending.
     #[inline]
     pub(crate) fn in_chunk(&self, chunk: usize) -> impl Iterator<Item = usize> {
         let words = self.chunk(chunk).iter().enumerate();
         words.flat_map(|(i, word)| set_bits(word.load(Relaxed)).map(move |bit| i * WORD + bit))
     }
 
-    /// The marked rows in a range, ascending.
+    /// The flagged rows in a range, ascending.
     pub(super) fn in_range(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
         let flags = |i: usize| set_bits(self.words[i].load(Relaxed)).map(move |bit| i * WORD + bit);
         let words = rows.start / WORD..rows.end.div_ceil(WORD);
         words.flat_map(flags).filter(move |row| rows.contains(row))
     }
 
-    /// Calls `visit` with the places, in a chunk of `len` rows, that neither set marks.
+    /// Calls `visit` with the offset of each row, in a chunk of `len` rows, that neither set flags.
     ///
-    /// It goes run by run, so a chunk without marks is one plain loop that can be vectorised.
+    /// It loops over runs of unflagged rows, so a chunk without flags is one plain loop that can be
+    /// vectorised.
     #[inline(always)]
     pub(crate) fn each_unflagged(
         sets: [&Self; 2],

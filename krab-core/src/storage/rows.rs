@@ -17,14 +17,16 @@ use super::kind_table::{KindTable, TableSpan};
 use super::row_set::RowSet;
 use crate::base::{CHUNK, prefetch};
 
-/// A kind's agents with the components `D`. While it is shared, nobody writes those.
+/// A kind's agents with the components `D`. While a `Rows` is shared, nothing writes those
+/// components.
 pub struct Rows<'w, D: Fetch> {
     kind_table: &'w KindTable,
     tables: IdColumns<'w>,
     uses: Arc<[Use]>,
     main: Segment<'w, D>,
     others: Vec<Segment<'w, D>>,
-    /// A count of deaths in the upper half, and in the lower half the `len` that goes with it.
+    /// Caches [`len`](Self::len): a count of deaths in the upper 32 bits, and the length at that
+    /// count in the lower 32.
     cached_len: AtomicU64,
 }
 
@@ -83,7 +85,8 @@ impl<'w, D: Fetch> Rows<'w, D> {
         self.row_count().div_ceil(CHUNK)
     }
 
-    /// The table that has `row`, and the row's place in it, which is within its length.
+    /// The table that has `row`, and the row's index in that table, which is below the table's
+    /// length.
     #[inline(always)]
     fn locate(&self, row: usize) -> Option<(&Segment<'w, D>, usize)> {
         if row < self.main.ids.len() { Some((&self.main, row)) } else { self.locate_in_others(row) }
@@ -96,7 +99,8 @@ impl<'w, D: Fetch> Rows<'w, D> {
         self.others.iter().find(has_row).map(|segment| (segment, row - segment.start))
     }
 
-    /// The columns of a row that is alive and has them, its place in them, and its id.
+    /// For a living agent that has the components: its table's columns, its index in them, and its
+    /// id.
     #[inline(always)]
     fn living(&self, row: usize) -> Option<(D::Columns, usize, AgentId)> {
         let (segment, place) = self.locate(row)?;
@@ -104,8 +108,9 @@ impl<'w, D: Fetch> Rows<'w, D> {
         Some((columns, place, segment.ids[place]))
     }
 
-    /// Calls `visit` for each living agent of a chunk that has the columns and is not `excluded`:
-    /// with those, its place in them, its place in the chunk, and its id.
+    /// Calls `visit` for each living agent of a chunk that has the components and is not
+    /// `excluded`. The arguments are the columns, the agent's index in them, its offset in the
+    /// chunk, and its id.
     #[inline(always)]
     fn each_living(
         &self,
@@ -134,7 +139,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
         self.locate(row).map(|(segment, place)| segment.ids[place])
     }
 
-    /// The agent `id`, which is in `row`.
+    /// The handle of the agent `id`, which is in `row`.
     #[inline(always)]
     pub fn member(&self, id: AgentId, row: u32) -> Member {
         Member { id, kind: self.kind_table.index, row }
@@ -146,7 +151,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
         prefetch(self.main.ids, row);
     }
 
-    /// The same for its id and its components.
+    /// Like [`prefetch_id`](Self::prefetch_id), for the id and the components.
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
         self.prefetch_id(row);
@@ -171,11 +176,11 @@ impl<'w, D: Fetch> Rows<'w, D> {
     #[inline(always)]
     pub fn get(&self, row: usize) -> Option<(AgentId, D::Read<'_>)> {
         let (columns, place, id) = self.living(row)?;
-        // SAFETY: the place is in the table. Writing borrows `self` mutably.
+        // SAFETY: `place` is an index in the table. Writing borrows `self` mutably.
         Some((id, unsafe { D::read(columns, place) }))
     }
 
-    /// Calls `visit` with the place in the chunk, the id and the components of each living agent.
+    /// Calls `visit` with the offset in the chunk, the id and the components of each living agent.
     #[inline(always)]
     pub fn each_in_chunk<'a>(
         &'a self,
@@ -193,7 +198,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
         );
     }
 
-    /// The places in the chunk of those who have died in this step.
+    /// The offsets in the chunk of the agents that have died in this step.
     #[inline]
     pub fn dead_in_chunk(&self, chunk: usize) -> impl Iterator<Item = usize> {
         self.kind_table.dead.in_chunk(chunk)
@@ -204,7 +209,8 @@ impl<'w, D: Fetch> Rows<'w, D> {
         self.uses.iter().any(|used| used.type_id == TypeId::of::<C>())
     }
 
-    /// One chunk of a component that `D` includes, with the dead. Empty where agents lack it.
+    /// One chunk of a component that `D` includes, dead agents included. Empty if the chunk's
+    /// agents lack the component.
     pub fn chunk_of<C: Component>(&self, chunk: usize) -> &[C] {
         let found = || {
             let used = self.uses.iter().find(|used| used.type_id == TypeId::of::<C>())?;
@@ -231,7 +237,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// The agent in `row`, for changing it, if it is alive and has the components.
     pub(crate) fn get_mut(&mut self, row: usize) -> Option<D::Item<'_>> {
         let (columns, place, _) = self.living(row)?;
-        // SAFETY: the place is in the table, and `self` stays borrowed mutably.
+        // SAFETY: `place` is an index in the table, and `self` stays borrowed mutably.
         Some(unsafe { D::item(columns, place) })
     }
 
@@ -241,14 +247,14 @@ impl<'w, D: Fetch> Rows<'w, D> {
         SharedRows(self)
     }
 
-    /// Whether `D` asks for none that an agent may lack.
+    /// Whether every agent of the kind has all the components that `D` requires.
     pub(crate) fn all_have_the_components(&self) -> bool {
         self.uses.iter().all(|used| {
             used.optional || self.kind_table.main_columns().any(|column| column.id == used.id)
         })
     }
 
-    /// How many are alive and have the components.
+    /// How many agents are alive and have the components.
     pub(crate) fn len(&self) -> usize {
         let lacking =
             std::iter::once(&self.main).chain(&self.others).filter(|s| s.columns.is_none());
@@ -260,7 +266,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
                     .in_range(segment.start..segment.start + segment.ids.len())
                     .count()
         };
-        // A pass may ask for every agent, so the count is kept for as long as nobody dies.
+        // A pass may call this once for every agent, so the count is cached until an agent dies.
         let (deaths, cached) = (self.kind_table.dead.count() as u64, self.cached_len.load(Relaxed));
         if cached >> 32 == deaths {
             return cached as u32 as usize;

@@ -1,6 +1,7 @@
-//! Where the newborns of a scene wait until something else needs the tables.
+//! Staging: the newborns of a scene wait in a side buffer until something else needs the tables.
 //!
-//! Moving them in late lets them take the rows of all who have died meanwhile.
+//! Moving the newborns into the tables late lets them take the rows of all agents that have died
+//! meanwhile.
 #![expect(unsafe_code, reason = "newborns overwrite rows of columns")]
 
 use std::any::{Any, TypeId};
@@ -16,14 +17,16 @@ use super::kind::{Components, Kind};
 use super::kind_table::KindTable;
 use super::recycle::{MainRows, Slots};
 
-/// What a model calls on each newborn, with its id and its parent's.
+/// A model's function that is called on each newborn, with the newborn's id and its parent's.
 pub(crate) type BirthHook<K> = Box<dyn Fn(&mut K, AgentId, Option<AgentId>) + Send + Sync>;
 
+/// A [`StagedSpawns`] without the kind's type.
 pub(super) trait AnyStagedSpawns: Any + Send + Sync {
     /// Where each of the kind's components lies in a newborn, in bytes.
     fn offsets(&self) -> Vec<usize>;
 
-    /// [`move_in`] for this kind. It is handed out because it borrows the whole table.
+    /// [`move_in`] for this kind. It is returned as a function, because it borrows the whole
+    /// [`KindTable`], which owns `self`.
     fn move_in_fn(&self) -> unsafe fn(&mut World, &mut KindTable, &[u32], usize);
 }
 
@@ -49,7 +52,8 @@ impl<K: Kind> StagedSpawns<K> {
     #[inline]
     fn of_mut(kind_table: &mut KindTable) -> &mut Self {
         assert!(kind_table.type_id == TypeId::of::<K>(), "the table is of this kind");
-        // SAFETY: only `KindTable::new` sets the two fields, and it does so for one kind.
+        // SAFETY: only `KindTable::new` sets `type_id` and `staged`, and it sets both for the same
+        // kind.
         unsafe { &mut *std::ptr::from_mut(&mut *kind_table.staged).cast() }
     }
 }

@@ -18,7 +18,7 @@ use super::row_set::RowSet;
 use crate::base::{CHUNK, Error, declared_twice, fail, reduce_tasks, short_name};
 use crate::encoding::Hasher;
 
-/// The table of each kind. It is only ever used with the world that its kinds were added to.
+/// The table of each kind. A store is only ever used with the world that its kinds were added to.
 #[derive(Default)]
 pub(crate) struct AgentStore {
     pub(super) kinds: Vec<KindTable>,
@@ -48,7 +48,7 @@ impl AgentStore {
         self.optional.push(OptionalComponent { name: name.to_owned(), column });
     }
 
-    /// In the order declared.
+    /// The table of each kind, in the order declared.
     #[inline(always)]
     pub(crate) fn kinds(&self) -> &[KindTable] {
         &self.kinds
@@ -123,7 +123,7 @@ impl AgentStore {
     }
 
     /// An error if `Commands` have put something in the world that the model has not declared. The
-    /// state hash and checkpoints would leave it out in silence.
+    /// state hash and checkpoints would silently leave it out.
     pub(crate) fn refuse_undeclared(
         &self,
         world: &World,

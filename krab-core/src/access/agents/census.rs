@@ -1,4 +1,5 @@
-//! Head counts, births and deaths, kept by the framework so that models need no counters of their own.
+//! Counts of agents, births and deaths, kept by the framework so that models need no counters of
+//! their own.
 
 use bevy_ecs::system::SystemParam;
 use rand::Rng;
@@ -8,11 +9,11 @@ use crate::base::{Error, below, fail, suggest};
 use crate::lifecycle::Turnover;
 use crate::storage::{AgentId, Kind};
 
-/// The ids of a kind's living, in order.
+/// The ids of a kind's living agents, ascending.
 pub(crate) struct IdList {
     first: u64,
     len: usize,
-    /// Empty if they simply count up from `first`.
+    /// Empty if the ids simply count up from `first`.
     listed: Vec<AgentId>,
 }
 
@@ -33,27 +34,30 @@ impl IdList {
     }
 }
 
-/// The head count of kind `K`, and its births and deaths in the last whole step (0 before the first).
+/// The counts of kind `K`: its living agents, and its births and deaths in the last whole step (0
+/// before the first).
 ///
 /// A phase or a metric asks for it as a parameter.
+#[doc(alias("count", "get_agent_count"))]
 #[derive(SystemParam)]
 pub struct Census<'w, K: Kind> {
     agents: Agents<'w, K>,
 }
 
 impl<K: Kind> Census<'_, K> {
-    /// How many are alive now.
+    /// How many agents are alive now.
     pub fn population(&self) -> usize {
         self.agents.len()
     }
 
-    /// How many of those are awake.
+    /// How many of the living agents are awake.
     pub fn awake(&self) -> usize {
         self.population() - self.agents.population.asleep(self.agents.kind)
     }
 
-    /// Any one of those that were alive when the phase first asked, each with the same chance;
-    /// `None` if there are none. It may be the caller itself. After the first, it takes constant time.
+    /// A random agent, drawn uniformly from those that were alive at the phase's first call; `None`
+    /// if there are none. It may be the caller itself. Calls after the first take constant time.
+    #[doc(alias = "one-of")]
     #[inline]
     pub fn random_agent(&self, rng: &mut impl Rng) -> Option<AgentId> {
         let ids = self.agents.id_list.get_or_init(|| IdList::of(&self.agents));
@@ -61,17 +65,17 @@ impl<K: Kind> Census<'_, K> {
         Some(ids.listed.get(nth).copied().unwrap_or(AgentId(ids.first + nth as u64)))
     }
 
-    /// How many were born or spawned.
+    /// How many agents were born or spawned in the last whole step.
     pub fn births(&self) -> usize {
         self.turnover().births
     }
 
-    /// How many died.
+    /// How many agents died in the last whole step.
     pub fn deaths(&self) -> usize {
         self.turnover().deaths.iter().sum()
     }
 
-    /// How many died in the phase of this name.
+    /// How many agents died in the phase of this name, in the last whole step.
     pub fn deaths_in(&self, phase: &str) -> usize {
         let names = &self.agents.population.phase_names;
         let Some(index) = names.iter().position(|name| name == phase) else {

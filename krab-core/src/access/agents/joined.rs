@@ -1,4 +1,4 @@
-//! The rows of several kinds, numbered through, for a space that holds them all.
+//! The rows of several kinds, numbered consecutively, for a space that holds them all.
 #![expect(unsafe_code, reason = "bevy's `SystemParam` is an unsafe trait")]
 
 use std::marker::PhantomData;
@@ -35,7 +35,7 @@ impl<Ks> Default for RowNumbering<Ks> {
 }
 
 impl<Ks: Kinds> RowNumbering<Ks> {
-    /// The place in `Ks` of the kind that has `row`.
+    /// The index in `Ks` of the kind that has `row`.
     #[inline(always)]
     fn part(&self, row: usize) -> usize {
         match Ks::COUNT {
@@ -44,14 +44,14 @@ impl<Ks: Kinds> RowNumbering<Ks> {
         }
     }
 
-    /// The agent `id`, which is in `row`.
+    /// The handle of the agent `id`, which is in `row`.
     #[inline(always)]
     pub fn member(&self, id: AgentId, row: u32) -> Member {
         let (kind, start) = self.starts.get(self.part(row as usize)).copied().unwrap_or_default();
         Member { id, kind, row: row - start }
     }
 
-    /// Where the rows of the kind that has `rows` start; `None` if it is not among `Ks`.
+    /// The first joined row of the kind that `rows` reads; `None` if that kind is not among `Ks`.
     pub fn start_of<D: Fetch>(&self, rows: &Rows<'_, D>) -> Option<usize> {
         self.start_of_kind(rows.kind_table().index())
     }
@@ -74,7 +74,7 @@ impl<Ks: Kinds> RowNumbering<Ks> {
 }
 
 impl<'w, Ks: Kinds, D: Fetch> JoinedRows<'w, Ks, D> {
-    /// A copy of its numbering, to keep beside what is built from it.
+    /// A copy of the numbering, to keep beside an index that is built from these rows.
     pub fn numbering(&self) -> RowNumbering<Ks> {
         RowNumbering { starts: self.numbering.starts.clone(), ..self.numbering }
     }

@@ -6,7 +6,7 @@ use crate::base::{Key, Stream};
 use crate::lifecycle::{ComponentChange, Requested, TaskBuffer};
 use crate::storage::{AgentId, Component, Kind, KindTable, Lookup, Member};
 
-/// The agent whose turn it is in a pass.
+/// The agent whose turn it is in a pass, like `self` in Mesa or NetLogo.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -26,6 +26,7 @@ use crate::storage::{AgentId, Component, Kind, KindTable, Lookup, Member};
 /// assert_eq!(sim.population::<Ant>(), 1024);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("self", "turtle"))]
 pub struct Me<'pass> {
     pub(crate) id: AgentId,
     pub(super) row: u32,
@@ -37,25 +38,29 @@ pub struct Me<'pass> {
 }
 
 impl Me<'_> {
-    /// Its id.
+    /// The agent's id.
+    #[doc(alias("unique_id", "who"))]
     #[inline(always)]
     pub fn id(&self) -> AgentId {
         self.id
     }
 
-    /// Its own random stream, fresh in every pass.
+    /// The agent's own random stream, fresh in every pass.
     #[inline(always)]
     pub fn rng(&mut self) -> &mut Stream {
         &mut self.rng
     }
 
     /// Gives birth to an agent of any kind, which joins the world at the end of the step.
+    #[doc(alias = "hatch")]
     #[inline(always)]
     pub fn spawn<K: Kind>(&mut self, newborn: K) {
         self.buffer.add_birth(self.id, newborn);
     }
 
-    /// Dies when this pass ends. Later passes and look-ups skip it, and so do spaces from the next phase on.
+    /// Removes the agent when this pass ends. Later passes and look-ups skip it, and so do spaces
+    /// from the next phase on.
+    #[doc(alias = "remove")]
     #[inline(always)]
     pub fn die(&mut self) {
         if !self.dying {
@@ -64,7 +69,7 @@ impl Me<'_> {
         }
     }
 
-    /// Kills another agent, of any kind, when this phase ends. Killing the dead does nothing.
+    /// Kills another agent, of any kind, when this phase ends. Killing a dead agent does nothing.
     #[inline]
     pub fn kill(&mut self, other: impl Lookup) {
         self.buffer.pending_kills.push(other.agent_id());
@@ -72,13 +77,14 @@ impl Me<'_> {
 
     /// Falls asleep when this pass ends, and takes no turns until it is woken.
     ///
-    /// It keeps its components, its mail and its place in spaces, counts and sums.
+    /// A sleeping agent keeps its components, its mail and its place in spaces, counts and sums.
     #[inline]
     pub fn sleep(&mut self) {
         self.buffer.sleepers.push(self.row);
     }
 
-    /// Wakes an agent of any kind when this phase ends, also if it fell asleep in this phase.
+    /// Wakes an agent of any kind when this phase ends, even if that agent fell asleep in this
+    /// phase.
     #[inline]
     pub fn wake(&mut self, other: impl Lookup) {
         self.buffer.pending_wakes.push(other.agent_id());
@@ -90,7 +96,7 @@ impl Me<'_> {
         request(self, ComponentChange(Some(component)));
     }
 
-    /// Loses an optional component when this phase ends, if it has it.
+    /// Loses an optional component when this phase ends, if the agent has one.
     pub fn remove<C: Component>(&mut self) {
         request(self, ComponentChange::<C>(None));
     }
@@ -102,7 +108,7 @@ pub fn request<T: Requested>(me: &mut Me<'_>, body: T) {
     me.buffer.add_request(me.id, body);
 }
 
-/// The agent as a space would name it.
+/// The agent's handle, as a space would give it out.
 #[inline(always)]
 pub fn member_of(me: &Me<'_>) -> Member {
     Member { id: me.id, kind: me.kind_table.index(), row: me.row }

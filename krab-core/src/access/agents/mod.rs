@@ -35,7 +35,9 @@ use crate::storage::{Fetch, Kind, ListUses, RowQuery, Rows};
 
 /// The living agents of kind `K`, with the components `D`. A phase asks for it as a parameter.
 ///
-/// Two kinds never conflict, so one phase may change the `Energy` of both wolves and sheep.
+/// A *pass*, such as [`par_each`](Self::par_each), runs a closure for every waking agent in
+/// parallel. Two kinds never conflict, so one phase may change the `Energy` of both wolves and
+/// sheep.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -65,13 +67,14 @@ use crate::storage::{Fetch, Kind, ListUses, RowQuery, Rows};
 /// assert_eq!(sim.inspect(|all: Agents<Mayfly, &Age>| (all.len(), all.sum(|age| age.0)))?, (8, 8));
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("AgentSet", "agentset", "turtles"))]
 pub struct Agents<'w, K: Kind, D: Fetch = ()> {
     population: &'w Population,
     kind: usize,
     rows: Rows<'w, D>,
     /// Whether this phase has ever looked up an id, and so is likely to again.
     looks_up_ids: Arc<AtomicBool>,
-    /// For a census to draw from.
+    /// The ids that [`Census::random_agent`] draws from, listed at its first call.
     id_list: OnceLock<IdList>,
     marker: PhantomData<K>,
 }
@@ -99,7 +102,8 @@ impl AgentsState {
         Self { kind, query, resource, looks_up_ids: Arc::default() }
     }
 
-    /// Registers a read of the population, and the access of the query. Blames a conflict on `param`.
+    /// Registers a read of the population, and the access of the query. The error for a conflict
+    /// names `param`.
     fn register(&self, param: fn() -> String, access: &mut SystemAccess, world: &World) {
         PopulationResource::register(self.resource, false, access);
         let ours = self.query.required_access(&Population::of(world).store, self.resource);
@@ -113,7 +117,7 @@ impl AgentsState {
     }
 
     /// # Safety
-    /// It was made for `D` in this world, and the running system has registered it.
+    /// The state was made for `D` in this world, and the running system has registered it.
     unsafe fn rows<'w, D: Fetch>(
         &mut self,
         meta: &SystemMeta,
@@ -154,7 +158,7 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
         world: UnsafeWorldCell<'w>,
         tick: Tick,
     ) -> Result<Self::Item<'w, 's>, SystemParamValidationError> {
-        // SAFETY: `init_state` made it for `D`, and `init_access` registered it.
+        // SAFETY: `init_state` made the state for `D`, and `init_access` registered it.
         let (population, rows) = unsafe { state.rows(meta, world, tick) }?;
         if state.looks_up_ids.load(Relaxed) {
             rows.ids().index_in_parallel();

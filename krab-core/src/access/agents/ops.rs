@@ -14,6 +14,7 @@ const SUMS: &str = "use passes and sums";
 
 impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// A pass: calls `act` for every agent that is awake, in parallel. Gives the total of what the calls return.
+    #[doc(alias("ask", "ask-concurrent", "do"))]
     #[inline]
     pub fn par_each<T: Summable>(
         &mut self,
@@ -22,18 +23,19 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         pass_by_chunks(self, act)
     }
 
-    /// How many there are, asleep or awake.
+    /// How many agents there are, asleep or awake.
     pub fn len(&self) -> usize {
         self.population
             .count_on_all_ranks(self.kind, self.rows.len(), || self.rows.all_have_the_components())
     }
 
-    /// Whether there are none.
+    /// Whether there are no agents.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
     /// The total of `term` over all agents, taken in parallel and exactly.
+    #[doc(alias = "agg")]
     pub fn sum<T: Summable>(&self, term: impl Fn(D::Read<'_>) -> T + Sync) -> T::Total {
         self.population.context.ranks().sum_tasks::<_, T>(
             "sum",
@@ -49,12 +51,13 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.sum(test)
     }
 
-    /// The mean of `term` over the agents that have one; `None` if there are none.
+    /// The mean of `term` over the agents for which it is not `None`; `None` if there are no such
+    /// agents.
     pub fn mean<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<f64> {
         self.sum(|item| Mean(term(item)))
     }
 
-    /// The least `term` of any agent; `None` if there are none. NaN is passed over.
+    /// The least `term` of any agent; `None` if there are none. NaN is ignored.
     pub fn min<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N::Value> {
         self.sum(|item| Extreme::<N, -1>(term(item)))
     }
@@ -79,7 +82,8 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         (total > 0.0).then(|| spread / (count * total))
     }
 
-    /// The agents in order of id. It sorts them first, so prefer a pass or a sum where one will do.
+    /// The agents in order of id. This sorts the agents first, so prefer a pass or a sum where one
+    /// will do.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
         self.population.context.ranks().require_whole("`iter`, which lists all agents", SUMS);
         let living = (0..self.rows.row_count()).filter_map(|row| self.rows.get(row));
@@ -88,8 +92,8 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         all.into_iter()
     }
 
-    /// All that `items` gives for each agent, in order of id. It is gathered in parallel, for a
-    /// market or another central mechanism.
+    /// Collects what `items` gives for each agent, in order of id. The items are gathered in
+    /// parallel, for a market or another central mechanism.
     ///
     /// ```
     /// # use krab::prelude::*;
@@ -105,6 +109,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// assert_eq!(sim.inspect(book)?, [(0, 7), (0, 5), (1, 7), (1, 5)]);
     /// # Ok::<(), krab::Error>(())
     /// ```
+    #[doc(alias = "of")]
     pub fn collect<'a, I: IntoIterator<Item: Send>>(
         &'a self,
         items: impl Fn(AgentId, D::Read<'a>) -> I + Sync,
@@ -122,7 +127,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         all.into_iter().map(|(_, item)| item).collect()
     }
 
-    /// Their ids, in order.
+    /// The agents' ids, ascending.
     pub fn ids(&self) -> Vec<AgentId> {
         self.population.context.ranks().require_whole("`ids`, which lists all agents", SUMS);
         let mut ids = Vec::with_capacity(self.len());
@@ -132,13 +137,14 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         ids
     }
 
-    /// One agent's components; `None` if it is dead, not yet born or of another kind.
+    /// One agent's components; `None` if the agent is dead, not yet born or of another kind.
+    #[doc(alias = "turtle")]
     #[inline]
     pub fn get(&self, agent: impl Lookup) -> Option<D::Read<'_>> {
         self.rows.get(self.row_of(agent)?).map(|(_, item)| item)
     }
 
-    /// Like [`get`](Self::get), for changing them.
+    /// Like [`get`](Self::get), for changing the components.
     pub fn get_mut(&mut self, agent: impl Lookup) -> Option<D::Item<'_>> {
         let row = self.row_to_change(agent)?;
         self.rows.get_mut(row)

@@ -51,7 +51,8 @@ pub(super) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
     })
 }
 
-/// The chunks in which anyone may be awake, each once; `None` for all. The others need no task.
+/// The chunks in which any agent may be awake, each once; `None` for all chunks. The other chunks
+/// need no task.
 fn awake_chunks(kind_table: &KindTable) -> Option<Vec<usize>> {
     let (chunks, asleep) = (0..kind_table.chunk_count(), kind_table.asleep());
     (asleep.count() >= CHUNK)
@@ -94,7 +95,7 @@ impl<'a, D: Fetch> PassRows<'a, D> {
     /// The agent in `row`, if it is awake and has the components.
     ///
     /// # Safety
-    /// No other task of the pass touches this row, and this one has not visited it yet.
+    /// No other task of the pass touches this row, and this task has not visited it yet.
     #[inline(always)]
     pub unsafe fn visit<'b>(
         &'b self,
@@ -105,7 +106,8 @@ impl<'a, D: Fetch> PassRows<'a, D> {
         unsafe { self.visit_even_asleep(row, buffer) }.filter(|_| !self.is_asleep(row))
     }
 
-    /// Like [`visit`](Self::visit), for an agent that another has chosen and that may be asleep.
+    /// Like [`visit`](Self::visit), for an agent that another agent has chosen and that may be
+    /// asleep.
     ///
     /// # Safety
     /// As for [`visit`](Self::visit).

@@ -1,4 +1,5 @@
-//! Double-buffered components: everyone writes the present while reading the same past.
+//! Double-buffered components: agents write new values, while all of them read the values from the
+//! start of the phase.
 
 use std::marker::PhantomData;
 
@@ -11,7 +12,8 @@ use crate::storage::{Component, Kind, KindTable, Lookup};
 
 /// The component `C` of every `K` as it was when the phase began, for synchronous updates.
 ///
-/// Declare it with [`Builder::double_buffer`](crate::Builder::double_buffer). A phase may ask for it beside `Agents<K, &mut C>`.
+/// Declare it with [`Builder::double_buffer`](crate::Builder::double_buffer). A phase may ask for a
+/// `Past` beside `Agents<K, &mut C>`.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -39,6 +41,7 @@ use crate::storage::{Component, Kind, KindTable, Lookup};
 /// assert_eq!(sim.inspect(tokens)?, [1, 2, 0]);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("SimultaneousActivation", "double buffer"))]
 #[derive(SystemParam)]
 pub struct Past<'w, K: Kind, C: Component> {
     agents: Agents<'w, K>,
@@ -46,13 +49,14 @@ pub struct Past<'w, K: Kind, C: Component> {
 }
 
 impl<K: Kind, C: Component> Past<'_, K, C> {
-    /// One agent's value; `None` if it was dead or not yet born, or is of another kind.
+    /// One agent's value; `None` if the agent was dead or not yet born, or is of another kind.
     #[inline]
     pub fn get(&self, agent: impl Lookup) -> Option<&C> {
         self.buffer.by_row.get(self.agents.row_of(agent)?)?.as_ref()
     }
 }
 
+/// The copy of `C` that [`Past`] reads, by row.
 #[derive(bevy_ecs::resource::Resource)]
 pub(crate) struct DoubleBuffer<K: Kind, C: Component> {
     by_row: Vec<Option<C>>,
@@ -80,7 +84,7 @@ impl<K: Kind, C: Component + Clone> DoubleBuffer<K, C> {
         buffer.clear_rows(agents.rows.kind_table());
     }
 
-    /// The system that forgets those who have died since.
+    /// The system that clears the copies of agents that have died since the last rebuild.
     pub(crate) fn drop_the_dead(agents: Agents<K>, mut buffer: ResMut<Self>) {
         buffer.clear_rows(agents.rows.kind_table());
     }

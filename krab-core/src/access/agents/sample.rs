@@ -1,4 +1,5 @@
-//! Picks a few agents at random. Each draws its own ticket, so rows and threads play no part.
+//! Picks a few agents at random. Each agent draws a key from its own stream and the lowest keys
+//! win, so rows and threads play no part.
 
 use rand::RngExt;
 use rand::distr::Open01;
@@ -9,6 +10,7 @@ use crate::storage::{AgentId, Fetch, Kind};
 
 impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// `k` different agents in random order, or all of them if there are fewer. Counts as a pass.
+    #[doc(alias("n-of", "up-to-n-of"))]
     pub fn sample(&mut self, k: usize) -> Vec<AgentId> {
         self.sample_where(k, |_| true)
     }
@@ -24,7 +26,9 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// Like [`sample`](Self::sample), each pick in proportion to `weight` among those left.
     ///
-    /// A weight of 0 is never picked. One that is negative or not finite ends the run with an error.
+    /// A weight of 0 is never picked. A weight that is negative or not finite ends the run with an
+    /// error.
+    #[doc(alias = "rnd:weighted-n-of")]
     pub fn sample_weighted(
         &mut self,
         k: usize,
@@ -37,8 +41,9 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
                     format!("agent {id} has the weight {weight}; give a finite one, 0 or more");
                 fail(Error::model(message));
             }
-            // The first of exponential clocks with these rates to ring, in logarithms so that no
-            // weight overflows. libm gives the same bits on every platform.
+            // Each agent draws an exponential waiting time with its weight as the rate, and the
+            // shortest wins. The key is its logarithm, so that no weight overflows. libm gives the
+            // same bits on every platform.
             let wait = -libm::log(rng.sample(Open01));
             (weight > 0.0).then(|| libm::log(wait) - libm::log(weight))
         })

@@ -10,8 +10,8 @@ use crate::storage::Kind;
 
 /// Creates agents of any kind. A phase asks for it as a parameter.
 ///
-/// They join the world at the end of the step, or of the set-up phase. Their ids follow those of
-/// the newborns that have parents, in the order of the calls.
+/// The new agents join the world at the end of the step, or of the set-up phase. Their ids follow
+/// the ids of the newborns that have parents, in the order of the calls.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -27,19 +27,20 @@ use crate::storage::Kind;
 /// assert_eq!(sim.inspect(|ants: Census<Ant>| (ants.population(), ants.births()))?, (15, 5));
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("create-turtles", "create_agents"))]
 #[derive(SystemParam)]
 pub struct Spawner<'w> {
     effects: PhaseEffects<'w>,
 }
 
-/// One of the agents that [`Spawner::spawn_n`] creates.
+/// The index and the random stream of one agent that [`Spawner::spawn_n`] is creating.
 pub struct Newcomer {
     index: usize,
     rng: Stream,
 }
 
 impl Newcomer {
-    /// Which of the `n` it is, from 0. Ids are given in this order.
+    /// Which of the `n` agents this is, from 0. Ids are given in this order.
     pub fn index(&self) -> usize {
         self.index
     }
@@ -53,6 +54,7 @@ impl Newcomer {
 
 impl Spawner<'_> {
     /// Creates `n` agents in parallel. Counts as a pass.
+    #[doc(alias("create-turtles", "crt", "create_agents"))]
     pub fn spawn_n<K: Kind>(&mut self, n: usize, create: impl Fn(&mut Newcomer) -> K + Sync) {
         let population = self.effects.population;
         let streams = population.context.next_pass();

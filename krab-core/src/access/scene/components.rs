@@ -5,7 +5,7 @@ use crate::base::{Error, fail, short_name};
 use crate::storage::{Component, Lookup, Member, Writable};
 
 impl Scene<'_> {
-    /// One agent's component; `None` if it is dead or has none.
+    /// One agent's component; `None` if the agent is dead or has no `C`.
     #[inline]
     pub fn get<C: Component>(&self, agent: impl Lookup) -> Option<&C> {
         self.agents.get(self.find(agent)?)
@@ -18,8 +18,8 @@ impl Scene<'_> {
         self.agents.get_mut(member).map(unless_indexed)
     }
 
-    /// Like [`get`](Self::get) for an agent that is sure to have it; otherwise the run ends with
-    /// an error. The [`Member`] of one that has just died still shows its last state.
+    /// Like [`get`](Self::get) for an agent that must have a `C`; otherwise the run ends with an
+    /// error. The [`Member`] of an agent that has just died still shows its last state.
     #[inline(always)]
     pub fn read<C: Component>(&self, agent: impl Lookup) -> &C {
         self.agents.require(self.require_member(agent))
@@ -32,8 +32,9 @@ impl Scene<'_> {
         unless_indexed(self.agents.require_mut(member))
     }
 
-    /// Puts an agent in a `Cell` or at a point, and says whether it went. It stays if it is dead,
-    /// or if another has that cell in a grid of single occupancy.
+    /// Moves an agent to a `Cell` or a point, and says whether it moved. The agent stays if it is
+    /// dead, or if another agent has that cell in a grid of single occupancy.
+    #[doc(alias("move-to", "setxy", "move_agent", "setObjectLocation"))]
     #[inline(always)]
     pub fn move_to<P: Component + Copy>(&mut self, agent: impl Lookup, place: P) -> bool {
         let Some(member) = self.find(agent) else { return false };

@@ -17,25 +17,27 @@ use crate::base::{Error, fail, lock};
 use crate::lifecycle::Population;
 use crate::storage::{Component, DirectAccess, KindList, KindTable, Kinds, Member};
 
-/// A space as a scene shows it.
+/// The spatial index that a scene reads, which is updated at every move, birth and death.
 ///
-/// What it shows must follow from its members' ids and places. After [`clear`](Self::clear) the
-/// members are inserted in no fixed order, so that order must not show.
+/// The results of its queries must depend only on its members' ids and positions. After
+/// [`clear`](Self::clear) the members are inserted in no fixed order, so that order must not affect
+/// any result.
 pub trait IncrementalIndex: Send + Sync + 'static {
     /// The kinds that it holds.
     type Kinds: Kinds;
-    /// The component that says where they are.
+    /// The component that holds their position.
     type Place: Component + Copy;
     /// Whether it can refuse a move. Such an index is kept up to date even if nothing reads it.
     const REFUSES: bool = false;
 
     /// The error for a model that has not declared it.
     fn undeclared() -> String;
-    /// Empties it, before about `count` are inserted.
+    /// Empties the index, before about `count` members are inserted.
     fn clear(&mut self, count: usize);
-    /// Called as each scene begins. The order of the changes after this call is fixed, and may show.
+    /// Called as each scene begins. The order of the changes after this call is fixed, so results
+    /// may depend on it.
     fn begin_phase(&mut self) {}
-    /// Adds a member. Fails the phase if it cannot be there.
+    /// Adds a member. Fails the phase if the member cannot be at `place`.
     fn insert(&mut self, member: Member, place: Self::Place);
     /// Removes a member.
     fn remove(&mut self, member: Member, place: Self::Place);
@@ -97,11 +99,11 @@ pub(crate) struct IndexSlot {
     place_id: ComponentId,
     kinds: KindList,
     refuses: bool,
-    /// The sum of its kinds' layouts when a scene last began.
+    /// The sum of its kinds' layout versions when a scene last began.
     layout_versions: u64,
     /// The index is here while it is up to date.
     current: OnceLock<Box<dyn AnyIndex>>,
-    /// Otherwise it is here.
+    /// The index is here while it is out of date, which keeps its memory for the next build.
     stale: Mutex<Option<Box<dyn AnyIndex>>>,
 }
 
@@ -139,7 +141,7 @@ impl IndexSlot {
 /// The indexes that hold one kind.
 #[derive(Default)]
 struct Subscribers {
-    /// Their slots, with one that can refuse first.
+    /// Their indices in [`SceneIndexes::slots`]. An index that can refuse a move comes first.
     slots: SmallVec<[usize; 2]>,
     /// Whether any of them is up to date or can refuse, and so must be told of changes.
     need_updates: AtomicBool,
@@ -202,7 +204,7 @@ impl SceneIndexes {
         })
     }
 
-    /// Outdates the indexes whose agents have changed rows since the last scene.
+    /// Invalidates the indexes whose agents have changed rows since the last scene.
     pub(super) fn begin_scene(&mut self, kinds: &[KindTable]) {
         self.subscribers.resize_with(kinds.len(), Default::default);
         self.subscribers.iter_mut().for_each(|one| *one.need_updates.get_mut() = false);
@@ -219,8 +221,8 @@ impl SceneIndexes {
         }
     }
 
-    /// After a phase without a scene, outdates the indexes whose position it `may_write`, and those
-    /// that hold a kind which `has_deaths`.
+    /// After a phase without a scene, invalidates the indexes whose position the phase `may_write`,
+    /// and the indexes that hold a kind which `has_deaths`.
     pub(crate) fn invalidate(
         &mut self,
         may_write: impl Fn(ComponentId) -> bool,
@@ -239,7 +241,7 @@ impl SceneIndexes {
         *self.subscribers[member.kind as usize].need_updates.get_mut()
     }
 
-    /// Builds the index of `kind` that can refuse a place, if it has one.
+    /// Builds the index of `kind` that can refuse a position, if it has one.
     #[inline]
     pub(super) fn build_refusing_index(&self, agents: &DirectAccess<'_>, kind: usize) {
         let first = self.subscribers[kind].slots.first().map(|&slot| &self.slots[slot]);

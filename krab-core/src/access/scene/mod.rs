@@ -15,11 +15,12 @@ use crate::context::Context;
 use crate::lifecycle::{KindCounts, RequestQueues};
 use crate::storage::{AgentId, DirectAccess, Directory};
 
-/// All agents, for rules in which they act one at a time. A phase or an event's handler asks for
-/// it as a parameter, in place of [`Agents`](crate::Agents), `Spawner` and the spaces.
+/// Sequential activation: access to all agents, for rules in which they act one at a time. A phase
+/// or an event's handler asks for it as a parameter, in place of [`Agents`](crate::Agents),
+/// `Spawner` and the spaces.
 ///
-/// Every change holds at once, also in the spaces that the scene shows. It runs on one thread, so
-/// prefer a parallel pass for rules that allow one.
+/// Every change takes effect at once, also in the spaces that the scene shows. A scene runs on one
+/// thread, so prefer a parallel pass for rules that allow one.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -55,6 +56,7 @@ use crate::storage::{AgentId, DirectAccess, Directory};
 /// assert_eq!(sim.inspect(|foxes: Agents<Fox, &Energy>| foxes.count(|fed| fed.0 == 1))?, 2);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("sequential activation", "RandomActivation", "shuffle_do", "ask"))]
 pub struct Scene<'w> {
     agents: DirectAccess<'w>,
     counts: &'w mut [KindCounts],
@@ -62,16 +64,16 @@ pub struct Scene<'w> {
     context: &'w Context,
     indexes: &'w mut SceneIndexes,
     spare_order: &'w mut Option<Box<TurnOrder>>,
-    /// Whose turn it is, and so the parent of any newborn.
+    /// The agent whose turn it is, which is the parent of any newborn.
     acting: Option<AgentId>,
-    /// Whether anyone has died or fallen asleep, and so may have to be passed over.
+    /// Whether any agent has died or fallen asleep, so that its turn may have to be skipped.
     may_skip_turns: bool,
 }
 
 /// What scenes keep from one phase to the next. Only a scene's parameter accesses it from a system.
 #[derive(bevy_ecs::resource::Resource, Default)]
 pub(crate) struct SceneState {
-    /// Made for the first scene.
+    /// Created when the first scene runs.
     directory: Option<Box<Directory>>,
     pub(crate) indexes: SceneIndexes,
     spare_order: Option<Box<TurnOrder>>,

@@ -1,4 +1,4 @@
-//! What a scene does to agents, each at once.
+//! A scene's look-ups, births, deaths and sleep, which take effect at once.
 
 use std::any::TypeId;
 
@@ -36,10 +36,12 @@ impl Scene<'_> {
         members
     }
 
-    /// Creates an agent, which gets the next id. It takes no turn in a round that has begun.
+    /// Creates an agent, which gets the next id. The newborn takes no turn in a round that has
+    /// begun.
     ///
     /// Its parent, for a birth hook, is the agent whose turn it is. In a grid of single occupancy,
     /// its cell must be empty.
+    #[doc(alias = "hatch")]
     #[inline]
     pub fn spawn<K: Kind>(&mut self, newborn: K) -> Member {
         let kind = self.agents.store().index_of::<K>();
@@ -53,6 +55,7 @@ impl Scene<'_> {
     }
 
     /// Kills an agent, and says whether it was alive.
+    #[doc(alias = "die")]
     #[inline(always)]
     pub fn kill(&mut self, agent: impl Lookup) -> bool {
         let Some(living) = self.agents.find_to_flag(agent) else { return false };
@@ -69,7 +72,8 @@ impl Scene<'_> {
         self.set_asleep(agent, true) == Some(false)
     }
 
-    /// Wakes an agent, and says whether it was asleep. It takes no turn in a round that has begun.
+    /// Wakes an agent, and says whether it was asleep. The agent takes no turn in a round that has
+    /// begun.
     pub fn wake(&mut self, agent: impl Lookup) -> bool {
         self.set_asleep(agent, false) == Some(true)
     }
@@ -96,12 +100,12 @@ impl Scene<'_> {
         self.requests.push(self.context, from, body);
     }
 
-    /// Like [`Me::insert`](crate::Me::insert): it holds when the phase ends, not at once.
+    /// Like [`Me::insert`](crate::Me::insert): it takes effect when the phase ends, not at once.
     pub fn insert<C: Component>(&mut self, agent: impl Lookup, component: C) {
         self.request(agent.agent_id(), ComponentChange(Some(component)));
     }
 
-    /// Like [`Me::remove`](crate::Me::remove): it holds when the phase ends, not at once.
+    /// Like [`Me::remove`](crate::Me::remove): it takes effect when the phase ends, not at once.
     pub fn remove<C: Component>(&mut self, agent: impl Lookup) {
         self.request(agent.agent_id(), ComponentChange::<C>(None));
     }

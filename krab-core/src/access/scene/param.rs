@@ -14,7 +14,7 @@ use crate::storage::{DirectAccess, Directory};
 
 // SAFETY: `init_access` registers a write of the two resources, and all that `DirectAccess` requires.
 unsafe impl SystemParam for Scene<'_> {
-    /// The ids of the [`PopulationResource`] and the [`SceneState`].
+    /// The ids of the `PopulationResource` and the `SceneState`.
     type State = [ComponentId; 2];
     type Item<'w, 's> = Scene<'w>;
 

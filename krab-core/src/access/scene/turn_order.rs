@@ -1,20 +1,23 @@
-//! Those who will take turns in a round, in order of id and then shuffled.
+//! The list of the agents that take turns in a round, sorted by id and then shuffled.
 
 use crate::base::{Key, WORD, below, grown_to, set_bits};
 use crate::storage::{DirectAccess, KindList, Member, PLACEHOLDER};
 
-/// Ids are sorted by giving each a slot, if they span no more than this and so much for each agent.
+/// Ids are sorted by giving each possible id a slot, if their range is at most `MAX_SLOTS` plus
+/// `MAX_SLOTS_PER_AGENT` for each agent. A wider range takes a comparison sort.
 const MAX_SLOTS: usize = 1 << 16;
 const MAX_SLOTS_PER_AGENT: usize = 8;
 
-/// It keeps its capacity from round to round.
+/// The agents of one round. The buffers keep their capacity from round to round.
 #[derive(Default)]
 pub(super) struct TurnOrder {
     pub(super) turns: Vec<Member>,
     pub(super) by_id: Vec<Member>,
-    /// The kinds in `by_id` and the sum of their layouts, if it holds all their rows.
+    /// The kinds in `by_id` and the sum of their layout versions, if `by_id` holds all their rows.
+    /// While these stay the same, `by_id` is reused.
     cached_for: Option<(KindList, u64)>,
-    /// For each id in a range, its place in `turns`, if its bit is set.
+    /// For each id in a range, its index in `turns`. Valid only if the id's bit in `present` is
+    /// set.
     places: Vec<u32>,
     present: Vec<u64>,
 }

@@ -10,8 +10,9 @@ use crate::storage::{Kinds, Member};
 impl Scene<'_> {
     /// A round: gives a turn to each waking agent of these kinds, in a fresh random order.
     ///
-    /// `act` gets the scene, the agent and the agent's own random stream. Whoever dies or falls
-    /// asleep before its turn is passed over. A round counts as a pass.
+    /// `act` gets the scene, the agent and the agent's own random stream. An agent that dies or
+    /// falls asleep before its turn is skipped. A round counts as a pass.
+    #[doc(alias("shuffle_do", "RandomActivation", "ask", "RandomSequence"))]
     #[inline]
     pub fn each_shuffled<Ks: Kinds>(&mut self, act: impl FnMut(&mut Self, Member, &mut Stream)) {
         let (mut order, streams) = self.list_turns::<Ks>();
@@ -20,6 +21,7 @@ impl Scene<'_> {
     }
 
     /// Like [`each_shuffled`](Self::each_shuffled), in order of id: the oldest first.
+    #[doc(alias("do", "BaseScheduler"))]
     #[inline]
     pub fn each_by_id<Ks: Kinds>(&mut self, act: impl FnMut(&mut Self, Member, &mut Stream)) {
         let (mut order, streams) = self.list_turns::<Ks>();
@@ -28,7 +30,8 @@ impl Scene<'_> {
     }
 
     /// Like [`each_shuffled`](Self::each_shuffled), from the least `key` up. Keys are taken before
-    /// the first turn, and equal ones go by lot.
+    /// the first turn, and ties are broken at random.
+    #[doc(alias = "sort-on")]
     #[inline]
     pub fn each_by_key<Ks: Kinds, O: PartialOrd>(
         &mut self,

@@ -18,11 +18,12 @@ use crate::context::Clock;
 use crate::lifecycle::Requested;
 use crate::storage::{AgentId, Lookup};
 
-/// Names a scheduled event, with all its repeats, for cancelling it. It can be stored.
+/// The id of a scheduled event and all its repeats, for cancelling it. It can be stored.
+#[doc(alias = "Stoppable")]
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EventId(u64, u64);
 
-/// An event whose time has come: the first parameter of its handler. It stands in for the `E`.
+/// An event whose time has come: the first parameter of its handler. It dereferences to the `E`.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -48,6 +49,7 @@ pub struct EventId(u64, u64);
 /// assert_eq!(sim.population::<Atom>(), 5);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias = "SimulationEvent")]
 pub struct Event<E> {
     id: EventId,
     agent: Option<AgentId>,
@@ -60,7 +62,8 @@ impl<E> Event<E> {
         self.id
     }
 
-    /// The agent it is for, which is alive. For an event of the model, the run ends with an error.
+    /// The agent that the event is for, which is alive. If the event was scheduled for no agent,
+    /// the run ends with an error.
     pub fn agent(&self) -> AgentId {
         self.agent.unwrap_or_else(|| {
             let name = short_name::<E>();
@@ -86,9 +89,11 @@ impl<E: 'static> SystemInput for Event<E> {
     }
 }
 
-/// Schedules and cancels events from outside a pass. A phase or a handler asks for it as a parameter.
+/// The event queue: schedules and cancels events from outside a pass. A phase or a handler asks for
+/// it as a parameter.
 ///
-/// Events of one time go by priority, and then in the order they were scheduled.
+/// Events with the same time are handled by priority, and then in the order they were scheduled.
+#[doc(alias("event queue", "Schedule", "EventList", "DEVSimulator"))]
 #[derive(SystemParam)]
 pub struct Agenda<'w> {
     queue: ResMut<'w, Queue>,
@@ -96,12 +101,12 @@ pub struct Agenda<'w> {
 }
 
 impl Agenda<'_> {
-    /// Schedules an event of the model.
+    /// Schedules an event that belongs to the model, and to no agent.
     pub fn schedule<E: Data + Clone>(&mut self, when: When, event: E) -> EventId {
         self.add(None, when, event)
     }
 
-    /// Schedules an event for an agent. It is dropped if the agent is dead by then.
+    /// Schedules an event for an agent. The event is dropped if the agent is dead by then.
     pub fn schedule_for<E: Data + Clone>(
         &mut self,
         agent: impl Lookup,
@@ -111,7 +116,7 @@ impl Agenda<'_> {
         self.add(Some(agent.agent_id()), when, event)
     }
 
-    /// Cancels an event and all its repeats. Cancelling one that is over does nothing.
+    /// Cancels an event and all its repeats. Cancelling an event that is over does nothing.
     pub fn cancel(&mut self, event: EventId) {
         self.clock.0.require_phase();
         self.queue.cancel(event);
@@ -119,7 +124,8 @@ impl Agenda<'_> {
 
     fn add<E: Data + Clone>(&mut self, agent: Option<AgentId>, when: When, event: E) -> EventId {
         self.clock.0.require_phase();
-        // No agent has the greatest id, so this is not one that a pass makes.
+        // An id made in a pass ends in an agent's id. No agent has `u64::MAX`, so the two sorts
+        // never collide.
         let id = EventId(self.queue.next_sequence(), u64::MAX);
         self.queue.add(id, agent, when, Box::new(event));
         id
@@ -127,7 +133,7 @@ impl Agenda<'_> {
 }
 
 impl Me<'_> {
-    /// Schedules an event for itself. It is dropped if the agent is dead by then.
+    /// Schedules an event for this agent. The event is dropped if the agent is dead by then.
     ///
     /// Events from passes are scheduled when the phase ends, in the order (pass, id, call).
     pub fn schedule<E: Data + Clone>(&mut self, when: When, event: E) -> EventId {
@@ -141,7 +147,7 @@ impl Me<'_> {
         when: When,
         event: E,
     ) -> EventId {
-        // Each id follows from the one before it in this turn.
+        // Each event id is derived from the id of the agent's previous event in this turn.
         let last =
             self.buffer.requests::<EventRequest>().last().filter(|&&(from, _)| from == self.id);
         let key = match last {
@@ -168,7 +174,7 @@ impl Requested for EventRequest {
     }
 }
 
-/// To cancel it.
+/// An `EventId` as a request cancels that event.
 impl Requested for EventId {
     fn undeclared() -> String {
         NO_EVENTS.to_owned()

@@ -1,4 +1,4 @@
-//! The events to come, in order of time.
+//! The queue of scheduled events, in order of time.
 
 use std::any::{Any, TypeId};
 use std::cmp::Reverse;
@@ -16,11 +16,13 @@ use crate::encoding::Hasher;
 use crate::lifecycle::{PhaseEffects, put_in_order};
 use crate::storage::AgentId;
 
-/// How many events one instant may add to itself: this many, and more for each agent.
+/// The limit on events that are scheduled and handled without time moving on: `MAX_CHAIN`, plus
+/// `CHAIN_PER_AGENT` for each agent. It stops an endless chain of events without delay.
 const MAX_CHAIN: usize = 1_000_000;
 const CHAIN_PER_AGENT: usize = 100;
 
-/// A turn, an entry in a table that doubles, and a small event on the heap.
+/// The memory of one event: entries in the binary heap and the hash map, both of which grow by
+/// doubling, and a small boxed value.
 const BYTES_PER_EVENT: usize =
     2 * size_of::<HeapEntry>() + 2 * size_of::<(EventId, ScheduledEvent)>() + 32;
 
@@ -52,16 +54,17 @@ pub(crate) struct EventRequest {
     pub(crate) event: Box<dyn AnyEvent>,
 }
 
-/// An event's place in the order, of which the greatest comes first.
+/// An event's sort key in the heap. The greatest entry is handled first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct HeapEntry {
-    /// The bits of a number from +0 up, which sort as it does.
+    /// The bits of the time. For floats from +0 up, the bits sort as the floats do.
     pub(super) time: Reverse<u64>,
     pub(super) priority: i32,
     pub(super) sequence: Reverse<u64>,
     pub(super) id: (u64, u64),
 }
 
+/// An event in the queue, apart from its sort key.
 pub(super) struct ScheduledEvent {
     pub(super) handler: usize,
     pub(super) agent: Option<AgentId>,
@@ -69,7 +72,8 @@ pub(super) struct ScheduledEvent {
     pub(super) event: Box<dyn AnyEvent>,
 }
 
-/// Times are counted from the first, so that rounding does not add up.
+/// The state of a repeating event. Each time is computed from the first, so that rounding errors do
+/// not add up.
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub(super) struct Repeat {
     pub(super) first: f64,
@@ -83,23 +87,26 @@ pub(crate) struct DueEvent {
     pub(crate) sequence: u64,
 }
 
+/// All scheduled events of a simulation.
 #[derive(bevy_ecs::resource::Resource)]
 pub(crate) struct Queue {
     pub(super) context: Arc<Context>,
     /// The type and name of each handler.
     pub(super) handlers: Vec<(TypeId, String)>,
-    /// It also holds the turns of cancelled events, until they are half of it.
+    /// The order of the events. Entries of cancelled events stay until they make up half of the
+    /// heap.
     pub(super) heap: BinaryHeap<HeapEntry>,
     pub(super) waiting: FixedMap<EventId, ScheduledEvent>,
     pub(super) next_sequence: u64,
-    /// Cancelled in this phase and not found, as a pass of this phase may have booked them.
+    /// Ids that were cancelled in this phase but not found. They are tried again when the phase
+    /// ends, as a pass of this phase may have scheduled them.
     unmatched_cancellations: Vec<EventId>,
     due: Option<Event<Box<dyn AnyEvent>>>,
     same_time: SameTimeChain,
     reservation: Reservation,
 }
 
-/// The time of the last event, and how many more its chain may add.
+/// Counts the events that were both scheduled and handled at the current time. See [`MAX_CHAIN`].
 #[derive(Default)]
 struct SameTimeChain {
     step_and_time: (u64, f64),
@@ -183,7 +190,7 @@ impl Queue {
         Event { id, agent, value: *value }
     }
 
-    /// Counts an event against the chain of its instant.
+    /// Counts an event towards the limit of [`MAX_CHAIN`], and fails if it is exceeded.
     fn check_same_time_chain(
         &mut self,
         time: f64,
@@ -214,7 +221,8 @@ impl HeapEntry {
     }
 }
 
-/// The request handler: takes in what the passes of a phase have scheduled and cancelled.
+/// The request handler: adds the events that the passes of a phase have scheduled, and removes
+/// those they have cancelled.
 pub(crate) fn schedule_requested(mut queue: ResMut<Queue>, phase: PhaseEffects) {
     phase.requests::<EventRequest, _>(|requests| {
         put_in_order(requests);

@@ -1,4 +1,5 @@
-//! The events to come as rows: a table for each type, and one without rows for the queue's counter.
+//! The scheduled events as tables: one for each type of event, and one without rows for the queue's
+//! counter.
 
 use std::any::Any;
 use std::cmp::Reverse;
@@ -48,7 +49,7 @@ impl State for Queue {
     }
 }
 
-/// All of an event but its value.
+/// An event's saved fields, apart from its value.
 #[derive(Serialize, Deserialize)]
 struct Slot {
     time: f64,
@@ -105,7 +106,7 @@ fn slot(entry: &HeapEntry, waiting: &ScheduledEvent) -> Slot {
 }
 
 impl Queue {
-    /// In the order they were scheduled.
+    /// The scheduled events of one handler, in the order they were scheduled.
     fn waiting_for(&self, handler: usize) -> Vec<(&HeapEntry, &ScheduledEvent)> {
         let all =
             self.heap.iter().filter_map(|entry| Some((entry, self.waiting.get(&entry.id())?)));

@@ -17,26 +17,30 @@ pub struct When {
 
 impl When {
     /// At this time, counted from the start of the run.
+    #[doc(alias("scheduleOnce", "schedule_event_absolute"))]
     pub fn at(time: f64) -> Self {
         Self { time, is_delay: false, interval: None, priority: 0 }
     }
 
     /// This long from now, which may be 0.
+    #[doc(alias("scheduleOnceIn", "schedule_event_relative"))]
     pub fn after(delay: f64) -> Self {
         Self { is_delay: true, ..Self::at(delay) }
     }
 
-    /// And from then on at this interval, until it is cancelled or its agent dies.
+    /// Repeats the event at this interval, until it is cancelled or its agent dies.
+    #[doc(alias = "scheduleRepeating")]
     pub fn every(self, interval: f64) -> Self {
         Self { interval: Some(interval), ..self }
     }
 
-    /// Among events of one time, those of higher priority come first. The default is 0.
+    /// Among events with the same time, those of higher priority come first. The default is 0.
     pub fn priority(self, priority: i32) -> Self {
         Self { priority, ..self }
     }
 
-    /// The time of the first occurrence of an event, which `what` names if the time is refused.
+    /// The time of the first occurrence of an event. If the time is not valid, the error calls the
+    /// event `what`.
     pub(crate) fn first_time(self, now: f64, what: &str) -> f64 {
         let refuse =
             |fault: String| -> ! { fail(Error::model(format!("the event `{what}` {fault}"))) };

@@ -28,7 +28,8 @@ impl Builder {
     }
 
     /// Declares a type of event, and the function that handles each: its first parameter is an
-    /// [`Event`], and the others are those of a phase. The name serves as a phase's does.
+    /// [`Event`], and the others are those of a phase. The name has the same uses as the name of a
+    /// phase.
     ///
     /// Step n first handles the events of the times above n − 1 and up to n, and then runs its phases.
     pub fn event<E: Data + Clone, M>(

@@ -30,7 +30,8 @@ use crate::snapshot::{
 };
 use crate::storage::{AgentId, Component, Kind, KindList};
 
-/// What a model's build function declares everything on. See [`Model`](crate::Model).
+/// The object on which a model's build function declares its kinds, spaces, resources, phases and
+/// metrics. See [`Model`](crate::Model).
 ///
 /// Names are made of letters, digits, `_` and `-`. A wrong declaration makes
 /// [`Model::build`](crate::Model::build) return an error.
@@ -61,7 +62,7 @@ pub struct Builder {
     pub(super) request_handlers: Vec<BoxedSystem>,
     /// Whether a request handler needs to know who has died.
     pub(super) tracks_deaths: bool,
-    /// Each with whether its values are whole numbers.
+    /// Each metric's name, whether its values are whole numbers, and its system.
     pub(super) metrics: Vec<(String, bool, BoxedSystem<Metric>)>,
     pub(super) stop_conditions: Vec<BoxedSystem<bool>>,
     pub(super) registry: StateRegistry,
@@ -103,12 +104,14 @@ impl Builder {
         *self.world.resource()
     }
 
-    /// Refuses the run with `message` unless `holds`: for checking parameters against each other.
+    /// Refuses the run with `message` unless `holds` is true. Use it to check parameters against
+    /// each other.
     pub fn require(&mut self, holds: bool, message: &str) -> &mut Self {
         if holds { self } else { fail(Error::input(message)) }
     }
 
-    /// Declares a kind of agent, and a metric of the same name that counts them.
+    /// Declares a kind of agent, and a metric of the same name that counts its agents.
+    #[doc(alias = "breed")]
     pub fn agents<K: Kind>(&mut self, name: &str) -> &mut Self {
         Population::edit(&mut self.world, |population, world| {
             population.add_kind::<K>(name, world)
@@ -165,6 +168,7 @@ impl Builder {
     }
 
     /// Declares a piece of model-wide state, which phases use as `Res<R>` or `ResMut<R>`.
+    #[doc(alias = "globals")]
     pub fn resource<R: Resource<Mutability = Mutable> + Data>(
         &mut self,
         name: &str,
@@ -181,7 +185,9 @@ impl Builder {
         self.insert(value)
     }
 
-    /// Adds a phase that runs once, before the first step. Its newborns join before the next one.
+    /// Adds a phase that runs once, before the first step. Its newborns join before the next set-up
+    /// phase.
+    #[doc(alias("start", "__init__"))]
     pub fn setup<M>(&mut self, name: &str, rule: impl Rule<M, Output: Outcome>) -> &mut Self {
         self.add_setup(name, boxed_with(rule.system(), Outcome::raise_error))
     }
@@ -192,10 +198,13 @@ impl Builder {
         self
     }
 
-    /// Adds a phase to the step: a function whose parameters say what it uses.
+    /// Adds a phase, which is one stage of every step: a function whose parameters say what it
+    /// uses.
     ///
     /// Phases run one at a time, in the order written. The name is the phase's zone in Tracy, its
-    /// row in `--profile` and the key of its random draws. It may return a `Result<(), Error>`.
+    /// row in `--profile` and the key of its random draws. The function may return a
+    /// `Result<(), Error>`.
+    #[doc(alias("Steppable", "StagedActivation", "go"))]
     pub fn phase<M>(
         &mut self,
         name: &str,
@@ -211,6 +220,7 @@ impl Builder {
     }
 
     /// Adds a metric: a function that only reads, and returns a number. It runs only when asked for.
+    #[doc(alias("reporter", "DataCollector", "model_reporters", "monitor"))]
     pub fn metric<T: Number + 'static, M>(
         &mut self,
         name: &str,
@@ -225,8 +235,9 @@ impl Builder {
         self
     }
 
-    /// Says how far from its own place an agent reads layers, bags and spaces, for a run that is
-    /// split over ranks. Without this it is one cell, or the radius of the space. No result depends on it.
+    /// Sets the halo for a run that is split over ranks: how far from its own position an agent
+    /// reads layers, bags and spaces. The default is one cell, or the radius of the space. No
+    /// result depends on it.
     pub fn halo(&mut self, width: impl Into<f64>) -> &mut Self {
         let width = width.into();
         if !(0.0..f64::INFINITY).contains(&width) {
@@ -237,6 +248,7 @@ impl Builder {
     }
 
     /// Ends the run once `condition`, which only reads, holds after set-up or after a step.
+    #[doc(alias("stop", "running"))]
     pub fn stop_when<M>(&mut self, condition: impl Rule<M, Output = bool>) -> &mut Self {
         self.stop_conditions.push(boxed_with(condition.system(), std::convert::identity));
         self
@@ -267,7 +279,8 @@ impl Builder {
         self.unnamed_state(name, value)
     }
 
-    /// Like [`state`](Self::state), for the framework's own, whose `name` a model cannot give.
+    /// Like [`state`](Self::state), for the framework's own state, whose `name` a model cannot
+    /// give.
     fn unnamed_state<S: State>(&mut self, name: &str, value: S) -> &mut Self {
         let hash = |world: &World| world.get_resource().map_or(0, S::hash);
         self.add_state(name, hash, Box::new(StateAdapter::<S>(PhantomData)));
@@ -285,8 +298,8 @@ impl Builder {
         self.registry.add_table(name, adapter);
     }
 
-    /// Lets agents request `T`, which the model knows as `Declared`. `handler` takes those requests
-    /// after every phase.
+    /// Lets agents request `T`. `handler` takes those requests after every phase. `Declared` is the
+    /// type that the model wrote, which errors name.
     fn request_handler<T: Requested, Declared>(&mut self, handler: BoxedSystem) -> &mut Self {
         self.request_handlers.push(handler);
         Population::of_mut(&mut self.world).requests.declare::<T, Declared>();

@@ -6,14 +6,16 @@ use super::Builder;
 use crate::base::{Error, fail};
 use crate::schedule::{PhasePosition, Steps};
 
-/// When the phase just added runs. It also stands in for the [`Builder`], so calls can be chained.
+/// The options of the phase that was just added, which say when it runs. It dereferences to the
+/// [`Builder`], so calls can be chained.
 pub struct PhaseOptions<'a> {
     pub(super) builder: &'a mut Builder,
     pub(super) phase: usize,
 }
 
 impl PhaseOptions<'_> {
-    /// Runs it only at steps `n`, `2n`, `3n` and so on.
+    /// Runs the phase only at steps `n`, `2n`, `3n` and so on.
+    #[doc(alias("MultiStep", "scheduleRepeating"))]
     pub fn every(self, n: u64) -> Self {
         let plan = &mut self.builder.phases[self.phase];
         if n == 0 {
@@ -26,12 +28,13 @@ impl PhaseOptions<'_> {
         self
     }
 
-    /// Runs it only at this step, as for an intervention. The first step is 1, so 0 means never.
+    /// Runs the phase only at this step, as for an intervention. The first step is 1, so 0 means
+    /// never.
     pub fn at(self, step: u64) -> Self {
         self.during(step..=step)
     }
 
-    /// Runs it only at these steps, such as `30..` or `30..=60`. The first step is 1.
+    /// Runs the phase only at these steps, such as `30..` or `30..=60`. The first step is 1.
     pub fn during(self, steps: impl RangeBounds<u64>) -> Self {
         let window = (steps.start_bound().cloned(), steps.end_bound().cloned());
         let plan = &mut self.builder.phases[self.phase];
@@ -44,12 +47,12 @@ impl PhaseOptions<'_> {
         self
     }
 
-    /// Runs it just before the phase of this name, which may be declared later.
+    /// Runs the phase just before the phase of this name, which may be declared later.
     pub fn before(self, phase: &str) -> Self {
         self.placed(PhasePosition::Before(phase.to_owned()))
     }
 
-    /// Runs it just after the phase of this name, which may be declared later.
+    /// Runs the phase just after the phase of this name, which may be declared later.
     pub fn after(self, phase: &str) -> Self {
         self.placed(PhasePosition::After(phase.to_owned()))
     }

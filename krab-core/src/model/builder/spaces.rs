@@ -1,4 +1,5 @@
-//! What a space declares on the builder. These are functions, as models would see methods.
+//! What a space declares on the builder. These are free functions, because methods of [`Builder`]
+//! would be visible to models.
 
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::schedule::boxed;
 use crate::snapshot::State;
 use crate::storage::{Component, Kinds};
 
-/// What all parts of the simulation being built share.
+/// The context of the simulation that is being built.
 pub fn context(builder: &Builder) -> Arc<Context> {
     builder.context.clone()
 }
@@ -29,8 +30,8 @@ pub fn declare_state(builder: &mut Builder, name: &str, value: impl State) {
     builder.state(name, value);
 }
 
-/// Declares an *index*: a resource that follows from the agents of the kinds `Ks`, and so is never
-/// saved. `what` names it in profiles.
+/// Declares an *index*: a resource that is derived from the agents of the kinds `Ks`, and so is
+/// never saved. `what` names it in profiles.
 ///
 /// Before anything reads the index, `rebuild` runs if rows have moved or if a phase may have written
 /// what `rebuild` reads. Otherwise `drop_the_dead` runs if agents have died.
@@ -53,8 +54,9 @@ pub fn declare_incremental_index(builder: &mut Builder, empty: impl IncrementalI
     IndexSlot::new(empty, &mut builder.world).declare(&mut builder.world);
 }
 
-/// Lets agents request `T`, which the model knows as `Declared`. After every phase, `handler` must
-/// take those requests from its [`PhaseEffects`](crate::lifecycle::PhaseEffects), which also say who has died.
+/// Lets agents request `T`. After every phase, `handler` must take those requests from its
+/// [`PhaseEffects`](crate::lifecycle::PhaseEffects), which also list the phase's deaths. `Declared`
+/// is the type that the model wrote, which errors name.
 pub fn declare_request_handler<T: Requested, Declared, M>(
     builder: &mut Builder,
     handler: impl IntoSystem<(), (), M>,
@@ -64,7 +66,7 @@ pub fn declare_request_handler<T: Requested, Declared, M>(
 }
 
 /// Has the rows of the kinds `Ks` sorted by their position `C` now and then, so that neighbours lie
-/// together in memory. `key` orders the places, and must spread them over all of `u32`.
+/// together in memory. `key` orders the positions, and must spread them over all of `u32`.
 pub fn declare_row_order<Ks: Kinds, C: Component>(
     builder: &mut Builder,
     key: impl Fn(&C) -> u32 + Clone + Send + Sync + 'static,
@@ -85,7 +87,7 @@ pub fn declare_lines<C: Component>(
 }
 
 /// Declares that `R` holds `width` cells for each line of this rank's band. After the bands have
-/// moved, `fit` gets the earlier ones and must hand cells over.
+/// moved, `fit` gets the earlier bands and must hand cells over.
 pub fn declare_banded<R: Resource>(builder: &mut Builder, width: u32, fit: fn(&mut World, &Bands)) {
     builder.split_plan.add_layer(builder.world.register_component::<R>(), width, fit);
 }

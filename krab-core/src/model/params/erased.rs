@@ -15,7 +15,7 @@ pub struct AnyParams {
     values: Box<dyn Values>,
 }
 
-/// All that needs the type of the model's struct.
+/// The operations that need the type of the model's parameter struct.
 trait Values: Any + Send + Sync {
     fn boxed_clone(&self) -> Box<dyn Values>;
     fn declare(&self, builder: &mut Builder);
@@ -50,7 +50,7 @@ impl AnyParams {
     /// The struct that [`new`](Self::new) was given, with the values that have been set since.
     ///
     /// # Panics
-    /// If that was no `P`.
+    /// If that struct was not of type `P`.
     pub fn into_typed<P: Parameters>(self) -> P {
         *(self.values as Box<dyn Any>).downcast().expect("the parameters are of this type")
     }

@@ -32,6 +32,7 @@ use crate::base::Error;
 /// assert!(params.set("contagion", "1.5").is_err());
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias("slider", "chooser", "switch", "model_params"))]
 pub trait Parameters: Resource<Mutability = Immutable> + Clone + Default {
     /// Each parameter, in the order written.
     #[doc(hidden)]

@@ -6,7 +6,7 @@ use std::ops::{Bound, RangeBounds};
 use super::value::{ParamShape, ParamType, ParamValue};
 use crate::base::{Error, suggest};
 
-/// A parameter's name, help and range, and the way to its field in the model's struct.
+/// A parameter's name, help and range, and access to its field in the model's struct.
 pub struct Param {
     name: &'static str,
     help: &'static str,
@@ -79,7 +79,8 @@ impl Param {
         self.field.read(params)
     }
 
-    /// Refuses a value that code, which can write the field directly, has put out of range.
+    /// An error if the value is out of range, as it can be when code has written the field
+    /// directly.
     pub(super) fn check(&self, params: &dyn Any) -> Result<(), Error> {
         let value = self.value(params);
         if self.is_in_range(&value) { Ok(()) } else { Err(self.invalid_value(&value.to_string())) }
@@ -116,7 +117,8 @@ pub(super) fn set_by_name(
         .ok_or_else(|| param.invalid_value(text))
 }
 
-/// An end of a declared range as the decimal it was written as, whatever its type.
+/// Converts a bound of a declared range to `f64` by way of its decimal text, so that `0.7f32`
+/// becomes `0.7`.
 pub fn limit(end: impl std::fmt::Display) -> f64 {
     end.to_string().parse().expect("the ends of a parameter's range are numbers")
 }

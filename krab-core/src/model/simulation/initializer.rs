@@ -17,7 +17,7 @@ use crate::storage::AgentId;
 
 /// Gives a model its first state.
 pub trait InitialState: Any + Send + Sync {
-    /// Loads what it has, and runs the set-up if it should.
+    /// Loads the state, and runs whichever set-up phases are still needed.
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error>;
 }
 
@@ -37,17 +37,17 @@ pub struct Initializer<'a, 'w> {
     pub(super) sim: &'a mut Simulation,
     pub(super) setups: std::vec::IntoIter<Phase>,
     pub(super) watcher: &'a mut PhaseWatcher<'w>,
-    /// The agents that have been loaded have lower ids.
+    /// The first id after those of the loaded agents.
     pub(super) first_new_id: u64,
 }
 
 impl Initializer<'_, '_> {
-    /// All that the model declares.
+    /// The tables that the model declares.
     pub fn tables(&self) -> Vec<StateTable> {
         tables(self.sim)
     }
 
-    /// The sizes it was asked for.
+    /// The sizes that the run was asked for.
     pub fn size(&self) -> Size {
         *self.sim.world.resource()
     }
@@ -62,7 +62,7 @@ impl Initializer<'_, '_> {
         self.sim.warnings.push(warning);
     }
 
-    /// Moves the clock and the counters on. It comes before any load.
+    /// Moves the clock and the counters on. Call it before any load.
     pub fn skip_to(&mut self, Progress { step, next_id, agent_steps }: Progress) {
         self.sim.context.skip_to(step);
         self.sim.agent_steps = agent_steps;
@@ -70,8 +70,8 @@ impl Initializer<'_, '_> {
         self.first_new_id = next_id;
     }
 
-    /// Fills the table with this index among [`tables`](Self::tables). A kind is filled once, before
-    /// the set-up, which then adds none to it.
+    /// Fills the table with this index among [`tables`](Self::tables). A kind is filled once,
+    /// before the set-up, which then adds no agents to that kind.
     pub fn load(
         &mut self,
         table: usize,
@@ -91,7 +91,8 @@ impl Initializer<'_, '_> {
         })
     }
 
-    /// Checks what has been loaded against each other, and makes it ready to be read.
+    /// Checks that no two loaded agents have the same id, and makes the loaded state ready to be
+    /// read.
     pub fn finish_loading(&mut self) -> Result<(), Error> {
         let world = &mut self.sim.world;
         let kinds = Population::of(world).store.kinds().iter();
@@ -104,14 +105,15 @@ impl Initializer<'_, '_> {
         self.sim.maintenance.run_request_handlers(world)
     }
 
-    /// Builds all spaces now, so that an agent which fits none is found before the run.
+    /// Builds all spaces now, so that an agent that lies outside its space is found before the run.
     pub fn check_spaces(&mut self) -> Result<(), Error> {
         self.sim.migrate(true)?;
         let Simulation { world, maintenance, .. } = &mut *self.sim;
         maintenance.indexes.iter_mut().try_for_each(|index| index.refresh(world))
     }
 
-    /// The name of the next set-up phase, and the fields that it may write.
+    /// The name of the next set-up phase, and the tables of the spaces and other
+    /// [`State`](crate::snapshot::State) that it may write.
     pub fn next_writes(&self) -> Option<(&str, Vec<StateTable>)> {
         let (next, world) = (self.setups.as_slice().first()?, &self.sim.world);
         let is_written = |table| {
@@ -133,7 +135,8 @@ impl Initializer<'_, '_> {
         Ok(true)
     }
 
-    /// A `Spawner` adds none to a kind that was loaded, but a scene or a parent does.
+    /// Removes the agents that the set-up has added to loaded kinds. A `Spawner` adds none to such
+    /// a kind, but a scene or a parent can.
     fn remove_additions(&mut self) -> Result<(), Error> {
         let world = &mut self.sim.world;
         let population = Population::of(world);

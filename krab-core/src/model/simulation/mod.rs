@@ -32,10 +32,10 @@ use crate::schedule::{
 use crate::snapshot::StateRegistry;
 use crate::storage::Kind;
 
-/// What profiles call the sorting of rows by place.
+/// What profiles call the sorting of rows by position.
 const SORT_ROWS: &str = "sort rows";
 
-/// Is told the name of each phase that has run, and may ask for the state hash.
+/// A callback that gets the name of each phase that has run, and may ask for the state hash.
 pub(crate) type PhaseWatcher<'a> =
     dyn FnMut(&str, &mut HashNow<'_>) -> Result<(), Error> + Send + 'a;
 /// Computes the state hash.
@@ -56,6 +56,7 @@ type AfterStep<'a> = dyn FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error
 /// assert_eq!(sim.inspect(|clock: Res<Clock>| clock.time())?, 30.0);
 /// # Ok::<(), krab::Error>(())
 /// ```
+#[doc(alias = "SimState")]
 pub struct Simulation {
     world: World,
     context: Arc<Context>,
@@ -70,12 +71,12 @@ pub struct Simulation {
     registry: StateRegistry,
     settler: Settler,
     reorderer: Reorderer,
-    /// Whether rows are shuffled after each step, where they would now and then be sorted.
+    /// Whether rows are shuffled after each step, for `--check`, in place of the periodic sort.
     shuffles_rows: bool,
 
     settle_time: Duration,
     sort_time: Duration,
-    /// Only if it is split over ranks.
+    /// `None` unless the world is split over ranks.
     migration: Option<Migration>,
     migration_time: Duration,
     /// Whether another rank has asked for the run to be broken off.
@@ -88,16 +89,19 @@ pub struct Simulation {
 
 impl Simulation {
     /// Makes one step, unless the model has stopped itself.
+    #[doc(alias("go", "tick"))]
     pub fn step(&mut self) -> Result<(), Error> {
         self.run(1)
     }
 
     /// Makes `steps` more steps, or fewer if the model stops itself.
+    #[doc(alias("run_model", "doLoop"))]
     pub fn run(&mut self, steps: u64) -> Result<(), Error> {
         self.run_with(steps, |_| Ok(ControlFlow::Continue(())))
     }
 
-    /// Like [`run`](Self::run), and calls `after_step` after each, which may break the run off.
+    /// Like [`run`](Self::run), and calls `after_step` after each step. If `after_step` returns
+    /// `Break`, the run ends there.
     pub fn run_with(
         &mut self,
         steps: u64,
@@ -123,6 +127,7 @@ impl Simulation {
     }
 
     /// How many steps have been made.
+    #[doc(alias("ticks", "getSteps"))]
     pub fn steps_done(&self) -> u64 {
         self.context.step()
     }
@@ -137,7 +142,7 @@ impl Simulation {
         self.agent_steps
     }
 
-    /// What was left out, merged or filled in when its files were opened.
+    /// Warnings about data that was left out, merged or filled in when the initial files were read.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -153,6 +158,7 @@ impl Simulation {
     }
 
     /// How many agents of kind `K` are alive; 0 if the model has no such kind.
+    #[doc(alias = "count")]
     pub fn population<K: Kind>(&self) -> usize {
         let Some(population) = Population::try_of(&self.world) else { return 0 };
         population.store.position(TypeId::of::<K>()).map_or(0, |kind| population.living(kind))
@@ -188,6 +194,7 @@ impl Simulation {
     }
 
     /// Computes the metric of this name.
+    #[doc(alias = "reporter")]
     pub fn metric(&mut self, name: &str) -> Result<Metric, Error> {
         self.in_pool(|sim| {
             let Some(index) = sim.metrics.iter().position(|(known, ..)| known == name) else {

@@ -16,6 +16,7 @@ use crate::schedule::{Phase, describe_step};
 /// What profiles call the moving of agents and bands.
 pub(super) const MIGRATE: &str = "migrate";
 
+/// What rank 0 tells the other ranks to do next.
 #[derive(Serialize, Deserialize)]
 pub(super) enum Command {
     Step,
@@ -23,13 +24,14 @@ pub(super) enum Command {
     Hash,
     Save(usize),
     KeepLogs,
-    /// From the others, who wait for a command: whether they have been interrupted.
+    /// Sent by the other ranks while they wait for a command, with whether they have been
+    /// interrupted.
     Waiting(bool),
 }
 
-/// Makes a rank other than 0 do whatever rank 0 announces, until rank 0 concludes the job.
+/// Makes a rank other than 0 do whatever rank 0 broadcasts, until rank 0 concludes the job.
 ///
-/// If `interrupt` breaks, rank 0 breaks its run off after a step.
+/// If `interrupt` returns `Break`, rank 0 ends its run after a step.
 pub fn follow(
     sim: &mut Simulation,
     communicator: &Communicator,
@@ -90,7 +92,8 @@ impl Simulation {
         })
     }
 
-    /// A metric that cannot be split must not wait for the end of the run to say so.
+    /// Computes each metric once, so that a metric that cannot be split fails now and not at the
+    /// end of the run.
     pub(super) fn try_metrics_if_split(&mut self) -> Result<(), Error> {
         let count = if self.migration.is_some() { self.metrics.len() } else { 0 };
         let tried = (0..count).try_for_each(|index| self.metric_at(index).map(drop));
@@ -108,14 +111,15 @@ impl Simulation {
         Ok(())
     }
 
-    /// The other ranks cannot be told to run a closure.
+    /// An error if the world is split, because the other ranks cannot be told to run a closure.
     pub(super) fn require_whole(&self) -> Result<(), Error> {
         catch(|| {
             self.migration.as_ref().map_or(Ok(()), |_| unsplittable("it is inspected or drawn", ""))
         })
     }
 
-    /// Moves agents between ranks, if the system with this `access` needs each on the rank that holds its place.
+    /// Moves agents between ranks, if the system with this `access` needs each agent on the rank
+    /// that holds its position.
     #[inline]
     pub(super) fn migrate_for(
         &mut self,

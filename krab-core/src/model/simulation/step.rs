@@ -12,7 +12,7 @@ use crate::schedule::{SETTLE, describe_step};
 /// What `--check` calls the events of a step.
 const EVENTS: &str = "its events";
 
-/// Agents wander and newborns take any free row, so rows are sorted by place again this often.
+/// Agents wander and newborns take any free row, so rows are sorted by position again this often.
 pub(super) const STEPS_BETWEEN_SORTS: u64 = 24;
 
 impl Simulation {
@@ -64,7 +64,7 @@ impl Simulation {
             )?;
         }
         context.set_time(context.step() as f64);
-        // Only now, as it costs time for every agent of the model.
+        // Once after all events and not after each, as it takes time for every agent of the model.
         self.change_components()?;
         watcher(EVENTS, &mut || hash_now(&mut self.world, &self.registry))
     }

@@ -9,12 +9,13 @@ use crate::lifecycle::Population;
 use crate::messaging::last_rows;
 use crate::snapshot::StateTable;
 
-/// All that the model declares, in that order.
+/// The tables that the model declares, in the order declared.
 pub fn tables(sim: &Simulation) -> Vec<StateTable> {
     sim.registry.tables(&sim.world)
 }
 
-/// Gives `sink` the rows of the table with this index among [`tables`]: for a log, those of the last step.
+/// Gives `sink` the rows of the table with this index among [`tables`]: for a log, the rows of the
+/// last step.
 pub fn save(sim: &mut Simulation, table: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
     sim.in_pool(|sim| {
         sim.broadcast(|| Command::Save(table))?;
@@ -25,7 +26,7 @@ pub fn save(sim: &mut Simulation, table: usize, sink: &mut Sink<'_>) -> Result<(
     })
 }
 
-/// How far the run has come. An error if the tables are not all of its state.
+/// How far the run has come. An error if the world holds state that is in no table.
 pub fn progress(sim: &Simulation) -> Result<Progress, Error> {
     sim.failure.clone().map_or(Ok(()), Err)?;
     let population = Population::of(&sim.world);
@@ -43,7 +44,7 @@ pub fn metric_columns(sim: &Simulation) -> Vec<(String, bool)> {
 }
 
 impl Simulation {
-    /// Makes the logs keep each step's rows until the next, for [`logged`](Self::logged).
+    /// Makes the logs keep each step's rows until the next step, for [`logged`](Self::logged).
     pub fn keep_logs(&mut self) -> Result<(), Error> {
         self.in_pool(|sim| {
             sim.context.keep_logs();

@@ -1,4 +1,4 @@
-//! A look at a simulation between steps, by those who know only some of its types.
+//! Read access to a simulation between steps, for front ends.
 
 use std::any::TypeId;
 
@@ -12,7 +12,8 @@ use crate::lifecycle::Population;
 use crate::snapshot::{StateRegistry, StateTable};
 use crate::storage::{AgentId, AgentStore, Component, Coordinates, IdColumns, Placement};
 
-/// A simulation between steps, for code that knows only some of its types.
+/// A read-only view of a simulation between steps, for code that knows only some of the model's
+/// types.
 ///
 /// A kind is named by its index in the order declared. Its agents come in chunks of rows, whose
 /// order may change at any step.
@@ -42,7 +43,7 @@ impl SimulationView<'_> {
         self.world
     }
 
-    /// All that the model declares.
+    /// The tables that the model declares.
     pub fn tables(&self) -> Vec<StateTable> {
         self.registry.tables(self.world)
     }
@@ -57,7 +58,7 @@ impl SimulationView<'_> {
         self.world.get_resource()
     }
 
-    /// The place of the kind of this type.
+    /// The index of the kind of this type.
     pub fn kind(&self, kind: TypeId) -> Option<usize> {
         self.store().position(kind)
     }
@@ -67,22 +68,23 @@ impl SimulationView<'_> {
         self.store().kinds()[kind].living()
     }
 
-    /// How many chunks of rows it has.
+    /// How many chunks of rows a kind has.
     pub fn chunks(&self, kind: usize) -> usize {
         self.store().kinds()[kind].chunk_count()
     }
 
-    /// The ids in one of them.
+    /// The ids in one chunk of a kind.
     pub fn ids(&self, kind: usize, chunk: usize) -> &[AgentId] {
         self.store().kinds()[kind].ids(self.world).in_chunk(chunk)
     }
 
-    /// The `C` of each of those agents; none if they have no `C`.
+    /// The `C` of each agent in a chunk; empty if they have no `C`.
     pub fn column<C: Component>(&self, kind: usize, chunk: usize) -> &[C] {
         self.store().kinds()[kind].chunk_of(self.world, chunk)
     }
 
-    /// The coordinates of each of those agents; none if they lack the position that has this `placement`.
+    /// The coordinates of each agent in a chunk; empty if they lack the position that has this
+    /// `placement`.
     pub fn coordinates(
         &self,
         placement: &Placement,
