@@ -10,8 +10,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::births::merge_keys;
 use super::gather::{concatenate_rows, merge_rows};
+use super::merge_keys::merge_keys;
 use crate::base::{Error, ErrorKind, catch, fail};
 use crate::context::{Distribution, RowKey, Topic, diverged};
 use crate::encoding::{PackRange, Sink};

@@ -8,8 +8,8 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::system::SystemAccess;
 use bevy_ecs::world::World;
 
+use super::checks::{require_splittable_system, require_splittable_table};
 use super::plan::SplitPlan;
-use super::refusals::{require_splittable_system, require_splittable_table};
 use crate::base::{CHUNK, reduce_tasks};
 use crate::context::{Bands, Ranks, Topic, unsplittable};
 use crate::encoding::Block;

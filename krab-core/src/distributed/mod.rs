@@ -3,12 +3,12 @@
 //! Every rank runs every phase. Outside its passes a phase sees only totals over all ranks, so it
 //! does the same on each. A model that cannot be given the right answer this way is refused.
 
-mod births;
+mod checks;
 mod communicator;
 mod gather;
+mod merge_keys;
 mod migration;
 mod plan;
-mod refusals;
 
 pub use self::communicator::{Communicator, Transport};
 pub(crate) use self::migration::Migration;

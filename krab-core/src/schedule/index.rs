@@ -7,8 +7,8 @@ use std::time::Duration;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::world::World;
 
+use super::runner::SystemRunner;
 use super::system::BoxedSystem;
-use super::task::SystemRunner;
 use crate::base::{Error, catch, timed};
 use crate::lifecycle::Population;
 use crate::storage::KindList;

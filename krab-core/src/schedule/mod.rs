@@ -3,10 +3,10 @@
 
 mod index;
 mod order;
-mod remedy;
 mod rule;
+mod runner;
 mod system;
-mod task;
+mod undeclared;
 
 use std::time::Duration;
 
@@ -15,8 +15,8 @@ use bevy_ecs::world::World;
 pub(crate) use self::index::{Index, IndexPlan};
 pub(crate) use self::order::{PhasePlan, PhasePosition, Steps, in_running_order};
 pub use self::rule::{Outcome, Rule};
+pub(crate) use self::runner::{ReadOnlyRunner, SystemRunner};
 pub(crate) use self::system::{BoxedSystem, boxed, boxed_with, boxed_with_input};
-pub(crate) use self::task::{ReadOnlyRunner, SystemRunner};
 use crate::access::SceneState;
 use crate::base::{Error, Key, grown_to, timed};
 use crate::context::Context;

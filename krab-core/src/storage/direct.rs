@@ -6,8 +6,8 @@ use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::column::IdColumns;
+use super::column_cache::Directory;
 use super::component::Component;
-use super::directory::Directory;
 use super::id::{AgentId, Lookup, Member};
 use super::id_index::Ids;
 use super::kind::Kind;

@@ -4,9 +4,9 @@
 //! removes and moves rows, and gives the other layers safe ways to read and write them.
 
 mod column;
+mod column_cache;
 mod component;
 mod direct;
-mod directory;
 mod entities;
 mod fetch;
 mod grow;
@@ -26,9 +26,9 @@ mod staged;
 mod store;
 
 pub(crate) use self::column::IdColumns;
+pub(crate) use self::column_cache::Directory;
 pub use self::component::{Component, Fallback, NoFallback};
 pub(crate) use self::direct::{DirectAccess, Writable};
-pub(crate) use self::directory::Directory;
 pub(crate) use self::entities::{leak_world_on_panic, set_component};
 pub use self::fetch::{Carried, Fetch};
 pub(crate) use self::id::MAX_ROWS;

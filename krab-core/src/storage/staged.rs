@@ -8,7 +8,7 @@ use std::any::{Any, TypeId};
 
 use bevy_ecs::world::World;
 
-use super::directory::StagedRows;
+use super::column_cache::StagedRows;
 use super::entities::SavedFlags;
 use super::fetch::{ColumnPtr, Fetch, Use};
 use super::grow::{AnyNewborns, spawn_rows};

@@ -5,8 +5,8 @@ use bevy_ecs::system::{RunSystemError, SystemAccess, SystemParamValidationError}
 use bevy_ecs::world::World;
 
 use super::index::Index;
-use super::remedy::undeclared;
 use super::system::BoxedSystem;
+use super::undeclared::undeclared;
 use crate::base::{Error, catch, fail};
 use crate::lifecycle::Population;
 
