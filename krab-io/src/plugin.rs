@@ -12,7 +12,7 @@ pub mod provenance {
 
 /// Running any model with its tables and checkpoints.
 pub mod runs {
-    pub use crate::record::Recorded;
+    pub use crate::record::RecordedRun;
 }
 
 /// Reading and writing tables of any columns.
@@ -20,7 +20,7 @@ pub mod tables {
     pub use crate::base::StoredNumber;
     pub use crate::layout::{Column, Datum, Layout, is_blank, whole_number};
     pub use crate::read::Table;
-    pub use crate::write::{AtomicTable, FirstNumbers, cells};
+    pub use crate::write::{AtomicTable, FirstNumbers, first_row_as_text};
 }
 
 /// Files that appear whole or not at all, and folders that one run writes to at a time.
@@ -35,5 +35,5 @@ pub mod plots {
 
 /// Errors that name a file, and quote from it.
 pub mod errors {
-    pub use crate::base::{excerpt, file_error, input_error, name_list, unreadable, unwritable};
+    pub use crate::base::{excerpt, file_error, input_error, name_list, read_error, write_error};
 }

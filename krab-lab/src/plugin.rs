@@ -15,7 +15,7 @@ pub fn share_among(mut experiment: Experiment, communicator: Arc<Communicator>) 
 }
 
 /// Keeps `experiment` from overwriting a `file` that its settings came from.
-pub fn protect(mut experiment: Experiment, file: PathBuf) -> Experiment {
+pub fn protect_settings_file(mut experiment: Experiment, file: PathBuf) -> Experiment {
     experiment.settings_files.push(file);
     experiment
 }

@@ -29,7 +29,7 @@ pub(crate) use self::exact_sum::ExactSum;
 pub use self::memory::{Memory, Reservation, free_memory};
 pub use self::metric::Metric;
 pub use self::number::{Extreme, Mean, Number};
-pub use self::pages::{make_room, prepare};
+pub use self::pages::{prefault, reserve_prefaulted};
 pub(crate) use self::pages::{prepare_bytes, release};
 pub use self::parallel::{CHUNK, Padded, each_task, lock, reduce_pieces, reduce_tasks};
 pub use self::pool::{MAX_THREADS, Pool};

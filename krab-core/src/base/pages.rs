@@ -14,11 +14,11 @@ const BYTES_PER_TASK: usize = 1 << 18;
 /// causes no page faults.
 ///
 /// It is only advice, and changes no content. Not for use inside a task.
-pub fn prepare<T>(start: *const T, soon: Range<usize>) {
+pub fn prefault<T>(start: *const T, soon: Range<usize>) {
     prepare_bytes(start.addr(), size_of::<T>(), soon);
 }
 
-/// Like [`prepare`], for items of `size` bytes.
+/// Like [`prefault`], for items of `size` bytes.
 pub(crate) fn prepare_bytes(start: usize, size: usize, soon: Range<usize>) {
     let (first, end) = (start + soon.start * size, start + soon.end * size);
     if soon.len() * size >= BYTES_PER_TASK {
@@ -73,7 +73,7 @@ unsafe fn advise(bytes: Range<usize>, advice: Advice) {
 unsafe fn advise(_: Range<usize>, _: Advice) {}
 
 /// Makes room in `buffer` for `len` items in all, ready to be written.
-pub fn make_room<T>(buffer: &mut Vec<T>, len: usize) {
+pub fn reserve_prefaulted<T>(buffer: &mut Vec<T>, len: usize) {
     buffer.reserve(len.saturating_sub(buffer.len()));
-    prepare(buffer.as_ptr(), buffer.len()..len);
+    prefault(buffer.as_ptr(), buffer.len()..len);
 }

@@ -45,7 +45,7 @@ pub(crate) type RowKey<'a> = dyn Fn(usize) -> (u64, u64) + 'a;
 
 impl dyn Distribution + '_ {
     /// Like [`exchange`](Distribution::exchange), with a value for each rank.
-    pub(crate) fn swap<T: Serialize, U: DeserializeOwned>(
+    pub(crate) fn all_to_all<T: Serialize, U: DeserializeOwned>(
         &self,
         topic: Topic,
         outgoing: impl IntoIterator<Item = T>,
@@ -103,7 +103,7 @@ pub fn diverged() -> Error {
 
 /// Fails a split run because of `what` the model does. `remedy` may be empty.
 #[cold]
-pub fn unsplittable(what: &str, remedy: &str) -> ! {
+pub fn fail_unsplittable(what: &str, remedy: &str) -> ! {
     let remedy = if remedy.is_empty() { String::new() } else { format!("{remedy}, or ") };
     fail(Error::input(format!(
         "the model cannot be split over ranks, as {what}; {remedy}run it in one process"
@@ -112,5 +112,5 @@ pub fn unsplittable(what: &str, remedy: &str) -> ! {
 
 /// Ends a split run that cannot tell where one packed value ends.
 pub(crate) fn nests_too_deeply() -> ! {
-    unsplittable("one of its values nests too deeply", "keep it in a list")
+    fail_unsplittable("one of its values nests too deeply", "keep it in a list")
 }

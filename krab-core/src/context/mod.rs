@@ -14,7 +14,7 @@ use krab_macros::Constant;
 
 pub use self::bands::Bands;
 pub(crate) use self::distribution::{Distribution, RowKey, nests_too_deeply};
-pub use self::distribution::{Topic, diverged, unsplittable};
+pub use self::distribution::{Topic, diverged, fail_unsplittable};
 pub use self::model_rng::ModelRng;
 pub(crate) use self::model_rng::ModelStream;
 pub use self::ranks::Ranks;

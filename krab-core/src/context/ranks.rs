@@ -10,7 +10,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::bands::Bands;
-use super::distribution::{Distribution, RowKey, Topic, diverged, nests_too_deeply, unsplittable};
+use super::distribution::{
+    Distribution, RowKey, Topic, diverged, fail_unsplittable, nests_too_deeply,
+};
 use crate::base::{
     CHUNK, Error, ExactSum, PartialSum, Summable, add_tasks, catch, each_task, lock,
 };
@@ -75,7 +77,7 @@ impl Ranks {
     }
 
     /// Cuts the world into as many lines as its grid has `rows`. Call it while the model is declared.
-    pub fn cut_into(&self, rows: u32) {
+    pub fn set_line_count(&self, rows: u32) {
         Bands::require_room(rows, self.count, 1);
         self.set_bands(Bands::even(rows, self.count));
     }
@@ -128,10 +130,10 @@ impl Ranks {
     /// Fails if the world is split, because the model `uses` something that needs the whole world
     /// in one process.
     #[inline]
-    pub fn require_whole(&self, uses: &str, remedy: &str) {
+    pub fn require_single_process(&self, uses: &str, remedy: &str) {
         #[cold]
         fn refuse(uses: &str, remedy: &str) -> ! {
-            unsplittable(&format!("it uses {uses}"), remedy)
+            fail_unsplittable(&format!("it uses {uses}"), remedy)
         }
         if self.is_split() {
             refuse(uses, remedy);
@@ -146,7 +148,7 @@ impl Ranks {
     fn others(&self) -> Option<&dyn Distribution> {
         let others = self.distribution.as_deref()?;
         if self.is_in_pass() {
-            unsplittable("it takes a sum or a count inside a pass", "take it before the pass");
+            fail_unsplittable("it takes a sum or a count inside a pass", "take it before the pass");
         }
         Some(others)
     }
@@ -222,12 +224,12 @@ impl Ranks {
     ///
     /// # Panics
     /// Unless the world [is split](Self::is_split).
-    pub fn swap<T: Serialize, U: DeserializeOwned>(
+    pub fn all_to_all<T: Serialize, U: DeserializeOwned>(
         &self,
         topic: Topic,
         outgoing: impl IntoIterator<Item = T>,
     ) -> Vec<U> {
-        self.others().expect("only a split world has other ranks").swap(topic, outgoing)
+        self.others().expect("only a split world has other ranks").all_to_all(topic, outgoing)
     }
 
     /// Sends `value` to all ranks, and gives the value of each, in the order of the ranks.

@@ -4,14 +4,14 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::system::SystemAccess;
 
-use crate::context::unsplittable;
+use crate::context::fail_unsplittable;
 use crate::snapshot::{Role, StateTable};
 
 /// Fails unless the rows of `table` can be divided among ranks, or copied to all.
 pub(super) fn require_splittable_table(table: &StateTable) {
     let lossy_part = || table.parts.iter().find(|part| (part.is_lossy)());
     let noun = match table.role {
-        Role::Agents | Role::Layer if let Some(part) = lossy_part() => unsplittable(
+        Role::Agents | Role::Layer if let Some(part) = lossy_part() => fail_unsplittable(
             &format!("the `{}` of its `{}` would not travel whole", part.name, table.name),
             "keep `serde(skip)`, and an `Option` of an `Option` or of `()`, out of it",
         ),
@@ -21,9 +21,9 @@ pub(super) fn require_splittable_table(table: &StateTable) {
         Role::Hypergraph => "set of groups",
         Role::Space => "space",
         Role::Mail => "mail",
-        Role::Event => unsplittable("it has events, which happen one at a time", ""),
+        Role::Event => fail_unsplittable("it has events, which happen one at a time", ""),
     };
-    unsplittable(&format!("it has the {noun} `{}`, which no one place holds", table.name), "");
+    fail_unsplittable(&format!("it has the {noun} `{}`, which no one place holds", table.name), "");
 }
 
 /// Fails if the system `name` would see only one rank's agents. `population` is the id of the
@@ -40,12 +40,12 @@ pub(super) fn require_splittable_system(
             && one.without_filters().all(|id| id != population)
     });
     if !access.is_exclusive() && set.combined_access().has_write(population) {
-        unsplittable(
+        fail_unsplittable(
             &format!("{name} has a `Scene`, where agents act one at a time"),
             "write it as passes",
         );
     } else if access.is_exclusive() || has_commands || raw_queries.next().is_some() {
-        unsplittable(
+        fail_unsplittable(
             &format!("{name} uses a raw `Query`, `Commands` or the `World`"),
             "use `Agents`",
         );

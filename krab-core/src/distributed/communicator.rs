@@ -120,7 +120,7 @@ impl Communicator {
     }
 
     /// Sends `value` to all ranks, and gives the value of each, in the order of the ranks.
-    pub fn share<T: Serialize + DeserializeOwned>(
+    pub fn all_gather<T: Serialize + DeserializeOwned>(
         &self,
         topic: Topic,
         value: &T,
@@ -129,8 +129,11 @@ impl Communicator {
     }
 
     /// Refuses to begin unless all ranks have the same `identity`, a hash of what they were given.
-    pub fn require_alike(&self, identity: u64) -> Result<(), Error> {
-        match self.share(Topic::Identity, &identity)?.iter().position(|&theirs| theirs != identity)
+    pub fn require_same_job(&self, identity: u64) -> Result<(), Error> {
+        match self
+            .all_gather(Topic::Identity, &identity)?
+            .iter()
+            .position(|&theirs| theirs != identity)
         {
             Some(rank) => Err(Error::input(format!(
                 "ranks {} and {rank} were given different jobs; start the same program with the same arguments and files on all",

@@ -68,7 +68,10 @@ fn send_to_rank_0<T: Default + Serialize + DeserializeOwned>(
     ranks: &dyn Distribution,
     value: T,
 ) -> Vec<T> {
-    ranks.swap(Topic::Rows, [value].into_iter().chain((1..ranks.ranks()).map(|_| T::default())))
+    ranks.all_to_all(
+        Topic::Rows,
+        [value].into_iter().chain((1..ranks.ranks()).map(|_| T::default())),
+    )
 }
 
 fn merge(batches: &[RowBatch], merged: &mut Block, sink: &mut Sink<'_>) {

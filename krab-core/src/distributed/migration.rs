@@ -11,7 +11,7 @@ use bevy_ecs::world::World;
 use super::checks::{require_splittable_system, require_splittable_table};
 use super::plan::SplitPlan;
 use crate::base::{CHUNK, reduce_tasks};
-use crate::context::{Bands, Ranks, Topic, unsplittable};
+use crate::context::{Bands, Ranks, Topic, fail_unsplittable};
 use crate::encoding::Block;
 use crate::lifecycle::{Population, PopulationResource, Settler};
 use crate::snapshot::StateRegistry;
@@ -63,7 +63,7 @@ impl Migration {
                         &plan.locators[a].type_name,
                         &plan.locators[b].type_name,
                     );
-                    unsplittable(
+                    fail_unsplittable(
                         &format!("its `{kind}` have two positions, `{a}` and `{b}`"),
                         "keep one",
                     )
@@ -110,8 +110,8 @@ impl Migration {
         while is_any_left {
             let (outgoing, has_more) = self.pack_emigrants(ranks, &bands, world);
             settler.remove_dead_rows(world);
-            let incoming: Vec<(Vec<(usize, Block)>, bool)> =
-                ranks.swap(Topic::Migrants, outgoing.into_iter().map(|blocks| (blocks, has_more)));
+            let incoming: Vec<(Vec<(usize, Block)>, bool)> = ranks
+                .all_to_all(Topic::Migrants, outgoing.into_iter().map(|blocks| (blocks, has_more)));
             is_any_left = incoming.iter().any(|one| one.1);
             Population::edit(world, |Population { store, context, .. }, world| {
                 for (kind, block) in incoming.into_iter().flat_map(|one| one.0) {

@@ -41,13 +41,14 @@ impl Block {
     pub fn unpack<T: DeserializeOwned>(&self, part: usize) -> impl Iterator<Item = T> {
         let mut source = rmp_serde::Deserializer::from_read_ref(&self.parts[part][..]);
         (0..self.rows).map(move |_| {
-            T::deserialize(&mut source).unwrap_or_else(|cause| unreadable(short_name::<T>(), cause))
+            T::deserialize(&mut source)
+                .unwrap_or_else(|cause| fail_to_unpack(short_name::<T>(), cause))
         })
     }
 }
 
 #[cold]
-fn unreadable(type_name: String, cause: rmp_serde::decode::Error) -> ! {
+fn fail_to_unpack(type_name: String, cause: rmp_serde::decode::Error) -> ! {
     fail(Error::input(format!(
         "a saved `{type_name}` does not fit the model's ({cause}); give a new field \
          `#[serde(default)]`, and a renamed field or variant `#[serde(alias = \"old name\")]`"
@@ -65,14 +66,14 @@ pub fn pack<T: Serialize>(values: impl IntoIterator<Item = T>) -> Vec<u8> {
     let mut out = rmp_serde::Serializer::new(Vec::new()).with_struct_map();
     for value in values {
         if let Err(cause) = value.serialize(&mut out) {
-            unwritable(short_name::<T>(), cause);
+            fail_to_pack(short_name::<T>(), cause);
         }
     }
     out.into_inner()
 }
 
 #[cold]
-fn unwritable(type_name: String, cause: rmp_serde::encode::Error) -> ! {
+fn fail_to_pack(type_name: String, cause: rmp_serde::encode::Error) -> ! {
     fail(Error::model(format!("a `{type_name}` cannot be stored ({cause}); mend its `Serialize`")))
 }
 

@@ -5,7 +5,7 @@
 use std::any::{Any, TypeId};
 use std::sync::Arc;
 
-use super::requests::{Request, RequestBuffer, RequestQueues, Requested};
+use super::requests::{Request, RequestBody, RequestBuffer, RequestQueues};
 use crate::base::{fail, short_name};
 use crate::context::Context;
 use crate::encoding::Hasher;
@@ -183,7 +183,7 @@ impl TaskBuffer {
     }
 
     #[inline]
-    pub(crate) fn add_request<T: Requested>(&mut self, from: AgentId, body: T) {
+    pub(crate) fn add_request<T: RequestBody>(&mut self, from: AgentId, body: T) {
         let requests = self.requests::<T>();
         let len = requests.len();
         if len < requests.capacity() {
@@ -198,7 +198,7 @@ impl TaskBuffer {
 
     /// The requests of type `T`, in the order of the calls.
     #[inline]
-    pub(crate) fn requests<T: Requested>(&mut self) -> &mut Vec<(AgentId, T)> {
+    pub(crate) fn requests<T: RequestBody>(&mut self) -> &mut Vec<(AgentId, T)> {
         let found =
             self.request_buffers.iter().position(|(type_id, _)| *type_id == TypeId::of::<T>());
         let index = found.unwrap_or_else(|| {

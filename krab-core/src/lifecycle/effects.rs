@@ -8,7 +8,7 @@ use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::population::{Population, PopulationResource};
-use super::requests::{Request, Requested};
+use super::requests::{Request, RequestBody};
 use crate::storage::{AgentId, IdColumns};
 
 /// The requests and deaths of the phase that has just run. It is the parameter of a *request
@@ -21,7 +21,7 @@ pub struct PhaseEffects<'w> {
 impl PhaseEffects<'_> {
     /// Calls `work` with the phase's requests of type `T`, which `work` must drain. The requests of
     /// one agent are in the order of its calls.
-    pub fn requests<T: Requested, R>(&self, work: impl FnOnce(&mut Vec<Request<T>>) -> R) -> R {
+    pub fn requests<T: RequestBody, R>(&self, work: impl FnOnce(&mut Vec<Request<T>>) -> R) -> R {
         self.population.requests.with(work)
     }
 

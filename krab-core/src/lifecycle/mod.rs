@@ -23,5 +23,5 @@ pub(crate) use self::population::{
 };
 pub(crate) use self::reorder::Reorderer;
 pub(crate) use self::requests::RequestQueues;
-pub use self::requests::{Request, Requested, put_in_order};
+pub use self::requests::{Request, RequestBody, sort_requests};
 pub(crate) use self::settle::Settler;

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::buffer::{FilledBuffers, TaskBuffer};
 use crate::base::{Keyed, Sorter, bits_for, grown_to, reduce_pieces};
-use crate::context::{Ranks, unsplittable};
+use crate::context::{Ranks, fail_unsplittable};
 use crate::storage::AgentId;
 
 /// Sorts a step's births to give them their ids, and keeps its buffers between steps.
@@ -109,7 +109,7 @@ fn keys_among_ranks(
 ) -> Vec<u64> {
     let shift = bits_for(migrations.len() as u64);
     if bits_for(first) + shift >= u64::BITS {
-        unsplittable("its ids are too large", "number its agents from 0");
+        fail_unsplittable("its ids are too large", "number its agents from 0");
     }
     let key = |&Keyed { key, value: birth }: &Keyed<u32>| {
         let parent = match key {

@@ -5,14 +5,14 @@ use std::any::TypeId;
 use bevy_ecs::world::World;
 
 use super::population::Population;
-use super::requests::{Request, RequestQueues, Requested};
+use super::requests::{Request, RequestBody, RequestQueues};
 use crate::base::{Error, fail, short_name};
 use crate::storage::{Component, Member, leak_world_on_panic, set_component};
 
 /// A request to give an agent this component or, for `None`, to take it away.
 pub(crate) struct ComponentChange<C>(pub(crate) Option<C>);
 
-impl<C: Component> Requested for ComponentChange<C> {
+impl<C: Component> RequestBody for ComponentChange<C> {
     fn undeclared() -> String {
         let name = short_name::<C>();
         format!(

@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::storage::AgentId;
 
 /// A type of request that agents can make.
-pub trait Requested: Send + Sync + 'static {
+pub trait RequestBody: Send + Sync + 'static {
     /// The error for a model that has not declared this type of request.
     fn undeclared() -> String;
 }
@@ -29,7 +29,7 @@ pub struct Request<T> {
 }
 
 /// Puts requests in the order (pass, id, call), which does not depend on threads or rows.
-pub fn put_in_order<T: Send>(requests: &mut [Request<T>]) {
+pub fn sort_requests<T: Send>(requests: &mut [Request<T>]) {
     requests.par_sort_by_key(|request| (request.pass, request.from));
 }
 
@@ -38,7 +38,7 @@ pub(crate) trait RequestBuffer: Any + Send + Sync {
     fn flush(&mut self, queues: &RequestQueues, pass: u32);
 }
 
-impl<T: Requested> RequestBuffer for Vec<(AgentId, T)> {
+impl<T: RequestBody> RequestBuffer for Vec<(AgentId, T)> {
     fn flush(&mut self, queues: &RequestQueues, pass: u32) {
         if !self.is_empty() {
             let requests = self.drain(..).map(|(from, body)| Request { pass, from, body });
@@ -54,7 +54,7 @@ pub(crate) struct RequestQueues(Vec<(TypeId, Mutex<Box<dyn Any + Send>>)>);
 impl RequestQueues {
     /// Adds a queue for `T`. If there is one already, the error names `Declared`: the type as the
     /// model wrote it.
-    pub(crate) fn declare<T: Requested, Declared>(&mut self) {
+    pub(crate) fn declare<T: RequestBody, Declared>(&mut self) {
         if self.0.iter().any(|&(type_id, _)| type_id == TypeId::of::<T>()) {
             declared_twice::<Declared>();
         }
@@ -62,12 +62,15 @@ impl RequestQueues {
     }
 
     /// Adds a request from outside a pass.
-    pub(crate) fn push<T: Requested>(&self, context: &Context, from: AgentId, body: T) {
+    pub(crate) fn push<T: RequestBody>(&self, context: &Context, from: AgentId, body: T) {
         self.with(|queue| queue.push(Request { pass: context.passes(), from, body }));
     }
 
     /// Calls `work` with the queue of `T`. Fails if the model has not declared `T`.
-    pub(crate) fn with<T: Requested, R>(&self, work: impl FnOnce(&mut Vec<Request<T>>) -> R) -> R {
+    pub(crate) fn with<T: RequestBody, R>(
+        &self,
+        work: impl FnOnce(&mut Vec<Request<T>>) -> R,
+    ) -> R {
         let found = self.0.iter().find(|&&(type_id, _)| type_id == TypeId::of::<T>());
         let (_, queue) = found.unwrap_or_else(|| fail(Error::model(T::undeclared())));
         work(lock(queue).downcast_mut().expect("it is filed by type"))

@@ -11,7 +11,7 @@ use crate::access::{Me, request};
 use crate::base::{Data, Error, Reservation, short_name};
 use crate::context::Context;
 use crate::encoding::{Blocks, Part, Sink, damaged, pack};
-use crate::lifecycle::{PhaseEffects, Request, Requested, put_in_order};
+use crate::lifecycle::{PhaseEffects, Request, RequestBody, sort_requests};
 use crate::snapshot::{Attributes, Role, StateTable, TableAdapter};
 use crate::storage::AgentId;
 
@@ -49,7 +49,7 @@ impl Me<'_> {
 /// A request to add a row to the log of `T`.
 pub(crate) struct LogEntry<T>(T);
 
-impl<T: Data> Requested for LogEntry<T> {
+impl<T: Data> RequestBody for LogEntry<T> {
     fn undeclared() -> String {
         undeclared(&short_name::<T>())
     }
@@ -123,7 +123,7 @@ impl<T: Data> LogRows<T> {
             2 * size_of::<((u64, u64), T)>(),
             "rows logged in a step",
         );
-        put_in_order(entries);
+        sort_requests(entries);
         let row = |Request { pass, from, body: LogEntry(row) }| {
             ((self.phases << 32 | u64::from(pass), from.0), row)
         };

@@ -12,7 +12,7 @@ use crate::access::{Me, Scene, request};
 use crate::base::{CHUNK, Data, Keyed, Reservation, Sorter, bits_for, each_task, short_name};
 use crate::context::Context;
 use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, pack, pack_rows};
-use crate::lifecycle::{PhaseEffects, Request, Requested};
+use crate::lifecycle::{PhaseEffects, Request, RequestBody};
 use crate::snapshot::{Attributes, Role, State};
 use crate::storage::{AgentId, Lookup};
 
@@ -96,7 +96,7 @@ impl Scene<'_> {
 /// A request to send a message to this agent.
 pub(crate) struct SendRequest<M>(AgentId, M);
 
-impl<M: Data> Requested for SendRequest<M> {
+impl<M: Data> RequestBody for SendRequest<M> {
     fn undeclared() -> String {
         let name = short_name::<M>();
         format!("an agent sends a `{name}`; declare it with `sim.mail::<{name}>(\"name\")`")

@@ -10,8 +10,9 @@ mod simulation;
 mod typed;
 
 pub use self::builder::{
-    Builder, PhaseOptions, context, declare_banded, declare_incremental_index, declare_index,
-    declare_lines, declare_request_handler, declare_row_order, declare_state, declared,
+    Builder, PhaseOptions, context, declare_incremental_index, declare_index, declare_partition,
+    declare_partitioned_resource, declare_request_handler, declare_row_order, declare_state,
+    declared,
 };
 pub use self::check::Check;
 pub use self::erased::{AnyModel, BuildId, attach};

@@ -23,7 +23,7 @@ pub mod space {
     pub use crate::access::{IncrementalIndex, incremental_index, request};
     pub use crate::base::Seal;
     pub use crate::context::Context;
-    pub use crate::lifecycle::{PhaseEffects, Request, Requested, put_in_order};
+    pub use crate::lifecycle::{PhaseEffects, Request, RequestBody, sort_requests};
     pub use crate::model::{
         context, declare_incremental_index, declare_index, declare_request_handler,
         declare_row_order, declare_state, declared,
@@ -51,9 +51,9 @@ pub mod state {
 
 /// A world or an experiment that is split over several processes.
 pub mod ranks {
-    pub use crate::context::{Bands, Ranks, Topic, diverged, unsplittable};
+    pub use crate::context::{Bands, Ranks, Topic, diverged, fail_unsplittable};
     pub use crate::distributed::{Communicator, Transport};
-    pub use crate::model::{declare_banded, declare_lines, follow};
+    pub use crate::model::{declare_partition, declare_partitioned_resource, follow};
 }
 
 /// Running any model, giving it its first state, and looking at it between steps.
@@ -82,7 +82,7 @@ pub mod random {
 pub mod memory {
     pub use crate::base::{
         FixedMap, LOOKAHEAD, Memory, Reservation, bits_for, free_memory, grown_to, in_stages,
-        make_room, prefetch, prepare, set_bits,
+        prefault, prefetch, reserve_prefaulted, set_bits,
     };
 }
 

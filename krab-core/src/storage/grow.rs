@@ -7,7 +7,7 @@ use bevy_ecs::world::World;
 use super::id::AgentId;
 use super::kind::{Is, Kind};
 use super::kind_table::KindTable;
-use crate::base::{prepare, prepare_bytes, release};
+use crate::base::{prefault, prepare_bytes, release};
 
 /// Fewer new rows than this are not worth preparing for.
 const MIN_TO_PREPARE: usize = 1 << 15;
@@ -80,17 +80,17 @@ fn prepare_rows(world: &World, kind_table: &KindTable, count: usize) {
     let table = &world.storages().tables[kind_table.main().table];
     let len = table.entity_count() as usize;
     let new_rows = || len..len + count;
-    prepare(table.entities().as_ptr(), new_rows());
+    prefault(table.entities().as_ptr(), new_rows());
     // The archetype's list of entities doubles along with the table.
-    prepare(world.archetypes()[kind_table.main_archetype].entities().as_ptr(), new_rows());
+    prefault(world.archetypes()[kind_table.main_archetype].entities().as_ptr(), new_rows());
     for declared in kind_table.main_columns() {
         let found = declared.start_in(table).zip(table.get_column(declared.id));
         let (start, column) = found.expect("the main table has all of the kind's columns");
         prepare_bytes(start.at(0).addr(), declared.bytes, new_rows());
         // SAFETY: `len` is the column's length.
         unsafe {
-            prepare(column.get_added_ticks_slice(len).as_ptr(), new_rows());
-            prepare(column.get_changed_ticks_slice(len).as_ptr(), new_rows());
+            prefault(column.get_added_ticks_slice(len).as_ptr(), new_rows());
+            prefault(column.get_changed_ticks_slice(len).as_ptr(), new_rows());
         }
     }
 }

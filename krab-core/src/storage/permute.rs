@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::column::values_mut;
 use super::fetch::ColumnPtr;
 use super::kind_table::KindTable;
-use crate::base::{CHUNK, DIGIT_BITS, Keyed, Sorter, each_task, make_room};
+use crate::base::{CHUNK, DIGIT_BITS, Keyed, Sorter, each_task, reserve_prefaulted};
 
 /// The rows of one copying task. Copying is cheap, so a task takes several chunks.
 const ROWS_PER_TASK: usize = 4 * CHUNK;
@@ -109,7 +109,7 @@ impl Gather {
             return;
         }
         let (all_bytes, task_bytes) = (len * self.size, ROWS_PER_TASK * self.size);
-        make_room(scratch, all_bytes);
+        reserve_prefaulted(scratch, all_bytes);
         scratch.resize(scratch.len().max(all_bytes), MaybeUninit::uninit());
         let scratch = &mut scratch[..all_bytes];
 

@@ -1,7 +1,7 @@
 //! The errors that all spaces share.
 
 use krab_core::plugin::errors::fail;
-use krab_core::plugin::ranks::unsplittable;
+use krab_core::plugin::ranks::fail_unsplittable;
 use krab_core::{Error, ErrorKind};
 
 /// Ends the running phase, or the build, because of a fault in the model.
@@ -13,7 +13,7 @@ pub(crate) fn misuse(message: String) -> ! {
 /// Ends a run that is split over ranks, because an agent read `what` beyond its rank's halo.
 #[cold]
 pub(crate) fn beyond_the_halo(what: &str) -> ! {
-    unsplittable(
+    fail_unsplittable(
         &format!("it reads {what} beyond what its rank can see"),
         "say with `sim.halo(width)` how far from its own place an agent reads, and let a newcomer \
          read only in a phase after its spawning",

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use krab_core::plugin::agents::JoinedRows;
-use krab_core::plugin::ranks::{Bands, Ranks, Topic, declare_lines, unsplittable};
+use krab_core::plugin::ranks::{Bands, Ranks, Topic, declare_partition, fail_unsplittable};
 use krab_core::plugin::space::context;
 use krab_core::plugin::tasks::{CHUNK, reduce_tasks};
 use krab_core::{AgentId, Builder, Carried, Kinds};
@@ -55,7 +55,7 @@ pub(super) fn declare_halo<P: Position>(builder: &mut Builder, geometry: Geometr
     let (context, region) = (context(builder), geometry.region);
     let line = move |&point: &P, count| Lines::new(&region, count).of(point);
     let halo = move |count| Lines::new(&region, count).halo(&geometry, context.ranks());
-    declare_lines(builder, line, halo);
+    declare_partition(builder, line, halo);
 }
 
 /// How far agents may query: the model's halo width or the declared radius, whichever is greater,
@@ -121,7 +121,7 @@ impl HaloExtent {
                 let line = self.lines.of(point);
                 if !interior.contains(&line) && region.contains(point) {
                     if !own.contains(&line) {
-                        unsplittable(
+                        fail_unsplittable(
                             "some of its agents have a position only now and then",
                             "put it in their kind",
                         );
@@ -139,7 +139,7 @@ impl HaloExtent {
                 |point: P| self.bands.distance(rank, self.lines.of(point), self.wraps) <= self.halo;
             outgoing[rank] = near.iter().filter(|one| is_seen(one.1)).collect();
         }
-        let incoming: Vec<Vec<(AgentId, P, C)>> = ranks.swap(Topic::Halo, outgoing);
+        let incoming: Vec<Vec<(AgentId, P, C)>> = ranks.all_to_all(Topic::Halo, outgoing);
         incoming
             .into_iter()
             .flatten()

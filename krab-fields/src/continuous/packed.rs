@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use krab_core::plugin::agents::{GHOST_ROW, JoinedRows, RowNumbering, pass, rows};
 use krab_core::plugin::errors::short_name;
-use krab_core::plugin::memory::{bits_for, grown_to, in_stages, make_room, prefetch};
+use krab_core::plugin::memory::{bits_for, grown_to, in_stages, prefetch, reserve_prefaulted};
 use krab_core::plugin::ranks::Ranks;
 use krab_core::plugin::tasks::{CHUNK, DIGIT_BITS, Keyed, Sorter, each_task, reduce_pieces};
 use krab_core::{AgentId, Agents, Carried, Fetch, Kind, Kinds, Me, Member, Summable};
@@ -156,8 +156,8 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
                 None => ghost(row).1,
             }
         };
-        make_room(&mut self.entries, living);
-        make_room(&mut self.keys, living);
+        reserve_prefaulted(&mut self.entries, living);
+        reserve_prefaulted(&mut self.keys, living);
         self.entries.resize_with(living, || entry(records[0].value));
         self.keys.resize_with(living, EntryKey::default);
         self.bucket_shift = bucket_shift;

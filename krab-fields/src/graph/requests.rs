@@ -1,17 +1,17 @@
 //! What the request handlers of networks and groups share.
 
 use krab_core::AgentId;
-use krab_core::plugin::space::{PhaseEffects, Request, Requested, put_in_order};
+use krab_core::plugin::space::{PhaseEffects, Request, RequestBody, sort_requests};
 
 use crate::base::misuse;
 
 /// Calls `apply` with the sender and the body of each request, in a fixed order.
-pub(super) fn apply_in_order<T: Requested>(
+pub(super) fn apply_in_order<T: RequestBody>(
     phase: &PhaseEffects<'_>,
     mut apply: impl FnMut(AgentId, T),
 ) {
     phase.requests(|requests| {
-        put_in_order(requests);
+        sort_requests(requests);
         requests.drain(..).for_each(|Request { from, body, .. }| apply(from, body));
     });
 }

@@ -18,7 +18,7 @@ pub fn file_error(path: &Path, cause: impl Display) -> Error {
 }
 
 /// The error for a file that cannot be read.
-pub fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
+pub fn read_error(path: &Path, cause: &std::io::Error) -> Error {
     file_error(
         path,
         format!("cannot read it ({cause}); check the path, and that the file is whole"),
@@ -49,7 +49,7 @@ pub fn name_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 /// The error for a file that cannot be written.
-pub fn unwritable(path: &Path, cause: &io::Error) -> Error {
+pub fn write_error(path: &Path, cause: &io::Error) -> Error {
     let remedy = match cause.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "free some space, or write less"

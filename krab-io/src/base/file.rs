@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use krab_core::Error;
 use serde::{Deserialize, Serialize};
 
-use super::errors::{file_error, unwritable};
+use super::errors::{file_error, write_error};
 use super::fingerprint::Fingerprint;
 
 /// The length and checksum of a table's file when it was last synced to the disk. A resumed run
@@ -115,12 +115,12 @@ impl Replacement {
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let written = Replacement::begin(path)
         .and_then(|mut new| new.file.write_all(bytes).and_then(|()| new.finish()));
-    written.map_err(|cause| unwritable(path, &cause))
+    written.map_err(|cause| write_error(path, &cause))
 }
 
 /// Makes a folder if need be, and locks it against other runs until the result is dropped.
 pub fn lock_folder(folder: &Path) -> Result<Option<File>, Error> {
-    fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
+    fs::create_dir_all(folder).map_err(|cause| write_error(folder, &cause))?;
     // Not every system can lock a folder.
     let lock = File::open(folder).ok();
     match lock.as_ref().map(File::try_lock) {
@@ -146,7 +146,7 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
 pub fn remove(files: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
     files.into_iter().try_for_each(|path| match std::fs::remove_file(&path) {
         Err(cause) if cause.kind() != std::io::ErrorKind::NotFound => {
-            Err(unwritable(&path, &cause))
+            Err(write_error(&path, &cause))
         }
         _ => Ok(()),
     })

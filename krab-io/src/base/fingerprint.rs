@@ -9,7 +9,7 @@ use krab_core::Error;
 use krab_core::plugin::front_end::BuildId;
 use serde::Serialize;
 
-use super::errors::{file_error, unreadable};
+use super::errors::{file_error, read_error};
 
 /// A file's length and checksum.
 #[derive(Clone, Copy, PartialEq, Serialize)]
@@ -38,10 +38,10 @@ impl Fingerprint {
 
     /// The fingerprint of the file at `path`. A pipe is refused, as reading would use it up.
     pub fn of_file(path: &Path) -> Result<Self, Error> {
-        let unreadable = |cause| unreadable(path, &cause);
-        if !path.metadata().map_err(unreadable)?.is_file() {
+        let read_error = |cause| read_error(path, &cause);
+        if !path.metadata().map_err(read_error)?.is_file() {
             return Err(file_error(path, "it is not a plain file; check the path"));
         }
-        File::open(path).and_then(Self::of).map_err(unreadable)
+        File::open(path).and_then(Self::of).map_err(read_error)
     }
 }

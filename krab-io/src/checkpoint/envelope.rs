@@ -10,7 +10,7 @@ use krab_core::Error;
 use krab_core::plugin::tasks::lock;
 use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
 
-use crate::base::{Fingerprint, file_error, unreadable};
+use crate::base::{Fingerprint, file_error, read_error};
 
 const MAGIC: &[u8; 8] = b"KRABSAVE";
 const VERSION: u32 = 1;
@@ -44,14 +44,14 @@ pub(super) fn is_replaceable(path: &Path) -> bool {
 
 /// Opens a checkpoint that is whole, and of a version that we know.
 pub(super) fn open(path: &Path) -> Result<File, Error> {
-    let unreadable = |cause| unreadable(path, &cause);
-    let metadata = path.metadata().map_err(unreadable)?;
+    let read_error = |cause| read_error(path, &cause);
+    let metadata = path.metadata().map_err(read_error)?;
     let not_a_checkpoint =
         || file_error(path, "it is not a checkpoint; give a file that --checkpoint wrote");
     let (size, mut head) =
         (metadata.is_file().then_some(metadata.len()).ok_or_else(not_a_checkpoint)?, Vec::new());
-    let file = File::open(path).map_err(unreadable)?;
-    (&file).take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(unreadable)?;
+    let file = File::open(path).map_err(read_error)?;
+    (&file).take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(read_error)?;
     if !head.iter().zip(MAGIC).all(|(a, b)| a == b) {
         return Err(not_a_checkpoint());
     }
@@ -78,7 +78,7 @@ pub(super) fn open(path: &Path) -> Result<File, Error> {
     if size < whole {
         return Err(truncated(&format!(" of {whole}")));
     }
-    let body = Fingerprint::of(&file).map_err(unreadable)?;
+    let body = Fingerprint::of(&file).map_err(read_error)?;
     if version == 0 || size > whole || u64::from(body.crc32) != number(20..24)? {
         let cause = "it is corrupted, as its checksum does not match; copy it again, or use another checkpoint";
         return Err(file_error(path, cause));

@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use super::matching::PartMapping;
 use super::{Header, SavedTable, envelope};
-use crate::base::{Fingerprint, excerpt, file_error, unreadable};
+use crate::base::{Fingerprint, excerpt, file_error, read_error};
 use crate::recipe::{InputFile, Recipe, param_text, params_json};
 
 /// Counters below this can go on counting.
@@ -93,7 +93,7 @@ impl Resumed {
     /// The fingerprint of the checkpoint as it was opened.
     pub fn fingerprint(&self) -> Result<Fingerprint, Error> {
         let whole = Fingerprint::of(envelope::Reader { file: &self.file, position: 0 });
-        whole.map_err(|cause| unreadable(&self.path, &cause))
+        whole.map_err(|cause| read_error(&self.path, &cause))
     }
 
     /// Whether `recipe` has another seed or other parameters than the saved run, and so starts a

@@ -12,7 +12,7 @@ use rmp_serde::encode::{write, write_named};
 
 use super::recording_state::RecordingState;
 use super::{Header, SavedPart, SavedTable, envelope};
-use crate::base::{Replacement, file_error, require_unambiguous, unwritable};
+use crate::base::{Replacement, file_error, require_unambiguous, write_error};
 use crate::recipe::Recipe;
 
 /// Writes a run's checkpoints to one path.
@@ -43,7 +43,7 @@ impl Saver {
         }
         // Follows a symbolic link, so that saving replaces its target and not the link.
         let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        Replacement::begin(&path).map_err(|cause| unwritable(&path, &cause))?;
+        Replacement::begin(&path).map_err(|cause| write_error(&path, &cause))?;
         Ok(Self { path, names })
     }
 
@@ -53,7 +53,7 @@ impl Saver {
         recipe: &Recipe,
         recording: Option<RecordingState>,
     ) -> Result<(), Error> {
-        let unwritable = |cause: io::Error| unwritable(&self.path, &cause);
+        let write_error = |cause: io::Error| write_error(&self.path, &cause);
         let to_save = tables_to_save(sim);
         let saved_tables = to_save.iter().map(|(_, table)| describe(table)).collect();
         let header = Header {
@@ -63,19 +63,19 @@ impl Saver {
             names: self.names.clone(),
             ledger: recording,
         };
-        let mut replacement = Replacement::begin(&self.path).map_err(unwritable)?;
+        let mut replacement = Replacement::begin(&self.path).map_err(write_error)?;
         let file: &mut File = &mut replacement.file;
-        let mut body = envelope::begin(file).map_err(unwritable)?;
-        write_named(&mut body, &header).map_err(cause_of).map_err(unwritable)?;
+        let mut body = envelope::begin(file).map_err(write_error)?;
+        write_named(&mut body, &header).map_err(cause_of).map_err(write_error)?;
         for (index, table) in &to_save {
             save(sim, *index, &mut |block| {
                 require_readable(&block, table);
                 write_named(&mut body, &block)
-                    .unwrap_or_else(|cause| fail(unwritable(cause_of(cause))));
+                    .unwrap_or_else(|cause| fail(write_error(cause_of(cause))));
             })?;
-            write(&mut body, &()).map_err(cause_of).map_err(unwritable)?;
+            write(&mut body, &()).map_err(cause_of).map_err(write_error)?;
         }
-        envelope::end(body).and_then(|()| replacement.finish()).map_err(unwritable)
+        envelope::end(body).and_then(|()| replacement.finish()).map_err(write_error)
     }
 }
 

@@ -10,7 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 use krab_core::Error;
 
-use crate::base::{file_error, file_error_at, unreadable};
+use crate::base::{file_error, file_error_at, read_error};
 
 /// A wrong path may name an endless device, and a small gzip file may hold gigabytes.
 pub(super) const MAX_LINE_BYTES: usize = 64 << 20;
@@ -36,7 +36,7 @@ pub(super) struct Lines {
 
 impl Lines {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let source = decoded(path).map_err(|cause| unreadable(path, &cause))?;
+        let source = decoded(path).map_err(|cause| read_error(path, &cause))?;
         let mut lines = Self { path: path.to_owned(), head: VecDeque::new(), source, count: 0 };
         let mut bytes = 0;
         // Three rows of a wide raster are still enough to tell a title from them.
@@ -60,7 +60,7 @@ impl Lines {
     }
 
     fn read(&mut self) -> Result<Option<Line>, Error> {
-        let bytes = self.read_bytes().map_err(|cause| unreadable(&self.path, &cause))?;
+        let bytes = self.read_bytes().map_err(|cause| read_error(&self.path, &cause))?;
         self.count += 1;
         if bytes.len() > MAX_LINE_BYTES {
             let cause = format!("it is over {} MiB long; check the path", MAX_LINE_BYTES >> 20);

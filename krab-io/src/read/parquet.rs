@@ -12,7 +12,7 @@ use parquet::record::Field;
 use parquet::record::reader::RowIter;
 
 use super::rows::Row;
-use crate::base::{excerpt, file_error, unreadable};
+use crate::base::{excerpt, file_error, read_error};
 use crate::layout::{Column, escaped};
 
 pub(super) struct ParquetRows {
@@ -44,7 +44,7 @@ fn attempt<T>(path: &Path, work: impl FnOnce() -> parquet::errors::Result<T>) ->
 impl ParquetRows {
     /// Opens the file, and gives its header too.
     pub(super) fn open(path: &Path, columns: &[Column]) -> Result<(Self, Row), Error> {
-        let file = File::open(path).map_err(|cause| unreadable(path, &cause))?;
+        let file = File::open(path).map_err(|cause| read_error(path, &cause))?;
         let reader = attempt(path, || SerializedFileReader::new(file))?;
         let mut header = Row::default();
         let fields = reader.metadata().file_metadata().schema().get_fields();

@@ -12,4 +12,4 @@ mod sampler;
 mod writer_thread;
 
 pub use self::outputs::Outputs;
-pub use self::recording::{Recorded, Recording};
+pub use self::recording::{RecordedRun, Recording};

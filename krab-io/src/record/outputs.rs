@@ -11,8 +11,8 @@ use krab_core::{Error, Model, Parameters, Simulation};
 use super::memory::MemoryRecorder;
 use super::plan::OutputTarget;
 use super::recorder::{FolderRecorder, FolderSetup};
-use super::recording::{Recorded, Recorder, Recording};
-use crate::base::{file_error, input_error, is_same_file, unwritable};
+use super::recording::{RecordedRun, Recorder, Recording};
+use crate::base::{file_error, input_error, is_same_file, write_error};
 use crate::checkpoint::{RecordingOptions, Resumed, Saver, open_checkpoint};
 use crate::inputs::{LoadedInputs, recipe_of};
 use crate::recipe::Recipe;
@@ -134,7 +134,7 @@ impl Outputs {
         model: &Model<P>,
     ) -> Result<(Simulation, BTreeMap<String, MemoryTable>), Error> {
         let recording = self.start_in_memory(&AnyModel::new(model))?;
-        let Recorded { sim, tables, .. } =
+        let RecordedRun { sim, tables, .. } =
             recording.run_to_end(&mut |_| Ok(ControlFlow::Continue(())))?;
         Ok((sim, tables))
     }
@@ -161,7 +161,7 @@ impl Outputs {
             .map_or(Ok(()), |path| self.require_free(path, &recipe, resumed))?;
         let mut sim = model.build()?;
         if let Some(folder) = &self.folder {
-            std::fs::create_dir_all(folder).map_err(|cause| unwritable(folder, &cause))?;
+            std::fs::create_dir_all(folder).map_err(|cause| write_error(folder, &cause))?;
             self.checkpoint.as_deref().map_or(Ok(()), |path| require_not_a_table(path, folder))?;
         } else if let Some(resumed) =
             resumed.filter(|resumed| self.leaves_tables_behind(resumed, &recipe))

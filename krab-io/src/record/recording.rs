@@ -30,7 +30,7 @@ pub(super) enum Recorder {
 }
 
 /// What a [`Recording`] gives when its run has ended.
-pub struct Recorded {
+pub struct RecordedRun {
     /// The simulation at its last step.
     pub sim: Simulation,
     /// Its state hash, if `run.json` needed it.
@@ -56,13 +56,13 @@ impl Recorder {
         }
     }
 
-    fn finish(self, mut sim: Simulation, recipe: &Recipe) -> Result<Recorded, Error> {
+    fn finish(self, mut sim: Simulation, recipe: &Recipe) -> Result<RecordedRun, Error> {
         let (hash, tables) = match self {
             Self::None => (None, BTreeMap::new()),
             Self::Folder(recorder) => (Some(recorder.finish(&mut sim, recipe)?), BTreeMap::new()),
             Self::Memory(recorder) => (None, recorder.finish(&mut sim)?),
         };
-        Ok(Recorded { sim, hash, tables })
+        Ok(RecordedRun { sim, hash, tables })
     }
 }
 
@@ -93,7 +93,7 @@ impl Recording {
     pub fn run_to_end(
         self,
         after_step: &mut (dyn FnMut(&mut Simulation) -> Result<ControlFlow<()>, Error> + Send),
-    ) -> Result<Recorded, Error> {
+    ) -> Result<RecordedRun, Error> {
         let Self { mut sim, recipe, mut recorder, saver, save_every } = self;
         let mut saved_at = None;
         let mut save = |sim: &mut Simulation, recorder: &mut Recorder| match &saver {

@@ -11,7 +11,7 @@ use krab_core::plugin::state::Block;
 use krab_core::{Error, ErrorKind};
 
 use super::plan::{PlannedTable, TableSource};
-use crate::base::{SyncPoint, unwritable};
+use crate::base::{SyncPoint, write_error};
 use crate::write::{Format, RasterWriter, TableWriter, open_table_writer, raster_path};
 
 /// How many batches may wait. With more, the run waits for the disk, and memory stays flat.
@@ -49,7 +49,7 @@ impl WriterThread {
             let writer = (!file.is_raster()).then(|| {
                 open_table_writer(&path, format, &file.layout.columns, &sync_point_of(&file.name))
             });
-            Ok((file.clone(), writer.transpose().map_err(|cause| unwritable(&path, &cause))?))
+            Ok((file.clone(), writer.transpose().map_err(|cause| write_error(&path, &cause))?))
         };
         let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
         let open_files =
@@ -58,7 +58,7 @@ impl WriterThread {
         let thread = std::thread::Builder::new()
             .name("krab-tables".to_owned())
             .spawn(move || open_files.work(&inbox));
-        let thread = thread.map_err(|cause| unwritable(folder, &cause))?;
+        let thread = thread.map_err(|cause| write_error(folder, &cause))?;
         Ok(Self {
             jobs: Some(jobs),
             thread: Some(thread),
@@ -162,7 +162,7 @@ impl OpenFiles {
             .filter_map(|(file, writer)| Some((&file.name, writer.as_deref_mut()?)));
         writers
             .map(|(name, writer)| {
-                work(writer).map_err(|cause| unwritable(&self.folder.join(name), &cause))
+                work(writer).map_err(|cause| write_error(&self.folder.join(name), &cause))
             })
             .collect()
     }
@@ -171,7 +171,7 @@ impl OpenFiles {
         for (file, step) in std::mem::take(&mut self.unsynced) {
             let path = raster_path(&self.folder, &self.files[file].0.name, step);
             let synced = File::options().append(true).open(&path).and_then(|file| file.sync_data());
-            synced.map_err(|cause| unwritable(&path, &cause))?;
+            synced.map_err(|cause| write_error(&path, &cause))?;
         }
         self.each_writer(|writer| writer.sync())
     }
@@ -181,21 +181,21 @@ impl OpenFiles {
         let PlannedTable { name, source, layout, .. } = &*planned;
         if let TableSource::Raster(_, size) = *source {
             let path = raster_path(&self.folder, name, step);
-            let unwritable = |cause| unwritable(&path, &cause);
+            let write_error = |cause| write_error(&path, &cause);
             let mut raster = self
                 .raster
                 .take()
                 .map_or_else(|| RasterWriter::begin(&path, size), Ok)
-                .map_err(unwritable)?;
-            match raster.push(layout, block).map_err(unwritable)? {
+                .map_err(write_error)?;
+            match raster.push(layout, block).map_err(write_error)? {
                 true => self.unsynced.push((file, step)),
                 false => self.raster = Some(raster),
             }
             return Ok(());
         }
-        let writer = writer.as_mut().expect("all but rasters have a sheet");
+        let writer = writer.as_mut().expect("all but rasters have a writer");
         planned.each_row(step, block, |row| {
-            writer.push(row).map_err(|cause| unwritable(&self.folder.join(name), &cause))
+            writer.push(row).map_err(|cause| write_error(&self.folder.join(name), &cause))
         })
     }
 }

@@ -6,7 +6,7 @@ use krab_core::Error;
 
 use super::format::Format;
 use super::{TableWriter, open_table_writer};
-use crate::base::{Replacement, SyncPoint, unwritable};
+use crate::base::{Replacement, SyncPoint, write_error};
 use crate::layout::{Column, Datum};
 
 /// A table that appears under its name only when it is finished.
@@ -23,17 +23,17 @@ impl AtomicTable {
             let writer = open_table_writer(&new.partial, format, columns, &SyncPoint::default())?;
             Ok(Self { writer, new, path: path.to_owned() })
         });
-        begun.map_err(|cause| unwritable(path, &cause))
+        begun.map_err(|cause| write_error(path, &cause))
     }
 
     /// Adds a row.
     pub fn push(&mut self, row: &[Datum<'_>]) -> Result<(), Error> {
-        self.writer.push(row).map_err(|cause| unwritable(&self.path, &cause))
+        self.writer.push(row).map_err(|cause| write_error(&self.path, &cause))
     }
 
     /// Puts the table on the disk, under its name.
     pub fn finish(self) -> Result<(), Error> {
         let Self { mut writer, new, path } = self;
-        writer.close().and_then(|()| new.finish()).map_err(|cause| unwritable(&path, &cause))
+        writer.close().and_then(|()| new.finish()).map_err(|cause| write_error(&path, &cause))
     }
 }

@@ -16,7 +16,7 @@ pub use self::atomic::AtomicTable;
 pub use self::format::Format;
 pub use self::memory::{ColumnValues, MemoryTable};
 pub(crate) use self::raster::{RasterWriter, raster_path, suits_raster, written_rasters};
-pub use self::values::{FirstNumbers, cells};
+pub use self::values::{FirstNumbers, first_row_as_text};
 use crate::base::{AppendFile, SyncPoint};
 use crate::layout::{Column, Datum};
 

@@ -6,7 +6,7 @@ use super::csv::format_cell;
 use crate::layout::{Datum, Layout, RowUnpacker};
 
 /// The name and the text of each column in the first row of `block`.
-pub fn cells(parts: &[Part], block: &Block) -> Vec<(String, String)> {
+pub fn first_row_as_text(parts: &[Part], block: &Block) -> Vec<(String, String)> {
     let layout = Layout::new(Vec::new(), parts);
 
     let texts: Vec<_> = RowUnpacker::new(&layout, block)

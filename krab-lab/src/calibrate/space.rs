@@ -84,7 +84,7 @@ pub(super) fn ranked(trials: &[Trial]) -> Vec<&Trial> {
     all.sort_by(|a, b| {
         a.loss
             .total_cmp(&b.loss)
-            .then(a.coordinates.partial_cmp(&b.coordinates).expect("shares are numbers"))
+            .then(a.coordinates.partial_cmp(&b.coordinates).expect("coordinates are numbers"))
     });
     all.dedup_by(|a, b| a.coordinates == b.coordinates);
     all

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use krab_core::Error;
-use krab_io::plugin::errors::{file_error, unreadable, unwritable};
+use krab_io::plugin::errors::{file_error, read_error, write_error};
 
 use super::run::{Outcome, RunSpec};
 
@@ -47,7 +47,7 @@ impl Journal {
         };
         open().map_err(|cause: io::Error| match cause.kind() {
             io::ErrorKind::InvalidData => file_error(path, cause),
-            _ => unwritable(path, &cause),
+            _ => write_error(path, &cause),
         })
     }
 
@@ -71,7 +71,7 @@ impl Journal {
         };
         read()
             .map(|(spec, outcome, _)| (spec, outcome))
-            .map_err(|cause| unreadable(&self.path, &cause))
+            .map_err(|cause| read_error(&self.path, &cause))
     }
 
     pub(super) fn add(&mut self, spec: &RunSpec, outcome: &Outcome) -> Result<(), Error> {
@@ -82,7 +82,7 @@ impl Journal {
                 [&length.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body[..]].concat();
             (&self.file).write_all(&whole).map(|()| whole.len() as u64)
         };
-        let length = write().map_err(|cause| unwritable(&self.path, &cause))?;
+        let length = write().map_err(|cause| write_error(&self.path, &cause))?;
         self.starts.insert(spec.key(), self.bytes);
         self.bytes += length;
         self.unsynced_since.get_or_insert_with(Instant::now);
@@ -95,7 +95,7 @@ impl Journal {
     }
 
     pub(super) fn sync(&self) -> Result<(), Error> {
-        self.file.sync_data().map_err(|cause| unwritable(&self.path, &cause))
+        self.file.sync_data().map_err(|cause| write_error(&self.path, &cause))
     }
 }
 

@@ -44,8 +44,8 @@ fn handshake(
     setup: &Setup<'_>,
     identity: u64,
 ) -> Result<Vec<usize>, Error> {
-    communicator.require_alike(identity)?;
-    communicator.share(Topic::Experiment, &setup.local_workers.max_workers())
+    communicator.require_same_job(identity)?;
+    communicator.all_gather(Topic::Experiment, &setup.local_workers.max_workers())
 }
 
 /// Rank 0's view of the other ranks. Dropping it tells them to stop, and waits until they have.

@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use indicatif::HumanDuration;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind};
-use krab_lab::plugin::{protect, share_among};
+use krab_lab::plugin::{protect_settings_file, share_among};
 use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
 
 use super::args::{self, flag, number, option, path, whole_number};
@@ -113,7 +113,7 @@ fn experiment(model: &AnyModel, matches: &ArgMatches) -> Result<Experiment, Erro
         .into_iter()
         .flatten()
         .cloned()
-        .fold(experiment, protect);
+        .fold(experiment, protect_settings_file);
     Ok(match (matches.get_flag("overwrite"), matches.get_flag("rebuilt")) {
         (true, _) => experiment.overwrite(),
         (_, true) => experiment.rebuilt(),

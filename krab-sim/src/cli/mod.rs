@@ -19,7 +19,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind, Model, Parameters};
 use krab_io::plugin::provenance::job_identity;
-use krab_io::plugin::runs::Recorded;
+use krab_io::plugin::runs::RecordedRun;
 use krab_mpi::Job;
 use krab_view::Viewer;
 
@@ -118,7 +118,7 @@ fn dispatch(request: Request) -> Result<(), Failure> {
     let _tracy = crate::Tracy::start();
     if let Some(communicator) = &request.communicator {
         job_identity(&request.model)
-            .and_then(|identity| communicator.require_alike(identity))
+            .and_then(|identity| communicator.require_same_job(identity))
             .map_err(Failure::before_the_run)?;
     }
     match request.view {
@@ -156,7 +156,7 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     });
     let stepping = began.elapsed();
     drop(progress);
-    let Recorded { mut sim, hash, .. } = outcome.map_err(Failure::new)?;
+    let RecordedRun { mut sim, hash, .. } = outcome.map_err(Failure::new)?;
     warn(&filming.finish(&mut sim).map_err(Failure::new)?);
     if sim.steps_done() < model.settings.steps && !sim.is_stopped() {
         let resume_hint = request.checkpoint.as_ref().map(|file| {

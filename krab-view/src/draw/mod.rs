@@ -14,7 +14,7 @@ use krab_core::plugin::front_end::{AnyModel, SimulationView, view_of};
 use krab_core::plugin::state::{Role, StateTable};
 use krab_core::plugin::tasks::CHUNK;
 use krab_core::{AgentId, Error, ErrorKind, Simulation};
-use krab_io::plugin::tables::cells;
+use krab_io::plugin::tables::first_row_as_text;
 use serde_json::{Value, json};
 
 use self::agents::KindRenderer;
@@ -227,7 +227,7 @@ impl FrameBuilder {
             let samples = renderer.chunk(view, &self.geometry, self.layout.as_ref(), row / CHUNK);
             let (place, fields) = (
                 samples.get(row % CHUNK).map(|sample| sample.place),
-                cells(&renderer.table.parts, &block),
+                first_row_as_text(&renderer.table.parts, &block),
             );
             json!({ "id": id, "kind": renderer.table.name, "place": place, "fields": fields })
         })

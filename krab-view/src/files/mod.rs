@@ -11,7 +11,7 @@ use base64::engine::general_purpose::STANDARD;
 use flate2::write::ZlibEncoder;
 use krab_core::plugin::front_end::{AnyModel, warn};
 use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
-use krab_io::plugin::errors::unwritable;
+use krab_io::plugin::errors::write_error;
 use krab_io::plugin::files::{Replacement, replace};
 use serde_json::json;
 
@@ -128,7 +128,7 @@ impl Pictures {
     #[doc(hidden)]
     pub fn start_any(&self, model: &AnyModel, sim: &mut Simulation) -> Result<Filming, Error> {
         for (path, _) in self.files() {
-            Replacement::begin(path).map_err(|cause| unwritable(path, &cause))?;
+            Replacement::begin(path).map_err(|cause| write_error(path, &cause))?;
         }
         let films = [&self.gif, &self.replay, &self.plot].into_iter().flatten();
         let step = sim.steps_done();
@@ -260,5 +260,5 @@ fn compress_to_base64(bytes: &[u8]) -> String {
 }
 
 fn write(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<(), Error> {
-    replace(path, &bytes.map_err(|cause| unwritable(path, &cause))?)
+    replace(path, &bytes.map_err(|cause| write_error(path, &cause))?)
 }

@@ -23,7 +23,7 @@ impl IdList {
             .population
             .context
             .ranks()
-            .require_whole("`random_agent`, which draws from all agents", "");
+            .require_single_process("`random_agent`, which draws from all agents", "");
         let (mut first, mut last, len) = (u64::MAX, 0, agents.len());
         for chunk in 0..agents.rows.chunk_count() {
             let note = |_, id: AgentId, ()| (first, last) = (first.min(id.0), last.max(id.0));

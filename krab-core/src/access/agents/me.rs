@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use crate::base::{Key, Stream};
-use crate::lifecycle::{ComponentChange, Requested, TaskBuffer};
+use crate::lifecycle::{ComponentChange, RequestBody, TaskBuffer};
 use crate::storage::{AgentId, Component, Kind, KindTable, Lookup, Member};
 
 /// The agent whose turn it is in a pass, like `self` in Mesa or NetLogo.
@@ -104,7 +104,7 @@ impl Me<'_> {
 
 /// Queues a request, which its handler takes when the phase ends.
 #[inline]
-pub fn request<T: Requested>(me: &mut Me<'_>, body: T) {
+pub fn request<T: RequestBody>(me: &mut Me<'_>, body: T) {
     me.buffer.add_request(me.id, body);
 }
 

@@ -70,7 +70,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// The Gini coefficient of `term`: 0 if all have the same, and near 1 if one has everything.
     /// `None` unless the total is above 0.
     pub fn gini<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N) -> Option<f64> {
-        self.population.context.ranks().require_whole("`gini`, which sorts all agents", "");
+        self.population
+            .context
+            .ranks()
+            .require_single_process("`gini`, which sorts all agents", "");
         let mut values = Vec::with_capacity(self.len());
         for chunk in 0..self.rows.chunk_count() {
             self.rows.each_in_chunk(chunk, |_, _, item| values.extend(term(item).to_f64()));
@@ -85,7 +88,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// The agents in order of id. This sorts the agents first, so prefer a pass or a sum where one
     /// will do.
     pub fn iter(&self) -> impl Iterator<Item = (AgentId, D::Read<'_>)> {
-        self.population.context.ranks().require_whole("`iter`, which lists all agents", SUMS);
+        self.population
+            .context
+            .ranks()
+            .require_single_process("`iter`, which lists all agents", SUMS);
         let living = (0..self.rows.row_count()).filter_map(|row| self.rows.get(row));
         let mut all: Vec<_> = living.collect();
         all.sort_unstable_by_key(|&(id, _)| id);
@@ -114,7 +120,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         &'a self,
         items: impl Fn(AgentId, D::Read<'a>) -> I + Sync,
     ) -> Vec<I::Item> {
-        self.population.context.ranks().require_whole("`collect`, which lists all agents", SUMS);
+        self.population
+            .context
+            .ranks()
+            .require_single_process("`collect`, which lists all agents", SUMS);
         let mut chunks = Vec::from_iter((0..self.rows.chunk_count()).map(|_| Vec::new()));
         each_task("sum", &mut chunks, |chunk, found| {
             self.rows.each_in_chunk(chunk, |_, id, agent| {
@@ -129,7 +138,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     /// The agents' ids, ascending.
     pub fn ids(&self) -> Vec<AgentId> {
-        self.population.context.ranks().require_whole("`ids`, which lists all agents", SUMS);
+        self.population
+            .context
+            .ranks()
+            .require_single_process("`ids`, which lists all agents", SUMS);
         let mut ids = Vec::with_capacity(self.len());
         let chunks = 0..self.rows.chunk_count();
         chunks.for_each(|chunk| self.rows.each_in_chunk(chunk, |_, id, _| ids.push(id)));
@@ -172,7 +184,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
 
     fn row_to_change(&self, agent: impl Lookup) -> Option<usize> {
         self.population.context.require_phase();
-        self.population.context.ranks().require_whole(
+        self.population.context.ranks().require_single_process(
             "`get_mut`, `kill`, `sleep` or `wake` outside a pass",
             "do it in a pass",
         );
@@ -183,7 +195,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     pub(super) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
         if let Some(member) = agent.as_member() {
             if member.row > MAX_ROWS {
-                self.population.context.ranks().require_whole(
+                self.population.context.ranks().require_single_process(
                     "the components of a neighbour on another rank",
                     "let its space carry them",
                 );
@@ -193,7 +205,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.population
             .context
             .ranks()
-            .require_whole("an id to find an agent, which may be on any rank", "");
+            .require_single_process("an id to find an agent, which may be on any rank", "");
         if !self.looks_up_ids.load(Relaxed) {
             self.looks_up_ids.store(true, Relaxed);
         }

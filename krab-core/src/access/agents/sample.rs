@@ -54,10 +54,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         k: usize,
         key: impl Fn(AgentId, &mut Stream, D::Read<'_>) -> Option<f64> + Sync,
     ) -> Vec<AgentId> {
-        self.population
-            .context
-            .ranks()
-            .require_whole("`sample`, which draws from all agents", "let each draw its own chance");
+        self.population.context.ranks().require_single_process(
+            "`sample`, which draws from all agents",
+            "let each draw its own chance",
+        );
         let streams = self.population.context.next_pass();
         let order =
             |a: &(f64, AgentId), b: &(f64, AgentId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));

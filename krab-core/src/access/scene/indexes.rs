@@ -28,7 +28,7 @@ pub trait IncrementalIndex: Send + Sync + 'static {
     /// The component that holds their position.
     type Place: Component + Copy;
     /// Whether it can refuse a move. Such an index is kept up to date even if nothing reads it.
-    const REFUSES: bool = false;
+    const CAN_REFUSE_MOVES: bool = false;
 
     /// The error for a model that has not declared it.
     fn undeclared() -> String;
@@ -114,7 +114,7 @@ impl IndexSlot {
             place_type: TypeId::of::<I::Place>(),
             place_id: world.register_component::<I::Place>(),
             kinds: Population::of(world).store.indices_of::<I::Kinds>(),
-            refuses: I::REFUSES,
+            refuses: I::CAN_REFUSE_MOVES,
             layout_versions: 0,
             current: OnceLock::new(),
             stale: Mutex::new(Some(Box::new(empty))),

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use super::Scene;
-use crate::lifecycle::{ComponentChange, Requested};
+use crate::lifecycle::{ComponentChange, RequestBody};
 use crate::storage::{AgentId, Component, Kind, KindTable, Kinds, Lookup, Member};
 
 impl Scene<'_> {
@@ -96,7 +96,7 @@ impl Scene<'_> {
     }
 
     /// Queues a request on behalf of an agent, as a pass would.
-    pub(crate) fn request<T: Requested>(&self, from: AgentId, body: T) {
+    pub(crate) fn request<T: RequestBody>(&self, from: AgentId, body: T) {
         self.requests.push(self.context, from, body);
     }
 

@@ -15,7 +15,7 @@ pub use self::when::When;
 use crate::access::{Me, request};
 use crate::base::{Data, Error, fail, short_name};
 use crate::context::Clock;
-use crate::lifecycle::Requested;
+use crate::lifecycle::RequestBody;
 use crate::storage::{AgentId, Lookup};
 
 /// The id of a scheduled event and all its repeats, for cancelling it. It can be stored.
@@ -168,14 +168,14 @@ impl Me<'_> {
 const NO_EVENTS: &str = "an agent schedules or cancels an event, and the model declares none; \
     declare each type with `sim.event(\"name\", handler)`";
 
-impl Requested for EventRequest {
+impl RequestBody for EventRequest {
     fn undeclared() -> String {
         NO_EVENTS.to_owned()
     }
 }
 
 /// An `EventId` as a request cancels that event.
-impl Requested for EventId {
+impl RequestBody for EventId {
     fn undeclared() -> String {
         NO_EVENTS.to_owned()
     }

@@ -13,7 +13,7 @@ use super::{Event, EventId};
 use crate::base::{Data, Error, FixedMap, Reservation, fail, short_name};
 use crate::context::Context;
 use crate::encoding::Hasher;
-use crate::lifecycle::{PhaseEffects, put_in_order};
+use crate::lifecycle::{PhaseEffects, sort_requests};
 use crate::storage::AgentId;
 
 /// The limit on events that are scheduled and handled without time moving on: `MAX_CHAIN`, plus
@@ -225,7 +225,7 @@ impl HeapEntry {
 /// those they have cancelled.
 pub(crate) fn schedule_requested(mut queue: ResMut<Queue>, phase: PhaseEffects) {
     phase.requests::<EventRequest, _>(|requests| {
-        put_in_order(requests);
+        sort_requests(requests);
         for EventRequest { id, agent, when, event } in
             requests.drain(..).map(|request| request.body)
         {

@@ -13,15 +13,16 @@ use bevy_ecs::world::World;
 
 pub use self::phase_options::PhaseOptions;
 pub use self::spaces::{
-    context, declare_banded, declare_incremental_index, declare_index, declare_lines,
-    declare_request_handler, declare_row_order, declare_state, declared,
+    context, declare_incremental_index, declare_index, declare_partition,
+    declare_partitioned_resource, declare_request_handler, declare_row_order, declare_state,
+    declared,
 };
 use crate::access::{DoubleBuffer, SceneState};
 use crate::base::{Data, Error, Metric, Number, declared_twice, fail, short_name};
 use crate::context::{Clock, Context, ModelStream, Size};
 use crate::distributed::SplitPlan;
 use crate::encoding::Hasher;
-use crate::lifecycle::{PhaseEffects, Population, Reorderer, Requested, Settler};
+use crate::lifecycle::{PhaseEffects, Population, Reorderer, RequestBody, Settler};
 use crate::schedule::{
     BoxedSystem, IndexPlan, Outcome, PhasePlan, PhasePosition, Rule, SETTLE, Steps, boxed_with,
 };
@@ -144,7 +145,7 @@ impl Builder {
     /// Lets phases read [`Past<K, C>`](crate::Past). The copy is made only for phases that ask for it.
     pub fn double_buffer<K: Kind, C: Component + Clone>(&mut self) -> &mut Self {
         let uses = "a double buffer, which is read by id";
-        self.context.ranks().require_whole(uses, "let a space carry the component");
+        self.context.ranks().require_single_process(uses, "let a space carry the component");
         declare_index::<K, _, _, _>(
             self,
             &format!("past {}", short_name::<C>()),
@@ -300,7 +301,7 @@ impl Builder {
 
     /// Lets agents request `T`. `handler` takes those requests after every phase. `Declared` is the
     /// type that the model wrote, which errors name.
-    fn request_handler<T: Requested, Declared>(&mut self, handler: BoxedSystem) -> &mut Self {
+    fn request_handler<T: RequestBody, Declared>(&mut self, handler: BoxedSystem) -> &mut Self {
         self.request_handlers.push(handler);
         Population::of_mut(&mut self.world).requests.declare::<T, Declared>();
         self

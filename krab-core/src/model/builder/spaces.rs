@@ -10,7 +10,7 @@ use bevy_ecs::world::World;
 use super::Builder;
 use crate::access::{IncrementalIndex, IndexSlot};
 use crate::context::{Bands, Context};
-use crate::lifecycle::{Population, Requested};
+use crate::lifecycle::{Population, RequestBody};
 use crate::schedule::boxed;
 use crate::snapshot::State;
 use crate::storage::{Component, Kinds};
@@ -57,7 +57,7 @@ pub fn declare_incremental_index(builder: &mut Builder, empty: impl IncrementalI
 /// Lets agents request `T`. After every phase, `handler` must take those requests from its
 /// [`PhaseEffects`](crate::lifecycle::PhaseEffects), which also list the phase's deaths. `Declared`
 /// is the type that the model wrote, which errors name.
-pub fn declare_request_handler<T: Requested, Declared, M>(
+pub fn declare_request_handler<T: RequestBody, Declared, M>(
     builder: &mut Builder,
     handler: impl IntoSystem<(), (), M>,
 ) {
@@ -78,7 +78,7 @@ pub fn declare_row_order<Ks: Kinds, C: Component>(
 
 /// Declares that an agent with a `C` belongs to the rank whose band has its `line`. `halo` says how
 /// many lines a rank must see beyond its band. Both get the number of lines in the world.
-pub fn declare_lines<C: Component>(
+pub fn declare_partition<C: Component>(
     builder: &mut Builder,
     line: impl Fn(&C, u32) -> u32 + Send + Sync + 'static,
     halo: impl Fn(u32) -> u32 + Send + Sync + 'static,
@@ -88,6 +88,10 @@ pub fn declare_lines<C: Component>(
 
 /// Declares that `R` holds `width` cells for each line of this rank's band. After the bands have
 /// moved, `fit` gets the earlier bands and must hand cells over.
-pub fn declare_banded<R: Resource>(builder: &mut Builder, width: u32, fit: fn(&mut World, &Bands)) {
+pub fn declare_partitioned_resource<R: Resource>(
+    builder: &mut Builder,
+    width: u32,
+    fit: fn(&mut World, &Bands),
+) {
     builder.split_plan.add_layer(builder.world.register_component::<R>(), width, fit);
 }

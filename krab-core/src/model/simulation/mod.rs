@@ -181,7 +181,7 @@ impl Simulation {
         &mut self,
         system: BoxedSystem<Box<dyn Any + Send>>,
     ) -> Result<Box<dyn Any + Send>, Error> {
-        self.require_whole()?;
+        self.require_single_process()?;
         self.in_pool(|Self { world, maintenance, context, .. }| {
             let observer = ReadOnlyRunner::new(system, world, &maintenance.indexes);
             let result =

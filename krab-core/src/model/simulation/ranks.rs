@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::Simulation;
 use super::stored::save;
 use crate::base::{Error, catch, timed};
-use crate::context::{Topic, unsplittable};
+use crate::context::{Topic, fail_unsplittable};
 use crate::distributed::{Communicator, Migration, SplitPlan};
 use crate::schedule::{Phase, describe_step};
 
@@ -112,9 +112,11 @@ impl Simulation {
     }
 
     /// An error if the world is split, because the other ranks cannot be told to run a closure.
-    pub(super) fn require_whole(&self) -> Result<(), Error> {
+    pub(super) fn require_single_process(&self) -> Result<(), Error> {
         catch(|| {
-            self.migration.as_ref().map_or(Ok(()), |_| unsplittable("it is inspected or drawn", ""))
+            self.migration
+                .as_ref()
+                .map_or(Ok(()), |_| fail_unsplittable("it is inspected or drawn", ""))
         })
     }
 

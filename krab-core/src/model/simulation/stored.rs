@@ -71,7 +71,7 @@ impl Simulation {
     /// ```
     pub fn logged<T: Data>(&self) -> Result<impl ExactSizeIterator<Item = &T>, Error> {
         self.failure.clone().map_or(Ok(()), Err)?;
-        self.require_whole()?;
+        self.require_single_process()?;
         last_rows(&self.world)
     }
 }

@@ -27,7 +27,7 @@ pub fn view_of<T: Send>(
     sim: &mut Simulation,
     look: impl FnOnce(&SimulationView<'_>) -> T + Send,
 ) -> Result<T, Error> {
-    sim.require_whole()?;
+    sim.require_single_process()?;
     sim.in_pool(|sim| {
         catch(|| Ok(look(&SimulationView { world: &sim.world, registry: &sim.registry })))
     })

@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use bevy_ecs::system::ResMut;
 use krab_core::plugin::errors::short_name;
-use krab_core::plugin::space::{PhaseEffects, Requested, declare_request_handler};
+use krab_core::plugin::space::{PhaseEffects, RequestBody, declare_request_handler};
 use krab_core::{Builder, Data};
 
 use super::{GroupId, Groups};
@@ -17,7 +17,7 @@ pub(crate) struct MembershipRequest<G> {
     pub(crate) marker: PhantomData<G>,
 }
 
-impl<G: Data> Requested for MembershipRequest<G> {
+impl<G: Data> RequestBody for MembershipRequest<G> {
     fn undeclared() -> String {
         let name = short_name::<G>();
         format!(

@@ -3,7 +3,7 @@
 
 use bevy_ecs::system::ResMut;
 use krab_core::plugin::errors::short_name;
-use krab_core::plugin::space::{PhaseEffects, Requested, declare_request_handler};
+use krab_core::plugin::space::{PhaseEffects, RequestBody, declare_request_handler};
 use krab_core::{AgentId, Builder, Data};
 
 use super::Network;
@@ -13,7 +13,7 @@ use crate::graph::requests::{apply_in_order, dead_agents};
 /// (`None`).
 pub(crate) struct EdgeRequest<E>(pub(crate) AgentId, pub(crate) Option<E>);
 
-impl<E: Data> Requested for EdgeRequest<E> {
+impl<E: Data> RequestBody for EdgeRequest<E> {
     fn undeclared() -> String {
         let name = short_name::<E>();
         format!(

@@ -31,7 +31,7 @@ impl BagHalo {
         };
         // Higher ranks hold higher rows of the grid, so the agents arrive sorted.
         let agents: Vec<Vec<GhostAgent>> =
-            ranks.swap(Topic::Halo, rows_for_halos(grid, ranks).into_iter().map(in_rows));
+            ranks.all_to_all(Topic::Halo, rows_for_halos(grid, ranks).into_iter().map(in_rows));
         Self { rows: halo_rows(grid, ranks, &ranks.bands(), ranks.rank()), agents: agents.concat() }
     }
 

@@ -19,7 +19,7 @@ use std::sync::atomic::{AtomicU32, AtomicUsize};
 use std::sync::{Arc, Mutex};
 
 use krab_core::plugin::agents::Rows;
-use krab_core::plugin::memory::{FixedMap, LOOKAHEAD, Reservation, grown_to, prefetch, prepare};
+use krab_core::plugin::memory::{FixedMap, LOOKAHEAD, Reservation, grown_to, prefault, prefetch};
 use krab_core::plugin::space::Context;
 use krab_core::plugin::tasks::{CHUNK, Padded, each_task, reduce_tasks};
 use rayon::prelude::*;
@@ -119,7 +119,7 @@ impl Bags {
                 self.band.own.reserve_cells(self.context.memory(), size_of::<BagLock>(), &what);
             self.words = empty_bags(cells);
             if rows.row_count() >= cells / CELLS_PER_PAGE {
-                prepare(self.words.as_ptr(), 0..cells);
+                prefault(self.words.as_ptr(), 0..cells);
             }
         }
         if let Some(table) = &mut self.sparse {

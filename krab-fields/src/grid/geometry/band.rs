@@ -1,6 +1,6 @@
 //! The rows of a grid that this process holds: all, unless the world is split over ranks.
 
-use krab_core::plugin::ranks::{Bands, Ranks, declare_lines, unsplittable};
+use krab_core::plugin::ranks::{Bands, Ranks, declare_partition, fail_unsplittable};
 use krab_core::plugin::space::{Context, context};
 use krab_core::{AgentId, Builder};
 
@@ -53,7 +53,7 @@ impl Band {
     #[cold]
     pub(crate) fn fail_outside(self, id: AgentId, kind: &str, cell: Cell) -> ! {
         if self.grid.contains(cell) {
-            unsplittable(
+            fail_unsplittable(
                 &format!(
                     "its {kind} move and meet in one phase, or have a `Cell` only now and then"
                 ),
@@ -101,7 +101,7 @@ pub(crate) fn rows_for_halos(grid: Grid, ranks: &Ranks) -> Vec<Vec<u32>> {
 /// Makes the grid's rows the lines by which a split world is cut.
 pub(crate) fn cut_by_rows(builder: &mut Builder, grid: Grid) {
     let context = context(builder);
-    context.ranks().cut_into(grid.height);
+    context.ranks().set_line_count(grid.height);
     let line = |cell: &Cell, lines: u32| (cell.y.max(0) as u32).min(lines - 1);
-    declare_lines(builder, line, move |_| halo_width(context.ranks()));
+    declare_partition(builder, line, move |_| halo_width(context.ranks()));
 }

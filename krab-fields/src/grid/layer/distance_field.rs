@@ -25,7 +25,9 @@ impl<T: Data> Layer<T> {
         shape: Neighbourhood,
         is_open: impl Fn(Cell, &T) -> bool,
     ) {
-        self.context.ranks().require_whole("`fill_distances`, which searches the whole layer", "");
+        self.context
+            .ranks()
+            .require_single_process("`fill_distances`, which searches the whole layer", "");
         self.values.iter_mut().for_each(|value| *part(value) = None);
         let (grid, mut moves) = (self.band.grid, 0);
         let mut reaches = |cell: Cell, moves| {
@@ -72,7 +74,9 @@ impl<T: Data> Layer<T> {
         shape: Neighbourhood,
         cost: impl Fn(Cell, Cell) -> Option<f64>,
     ) {
-        self.context.ranks().require_whole("`fill_costs`, which searches the whole layer", "");
+        self.context
+            .ranks()
+            .require_single_process("`fill_costs`, which searches the whole layer", "");
         self.values.iter_mut().for_each(|value| *part(value) = None);
         // Dijkstra's search. The bits of floats from 0 up are in the order of the floats.
         let mut frontier = BinaryHeap::new();

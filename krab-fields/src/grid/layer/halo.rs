@@ -77,7 +77,7 @@ impl<T: Data> Layer<T> {
         let ranks = self.ranks_and_halo().0;
         let own = Vec::from_iter(self.band.index(cell).map(|index| &self.values[index]));
         let all: Vec<(Cell, Vec<T>)> =
-            ranks.swap(Topic::Cells, std::iter::repeat_n((cell, own), ranks.count()));
+            ranks.all_to_all(Topic::Cells, std::iter::repeat_n((cell, own), ranks.count()));
         if all.iter().any(|theirs| theirs.0 != cell) {
             fail(diverged());
         }
@@ -134,7 +134,7 @@ impl<T: Data> Layer<T> {
             block_of(rows.into_iter().flat_map(|row| &self.values[self.indices(row..row + 1)]))
         };
         let incoming: Vec<Block> =
-            ranks.swap(Topic::Halo, rows_for_halos(grid, ranks).into_iter().map(values));
+            ranks.all_to_all(Topic::Halo, rows_for_halos(grid, ranks).into_iter().map(values));
         let rows = halo_rows(grid, ranks, &ranks.bands(), ranks.rank());
         let halo_cells = self.halo_cells.as_mut().expect("the layer is split");
         halo_cells.rows = rows;
@@ -164,8 +164,10 @@ impl<T: Data> Layer<T> {
             let leaving = |to: usize| {
                 if to == rank { &[][..] } else { &layer.values[layer.indices(bands.of(to))] }
             };
-            let incoming: Vec<Block> =
-                ranks.swap(Topic::Cells, (0..ranks.count()).map(|to| block_of(leaving(to).iter())));
+            let incoming: Vec<Block> = ranks.all_to_all(
+                Topic::Cells,
+                (0..ranks.count()).map(|to| block_of(leaving(to).iter())),
+            );
             let (kept, band) = (layer.indices(bands.of(rank)), Band::of(layer.band.grid, &context));
             let growth = (band.own.cell_count() as usize).saturating_sub(layer.values.len());
             let reservation =
@@ -197,7 +199,7 @@ impl<A: Amount> DepositLists<A> {
             let foreign = list.extract_if(.., |(cell, _)| !own.contains(&(cell.y as u32)));
             foreign.for_each(|deposit| outgoing[bands.owner(deposit.0.y as u32)].push(deposit));
         }
-        let incoming: Vec<Vec<(Cell, A)>> = ranks.swap(Topic::Cells, outgoing);
+        let incoming: Vec<Vec<(Cell, A)>> = ranks.all_to_all(Topic::Cells, outgoing);
         lock(&self.0[0].0).extend(incoming.into_iter().flatten());
     }
 }

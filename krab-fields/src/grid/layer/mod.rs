@@ -13,8 +13,8 @@ use std::any::Any;
 use std::ops::{Index, IndexMut};
 use std::sync::Arc;
 
-use krab_core::plugin::memory::make_room;
-use krab_core::plugin::ranks::declare_banded;
+use krab_core::plugin::memory::reserve_prefaulted;
+use krab_core::plugin::ranks::declare_partitioned_resource;
 use krab_core::plugin::space::{Context, context, declare_state};
 use krab_core::plugin::tasks::{Extreme, Mean};
 use krab_core::{Builder, Data, Number, Stream, Summable};
@@ -91,14 +91,14 @@ pub(crate) fn declare_layer<T: Data + Default>(builder: &mut Builder, name: &str
     let cells =
         band.own.reserve_cells(context.memory(), size_of::<T>(), &format!("the layer `{name}`"));
     let mut values = Vec::new();
-    make_room(&mut values, cells);
+    reserve_prefaulted(&mut values, cells);
     (0..cells)
         .into_par_iter()
         .with_min_len(CELLS_PER_TASK)
         .map(|_| T::default())
         .collect_into_vec(&mut values);
     declare_state(builder, name, Layer { band, context, values, halo_cells, scratch: Vec::new() });
-    declare_banded::<Layer<T>>(builder, grid.width(), Layer::<T>::fit_to_bands);
+    declare_partitioned_resource::<Layer<T>>(builder, grid.width(), Layer::<T>::fit_to_bands);
 }
 
 impl<T: Data> Layer<T> {
@@ -122,7 +122,9 @@ impl<T: Data> Layer<T> {
 
     /// The cells and their values, row by row.
     pub fn iter(&self) -> impl Iterator<Item = (Cell, &T)> {
-        self.context.ranks().require_whole("`iter`, which lists all cells", "use passes and sums");
+        self.context
+            .ranks()
+            .require_single_process("`iter`, which lists all cells", "use passes and sums");
         let rows = (0..).zip(self.values.chunks(self.band.grid.width() as usize));
         rows.flat_map(|(y, row)| (0..).zip(row).map(move |(x, value)| (Cell::new(x, y), value)))
     }

@@ -65,7 +65,7 @@ pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants<Ks>);
 impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {
     type Kinds = Ks;
     type Place = Cell;
-    const REFUSES: bool = true;
+    const CAN_REFUSE_MOVES: bool = true;
 
     fn undeclared() -> String {
         let kinds = short_name::<Ks>();
@@ -102,9 +102,10 @@ impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {
 }
 
 pub(crate) fn declare_occupancy<Ks: Kinds>(builder: &mut Builder, grid: Grid) {
-    context(builder)
-        .ranks()
-        .require_whole("an `Occupancy`, whose contests reach any distance", "use a bag grid");
+    context(builder).ranks().require_single_process(
+        "an `Occupancy`, whose contests reach any distance",
+        "use a bag grid",
+    );
     let empty = || Occupants::new(grid, context(builder));
     let (live, occupants) = (LiveOccupants::<Ks>(empty()), empty());
     let stored = OccupantsOf::<Ks> {
