@@ -1,10 +1,12 @@
 //! The one trait through which a simulation reaches the other processes of a split world.
 
+use std::fmt::Display;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::base::{Error, fail};
-use crate::encoding::{PackRange, Sink, pack, unpack_one};
+use crate::encoding::{PackRange, Sink};
 
 /// The collective operations of a split world's processes, which are called ranks. The
 /// `distributed` layer implements this trait, and everything else calls it through
@@ -43,6 +45,8 @@ pub(crate) trait Distribution: Send + Sync {
 /// A function from a row's index to its sort key.
 pub(crate) type RowKey<'a> = dyn Fn(usize) -> (u64, u64) + 'a;
 
+/// These send the framework's own types, as postcard: it compiles to far less code for each type
+/// than MessagePack, which only a model's types need.
 impl dyn Distribution + '_ {
     /// Like [`exchange`](Distribution::exchange), with a value for each rank.
     pub(crate) fn all_to_all<T: Serialize, U: DeserializeOwned>(
@@ -50,7 +54,7 @@ impl dyn Distribution + '_ {
         topic: Topic,
         outgoing: impl IntoIterator<Item = T>,
     ) -> Vec<U> {
-        let outgoing = outgoing.into_iter().map(|value| pack([&value])).collect();
+        let outgoing = outgoing.into_iter().map(|value| encode(&value)).collect();
         self.exchange(topic, outgoing).iter().map(|bytes| decode(bytes)).collect()
     }
 
@@ -60,7 +64,7 @@ impl dyn Distribution + '_ {
         topic: Topic,
         value: &T,
     ) -> Vec<T> {
-        let incoming = self.exchange(topic, vec![pack([value]); self.ranks()]);
+        let incoming = self.exchange(topic, vec![encode(value); self.ranks()]);
         incoming.iter().map(|bytes| decode(bytes)).collect()
     }
 }
@@ -86,11 +90,19 @@ pub enum Topic {
     Experiment,
 }
 
+fn encode(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_extend(value, Vec::new()).expect("the framework's types can be encoded")
+}
+
 fn decode<T: DeserializeOwned>(bytes: &[u8]) -> T {
-    unpack_one(bytes).unwrap_or_else(|cause| {
-        let message = format!("another rank has sent what this one cannot read ({cause}); start the same program on all");
-        fail(Error::model(message))
-    })
+    postcard::from_bytes(bytes).unwrap_or_else(|cause| fail_to_decode(&cause))
+}
+
+#[cold]
+pub(super) fn fail_to_decode(cause: &dyn Display) -> ! {
+    fail(Error::model(format!(
+        "another rank has sent what this one cannot read ({cause}); start the same program on all"
+    )))
 }
 
 /// The error for ranks that no longer make the same calls or hold the same values.

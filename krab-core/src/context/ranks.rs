@@ -11,12 +11,12 @@ use serde::de::DeserializeOwned;
 
 use super::bands::Bands;
 use super::distribution::{
-    Distribution, RowKey, Topic, diverged, fail_unsplittable, nests_too_deeply,
+    Distribution, RowKey, Topic, diverged, fail_to_decode, fail_unsplittable, nests_too_deeply,
 };
 use crate::base::{
     CHUNK, Error, ExactSum, PartialSum, Summable, add_tasks, catch, each_task, lock,
 };
-use crate::encoding::{Block, PackRange, Packed, Sink, pack_range};
+use crate::encoding::{Block, PackRange, Packed, Sink, pack, pack_range, unpack_one};
 
 /// The number of lines in a world without a grid, which sets how finely it can be divided.
 const LINES_WITHOUT_A_GRID: u32 = 1 << 20;
@@ -145,7 +145,7 @@ impl Ranks {
 impl Ranks {
     /// The other ranks, if there are any. Fails inside a pass.
     #[inline]
-    fn others(&self) -> Option<&dyn Distribution> {
+    pub(crate) fn others(&self) -> Option<&dyn Distribution> {
         let others = self.distribution.as_deref()?;
         if self.is_in_pass() {
             fail_unsplittable("it takes a sum or a count inside a pass", "take it before the pass");
@@ -229,7 +229,11 @@ impl Ranks {
         topic: Topic,
         outgoing: impl IntoIterator<Item = T>,
     ) -> Vec<U> {
-        self.others().expect("only a split world has other ranks").all_to_all(topic, outgoing)
+        let others = self.others().expect("only a split world has other ranks");
+        let outgoing = outgoing.into_iter().map(|value| pack([&value])).collect();
+        let decode =
+            |bytes: &Vec<u8>| unpack_one(bytes).unwrap_or_else(|cause| fail_to_decode(&cause));
+        others.exchange(topic, outgoing).iter().map(decode).collect()
     }
 
     /// Sends `value` to all ranks, and gives the value of each, in the order of the ranks.

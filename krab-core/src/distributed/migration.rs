@@ -107,10 +107,10 @@ impl Migration {
     pub(crate) fn migrate(&mut self, ranks: &Ranks, world: &mut World, settler: &mut Settler) {
         let bands = ranks.bands();
         let mut is_any_left = std::mem::take(&mut self.needs_migration);
-        while is_any_left {
+        while is_any_left && let Some(others) = ranks.others() {
             let (outgoing, has_more) = self.pack_emigrants(ranks, &bands, world);
             settler.remove_dead_rows(world);
-            let incoming: Vec<(Vec<(usize, Block)>, bool)> = ranks
+            let incoming: Vec<(Vec<(usize, Block)>, bool)> = others
                 .all_to_all(Topic::Migrants, outgoing.into_iter().map(|blocks| (blocks, has_more)));
             is_any_left = incoming.iter().any(|one| one.1);
             Population::edit(world, |Population { store, context, .. }, world| {
