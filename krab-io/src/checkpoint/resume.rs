@@ -9,6 +9,7 @@ use krab_core::plugin::errors::catch;
 use krab_core::plugin::front_end::{AnyModel, InitialState, Initializer, Progress};
 use krab_core::plugin::state::{BLOCK_ROWS, Block, MAX_DEPTH, Packed, Role, damaged};
 use krab_core::{Error, ErrorKind};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
@@ -38,10 +39,18 @@ fn read_value<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
     T::deserialize(&mut source).map_err(|cause| excerpt(&cause.to_string()))
 }
 
+/// With `flatten`, serde first reads the header into a generic tree. MessagePack's reader is then
+/// compiled for that tree alone, and not for each type in the header, which is a sixth of this crate.
+#[derive(Deserialize)]
+struct BufferedHeader {
+    #[serde(flatten)]
+    header: Header,
+}
+
 /// Opens a checkpoint, checks that it is intact, and reads its header.
 pub(crate) fn open_checkpoint(path: &Path) -> Result<(Mutex<File>, Header), Error> {
     let file = Mutex::new(envelope::open(path)?);
-    let header = read_value(&mut envelope::body(&file))
+    let BufferedHeader { header } = read_value(&mut envelope::body(&file))
         .map_err(|cause| file_error(path, format!("it is damaged: {cause}")))?;
     Ok((file, header))
 }
@@ -115,7 +124,7 @@ impl Resumed {
             )));
         }
         let mut body = envelope::body(&self.file);
-        read_value::<Header>(&mut body).map_err(refuse)?;
+        read_value::<BufferedHeader>(&mut body).map_err(refuse)?;
         initializer.skip_to(self.header.progress);
         let mut unfilled: Vec<_> = initializer.tables().into_iter().enumerate().collect();
         unfilled.retain(|(_, table)| table.role != Role::Log);
