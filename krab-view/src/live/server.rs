@@ -1,5 +1,6 @@
 //! HTTP and WebSocket, for this machine's own pages only.
 
+use std::convert::Infallible;
 use std::io;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -7,14 +8,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{SyncSender, TrySendError};
 use std::time::Duration;
 
-use axum::Router;
-use axum::body::Bytes;
-use axum::extract::ws::{Message, WebSocket, WebSocketUpgrade};
-use axum::extract::{Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
-use axum::middleware::{Next, from_fn};
-use axum::response::{Html, IntoResponse, Response};
-use axum::routing::get;
+use futures_util::{SinkExt, StreamExt};
+use http_body_util::Full;
+use hyper::body::{Bytes, Incoming};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{HeaderMap, Method, Request, StatusCode, header};
+use hyper_tungstenite::HyperWebsocketStream;
+use hyper_tungstenite::tungstenite::Message;
+use hyper_tungstenite::tungstenite::protocol::WebSocketConfig;
+use hyper_util::rt::TokioIo;
 use tokio::sync::{Semaphore, mpsc, watch};
 
 use crate::page::page;
@@ -49,6 +52,8 @@ impl Outbox {
     }
 }
 
+type Response = hyper::Response<Full<Bytes>>;
+
 struct Shared {
     events: SyncSender<ClientEvent>,
     next_page_id: AtomicU64,
@@ -66,16 +71,57 @@ pub(super) fn start(
         next_page_id: AtomicU64::new(0),
         page_slots: Semaphore::new(MAX_PAGES).into(),
     };
-    let home = || async {
-        ([(header::X_FRAME_OPTIONS, "DENY"), (header::CACHE_CONTROL, "no-store")], Html(page("")))
-    };
-    let routes = Router::new().route("/", get(home)).route("/live", get(upgrade));
-    let routes = routes.layer(from_fn(guard)).with_state(Arc::new(shared));
-    let serve = async { axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await };
+    let listener = runtime.block_on(async { tokio::net::TcpListener::from_std(listener) })?;
+    let serve = accept_all(listener, Arc::new(shared));
     std::thread::Builder::new()
         .name("krab-page".to_owned())
         .spawn(move || runtime.block_on(serve))
         .map(drop)
+}
+
+async fn accept_all(listener: tokio::net::TcpListener, shared: Arc<Shared>) {
+    loop {
+        // Accepting fails while the process is out of file descriptors, which may pass.
+        let Ok((stream, _)) = listener.accept().await else {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        let shared = shared.clone();
+        let service = service_fn(move |request| {
+            std::future::ready(Ok::<_, Infallible>(respond(request, &shared)))
+        });
+        tokio::spawn(
+            http1::Builder::new().serve_connection(TokioIo::new(stream), service).with_upgrades(),
+        );
+    }
+}
+
+fn respond(request: Request<Incoming>, shared: &Arc<Shared>) -> Response {
+    if !is_own(request.headers()) {
+        return plain(StatusCode::FORBIDDEN, "Open this page at 127.0.0.1 or localhost.");
+    }
+    let is_get = [Method::GET, Method::HEAD].contains(request.method());
+    match request.uri().path() {
+        "/" if is_get => home(),
+        "/live" if is_get => upgrade(request, shared.clone()),
+        "/" | "/live" => plain(StatusCode::METHOD_NOT_ALLOWED, ""),
+        _ => plain(StatusCode::NOT_FOUND, ""),
+    }
+}
+
+fn plain(status: StatusCode, text: &'static str) -> Response {
+    let head = hyper::Response::builder()
+        .status(status)
+        .header(header::CONTENT_TYPE, "text/plain; charset=utf-8");
+    head.body(text.into()).expect("the headers are valid")
+}
+
+fn home() -> Response {
+    let head = hyper::Response::builder()
+        .header(header::CONTENT_TYPE, "text/html; charset=utf-8")
+        .header(header::X_FRAME_OPTIONS, "DENY")
+        .header(header::CACHE_CONTROL, "no-store");
+    head.body(page("").into()).expect("the headers are valid")
 }
 
 /// Whether a request comes from this machine's own page. Any port will do, as a tunnel may end at
@@ -93,31 +139,29 @@ fn is_own(headers: &HeaderMap) -> bool {
         && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"))
 }
 
-async fn guard(request: Request, next: Next) -> Response {
-    match is_own(request.headers()) {
-        true => next.run(request).await,
-        false => {
-            (StatusCode::FORBIDDEN, "Open this page at 127.0.0.1 or localhost.").into_response()
-        }
-    }
-}
-
-async fn upgrade(State(shared): State<Arc<Shared>>, socket: WebSocketUpgrade) -> Response {
-    let Ok(slot) = shared.page_slots.clone().try_acquire_owned() else {
-        return (StatusCode::SERVICE_UNAVAILABLE, "Too many pages are open; close one.")
-            .into_response();
+fn upgrade(request: Request<Incoming>, shared: Arc<Shared>) -> Response {
+    let limit = Some(MAX_MESSAGE_BYTES);
+    let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
+    let is_upgrade = hyper_tungstenite::is_upgrade_request(&request);
+    let (true, Ok((response, socket))) =
+        (is_upgrade, hyper_tungstenite::upgrade(request, Some(config)))
+    else {
+        return plain(StatusCode::BAD_REQUEST, "This address takes only WebSocket connections.");
     };
-    socket.max_message_size(MAX_MESSAGE_BYTES).max_frame_size(MAX_MESSAGE_BYTES).on_upgrade(
-        async move |socket| {
-            let page_id = shared.next_page_id.fetch_add(1, Relaxed);
-            relay(socket, page_id, &shared.events).await;
-            deliver(&shared.events, ClientEvent::Closed(page_id)).await;
-            drop(slot);
-        },
-    )
+    let Ok(slot) = shared.page_slots.clone().try_acquire_owned() else {
+        return plain(StatusCode::SERVICE_UNAVAILABLE, "Too many pages are open; close one.");
+    };
+    tokio::spawn(async move {
+        let Ok(socket) = socket.await else { return };
+        let page_id = shared.next_page_id.fetch_add(1, Relaxed);
+        relay(socket, page_id, &shared.events).await;
+        deliver(&shared.events, ClientEvent::Closed(page_id)).await;
+        drop(slot);
+    });
+    response
 }
 
-async fn relay(mut socket: WebSocket, page_id: u64, events: &SyncSender<ClientEvent>) {
+async fn relay(mut socket: HyperWebsocketStream, page_id: u64, events: &SyncSender<ClientEvent>) {
     let (frame, mut frames) = watch::channel(Bytes::new());
     let (notices, mut unsent) = mpsc::channel(MAX_NOTICES);
     deliver(events, ClientEvent::Opened(page_id, Outbox { frame, notices })).await;
@@ -127,7 +171,7 @@ async fn relay(mut socket: WebSocket, page_id: u64, events: &SyncSender<ClientEv
             biased;
             Some(notice) = unsent.recv() => notice,
             Ok(()) = frames.changed() => Message::Binary(frames.borrow_and_update().clone()),
-            received = socket.recv() => {
+            received = socket.next() => {
                 match received {
                     Some(Ok(Message::Text(text))) => deliver(events, ClientEvent::Received(page_id, text.to_string())).await,
                     Some(Ok(Message::Ping(_) | Message::Pong(_))) => {}

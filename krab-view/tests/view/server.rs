@@ -84,6 +84,26 @@ fn only_this_machines_own_pages_are_answered() {
 }
 
 #[test]
+fn each_route_answers_with_its_status() {
+    let address = serve();
+    for (request, status) in [
+        ("GET /?a=1", 200),
+        ("HEAD /", 200),
+        ("POST /", 405),
+        ("GET /live", 400),
+        ("GET /other", 404),
+    ] {
+        let (mut stream, mut answer) = (stream(address), String::new());
+        write!(stream, "{request} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n")
+            .unwrap();
+        stream.read_to_string(&mut answer).unwrap();
+        assert!(answer.starts_with(&format!("HTTP/1.1 {status}")), "{request}");
+        assert_eq!(answer.contains("x-frame-options: DENY"), status == 200, "{request}");
+        assert_eq!(answer.contains("<canvas"), request == "GET /?a=1", "{request}");
+    }
+}
+
+#[test]
 fn bad_messages_do_not_end_the_run() {
     let address = serve();
     let open = || connect(address, &format!("http://{address}")).unwrap();
