@@ -46,7 +46,7 @@ pub mod state {
         BLOCK_ROWS, Block, Blocks, Field, Hasher, MAX_DEPTH, PackRange, Packed, Part, PartKind,
         Shape, Sink, Token, damaged, pack, pack_rows, unpack_one,
     };
-    pub use crate::snapshot::{Attributes, Role, State, StateTable};
+    pub use crate::snapshot::{Attributes, Role, State, StateTable, attributes};
 }
 
 /// A world or an experiment that is split over several processes.

@@ -3,7 +3,7 @@
 use bevy_ecs::world::World;
 use rayon::slice::ParallelSliceMut;
 
-use super::table::{Attributes, Role, StateTable, TableAdapter};
+use super::table::{Attributes, Role, StateTable, TableAdapter, attributes};
 use crate::encoding::{Blocks, Sink, damaged};
 use crate::lifecycle::{Population, Turnover};
 
@@ -20,8 +20,10 @@ impl TableAdapter for KindAdapter {
         let Turnover { births, deaths } = &counts[self.0].last_step;
         let deaths = phase_names.iter().zip(deaths).filter(|(_, count)| **count > 0);
         let deaths = deaths.map(|(phase, &count)| (format!("{DEATHS_IN}{phase}"), count as u64));
+        let mut attributes = attributes(&[(BIRTHS, *births as u64)]);
+        attributes.extend(deaths);
         StateTable {
-            attributes: deaths.chain([(BIRTHS.to_owned(), *births as u64)]).collect(),
+            attributes,
             placements: store.placements(self.0),
             ..StateTable::new(Role::Agents, store.parts(self.0))
         }

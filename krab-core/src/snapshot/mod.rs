@@ -7,5 +7,5 @@ mod table;
 
 pub(crate) use self::agents::KindAdapter;
 pub(crate) use self::registry::{HashResource, StateRegistry};
-pub use self::table::{Attributes, Role, State, StateTable};
+pub use self::table::{Attributes, Role, State, StateTable, attributes};
 pub(crate) use self::table::{ResourceAdapter, StateAdapter, TableAdapter};

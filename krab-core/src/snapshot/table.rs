@@ -43,6 +43,13 @@ impl StateTable {
 /// Numbers by name, such as a layer's `width`.
 pub type Attributes = BTreeMap<String, u64>;
 
+/// Attributes from their names and values. Collecting them would compile a sort at each call.
+pub fn attributes(pairs: &[(&str, u64)]) -> Attributes {
+    let mut all = Attributes::new();
+    all.extend(pairs.iter().map(|&(name, value)| (name.to_owned(), value)));
+    all
+}
+
 /// The sort of data that a [`StateTable`] holds. Checkpoints store the names of these variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]

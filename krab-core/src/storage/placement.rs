@@ -22,6 +22,7 @@ pub trait Place: Component {
     fn bounds(world: &World) -> Option<[Coordinates; 2]>;
 
     /// Line segments to draw beneath the agents, such as the edges of a box or the roads of a map.
+    /// Like the bounds, they are read once for each run.
     fn background(_world: &World) -> Vec<[Coordinates; 2]> {
         Vec::new()
     }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use krab_core::Error;
-use krab_core::plugin::state::{Block, Packed, Part, PartKind, Role, StateTable, pack};
+use krab_core::plugin::state::{Block, Packed, Part, PartKind, Role, StateTable, attributes, pack};
 use krab_fields::Cell;
 
 use super::loaded::{LoadedFile, LoadedInputs};
@@ -32,8 +32,7 @@ pub(super) fn read(
         None => Some(from_matrix(path, &parts[1], &mut loaded_file, &mut loaded.warnings)?),
     };
     if let Some((width, height)) = size {
-        loaded_file.attributes =
-            [("width".to_owned(), width.into()), ("height".to_owned(), height.into())].into();
+        loaded_file.attributes = attributes(&[("width", width.into()), ("height", height.into())]);
         let differs = |other: &&LoadedFile| {
             other.lines.is_empty() && other.attributes != loaded_file.attributes
         };

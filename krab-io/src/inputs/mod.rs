@@ -97,8 +97,9 @@ impl Inputs {
     }
 
     fn with(mut self, target: InputTarget, name: &str, path: &Path) -> Self {
-        self.files.push(InputArgument { target, name: name.to_owned(), path: path.to_owned() });
-        self.files.sort_by_key(|argument| argument.target);
+        let index = self.files.partition_point(|argument| argument.target <= target);
+        self.files
+            .insert(index, InputArgument { target, name: name.to_owned(), path: path.to_owned() });
         self
     }
 

@@ -43,7 +43,9 @@ impl MemoryRecorder {
         sim: &mut Simulation,
     ) -> Result<BTreeMap<String, MemoryTable>, Error> {
         self.sampler.take_last(sim, &mut destination(&self.sampler.plan, &mut self.tables))?;
-        Ok(self.sampler.plan.into_iter().map(|table| table.name).zip(self.tables).collect())
+        let mut by_name = BTreeMap::new();
+        by_name.extend(self.sampler.plan.into_iter().map(|table| table.name).zip(self.tables));
+        Ok(by_name)
     }
 }
 

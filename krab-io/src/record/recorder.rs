@@ -1,5 +1,6 @@
 //! Records a run's tables in a folder, anew or from where a checkpoint left them.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use krab_core::plugin::front_end::warn;
@@ -73,7 +74,9 @@ impl FolderRecorder {
             let columns = file.layout.columns.iter().map(|column| column.name.clone()).collect();
             (file.name.clone(), RecordedTable { columns, mark })
         });
-        Ok(RecordingState { tables: tables.collect(), ..self.state.clone() })
+        let mut state = RecordingState { tables: BTreeMap::new(), ..self.state.clone() };
+        state.tables.extend(tables);
+        Ok(state)
     }
 
     /// Adds the last step to the tables that were not due at it, and gives the final state hash. No

@@ -12,7 +12,7 @@ use super::EventId;
 use super::queue::{HeapEntry, Queue, Repeat, ScheduledEvent};
 use crate::base::Data;
 use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, damaged, pack, pack_rows};
-use crate::snapshot::{Attributes, Role, State, StateTable, TableAdapter};
+use crate::snapshot::{Attributes, Role, State, StateTable, TableAdapter, attributes};
 use crate::storage::AgentId;
 
 const NEXT_SEQUENCE: &str = "next_sequence";
@@ -25,7 +25,7 @@ impl State for Queue {
     }
 
     fn attributes(&self) -> Attributes {
-        [(NEXT_SEQUENCE.to_owned(), self.next_sequence)].into()
+        attributes(&[(NEXT_SEQUENCE, self.next_sequence)])
     }
 
     fn hash(&self) -> u64 {

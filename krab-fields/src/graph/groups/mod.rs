@@ -9,7 +9,8 @@ use krab_core::plugin::memory::{FixedMap, Reservation};
 use krab_core::plugin::random::below;
 use krab_core::plugin::space::{Context, context, declare_state};
 use krab_core::plugin::state::{
-    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, damaged, pack, pack_rows,
+    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, attributes, damaged, pack,
+    pack_rows,
 };
 use krab_core::plugin::tasks::{reduce_tasks, sum_tasks};
 use krab_core::{AgentId, Builder, Data, Lookup, Stream, Summable};
@@ -377,7 +378,7 @@ impl<G: Data> State for Groups<G> {
     }
 
     fn attributes(&self) -> Attributes {
-        [(NEXT_ID.to_owned(), self.next_id)].into()
+        attributes(&[(NEXT_ID, self.next_id)])
     }
 
     fn save(&self, sink: &mut Sink<'_>) {

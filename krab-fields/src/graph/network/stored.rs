@@ -2,7 +2,7 @@
 
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::state::{
-    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, pack, pack_rows,
+    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, attributes, pack, pack_rows,
 };
 use krab_core::plugin::tasks::reduce_tasks;
 use krab_core::{AgentId, Data, Error, ErrorKind};
@@ -18,7 +18,7 @@ impl<E: Data + Clone> State for Network<E> {
     }
 
     fn attributes(&self) -> Attributes {
-        [("directed".to_owned(), self.is_directed().into())].into()
+        attributes(&[("directed", self.is_directed().into())])
     }
 
     fn hash(&self) -> u64 {

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::state::{
-    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, damaged, pack, pack_rows,
+    Attributes, Blocks, Hasher, Part, PartKind, Role, Sink, State, attributes, damaged, pack,
+    pack_rows,
 };
 use krab_core::plugin::tasks::reduce_tasks;
 use krab_core::{Data, Error, ErrorKind};
@@ -16,7 +17,7 @@ use super::{CELLS_PER_TASK, Layer};
 use crate::grid::geometry::{Cell, Grid};
 
 fn size(grid: Grid) -> Attributes {
-    [("width".to_owned(), grid.width().into()), ("height".to_owned(), grid.height().into())].into()
+    attributes(&[("width", grid.width().into()), ("height", grid.height().into())])
 }
 
 fn require_size(grid: Grid, attributes: &Attributes) {
