@@ -139,6 +139,6 @@ fn it_is_drawn_with_its_agents() {
     };
     let (backdrop, first_kind) = (colour_at(5, 5), [0, 114, 178]);
     assert_eq!(colour_at(3, 7), first_kind);
-    assert_ne!(colour_at(4, 2), backdrop);
+    assert_ne!(colour_at(6, 7), backdrop);
     assert_eq!(colour_at(6, 2), backdrop);
 }

@@ -96,12 +96,20 @@ fn ants() {
     assert_splits(antsforaging::model().dim(31), 60);
 }
 
+const VARIANTS: [Params; 3] = [
+    Params { wraps: true, crowds: false },
+    Params { wraps: true, crowds: true },
+    Params { wraps: false, crowds: true },
+];
+
 #[test]
-fn all_that_can_be_split() {
-    for (wraps, crowds) in [(true, false), (true, true), (false, true)] {
-        assert_splits(meadow().params(Params { wraps, crowds }), 52);
-        assert_splits(sea().params(Params { wraps, crowds }), 52);
-    }
+fn all_that_can_be_split_on_a_grid() {
+    VARIANTS.into_iter().for_each(|params| assert_splits(meadow().params(params), 52));
+}
+
+#[test]
+fn all_that_can_be_split_on_a_plane() {
+    VARIANTS.into_iter().for_each(|params| assert_splits(sea().params(params), 52));
 }
 
 #[test]
