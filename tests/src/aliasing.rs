@@ -54,6 +54,11 @@ refused! {
         "let load = scene.write::<Load>(id);" => "scene.write::<Load>(id);" => "drop(load);";
     AnIdWritten "E0271":
         "" => "fn other(_: Agents<Ant, &mut krab::Is<Ant>>) {}" => "";
+    ASceneSharedByAPass "E0277":
+        "ants.par_each(|_, _| {" => "scene.get::<Load>(id);" => "});";
+    ASpawnerSentToAnotherThread "E0277":
+        "fn other(spawner: Spawner) { std::thread::scope(|threads| {"
+        => "threads.spawn(move || drop(spawner));" => "}); }";
     AMemberStored "E0277":
         "" => "#[derive(Component)] struct Friend(Member);" => "";
 }

@@ -98,6 +98,7 @@ impl Default for GreatestRank {
     }
 }
 
+#[doc(hidden)]
 impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
     type Total = Option<N::Value>;
     type Sum = GreatestRank;
@@ -124,6 +125,7 @@ impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
 /// A [`Summable`] whose total is the mean of the terms that are not `None`.
 pub struct Mean<N>(pub N);
 
+#[doc(hidden)]
 impl<N: Number> Summable for Mean<N> {
     type Total = Option<f64>;
     type Sum = (i128, ExactSum);

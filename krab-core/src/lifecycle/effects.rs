@@ -1,6 +1,9 @@
 //! The effects of a phase that are handled after it: its agents' requests, and its deaths.
 #![expect(unsafe_code, reason = "bevy's `SystemParam` is an unsafe trait")]
 
+use std::marker::PhantomData;
+use std::sync::MutexGuard;
+
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::system::{Res, SystemAccess, SystemMeta, SystemParam, SystemParamValidationError};
@@ -16,6 +19,8 @@ use crate::storage::{AgentId, IdColumns};
 pub struct PhaseEffects<'w> {
     pub(crate) population: &'w Population,
     ids: IdColumns<'w>,
+    /// Keeps a `Spawner` on its phase's thread, as the order of its calls decides ids.
+    not_send: PhantomData<MutexGuard<'w, ()>>,
 }
 
 impl PhaseEffects<'_> {
@@ -74,6 +79,6 @@ unsafe impl SystemParam for PhaseEffects<'_> {
                 IdColumns::of_system(world),
             )
         };
-        Ok(PhaseEffects { population: resource.into_inner().get(), ids })
+        Ok(PhaseEffects { population: resource.into_inner().get(), ids, not_send: PhantomData })
     }
 }

@@ -132,6 +132,7 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     }
 }
 
+#[doc(hidden)]
 impl<Ks: Kinds, P: Position> IncrementalIndex for LiveSpace<Ks, P> {
     type Kinds = Ks;
     type Place = P;

@@ -7,6 +7,8 @@ mod param;
 mod turn_order;
 mod turns;
 
+use std::marker::PhantomData;
+
 pub(crate) use self::indexes::IndexSlot;
 use self::indexes::SceneIndexes;
 pub use self::indexes::{IncrementalIndex, incremental_index};
@@ -68,6 +70,8 @@ pub struct Scene<'w> {
     acting: Option<AgentId>,
     /// Whether any agent has died or fallen asleep, so that its turn may have to be skipped.
     may_skip_turns: bool,
+    /// Keeps the scene on one thread.
+    not_send_or_sync: PhantomData<*const ()>,
 }
 
 /// What scenes keep from one phase to the next. Only a scene's parameter accesses it from a system.

@@ -1,6 +1,8 @@
 //! `Scene` as a bevy system parameter.
 #![expect(unsafe_code, reason = "bevy's `SystemParam` is an unsafe trait")]
 
+use std::marker::PhantomData;
+
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::system::{ResMut, SystemAccess, SystemMeta, SystemParam, SystemParamValidationError};
@@ -66,6 +68,7 @@ unsafe impl SystemParam for Scene<'_> {
             spare_order,
             acting: None,
             may_skip_turns: false,
+            not_send_or_sync: PhantomData,
         })
     }
 }

@@ -175,6 +175,7 @@ impl RequestBody for EventRequest {
 }
 
 /// An `EventId` as a request cancels that event.
+#[doc(hidden)]
 impl RequestBody for EventId {
     fn undeclared() -> String {
         NO_EVENTS.to_owned()

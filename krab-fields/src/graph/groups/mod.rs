@@ -369,6 +369,7 @@ impl<G: Data> IndexMut<GroupId> for Groups<G> {
     }
 }
 
+#[doc(hidden)]
 impl<G: Data> State for Groups<G> {
     const ROLE: Role = Role::Hypergraph;
 

@@ -9,6 +9,7 @@ use krab_core::{AgentId, Data, Error, ErrorKind};
 
 use super::{End, Network};
 
+#[doc(hidden)]
 impl<E: Data + Clone> State for Network<E> {
     const ROLE: Role = Role::Network;
 

@@ -111,6 +111,7 @@ impl<K: Kind> LiveBags<K> {
     }
 }
 
+#[doc(hidden)]
 impl<K: Kind> IncrementalIndex for LiveBags<K> {
     type Kinds = K;
     type Place = Cell;

@@ -34,6 +34,7 @@ fn require_size(grid: Grid, attributes: &Attributes) {
     }
 }
 
+#[doc(hidden)]
 impl<T: Data + Default> State for Layer<T> {
     const ROLE: Role = Role::Layer;
 
@@ -82,6 +83,7 @@ impl<T: Data + Default> State for Layer<T> {
     }
 }
 
+#[doc(hidden)]
 impl<T: Data + Default> State for SparseLayer<T> {
     const ROLE: Role = Role::SparseLayer;
 
