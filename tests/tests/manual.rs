@@ -28,9 +28,7 @@ fn the_tutorial_shows_the_whole_template() {
         assert_eq!(shown_in_tutorial(file), read(file), "{file}");
     }
     let manifest = read("template/Cargo.toml");
-    // The tutorial links to the long table of packages at the end.
-    let end = manifest.find("\n# Crates that do little work").unwrap();
-    let tail = &manifest[manifest.find("[features]").unwrap()..end];
+    let tail = &manifest[manifest.find("[features]").unwrap()..];
     assert_eq!(shown_in_tutorial("template/Cargo.toml"), tail);
 }
 
