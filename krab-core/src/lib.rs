@@ -27,7 +27,8 @@
 //! | Kind | A type of agent, like a NetLogo breed |
 //! | Phase | A named function that runs as one stage of a step |
 //! | Pass | A parallel loop over the agents of one kind, inside a phase |
-//! | Scene | Access to all agents on one thread, for sequential activation |
+//! | Scene | Access to all agents, for sequential activation |
+//! | Round | A loop in which agents take turns one at a time. A parallel round runs independent turns at once |
 //! | Row | One agent's slot in its kind's table |
 //! | Chunk | The consecutive rows that one parallel task works on |
 //! | Settling | The end of a step, when newborns get ids and rows, and dead rows are freed |
@@ -66,11 +67,14 @@ mod storage;
 
 pub use krab_macros::{Choice, Component, Constant, Data, Kind, Parameters, Resource};
 
-pub use self::access::{Agents, Census, Me, Newcomer, Past, Scene, Spawner};
+pub use self::access::{
+    Agents, Census, FullAccess, Me, Newcomer, Partners, Past, Reach, ReadAccess, Scene,
+    SceneAccess, Shareable, Spawner, Turn, TurnAccess,
+};
 pub use self::base::{Amount, Data, Error, ErrorKind, Metric, Number, Stream, Summable};
 pub use self::context::{Clock, ModelRng, Size};
 pub use self::encoding::StateHash;
-pub use self::messaging::{Agenda, Event, EventId, Log, Mail, When};
+pub use self::messaging::{Agenda, AgendaView, Event, EventId, Log, LogView, Mail, When};
 pub use self::model::{
     Builder, Check, Model, NoParams, Parameters, PhaseOptions, Settings, Simulation, VectorWidth,
 };

@@ -25,15 +25,17 @@ mod scene;
 #[cfg(feature = "petgraph")]
 pub use petgraph;
 
-pub use self::base::{Edges, Real};
+pub use self::base::{Edges, QueryResults, Real, Snapshot};
 pub use self::continuous::{
     Lanes, LiveSpace, Mask, Near, Neighbour, NeighbourSum, Plane, Point, Point3, Position, Region,
     Space, Terms, Vec2, Vec3,
 };
 pub use self::declare::Fields;
-pub use self::graph::{Direction, Edge, Group, GroupId, Groups, Network, Ties, Topology};
+pub use self::graph::{
+    Direction, Edge, Group, GroupId, Groups, Network, NetworkView, Ties, Topology,
+};
 pub use self::grid::{
-    BagGrid, Bids, Candidates, Cell, Deposits, Grid, Layer, LiveBags, Lot, MAX_CELLS,
-    Neighbourhood, Occupancy, Occupants, Patch, SparseLayer, Winners,
+    BagGrid, Bids, Candidates, Cell, Deposits, Grid, Layer, LayerView, LiveBags, Lot, MAX_CELLS,
+    Neighbourhood, Occupancy, Occupants, Patch, SparseLayer, SparseLayerView, Winners,
 };
 pub use self::scene::SceneFields;

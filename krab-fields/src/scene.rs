@@ -1,7 +1,7 @@
 //! How a scene reads the spaces.
 
 use krab_core::plugin::space::{Seal, incremental_index};
-use krab_core::{Kind, Kinds, Scene};
+use krab_core::{Kind, Kinds, Scene, SceneAccess};
 
 use crate::continuous::{LiveSpace, Point, Position};
 use crate::grid::{LiveBags, LiveOccupants, Occupants};
@@ -28,7 +28,7 @@ pub trait SceneFields {
     fn space_in<Ks: Kinds, P: Position>(&self) -> &LiveSpace<Ks, P>;
 }
 
-impl SceneFields for Scene<'_> {
+impl<A: SceneAccess> SceneFields for Scene<'_, A> {
     const SEAL: Seal = Seal;
 
     #[inline]

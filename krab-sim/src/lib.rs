@@ -7,7 +7,7 @@
 //! |---|---|
 //! | Declare a model | [`Model`], [`Builder`], [`Kind`](trait@Kind), [`Parameters`](trait@Parameters) |
 //! | Let agents act all at once | [`Agents`], [`Me`], [`Spawner`], [`Past`], [`Mail`] |
-//! | Let them act one at a time | [`Scene`], [`Agenda`] |
+//! | Let them act one at a time | [`Scene`], its parallel rounds ([`Scene::par_each_shuffled`]), [`Agenda`] |
 //! | Put them on grids, in continuous space or in networks | [`spaces`] |
 //! | Run it | [`run`] for the command line, [`Simulation`] from code |
 //! | Read and write tables and checkpoints | [`files`] |
@@ -49,11 +49,12 @@ mod tracy;
 /// and all else that the prelude leaves out.
 pub use bevy_ecs;
 pub use krab_core::{
-    __derive, Agenda, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice, Clock,
-    Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, Is, Kind, Kinds, Log,
-    Lookup, Mail, Me, Member, Metric, Model, ModelRng, Newcomer, NoParams, Number, Outcome,
-    Parameters, Past, PhaseOptions, Resource, Rule, Scene, Settings, Simulation, Size, Spawner,
-    StateHash, Stream, Summable, VectorWidth, When,
+    __derive, Agenda, AgendaView, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice,
+    Clock, Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, FullAccess, Is,
+    Kind, Kinds, Log, LogView, Lookup, Mail, Me, Member, Metric, Model, ModelRng, Newcomer,
+    NoParams, Number, Outcome, Parameters, Partners, Past, PhaseOptions, Reach, ReadAccess,
+    Resource, Rule, Scene, SceneAccess, Settings, Shareable, Simulation, Size, Spawner, StateHash,
+    Stream, Summable, Turn, TurnAccess, VectorWidth, When,
 };
 /// The version of petgraph that [`Network::to_petgraph`](spaces::Network::to_petgraph) uses.
 #[cfg(feature = "petgraph")]
@@ -73,10 +74,10 @@ pub use self::tracy::Tracy;
 pub mod spaces {
     pub use krab_fields::{
         BagGrid, Bids, Candidates, Cell, Deposits, Direction, Edge, Edges, Fields, Grid, Group,
-        GroupId, Groups, Lanes, Layer, LiveBags, LiveSpace, Lot, Mask, Near, Neighbour,
-        NeighbourSum, Neighbourhood, Network, Occupancy, Occupants, Patch, Plane, Point, Point3,
-        Position, Real, Region, SceneFields, Space, SparseLayer, Terms, Ties, Topology, Vec2, Vec3,
-        Winners,
+        GroupId, Groups, Lanes, Layer, LayerView, LiveBags, LiveSpace, Lot, Mask, Near, Neighbour,
+        NeighbourSum, Neighbourhood, Network, NetworkView, Occupancy, Occupants, Patch, Plane,
+        Point, Point3, Position, QueryResults, Real, Region, SceneFields, Snapshot, Space,
+        SparseLayer, SparseLayerView, Terms, Ties, Topology, Vec2, Vec3, Winners,
     };
 }
 
@@ -110,13 +111,13 @@ pub mod prelude {
     pub use crate::spaces::Neighbourhood::{Hex, Moore, VonNeumann};
     pub use crate::spaces::{
         BagGrid, Cell, Direction, Edges, Fields, Grid, GroupId, Groups, Lanes, Layer,
-        Neighbourhood, Network, Occupancy, Plane, Point, Point3, Region, SceneFields, Space,
-        SparseLayer, Ties, Topology, Vec2, Vec3,
+        Neighbourhood, Network, Occupancy, Plane, Point, Point3, QueryResults, Region, SceneFields,
+        Space, SparseLayer, Ties, Topology, Vec2, Vec3,
     };
     pub use crate::view::{Colour, Glyph, Looks, WithLooks};
     pub use crate::{
         Agenda, AgentId, Agents, Builder, Census, Choice, Clock, Component, Constant, Data, Event,
         EventId, Kind, Log, Mail, Me, Member, Model, ModelRng, Newcomer, NoParams, Parameters,
-        Past, Resource, Scene, Simulation, Size, Spawner, Stream, When,
+        Past, Resource, Scene, SceneAccess, Simulation, Size, Spawner, Stream, When,
     };
 }

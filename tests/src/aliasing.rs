@@ -59,6 +59,25 @@ refused! {
     ASpawnerSentToAnotherThread "E0277":
         "fn other(spawner: Spawner) { std::thread::scope(|threads| {"
         => "threads.spawn(move || drop(spawner));" => "}); }";
+    ACounterSharedByARound "E0594":
+        "let mut count = 0; scene.par_each_shuffled::<Ant>(Grid::new(9, 9, Edges::Torus).reach(1), |_, _, _| {"
+        => "count += 1;" => "});";
+    ALayerWrittenPastItsView "E0596":
+        "scene.par_each_shuffled::<Ant>(Grid::new(9, 9, Edges::Torus).reach(1), |_, _, _| {"
+        => "food[Cell::new(0, 0)].0 = 1;" => "});";
+    AComponentKeptBeyondATurnOfARound "E0521":
+        "let kept = std::sync::Mutex::new(Vec::<&mut Load>::new());
+        scene.par_each_shuffled::<Ant>(Grid::new(9, 9, Edges::Torus).reach(1), |scene, me, _| {"
+        => "kept.lock().unwrap().push(scene.write(me));" => "});";
+    AViewSentToAnotherThread "E0277":
+        "scene.par_each_shuffled_with::<Ant, _>(Grid::new(9, 9, Edges::Torus).reach(1), &mut food, |_, _, _, food| {
+        std::thread::scope(|threads| {" => "threads.spawn(|| food.get(Cell::new(0, 0)).is_some());" => "}); });";
+    ARoundWithinATurn "E0599":
+        "scene.par_each_shuffled::<Ant>(Grid::new(9, 9, Edges::Torus).reach(1), |scene, _, _| {"
+        => "scene.each_shuffled::<Ant>(|_, _, _| {});" => "});";
+    AChoiceThatWrites "E0596":
+        "scene.par_each_with_partners::<Ant, _, _>((), |scene, me, _, ()| {"
+        => "scene.write::<Load>(me).0 = 1;" => "}, |_, _, _, (), ()| {});";
     AMemberStored "E0277":
         "" => "#[derive(Component)] struct Friend(Member);" => "";
 }

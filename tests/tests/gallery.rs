@@ -44,8 +44,14 @@ fn assert_resumes<P: Parameters>(model: Model<P>) {
 fn the_state_and_the_tables_are_those_of_an_unbroken_run() {
     assert_resumes(antsforaging::model());
     assert_resumes(boltzmann::model());
+    assert_resumes(
+        civilviolence::model()
+            .dim(160)
+            .params(civilviolence::Params { vision: 1, ..Default::default() }),
+    );
     assert_resumes(flockers::model().agents(5000).dim(220));
     assert_resumes(forestfire::model());
+    assert_resumes(opinions::model());
     assert_resumes(schelling::model());
     assert_resumes(sugarscape::model());
     assert_resumes(virusnetwork::model());

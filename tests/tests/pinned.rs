@@ -38,6 +38,18 @@ fn the_examples_end_in_the_same_states() {
     );
 }
 
+/// The populations are large enough for tiles and for windows.
+#[test]
+fn parallel_rounds_take_the_same_order() {
+    fn hash<P: Parameters>(model: Model<P>) -> String {
+        let mut sim = model.seed(7).threads(2).build().unwrap();
+        sim.run(2).unwrap();
+        sim.state_hash().unwrap().to_string()
+    }
+    let hashes = [hash(civilviolence::model().dim(260)), hash(opinions::model().agents(70_000))];
+    assert_eq!(hashes, ["6d900f56e498c233", "55bcac36b6a78558"]);
+}
+
 /// Its draws go through the platform's `ln` and `exp`.
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]

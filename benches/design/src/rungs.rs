@@ -1,4 +1,5 @@
-//! The list of rungs. Each is WolfSheepGrass or Flockers with one part of the design taken away.
+//! The list of rungs. Each is WolfSheepGrass or Flockers with one part of the design taken away, or
+//! measures the serial share of a model.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -32,7 +33,7 @@ pub(crate) struct Outcome {
 
 type Rung = fn(Sizes) -> Result<Outcome, Error>;
 
-pub(crate) const RUNGS: [(&str, Rung); 17] = [
+pub(crate) const RUNGS: [(&str, Rung); 19] = [
     ("design", |sizes| sizes.run(wolfsheepgrass::model())),
     ("one_thread", |sizes| Sizes { threads: 1, ..sizes }.run(wolfsheepgrass::model())),
     ("one_lock", |sizes| sizes.run(with_bags(Locking::WholeGrid, Clearing::Parallel))),
@@ -53,6 +54,8 @@ pub(crate) const RUNGS: [(&str, Rung); 17] = [
     ("flock_128", |sizes| sizes.run(flockers::model().vector_width(VectorWidth::Bits128))),
     ("flock_scalar", |sizes| sizes.run(scalar_flock::model())),
     ("flock_serial_share", |sizes| serial_share::measure(sizes, flockers::model())),
+    ("tiles_serial_share", |sizes| serial_share::measure(sizes, civilviolence::model())),
+    ("partners_serial_share", |sizes| serial_share::measure(sizes, opinions::model())),
 ];
 
 impl Sizes {

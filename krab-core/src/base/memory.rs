@@ -84,6 +84,13 @@ impl Reservation {
         }
     }
 
+    /// Returns all that it has claimed, for items of `bytes_each`.
+    pub(crate) fn release(&mut self, memory: &Memory, bytes_each: usize) {
+        if self.count > 0 {
+            memory.release(std::mem::take(&mut self.count) * bytes_each);
+        }
+    }
+
     #[cold]
     fn grow(&mut self, memory: &Memory, count: usize, bytes_each: usize, what: &str) {
         let with_headroom = count.saturating_add(count / 16);

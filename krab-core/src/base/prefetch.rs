@@ -10,8 +10,9 @@ pub fn prefetch<T>(items: &[T], index: usize) {
     prefetch_at(items.as_ptr().wrapping_add(index));
 }
 
+/// Like [`prefetch`], for any address.
 #[inline(always)]
-pub(crate) fn prefetch_at<T>(address: *const T) {
+pub fn prefetch_at<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 has the instruction, and it never faults.
     unsafe {

@@ -141,6 +141,7 @@ impl Context {
         }
     }
 
+    #[inline]
     pub(crate) fn key(&self, purpose: StreamUse) -> Key {
         self.require_phase();
         Key(self.phase.load(Relaxed)).then(purpose as u64)

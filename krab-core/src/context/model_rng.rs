@@ -42,6 +42,7 @@ pub struct ModelRng<'w> {
 }
 
 impl ModelRng<'_> {
+    #[inline]
     fn stream(&mut self) -> &mut Stream {
         let key = self.clock.0.key(StreamUse::Model);
         self.stream.0.take_if(|(started_for, _)| *started_for != key);
@@ -52,10 +53,12 @@ impl ModelRng<'_> {
 impl TryRng for ModelRng<'_> {
     type Error = Infallible;
 
+    #[inline]
     fn try_next_u32(&mut self) -> Result<u32, Infallible> {
         self.stream().try_next_u32()
     }
 
+    #[inline]
     fn try_next_u64(&mut self) -> Result<u64, Infallible> {
         self.stream().try_next_u64()
     }

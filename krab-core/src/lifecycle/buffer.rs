@@ -101,7 +101,7 @@ impl<K: Kind> AnySpawnBuffer for SpawnBuffer<K> {
 }
 
 impl TaskBuffer {
-    pub(super) fn new(context: Arc<Context>) -> Self {
+    pub(crate) fn new(context: Arc<Context>) -> Self {
         Self {
             parents: Vec::new(),
             spawn_buffers: Vec::new(),
@@ -213,7 +213,7 @@ impl TaskBuffer {
         !self.request_buffers.is_empty()
     }
 
-    pub(super) fn flush_requests(&mut self, queues: &RequestQueues, pass: u32) {
+    pub(crate) fn flush_requests(&mut self, queues: &RequestQueues, pass: u32) {
         self.request_buffers.iter_mut().for_each(|(_, requests)| requests.flush(queues, pass));
     }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use bevy_ecs::system::{ResMut, SystemParam};
 use bevy_ecs::world::World;
 
-use crate::access::{Me, request};
-use crate::base::{Data, Error, Reservation, short_name};
+use crate::access::{Me, Reach, Shareable, TurnLimits, request};
+use crate::base::{Data, Error, Reservation, Seal, short_name};
 use crate::context::Context;
 use crate::encoding::{Blocks, Part, Sink, damaged, pack};
 use crate::lifecycle::{PhaseEffects, Request, RequestBody, sort_requests};
@@ -35,6 +35,41 @@ impl<T: Data> Log<'_, T> {
         if self.log.context.ranks().rank() == 0 {
             self.log.pushed.push(Request { pass, from: AgentId(u64::MAX), body: LogEntry(row) });
         }
+    }
+}
+
+/// A [`Log`] as the turns of a parallel round share it. The rows come in the order of the turns.
+pub struct LogView<T> {
+    rows: Vec<T>,
+}
+
+impl<T> LogView<T> {
+    /// Adds a row.
+    #[inline]
+    pub fn push(&mut self, row: T) {
+        self.rows.push(row);
+    }
+}
+
+#[expect(unsafe_code, reason = "`view` is unsafe for other things that are shared")]
+impl<T: Data> Shareable for Log<'_, T> {
+    type View<'t> = LogView<T>;
+    const SEAL: Seal = Seal;
+    type Source = ();
+    type Changes = Vec<T>;
+
+    fn share(&mut self, _: Option<&Reach>) {}
+
+    unsafe fn view<'t>((): &'t (), _: &'t TurnLimits<'t>) -> LogView<T> {
+        LogView { rows: Vec::new() }
+    }
+
+    fn finish(view: LogView<T>) -> Vec<T> {
+        view.rows
+    }
+
+    fn apply(&mut self, rows: Vec<T>) {
+        rows.into_iter().for_each(|row| self.push(row));
     }
 }
 

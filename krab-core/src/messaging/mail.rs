@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use rayon::prelude::*;
 
-use crate::access::{Me, Scene, request};
+use crate::access::{Me, Scene, SceneAccess, request};
 use crate::base::{CHUNK, Data, Keyed, Reservation, Sorter, bits_for, each_task, short_name};
 use crate::context::Context;
 use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, pack, pack_rows};
@@ -86,10 +86,10 @@ impl Me<'_> {
     }
 }
 
-impl Scene<'_> {
+impl<A: SceneAccess> Scene<'_, A> {
     /// Like [`Me::send`]: the message can be read from the next phase on, not at once.
     pub fn send<M: Data + Clone>(&mut self, from: impl Lookup, to: impl Lookup, message: M) {
-        self.request(from.agent_id(), SendRequest(to.agent_id(), message));
+        self.request(from, SendRequest(to.agent_id(), message));
     }
 }
 

@@ -31,6 +31,14 @@ pub mod space {
     pub use crate::storage::{Coordinates, Misplaced, Place, Placement};
 }
 
+/// Letting the turns of a parallel round use a space, a layer or a network.
+pub mod rounds {
+    pub use crate::access::{
+        Extent, PrefetchStage, ReachShape, TurnArea, TurnLimits, reach_of, require_same_world,
+    };
+    pub use crate::storage::FIRST_PROVISIONAL_ROW;
+}
+
 /// Reading agents by row, and passes whose tasks choose their own rows.
 pub mod agents {
     pub use crate::access::{JoinedRows, PassRows, RowNumbering, member_of, pass, row_of, rows};
@@ -82,7 +90,7 @@ pub mod random {
 pub mod memory {
     pub use crate::base::{
         FixedMap, LOOKAHEAD, Memory, Reservation, bits_for, free_memory, grown_to, in_stages,
-        prefault, prefetch, reserve_prefaulted, set_bits,
+        prefault, prefetch, prefetch_at, reserve_prefaulted, set_bits,
     };
 }
 

@@ -41,6 +41,8 @@ pub(crate) struct Phase {
     pub(crate) steps: Steps,
     pub(crate) runner: SystemRunner<()>,
     has_scene: bool,
+    /// Whether it has a scene and another way to change agents, as a `ParamSet` allows.
+    bypasses_scene: bool,
     /// The indexes it reads.
     indexes_read: Vec<usize>,
     /// The indexes whose sources it may write.
@@ -61,12 +63,14 @@ impl Phase {
             .map_err(|e| e.within(format!("phase `{}`", plan.name)))?;
         let indexes_invalidated =
             (0..indexes.len()).filter(|&i| indexes[i].is_invalidated_by(&runner)).collect();
+        let population = world.register_component::<PopulationResource>();
+        let has_scene = !runner.access.is_exclusive() && runner.may_write(population);
         Ok(Self {
             key: Key::new(0).then_name(&plan.name),
             name: plan.name,
             steps: plan.steps,
-            has_scene: !runner.access.is_exclusive()
-                && runner.may_write(world.register_component::<PopulationResource>()),
+            has_scene,
+            bypasses_scene: has_scene && runner.agent_writers(population) > 1,
             indexes_read: Index::read_by(&runner, indexes),
             indexes_invalidated,
             runner,
@@ -97,10 +101,12 @@ impl Phase {
             Some(_) => error.within(format!("event `{}` at time {}", self.name, context.time())),
         })?;
         self.count_deaths(phase_index, Population::of_mut(world));
-        if !self.has_scene {
+        if !self.has_scene || self.bypasses_scene {
             let (may_write, has_deaths) =
                 (|id| self.runner.may_write(id), |kind: usize| self.death_counts[kind] > 0);
-            world.resource_mut::<SceneState>().indexes.invalidate(may_write, has_deaths);
+            let indexes = &mut world.resource_mut::<SceneState>().indexes;
+            indexes.invalidate(may_write, has_deaths);
+            indexes.may_miss_changes = false;
         }
         self.indexes_invalidated
             .iter()
@@ -111,6 +117,9 @@ impl Phase {
     fn prepare(&mut self, world: &mut World, indexes: &mut [Index]) -> Result<(), Error> {
         if !self.has_scene || !self.indexes_read.is_empty() {
             Population::flush_staged_spawns(world);
+        }
+        if self.bypasses_scene {
+            world.resource_mut::<SceneState>().indexes.may_miss_changes = true;
         }
         self.indexes_read.iter().try_for_each(|&i| indexes[i].refresh(world))?;
         self.death_counts.clear();

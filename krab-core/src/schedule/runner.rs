@@ -1,6 +1,8 @@
 //! A bevy system, with its failures turned into errors that say what to do.
 
 use bevy_ecs::component::ComponentId;
+use bevy_ecs::query::FilteredAccess;
+use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::system::{RunSystemError, SystemAccess, SystemParamValidationError};
 use bevy_ecs::world::World;
 
@@ -29,6 +31,17 @@ impl<Out> SystemRunner<Out> {
 
     pub(crate) fn may_write(&self, component: ComponentId) -> bool {
         self.access.to_filtered_access_set().combined_access().has_write(component)
+    }
+
+    /// How many of its parameters may move or kill agents. `population` is the id that marks the access of `Agents`.
+    pub(crate) fn agent_writers(&self, population: ComponentId) -> usize {
+        let set = self.access.to_filtered_access_set();
+        let writes_agents = |one: &&FilteredAccess| {
+            one.with_filters().all(|id| id != IS_RESOURCE)
+                && (one.access().has_any_write()
+                    || one.without_filters().any(|id| id == population))
+        };
+        set.filtered_accesses().iter().filter(writes_agents).count()
     }
 
     /// Runs the system. `None` if a parameter such as bevy's `If` asked to skip it.

@@ -9,6 +9,7 @@ use bevy_ecs::storage::Tables;
 use super::fetch::ColumnPtr;
 use super::id::Member;
 use super::store::AgentStore;
+use crate::base::prefetch_at;
 
 /// The size of the hash table of columns, large enough that collisions are rare. A column that
 /// loses its slot is found by a linear search.
@@ -40,6 +41,8 @@ struct KindEntry {
     capacity: usize,
     /// Each column of each table, with the table's first row.
     runs: Vec<(u32, ColumnRun)>,
+    /// The start of each column of the main table, and the size of its values.
+    main_columns: Vec<(ColumnPtr<u8>, usize)>,
     newborns: StagedRows,
     first_newborn: usize,
     /// For each component of a staged newborn: its type, its offset in bytes, and whether a spatial
@@ -57,14 +60,14 @@ pub(crate) struct Directory {
 
 /// A type of component. For a type that the compiler knows, both fields are constants.
 #[derive(Clone, Copy)]
-struct ComponentType {
-    type_id: TypeId,
+pub(crate) struct ComponentType {
+    pub(crate) type_id: TypeId,
     bytes: usize,
 }
 
 impl ComponentType {
     #[inline(always)]
-    fn of<C: 'static>() -> Self {
+    pub(crate) fn of<C: 'static>() -> Self {
         Self { type_id: TypeId::of::<C>(), bytes: size_of::<C>() }
     }
 }
@@ -122,6 +125,7 @@ impl Directory {
                 layout_version: None,
                 capacity: 0,
                 runs: Vec::new(),
+                main_columns: Vec::new(),
                 newborns: StagedRows {
                     start: ColumnPtr::new(std::ptr::null_mut()),
                     stride: 0,
@@ -141,6 +145,7 @@ impl Directory {
             entry.newborns.len = 0;
         }
         entry.runs.clear();
+        entry.main_columns.clear();
         for span in &kind_table.spans {
             for column in kind_table.columns.iter().chain(store.optional_columns()) {
                 let Some(start) = column.start_in(&tables[span.table]) else { continue };
@@ -149,6 +154,7 @@ impl Directory {
                 entry.runs.push((span.start as u32, run));
                 if span.table == kind_table.main().table && store.kinds.len() <= SLOTS {
                     self.slots[slot_of(type_id, kind_table.index)] = run;
+                    entry.main_columns.push((start, column.bytes));
                 }
             }
         }
@@ -171,8 +177,40 @@ impl Directory {
         (!address.is_null()).then_some((address.cast(), is_indexed))
     }
 
+    /// Like [`find`](Self::find), for a type that is known only at run time.
     #[inline(always)]
-    fn in_slot(&self, member: Member, component: ComponentType) -> Option<(*mut u8, bool)> {
+    pub(super) fn find_erased(
+        &self,
+        member: Member,
+        component: ComponentType,
+    ) -> Option<(*mut u8, bool)> {
+        let found = self
+            .in_slot(member, component)
+            .unwrap_or_else(|| self.search(member.kind, member.row, component));
+        (!found.0.is_null()).then_some(found)
+    }
+
+    /// Where a component lies in a newborn of `kind`, in bytes, and whether a spatial index depends on it.
+    #[inline]
+    pub(super) fn offset_in_newborn(&self, kind: u32, component: TypeId) -> Option<(usize, bool)> {
+        let field = self.kinds.get(kind as usize)?.fields.iter().find(|field| field.0 == component);
+        field.map(|&(_, offset, is_indexed)| (offset, is_indexed))
+    }
+
+    /// Asks for the member's components to be brought into the cache, if it is in the main table.
+    #[inline]
+    pub(super) fn prefetch(&self, member: Member) {
+        for &(start, bytes) in &self.kinds[member.kind as usize].main_columns {
+            prefetch_at(start.at(member.row as usize * bytes));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn in_slot(
+        &self,
+        member: Member,
+        component: ComponentType,
+    ) -> Option<(*mut u8, bool)> {
         let slot = self.slots[slot_of(component.type_id, member.kind)];
         let len = if slot.type_id == component.type_id { slot.len } else { 0 };
         (member.row < len)

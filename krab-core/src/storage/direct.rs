@@ -6,13 +6,16 @@ use bevy_ecs::resource::IS_RESOURCE;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::column::IdColumns;
-use super::column_cache::Directory;
+use super::column_cache::{Directory, StagedRows};
 use super::component::Component;
 use super::id::{AgentId, Lookup, Member};
 use super::id_index::Ids;
 use super::kind::Kind;
+use super::kind_table::KindTable;
+use super::provisional::{BoxedNewborn, FIRST_PROVISIONAL_ROW, fail_outlived_turn};
+use super::shared::SharedAccess;
 use super::store::AgentStore;
-use crate::base::{CHUNK, Error, Memory, WORD, fail, set_bits, short_name};
+use crate::base::{Error, Memory, fail, short_name};
 
 /// Memory is first claimed for this many staged newborns, and again each time their number doubles.
 const MIN_STAGED: usize = 64;
@@ -20,7 +23,7 @@ const MIN_STAGED: usize = 64;
 /// Exclusive access to all agents.
 ///
 /// The directory is up to date for as long as the `DirectAccess` lives: the tables cannot change,
-/// and [`spawn`](Self::spawn) is the only way to move the staged newborns.
+/// and only `add_staged` moves the staged newborns.
 pub(crate) struct DirectAccess<'w> {
     store: &'w mut AgentStore,
     directory: &'w mut Directory,
@@ -63,6 +66,12 @@ impl<'w> DirectAccess<'w> {
     #[inline(always)]
     pub(crate) fn store(&self) -> &AgentStore {
         self.store
+    }
+
+    /// A view that many threads can use at once.
+    #[inline(always)]
+    pub(crate) fn shared(&self) -> SharedAccess<'_> {
+        SharedAccess { store: self.store, directory: self.directory, id_columns: self.id_columns }
     }
 
     #[inline(always)]
@@ -115,10 +124,10 @@ impl<'w> DirectAccess<'w> {
     /// Looks the id up by row, so that a loop over members need not load their ids for this error.
     #[cold]
     fn fail_missing_component(&self, kind: u32, row: u32, component: fn() -> String) -> ! {
-        let (id, name) = (self.ids(kind).at(row as usize).unwrap_or_default(), component());
-        fail(Error::model(format!(
-            "agent {id} has no `{name}`; use `get` for one that may have none"
-        )))
+        if row >= FIRST_PROVISIONAL_ROW {
+            fail_outlived_turn();
+        }
+        fail_missing_component(self.ids(kind).at(row as usize).unwrap_or_default(), component)
     }
 
     /// Gives `newborn`, whose kind has the index `kind`, the next id and a row.
@@ -130,14 +139,32 @@ impl<'w> DirectAccess<'w> {
         parent: Option<AgentId>,
         memory: &Memory,
     ) -> Member {
-        let (id, kind_table) = (AgentId(self.store.next_id), &mut self.store.kinds[kind]);
+        let id = AgentId(self.store.next_id);
+        self.add_staged(kind, id, memory, |kind_table| kind_table.stage(newborn, id, parent))
+    }
+
+    /// Gives a row to a newborn of a parallel round. Its id must not be below the next id.
+    pub(crate) fn adopt(&mut self, newborn: BoxedNewborn, memory: &Memory) -> Member {
+        let Member { id, kind, .. } = newborn.member();
+        self.add_staged(kind as usize, id, memory, |kind_table| newborn.stage(kind_table))
+    }
+
+    #[inline(always)]
+    fn add_staged(
+        &mut self,
+        kind: usize,
+        id: AgentId,
+        memory: &Memory,
+        stage: impl FnOnce(&mut KindTable) -> StagedRows,
+    ) -> Member {
+        let kind_table = &mut self.store.kinds[kind];
         let staged = kind_table.staged_count();
         if staged == 0 || (staged >= MIN_STAGED && staged.is_power_of_two()) {
             let needed = kind_table.occupied() + (2 * staged).max(MIN_STAGED);
             kind_table.claim_room(needed, memory).unwrap_or_else(|error| fail(error));
         }
-        self.directory.set_staged_rows(kind, kind_table.stage(newborn, id, parent));
-        self.store.next_id += 1;
+        self.directory.set_staged_rows(kind, stage(kind_table));
+        self.store.next_id = id.0 + 1;
         Member { id, kind: kind as u32, row: (kind_table.row_count() + staged) as u32 }
     }
 
@@ -165,38 +192,6 @@ impl<'w> DirectAccess<'w> {
     ) -> bool {
         self.store.kinds[member.kind as usize].asleep.replace(member.row as usize, asleep)
     }
-
-    /// Calls `visit` for each living agent of `kinds`, or only for those that are awake, in no
-    /// fixed order.
-    #[inline(always)]
-    pub(crate) fn each_member(
-        &self,
-        kinds: &[usize],
-        only_awake: bool,
-        mut visit: impl FnMut(Member),
-    ) {
-        for kind_table in kinds.iter().map(|&kind| &self.store.kinds[kind]) {
-            let excluded =
-                [&kind_table.dead, if only_awake { &kind_table.asleep } else { &kind_table.dead }];
-            let member = |id, row: usize| Member { id, kind: kind_table.index, row: row as u32 };
-            for chunk in 0..kind_table.chunk_count() {
-                let ids = Ids { kind_table, columns: self.id_columns }.in_chunk(chunk);
-                // Excluded rows are scattered, so this goes by words of the bit sets, and not by
-                // runs of rows.
-                for (ids, first) in ids.chunks(WORD).zip((chunk * CHUNK..).step_by(WORD)) {
-                    let flags = excluded[0].word_at(first) | excluded[1].word_at(first);
-                    for offset in set_bits(!flags & u64::MAX >> (WORD - ids.len())) {
-                        visit(member(ids[offset], first + offset));
-                    }
-                }
-            }
-            for (row, &id) in (kind_table.row_count()..).zip(&kind_table.staged_ids) {
-                if !excluded.iter().any(|set| set.contains(row)) {
-                    visit(member(id, row));
-                }
-            }
-        }
-    }
 }
 
 /// A living member that is known to be in its row.
@@ -208,4 +203,10 @@ impl CheckedMember {
     pub(crate) fn member(self) -> Member {
         self.0
     }
+}
+
+#[cold]
+pub(crate) fn fail_missing_component(id: AgentId, component: fn() -> String) -> ! {
+    let name = component();
+    fail(Error::model(format!("agent {id} has no `{name}`; use `get` for one that may have none")))
 }

@@ -8,7 +8,7 @@ use std::sync::{Mutex, OnceLock};
 use super::column::IdColumns;
 use super::id::AgentId;
 use super::kind_table::{KindTable, TableSpan};
-use crate::base::{CHUNK, Error, each_task, fail, lock, mix};
+use crate::base::{CHUNK, Error, each_task, fail, lock, mix, prefetch};
 
 /// If the range of ids is at most this many times the number of agents, each id gets a slot of its
 /// own, and no hashing is needed.
@@ -25,6 +25,8 @@ struct IdTable {
     /// The id of the first slot, if ids have a slot each. Otherwise ids are hashed, and a look-up
     /// compares the id in each candidate row.
     first: Option<u64>,
+    /// Whether the ids count up from `first`, row by row. Then `slots` is empty.
+    is_in_order: bool,
     slots: Vec<AtomicU32>,
 }
 
@@ -91,20 +93,52 @@ impl<'w> Ids<'w> {
     }
 
     /// The row of `id`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn find(self, id: AgentId) -> Option<usize> {
+        let row = self.first_in_order().map(|first| id.0.wrapping_sub(first));
+        let row = row.filter(|&row| row < self.kind_table.main_len() as u64);
+        row.map_or_else(|| self.search(id), |row| Some(row as usize))
+    }
+
+    #[inline]
+    fn search(self, id: AgentId) -> Option<usize> {
         // A task of a pass may be the first to ask, so this builds on one thread. In a parallel
         // build, this thread could steal another task of the same pass, which would then wait for
         // the build forever.
         let table = self.kind_table.id_index.table.get_or_init(|| self.build(false));
         let row_in = |slot: &AtomicU32| (slot.load(Relaxed) as usize).checked_sub(1);
         let found = match table.first {
+            Some(first) if table.is_in_order => Some(id.0.wrapping_sub(first))
+                .filter(|&row| row < self.kind_table.main_len() as u64)
+                .map(|row| row as usize),
             Some(first) => table.slots.get(id.0.wrapping_sub(first) as usize).and_then(row_in),
             None => table.probe(id).map_while(row_in).find(|&row| self.at(row) == Some(id)),
         };
         found.or_else(|| {
             Some(self.kind_table.staged_ids.binary_search(&id).ok()? + self.kind_table.row_count())
         })
+    }
+
+    /// The id in row 0 of the main table, if the index is built and the ids count up from there.
+    #[inline]
+    pub(super) fn first_in_order(self) -> Option<u64> {
+        self.kind_table.id_index.table.get().filter(|table| table.is_in_order)?.first
+    }
+
+    /// Asks for what [`find`](Self::find) reads first to be brought into the cache.
+    #[inline]
+    pub(crate) fn prefetch(self, ids: &[AgentId]) {
+        if let Some(IdTable { first, is_in_order: false, slots }) =
+            self.kind_table.id_index.table.get()
+        {
+            for id in ids {
+                let hashed = || mix(id.0) as usize & (slots.len() - 1);
+                prefetch(
+                    slots,
+                    first.map_or_else(hashed, |first| id.0.wrapping_sub(first) as usize),
+                );
+            }
+        }
     }
 
     /// Builds the index for [`find`](Self::find) on all threads. Not for use inside a pass.
@@ -116,6 +150,12 @@ impl<'w> Ids<'w> {
     #[cold]
     fn build(self, in_parallel: bool) -> IdTable {
         let (rows, chunks) = (self.kind_table.occupied(), 0..self.kind_table.chunk_count());
+        let main = self.columns.of(self.kind_table, self.kind_table.main());
+        if let Some(first) = main.first().filter(|_| main.len() == rows)
+            && main.iter().zip(first.0..).all(|(id, next)| id.0 == next)
+        {
+            return IdTable { first: Some(first.0), is_in_order: true, slots: Vec::new() };
+        }
         let all = chunks.clone().flat_map(|chunk| self.in_chunk(chunk));
         let (least, most) = all.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
         let span = (most + 1).saturating_sub(least);
@@ -125,7 +165,7 @@ impl<'w> Ids<'w> {
         let mut slots = std::mem::take(&mut *lock(&self.kind_table.id_index.spare));
         slots.clear();
         slots.resize_with(len, AtomicU32::default);
-        let table = IdTable { first, slots };
+        let table = IdTable { first, is_in_order: false, slots };
         let fill = |chunk: usize| {
             (chunk * CHUNK..)
                 .zip(self.in_chunk(chunk))

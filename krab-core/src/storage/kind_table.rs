@@ -191,6 +191,11 @@ impl KindTable {
         self.indexed.push(component);
     }
 
+    /// Whether its agents are in any spatial index.
+    pub(crate) fn is_indexed(&self) -> bool {
+        !self.indexed.is_empty()
+    }
+
     /// Charges each agent `bytes` more to the memory budget.
     pub(crate) fn add_bytes_per_agent(&mut self, bytes: usize) {
         self.bytes_per_agent += bytes;
@@ -217,11 +222,13 @@ impl KindTable {
         self.layout_version
     }
 
+    #[inline]
     pub(super) fn main(&self) -> TableSpan {
         self.spans[0]
     }
 
     /// How many rows the main table has.
+    #[inline]
     pub(crate) fn main_len(&self) -> usize {
         self.main().len
     }
@@ -241,6 +248,11 @@ impl KindTable {
     #[inline]
     pub(crate) fn row_count(&self) -> usize {
         self.spans.last().map_or(0, |span| span.start + span.len)
+    }
+
+    /// One past the last row, with the staged newborns.
+    pub(crate) fn row_end(&self) -> usize {
+        self.row_count() + self.staged_count()
     }
 
     pub(crate) fn chunk_count(&self) -> usize {
@@ -355,6 +367,17 @@ impl KindTable {
         self.asleep.insert_all(sleepers);
         self.dead.insert_all(deaths);
         self.note_deaths(deaths);
+    }
+
+    /// Flags a living row as dead. [`count_deaths`](Self::count_deaths) must follow.
+    #[inline]
+    pub(crate) fn kill_uncounted(&self, row: usize) {
+        self.dead.insert_uncounted(row);
+    }
+
+    pub(crate) fn count_deaths(&self, rows: &[u32]) {
+        self.dead.add_to_count(rows.len());
+        self.note_deaths(rows);
     }
 
     /// Frees the row of an agent that has moved to another rank, which does not count as a death.

@@ -8,7 +8,7 @@ use crate::base::{CHUNK, WORD, set_bits};
 
 const WORDS_PER_CHUNK: usize = CHUNK / WORD;
 
-/// One flag for each row. Flags are set between passes and read during them, so relaxed atomics are
+/// One flag for each row. No task reads a flag while another sets it, so relaxed atomics are
 /// enough.
 #[derive(Default)]
 pub(crate) struct RowSet {
@@ -50,6 +50,30 @@ impl RowSet {
     #[inline(always)]
     pub(crate) fn contains(&self, row: usize) -> bool {
         self.word_at(row) >> (row % WORD) & 1 != 0
+    }
+
+    /// Like [`contains`](Self::contains); `None` for a row beyond the set.
+    #[inline(always)]
+    pub(crate) fn get(&self, row: usize) -> Option<bool> {
+        Some(self.words.get(row / WORD)?.load(Relaxed) >> (row % WORD) & 1 != 0)
+    }
+
+    /// Makes this set equal to `other`.
+    pub(crate) fn copy_from(&mut self, other: &Self) {
+        self.words.clear();
+        self.words.extend(other.words.iter().map(|word| AtomicU64::new(word.load(Relaxed))));
+        *self.count.get_mut() = other.count();
+    }
+
+    /// Flags a row, and leaves it to the caller to [count](Self::add_to_count) it. Threads that
+    /// all updated the count would slow each other down.
+    #[inline]
+    pub(super) fn insert_uncounted(&self, row: usize) {
+        self.words[row / WORD].fetch_or(1 << (row % WORD), Relaxed);
+    }
+
+    pub(super) fn add_to_count(&self, rows: usize) {
+        self.count.fetch_add(rows, Relaxed);
     }
 
     /// The word of 64 flags that includes the flag of `row`.

@@ -85,9 +85,22 @@ impl KindTable {
         id: AgentId,
         parent: Option<AgentId>,
     ) -> StagedRows {
-        let StagedSpawns { hooks, newborns, .. } = StagedSpawns::<K>::of_mut(self);
-        hooks.iter().for_each(|hook| hook(&mut newborn, id, parent));
-        newborns.push(newborn.into_components());
+        StagedSpawns::<K>::of_mut(self)
+            .hooks
+            .iter()
+            .for_each(|hook| hook(&mut newborn, id, parent));
+        self.stage_components::<K>(newborn.into_components(), id)
+    }
+
+    /// Like [`stage`](Self::stage), for a newborn whose birth hooks have run.
+    #[inline]
+    pub(super) fn stage_components<K: Kind>(
+        &mut self,
+        components: K::Components,
+        id: AgentId,
+    ) -> StagedRows {
+        let newborns = &mut StagedSpawns::<K>::of_mut(self).newborns;
+        newborns.push(components);
         let start = ColumnPtr::new(newborns.as_mut_ptr().cast());
         let rows = StagedRows { start, stride: size_of::<K::Components>(), len: newborns.len() };
         self.staged_ids.push(id);

@@ -14,6 +14,7 @@ use super::kind::{Components, Kind, require_distinct_names};
 use super::kind_table::KindTable;
 use super::kinds::{KindList, Kinds};
 use super::packing::Packing;
+use super::provisional::fail_outlived_turn;
 use super::row_set::RowSet;
 use crate::base::{CHUNK, Error, declared_twice, fail, reduce_tasks, short_name};
 use crate::encoding::Hasher;
@@ -58,6 +59,16 @@ impl AgentStore {
         &mut self.kinds
     }
 
+    /// Whether agents may gain and lose this component.
+    pub(crate) fn is_optional(&self, component: TypeId) -> bool {
+        self.optional_columns().any(|column| column.type_id == component)
+    }
+
+    /// How many agents of these kinds are alive on this rank.
+    pub(crate) fn living(&self, kinds: &[usize]) -> usize {
+        kinds.iter().map(|&kind| self.kinds[kind].living()).sum()
+    }
+
     pub(crate) fn optional_names(&self) -> impl Iterator<Item = &String> {
         self.optional.iter().map(|optional| &optional.name)
     }
@@ -88,6 +99,7 @@ impl AgentStore {
         kinds
     }
 
+    #[inline]
     fn list_kind(&self, kinds: &mut KindList, type_id: TypeId, [all, name]: [fn() -> String; 2]) {
         let kind = self.position(type_id).unwrap_or_else(|| fail(undeclared_kind(&name())));
         if kinds.contains(&kind) {
@@ -119,7 +131,8 @@ impl AgentStore {
 
     #[inline]
     pub(crate) fn is_alive(&self, member: Member) -> bool {
-        !self.kinds[member.kind as usize].dead.contains(member.row as usize)
+        let is_dead = self.kinds[member.kind as usize].dead.get(member.row as usize);
+        !is_dead.unwrap_or_else(|| fail_outlived_turn())
     }
 
     /// An error if `Commands` have put something in the world that the model has not declared. The

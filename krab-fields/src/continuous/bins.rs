@@ -19,7 +19,7 @@ const MAX_BINS_PER_AXIS: [[u32; 3]; 2] = [[1 << 16, 1 << 15, 1], [1 << 11, 1 << 
 pub(super) struct Bins<P> {
     /// Columns, strips and layers. Bins are numbered column by column within a strip.
     axes: [AxisBins; 3],
-    torus: bool,
+    edges: Edges,
     /// How far `Region::offset` may be off, from rounding.
     rounding_margin: f64,
     marker: PhantomData<P>,
@@ -71,8 +71,8 @@ impl<P: Position> Bins<P> {
                 / [columns_per_radius, 1.0, 1.0][axis];
             AxisBins::new(min.into(), max.into(), narrowest, MAX_BINS_PER_AXIS[P::AXES - 2][axis])
         };
-        let torus = region.edges() == Edges::Torus;
-        Self { axes: std::array::from_fn(along), torus, rounding_margin, marker: PhantomData }
+        let edges = region.edges();
+        Self { axes: std::array::from_fn(along), edges, rounding_margin, marker: PhantomData }
     }
 
     pub(super) fn count(&self) -> u32 {
@@ -103,6 +103,14 @@ impl<P: Position> Bins<P> {
         let last = self.axes[P::AXES - 1];
         let (slab, bins) = (last.of(coordinate), self.count() / last.count);
         slab * bins..(slab + 1) * bins
+    }
+
+    /// A distance along the last axis that no query and no run of `bins` consecutive bins can bridge.
+    pub(super) fn clearance(&self, bins: u64) -> f64 {
+        let last = self.axes[P::AXES - 1];
+        // A query reads up to one slab beyond its radius. Rounding may add one, and places lie anywhere within theirs.
+        (bins.div_ceil((self.count() / last.count).into()) + 3) as f64 / last.per_unit
+            + self.rounding_margin
     }
 
     /// `radius` plus a margin for rounding. If a pair's computed distance is within `radius`, its
@@ -146,7 +154,7 @@ impl<P: Position> Bins<P> {
     #[inline(always)]
     fn window(&self, at: [u32; 3], more_columns: u32, Reach(reach): Reach) -> Window<P> {
         let around = |axis: usize, more: u32| {
-            self.axes[axis].around(at[axis], at[axis] + more, reach[axis], self.torus)
+            self.axes[axis].around(at[axis], at[axis] + more, reach[axis], self.edges.wraps(axis))
         };
         let ((columns, wraps_x), (strips, wraps_y)) = (around(0, more_columns), around(1, 0));
         let (mut layers, wraps_z) = if P::AXES == 3 { around(2, 0) } else { ([0..1, 0..0], false) };
@@ -183,9 +191,9 @@ impl AxisBins {
     /// The intervals within `reach` of `first..=last`, each once and ascending, and whether they
     /// wrap.
     #[inline(always)]
-    fn around(self, first: u32, last: u32, reach: u32, torus: bool) -> (IndexRuns, bool) {
+    fn around(self, first: u32, last: u32, reach: u32, can_wrap: bool) -> (IndexRuns, bool) {
         let (count, end) = (self.count, last + reach + 1);
-        let wraps = torus && (first < reach || end > count);
+        let wraps = can_wrap && (first < reach || end > count);
         let runs = if !wraps {
             [first.saturating_sub(reach)..end.min(count), 0..0]
         } else if end + reach - first >= count {

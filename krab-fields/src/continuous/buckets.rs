@@ -1,5 +1,6 @@
 //! The storage of a scene's space: agents in the order (bin, id), in many short arrays called
 //! buckets, so that moving one agent shifts only a few entries.
+#![expect(unsafe_code, reason = "the tasks of a parallel round share the buckets")]
 
 use std::ops::Range;
 
@@ -8,6 +9,7 @@ use krab_core::plugin::memory::bits_for;
 
 use super::bins::Bins;
 use super::point::Position;
+use crate::base::AliasedVec;
 
 /// The slots in a bucket. A slot is one bin, or several bins if there are few agents per bin.
 const SLOTS: u32 = 32;
@@ -30,15 +32,16 @@ struct Bucket<P> {
 
 pub(super) struct Buckets<P> {
     bins: Bins<P>,
-    buckets: Vec<Bucket<P>>,
+    buckets: AliasedVec<Bucket<P>>,
     /// A bin's slot is its number shifted right by this.
     slot_shift: u32,
+    /// In an alias, this is only the change that its task has made.
     len: usize,
 }
 
 impl<P: Position> Buckets<P> {
     pub(super) fn new(bins: Bins<P>) -> Self {
-        Self { bins, buckets: Vec::new(), slot_shift: 0, len: 0 }
+        Self { bins, buckets: AliasedVec::default(), slot_shift: 0, len: 0 }
     }
 
     #[inline]
@@ -46,17 +49,33 @@ impl<P: Position> Buckets<P> {
         self.len
     }
 
+    /// How far apart two places must be, along the last axis, for no bucket to serve both.
+    pub(super) fn clearance(&self) -> f64 {
+        self.bins.clearance(u64::from(SLOTS) << self.slot_shift)
+    }
+
+    /// # Safety
+    /// Buckets are used as [`AliasedVec::alias`] requires.
+    pub(super) unsafe fn alias(&self) -> Self {
+        // SAFETY: passed on to the caller.
+        Self { buckets: unsafe { self.buckets.alias() }, len: 0, ..*self }
+    }
+
+    pub(super) fn merge(&mut self, alias: &Self) {
+        self.len = self.len.wrapping_add(alias.len);
+    }
+
     /// Empties the buckets, and sizes them for about `count` agents.
     pub(super) fn clear(&mut self, count: usize) {
         let (last, most) = (self.bins.count() - 1, MAX_SLOTS_PER_AGENT * (count + 64));
         self.slot_shift = bits_for(u64::from(last) / most as u64);
         let empty = |entries| Bucket { starts: [0; _], entries };
-        for bucket in &mut self.buckets {
+        for bucket in self.buckets.as_mut_slice() {
             bucket.entries.truncate(BLOCK - 1);
             *bucket = empty(std::mem::take(&mut bucket.entries));
         }
-        self.buckets
-            .resize_with(((last >> self.slot_shift) / SLOTS) as usize + 1, || empty(Vec::new()));
+        let count = ((last >> self.slot_shift) / SLOTS) as usize + 1;
+        self.buckets.edit(|buckets| buckets.resize_with(count, || empty(Vec::new())));
         self.len = 0;
     }
 
@@ -88,7 +107,7 @@ impl<P: Position> Buckets<P> {
 
     #[inline]
     pub(super) fn insert(&mut self, member: Member, point: P) {
-        if self.slot_shift > 0 && self.len > 2 * self.buckets.len() {
+        if self.slot_shift > 0 && !self.buckets.is_alias() && self.len > 2 * self.buckets.len() {
             self.grow();
         }
         let (bucket, slot, place) = self.locate(member, self.bins.of(point));
@@ -98,7 +117,7 @@ impl<P: Position> Buckets<P> {
         }
         bucket.entries.insert(place, entry);
         bucket.move_starts(slot, 1);
-        self.len += 1;
+        self.len = self.len.wrapping_add(1);
     }
 
     #[inline]
@@ -106,7 +125,7 @@ impl<P: Position> Buckets<P> {
         let (bucket, slot, place) = self.locate(member, self.bins.of(point));
         bucket.entries.remove(place);
         bucket.move_starts(slot, -1);
-        self.len -= 1;
+        self.len = self.len.wrapping_sub(1);
     }
 
     #[inline]
@@ -146,7 +165,8 @@ impl<P: Position> Buckets<P> {
     #[cold]
     fn grow(&mut self) {
         let own = |bucket: &Bucket<P>| bucket.entries[bucket.places(0, SLOTS - 1)].to_vec();
-        let entries: Vec<_> = self.buckets.iter().flat_map(own).collect();
+        let entries: Vec<_> =
+            self.buckets.slice(0, self.buckets.len()).iter().flat_map(own).collect();
         self.clear(4 * entries.len());
         entries.into_iter().for_each(|entry| self.insert(entry.member, entry.point));
     }

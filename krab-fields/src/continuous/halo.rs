@@ -14,7 +14,7 @@ use super::packed::Entry;
 use super::point::Position;
 use super::query::Geometry;
 use super::region::Region;
-use crate::base::{Edges, Float, beyond_the_halo};
+use crate::base::{Float, beyond_the_halo};
 
 /// Cuts a region along its last axis into lines, the thin slices that bands are made of.
 #[derive(Clone, Copy)]
@@ -82,8 +82,10 @@ impl HaloExtent {
             return None;
         }
         let bands = ranks.bands();
-        let (lines, wraps) =
-            (Lines::new(&geometry.region, bands.lines()), geometry.region.edges() == Edges::Torus);
+        let (lines, wraps) = (
+            Lines::new(&geometry.region, bands.lines()),
+            geometry.region.edges().wraps(P::AXES - 1),
+        );
         Some(Self {
             lines,
             bands,

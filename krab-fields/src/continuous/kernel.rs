@@ -137,21 +137,21 @@ impl<'a, S: Simd, Ks: Kinds, C: Carried, T: Terms, const WRAPS: bool>
 
     #[inline(always)]
     fn measure(&self, other: &Entry<C>) -> Measured<S> {
-        let size = self.packed.geometry.region.size;
-        let x = self.offset(self.here.x, other.point.x, size.x);
-        let y = self.offset(self.here.y, other.point.y, size.y);
+        let period = self.packed.geometry.region.period;
+        let x = self.offset(self.here.x, other.point.x, period.x);
+        let y = self.offset(self.here.y, other.point.y, period.y);
         (Vec2::new(x, y), x * x + y * y)
     }
 
     /// `Region::offset` along one axis, operation for operation.
     #[inline(always)]
-    fn offset(&self, from: f32x8<S>, to: f32, size: f32) -> f32x8<S> {
+    fn offset(&self, from: f32x8<S>, to: f32, period: f32) -> f32x8<S> {
         let direct = f32x8::splat(self.simd, to) - from;
         if !WRAPS {
             return direct;
         }
-        let wrap = f32x8::splat(self.simd, size).copysign(direct);
-        direct - direct.abs().simd_gt(0.5 * size).select(wrap, f32x8::splat(self.simd, 0.0))
+        let wrap = f32x8::splat(self.simd, period).copysign(direct);
+        direct - direct.abs().simd_gt(0.5 * period).select(wrap, f32x8::splat(self.simd, 0.0))
     }
 
     #[inline(always)]

@@ -1,4 +1,5 @@
 //! The continuous space of a scene.
+#![expect(unsafe_code, reason = "the tasks of a parallel round share the space")]
 
 use std::marker::PhantomData;
 
@@ -6,15 +7,16 @@ use fearless_simd::Level;
 use krab_core::plugin::agents::{kind_of_member, member_from_parts, row_of_member};
 use krab_core::plugin::errors::short_name;
 use krab_core::plugin::memory::set_bits;
-use krab_core::plugin::space::IncrementalIndex;
-use krab_core::{AgentId, Kinds, Lookup, Member};
+use krab_core::plugin::rounds::{TurnArea, require_same_world};
+use krab_core::plugin::space::{Coordinates, IncrementalIndex};
+use krab_core::{AgentId, Kinds, Lookup, Member, Reach};
 
 use super::buckets::{BucketEntry, Buckets};
 use super::point::{Point, Position};
 use super::query::{Geometry, Neighbour, Radius};
+use super::reach::coordinates;
 use super::region::{Region, shortest};
 use super::scan::{Ball, Scan};
-use crate::base::{Edges, Float};
 
 /// Where the agents of the kinds `Ks` are at this moment of a scene.
 /// [`SceneFields::space`](crate::SceneFields::space) gives it.
@@ -25,11 +27,12 @@ use crate::base::{Edges, Float};
 pub struct LiveSpace<Ks, P: Position = Point> {
     geometry: Geometry<P>,
     buckets: Buckets<P>,
-    /// See [`Ball::period`].
-    period: P,
+
     /// The kind of the agent inserted last. If `Ks` is one kind, every agent has it.
     last_kind: u32,
     level: Level,
+    /// The area of the current turn, in a parallel round.
+    limit: Option<TurnArea>,
     marker: PhantomData<Ks>,
 }
 
@@ -37,10 +40,9 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     pub(super) fn new(region: Region<P>, radius: P::Real, level: Level) -> Self {
         // Crossing into another bin shifts entries, so here bins are as wide as the radius.
         let geometry = Geometry::new(region, radius, 1.0);
-        let infinite = P::from_fn(|_| Float::from_f64(f64::INFINITY));
-        let period = if region.edges() == Edges::Torus { region.size } else { infinite };
+
         let buckets = Buckets::new(geometry.bins);
-        Self { geometry, buckets, period, last_kind: 0, level, marker: PhantomData }
+        Self { geometry, buckets, last_kind: 0, level, limit: None, marker: PhantomData }
     }
 
     /// The region it lies in.
@@ -75,9 +77,7 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     /// See [`Space::nearest`](crate::Space::nearest).
     #[track_caller]
     pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'static, (), P>> {
-        self.geometry.nearest(k, self.buckets.len(), None, f64::INFINITY, |radius| {
-            self.query(point, radius, None)
-        })
+        self.find_nearest(point, k, None)
     }
 
     /// See [`Space::nearest_neighbours`](crate::Space::nearest_neighbours).
@@ -89,10 +89,30 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
         point: P,
         k: usize,
     ) -> Vec<Neighbour<'static, (), P>> {
-        let excluded = Some(me.agent_id());
-        self.geometry.nearest(k, self.buckets.len(), excluded, f64::INFINITY, |radius| {
+        self.find_nearest(point, k, Some(me.agent_id()))
+    }
+
+    #[track_caller]
+    fn find_nearest(
+        &self,
+        point: P,
+        k: usize,
+        excluded: Option<AgentId>,
+    ) -> Vec<Neighbour<'static, (), P>> {
+        // A turn tries all of its reach before it fails. The factor keeps the radius within it after rounding.
+        let room = |area: TurnArea| {
+            area.room_around(coordinates(self.region().enclose(point))) * (1.0 - 1e-6)
+        };
+        let visible_radius = self.limit.map_or(f64::INFINITY, room);
+        self.geometry.nearest(k, self.population(), excluded, visible_radius, |radius| {
             self.query(point, radius, None)
         })
+    }
+
+    /// How many agents it holds. A turn does not know, and gets a number for which no query reads all bins.
+    #[inline(always)]
+    fn population(&self) -> usize {
+        if self.limit.is_some() { u32::MAX as usize } else { self.buckets.len() }
     }
 
     #[inline(always)]
@@ -103,11 +123,16 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
         radius: Radius<P>,
         excluded: Option<AgentId>,
     ) -> NeighbourIter<'_, Ks, P> {
-        let (from, window) = self.geometry.search_window(point, radius, self.buckets.len());
+        let (from, window) = self.geometry.search_window(point, radius, self.population());
+        if let Some(area) = &self.limit
+            && !area.allows(coordinates(from), radius.length.into())
+        {
+            refuse_query(area, from, radius.length);
+        }
         let ball = Ball {
             centre: from,
             radius_squared: radius.length * radius.length,
-            period: self.period,
+            period: self.geometry.region.period,
         };
         NeighbourIter {
             space: self,
@@ -130,6 +155,11 @@ impl<Ks: Kinds, P: Position> LiveSpace<Ks, P> {
     fn fail_outside(&self, member: Member, point: P) -> ! {
         self.region().fail_outside(member.id(), &format!("`{}`", short_name::<Ks>()), point)
     }
+}
+
+#[cold]
+fn refuse_query<P: Position>(area: &TurnArea, point: P, radius: P::Real) -> ! {
+    area.refuse(format_args!("looks {radius} around {point}"))
 }
 
 #[doc(hidden)]
@@ -166,6 +196,32 @@ impl<Ks: Kinds, P: Position> IncrementalIndex for LiveSpace<Ks, P> {
         self.check(member, to);
         self.buckets.shift(member, from, to);
         true
+    }
+
+    fn clearance(&self, reach: &Reach) -> Coordinates {
+        require_same_world::<P>(
+            reach,
+            self.region().extent(),
+            format_args!("the space of `{}`", short_name::<Ks>()),
+        );
+        // A bucket runs along the first axis, and on into the next strip.
+        std::array::from_fn(|axis| {
+            if axis == P::AXES - 1 { self.buckets.clearance() } else { f64::INFINITY }
+        })
+    }
+
+    #[inline]
+    fn limit(&mut self) -> &mut Option<TurnArea> {
+        &mut self.limit
+    }
+
+    unsafe fn alias(&self) -> Self {
+        // SAFETY: every query is checked against the limit, and no bucket bridges the clearance.
+        Self { buckets: unsafe { self.buckets.alias() }, ..*self }
+    }
+
+    fn merge(&mut self, alias: Self) {
+        self.buckets.merge(&alias.buckets);
     }
 }
 

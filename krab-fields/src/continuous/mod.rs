@@ -14,6 +14,7 @@ mod packed;
 mod placement;
 mod point;
 mod query;
+mod reach;
 mod region;
 mod scan;
 mod space;

@@ -5,7 +5,7 @@ use krab_core::{AgentId, Member};
 use super::bins::{Bins, Reach, Window};
 use super::point::{Point, Position};
 use super::region::{Region, is_finite};
-use crate::base::{Edges, Float};
+use crate::base::Float;
 
 /// An agent that a query has found.
 #[derive(Debug)]
@@ -76,7 +76,8 @@ impl<P: Position> Geometry<P> {
     ) -> (P, Window<P>) {
         assert!(is_finite(point), "a query cannot be at {point}; give a finite point");
         let nearest = self.region.enclose(point);
-        let from = if self.region.edges() == Edges::Torus { nearest } else { point };
+        let wraps = |axis| self.region.edges().wraps(axis);
+        let from = P::from_fn(|axis| if wraps(axis) { nearest } else { point }.along(axis));
         (from, self.bins.around_point(nearest, radius.reach, agents))
     }
 
@@ -111,7 +112,7 @@ impl<P: Position> Geometry<P> {
             if found.len() >= k || length.is_infinite() {
                 break;
             }
-            // A rank must try all that it can see before it gives up.
+            // A rank, or a turn of a parallel round, must try all that it can see before it gives up.
             length = if length < visible_radius {
                 visible_radius.min(2.0 * length)
             } else {

@@ -25,6 +25,8 @@ pub struct Region<P: Position> {
     min: P,
     max: P,
     pub(super) size: P,
+    /// The distance around the world along each axis, which is infinite unless the axis wraps.
+    pub(super) period: P,
     edges: Edges,
 }
 
@@ -47,7 +49,9 @@ impl<P: Position> Region<P> {
             is_finite(size) && (0..P::AXES).all(|axis| size.along(axis) > Float::ZERO),
             "a region cannot reach from {min} to {max}; give finite corners, the lower one first"
         );
-        Self { min, max, size, edges }
+        let infinite = Float::from_f64(f64::INFINITY);
+        let period = P::from_fn(|axis| if edges.wraps(axis) { size.along(axis) } else { infinite });
+        Self { min, max, size, period, edges }
     }
 
     /// Its lower corner, which it contains.
@@ -71,14 +75,14 @@ impl<P: Position> Region<P> {
         (0..P::AXES).fold(true, |all, axis| all & self.axis(axis).contains(point.along(axis)))
     }
 
-    /// `point` moved `by` a vector: around a torus, or as far as the edge of a bounded region.
+    /// `point` moved `by` a vector: around an axis that wraps, or else as far as the edge.
     #[doc(alias = "torus_adj")]
     #[inline]
     pub fn shift(&self, point: P, by: P::Vector) -> P {
         self.enclose(P::from_fn(|axis| point.along(axis) + P::vector_along(by, axis)))
     }
 
-    /// Maps `point` into the region: by wrapping on a torus, and otherwise to the nearest point.
+    /// Maps `point` into the region: by wrapping where the world wraps, and otherwise to the nearest point.
     #[inline]
     pub(super) fn enclose(&self, point: P) -> P {
         if self.contains(point) { point } else { self.wrap_or_clamp(point) }
@@ -86,7 +90,7 @@ impl<P: Position> Region<P> {
 
     #[cold]
     fn wrap_or_clamp(&self, point: P) -> P {
-        P::from_fn(|axis| self.axis(axis).wrap_or_clamp(point.along(axis), self.edges))
+        P::from_fn(|axis| self.axis(axis).wrap_or_clamp(point.along(axis), self.edges.wraps(axis)))
     }
 
     /// The shortest vector between two of its points.
@@ -96,7 +100,7 @@ impl<P: Position> Region<P> {
         let direct = |axis| to.along(axis) - from.along(axis);
         match self.edges {
             Edges::Bounded => P::vector_from_fn(direct),
-            Edges::Torus => P::vector_from_fn(|axis| shortest(direct(axis), self.size.along(axis))),
+            _ => P::vector_from_fn(|axis| shortest(direct(axis), self.period.along(axis))),
         }
     }
 
@@ -146,11 +150,11 @@ impl<T: Real> Axis<T> {
     }
 
     /// NaN stays NaN, for a space to report.
-    fn wrap_or_clamp(self, coordinate: T, edges: Edges) -> T {
-        match edges {
+    fn wrap_or_clamp(self, coordinate: T, wraps: bool) -> T {
+        match wraps {
             _ if self.contains(coordinate) => coordinate,
-            Edges::Bounded => coordinate.clamp(self.min, self.max.next_down()),
-            Edges::Torus => {
+            false => coordinate.clamp(self.min, self.max.next_down()),
+            true => {
                 // A coordinate just below the lower edge rounds to the upper one, which is outside.
                 let wrapped = self.min + (coordinate - self.min).rem_euclid(self.size);
                 if wrapped >= self.max { self.min } else { wrapped }
@@ -159,10 +163,10 @@ impl<T: Real> Axis<T> {
     }
 }
 
-/// The shortest offset along an axis of a torus of this `size`, given the `direct` offset. The
+/// The shortest offset along an axis with this `period`, given the `direct` offset. The
 /// neighbour sum repeats these operations in lanes, and must get the same bits.
 #[inline(always)]
-pub(super) fn shortest<T: Real>(direct: T, size: T) -> T {
-    let is_far = direct.abs() > T::from_f64(0.5) * size;
-    direct - if is_far { size.copysign(direct) } else { T::ZERO }
+pub(super) fn shortest<T: Real>(direct: T, period: T) -> T {
+    let is_far = direct.abs() > T::from_f64(0.5) * period;
+    direct - if is_far { period.copysign(direct) } else { T::ZERO }
 }

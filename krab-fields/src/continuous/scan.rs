@@ -30,7 +30,7 @@ pub(super) struct Scan<'a, P: Position> {
 pub(super) struct Ball<P: Position> {
     pub(super) centre: P,
     pub(super) radius_squared: P::Real,
-    /// The distance around the world along each axis, which is infinite unless it is a torus.
+    /// See `Region::period`.
     pub(super) period: P,
 }
 

@@ -3,12 +3,14 @@
 
 mod by_id;
 mod groups;
+mod lists_view;
 mod network;
+mod packed_lists;
 mod requests;
 mod ties;
 
 pub(crate) use self::groups::declare_groups;
 pub use self::groups::{Group, GroupId, Groups};
 pub(crate) use self::network::declare_network;
-pub use self::network::{Direction, Edge, Network, Topology};
+pub use self::network::{Direction, Edge, Network, NetworkView, Topology};
 pub use self::ties::Ties;

@@ -10,6 +10,7 @@ mod optional;
 mod params;
 mod randomness;
 mod reproducibility;
+mod scene_partners;
 mod scenes;
 mod schedule;
 mod sleep;

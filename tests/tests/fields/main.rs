@@ -1,10 +1,12 @@
 //! The spaces, against brute force and known answers.
 
+mod around;
 mod bags;
 mod flow;
 mod grid;
 mod groups;
 mod layers;
+mod many_edges;
 mod meetings;
 mod neighbourhoods;
 mod network;
@@ -45,6 +47,13 @@ fn meadow(
         });
         declare(sim);
     })
+}
+
+const ALL_EDGES: [Edges; 4] = [Edges::Torus, Edges::Bounded, Edges::WrapX, Edges::WrapY];
+
+/// Whether a world wraps along the axis of this name.
+fn wraps(edges: Edges, axis: &str) -> bool {
+    matches!((edges, axis), (Edges::Torus, _) | (Edges::WrapX, "x") | (Edges::WrapY, "y"))
 }
 
 fn run(model: Model, steps: u64) -> Simulation {

@@ -2,18 +2,17 @@ use std::collections::BTreeMap;
 
 use krab::prelude::*;
 
-use crate::{assert_fails, assert_uniform, meadow, run, sorted, with_rng};
+use crate::{ALL_EDGES, assert_fails, assert_uniform, meadow, run, sorted, with_rng, wraps};
 
-const SHAPES: [fn(u32) -> Neighbourhood; 3] = [Moore, VonNeumann, Hex];
+pub(crate) const SHAPES: [fn(u32) -> Neighbourhood; 3] = [Moore, VonNeumann, Hex];
 
 /// Small, narrow and oblong grids, each with the shapes that fit it.
 pub(crate) fn awkward_grids() -> impl Iterator<Item = (Grid, fn(u32) -> Neighbourhood)> {
     let sizes = [(1, 1), (2, 2), (1, 6), (7, 1), (3, 4), (4, 4), (5, 5), (10, 4), (9, 12)];
-    let both =
-        |(width, height)| [Edges::Torus, Edges::Bounded].map(|e| Grid::new(width, height, e));
+    let both = |(width, height)| ALL_EDGES.map(|e| Grid::new(width, height, e));
     let all = sizes.into_iter().flat_map(both).flat_map(|grid| SHAPES.map(|shape| (grid, shape)));
     all.filter(|(grid, shape)| {
-        shape(1) != Hex(1) || grid.edges() == Edges::Bounded || grid.height() % 2 == 0
+        shape(1) != Hex(1) || !wraps(grid.edges(), "y") || grid.height() % 2 == 0
     })
 }
 

@@ -31,7 +31,7 @@ macro_rules! queries_equal_brute_force {
                 let squared = |to: $place| 0.0 $(+ {
                     let direct = (to.$axis - from.$axis).abs();
                     let around = region.max().$axis - region.min().$axis - direct;
-                    let way = if region.edges() == Edges::Torus { direct.min(around) } else { direct };
+                    let way = if crate::wraps(region.edges(), stringify!($axis)) { direct.min(around) } else { direct };
                     way * way
                 })+;
                 let mut ranked: Vec<_> = all.iter().map(|&(id, to)| (squared(to), id)).collect();
@@ -95,7 +95,7 @@ macro_rules! queries_equal_brute_force {
             #[test]
             fn queries_equal_brute_force() {
                 let cases = [(1.0, 2.0, 1), (4.0, 50.0, 20), (9.0, 0.0, 40), (12.0, 2.5, 100), (30.0, 3.0, 100), (500.0, 1.0, 60)];
-                for ((side, radius, count), edges) in cases.into_iter().flat_map(|case| [(case, Edges::Torus), (case, Edges::Bounded)]) {
+                for ((side, radius, count), edges) in cases.into_iter().flat_map(|case| crate::ALL_EDGES.map(|edges| (case, edges))) {
                     let (mut min, mut max, mut more) = (<$place>::default(), <$place>::default(), 0.0);
                     $(more += 0.75; (min.$axis, max.$axis) = (-more, side);)+
                     let region = Region::new(min, max, edges);

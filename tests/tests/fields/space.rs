@@ -96,15 +96,16 @@ fn awkward_point(plane: &Plane, radius: f32, rng: &mut krab::Stream) -> Point {
 
 /// The distance in f64, by trying every image of `to`.
 fn true_distance(plane: &Plane, from: Point, to: Point) -> f64 {
-    let along = |from: f32, to: f32, size: f32| {
+    let along = |from: f32, to: f32, size: f32, axis| {
         let (direct, size) = (f64::from(to) - f64::from(from), f64::from(size));
         let wrapped = (direct - size).abs().min((direct + size).abs());
-        if plane.edges() == Edges::Torus { direct.abs().min(wrapped) } else { direct }
+        if crate::wraps(plane.edges(), axis) { direct.abs().min(wrapped) } else { direct }
     };
-    along(from.x, to.x, plane.max().x - plane.min().x).hypot(along(
+    along(from.x, to.x, plane.max().x - plane.min().x, "x").hypot(along(
         from.y,
         to.y,
         plane.max().y - plane.min().y,
+        "y",
     ))
 }
 
@@ -192,7 +193,9 @@ fn queries_and_sums_equal_brute_force_on_awkward_extents() {
     let widths =
         [VectorWidth::Scalar, VectorWidth::Bits128, VectorWidth::Bits256, VectorWidth::Widest];
     for (min, max, radius, stars) in worlds {
-        for (seed, edges) in (0..4).zip([Edges::Torus, Edges::Bounded].repeat(2)) {
+        for (seed, edges) in
+            (0..).zip([Edges::Torus, Edges::Bounded].into_iter().chain(crate::ALL_EDGES))
+        {
             let plane = Plane::new(Point::new(min.0, min.1), Point::new(max.0, max.1), edges);
             let model = sky(plane, radius, move |sim| {
                 sim.setup("place", move |mut spawner: Spawner| {
@@ -219,8 +222,11 @@ fn queries_and_sums_equal_brute_force_on_awkward_extents() {
                 sim.phase("live", live).before("compare");
             });
             assert_eq!(
-                run(model.seed(seed).vector_width(widths[seed as usize]).threads(3), 2)
-                    .steps_done(),
+                run(
+                    model.seed(seed).vector_width(widths[seed as usize % widths.len()]).threads(3),
+                    2
+                )
+                .steps_done(),
                 2
             );
         }

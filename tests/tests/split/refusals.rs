@@ -44,6 +44,8 @@ fn declarations_are_refused_before_the_first_step() {
     assert_refused(2, boltzmann::model(), 0, &["mail `coins`"]);
     assert_refused(2, virusnetwork::model(), 0, &["network `contacts`"]);
     assert_refused(2, phase(|_: Scene| {}), 0, &["phase `act`", "one at a time"]);
+    assert_refused(2, opinions::model(), 0, &["cannot be split", "network `ties`"]);
+    assert_refused(2, civilviolence::model(), 0, &["cannot be split", "`Occupancy`"]);
     assert_refused(2, phase(|_: Query<&Age>| {}), 0, &["raw `Query`"]);
     assert_refused(2, phase(|_: Commands| {}), 0, &["`Commands`"]);
     assert_refused(

@@ -5,33 +5,23 @@ use bevy_ecs::system::SystemParam;
 use rand::Rng;
 
 use super::Agents;
-use crate::base::{Error, below, fail, suggest};
+use crate::access::id_list::{IdList, IdSpan};
+use crate::base::{Error, fail, suggest};
 use crate::lifecycle::Turnover;
 use crate::storage::{AgentId, Kind};
 
-/// The ids of a kind's living agents, ascending.
-pub(crate) struct IdList {
-    first: u64,
-    len: usize,
-    /// Empty if the ids simply count up from `first`.
-    listed: Vec<AgentId>,
-}
-
-impl IdList {
-    fn of<K: Kind>(agents: &Agents<'_, K>) -> Self {
-        agents
-            .population
-            .context
-            .ranks()
-            .require_single_process("`random_agent`, which draws from all agents", "");
-        let (mut first, mut last, len) = (u64::MAX, 0, agents.len());
-        for chunk in 0..agents.rows.chunk_count() {
-            let note = |_, id: AgentId, ()| (first, last) = (first.min(id.0), last.max(id.0));
-            agents.rows.each_in_chunk(chunk, note);
-        }
-        let has_gaps = len > 0 && last - first >= len as u64;
-        Self { first, len, listed: if has_gaps { agents.ids() } else { Vec::new() } }
+/// The ids of a kind's living agents.
+fn list_ids<K: Kind>(agents: &Agents<'_, K>) -> IdList {
+    agents
+        .population
+        .context
+        .ranks()
+        .require_single_process("`random_agent`, which draws from all agents", "");
+    let mut span = IdSpan::EMPTY;
+    for chunk in 0..agents.rows.chunk_count() {
+        agents.rows.each_in_chunk(chunk, |_, id, ()| span.add(id));
     }
+    IdList::new(span, || agents.ids())
 }
 
 /// The counts of kind `K`: its living agents, and its births and deaths in the last whole step (0
@@ -60,9 +50,7 @@ impl<K: Kind> Census<'_, K> {
     #[doc(alias = "one-of")]
     #[inline]
     pub fn random_agent(&self, rng: &mut impl Rng) -> Option<AgentId> {
-        let ids = self.agents.id_list.get_or_init(|| IdList::of(&self.agents));
-        let nth = (ids.len > 0).then(|| below(rng, ids.len))?;
-        Some(ids.listed.get(nth).copied().unwrap_or(AgentId(ids.first + nth as u64)))
+        self.agents.id_list.get_or_init(|| list_ids(&self.agents)).draw(rng)
     }
 
     /// How many agents were born or spawned in the last whole step.

@@ -22,13 +22,13 @@ use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 pub use self::census::Census;
-use self::census::IdList;
 pub use self::joined::{JoinedRows, RowNumbering};
 pub use self::me::{Me, member_of, request, row_of};
 pub use self::pass::{PassRows, pass};
 pub(crate) use self::past::DoubleBuffer;
 pub use self::past::Past;
 pub use self::spawner::{Newcomer, Spawner};
+use super::id_list::IdList;
 use crate::base::{Error, fail, short_name};
 use crate::lifecycle::{Population, PopulationResource};
 use crate::storage::{Fetch, Kind, ListUses, RowQuery, Rows};

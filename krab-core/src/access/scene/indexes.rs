@@ -12,97 +12,25 @@ use bevy_ecs::component::ComponentId;
 use bevy_ecs::world::World;
 use smallvec::SmallVec;
 
-use super::{Scene, SceneState};
+use super::SceneState;
+use super::incremental::{AnyIndex, IncrementalIndex};
 use crate::base::{Error, fail, lock};
 use crate::lifecycle::Population;
-use crate::storage::{Component, DirectAccess, KindList, KindTable, Kinds, Member};
-
-/// The spatial index that a scene reads, which is updated at every move, birth and death.
-///
-/// The results of its queries must depend only on its members' ids and positions. After
-/// [`clear`](Self::clear) the members are inserted in no fixed order, so that order must not affect
-/// any result.
-pub trait IncrementalIndex: Send + Sync + 'static {
-    /// The kinds that it holds.
-    type Kinds: Kinds;
-    /// The component that holds their position.
-    type Place: Component + Copy;
-    /// Whether it can refuse a move. Such an index is kept up to date even if nothing reads it.
-    const CAN_REFUSE_MOVES: bool = false;
-
-    /// The error for a model that has not declared it.
-    fn undeclared() -> String;
-    /// Empties the index, before about `count` members are inserted.
-    fn clear(&mut self, count: usize);
-    /// Called as each scene begins. The order of the changes after this call is fixed, so results
-    /// may depend on it.
-    fn begin_phase(&mut self) {}
-    /// Adds a member. Fails the phase if the member cannot be at `place`.
-    fn insert(&mut self, member: Member, place: Self::Place);
-    /// Removes a member.
-    fn remove(&mut self, member: Member, place: Self::Place);
-    /// Moves a member, or changes nothing and gives `false`.
-    fn shift(&mut self, member: Member, from: Self::Place, to: Self::Place) -> bool;
-}
-
-/// An [`IncrementalIndex`] without its type.
-trait AnyIndex: Send + Sync {
-    fn fill(&mut self, agents: &DirectAccess<'_>, kinds: &[usize]);
-    fn begin_phase(&mut self);
-    fn insert(&mut self, agents: &DirectAccess<'_>, member: Member);
-    fn remove(&mut self, agents: &DirectAccess<'_>, member: Member);
-    /// # Safety
-    /// Both pointers are to values of the index's `Place`.
-    unsafe fn shift(&mut self, member: Member, from: *const u8, to: *const u8) -> bool;
-}
-
-impl<I: IncrementalIndex> AnyIndex for I {
-    fn fill(&mut self, agents: &DirectAccess<'_>, kinds: &[usize]) {
-        self.clear(kinds.iter().map(|&kind| agents.store().kinds()[kind].living()).sum());
-        agents.each_member(
-            kinds,
-            false,
-            #[inline(always)]
-            |member| AnyIndex::insert(self, agents, member),
-        );
-    }
-
-    fn begin_phase(&mut self) {
-        IncrementalIndex::begin_phase(self);
-    }
-
-    #[inline(always)]
-    fn insert(&mut self, agents: &DirectAccess<'_>, member: Member) {
-        if let Some(&place) = agents.get(member) {
-            IncrementalIndex::insert(self, member, place);
-        }
-    }
-
-    fn remove(&mut self, agents: &DirectAccess<'_>, member: Member) {
-        if let Some(&place) = agents.get(member) {
-            IncrementalIndex::remove(self, member, place);
-        }
-    }
-
-    unsafe fn shift(&mut self, member: Member, from: *const u8, to: *const u8) -> bool {
-        // SAFETY: passed on to the caller.
-        unsafe { IncrementalIndex::shift(self, member, *from.cast(), *to.cast()) }
-    }
-}
+use crate::storage::{ComponentType, DirectAccess, KindList, KindTable, Member};
 
 /// One declared index.
 pub(crate) struct IndexSlot {
     /// The type of the index.
-    type_id: TypeId,
+    pub(super) type_id: TypeId,
     /// The type of its `Place`.
-    place_type: TypeId,
+    pub(super) place: ComponentType,
     place_id: ComponentId,
-    kinds: KindList,
-    refuses: bool,
+    pub(super) kinds: KindList,
+    pub(super) refuses: bool,
     /// The sum of its kinds' layout versions when a scene last began.
     layout_versions: u64,
     /// The index is here while it is up to date.
-    current: OnceLock<Box<dyn AnyIndex>>,
+    pub(super) current: OnceLock<Box<dyn AnyIndex>>,
     /// The index is here while it is out of date, which keeps its memory for the next build.
     stale: Mutex<Option<Box<dyn AnyIndex>>>,
 }
@@ -111,7 +39,7 @@ impl IndexSlot {
     pub(crate) fn new<I: IncrementalIndex>(empty: I, world: &mut World) -> Self {
         Self {
             type_id: TypeId::of::<I>(),
-            place_type: TypeId::of::<I::Place>(),
+            place: ComponentType::of::<I::Place>(),
             place_id: world.register_component::<I::Place>(),
             kinds: Population::of(world).store.indices_of::<I::Kinds>(),
             refuses: I::CAN_REFUSE_MOVES,
@@ -131,7 +59,7 @@ impl IndexSlot {
         });
     }
 
-    fn invalidate(&mut self) {
+    pub(super) fn invalidate(&mut self) {
         if let Some(index) = self.current.take() {
             *lock(&self.stale) = Some(index);
         }
@@ -150,18 +78,13 @@ struct Subscribers {
 /// All incremental indexes of a model.
 #[derive(Default)]
 pub(crate) struct SceneIndexes {
-    slots: Vec<IndexSlot>,
+    pub(super) slots: Vec<IndexSlot>,
     /// One for each kind, in the order declared.
     subscribers: Vec<Subscribers>,
-}
-
-/// The scene's index of this type, up to date. Fails if the model has not declared it.
-#[inline]
-pub fn incremental_index<'a, I: IncrementalIndex>(scene: &'a Scene<'_>) -> &'a I {
-    let found = scene.indexes.slots.iter().find(|slot| slot.type_id == TypeId::of::<I>());
-    let slot = found.unwrap_or_else(|| fail(Error::model(I::undeclared())));
-    // SAFETY: only `IndexSlot::new` fills a slot, and it stores the type id of the index.
-    unsafe { &*std::ptr::from_ref(scene.indexes.up_to_date(slot, &scene.agents)).cast::<I>() }
+    /// Whether the running phase can also change agents without its scene, as through a `ParamSet`.
+    pub(crate) may_miss_changes: bool,
+    /// The updates that have begun and not ended, because they failed and the model caught that.
+    pub(super) unfinished_updates: usize,
 }
 
 impl SceneIndexes {
@@ -177,13 +100,36 @@ impl SceneIndexes {
                 )));
             }
             slots.insert(if slot.refuses { 0 } else { slots.len() }, self.slots.len());
-            kinds[kind].mark_as_indexed(slot.place_type);
+            kinds[kind].mark_as_indexed(slot.place.type_id);
         }
         self.slots.push(slot);
     }
 
+    /// The index of this type, up to date. Fails if the model has not declared it.
     #[inline]
-    fn up_to_date<'a>(
+    pub(super) fn get<I: IncrementalIndex>(&self, agents: &DirectAccess<'_>) -> &I {
+        let found = self.slots.iter().find(|slot| slot.type_id == TypeId::of::<I>());
+        let slot = found.unwrap_or_else(|| fail(Error::model(I::undeclared())));
+        // SAFETY: only `IndexSlot::new` fills a slot, and it stores the type id of the index.
+        unsafe { &*std::ptr::from_ref(self.up_to_date(slot, agents)).cast::<I>() }
+    }
+
+    /// Asks for the surroundings of an agent to be brought into the cache.
+    #[inline]
+    pub(super) fn prefetch(&self, agents: &DirectAccess<'_>, member: Member) {
+        for &slot in &self.subscribers[member.kind as usize].slots {
+            let IndexSlot { current, place, .. } = &self.slots[slot];
+            if let Some(index) = current.get()
+                && let Some((position, _)) = agents.shared().erased_address(member, *place)
+            {
+                // SAFETY: the address holds the index's `Place`, and nothing writes while the agents are borrowed.
+                unsafe { index.prefetch(member, position) };
+            }
+        }
+    }
+
+    #[inline]
+    pub(super) fn up_to_date<'a>(
         &'a self,
         slot: &'a IndexSlot,
         agents: &DirectAccess<'_>,
@@ -204,13 +150,14 @@ impl SceneIndexes {
         })
     }
 
-    /// Invalidates the indexes whose agents have changed rows since the last scene.
+    /// Invalidates the indexes whose agents have changed rows since the last scene, or may have changed unseen.
     pub(super) fn begin_scene(&mut self, kinds: &[KindTable]) {
         self.subscribers.resize_with(kinds.len(), Default::default);
         self.subscribers.iter_mut().for_each(|one| *one.need_updates.get_mut() = false);
         for slot in &mut self.slots {
             let layout_versions = slot.kinds.iter().map(|&kind| kinds[kind].layout_version()).sum();
-            if std::mem::replace(&mut slot.layout_versions, layout_versions) != layout_versions {
+            let last_versions = std::mem::replace(&mut slot.layout_versions, layout_versions);
+            if last_versions != layout_versions || self.may_miss_changes {
                 slot.invalidate();
             }
             slot.current.get_mut().into_iter().for_each(|index| index.begin_phase());
@@ -221,7 +168,7 @@ impl SceneIndexes {
         }
     }
 
-    /// After a phase without a scene, invalidates the indexes whose position the phase `may_write`,
+    /// After a phase that may have changed agents without a scene, invalidates the indexes whose position the phase `may_write`,
     /// and the indexes that hold a kind which `has_deaths`.
     pub(crate) fn invalidate(
         &mut self,
@@ -257,6 +204,7 @@ impl SceneIndexes {
         member: Member,
         is_birth: bool,
     ) {
+        self.unfinished_updates += 1;
         for &slot in &self.subscribers[member.kind as usize].slots {
             match self.slots[slot].current.get_mut() {
                 Some(index) if is_birth => index.insert(agents, member),
@@ -264,17 +212,21 @@ impl SceneIndexes {
                 None => {}
             }
         }
+        self.unfinished_updates -= 1;
     }
 
     /// Tells the indexes of `P` that are up to date of a move, and says whether they all allow it.
     #[inline]
     pub(super) fn note_move<P: 'static>(&mut self, member: Member, from: P, to: P) -> bool {
-        self.subscribers[member.kind as usize].slots.iter().all(|&slot| {
-            let IndexSlot { current, place_type, .. } = &mut self.slots[slot];
-            let index = current.get_mut().filter(|_| *place_type == TypeId::of::<P>());
+        self.unfinished_updates += 1;
+        let is_allowed = self.subscribers[member.kind as usize].slots.iter().all(|&slot| {
+            let IndexSlot { current, place, .. } = &mut self.slots[slot];
+            let index = current.get_mut().filter(|_| place.type_id == TypeId::of::<P>());
             let [from, to] = [&from, &to].map(|place| std::ptr::from_ref(place).cast());
             // SAFETY: `P` was just seen to be the index's `Place`.
             index.is_none_or(|index| unsafe { index.shift(member, from, to) })
-        })
+        });
+        self.unfinished_updates -= 1;
+        is_allowed
     }
 }

@@ -1,28 +1,39 @@
 //! Agents that act one at a time, each seeing at once what the others have done.
 
 mod components;
+mod full;
+mod incremental;
 mod indexes;
+mod lent_indexes;
 mod ops;
 mod param;
+mod primitives;
+mod random_agent;
 mod turn_order;
 mod turns;
 
+use std::any::Any;
 use std::marker::PhantomData;
 
+pub use self::full::FullAccess;
+pub use self::incremental::IncrementalIndex;
 pub(crate) use self::indexes::IndexSlot;
-use self::indexes::SceneIndexes;
-pub use self::indexes::{IncrementalIndex, incremental_index};
+pub(super) use self::indexes::SceneIndexes;
+pub(super) use self::lent_indexes::LentIndex;
+pub(super) use self::primitives::{Primitives, fail_not_alive, unless_indexed};
+pub use self::primitives::{SceneAccess, incremental_index};
+pub(super) use self::random_agent::{AgentList, AgentLists};
 use self::turn_order::TurnOrder;
-use crate::context::Context;
-use crate::lifecycle::{KindCounts, RequestQueues};
-use crate::storage::{AgentId, DirectAccess, Directory};
+use crate::storage::Directory;
 
 /// Sequential activation: access to all agents, for rules in which they act one at a time. A phase
 /// or an event's handler asks for it as a parameter, in place of [`Agents`](crate::Agents),
 /// `Spawner` and the spaces.
 ///
 /// Every change takes effect at once, also in the spaces that the scene shows. A scene runs on one
-/// thread, so prefer a parallel pass for rules that allow one.
+/// thread, except in its *parallel rounds*: [`par_each_shuffled`](Self::par_each_shuffled) and
+/// [`par_each_with_partners`](Self::par_each_with_partners). There each agent gets a
+/// [`Turn`](crate::Turn), which is a scene that is limited to part of the world.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -59,19 +70,17 @@ use crate::storage::{AgentId, DirectAccess, Directory};
 /// # Ok::<(), krab::Error>(())
 /// ```
 #[doc(alias("sequential activation", "RandomActivation", "shuffle_do", "ask"))]
-pub struct Scene<'w> {
-    agents: DirectAccess<'w>,
-    counts: &'w mut [KindCounts],
-    requests: &'w RequestQueues,
-    context: &'w Context,
-    indexes: &'w mut SceneIndexes,
-    spare_order: &'w mut Option<Box<TurnOrder>>,
-    /// The agent whose turn it is, which is the parent of any newborn.
-    acting: Option<AgentId>,
-    /// Whether any agent has died or fallen asleep, so that its turn may have to be skipped.
-    may_skip_turns: bool,
+pub struct Scene<'w, A = FullAccess<'w>> {
+    pub(super) access: A,
     /// Keeps the scene on one thread.
-    not_send_or_sync: PhantomData<*const ()>,
+    not_send_or_sync: PhantomData<*const &'w ()>,
+}
+
+impl<A> Scene<'_, A> {
+    #[inline]
+    pub(super) fn new(access: A) -> Self {
+        Self { access, not_send_or_sync: PhantomData }
+    }
 }
 
 /// What scenes keep from one phase to the next. Only a scene's parameter accesses it from a system.
@@ -81,4 +90,7 @@ pub(crate) struct SceneState {
     directory: Option<Box<Directory>>,
     pub(crate) indexes: SceneIndexes,
     spare_order: Option<Box<TurnOrder>>,
+    agent_lists: AgentLists,
+    /// The buffers of parallel rounds.
+    spare_buffers: Option<Box<dyn Any + Send + Sync>>,
 }

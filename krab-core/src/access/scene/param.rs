@@ -1,7 +1,7 @@
 //! `Scene` as a bevy system parameter.
 #![expect(unsafe_code, reason = "bevy's `SystemParam` is an unsafe trait")]
 
-use std::marker::PhantomData;
+use std::cell::Cell;
 
 use bevy_ecs::change_detection::Tick;
 use bevy_ecs::component::ComponentId;
@@ -9,7 +9,7 @@ use bevy_ecs::system::{ResMut, SystemAccess, SystemMeta, SystemParam, SystemPara
 use bevy_ecs::world::World;
 use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
-use super::{Scene, SceneState};
+use super::{FullAccess, Scene, SceneState};
 use crate::base::fail;
 use crate::lifecycle::{Population, PopulationResource, scene_conflict};
 use crate::storage::{DirectAccess, Directory};
@@ -51,7 +51,8 @@ unsafe impl SystemParam for Scene<'_> {
             )
         };
         let Population { context, store, counts, requests, .. } = population.into_inner().get_mut();
-        let SceneState { directory, indexes, spare_order } = state.into_inner();
+        let SceneState { directory, indexes, spare_order, agent_lists, spare_buffers } =
+            state.into_inner();
         context.require_phase();
         indexes.begin_scene(store.kinds());
         // SAFETY: the access is registered, and the store and the directory are this world's own.
@@ -59,8 +60,10 @@ unsafe impl SystemParam for Scene<'_> {
         let agents = unsafe {
             DirectAccess::new(store, directory.get_or_insert_with(Directory::new), world)
         };
-        Ok(Scene {
+        Ok(Scene::new(FullAccess {
             agents,
+            agent_lists: Cell::from_mut(agent_lists),
+            spare_buffers,
             counts,
             requests,
             context,
@@ -68,7 +71,6 @@ unsafe impl SystemParam for Scene<'_> {
             spare_order,
             acting: None,
             may_skip_turns: false,
-            not_send_or_sync: PhantomData,
-        })
+        }))
     }
 }

@@ -38,7 +38,7 @@ impl TurnOrder {
             self.turns.resize(count, PLACEHOLDER);
             let (turns, mut next) = (&mut self.turns[..], 0);
             let (mut first, mut last) = (u64::MAX, 0);
-            agents.each_member(
+            agents.shared().each_member(
                 &kinds,
                 true,
                 #[inline(always)]

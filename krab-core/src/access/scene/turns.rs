@@ -2,10 +2,38 @@
 
 use std::cmp::Ordering;
 
-use super::Scene;
 use super::turn_order::TurnOrder;
+use super::{FullAccess, Scene};
 use crate::base::{Error, Stream, Streams, fail};
-use crate::storage::{Kinds, Member};
+use crate::storage::{KindList, Kinds, Member};
+
+/// Fewer agents than this stay in the cache.
+const MIN_TURNS_TO_PREFETCH: usize = 20_000;
+/// How many turns ahead an agent's components are prefetched. Its surroundings follow halfway.
+const TURNS_AHEAD: usize = 12;
+
+impl FullAccess<'_> {
+    /// Prefetches for the turns that will soon come, as a random order would otherwise wait for memory in each.
+    #[inline(never)]
+    fn prefetch_turns(&self, upcoming: &[Member]) {
+        if let Some(&member) = upcoming.get(TURNS_AHEAD) {
+            self.agents.shared().prefetch(member);
+            self.indexes.prefetch(&self.agents, upcoming[TURNS_AHEAD / 2]);
+        }
+    }
+
+    /// The agents that `each_shuffled` would give a turn, in its order.
+    pub(in crate::access) fn shuffled_turns(
+        &mut self,
+        kinds: KindList,
+        streams: Streams,
+    ) -> Vec<Member> {
+        let order = self.spare_order.get_or_insert_default();
+        order.gather(&self.agents, kinds);
+        order.shuffle(streams.key());
+        order.turns.clone()
+    }
+}
 
 impl Scene<'_> {
     /// A round: gives a turn to each waking agent of these kinds, in a fresh random order.
@@ -57,9 +85,9 @@ impl Scene<'_> {
     }
 
     fn list_turns<Ks: Kinds>(&mut self) -> (Box<TurnOrder>, Streams) {
-        let mut order = self.spare_order.take().unwrap_or_default();
-        order.gather(&self.agents, self.agents.store().indices_of::<Ks>());
-        (order, self.context.next_pass())
+        let mut order = self.access.spare_order.take().unwrap_or_default();
+        order.gather(&self.access.agents, self.access.agents.store().indices_of::<Ks>());
+        (order, self.access.context.next_pass())
     }
 
     #[inline]
@@ -69,10 +97,14 @@ impl Scene<'_> {
         streams: Streams,
         mut act: impl FnMut(&mut Self, Member, &mut Stream),
     ) {
-        let outer = self.acting;
-        for &member in &order.turns {
-            if self.may_skip_turns {
-                let kind_table = self.kind_table(member);
+        let outer = self.access.acting;
+        let is_large = order.turns.len() >= MIN_TURNS_TO_PREFETCH;
+        for (nth, &member) in order.turns.iter().enumerate() {
+            if is_large {
+                self.access.prefetch_turns(&order.turns[nth..]);
+            }
+            if self.access.may_skip_turns {
+                let kind_table = self.access.kind_table(member);
                 let row = member.row as usize;
                 if kind_table.dead().contains(row)
                     || (kind_table.asleep().count() > 0 && kind_table.asleep().contains(row))
@@ -80,10 +112,10 @@ impl Scene<'_> {
                     continue;
                 }
             }
-            self.acting = Some(member.id);
+            self.access.acting = Some(member.id);
             act(self, member, &mut streams.of(member.id.0));
         }
-        self.acting = outer;
-        *self.spare_order = Some(order);
+        self.access.acting = outer;
+        *self.access.spare_order = Some(order);
     }
 }

@@ -2,6 +2,7 @@
 
 mod queue;
 mod stored;
+mod view;
 mod when;
 
 use std::ops::Deref;
@@ -11,9 +12,10 @@ use krab_macros::Data;
 
 pub(crate) use self::queue::{DueEvent, EventRequest, Queue, next_due, schedule_requested};
 pub(crate) use self::stored::EventAdapter;
+pub use self::view::AgendaView;
 pub use self::when::When;
 use crate::access::{Me, request};
-use crate::base::{Data, Error, fail, short_name};
+use crate::base::{Data, Error, Key, fail, short_name};
 use crate::context::Clock;
 use crate::lifecycle::RequestBody;
 use crate::storage::{AgentId, Lookup};
@@ -22,6 +24,16 @@ use crate::storage::{AgentId, Lookup};
 #[doc(alias = "Stoppable")]
 #[derive(Data, Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct EventId(u64, u64);
+
+impl EventId {
+    /// The id of an event that `agent` schedules in a pass or a parallel round. It is derived from the
+    /// `last` id that the task has made, if that was in the same turn.
+    #[inline]
+    fn next_in_turn(pass: Key, agent: AgentId, last: Option<Self>) -> Self {
+        let key = last.filter(|last| last.1 == agent.0).map_or(pass, |last| pass.then(last.0));
+        Self(key.0, agent.0)
+    }
+}
 
 /// An event whose time has come: the first parameter of its handler. It dereferences to the `E`.
 ///
@@ -147,14 +159,8 @@ impl Me<'_> {
         when: When,
         event: E,
     ) -> EventId {
-        // Each event id is derived from the id of the agent's previous event in this turn.
-        let last =
-            self.buffer.requests::<EventRequest>().last().filter(|&&(from, _)| from == self.id);
-        let key = match last {
-            Some((_, EventRequest { id, .. })) => self.pass.then(id.0),
-            None => self.pass,
-        };
-        let (id, agent) = (EventId(key.0, self.id.0), agent.agent_id());
+        let last = self.buffer.requests::<EventRequest>().last().map(|(_, request)| request.id);
+        let (id, agent) = (EventId::next_in_turn(self.pass, self.id, last), agent.agent_id());
         request(self, EventRequest { id, agent, when, event: Box::new(event) });
         id
     }

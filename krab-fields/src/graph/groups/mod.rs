@@ -21,6 +21,7 @@ use smallvec::SmallVec;
 pub(super) use self::requests::MembershipRequest;
 use self::requests::declare_groups_handler;
 use super::by_id::ListsById;
+use super::packed_lists::ListMut;
 use crate::base::misuse;
 
 /// How many groups one parallel task handles.
@@ -307,7 +308,7 @@ impl<G: Data> Groups<G> {
         };
         let Err(slot) = self.groups[index].members.binary_search(&agent) else { return false };
         self.groups[index].members.insert(slot, agent);
-        let groups = self.memberships.entry(agent);
+        let mut groups = self.memberships.entry(agent);
         if groups.is_empty() {
             self.unchecked_agents.push(agent);
         }
@@ -322,7 +323,7 @@ impl<G: Data> Groups<G> {
         let was_in =
             self.memberships.shrink(agent.agent_id(), |all| remove(all, group)) == Some(true);
         if was_in {
-            remove(&mut self.groups[self.indices[&group]].members, agent.agent_id());
+            remove(&mut (&mut self.groups[self.indices[&group]].members).into(), agent.agent_id());
             self.membership_count -= 1;
         }
         was_in
@@ -420,6 +421,6 @@ impl<G: Data> State for Groups<G> {
     }
 }
 
-fn remove<T: Ord>(sorted: &mut Vec<T>, item: T) -> bool {
+fn remove<T: Ord + Clone>(sorted: &mut ListMut<'_, T>, item: T) -> bool {
     sorted.binary_search(&item).map(|index| sorted.remove(index)).is_ok()
 }

@@ -5,8 +5,12 @@ use krab_core::plugin::tasks::{each_task, reduce_tasks, sum_tasks};
 use krab_core::{AgentId, Data, Lookup, Stream, Summable};
 use rayon::prelude::*;
 
-use super::{End, Network, copy_count, find, own_ends};
-use crate::graph::by_id::ListsById;
+use super::ends::{End, copy_count, insert_end, own_ends, remove_end, sort_keeping_the_last};
+use super::{Direction, Network, NetworkView};
+use crate::graph::by_id::{Additions, ListsById};
+
+/// Fewer edges than this are linked one by one.
+const MAX_SINGLE_LINKS: usize = 1 << 14;
 
 /// The edge whose turn it is in a pass over a network.
 #[doc(alias = "link")]
@@ -38,10 +42,13 @@ impl<E: Data + Clone> Network<E> {
     pub fn link(&mut self, from: impl Lookup, to: impl Lookup, data: E) -> Option<E> {
         let (from, to) = (from.agent_id(), to.agent_id());
         self.reserve(1);
-        let mut old = None;
-        self.at_both_ends(from, to, data, |ends, (other, data)| match find(ends, other) {
-            Ok(place) => old = Some(std::mem::replace(&mut ends[place].1, data)),
-            Err(place) => ends.insert(place, (other, data)),
+        let old = at_both_ends(self.direction, (from, to, data), |is_incoming, owner, end| {
+            let lists = if is_incoming { &mut self.incoming } else { &mut self.outgoing };
+            let ends = &mut lists.entry(owner);
+            if ends.is_empty() {
+                self.unchecked_agents.push(owner);
+            }
+            insert_end(ends, end)
         });
         self.edge_count += usize::from(old.is_none());
         old
@@ -49,28 +56,34 @@ impl<E: Data + Clone> Network<E> {
 
     /// Like [`link`](Self::link) for each of `edges` in turn, and much quicker for many.
     pub fn link_all(&mut self, edges: impl IntoIterator<Item = (AgentId, AgentId, E)>) {
-        let mut edges = edges.into_iter().peekable();
-        // Sorting all lists is worth it once the edges are many.
-        for (from, to, data) in edges.by_ref().take(self.outgoing.slot_count() / 8) {
-            self.link(from, to, data);
+        let mut edges = edges.into_iter().fuse();
+        // Going through all lists is worth it once the edges are many.
+        let few = MAX_SINGLE_LINKS.max(self.outgoing.slot_count() / 8);
+        let first: Vec<_> = edges.by_ref().take(few).collect();
+        if first.len() < few {
+            return first.into_iter().for_each(|(from, to, data)| _ = self.link(from, to, data));
         }
-        if edges.peek().is_none() {
-            return;
-        }
-        for (count, (from, to, data)) in (1..).zip(edges) {
+
+        let (direction, mut additions) =
+            (self.direction, [Additions::default(), Additions::default()]);
+        for (count, edge) in (1..).zip(first.into_iter().chain(edges)) {
             self.reserve(count);
-            self.at_both_ends(from, to, data, Vec::push);
+            at_both_ends(direction, edge, |is_incoming, owner, end| {
+                additions[usize::from(is_incoming)].push(owner, end)
+            });
         }
-        let direction = self.direction;
-        let sort_lists = |_, lists: Vec<(AgentId, &mut Vec<End<E>>)>| {
-            let sort_list = |(from, ends): (_, &mut Vec<_>)| {
-                sort_keeping_the_last(ends);
-                own_ends(direction, from, ends).len()
-            };
-            lists.into_iter().map(sort_list).sum::<usize>()
+        for (lists, additions) in
+            [&mut self.outgoing, &mut self.incoming].into_iter().zip(additions)
+        {
+            self.unchecked_agents.extend(lists.add_all(additions, sort_keeping_the_last));
+        }
+        let count_edges = |_, lists: Vec<(AgentId, &[End<E>])>| {
+            lists
+                .into_iter()
+                .map(|(from, ends)| own_ends(direction, from, ends).len())
+                .sum::<usize>()
         };
-        self.edge_count = reduce_tasks("link", self.outgoing.tasks_mut(), sort_lists, |a, b| a + b);
-        reduce_tasks("link", self.incoming.tasks_mut(), sort_lists, |a, b| a + b);
+        self.edge_count = reduce_tasks("link", self.outgoing.tasks(), count_edges, |a, b| a + b);
     }
 
     /// Removes an edge at once, and gives its data if there was one.
@@ -78,12 +91,20 @@ impl<E: Data + Clone> Network<E> {
     pub fn unlink(&mut self, from: impl Lookup, to: impl Lookup) -> Option<E> {
         let (from, to) = (from.agent_id(), to.agent_id());
         let remove = |lists: &mut ListsById<End<E>>, owner, other| {
-            lists.shrink(owner, |ends| Some(ends.remove(find(ends, other).ok()?).1)).flatten()
+            lists.shrink(owner, |ends| remove_end(ends, other)).flatten()
         };
         let data = remove(&mut self.outgoing, from, to)?;
         remove(self.reverse_lists(), to, from);
         self.edge_count -= 1;
         Some(data)
+    }
+
+    /// Moves the edge that leads from `from` to `old`, with its data, so that it leads to `new`. Says whether it did.
+    ///
+    /// It changes nothing if there is no such edge, or if `new` is `from` or is its neighbour already. So it
+    /// never changes the number of edges.
+    pub fn rewire(&mut self, from: impl Lookup, old: impl Lookup, new: impl Lookup) -> bool {
+        NetworkView::from(self).rewire(from, old, new)
     }
 
     /// Removes all edges from and to `agent` at once.
@@ -119,7 +140,7 @@ impl<E: Data + Clone> Network<E> {
             if is_directed { ends.len() } else { copy_count(direction, to, ends) }
         };
         let lists = if is_directed { &self.incoming } else { &self.outgoing };
-        let read = |lists: Vec<(AgentId, &Vec<End<E>>)>| -> Vec<E> {
+        let read = |lists: Vec<(AgentId, &[End<E>])>| -> Vec<E> {
             let ends = lists.into_iter().flat_map(|(to, ends)| {
                 ends[..stale_count(to, ends)].iter().map(move |end| (end.0, to))
             });
@@ -154,7 +175,7 @@ impl<E: Data + Clone> Network<E> {
             owners.sort_unstable();
             owners.dedup();
             for owner in owners {
-                lists.shrink(owner, |ends| ends.retain(|(other, _)| !is_leaving(other)));
+                lists.shrink(owner, |ends| ends.retain(|(other, _), _| !is_leaving(other)));
             }
         };
         remove_ends(self.reverse_lists(), targets);
@@ -173,37 +194,19 @@ impl<E: Data + Clone> Network<E> {
     fn reverse_lists(&mut self) -> &mut ListsById<End<E>> {
         if self.is_directed() { &mut self.incoming } else { &mut self.outgoing }
     }
-
-    #[inline]
-    fn at_both_ends(
-        &mut self,
-        from: AgentId,
-        to: AgentId,
-        data: E,
-        mut add: impl FnMut(&mut Vec<End<E>>, End<E>),
-    ) {
-        let is_directed = self.is_directed();
-        let mut add_to = |lists: &mut ListsById<End<E>>, owner, end| {
-            let ends = lists.entry(owner);
-            if ends.is_empty() {
-                self.unchecked_agents.push(owner);
-            }
-            add(ends, end);
-        };
-        if is_directed {
-            add_to(&mut self.incoming, to, (from, data.clone()));
-        } else if from != to {
-            add_to(&mut self.outgoing, to, (from, data.clone()));
-        }
-        add_to(&mut self.outgoing, from, (to, data));
-    }
 }
 
-/// Sorts a list by id. Of several edges to one agent, keeps the one added last.
-fn sort_keeping_the_last<E>(ends: &mut Vec<End<E>>) {
-    if !ends.is_sorted_by(|a, b| a.0 < b.0) {
-        ends.reverse();
-        ends.sort_by_key(|&(other, _)| other);
-        ends.dedup_by_key(|&mut (other, _)| other);
+/// Calls `add` for each list that holds an edge, with whether it is a list of incoming edges, its owner,
+/// and the end to add. Gives the result for the list of `from`.
+#[inline]
+pub(super) fn at_both_ends<E: Clone, R>(
+    direction: Direction,
+    (from, to, data): (AgentId, AgentId, E),
+    mut add: impl FnMut(bool, AgentId, End<E>) -> R,
+) -> R {
+    let is_directed = direction == Direction::Directed;
+    if is_directed || from != to {
+        add(is_directed, to, (from, data.clone()));
     }
+    add(false, from, (to, data))
 }

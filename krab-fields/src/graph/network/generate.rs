@@ -7,6 +7,7 @@ use krab_core::{AgentId, Data, Error, ErrorKind};
 use rand::{Rng, RngExt};
 
 use super::Network;
+use super::erdos_renyi::ErdosRenyi;
 
 /// A way to link many agents. See [`Network::generate`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -77,7 +78,14 @@ impl<E: Data + Clone + Default> Network<E> {
                 require_chance(chance, topology);
                 let pairs = count as f64 * count as f64 / if is_directed { 1.0 } else { 2.0 };
                 self.reserve((pairs * chance) as usize);
-                self.link_all(erdos_renyi(count, chance, is_directed, rng).map(edge));
+                let (mut made, few) = (0, self.outgoing.slot_count() / 8);
+                let batches = ErdosRenyi::new(agents, chance, is_directed, rng)
+                    .inspect(|batch| made += batch.len());
+                self.link_all(batches.flatten().map(|(from, to)| (from, to, E::default())));
+                // This draw serves nothing, but the model's later draws depend on it, and a seed keeps its meaning.
+                if made < few {
+                    rng.random::<f64>();
+                }
             }
             Topology::WattsStrogatz { degree, rewire } => {
                 require_chance(rewire, topology);
@@ -128,30 +136,6 @@ impl<E: Data + Clone + Default> Network<E> {
             ends[known..].as_chunks().0.iter().map(|&[from, to]| (from, to, E::default())),
         );
     }
-}
-
-/// Skips from one edge to the next by a geometric draw.
-fn erdos_renyi(
-    count: usize,
-    chance: f64,
-    is_directed: bool,
-    rng: &mut impl Rng,
-) -> impl Iterator<Item = (usize, usize)> {
-    // libm gives the same bits on every platform.
-    let (log_no_edge, mut from, mut next) = (libm::log1p(-chance), 0, 0usize);
-    std::iter::from_fn(move || {
-        let skipped = libm::log(1.0 - rng.random::<f64>()) / log_no_edge;
-        next = next.saturating_add((chance > 0.0).then_some(skipped as usize)?);
-        while from < count {
-            let partners = if is_directed { count - 1 } else { from };
-            if next < partners {
-                next += 1;
-                return Some((from, next - 1 + usize::from(next > from)));
-            }
-            (from, next) = (from + 1, next - partners);
-        }
-        None
-    })
 }
 
 /// The far ends of the `forward` edges of each agent in turn.

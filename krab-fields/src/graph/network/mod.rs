@@ -4,23 +4,27 @@
 mod changes;
 #[cfg(feature = "petgraph")]
 mod conversion;
+mod ends;
+mod erdos_renyi;
 mod generate;
 mod requests;
 mod stored;
+mod view;
 
 use std::sync::Arc;
 
 use krab_core::plugin::memory::{FixedMap, Reservation};
-use krab_core::plugin::random::below;
 use krab_core::plugin::space::{Context, context, declare_state};
 use krab_core::plugin::tasks::sum_tasks;
 use krab_core::{AgentId, Builder, Data, Lookup, Summable};
 use rand::Rng;
 
 pub use self::changes::Edge;
+use self::ends::{End, data_of, listed, own_ends, random_end};
 pub use self::generate::Topology;
 pub(super) use self::requests::EdgeRequest;
 use self::requests::declare_network_handler;
+pub use self::view::NetworkView;
 use super::by_id::ListsById;
 
 /// Whether the edges of a [`Network`] lead one way or both.
@@ -85,10 +89,6 @@ pub struct Network<E: Data + Clone> {
     reservation: Reservation,
 }
 
-/// An entry of an adjacency list: the agent at the other end, and the edge's data. Lists are sorted
-/// by id.
-type End<E> = (AgentId, E);
-
 pub(crate) fn declare_network<E: Data + Clone>(
     builder: &mut Builder,
     name: &str,
@@ -126,15 +126,14 @@ impl<E: Data + Clone> Network<E> {
     #[doc(alias("neighbors", "link-neighbors", "out-link-neighbors", "getEdgesOut"))]
     #[inline]
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
-        self.outgoing.get(agent.agent_id()).iter().map(|(other, data)| (*other, data))
+        listed(self.outgoing.get(agent.agent_id()))
     }
 
     /// The agents that have an edge to `agent`. In an undirected network, these are its neighbours.
     #[doc(alias("in-link-neighbors", "getEdgesIn"))]
     #[inline]
     pub fn incoming(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
-        let lists = if self.is_directed() { &self.incoming } else { &self.outgoing };
-        lists.get(agent.agent_id()).iter().map(|(other, data)| (*other, data))
+        listed(self.ends(agent.agent_id(), true))
     }
 
     /// How many neighbours `agent` has.
@@ -151,16 +150,14 @@ impl<E: Data + Clone> Network<E> {
         agent: impl Lookup,
         rng: &mut impl Rng,
     ) -> Option<(AgentId, &E)> {
-        let ends = self.outgoing.get(agent.agent_id());
-        ends.get(below(rng, ends.len())).map(|(other, data)| (*other, data))
+        random_end(self.outgoing.get(agent.agent_id()), rng)
     }
 
     /// The data of the edge from one agent to another, if there is one.
     #[doc(alias("link-with", "out-link-to", "getEdge"))]
     #[inline]
     pub fn edge(&self, from: impl Lookup, to: impl Lookup) -> Option<&E> {
-        let ends = self.outgoing.get(from.agent_id());
-        find(ends, to.agent_id()).ok().map(|place| &ends[place].1)
+        data_of(self.outgoing.get(from.agent_id()), to.agent_id())
     }
 
     /// All edges, in order of their ids. An undirected edge comes once, with its lower id first.
@@ -201,29 +198,13 @@ impl<E: Data + Clone> Network<E> {
         })
     }
 
+    /// The list of the edges from `agent` or, if `are_incoming`, to it.
+    #[inline]
+    fn ends(&self, agent: AgentId, are_incoming: bool) -> &[End<E>] {
+        if are_incoming && self.is_directed() { &self.incoming } else { &self.outgoing }.get(agent)
+    }
+
     fn is_directed(&self) -> bool {
         self.direction == Direction::Directed
     }
-}
-
-/// The index of `other` in a list, or the index at which to insert it.
-#[inline]
-fn find<E>(ends: &[End<E>], other: AgentId) -> Result<usize, usize> {
-    ends.binary_search_by_key(&other, |&(id, _)| id)
-}
-
-/// How many of the `ends` of `from` are copies. An undirected edge belongs to its end with the
-/// lower id, so the copies come first in the list.
-#[inline]
-fn copy_count<E>(direction: Direction, from: AgentId, ends: &[End<E>]) -> usize {
-    match direction {
-        Direction::Directed => 0,
-        Direction::Undirected => ends.partition_point(|&(to, _)| to < from),
-    }
-}
-
-/// The `ends` that are not copies. Over all agents, these give each edge once.
-#[inline]
-fn own_ends<E>(direction: Direction, from: AgentId, ends: &[End<E>]) -> &[End<E>] {
-    &ends[copy_count(direction, from, ends)..]
 }

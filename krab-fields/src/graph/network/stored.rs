@@ -7,7 +7,8 @@ use krab_core::plugin::state::{
 use krab_core::plugin::tasks::reduce_tasks;
 use krab_core::{AgentId, Data, Error, ErrorKind};
 
-use super::{End, Network};
+use super::Network;
+use super::ends::End;
 
 #[doc(hidden)]
 impl<E: Data + Clone> State for Network<E> {
@@ -23,7 +24,7 @@ impl<E: Data + Clone> State for Network<E> {
     }
 
     fn hash(&self) -> u64 {
-        let hash_lists = |_, lists: Vec<(AgentId, &Vec<End<E>>)>| {
+        let hash_lists = |_, lists: Vec<(AgentId, &[End<E>])>| {
             let in_use = lists.into_iter().filter(|(_, ends)| !ends.is_empty());
             in_use.map(|(from, ends)| Hasher::of(from.get(), ends)).fold(0, u64::wrapping_add)
         };

@@ -1,7 +1,7 @@
 //! The bag grid, in which a cell holds any number of agents. A bag is the set of agents in one
 //! cell.
 //!
-//! `store` and `lock` build the bags for passes, and `live` keeps them for scenes. `lot`, `pairing`
+//! `store` and `lock` build the bags for passes, and `live` and `nodes` keep them for scenes. `lot`, `pairing`
 //! and `claim` let the agents that share a cell interact.
 
 mod claim;
@@ -9,6 +9,7 @@ mod halo;
 mod live;
 mod lock;
 mod lot;
+mod nodes;
 mod pairing;
 mod primitives;
 mod store;
@@ -29,7 +30,7 @@ pub use self::live::LiveBags;
 pub use self::lot::Lot;
 pub use self::pairing::Candidates;
 use self::store::{BYTES_PER_AGENT, Bag, Bags};
-use super::geometry::{Cell, Grid};
+use super::geometry::{Cell, Grid, Neighbourhood};
 
 /// A grid with a bag in each cell: the set of agents of kind `K` that were there when the phase
 /// began. A phase asks for it as a parameter, once [`Fields::bag_grid`](crate::Fields::bag_grid)
@@ -104,6 +105,40 @@ impl<K: Kind> BagGrid<'_, K> {
         let contents = self.contents(cell);
         let count = Some(self.len(contents)).filter(|&count| count > 0)?;
         Some(self.member(contents, below(rng, count)))
+    }
+
+    /// The agents in the cells around `cell`: cell by cell in the order of [`Grid::neighbours`], and then by
+    /// id. For those in `cell` too, chain its [`members`](Self::members).
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[doc(alias("neighbors", "get_neighbors", "getMooreNeighbors"))]
+    #[inline]
+    #[track_caller]
+    pub fn neighbours(&self, cell: Cell, shape: Neighbourhood) -> impl Iterator<Item = Member> {
+        self.bags().band.grid.neighbours(cell, shape).flat_map(|cell| self.members(cell))
+    }
+
+    /// How many [`neighbours`](Self::neighbours) there are, without visiting them.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[doc(alias = "count_neighbors")]
+    #[inline]
+    #[track_caller]
+    pub fn count_neighbours(&self, cell: Cell, shape: Neighbourhood) -> usize {
+        self.bags().band.grid.neighbours(cell, shape).map(|cell| self.count(cell)).sum()
+    }
+
+    /// The cells around `cell` that have no agent of this kind, in the order of [`Grid::neighbours`].
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[doc(alias("empty_neighbors", "empties"))]
+    #[inline]
+    #[track_caller]
+    pub fn empty_neighbours(&self, cell: Cell, shape: Neighbourhood) -> impl Iterator<Item = Cell> {
+        self.bags().band.grid.neighbours(cell, shape).filter(|&cell| self.count(cell) == 0)
     }
 
     #[inline]

@@ -5,7 +5,6 @@ use krab_core::plugin::space::{Context, context};
 use krab_core::{AgentId, Builder};
 
 use super::{Cell, Grid};
-use crate::base::Edges;
 
 /// A rank's rows of the grid. Its cells are numbered row by row, from the band's first cell.
 #[derive(Clone, Copy, PartialEq)]
@@ -80,7 +79,7 @@ pub(crate) fn halo_rows(grid: Grid, ranks: &Ranks, bands: &Bands, rank: usize) -
         (bands.of(rank), i64::from(halo_width(ranks)), i64::from(grid.height));
     let (start, end) = (i64::from(own.start), i64::from(own.end));
     let rows = (start - width..start).chain(end..end + width);
-    let rows = rows.filter(|row| grid.edges == Edges::Torus || (0..height).contains(row));
+    let rows = rows.filter(|row| grid.edges.wraps(1) || (0..height).contains(row));
     let mut rows: Vec<_> =
         rows.map(|row| row.rem_euclid(height) as u32).filter(|row| !own.contains(row)).collect();
     rows.sort_unstable();

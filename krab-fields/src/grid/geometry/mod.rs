@@ -8,6 +8,8 @@ mod neighbourhood;
 mod neighbours;
 mod paths;
 mod placement;
+mod reach;
+mod segments;
 
 use std::fmt;
 
@@ -24,7 +26,8 @@ pub(super) use self::band::{Band, halo_rows, halo_width, rows_for_halos};
 pub(super) use self::cell_map::CellMap;
 pub(super) use self::cell_table::CellTable;
 pub use self::neighbourhood::Neighbourhood;
-pub(super) use self::neighbours::RunCells;
+pub(super) use self::reach::{require_within, require_within_limits};
+pub(super) use self::segments::{Segment, Segments};
 use crate::base::{Edges, misuse};
 
 /// The most cells that a dense layer can have: a little over 63,000 by 63,000.
@@ -114,7 +117,7 @@ impl Grid {
         ((cell.x as u32) < self.width) & ((cell.y as u32) < self.height)
     }
 
-    /// The cell `dx` columns and `dy` rows from `cell`; `None` beyond the edge of a bounded grid.
+    /// The cell `dx` columns and `dy` rows from `cell`; `None` beyond an edge that does not wrap.
     #[doc(alias("patch-at", "torus_adj"))]
     #[inline]
     pub fn shift(&self, cell: Cell, dx: i32, dy: i32) -> Option<Cell> {
@@ -129,8 +132,11 @@ impl Grid {
 
     #[cold]
     fn wrap(self, x: i64, y: i64) -> Option<Cell> {
-        let wrap = |place: i64, side: u32| place.rem_euclid(side.into()) as i32;
-        (self.edges == Edges::Torus).then(|| Cell::new(wrap(x, self.width), wrap(y, self.height)))
+        let wrap = |place: i64, side: u32, axis| {
+            let exists = self.edges.wraps(axis) || (0..side.into()).contains(&place);
+            exists.then(|| place.rem_euclid(side.into()) as i32)
+        };
+        Some(Cell::new(wrap(x, self.width, 0)?, wrap(y, self.height, 1)?))
     }
 
     /// Any cell, each with the same chance.
@@ -209,15 +215,15 @@ impl Grid {
     #[cold]
     fn nearby_at_edge(self, cell: Cell, reach: i32, mut bits: u64) -> Cell {
         self.check(cell);
-        let mut pick = |place: i32, side: u32| {
-            let (first, last) = match self.edges {
-                Edges::Bounded => ((place - reach).max(0), (place + reach).min(side as i32 - 1)),
-                Edges::Torus => (place - reach, place + reach),
+        let mut pick = |place: i32, side: u32, axis| {
+            let (first, last) = match self.edges.wraps(axis) {
+                false => ((place - reach).max(0), (place + reach).min(side as i32 - 1)),
+                true => (place - reach, place + reach),
             };
             let choices = side.min((last - first + 1) as u32);
             (first + take_below(&mut bits, choices) as i32).rem_euclid(side as i32)
         };
-        Cell::new(pick(cell.x, self.width), pick(cell.y, self.height))
+        Cell::new(pick(cell.x, self.width, 0), pick(cell.y, self.height, 1))
     }
 
     /// How many cells it has.

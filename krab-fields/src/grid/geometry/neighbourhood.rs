@@ -6,7 +6,7 @@ use krab_core::plugin::random::below;
 use rand::Rng;
 
 use super::{Cell, Grid};
-use crate::base::{Edges, misuse};
+use crate::base::misuse;
 
 /// The cells within a radius of a cell, not counting that cell. On a small torus, each counts once.
 ///
@@ -27,7 +27,7 @@ pub enum Neighbourhood {
     #[doc(alias = "neighbors4")]
     VonNeumann(u32),
     /// A hexagon: 6 cells at radius 1. Odd rows are taken to lie half a cell further along x, so
-    /// a torus needs an even height.
+    /// a world that wraps along y needs an even height.
     #[doc(alias = "HexGrid")]
     Hex(u32),
 }
@@ -49,9 +49,44 @@ impl Neighbourhood {
         }
     }
 
+    /// A number for its outline around a centre in row `y`: 0 for Moore, 1 for von Neumann, and 2 or 3 for
+    /// hexagons on an even or an odd row.
+    #[inline(always)]
+    pub(crate) fn family(self, y: i32) -> usize {
+        match self {
+            Self::Moore(_) => 0,
+            Self::VonNeumann(_) => 1,
+            Self::Hex(_) => 2 + (y & 1) as usize,
+        }
+    }
+
+    /// A bit for each cell of the shape with this [`family`](Self::family) and radius. A row takes `row_bits`
+    /// bits, and the centre lies `margin` rows and columns after bit 0.
+    pub(crate) const fn mask<const WORDS: usize>(
+        family: usize,
+        radius: usize,
+        margin: usize,
+        row_bits: usize,
+    ) -> [u64; WORDS] {
+        let shape = match family {
+            0 => Self::Moore(radius as u32),
+            1 => Self::VonNeumann(radius as u32),
+            _ => Self::Hex(radius as u32),
+        };
+        let (mut words, mut dy) = ([0; WORDS], -(radius as i64));
+        while dy <= radius as i64 {
+            let (first, last) = shape.dx_range(family as i32, dy);
+            let centre = if dy == 0 { 1 << -first } else { 0 };
+            let bit = ((dy + margin as i64) * row_bits as i64 + first + margin as i64) as usize;
+            words[bit / 64] |= (((2 << (last - first)) - 1) ^ centre) << (bit % 64);
+            dy += 1;
+        }
+        words
+    }
+
     /// The first and last column offset in the row that is `dy` from a centre in row `y`.
     #[inline(always)]
-    pub(crate) const fn dx_range(self, y: i32, dy: i64) -> (i64, i64) {
+    const fn dx_range(self, y: i32, dy: i64) -> (i64, i64) {
         let radius = self.radius();
         match self {
             Self::Moore(_) => (-radius, radius),
@@ -92,10 +127,10 @@ impl Iterator for Runs {
         let (start, end) = (i64::from(x) + left, i64::from(x) + right + 1);
         let wrap = |place, side| place + side * (i64::from(place < 0) - i64::from(place >= side));
         let row = wrap(i64::from(y) + dy, height) as i32;
-        let (start, end) = match self.grid.edges {
-            Edges::Bounded => (start.max(0), end.min(width)),
-            Edges::Torus if end - start >= width => (0, width),
-            Edges::Torus => (wrap(start, width), wrap(start, width) + end - start),
+        let (start, end) = match self.grid.edges.wraps(0) {
+            false => (start.max(0), end.min(width)),
+            true if end - start >= width => (0, width),
+            true => (wrap(start, width), wrap(start, width) + end - start),
         };
         if end > width {
             self.wrapped = Some((row, 0..(end - width) as i32));
@@ -129,17 +164,15 @@ impl Grid {
     #[track_caller]
     fn random_at_edge(&self, cell: Cell, radius: u32, rng: &mut impl Rng) -> Cell {
         self.check(cell);
-        let along = |place: i32, side: u32| {
+        let along = |place: i32, side: u32, axis| {
             let (first, last, side) = (place - radius as i32, place + radius as i32, side as i32);
-            match self.edges {
-                Edges::Bounded => (first.max(0), (last.min(side - 1) + 1 - first.max(0)) as u32),
-                Edges::Torus => {
-                    (first.max(place - (side - 1) / 2), (2 * radius + 1).min(side as u32))
-                }
+            match self.edges.wraps(axis) {
+                false => (first.max(0), (last.min(side - 1) + 1 - first.max(0)) as u32),
+                true => (first.max(place - (side - 1) / 2), (2 * radius + 1).min(side as u32)),
             }
         };
         let ((left, columns), (top, rows)) =
-            (along(cell.x, self.width), along(cell.y, self.height));
+            (along(cell.x, self.width, 0), along(cell.y, self.height, 1));
         let centre = (cell.y - top) as u32 * columns + (cell.x - left) as u32;
         let nth = below(rng, (columns * rows - 1) as usize) as u32;
         let nth = (nth + u32::from(nth >= centre)).min(columns * rows - 1);
@@ -147,10 +180,7 @@ impl Grid {
             place + side as i32 * (i32::from(place < 0) - i32::from(place >= side as i32))
         };
         let (x, y) = (left + (nth % columns) as i32, top + (nth / columns) as i32);
-        match self.edges {
-            Edges::Bounded => Cell::new(x, y),
-            Edges::Torus => Cell::new(wrap(x, self.width), wrap(y, self.height)),
-        }
+        Cell::new(wrap(x, self.width), wrap(y, self.height))
     }
 
     #[track_caller]
@@ -173,7 +203,10 @@ impl Grid {
     #[inline]
     pub fn offset(&self, from: Cell, to: Cell) -> (i32, i32) {
         let (dx, dy) = (i64::from(to.x) - i64::from(from.x), i64::from(to.y) - i64::from(from.y));
-        (self.shortest(dx, self.width.into()) as i32, self.shortest(dy, self.height.into()) as i32)
+        (
+            self.shortest(dx, self.width.into(), 0) as i32,
+            self.shortest(dy, self.height.into(), 1) as i32,
+        )
     }
 
     /// The fewest moves between two of its cells, each move to a cell in `shape`.
@@ -195,7 +228,7 @@ impl Grid {
             Neighbourhood::Hex(_) => {
                 self.check_shape(shape);
                 let halves = |cell: Cell| 2 * i64::from(cell.x) + i64::from(cell.y & 1);
-                let across = self.shortest(halves(to) - halves(from), 2 * i64::from(self.width));
+                let across = self.shortest(halves(to) - halves(from), 2 * i64::from(self.width), 0);
                 dy + (across.unsigned_abs() as u32).saturating_sub(dy) / 2
             }
         };
@@ -203,8 +236,8 @@ impl Grid {
     }
 
     #[inline]
-    fn shortest(&self, direct: i64, side: i64) -> i64 {
-        let wraps = self.edges == Edges::Torus && 2 * direct.abs() > side;
+    fn shortest(&self, direct: i64, side: i64, axis: usize) -> i64 {
+        let wraps = self.edges.wraps(axis) && 2 * direct.abs() > side;
         if wraps { direct - side * direct.signum() } else { direct }
     }
 
@@ -214,11 +247,11 @@ impl Grid {
         self.check(centre);
         self.check_shape(shape);
         let (radius, y, height) = (shape.radius(), i64::from(centre.y), i64::from(self.height));
-        let (above, beneath) = match self.edges {
-            Edges::Bounded => (y, height - 1 - y),
+        let (above, beneath) = match self.edges.wraps(1) {
+            false => (y, height - 1 - y),
             // Each row comes once, at its shorter distance from the centre, where the shape is
             // wider.
-            Edges::Torus => ((height - 1) / 2, height / 2),
+            true => ((height - 1) / 2, height / 2),
         };
         let dys = -radius.min(above)..radius.min(beneath) + 1;
         Runs { grid: *self, centre, shape, dys, wrapped: None }
@@ -232,10 +265,7 @@ impl Grid {
                 "hexagons do not fit a torus {height} rows high; give an even height, or bounded edges"
             ))
         }
-        if matches!(shape, Neighbourhood::Hex(_))
-            && self.edges == Edges::Torus
-            && self.height % 2 == 1
-        {
+        if matches!(shape, Neighbourhood::Hex(_)) && self.edges.wraps(1) && self.height % 2 == 1 {
             fail_odd_height(self.height);
         }
     }

@@ -48,7 +48,7 @@ impl Grid {
     /// The same cells as [`neighbours`](Self::neighbours), without its fast path for a radius of 1.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn run_cells(&self, centre: Cell, shape: Neighbourhood) -> RunCells {
+    fn run_cells(&self, centre: Cell, shape: Neighbourhood) -> RunCells {
         RunCells { runs: self.runs(centre, shape), run: (0, 0..0), centre }
     }
 }
@@ -83,7 +83,7 @@ impl Iterator for Neighbours {
 }
 
 /// The cells in the runs of a neighbourhood, except its centre.
-pub(crate) struct RunCells {
+struct RunCells {
     runs: Runs,
     run: (i32, Range<i32>),
     centre: Cell,

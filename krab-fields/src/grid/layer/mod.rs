@@ -1,5 +1,5 @@
 //! Layers: one value in every cell, stored densely or sparsely. The files add the ways to change a
-//! layer: claims, deposits, diffusion and distance fields.
+//! layer: claims, deposits, diffusion, distance fields, and the views that parallel rounds share.
 
 mod claim;
 mod deposit;
@@ -7,7 +7,9 @@ mod diffusion;
 mod distance_field;
 mod halo;
 mod sparse;
+mod sparse_view;
 mod stored;
+mod view;
 
 use std::any::Any;
 use std::ops::{Index, IndexMut};
@@ -24,7 +26,9 @@ pub use self::deposit::Deposits;
 use self::halo::LayerHalo;
 pub use self::sparse::SparseLayer;
 pub(crate) use self::sparse::declare_sparse;
-use super::geometry::{Band, Cell, Grid};
+pub use self::sparse_view::SparseLayerView;
+pub use self::view::LayerView;
+use super::geometry::{Band, Cell, Grid, Neighbourhood};
 
 /// Large, because a cell is usually much less work than an agent.
 const CELLS_PER_TASK: usize = 1 << 15;
@@ -118,6 +122,29 @@ impl<T: Data> Layer<T> {
             return self.get_mut_if_split(cell);
         }
         self.values.get_mut(self.band.grid.index(cell)?)
+    }
+
+    /// The cells around `cell` and their values, in the order of [`Grid::neighbours`].
+    ///
+    /// `count`, `sum`, `fold` and `for_each` run over slices of rows, and so are quicker than a `for` loop.
+    ///
+    /// # Panics
+    /// If the cell is outside the grid.
+    #[doc(alias("neighbors", "neighbors4", "get_neighborhood"))]
+    #[inline(always)]
+    #[track_caller]
+    pub fn neighbours(&self, cell: Cell, shape: Neighbourhood) -> impl Iterator<Item = (Cell, &T)> {
+        let (grid, is_whole) = (self.band.grid, self.halo_cells.is_none());
+        grid.segments(cell, shape, if is_whole { u16::MAX } else { 1 }).flat_map(
+            #[inline(always)]
+            move |segment| {
+                segment.with_values(if is_whole {
+                    &self.values[grid.index_unchecked(segment.first) as usize..][..segment.len]
+                } else {
+                    self.get_if_split(segment.first).map_or(&[], std::slice::from_ref)
+                })
+            },
+        )
     }
 
     /// The cells and their values, row by row.

@@ -2,11 +2,13 @@
 //!
 //! The grid is cut into upright strips that are eight cells wide and start four apart, so each cell
 //! is in two. A strip's rows are consecutive bytes. A margin of clear bits lies around the grid.
+#![expect(unsafe_code, reason = "the tasks of a parallel round share the bytes")]
 
 use krab_core::plugin::memory::{grown_to, set_bits};
 use krab_core::plugin::tasks::each_task;
 use rayon::prelude::*;
 
+use crate::base::AliasedVec;
 use crate::grid::geometry::{Cell, Grid, Neighbourhood};
 
 /// The greatest radius of a window, the square that one load gives. It is also the margin's width.
@@ -18,7 +20,7 @@ const STRIP_STRIDE: usize = 4;
 
 #[derive(Default)]
 pub(super) struct OccupiedBitmap {
-    bytes: Vec<u8>,
+    bytes: AliasedVec<u8>,
     /// The bytes of one strip.
     height: usize,
 }
@@ -28,7 +30,20 @@ impl OccupiedBitmap {
     pub(super) fn reset(&mut self, grid: Grid) {
         self.height = (grid.height() as usize).next_multiple_of(ROW_BITS) + ROW_BITS;
         let strips = (grid.width() as usize + MAX_RADIUS).div_ceil(STRIP_STRIDE) + 1;
-        grown_to(&mut self.bytes, strips * self.height).fill(0);
+        self.bytes.edit(|bytes| grown_to(bytes, strips * self.height).fill(0));
+    }
+
+    /// # Safety
+    /// As for [`AliasedVec::alias`]. Using a cell or its window touches the bytes of cells up to 7 away.
+    pub(super) unsafe fn alias(&self) -> Self {
+        // SAFETY: passed on to the caller.
+        Self { bytes: unsafe { self.bytes.alias() }, ..*self }
+    }
+
+    #[inline(always)]
+    pub(super) fn prefetch(&self, centre: Cell) {
+        self.bytes
+            .prefetch((centre.x as usize / STRIP_STRIDE + 1) * self.height + centre.y as usize);
     }
 
     /// The byte and the bit of a cell, in the strip that has the cell in its first half. Strip 0
@@ -60,39 +75,43 @@ impl OccupiedBitmap {
     pub(super) fn fill(&mut self, grid: Grid, run: impl Fn(usize) -> u64 + Sync) {
         let (width, height) = (grid.width() as usize, self.height);
         let strips_per_task = (1 << 16) / height + 1;
-        each_task("fill", self.bytes.par_chunks_mut(strips_per_task * height), |task, strips| {
-            for (strip, rows) in (task * strips_per_task..).zip(strips.chunks_mut(height)) {
-                let outside = (STRIP_STRIDE + MAX_RADIUS).saturating_sub(strip * STRIP_STRIDE);
-                let x = strip * STRIP_STRIDE + outside - STRIP_STRIDE - MAX_RADIUS;
-                let inside = (1 << (width - x).min(ROW_BITS)) - 1;
-                for (y, row) in rows[MAX_RADIUS..][..grid.height() as usize].iter_mut().enumerate()
-                {
-                    *row = ((run(y * width + x) & inside) << outside) as u8;
+        each_task(
+            "fill",
+            self.bytes.as_mut_slice().par_chunks_mut(strips_per_task * height),
+            |task, strips| {
+                for (strip, rows) in (task * strips_per_task..).zip(strips.chunks_mut(height)) {
+                    let outside = (STRIP_STRIDE + MAX_RADIUS).saturating_sub(strip * STRIP_STRIDE);
+                    let x = strip * STRIP_STRIDE + outside - STRIP_STRIDE - MAX_RADIUS;
+                    let inside = (1 << (width - x).min(ROW_BITS)) - 1;
+                    for (y, row) in
+                        rows[MAX_RADIUS..][..grid.height() as usize].iter_mut().enumerate()
+                    {
+                        *row = ((run(y * width + x) & inside) << outside) as u8;
+                    }
                 }
-            }
-        });
+            },
+        );
     }
 
-    /// A bit for each occupied cell in `shape`. Bit 0 is the cell [`MAX_RADIUS`] columns and rows
+    /// A bit for each occupied or each empty cell in `shape`. Bit 0 is the cell [`MAX_RADIUS`] columns and rows
     /// before `centre`. The window does not wrap around a torus.
     #[inline(always)]
-    pub(super) fn window(&self, centre: Cell, shape: Neighbourhood) -> u64 {
+    pub(super) fn window(&self, centre: Cell, shape: Neighbourhood, wants_empty: bool) -> u64 {
         let (x, y) = (centre.x as usize, centre.y as usize);
-        let rows = self.bytes[(x / STRIP_STRIDE + 1) * self.height + y..].first_chunk();
-        let masks = &MASKS[match shape {
-            Neighbourhood::Moore(_) => 0,
-            Neighbourhood::VonNeumann(_) => 1,
-            Neighbourhood::Hex(_) => 2 + y % 2,
-        }];
-        u64::from_le_bytes(*rows.expect("a strip ends in spare rows")) >> (x % STRIP_STRIDE)
-            & masks[shape.radius() as usize]
+        let rows =
+            self.bytes.slice((x / STRIP_STRIDE + 1) * self.height + y, ROW_BITS).first_chunk();
+        let occupied = u64::from_le_bytes(*rows.expect("it has eight rows")) >> (x % STRIP_STRIDE);
+        MASKS[shape.family(centre.y)][shape.radius() as usize]
+            & if wants_empty { !occupied } else { occupied }
     }
 
     /// The empty cells, in no order.
     pub(super) fn empty_cells(&self, grid: Grid) -> Vec<Cell> {
         const FIRST_HALVES: u64 = 0x0F0F_0F0F_0F0F_0F0F;
         let mut cells = Vec::new();
-        for (strip, rows) in self.bytes.chunks(self.height).skip(1).enumerate() {
+        for (strip, rows) in
+            self.bytes.slice(0, self.bytes.len()).chunks(self.height).skip(1).enumerate()
+        {
             for (block, &rows) in rows[MAX_RADIUS..].as_chunks().0.iter().enumerate() {
                 let cell = |bit: usize| {
                     let x = (strip * STRIP_STRIDE + bit % ROW_BITS) as i32 - MAX_RADIUS as i32;
@@ -106,26 +125,12 @@ impl OccupiedBitmap {
     }
 }
 
-/// The bits of a window that are in each shape, by radius: Moore, von Neumann, and hexagons centred
-/// on an even row and on an odd row.
+/// The bits of a window that are in each shape, by [family](Neighbourhood::family) and radius.
 const MASKS: [[u64; MAX_RADIUS + 1]; 4] = {
     let (mut masks, mut i) = ([[0; MAX_RADIUS + 1]; 4], 0);
     while i < 4 * (MAX_RADIUS + 1) {
         let (family, radius) = (i / (MAX_RADIUS + 1), i % (MAX_RADIUS + 1));
-        let shape = match family {
-            0 => Neighbourhood::Moore(radius as u32),
-            1 => Neighbourhood::VonNeumann(radius as u32),
-            _ => Neighbourhood::Hex(radius as u32),
-        };
-        let mut dy = -(radius as i64);
-        while dy <= radius as i64 {
-            let (first, last) = shape.dx_range(family as i32, dy);
-            let bit_position =
-                (dy + MAX_RADIUS as i64) * ROW_BITS as i64 + first + MAX_RADIUS as i64;
-            masks[family][radius] |= ((2 << (last - first)) - 1) << bit_position;
-            dy += 1;
-        }
-        masks[family][radius] &= !(1 << (MAX_RADIUS * ROW_BITS + MAX_RADIUS));
+        [masks[family][radius]] = Neighbourhood::mask(family, radius, MAX_RADIUS, ROW_BITS);
         i += 1;
     }
     masks

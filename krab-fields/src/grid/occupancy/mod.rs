@@ -3,10 +3,13 @@
 
 mod bids;
 mod bitmap;
+mod blocks;
 mod dense;
+mod live;
 mod neighbours;
 mod occupants;
 mod rebuild;
+mod row_bits;
 mod vacancies;
 
 use std::ops::Deref;
@@ -15,14 +18,14 @@ use std::sync::atomic::AtomicU64;
 
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use krab_core::plugin::agents::{JoinedRows, RowNumbering};
-use krab_core::plugin::errors::short_name;
 use krab_core::plugin::space::{
-    IncrementalIndex, context, declare_incremental_index, declare_index, declare_row_order,
+    context, declare_incremental_index, declare_index, declare_row_order,
 };
-use krab_core::{Builder, Kinds, Member};
+use krab_core::{Builder, Kinds};
 
 use self::bids::BidTable;
 pub use self::bids::{Bids, Winners};
+pub(crate) use self::live::LiveOccupants;
 pub use self::occupants::Occupants;
 use super::geometry::{Cell, Grid};
 
@@ -56,48 +59,6 @@ impl<Ks: Kinds> Deref for Occupancy<'_, Ks> {
     #[inline]
     fn deref(&self) -> &Occupants<Ks> {
         &self.stored.occupants
-    }
-}
-
-/// The occupants as a scene sees them, updated at every move.
-pub(crate) struct LiveOccupants<Ks>(pub(crate) Occupants<Ks>);
-
-impl<Ks: Kinds> IncrementalIndex for LiveOccupants<Ks> {
-    type Kinds = Ks;
-    type Place = Cell;
-    const CAN_REFUSE_MOVES: bool = true;
-
-    fn undeclared() -> String {
-        let kinds = short_name::<Ks>();
-        format!("it reads the occupancy of `{kinds}`; declare it with `sim.occupancy::<{kinds}>()`")
-    }
-
-    fn clear(&mut self, count: usize) {
-        self.0.clear(count);
-    }
-
-    fn begin_phase(&mut self) {
-        self.0.forget_vacancies();
-    }
-
-    #[inline]
-    fn insert(&mut self, member: Member, cell: Cell) {
-        self.0.place_or_fail(member, cell);
-    }
-
-    #[inline]
-    fn remove(&mut self, _: Member, cell: Cell) {
-        self.0.vacate(cell);
-    }
-
-    #[inline]
-    fn shift(&mut self, member: Member, from: Cell, to: Cell) -> bool {
-        if self.0.grid.contains(to) && !self.0.is_empty(to) {
-            return from == to;
-        }
-        self.0.place_or_fail(member, to);
-        self.0.vacate(from);
-        true
     }
 }
 

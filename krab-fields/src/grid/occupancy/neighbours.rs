@@ -1,75 +1,96 @@
-//! The occupants around a cell.
+//! The occupants and the empty cells around a cell.
+//!
+//! These loop over the set bits of a bitmap, which avoids a branch on each cell that the processor
+//! would often mispredict.
 
 use krab_core::plugin::memory::set_bits;
 use krab_core::{Kinds, Member};
 
-use super::bitmap::{MAX_RADIUS, ROW_BITS};
+use super::blocks::{Block, Blocks};
 use super::occupants::Occupants;
-use crate::base::Edges;
-use crate::grid::geometry::{Cell, Neighbourhood, RunCells};
+use crate::grid::geometry::{Cell, Neighbourhood};
 
 impl<Ks: Kinds> Occupants<Ks> {
-    /// The agents in the cells around `cell`, in the order of
-    /// [`Grid::neighbours`](crate::Grid::neighbours). Radii up to 2 are quickest.
+    /// The agents in the cells around `cell`, in the order of [`Grid::neighbours`](crate::Grid::neighbours).
+    ///
+    /// `count`, `fold`, `for_each` and [`random_one`](crate::QueryResults::random_one) are quicker than a
+    /// `for` loop, and radii up to 7 are quickest.
     #[doc(alias("neighbors", "get_neighbors", "iter_neighbors", "getMooreNeighbors"))]
     #[inline(always)]
     #[track_caller]
     pub fn neighbours(&self, cell: Cell, shape: Neighbourhood) -> impl Iterator<Item = Member> {
-        let (grid, radius) = (self.grid, shape.radius());
-        grid.check(cell);
-        grid.check_shape(shape);
-        let is_inside =
-            |at: i32, side: u32| (radius..i64::from(side) - radius).contains(&at.into());
-        let wraps = grid.edges() == Edges::Torus
-            && !(is_inside(cell.x, grid.width()) & is_inside(cell.y, grid.height()));
-        let (bits, rest) = if radius > MAX_RADIUS as i64 || wraps || self.dense.is_empty() {
-            (0, Some(grid.run_cells(cell, shape)))
-        } else {
-            (self.occupied.window(cell, shape), None)
-        };
-        let corner =
-            grid.index_unchecked(Cell::new(cell.x - MAX_RADIUS as i32, cell.y - MAX_RADIUS as i32));
-        NeighbourOccupants { occupants: self, corner, bits, rest }
+        let (block, rest) = self.blocks(cell, shape, false);
+        let item = |block: &Block, bit| self.dense.get_or(block.index(bit), block.sparse_occupant);
+        SetBits { block, rest, item }
     }
 
-    /// The agent at a bit of the bitmap window whose first cell has the index `corner`.
+    /// The empty cells around `cell`, in the order of [`Grid::neighbours`](crate::Grid::neighbours).
+    #[doc(alias("empty_neighbors", "empties"))]
     #[inline(always)]
-    fn in_window(&self, corner: u32, bit: usize) -> Member {
-        let offset =
-            ((bit / ROW_BITS) as u32).wrapping_mul(self.grid.width()) + (bit % ROW_BITS) as u32;
-        self.dense.get(corner.wrapping_add(offset) as usize)
+    #[track_caller]
+    pub fn empty_neighbours(&self, cell: Cell, shape: Neighbourhood) -> impl Iterator<Item = Cell> {
+        let (block, rest) = self.blocks(cell, shape, true);
+        SetBits { block, rest, item: Block::cell }
     }
 }
 
-/// The occupants around a cell. Reading a window of the bitmap avoids a branch on each cell, which
-/// the processor would often mispredict.
-struct NeighbourOccupants<'a, Ks> {
-    occupants: &'a Occupants<Ks>,
-    corner: u32,
-    /// The neighbours in the window that have not been yielded yet.
-    bits: u64,
-    /// The cells to look at one by one, if no window can be used.
-    rest: Option<RunCells>,
+/// An `item` for each set bit of some blocks.
+struct SetBits<'a, Ks, F> {
+    /// The bits of the current block that have not been yielded yet.
+    block: Block,
+    rest: Option<Blocks<'a, Ks>>,
+    item: F,
 }
 
-impl<Ks: Kinds> Iterator for NeighbourOccupants<'_, Ks> {
-    type Item = Member;
+impl<Ks: Kinds, Item, F: Fn(&Block, usize) -> Item> Iterator for SetBits<'_, Ks, F> {
+    type Item = Item;
 
     #[inline(always)]
-    fn next(&mut self) -> Option<Member> {
-        let Some(bit) = set_bits(self.bits).next() else {
-            return self.rest.as_mut()?.find_map(|cell| self.occupants.occupant(cell));
-        };
-        self.bits &= self.bits - 1;
-        Some(self.occupants.in_window(self.corner, bit))
-    }
-
-    #[inline(always)]
-    fn fold<T, F: FnMut(T, Member) -> T>(self, start: T, add: F) -> T {
-        let Self { occupants, corner, bits, rest } = self;
-        match rest {
-            None => set_bits(bits).map(|bit| occupants.in_window(corner, bit)).fold(start, add),
-            Some(rest) => rest.filter_map(|cell| occupants.occupant(cell)).fold(start, add),
+    fn next(&mut self) -> Option<Item> {
+        loop {
+            if let Some(bit) = set_bits(self.block.bits).next() {
+                self.block.bits &= self.block.bits - 1;
+                return Some((self.item)(&self.block, bit));
+            }
+            self.block = self.rest.as_mut()?.next()?;
         }
+    }
+
+    #[inline(always)]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let (first, rest) =
+            (self.block.len(), self.rest.as_ref().map_or(Some(0), Blocks::known_len));
+        (first + rest.unwrap_or(0), rest.map(|rest| first + rest))
+    }
+
+    #[inline(always)]
+    fn nth(&mut self, mut nth: usize) -> Option<Item> {
+        while let Some(beyond) = nth.checked_sub(self.block.len()) {
+            self.block.bits = 0;
+            (nth, self.block) = (beyond, self.rest.as_mut()?.next()?);
+        }
+        (0..nth).for_each(|_| self.block.bits &= self.block.bits - 1);
+        self.next()
+    }
+
+    // With a single call of `add`, the compiler inlines a model's closure whatever its size.
+    #[inline(always)]
+    fn fold<T, A: FnMut(T, Item) -> T>(self, mut total: T, mut add: A) -> T {
+        let Self { mut block, mut rest, item } = self;
+        loop {
+            for bit in set_bits(block.bits) {
+                total = add(total, item(&block, bit));
+            }
+            match rest.as_mut().and_then(Iterator::next) {
+                Some(next) => block = next,
+                None => return total,
+            }
+        }
+    }
+
+    #[inline]
+    fn count(self) -> usize {
+        let blocks = std::iter::once(self.block).chain(self.rest.into_iter().flatten());
+        blocks.map(|block| block.len()).sum()
     }
 }

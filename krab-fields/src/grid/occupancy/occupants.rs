@@ -2,16 +2,19 @@
 
 use std::sync::{Arc, OnceLock};
 
+use krab_core::plugin::agents::{PLACEHOLDER, kind_of_member};
 use krab_core::plugin::errors::short_name;
 use krab_core::plugin::memory::FixedMap;
+use krab_core::plugin::rounds::TurnArea;
 use krab_core::plugin::space::Context;
 use krab_core::{Kinds, Member};
 
 use super::bitmap::OccupiedBitmap;
 use super::dense::DenseOccupants;
+use super::row_bits::RowBits;
 use super::vacancies::Vacancies;
 use crate::base::misuse;
-use crate::grid::geometry::{Cell, Grid};
+use crate::grid::geometry::{Cell, Grid, require_within};
 
 /// The one agent, or none, in each cell. [`Occupancy`](crate::Occupancy) gives it to a phase, and
 /// [`SceneFields::occupancy`](crate::SceneFields::occupancy) to a scene.
@@ -20,13 +23,17 @@ use crate::grid::geometry::{Cell, Grid};
 pub struct Occupants<Ks> {
     pub(super) grid: Grid,
     pub(super) context: Arc<Context>,
+    /// In an alias, this is only the change that its task has made.
     pub(super) count: usize,
     pub(super) occupied: OccupiedBitmap,
+    pub(super) row_bits: RowBits,
     /// The agent in each occupied cell. Empty until there are enough agents for a dense array.
     pub(super) dense: DenseOccupants<Ks>,
-    /// Used in place of `occupied` and `dense` until then.
-    sparse: FixedMap<Cell, Member>,
+    /// Used in place of the bitmaps and `dense` until then.
+    pub(super) sparse: FixedMap<Cell, Member>,
     pub(super) vacancies: OnceLock<Vacancies>,
+    /// The area of the current turn, in a parallel round.
+    pub(super) limit: Option<TurnArea>,
 }
 
 impl<Ks: Kinds> Occupants<Ks> {
@@ -35,12 +42,19 @@ impl<Ks: Kinds> Occupants<Ks> {
     #[track_caller]
     pub fn occupant(&self, cell: Cell) -> Option<Member> {
         self.grid.check(cell);
+        require_within(self.limit.as_ref(), cell, 0);
+        self.find(cell)
+    }
+
+    /// Like [`occupant`](Self::occupant), for a cell that is known to be in the grid and within reach.
+    #[inline(always)]
+    pub(super) fn find(&self, cell: Cell) -> Option<Member> {
         if self.dense.is_empty() {
             return self.sparse_occupant(cell).copied();
         }
         self.occupied
             .contains(cell)
-            .then(|| self.dense.get(self.grid.index_unchecked(cell) as usize))
+            .then(|| self.dense.get_or(self.grid.index_unchecked(cell) as usize, PLACEHOLDER))
     }
 
     #[inline(never)]
@@ -59,12 +73,25 @@ impl<Ks: Kinds> Occupants<Ks> {
     /// How many cells are empty.
     #[inline]
     pub fn empty_count(&self) -> u64 {
+        if let Some(area) = &self.limit {
+            area.refuse(format_args!("looks at all empty cells"));
+        }
         self.grid.cell_count() - self.count as u64
     }
 
     pub(super) fn new(grid: Grid, context: Arc<Context>) -> Self {
-        let (occupied, sparse, vacancies) = Default::default();
-        Self { grid, context, count: 0, occupied, dense: DenseOccupants::new(), sparse, vacancies }
+        let (occupied, row_bits, sparse, vacancies) = Default::default();
+        Self {
+            grid,
+            context,
+            count: 0,
+            occupied,
+            row_bits,
+            dense: DenseOccupants::new(),
+            sparse,
+            vacancies,
+            limit: None,
+        }
     }
 
     /// Empties every cell, and prepares for about `agents` to be placed.
@@ -77,6 +104,7 @@ impl<Ks: Kinds> Occupants<Ks> {
         }
         if !self.dense.is_empty() {
             self.occupied.reset(self.grid);
+            self.row_bits.reset(self.grid);
         }
         self.sparse.clear();
         self.count = 0;
@@ -86,16 +114,17 @@ impl<Ks: Kinds> Occupants<Ks> {
     /// Puts `member` in `cell`. Ends the phase if the cell is outside the grid or occupied.
     #[inline(always)]
     pub(super) fn place_or_fail(&mut self, member: Member, cell: Cell) {
-        if !self.grid.contains(cell) || !self.is_empty(cell) {
+        if !self.grid.contains(cell) || self.find(cell).is_some() {
             self.fail_to_place(member, cell);
         }
         if self.dense.is_empty() {
+            self.dense.only_kind = kind_of_member(member);
             self.set_sparse(cell, Some(member));
         } else {
             self.dense.set(self.grid.index_unchecked(cell) as usize, member);
-            self.occupied.toggle(cell);
+            self.toggle(cell);
         }
-        self.count += 1;
+        self.count = self.count.wrapping_add(1);
         self.vacancies.get_mut().into_iter().for_each(|vacancies| vacancies.remove(cell));
     }
 
@@ -104,10 +133,16 @@ impl<Ks: Kinds> Occupants<Ks> {
         if self.dense.is_empty() {
             self.set_sparse(cell, None)
         } else {
-            self.occupied.toggle(cell)
+            self.toggle(cell)
         }
-        self.count -= 1;
+        self.count = self.count.wrapping_sub(1);
         self.vacancies.get_mut().into_iter().for_each(|vacancies| vacancies.insert(cell));
+    }
+
+    #[inline(always)]
+    fn toggle(&mut self, cell: Cell) {
+        self.occupied.toggle(cell);
+        self.row_bits.toggle(cell);
     }
 
     #[inline(never)]
@@ -124,7 +159,7 @@ impl<Ks: Kinds> Occupants<Ks> {
         if !self.grid.contains(cell) {
             self.grid.fail_outside(member.id(), &kinds, cell);
         }
-        let other = self.occupant(cell).unwrap_or(member).id();
+        let other = self.find(cell).unwrap_or(member).id();
         let (first, second) = (other.min(member.id()), other.max(member.id()));
         misuse(format!(
             "agents {first} and {second} of {kinds} are both in {cell}, which holds one; place them \

@@ -49,7 +49,11 @@ impl<Ks: Kinds> Occupants<Ks> {
         grown_to(claimed_bits, self.dense.len() / WORD_BITS + 2).fill_with(AtomicU64::default);
         let (grid, claimed_bits, DenseOccupants { ids, kinds, rows, .. }) =
             (self.grid, &*claimed_bits, &mut self.dense);
-        let dense = &(SharedSlice::new(ids), SharedSlice::new(kinds), SharedSlice::new(rows));
+        let dense = &(
+            SharedSlice::new(ids.as_mut_slice()),
+            SharedSlice::new(kinds.as_mut_slice()),
+            SharedSlice::new(rows.as_mut_slice()),
+        );
         let place_chunk = |_, chunk| {
             let ((rows, chunk), mut placed, mut unplaced) = (agents.locate_chunk(chunk), 0, 0);
             rows.each_in_chunk(chunk, |offset, id, &cell| {
@@ -76,11 +80,13 @@ impl<Ks: Kinds> Occupants<Ks> {
         let chunks = 0..agents.row_count().div_ceil(CHUNK);
         let (placed, unplaced) =
             reduce_tasks("fill", chunks, place_chunk, |a, b| (a.0 + b.0, a.1 + b.1));
-        self.occupied.fill(grid, |index| {
+        let run = |index: usize| {
             let [low, high] =
                 [0, 1].map(|i| u128::from(claimed_bits[index / WORD_BITS + i].load(Relaxed)));
             ((high << WORD_BITS | low) >> (index % WORD_BITS)) as u64
-        });
+        };
+        self.occupied.fill(grid, run);
+        self.row_bits.fill(grid, run);
         self.count = placed;
         self.dense.only_kind = kind_of_member(agents.numbering().member(AgentId::default(), 0));
         unplaced == 0

@@ -55,7 +55,7 @@ impl<Ks: Kinds> Occupants<Ks> {
     pub fn random_empty(&self, rng: &mut impl Rng) -> Option<Cell> {
         if self.empty_count() * MAX_TRIES >= self.grid.cell_count() {
             let mut tries = std::iter::repeat_with(|| self.grid.random_cell(rng));
-            return tries.find(|&cell| self.is_empty(cell));
+            return tries.find(|&cell| self.find(cell).is_none());
         }
         let count = usize::try_from(self.empty_count()).ok().filter(|&count| count > 0)?;
         Some(self.vacancies.get_or_init(|| self.list_vacancies()).cells[below(rng, count)])
@@ -64,7 +64,7 @@ impl<Ks: Kinds> Occupants<Ks> {
     #[cold]
     fn list_vacancies(&self) -> Vacancies {
         let mut cells = if self.dense.is_empty() {
-            self.grid.cells().filter(|&cell| self.is_empty(cell)).collect()
+            self.grid.cells().filter(|&cell| self.find(cell).is_none()).collect()
         } else {
             self.occupied.empty_cells(self.grid)
         };
