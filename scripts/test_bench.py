@@ -36,7 +36,9 @@ class Bench(unittest.TestCase):
         steady = self.peer("boids", 'echo "agent_steps=$(($2 * $4 + 1)) neighbours=3.5"')
         broken = self.peer("other", "exit 3")
         options = ["--shrink=100", "--repeats=1", "--max-threads=2", f"--out={self.folder}"]
-        peers = [f"--peer=steady={steady}", f"--peer=broken-wsg={broken}"]
+        peers = [f"--peer=steady={steady}", f"--peer=broken-wsg={broken}", f"--yardsticks={self.folder}"]
+        self.peer("turns", "true")
+        self.peer("opinions", "true")
         done = subprocess.run(BENCH + options + peers, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stderr)
 
@@ -47,6 +49,8 @@ class Bench(unittest.TestCase):
         self.assertEqual((failed["seconds"], failed["error"]), ("", "exited with 3"))
         self.assertEqual([len(self.rows(name)) for name in ("strong", "size", "ablation")], [8, 16, 13])
         self.assertTrue(all(0 < float(row["serial_percent"]) < 100 for row in self.rows("serial_share")))
+        self.assertEqual([float(row["krab_over_yardstick"]) > 0 for row in self.rows("rounds")], [True] * 4)
+        self.assertEqual([len(self.rows(name)) for name in ("rounds_serial_share", "rounds_by_size")], [2, 2])
         self.assertEqual(len(list(self.folder.glob("*.png"))), 5)
 
     def test_bad_peers_are_refused_with_the_remedy(self) -> None:

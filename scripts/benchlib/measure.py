@@ -70,12 +70,23 @@ def time_case(cases: list[Case], programs: list[Program], repeats: int, timeout:
     return runs
 
 
-def run_once(case: Case, program: Program, timeout: int) -> Run:
-    command = [program.path, *case.positionals(), *(["--json"] if program.is_ours else [])]
+@dataclass(frozen=True)
+class Process:
+    """A process that has ended. `error` is empty if it succeeded."""
+
+    seconds: float
+    peak_mib: float
+    printed: str
+    error: str
+
+
+def run_process(command: list[str], timeout: int, switches: dict[str, str] | None = None) -> Process:
+    """Times a command, with `switches` added to its environment."""
     # In a folder of its own, as some peers write files where they run.
     with tempfile.TemporaryDirectory() as folder, tempfile.TemporaryFile("w+", errors="replace") as out:
+        environment = os.environ | (switches or {})
         start = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, stdin=subprocess.DEVNULL, stdout=out)
+        child = subprocess.Popen(command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=out)
         alarm = threading.Timer(timeout, child.kill)
         alarm.start()
         try:
@@ -86,11 +97,17 @@ def run_once(case: Case, program: Program, timeout: int) -> Run:
         child.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         printed = out.read()
-    if child.returncode != 0:
-        slow = f"took over {timeout} s; --timeout allows more"
-        return Run(case, program.name, error=slow if seconds >= timeout else f"exited with {child.returncode}")
+    slow = f"took over {timeout} s; --timeout allows more"
+    error = "" if child.returncode == 0 else slow if seconds >= timeout else f"exited with {child.returncode}"
+    return Process(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), printed, error)
 
-    run = Run(case, program.name, seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+
+def run_once(case: Case, program: Program, timeout: int) -> Run:
+    process = run_process([str(program.path), *case.positionals(), *(["--json"] if program.is_ours else [])], timeout)
+    if process.error:
+        return Run(case, program.name, error=process.error)
+
+    run, printed = Run(case, program.name, process.seconds, process.peak_mib), process.printed
     if program.is_ours:
         result = json.loads(printed)
         run.step_seconds, run.agent_steps = result["step_seconds"], result["agent_steps"]
