@@ -216,6 +216,7 @@ fn a_front_that_crosses_a_whole_tile_in_one_round_is_at_most_a_few_percent_quick
 
 #[test]
 #[ignore = "it gives the table in docs/choosing-a-schedule.md, and needs `--release`"]
+#[expect(clippy::print_stdout, reason = "the figures are its purpose")]
 fn fronts_measured_closely() {
     let measure = |radius, picks, speeds: &dyn Fn(Contagion) -> [(f64, f64); 2], tolerance| {
         let contagion = Contagion { radius, picks };

@@ -129,6 +129,6 @@ impl LentIndex {
 
     #[inline]
     fn holds(&self, member: Member) -> bool {
-        self.kinds.iter().any(|&kind| kind == member.kind as usize)
+        self.kinds.contains(&(member.kind as usize))
     }
 }

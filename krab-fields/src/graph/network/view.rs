@@ -18,6 +18,7 @@ use crate::graph::lists_view::ListsView;
 /// a round on one thread.
 pub struct NetworkView<'t, E: Data + Clone>(Access<'t, E>);
 
+#[expect(clippy::large_enum_variant, reason = "a box would cost every query a further read")]
 enum Access<'t, E: Data + Clone> {
     Whole(&'t mut Network<E>),
     Turn(TaskNetwork<E>, &'t TurnLimits<'t>),

@@ -77,11 +77,8 @@ impl<T: Data + Default + Clone> Shareable for SparseLayer<T> {
         limits: &'t TurnLimits<'t>,
     ) -> SparseLayerView<'t, T> {
         // SAFETY: the caller vouches that the layer stays as it is, and views only read it.
-        SparseLayerView {
-            layer: unsafe { &*source.load(Relaxed) },
-            written: FixedMap::default(),
-            limits,
-        }
+        let layer = unsafe { &*source.load(Relaxed) };
+        SparseLayerView { layer, written: FixedMap::default(), limits }
     }
 
     fn finish(view: SparseLayerView<'_, T>) -> FixedMap<Cell, T> {
