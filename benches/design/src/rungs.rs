@@ -33,7 +33,7 @@ pub(crate) struct Outcome {
 
 type Rung = fn(Sizes) -> Result<Outcome, Error>;
 
-pub(crate) const RUNGS: [(&str, Rung); 19] = [
+pub(crate) const RUNGS: [(&str, Rung); 21] = [
     ("design", |sizes| sizes.run(wolfsheepgrass::model())),
     ("one_thread", |sizes| Sizes { threads: 1, ..sizes }.run(wolfsheepgrass::model())),
     ("one_lock", |sizes| sizes.run(with_bags(Locking::WholeGrid, Clearing::Parallel))),
@@ -54,7 +54,9 @@ pub(crate) const RUNGS: [(&str, Rung); 19] = [
     ("flock_128", |sizes| sizes.run(flockers::model().vector_width(VectorWidth::Bits128))),
     ("flock_scalar", |sizes| sizes.run(scalar_flock::model())),
     ("flock_serial_share", |sizes| serial_share::measure(sizes, flockers::model())),
+    ("tiles_design", |sizes| sizes.run(civilviolence::model())),
     ("tiles_serial_share", |sizes| serial_share::measure(sizes, civilviolence::model())),
+    ("partners_design", |sizes| sizes.run(opinions::model())),
     ("partners_serial_share", |sizes| serial_share::measure(sizes, opinions::model())),
 ];
 
