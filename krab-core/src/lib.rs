@@ -68,13 +68,15 @@ mod storage;
 pub use krab_macros::{Choice, Component, Constant, Data, Kind, Parameters, Resource};
 
 pub use self::access::{
-    Agents, Census, FullAccess, Me, Newcomer, Partners, Past, Reach, ReadAccess, Scene,
-    SceneAccess, Shareable, Spawner, Turn, TurnAccess,
+    AgentSource, Agents, Census, FullAccess, Me, Newcomer, Partners, Past, Reach, ReadAccess,
+    Scene, SceneAccess, Shareable, Spawner, Turn, TurnAccess,
 };
 pub use self::base::{Amount, Data, Error, ErrorKind, Metric, Number, Stream, Summable};
 pub use self::context::{Clock, ModelRng, Size};
 pub use self::encoding::StateHash;
-pub use self::messaging::{Agenda, AgendaView, Event, EventId, Log, LogView, Mail, When};
+pub use self::messaging::{
+    Agenda, AgendaView, Event, EventId, EventRng, Inbox, Log, LogView, Mail, When,
+};
 pub use self::model::{
     Builder, Check, Model, NoParams, Parameters, PhaseOptions, Settings, Simulation, VectorWidth,
 };

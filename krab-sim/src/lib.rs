@@ -49,12 +49,12 @@ mod tracy;
 /// and all else that the prelude leaves out.
 pub use bevy_ecs;
 pub use krab_core::{
-    __derive, Agenda, AgendaView, AgentId, Agents, Amount, Builder, Carried, Census, Check, Choice,
-    Clock, Component, Constant, Data, Error, ErrorKind, Event, EventId, Fetch, FullAccess, Is,
-    Kind, Kinds, Log, LogView, Lookup, Mail, Me, Member, Metric, Model, ModelRng, Newcomer,
-    NoParams, Number, Outcome, Parameters, Partners, Past, PhaseOptions, Reach, ReadAccess,
-    Resource, Rule, Scene, SceneAccess, Settings, Shareable, Simulation, Size, Spawner, StateHash,
-    Stream, Summable, Turn, TurnAccess, VectorWidth, When,
+    __derive, Agenda, AgendaView, AgentId, AgentSource, Agents, Amount, Builder, Carried, Census,
+    Check, Choice, Clock, Component, Constant, Data, Error, ErrorKind, Event, EventId, EventRng,
+    Fetch, FullAccess, Inbox, Is, Kind, Kinds, Log, LogView, Lookup, Mail, Me, Member, Metric,
+    Model, ModelRng, Newcomer, NoParams, Number, Outcome, Parameters, Partners, Past, PhaseOptions,
+    Reach, ReadAccess, Resource, Rule, Scene, SceneAccess, Settings, Shareable, Simulation, Size,
+    Spawner, StateHash, Stream, Summable, Turn, TurnAccess, VectorWidth, When,
 };
 /// The version of petgraph that [`Network::to_petgraph`](spaces::Network::to_petgraph) uses.
 #[cfg(feature = "petgraph")]
@@ -117,7 +117,7 @@ pub mod prelude {
     pub use crate::view::{Colour, Glyph, Looks, WithLooks};
     pub use crate::{
         Agenda, AgentId, Agents, Builder, Census, Choice, Clock, Component, Constant, Data, Event,
-        EventId, Kind, Log, Mail, Me, Member, Model, ModelRng, Newcomer, NoParams, Parameters,
-        Past, Resource, Scene, SceneAccess, Simulation, Size, Spawner, Stream, When,
+        EventId, EventRng, Kind, Log, Mail, Me, Member, Model, ModelRng, Newcomer, NoParams,
+        Parameters, Past, Resource, Scene, SceneAccess, Simulation, Size, Spawner, Stream, When,
     };
 }

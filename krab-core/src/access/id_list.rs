@@ -1,9 +1,11 @@
 //! A list of ids to draw from.
 
+use std::sync::{Arc, Mutex};
+
 use rand::Rng;
 
-use crate::base::below;
-use crate::storage::AgentId;
+use crate::base::{below, lock};
+use crate::storage::{AgentId, Ids, Threads};
 
 /// Some ids, ascending. Ids without gaps between them take no memory.
 #[derive(Clone)]
@@ -14,30 +16,33 @@ pub(crate) struct IdList {
     listed: Vec<AgentId>,
 }
 
-/// The least and the greatest of some ids, and their number.
-pub(super) struct IdSpan {
-    first: u64,
-    last: u64,
-    len: usize,
-}
+/// The list of a kind's living agents, which is kept for as long as none is born or dies.
+#[derive(Default)]
+pub(super) struct KeptIdList(Mutex<Option<((u64, usize), Arc<IdList>)>>);
 
-impl IdSpan {
-    pub(super) const EMPTY: Self = Self { first: u64::MAX, last: 0, len: 0 };
-
-    #[inline(always)]
-    pub(super) fn add(&mut self, id: AgentId) {
-        *self = Self { first: self.first.min(id.0), last: self.last.max(id.0), len: self.len + 1 };
+impl KeptIdList {
+    pub(super) fn of_living(&self, ids: Ids<'_>, threads: Threads) -> Arc<IdList> {
+        let version = ids.version();
+        let kept = lock(&self.0).take().filter(|kept| kept.0 == version);
+        let list = kept.map_or_else(|| Arc::new(IdList::of_living(ids, threads)), |kept| kept.1);
+        *lock(&self.0) = Some((version, list.clone()));
+        list
     }
 }
 
 impl IdList {
-    /// The ids of `span`. If they have gaps, `sorted` must list them.
-    pub(super) fn new(
-        IdSpan { first, last, len }: IdSpan,
-        sorted: impl FnOnce() -> Vec<AgentId>,
-    ) -> Self {
-        let has_gaps = len > 0 && last - first >= len as u64;
-        Self { first, len, listed: if has_gaps { sorted() } else { Vec::new() } }
+    /// The living agents in a kind's tables.
+    fn of_living(ids: Ids<'_>, threads: Threads) -> Self {
+        match ids.living_range(threads) {
+            Some(all) => Self { first: all.start, len: all.count(), listed: Vec::new() },
+            None => Self::from_sorted(ids.living(threads)),
+        }
+    }
+
+    pub(super) fn from_sorted(ids: Vec<AgentId>) -> Self {
+        let (first, len) = (ids.first().map_or(0, |id| id.0), ids.len());
+        let has_gaps = ids.last().is_some_and(|last| last.0 - first >= len as u64);
+        Self { first, len, listed: if has_gaps { ids } else { Vec::new() } }
     }
 
     #[inline]

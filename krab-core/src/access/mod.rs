@@ -6,11 +6,12 @@ mod id_list;
 mod reach;
 mod round;
 mod scene;
+mod source;
 
 pub(crate) use self::agents::DoubleBuffer;
 pub use self::agents::{
     Agents, Census, JoinedRows, Me, Newcomer, PassRows, Past, RowNumbering, Spawner, member_of,
-    pass, request, row_of, rows,
+    pass, request, row_of, rows, upcoming_after,
 };
 pub use self::reach::{Extent, Reach, ReachShape, TurnArea, reach_of, require_same_world};
 pub use self::round::{
@@ -18,3 +19,4 @@ pub use self::round::{
 };
 pub use self::scene::{FullAccess, IncrementalIndex, Scene, SceneAccess, incremental_index};
 pub(crate) use self::scene::{IndexSlot, SceneState};
+pub use self::source::AgentSource;

@@ -21,7 +21,7 @@ mod timer;
 
 pub(crate) use self::bits::WORD;
 pub use self::bits::{bits_for, set_bits};
-pub use self::collections::{FixedMap, grown_to};
+pub use self::collections::{FixedMap, grown_to, resize_in_parallel};
 pub use self::data::{Data, storable};
 pub(crate) use self::error::declared_twice;
 pub use self::error::{Error, ErrorKind, catch, fail, short_name, suggest};
@@ -40,4 +40,5 @@ pub(crate) use self::random::{StreamUse, folded_product, mix};
 pub use self::seal::Seal;
 pub use self::sum::{Amount, Summable, sum_tasks};
 pub(crate) use self::sum::{PartialSum, add_tasks};
-pub(crate) use self::timer::timed;
+pub(crate) use self::timer::{Stopwatch, timed};
+pub use self::timer::{TimeSpent, in_parallel};

@@ -102,6 +102,7 @@ impl Default for GreatestRank {
 impl<N: Number, const SIGN: i128> Summable for Extreme<N, SIGN> {
     type Total = Option<N::Value>;
     type Sum = GreatestRank;
+    type Subtotal = ();
     const SEAL: Seal = Seal;
 
     #[inline]
@@ -129,7 +130,26 @@ pub struct Mean<N>(pub N);
 impl<N: Number> Summable for Mean<N> {
     type Total = Option<f64>;
     type Sum = (i128, ExactSum);
+    /// The count, and the sum of small whole numbers, which a float holds exactly.
+    type Subtotal = (u32, i64);
     const SEAL: Seal = Seal;
+
+    #[inline(always)]
+    fn add_in_chunk(self, (count, whole): &mut (u32, i64), sum: &mut Self::Sum) {
+        if !N::IS_WHOLE || size_of::<N::Value>() > size_of::<u32>() {
+            self.add_to(sum);
+        } else if let Some(value) = self.0.rank() {
+            (*count, *whole) = (*count + 1, *whole + value as i64);
+        }
+    }
+
+    #[inline(always)]
+    fn end_chunk(&(count, whole): &(u32, i64), sum: &mut Self::Sum) {
+        if count > 0 {
+            sum.0 += i128::from(count);
+            sum.1.add(whole as f64);
+        }
+    }
 
     #[inline]
     fn add_to(self, sum: &mut Self::Sum) {

@@ -10,6 +10,9 @@ use super::parallel::each_task;
 /// The bytes that one task maps. Smaller ranges are not worth a system call.
 const BYTES_PER_TASK: usize = 1 << 18;
 
+/// In an array of this size, reads at random wait less for their addresses if it lies on huge pages.
+const MIN_BYTES_FOR_HUGE_PAGES: usize = 4 << 20;
+
 /// Maps the pages of the items at the indices `soon`, in an array at `start`, so that writing them
 /// causes no page faults.
 ///
@@ -46,6 +49,7 @@ pub(crate) unsafe fn release<T>(numbers: &[UnsafeCell<T>]) {
 
 enum Advice {
     Populate,
+    HugePages,
     Release,
 }
 
@@ -58,6 +62,7 @@ enum Advice {
 unsafe fn advise(bytes: Range<usize>, advice: Advice) {
     let advice = match advice {
         Advice::Populate => libc::MADV_POPULATE_WRITE,
+        Advice::HugePages => libc::MADV_HUGEPAGE,
         Advice::Release => libc::MADV_DONTNEED,
     };
     // SAFETY: passed on to the caller.
@@ -75,5 +80,10 @@ unsafe fn advise(_: Range<usize>, _: Advice) {}
 /// Makes room in `buffer` for `len` items in all, ready to be written.
 pub fn reserve_prefaulted<T>(buffer: &mut Vec<T>, len: usize) {
     buffer.reserve(len.saturating_sub(buffer.len()));
+    let (start, bytes) = (buffer.as_ptr().addr(), len * size_of::<T>());
+    if len > buffer.len() && bytes >= MIN_BYTES_FOR_HUGE_PAGES {
+        // SAFETY: this advice changes neither the content nor the protection of any page.
+        unsafe { advise(start..start + bytes, Advice::HugePages) };
+    }
     prefault(buffer.as_ptr(), buffer.len()..len);
 }

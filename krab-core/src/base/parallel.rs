@@ -7,6 +7,8 @@ use rayon::iter::plumbing::{Producer, ProducerCallback};
 use rayon::prelude::*;
 use tracing::span::EnteredSpan;
 
+use super::timer::Stopwatch;
+
 /// The rows in a *chunk*, which is the work of one task. A population of one chunk stays on the
 /// calling thread.
 pub const CHUNK: usize = 2048;
@@ -80,9 +82,17 @@ pub fn reduce_pieces<P: Send, T: Default + Send>(
     if tasks.is_empty() {
         return T::default();
     }
+    let is_parallel = tasks.len() > 1;
     let mut all = Subtasks { zone, tasks, piece: Some(whole), result: None, split, work, merge };
-    all.reduce();
+    run(&mut all, is_parallel);
     all.result.expect(HAS_RUN)
+}
+
+#[inline(never)]
+fn run(all: &mut dyn Reduce, is_parallel: bool) {
+    let stopwatch = is_parallel.then(Stopwatch::start);
+    all.reduce();
+    stopwatch.into_iter().for_each(Stopwatch::count_as_parallel);
 }
 
 const HAS_RUN: &str = "a share is reduced once";

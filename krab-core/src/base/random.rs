@@ -29,13 +29,14 @@ pub fn below(rng: &mut (impl Rng + ?Sized), bound: usize) -> usize {
     ((u128::from(rng.next_u64()) * bound as u128) >> 64) as usize
 }
 
-/// What the draws of a phase are for. It gives passes, lots (random tie-breaks) and the model's own
-/// draws separate streams.
+/// What the draws of a phase are for. It gives passes, lots (random tie-breaks), events and the
+/// model's own draws separate streams.
 #[derive(Clone, Copy)]
 pub(crate) enum StreamUse {
     Pass = 1,
     Lot = 2,
     Model = 3,
+    Event = 4,
 }
 
 /// The seed of a family of streams: a path such as (seed, step, phase, pass), mixed into one word.

@@ -5,7 +5,7 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelIterator};
 use super::data::Data;
 use super::error::{Error, fail, short_name};
 use super::exact_sum::ExactSum;
-use super::parallel::reduce_tasks;
+use super::parallel::{CHUNK, reduce_tasks};
 use super::seal::Seal;
 
 /// What a pass or a `sum` can add up: numbers, `bool` (counted), `()`, and arrays and tuples of these.
@@ -20,10 +20,22 @@ pub trait Summable: Sized {
     type Total;
     #[doc(hidden)]
     type Sum: Default + Send;
+    /// A narrow sum of the terms of at most one chunk. It stays in registers, and vectorises.
+    #[doc(hidden)]
+    type Subtotal: Default;
     #[doc(hidden)]
     const SEAL: Seal;
     #[doc(hidden)]
     fn add_to(self, sum: &mut Self::Sum);
+    /// Adds to `subtotal`, or to `sum` if the type has no narrow sum.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn add_in_chunk(self, _subtotal: &mut Self::Subtotal, sum: &mut Self::Sum) {
+        self.add_to(sum);
+    }
+    #[doc(hidden)]
+    #[inline(always)]
+    fn end_chunk(_subtotal: &Self::Subtotal, _sum: &mut Self::Sum) {}
     #[doc(hidden)]
     fn merge(sum: &mut Self::Sum, other: &Self::Sum);
     #[doc(hidden)]
@@ -84,15 +96,26 @@ where
 }
 
 macro_rules! integers {
-    ($total:ty: $($integer:ty),*) => {$(
+    ($total:ty: $($integer:ty => $subtotal:ty),*) => {$(
         impl Summable for $integer {
             type Total = $total;
             type Sum = i128;
+            type Subtotal = $subtotal;
             const SEAL: Seal = Seal;
 
             #[inline]
             fn add_to(self, sum: &mut i128) {
                 *sum += self as i128;
+            }
+
+            #[inline(always)]
+            fn add_in_chunk(self, subtotal: &mut $subtotal, _: &mut i128) {
+                *subtotal += self as $subtotal;
+            }
+
+            #[inline(always)]
+            fn end_chunk(subtotal: &$subtotal, sum: &mut i128) {
+                *sum += *subtotal as i128;
             }
 
             fn merge(sum: &mut i128, other: &i128) {
@@ -110,9 +133,10 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u64: u8, u16, u32, u64, usize);
-integers!(i64: i8, i16, i32, i64, isize);
-integers!(usize: bool);
+const _: () = assert!(CHUNK <= u16::MAX as usize, "a chunk's terms must fit the subtotals");
+integers!(u64: u8 => u32, u16 => u32, u32 => u64, u64 => i128, usize => i128);
+integers!(i64: i8 => i32, i16 => i32, i32 => i64, i64 => i128, isize => i128);
+integers!(usize: bool => u16);
 
 fn overflow<T>(sum: i128) -> T {
     fail(Error::model(format!("the sum {sum} does not fit {}; add up f64s", short_name::<T>())))
@@ -138,6 +162,7 @@ macro_rules! floats {
         impl Summable for $float {
             type Total = f64;
             type Sum = ExactSum;
+            type Subtotal = ();
             const SEAL: Seal = Seal;
 
             #[inline]
@@ -180,6 +205,7 @@ floats!(f32: to_f32, f64: to_f64);
 impl Summable for () {
     type Total = ();
     type Sum = ();
+    type Subtotal = ();
     const SEAL: Seal = Seal;
 
     #[inline]
@@ -194,11 +220,22 @@ macro_rules! tuples {
         impl<$($part: Summable),*> Summable for ($($part,)*) {
             type Total = ($($part::Total,)*);
             type Sum = ($($part::Sum,)*);
+            type Subtotal = ($($part::Subtotal,)*);
             const SEAL: Seal = Seal;
 
             #[inline]
             fn add_to(self, sum: &mut Self::Sum) {
                 $(self.$i.add_to(&mut sum.$i);)*
+            }
+
+            #[inline(always)]
+            fn add_in_chunk(self, subtotal: &mut Self::Subtotal, sum: &mut Self::Sum) {
+                $(self.$i.add_in_chunk(&mut subtotal.$i, &mut sum.$i);)*
+            }
+
+            #[inline(always)]
+            fn end_chunk(subtotal: &Self::Subtotal, sum: &mut Self::Sum) {
+                $($part::end_chunk(&subtotal.$i, &mut sum.$i);)*
             }
 
             fn merge(sum: &mut Self::Sum, other: &Self::Sum) {
@@ -231,11 +268,25 @@ impl<S: Default, const N: usize> Default for Sums<S, N> {
 impl<T: Summable, const N: usize> Summable for [T; N] {
     type Total = [T::Total; N];
     type Sum = Sums<T::Sum, N>;
+    type Subtotal = Sums<T::Subtotal, N>;
     const SEAL: Seal = Seal;
 
     #[inline]
     fn add_to(self, sums: &mut Self::Sum) {
         self.into_iter().zip(&mut sums.0).for_each(|(term, sum)| term.add_to(sum));
+    }
+
+    #[inline(always)]
+    fn add_in_chunk(self, subtotals: &mut Self::Subtotal, sums: &mut Self::Sum) {
+        let parts = subtotals.0.iter_mut().zip(&mut sums.0);
+        self.into_iter()
+            .zip(parts)
+            .for_each(|(term, (subtotal, sum))| term.add_in_chunk(subtotal, sum));
+    }
+
+    #[inline(always)]
+    fn end_chunk(subtotals: &Self::Subtotal, sums: &mut Self::Sum) {
+        subtotals.0.iter().zip(&mut sums.0).for_each(|(subtotal, sum)| T::end_chunk(subtotal, sum));
     }
 
     fn merge(sums: &mut Self::Sum, others: &Self::Sum) {

@@ -62,6 +62,7 @@ pub struct Context {
     passes: AtomicU64,
     is_between_phases: AtomicBool,
     keeps_logs: AtomicBool,
+    has_pending_work: AtomicBool,
     memory: Memory,
     ranks: Ranks,
 }
@@ -76,6 +77,7 @@ impl Context {
             passes: AtomicU64::new(0),
             is_between_phases: AtomicBool::new(true),
             keeps_logs: AtomicBool::new(false),
+            has_pending_work: AtomicBool::new(false),
             memory,
             ranks,
         }
@@ -101,6 +103,24 @@ impl Context {
 
     pub(crate) fn keeps_logs(&self) -> bool {
         self.keeps_logs.load(Relaxed)
+    }
+
+    /// Says that a request handler has work to do. After an event, those handlers run only if this was called, or
+    /// if there were requests or deaths.
+    #[inline]
+    pub fn note_pending_work(&self) {
+        if !self.has_pending_work() {
+            self.has_pending_work.store(true, Relaxed);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn has_pending_work(&self) -> bool {
+        self.has_pending_work.load(Relaxed)
+    }
+
+    pub(crate) fn clear_pending_work(&self) {
+        self.has_pending_work.store(false, Relaxed);
     }
 
     pub(crate) fn time(&self) -> f64 {
@@ -132,12 +152,17 @@ impl Context {
     }
 
     /// Fails unless a phase is running, because metrics and inspections must not alter a run.
+    #[inline]
     pub fn require_phase(&self) {
-        if self.is_between_phases.load(Relaxed) {
+        #[cold]
+        fn refuse() -> ! {
             fail(Error::model(
                 "it starts a pass, draws or kills, which only a phase may do, and not through \
                  `&mut World` or `Commands`; to read agents, use `iter`, `get`, `count`, `sum` or `mean`",
-            ));
+            ))
+        }
+        if self.is_between_phases.load(Relaxed) {
+            refuse();
         }
     }
 
@@ -145,6 +170,11 @@ impl Context {
     pub(crate) fn key(&self, purpose: StreamUse) -> Key {
         self.require_phase();
         Key(self.phase.load(Relaxed)).then(purpose as u64)
+    }
+
+    /// The key of this step's events for the handler with this `name`.
+    pub(crate) fn event_key(&self, name: Key) -> Key {
+        self.seed.then(self.step()).then(name.0).then(StreamUse::Event as u64)
     }
 
     /// Counts a pass of the running phase and gives its streams.

@@ -1,11 +1,14 @@
 //! The buffers that one task fills with births, deaths and requests, without synchronising with
 //! other tasks.
-#![expect(unsafe_code, reason = "a checked downcast costs a virtual call for every birth")]
+#![expect(
+    unsafe_code,
+    reason = "a checked downcast costs a virtual call for every birth and request"
+)]
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::sync::Arc;
 
-use super::requests::{Request, RequestBody, RequestBuffer, RequestQueues};
+use super::requests::{Flush, Request, RequestBody, RequestBuffer, RequestQueues, Requests};
 use crate::base::{fail, short_name};
 use crate::context::Context;
 use crate::encoding::Hasher;
@@ -184,16 +187,20 @@ impl TaskBuffer {
 
     #[inline]
     pub(crate) fn add_request<T: RequestBody>(&mut self, from: AgentId, body: T) {
-        let requests = self.requests::<T>();
-        let len = requests.len();
-        if len < requests.capacity() {
-            return requests.push((from, body));
+        match self.requests::<T>() {
+            requests if requests.len() < requests.capacity() => requests.push((from, body)),
+            _ => self.requests_with_room().push((from, body)),
         }
+    }
+
+    #[cold]
+    fn requests_with_room<T: RequestBody>(&mut self) -> &mut Vec<(AgentId, T)> {
         // A request is stored three times: here, in its queue, and at its destination.
-        let what = "the mail, events and other requests of this phase";
+        let (len, what) =
+            (self.requests::<T>().len(), "the mail, events and other requests of this phase");
         let more = self.claim_growth(len, 4, 3 * size_of::<Request<T>>(), what);
         self.requests::<T>().reserve_exact(more);
-        self.requests().push((from, body));
+        self.requests()
     }
 
     /// The requests of type `T`, in the order of the calls.
@@ -201,20 +208,34 @@ impl TaskBuffer {
     pub(crate) fn requests<T: RequestBody>(&mut self) -> &mut Vec<(AgentId, T)> {
         let found =
             self.request_buffers.iter().position(|(type_id, _)| *type_id == TypeId::of::<T>());
-        let index = found.unwrap_or_else(|| {
-            self.request_buffers.push((TypeId::of::<T>(), Box::new(Vec::<(AgentId, T)>::new())));
-            self.request_buffers.len() - 1
-        });
-        let requests: &mut dyn Any = &mut *self.request_buffers[index].1;
-        requests.downcast_mut().expect("it is filed by type")
+        let index = found.unwrap_or_else(|| self.add_request_buffer::<T>());
+        let requests =
+            std::ptr::from_mut(&mut *self.request_buffers[index].1).cast::<Requests<T>>();
+        // SAFETY: `add_request_buffer` alone adds request buffers, each under the type id of its requests.
+        unsafe { &mut (*requests).0 }
+    }
+
+    #[cold]
+    fn add_request_buffer<T: RequestBody>(&mut self) -> usize {
+        self.request_buffers.push((TypeId::of::<T>(), Box::new(Requests::<T>(Vec::new()))));
+        self.request_buffers.len() - 1
     }
 
     pub(super) fn has_requests(&self) -> bool {
-        !self.request_buffers.is_empty()
+        self.next_flush().is_some()
     }
 
-    pub(crate) fn flush_requests(&mut self, queues: &RequestQueues, pass: u32) {
-        self.request_buffers.iter_mut().for_each(|(_, requests)| requests.flush(queues, pass));
+    fn next_flush(&self) -> Option<Flush> {
+        self.request_buffers.iter().find_map(|(_, requests)| requests.flush_fn())
+    }
+
+    /// Moves all requests from `buffers` to their queues.
+    pub(crate) fn flush_requests(buffers: &mut [Self], queues: &RequestQueues, context: &Context) {
+        for first in 0..buffers.len() {
+            while let Some(flush) = buffers[first].next_flush() {
+                flush(&mut buffers[first..], queues, context);
+            }
+        }
     }
 
     /// The spawn buffers that are not empty.

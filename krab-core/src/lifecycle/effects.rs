@@ -12,6 +12,7 @@ use bevy_ecs::world::unsafe_world_cell::UnsafeWorldCell;
 
 use super::population::{Population, PopulationResource};
 use super::requests::{Request, RequestBody};
+use crate::base::CHUNK;
 use crate::storage::{AgentId, IdColumns};
 
 /// The requests and deaths of the phase that has just run. It is the parameter of a *request
@@ -39,6 +40,14 @@ impl PhaseEffects<'_> {
     #[inline]
     pub fn is_alive(&self, id: AgentId) -> bool {
         self.population.store.find_living(self.ids, id).is_some()
+    }
+
+    /// [`is_alive`](Self::is_alive) as a function that tasks can share, and that is quicker for many `calls`.
+    #[inline]
+    pub fn liveness(&self, calls: usize) -> impl Fn(AgentId) -> bool + Sync {
+        let (store, ids) = (&self.population.store, self.ids);
+        let all_alive = if calls >= CHUNK { store.longest_living_range(ids) } else { 0..0 };
+        move |id| all_alive.contains(&id.0) || store.find_living(ids, id).is_some()
     }
 
     /// Whether the id has been given out yet.

@@ -2,8 +2,8 @@
 
 use std::any::TypeId;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use bevy_ecs::world::World;
 use rayon::prelude::*;
@@ -51,6 +51,7 @@ impl Population {
     /// flags, queues the requests, and keeps the newborns for the end of the step.
     pub(crate) fn end_pass(&self, kind: usize, mut buffers: Vec<TaskBuffer>, tasks: usize) {
         let kind_table = &self.store.kinds()[kind];
+        let has_requests = AtomicBool::new(false);
         // The closure also counts all births, and the births of the pass's own kind.
         let drain_buffer = |(all, own): (usize, usize), buffer: &mut TaskBuffer| {
             kind_table.flag_all(&buffer.sleepers, &buffer.deaths);
@@ -65,13 +66,16 @@ impl Population {
                 }
             }
             if buffer.has_requests() {
-                buffer.flush_requests(&self.requests, self.context.passes());
+                has_requests.store(true, Relaxed);
             }
             (all + buffer.parents.len(), own + buffer.spawn_count(kind_table.type_id()))
         };
         let groups = buffers[..tasks].par_chunks_mut(BUFFERS_PER_TASK);
         let drain_group = |_, group: &mut [TaskBuffer]| group.iter_mut().fold((0, 0), drain_buffer);
         let (all, own) = reduce_tasks("settle", groups, drain_group, |a, b| (a.0 + b.0, a.1 + b.1));
+        if has_requests.into_inner() {
+            TaskBuffer::flush_requests(&mut buffers[..tasks], &self.requests, &self.context);
+        }
         self.share_head_counts();
 
         let source = BufferSource::Pass { kind };
@@ -180,8 +184,9 @@ impl Population {
     /// Carries out the phase's `me.kill` and `me.wake` calls, and lists the agents that died in the
     /// phase.
     pub(crate) fn end_phase(world: &mut World) {
-        let were_shared = Self::of(world).share_kills_and_wakes();
-        let Self { pending_kills, pending_wakes, store, .. } = Self::of_mut(world);
+        let population = Self::of_mut(world);
+        let were_shared = population.share_kills_and_wakes();
+        let Self { pending_kills, pending_wakes, store, .. } = population;
         let is_empty =
             |ids: &mut Mutex<Vec<AgentId>>| ids.get_mut().is_ok_and(|ids| ids.is_empty());
         if !(is_empty(pending_kills) && is_empty(pending_wakes))
@@ -206,6 +211,11 @@ impl Population {
         }
         kills.clear();
         wakes.clear();
+    }
+
+    /// Whether the request handlers have anything to do.
+    pub(crate) fn has_pending_work(&self) -> bool {
+        self.context.has_pending_work() || !self.deaths.is_empty()
     }
 
     /// Clears the list of the phase's deaths, once the request handlers have seen it.

@@ -2,13 +2,17 @@
 //!
 //! Each task puts requests in buffers of its own. When the pass ends, the requests go to one queue
 //! for each type.
+#![expect(unsafe_code, reason = "tasks fill the unused end of a queue")]
 
 use std::any::{Any, TypeId};
 use std::sync::Mutex;
 
 use rayon::slice::ParallelSliceMut;
 
-use crate::base::{Error, declared_twice, fail, lock};
+use super::buffer::TaskBuffer;
+use crate::base::{
+    CHUNK, Error, declared_twice, each_task, fail, in_parallel, lock, reserve_prefaulted,
+};
 use crate::context::Context;
 use crate::storage::AgentId;
 
@@ -30,21 +34,73 @@ pub struct Request<T> {
 
 /// Puts requests in the order (pass, id, call), which does not depend on threads or rows.
 pub fn sort_requests<T: Send>(requests: &mut [Request<T>]) {
-    requests.par_sort_by_key(|request| (request.pass, request.from));
-}
-
-/// One task's requests of one type, with the type erased.
-pub(crate) trait RequestBuffer: Any + Send + Sync {
-    fn flush(&mut self, queues: &RequestQueues, pass: u32);
-}
-
-impl<T: RequestBody> RequestBuffer for Vec<(AgentId, T)> {
-    fn flush(&mut self, queues: &RequestQueues, pass: u32) {
-        if !self.is_empty() {
-            let requests = self.drain(..).map(|(from, body)| Request { pass, from, body });
-            queues.with(|queue| queue.extend(requests));
-        }
+    let order = |request: &Request<T>| (request.pass, request.from);
+    if !requests.is_sorted_by_key(order) {
+        in_parallel(requests.len(), || requests.par_sort_by_key(order));
     }
+}
+
+/// One task's requests of one type, each with its sender. Other tasks write to other cache lines.
+#[repr(align(128))]
+pub(super) struct Requests<T>(pub(super) Vec<(AgentId, T)>);
+
+/// [`Requests`] with the type erased.
+pub(crate) trait RequestBuffer: Send + Sync {
+    /// [`flush_all`] for this type; `None` if there are no requests.
+    fn flush_fn(&self) -> Option<Flush>;
+}
+
+pub(super) type Flush = fn(&mut [TaskBuffer], &RequestQueues, &Context);
+
+impl<T: RequestBody> RequestBuffer for Requests<T> {
+    fn flush_fn(&self) -> Option<Flush> {
+        (!self.0.is_empty()).then_some(flush_all::<T>)
+    }
+}
+
+/// Moves the requests of type `T` from `buffers` to their queue, in the order of the buffers.
+fn flush_all<T: RequestBody>(
+    buffers: &mut [TaskBuffer],
+    queues: &RequestQueues,
+    context: &Context,
+) {
+    /// How many requests are worth a task.
+    const PER_TASK: usize = 4 * CHUNK;
+    let pass = context.passes();
+    let request = |(from, body)| Request { pass, from, body };
+    let count: usize = buffers.iter_mut().map(|buffer| buffer.requests::<T>().len()).sum();
+    let lists = buffers.iter_mut().map(TaskBuffer::requests::<T>);
+    context.note_pending_work();
+    if count <= PER_TASK || lists.len() == 1 {
+        return queues
+            .with(|queue| lists.for_each(|list| queue.extend(list.drain(..).map(request))));
+    }
+
+    // The queue is taken out, so that its lock is not held while this thread waits for tasks.
+    let mut queue = queues.with(std::mem::take::<Vec<Request<T>>>);
+    let len = queue.len() + count;
+    if len > queue.capacity() {
+        reserve_prefaulted(&mut queue, len);
+    }
+    let mut room = queue.spare_capacity_mut();
+    let mut moves = Vec::from_iter(lists.map(|list| {
+        let ours = room.split_off_mut(..list.len()).expect("they were counted");
+        (list, ours)
+    }));
+    let per_task = (moves.len() * PER_TASK).div_ceil(count);
+    each_task("settle", moves.par_chunks_mut(per_task), |_, moves| {
+        for (list, room) in moves {
+            room.iter_mut()
+                .zip(list.drain(..))
+                .for_each(|(slot, one)| _ = slot.write(request(one)));
+        }
+    });
+    // SAFETY: the lists have `count` requests in all, and each has filled its part of the room.
+    unsafe { queue.set_len(len) };
+    queues.with(|added_meanwhile| {
+        queue.append(added_meanwhile);
+        *added_meanwhile = queue;
+    });
 }
 
 /// The requests of the running phase: a `Vec<Request<T>>` for each declared `T`.
@@ -63,6 +119,7 @@ impl RequestQueues {
 
     /// Adds a request from outside a pass.
     pub(crate) fn push<T: RequestBody>(&self, context: &Context, from: AgentId, body: T) {
+        context.note_pending_work();
         self.with(|queue| queue.push(Request { pass: context.passes(), from, body }));
     }
 

@@ -8,7 +8,7 @@ use bevy_ecs::system::{ResMut, SystemParam};
 use bevy_ecs::world::World;
 
 use crate::access::{Me, Reach, Shareable, TurnLimits, request};
-use crate::base::{Data, Error, Reservation, Seal, short_name};
+use crate::base::{CHUNK, Data, Error, Reservation, Seal, short_name};
 use crate::context::Context;
 use crate::encoding::{Blocks, Part, Sink, damaged, pack};
 use crate::lifecycle::{PhaseEffects, Request, RequestBody, sort_requests};
@@ -31,6 +31,10 @@ impl<T: Data> Log<'_, T> {
     pub fn push(&mut self, row: T) {
         self.log.context.require_phase();
         let pass = self.log.context.passes();
+        // Rows from before any pass keep their order, so those of many events can be collected at once.
+        if pass > 0 || self.log.pushed.len() >= CHUNK {
+            self.log.context.note_pending_work();
+        }
         // Every rank makes the same calls, so only rank 0 keeps the row.
         if self.log.context.ranks().rank() == 0 {
             self.log.pushed.push(Request { pass, from: AgentId(u64::MAX), body: LogEntry(row) });

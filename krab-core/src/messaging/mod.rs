@@ -5,11 +5,11 @@ mod events;
 mod log;
 mod mail;
 
-pub use self::events::{Agenda, AgendaView, Event, EventId, When};
+pub use self::events::{Agenda, AgendaView, Event, EventId, EventRng, When};
 pub(crate) use self::events::{
-    DueEvent, EventAdapter, EventRequest, Queue, next_due, schedule_requested,
+    DueEvent, EventAdapter, EventRequest, EventStreams, Queue, next_due, schedule_requested,
 };
 pub use self::log::{Log, LogView};
 pub(crate) use self::log::{LogAdapter, LogEntry, LogRows, last_rows};
-pub use self::mail::Mail;
+pub use self::mail::{Inbox, Mail};
 pub(crate) use self::mail::{Mailbox, SendRequest};

@@ -21,7 +21,7 @@ pub use self::params::{
 };
 pub use self::settings::{MAX_DIM, Settings, VectorWidth};
 pub use self::simulation::{
-    InitialState, Initializer, Progress, Simulation, SimulationView, follow, metric_columns,
-    progress, save, tables, view_of, warn,
+    InitialState, Initializer, Profile, Progress, Simulation, SimulationView, follow,
+    metric_columns, profile_of, progress, save, tables, view_of, warn,
 };
 pub use self::typed::Model;

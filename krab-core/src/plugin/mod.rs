@@ -41,7 +41,9 @@ pub mod rounds {
 
 /// Reading agents by row, and passes whose tasks choose their own rows.
 pub mod agents {
-    pub use crate::access::{JoinedRows, PassRows, RowNumbering, member_of, pass, row_of, rows};
+    pub use crate::access::{
+        JoinedRows, PassRows, RowNumbering, member_of, pass, row_of, rows, upcoming_after,
+    };
     pub use crate::lifecycle::TaskBuffer;
     pub use crate::storage::{
         GHOST_ROW, MAX_AGENTS, PLACEHOLDER, Rows, kind_of_member, member_from_parts, row_of_member,
@@ -66,10 +68,11 @@ pub mod ranks {
 
 /// Running any model, giving it its first state, and looking at it between steps.
 pub mod front_end {
+    pub use crate::base::TimeSpent;
     pub use crate::model::{
         AnyModel, AnyParams, BuildId, InitialState, Initializer, MAX_DIM, Param, ParamShape,
-        ParamValue, Progress, SimulationView, attach, metric_columns, progress, save, split_list,
-        tables, view_of, warn,
+        ParamValue, Profile, Progress, SimulationView, attach, metric_columns, profile_of,
+        progress, save, split_list, tables, view_of, warn,
     };
 }
 
@@ -77,7 +80,7 @@ pub mod front_end {
 pub mod tasks {
     pub use crate::base::{
         CHUNK, DIGIT_BITS, Extreme, Keyed, MAX_THREADS, Mean, Padded, Pool, Sorter, each_task,
-        lock, reduce_pieces, reduce_tasks, sum_tasks,
+        in_parallel, lock, reduce_pieces, reduce_tasks, sum_tasks,
     };
 }
 
@@ -90,7 +93,7 @@ pub mod random {
 pub mod memory {
     pub use crate::base::{
         FixedMap, LOOKAHEAD, Memory, Reservation, bits_for, free_memory, grown_to, in_stages,
-        prefault, prefetch, prefetch_at, reserve_prefaulted, set_bits,
+        prefault, prefetch, prefetch_at, reserve_prefaulted, resize_in_parallel, set_bits,
     };
 }
 

@@ -2,14 +2,12 @@
 //! something reads it, and only if it is out of date. So a model never sees a stale index and never
 //! saves one.
 
-use std::time::Duration;
-
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::world::World;
 
 use super::runner::SystemRunner;
 use super::system::BoxedSystem;
-use crate::base::{Error, catch, timed};
+use crate::base::{Error, TimeSpent, catch, timed};
 use crate::lifecycle::Population;
 use crate::storage::KindList;
 
@@ -34,7 +32,7 @@ pub(crate) struct Index {
     built_for: Option<(u64, usize)>,
     /// The last phase that may have written such a component. The error for a bad value names it.
     last_writer: String,
-    pub(crate) time_spent: Duration,
+    pub(crate) time_spent: TimeSpent,
 }
 
 impl Index {
@@ -49,7 +47,7 @@ impl Index {
             resource: plan.resource,
             built_for: None,
             last_writer: String::new(),
-            time_spent: Duration::ZERO,
+            time_spent: TimeSpent::default(),
         })
     }
 

@@ -8,8 +8,6 @@ mod runner;
 mod system;
 mod undeclared;
 
-use std::time::Duration;
-
 use bevy_ecs::world::World;
 
 pub(crate) use self::index::{Index, IndexPlan};
@@ -18,7 +16,7 @@ pub use self::rule::{Outcome, Rule};
 pub(crate) use self::runner::{ReadOnlyRunner, SystemRunner};
 pub(crate) use self::system::{BoxedSystem, boxed, boxed_with, boxed_with_input};
 use crate::access::SceneState;
-use crate::base::{Error, Key, grown_to, timed};
+use crate::base::{Error, Key, TimeSpent, grown_to, timed};
 use crate::context::Context;
 use crate::lifecycle::{Population, PopulationResource};
 
@@ -28,7 +26,7 @@ pub(crate) struct Maintenance {
     /// The systems that handle the requests and deaths of each phase.
     pub(crate) request_handlers: Vec<SystemRunner<()>>,
     /// The time that the request handlers have taken.
-    pub(crate) time_spent: Duration,
+    pub(crate) time_spent: TimeSpent,
 }
 
 /// What profiles call the work of the request handlers.
@@ -43,11 +41,13 @@ pub(crate) struct Phase {
     has_scene: bool,
     /// Whether it has a scene and another way to change agents, as a `ParamSet` allows.
     bypasses_scene: bool,
+    /// Whether it can write components in a way that the sets of `par_each_in` do not follow.
+    bypasses_states: bool,
     /// The indexes it reads.
     indexes_read: Vec<usize>,
     /// The indexes whose sources it may write.
     indexes_invalidated: Vec<usize>,
-    pub(crate) time_spent: Duration,
+    pub(crate) time_spent: TimeSpent,
     /// For each kind: [`living_minus_births`] while the phase runs, and afterwards the deaths in
     /// the phase.
     death_counts: Vec<usize>,
@@ -71,10 +71,11 @@ impl Phase {
             steps: plan.steps,
             has_scene,
             bypasses_scene: has_scene && runner.agent_writers(population) > 1,
+            bypasses_states: runner.writes_without_agents(population),
             indexes_read: Index::read_by(&runner, indexes),
             indexes_invalidated,
             runner,
-            time_spent: Duration::ZERO,
+            time_spent: TimeSpent::default(),
             death_counts: Vec::new(),
         })
     }
@@ -95,12 +96,18 @@ impl Phase {
             timed(&self.name, &mut self.time_spent, || self.runner.run_as_phase(world))
         });
         context.end_phase();
-        let outcome = outcome.and_then(|()| maintenance.run_request_handlers(world));
+        // Most events leave the handlers nothing to do, and running them would take as long as the event.
+        let outcome = outcome.and_then(|()| match sequence {
+            Some(_) if !Population::of(world).has_pending_work() => Ok(()),
+            _ => maintenance.run_request_handlers(world, context),
+        });
         outcome.map_err(|error| match sequence {
             None => error.within(format!("phase `{}` {}", self.name, describe_step(context))),
             Some(_) => error.within(format!("event `{}` at time {}", self.name, context.time())),
         })?;
-        self.count_deaths(phase_index, Population::of_mut(world));
+        let population = Population::of_mut(world);
+        self.set_states_bypassed(population, false);
+        self.count_deaths(phase_index, population);
         if !self.has_scene || self.bypasses_scene {
             let (may_write, has_deaths) =
                 (|id| self.runner.may_write(id), |kind: usize| self.death_counts[kind] > 0);
@@ -124,9 +131,16 @@ impl Phase {
         self.indexes_read.iter().try_for_each(|&i| indexes[i].refresh(world))?;
         self.death_counts.clear();
         let population = Population::of(world);
+        self.set_states_bypassed(population, true);
         self.death_counts
             .extend((0..population.counts.len()).map(|kind| living_minus_births(population, kind)));
         Ok(())
+    }
+
+    fn set_states_bypassed(&self, population: &Population, is_running: bool) {
+        if self.bypasses_states {
+            population.store.kinds().iter().for_each(|kind| kind.states.set_bypassed(is_running));
+        }
     }
 
     fn count_deaths(&mut self, phase_index: usize, population: &mut Population) {
@@ -147,14 +161,20 @@ fn living_minus_births(population: &Population, kind: usize) -> usize {
 }
 
 impl Maintenance {
-    pub(crate) fn run_request_handlers(&mut self, world: &mut World) -> Result<(), Error> {
+    pub(crate) fn run_request_handlers(
+        &mut self,
+        world: &mut World,
+        context: &Context,
+    ) -> Result<(), Error> {
         if self.request_handlers.is_empty() {
             return Ok(());
         }
         let run_all = || {
             self.request_handlers.iter_mut().try_for_each(|handler| handler.run(world).map(drop))
         };
-        timed(REQUESTS, &mut self.time_spent, run_all)
+        let outcome = timed(REQUESTS, &mut self.time_spent, run_all);
+        context.clear_pending_work();
+        outcome
     }
 }
 

@@ -44,6 +44,19 @@ impl<Out> SystemRunner<Out> {
         set.filtered_accesses().iter().filter(writes_agents).count()
     }
 
+    /// Whether it can write agents' components other than through `Agents`, whose access `population` marks.
+    pub(crate) fn writes_without_agents(&self, population: ComponentId) -> bool {
+        let set = self.access.to_filtered_access_set();
+        let is_raw_write = |one: &FilteredAccess| {
+            one.access().has_any_write()
+                && one.with_filters().all(|id| id != IS_RESOURCE)
+                && one.without_filters().all(|id| id != population)
+        };
+        self.access.is_exclusive()
+            || self.has_commands()
+            || set.filtered_accesses().iter().any(is_raw_write)
+    }
+
     /// Runs the system. `None` if a parameter such as bevy's `If` asked to skip it.
     pub(crate) fn run(&mut self, world: &mut World) -> Result<Option<Out>, Error> {
         catch(|| match self.system.run(world) {
@@ -107,7 +120,15 @@ impl<Out> ReadOnlyRunner<Out> {
         world: &mut World,
         indexes: &mut [Index],
     ) -> Result<Option<Out>, Error> {
-        self.indexes_read.iter().try_for_each(|&i| indexes[i].refresh(world))?;
+        self.refresh_indexes(world, indexes)?;
         self.runner.run(world)
+    }
+
+    pub(crate) fn refresh_indexes(
+        &self,
+        world: &mut World,
+        indexes: &mut [Index],
+    ) -> Result<(), Error> {
+        self.indexes_read.iter().try_for_each(|&i| indexes[i].refresh(world))
     }
 }

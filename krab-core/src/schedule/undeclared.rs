@@ -4,7 +4,7 @@
 use crate::base::Error;
 
 /// The declaration behind each of the framework's parameters. `$` stands for its type arguments.
-const DECLARATIONS: [(&str, &str); 13] = [
+const DECLARATIONS: [(&str, &str); 14] = [
     ("Grid", "sim.grid(Edges::Torus)"),
     ("Region", "sim.plane(Edges::Torus)` or, for another position, `sim.region::<P>(Edges::Torus)"),
     ("BagGrid", "sim.bag_grid::<$>()"),
@@ -18,6 +18,7 @@ const DECLARATIONS: [(&str, &str); 13] = [
     ("Mail", "sim.mail::<$>(\"name\")"),
     ("Log", "sim.log::<$>(\"name\")"),
     ("Agenda", "sim.event(\"name\", handler)"),
+    ("EventRng", "sim.event(\"name\", handler)"),
 ];
 const ANY_OTHER: &str =
     "sim.resource(\"name\", value)` or, if it never changes, `sim.constant(value)";

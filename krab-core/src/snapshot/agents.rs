@@ -4,6 +4,7 @@ use bevy_ecs::world::World;
 use rayon::slice::ParallelSliceMut;
 
 use super::table::{Attributes, Role, StateTable, TableAdapter, attributes};
+use crate::base::in_parallel;
 use crate::encoding::{Blocks, Sink, damaged};
 use crate::lifecycle::{Population, Turnover};
 
@@ -33,7 +34,7 @@ impl TableAdapter for KindAdapter {
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
         let Population { store, context, .. } = Population::of(world);
         let mut agents: Vec<_> = store.kinds()[self.0].ids(world).with_rows().collect();
-        agents.par_sort_unstable_by_key(|&(id, _)| id);
+        in_parallel(agents.len(), || agents.par_sort_unstable_by_key(|&(id, _)| id));
         let parts = |rows| store.pack(world, self.0, &agents[rows]);
         context.ranks().save_sorted(sink, agents.len(), &|nth| (0, agents[nth].0.get()), &parts);
     }

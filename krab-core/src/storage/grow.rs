@@ -12,6 +12,9 @@ use crate::base::{prefault, prepare_bytes, release};
 /// Fewer new rows than this are not worth preparing for.
 const MIN_TO_PREPARE: usize = 1 << 15;
 
+/// A large batch is cut into pieces of this many rows, so that their change ticks never take much memory at once.
+const BATCH_LEN: usize = 1 << 17;
+
 /// A type-erased iterator of newborns, for code that is not worth compiling for each type of
 /// iterator.
 pub(super) type AnyNewborns<'a, K> =
@@ -62,7 +65,8 @@ fn grow(
             // bevy has no way to reserve rows, but one row beyond the capacity makes the table
             // double.
             ..MIN_TO_PREPARE => free_capacity + 1,
-            _ => count.min(free_capacity),
+            _ if count.min(free_capacity) < 2 * BATCH_LEN => count.min(free_capacity),
+            _ => BATCH_LEN,
         };
         let prepared = (MIN_TO_PREPARE..=free_capacity).contains(&batch_len);
         if prepared {

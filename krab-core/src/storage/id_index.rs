@@ -1,18 +1,49 @@
 //! An index from id to row. It is built on first use, and its size follows the number of agents,
 //! not the number of ids ever given out.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
+use rayon::prelude::*;
+
 use super::column::IdColumns;
 use super::id::AgentId;
 use super::kind_table::{KindTable, TableSpan};
-use crate::base::{CHUNK, Error, each_task, fail, lock, mix, prefetch};
+use crate::base::{
+    CHUNK, Error, each_task, fail, in_parallel, lock, mix, prefetch, reduce_tasks,
+    reserve_prefaulted,
+};
 
 /// If the range of ids is at most this many times the number of agents, each id gets a slot of its
 /// own, and no hashing is needed.
 const MAX_SLOTS_PER_AGENT: u64 = 4;
+
+/// How many slots or rows one task takes, where there is little work for each.
+const PER_TASK: usize = 8 * CHUNK;
+
+/// The threads that may build something. Code that holds a lock, as in `OnceLock::get_or_init`, must keep
+/// to its own: while it waited for others it could steal a task that wants the same lock.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Threads {
+    Own,
+    All,
+}
+
+impl Threads {
+    fn reduce<T: Default + Send>(
+        self,
+        tasks: usize,
+        work: impl Fn(usize) -> T + Sync,
+        merge: impl Fn(T, T) -> T + Sync + Send,
+    ) -> T {
+        match self {
+            Self::Own => (0..tasks).map(work).reduce(merge).unwrap_or_default(),
+            Self::All => reduce_tasks("index", 0..tasks, |task, _| work(task), merge),
+        }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct IdIndex {
@@ -36,6 +67,43 @@ impl IdIndex {
         if let Some(table) = self.table.take() {
             *lock(&self.spare) = table.slots;
         }
+    }
+
+    /// Takes the table out if each id has a slot, so that it can follow a few changes of rows.
+    pub(super) fn take_slots(&mut self) -> Option<IdSlots> {
+        let first = self.table.get().filter(|table| !table.is_in_order)?.first?;
+        Some(IdSlots { first, slots: self.table.take()?.slots })
+    }
+
+    pub(super) fn has_slots(&self) -> bool {
+        self.table.get().is_some_and(|table| !table.is_in_order && table.first.is_some())
+    }
+
+    pub(super) fn restore(&mut self, IdSlots { first, slots }: IdSlots) {
+        self.table = IdTable { first: Some(first), is_in_order: false, slots }.into();
+    }
+}
+
+/// An [`IdTable`] in which each id has a slot, while it is being updated.
+pub(super) struct IdSlots {
+    first: u64,
+    slots: Vec<AtomicU32>,
+}
+
+impl IdSlots {
+    pub(super) fn remove(&mut self, id: AgentId) {
+        *self.slots[(id.0 - self.first) as usize].get_mut() = 0;
+    }
+
+    /// Gives `false` if the ids have become too far apart for a table of so many `agents`.
+    pub(super) fn insert(&mut self, id: AgentId, row: usize, agents: usize) -> bool {
+        let slot = id.0.wrapping_sub(self.first);
+        let fits = slot < MAX_SLOTS_PER_AGENT * agents as u64;
+        if fits {
+            self.slots.resize_with(self.slots.len().max(slot as usize + 1), AtomicU32::default);
+            *self.slots[slot as usize].get_mut() = row as u32 + 1;
+        }
+        fits
     }
 }
 
@@ -102,10 +170,7 @@ impl<'w> Ids<'w> {
 
     #[inline]
     fn search(self, id: AgentId) -> Option<usize> {
-        // A task of a pass may be the first to ask, so this builds on one thread. In a parallel
-        // build, this thread could steal another task of the same pass, which would then wait for
-        // the build forever.
-        let table = self.kind_table.id_index.table.get_or_init(|| self.build(false));
+        let table = self.table(Threads::Own);
         let row_in = |slot: &AtomicU32| (slot.load(Relaxed) as usize).checked_sub(1);
         let found = match table.first {
             Some(first) if table.is_in_order => Some(id.0.wrapping_sub(first))
@@ -141,29 +206,54 @@ impl<'w> Ids<'w> {
         }
     }
 
-    /// Builds the index for [`find`](Self::find) on all threads. Not for use inside a pass.
+    /// Builds the index for [`find`](Self::find) on all threads, unless it is there.
     #[inline]
     pub(crate) fn index_in_parallel(self) {
-        self.kind_table.id_index.table.get_or_init(|| self.build(true));
+        self.table(Threads::All);
+    }
+
+    #[inline]
+    fn table(self, threads: Threads) -> &'w IdTable {
+        self.kind_table.id_index.table.get().unwrap_or_else(|| self.build_once(threads))
     }
 
     #[cold]
-    fn build(self, in_parallel: bool) -> IdTable {
-        let (rows, chunks) = (self.kind_table.occupied(), 0..self.kind_table.chunk_count());
-        let main = self.columns.of(self.kind_table, self.kind_table.main());
-        if let Some(first) = main.first().filter(|_| main.len() == rows)
-            && main.iter().zip(first.0..).all(|(id, next)| id.0 == next)
-        {
-            return IdTable { first: Some(first.0), is_in_order: true, slots: Vec::new() };
+    fn build_once(self, threads: Threads) -> &'w IdTable {
+        let built = (threads == Threads::All).then(|| self.build(threads));
+        self.kind_table.id_index.table.get_or_init(|| built.unwrap_or_else(|| self.build(threads)))
+    }
+
+    fn build(self, threads: Threads) -> IdTable {
+        let (rows, chunks) = (self.kind_table.occupied(), self.kind_table.chunk_count());
+        let first_id = self.at(0).unwrap_or_default().0;
+        // The least id, the greatest, and whether they count up row by row.
+        let survey = |chunk: usize| {
+            let ids = self.in_chunk(chunk);
+            let expected = first_id.wrapping_add((chunk * CHUNK) as u64);
+            let is_in_order = (0..).zip(ids).all(|(nth, id)| id.0 == expected.wrapping_add(nth));
+            let (least, most) =
+                ids.iter().fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
+            (least, most, is_in_order)
+        };
+        let (least, most, is_in_order) =
+            threads.reduce(chunks, survey, |a, b| (a.0.min(b.0), a.1.max(b.1), a.2 && b.2));
+        if is_in_order && self.kind_table.main_len() == rows {
+            return IdTable { first: Some(least), is_in_order, slots: Vec::new() };
         }
-        let all = chunks.clone().flat_map(|chunk| self.in_chunk(chunk));
-        let (least, most) = all.fold((u64::MAX, 0), |(a, b), id| (a.min(id.0), b.max(id.0)));
         let span = (most + 1).saturating_sub(least);
         let first = (span <= MAX_SLOTS_PER_AGENT * rows as u64).then_some(least);
         let len = if first.is_some() { span as usize } else { (2 * rows + 1).next_power_of_two() };
 
         let mut slots = std::mem::take(&mut *lock(&self.kind_table.id_index.spare));
-        slots.clear();
+        slots.truncate(len);
+        if threads == Threads::All {
+            each_task("index", slots.par_chunks_mut(PER_TASK), |_, slots| {
+                slots.fill_with(AtomicU32::default)
+            });
+            reserve_prefaulted(&mut slots, len);
+        } else {
+            slots.clear();
+        }
         slots.resize_with(len, AtomicU32::default);
         let table = IdTable { first, is_in_order: false, slots };
         let fill = |chunk: usize| {
@@ -171,12 +261,71 @@ impl<'w> Ids<'w> {
                 .zip(self.in_chunk(chunk))
                 .for_each(|(row, &id)| table.insert(id, row));
         };
-        if in_parallel {
-            each_task("index", chunks, |_, chunk| fill(chunk));
-        } else {
-            chunks.for_each(fill);
-        }
+        threads.reduce(chunks, fill, |(), ()| ());
         table
+    }
+
+    /// Two numbers that stay the same for as long as the same agents live in the tables.
+    pub(crate) fn version(self) -> (u64, usize) {
+        (self.kind_table.layout_version(), self.kind_table.dead.count())
+    }
+
+    /// The ids of the staged newborns that live, ascending.
+    pub(crate) fn living_staged(self) -> impl Iterator<Item = AgentId> {
+        let rows = self.kind_table.staged_ids.iter().zip(self.kind_table.row_count()..);
+        rows.filter(move |&(_, row)| !self.kind_table.dead.contains(row)).map(|(&id, _)| id)
+    }
+
+    /// The ids of the living agents in the tables, if they count up row by row.
+    pub(crate) fn living_range(self, threads: Threads) -> Option<Range<u64>> {
+        let table = self.table(threads);
+        let first = table.first.filter(|_| table.is_in_order && self.kind_table.dead.is_empty())?;
+        Some(first..first + self.kind_table.main_len() as u64)
+    }
+
+    /// The ids of the living agents in the tables, ascending.
+    pub(crate) fn living(self, threads: Threads) -> Vec<AgentId> {
+        let mut all = Vec::new();
+        if threads == Threads::All {
+            reserve_prefaulted(&mut all, self.kind_table.living());
+        }
+        if let Some(range) = self.living_range(threads) {
+            all.extend(range.map(AgentId));
+            return all;
+        }
+        let (table, dead) = (self.table(threads), &self.kind_table.dead);
+        let all_live = dead.is_empty();
+        let is_alive = |row: usize| all_live || !dead.contains(row);
+        // Slots are in order of id, which saves sorting.
+        let Some(first) = table.first.filter(|_| !table.is_in_order) else {
+            all.extend(
+                self.with_rows().filter(|&(_, row)| is_alive(row as usize)).map(|one| one.0),
+            );
+            match threads {
+                Threads::Own => all.sort_unstable(),
+                Threads::All => in_parallel(all.len(), || all.par_sort_unstable()),
+            }
+            return all;
+        };
+        let list = |task: usize| {
+            let slots = table.slots.chunks(PER_TASK).nth(task).unwrap_or_default();
+            // Written without a branch, as about every other slot may be empty.
+            let (mut ids, mut count) = (vec![AgentId(0); slots.len()], 0);
+            for (id, slot) in (first + (task * PER_TASK) as u64..).zip(slots) {
+                let slot = slot.load(Relaxed) as usize;
+                ids[count] = AgentId(id);
+                count += usize::from((slot > 0) & is_alive(slot.saturating_sub(1)));
+            }
+            ids.truncate(count);
+            vec![ids]
+        };
+        let concatenate = |mut a: Vec<_>, b| {
+            a.extend(b);
+            a
+        };
+        let parts = threads.reduce(table.slots.len().div_ceil(PER_TASK), list, concatenate);
+        parts.into_iter().for_each(|part| all.extend(part));
+        all
     }
 }
 

@@ -20,6 +20,7 @@ use super::kind::{Components, Kind};
 use super::packing::spawn_block;
 use super::row_set::RowSet;
 use super::staged::{AnyStagedSpawns, StagedSpawns};
+use super::states::StateSets;
 use crate::base::{CHUNK, Error, ErrorKind, Memory, fail, lock, short_name};
 use crate::encoding::Block;
 
@@ -91,6 +92,7 @@ pub(crate) struct KindTable {
     /// The components that a spatial index depends on. A scene may change them only with `move_to`.
     pub(super) indexed: Vec<TypeId>,
     pub(super) id_index: IdIndex,
+    pub(crate) states: StateSets,
     /// Adds the agents of a block to the main table.
     pub(super) spawn_block: fn(&mut World, &KindTable, &Block),
     bytes_per_agent: usize,
@@ -151,6 +153,7 @@ impl KindTable {
             staged,
             indexed: Vec::new(),
             id_index: IdIndex::default(),
+            states: StateSets::default(),
             spawn_block,
             bytes_per_agent: BYTES_PER_ROW + size_of::<AgentId>() + BYTES_PER_VALUE + values,
             claimed_agents: AtomicUsize::new(0),
@@ -336,6 +339,7 @@ impl KindTable {
         self.dead.resize(end);
         self.asleep.resize(end);
         self.id_index.reset();
+        self.states.take();
         self.layout_version += 1;
     }
 }

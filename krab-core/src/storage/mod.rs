@@ -12,6 +12,7 @@ mod fetch;
 mod grow;
 mod id;
 mod id_index;
+mod kept_indexes;
 mod kind;
 mod kind_table;
 mod kinds;
@@ -25,6 +26,7 @@ mod row_set;
 mod rows;
 mod shared;
 mod staged;
+mod states;
 mod store;
 
 pub(crate) use self::column::IdColumns;
@@ -38,7 +40,7 @@ pub use self::id::{
     AgentId, GHOST_ROW, Lookup, Member, PLACEHOLDER, kind_of_member, member_from_parts,
     row_of_member,
 };
-pub(crate) use self::id_index::Ids;
+pub(crate) use self::id_index::{Ids, Threads};
 pub(crate) use self::kind::Components;
 pub use self::kind::{Is, Kind};
 pub(crate) use self::kind_table::KindTable;

@@ -10,6 +10,7 @@ use super::entities::{SavedFlags, leak_world_on_panic};
 use super::fetch::{ColumnPtr, Fetch};
 use super::grow::spawn_rows;
 use super::id::AgentId;
+use super::kept_indexes::KeptIndexes;
 use super::kind::{Components, Is, Kind};
 use super::kind_table::{KindTable, TableSpan};
 use super::staged::StagedSpawns;
@@ -50,6 +51,7 @@ impl RowRecycler {
         let flags = (!keeps_flags).then(|| SavedFlags::of(kind_table, world));
         let recyclable = if kind_table.rows_can_move(world) { kind_table.main().len } else { 0 };
         let dead_elsewhere = dead_entities(world, kind_table, recyclable);
+        let indexes = KeptIndexes::take(kind_table, world);
 
         let holes = grown_to(&mut self.holes, recyclable.div_ceil(CHUNK));
         each_task("settle", &mut *holes, |chunk, Padded(holes)| {
@@ -86,6 +88,9 @@ impl RowRecycler {
             }
         }
         kind_table.renumber(world);
+        if let Some(indexes) = indexes {
+            indexes.restore(kind_table, world, recyclable - self.moves.len());
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! A bit set of a kind's rows, such as the dead or the sleeping.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -45,6 +46,11 @@ impl RowSet {
     #[inline]
     pub(crate) fn count(&self) -> usize {
         self.count.load(Relaxed)
+    }
+
+    /// Whether no row is flagged, [counted](Self::insert_uncounted) or not.
+    pub(super) fn is_empty(&self) -> bool {
+        self.words.iter().all(|word| word.load(Relaxed) == 0)
     }
 
     #[inline(always)]
@@ -110,19 +116,72 @@ impl RowSet {
         had
     }
 
-    /// Flags `rows`. Consecutive entries in the same chunk share their atomic writes.
+    /// Flags `rows`. Ascending entries in the same chunk share their atomic writes.
     pub(super) fn insert_all(&self, rows: &[u32]) {
-        for rows in rows.chunk_by(|a, b| a / CHUNK as u32 == b / CHUNK as u32) {
+        for rows in rows.chunk_by(|a, b| (a < b) & (a / CHUNK as u32 == b / CHUNK as u32)) {
             let (mut words, mut touched) = ([0u64; WORDS_PER_CHUNK], 0u64);
+            let (mut last_word, mut flags) = (0, 0);
             for &row in rows {
+                // Reading back a word that was just stored is slow, so the last one stays in a register.
                 let word = row as usize / WORD % WORDS_PER_CHUNK;
-                words[word] |= 1 << (row as usize % WORD);
+                flags =
+                    select_unpredictable(word == last_word, flags, 0) | 1 << (row as usize % WORD);
+                (words[word], last_word) = (flags, word);
                 touched |= 1 << word;
             }
             let shared = self.chunk(rows[0] as usize / CHUNK);
             let new = set_bits(touched).map(|i| words[i] & !shared[i].fetch_or(words[i], Relaxed));
             self.count.fetch_add(new.map(|new| new.count_ones() as usize).sum(), Relaxed);
         }
+    }
+
+    /// Sets the flags of a chunk that has none, 64 at a time.
+    #[inline]
+    pub(super) fn fill_chunk(&self, chunk: usize, words: impl Iterator<Item = u64>) {
+        let store = |(word, flags): (&AtomicU64, u64)| {
+            word.store(flags, Relaxed);
+            flags.count_ones() as usize
+        };
+        self.add_to_count(self.chunk(chunk).iter().zip(words).map(store).sum());
+    }
+
+    /// Sets or clears the flag of each row. Other tasks may give the same row the same flag.
+    #[inline]
+    pub(super) fn assign_all(&self, rows: impl Iterator<Item = (usize, bool)>) {
+        let mut added = 0usize;
+        for (row, flagged) in rows.filter(|&(row, flagged)| self.contains(row) != flagged) {
+            let (word, bit) = (&self.words[row / WORD], 1 << (row % WORD));
+            let old =
+                if flagged { word.fetch_or(bit, Relaxed) } else { word.fetch_and(!bit, Relaxed) };
+            added = added.wrapping_add(flagged.into()).wrapping_sub((old & bit != 0).into());
+        }
+        self.add_to_count(added);
+    }
+
+    /// Clears the flags that `other` has.
+    pub(super) fn subtract(&self, other: &Self) {
+        if other.count() > 0 {
+            let rows = other.in_range(0..self.words.len().min(other.words.len()) * WORD);
+            self.assign_all(rows.map(|row| (row, false)));
+        }
+    }
+
+    /// Cuts the rows into ranges that have about `per_range` flags each, and leaves out the last if it has none.
+    pub(crate) fn cut(&self, per_range: usize) -> Vec<Range<usize>> {
+        let (mut ranges, mut start, mut flags) = (Vec::new(), 0, 0);
+        let mut left = self.count();
+        for (word, end) in self.words.iter().zip((WORD..).step_by(WORD)) {
+            if left <= per_range {
+                break;
+            }
+            flags += word.load(Relaxed).count_ones() as usize;
+            if flags >= per_range {
+                ranges.push(start..end);
+                (start, left, flags) = (end, left.saturating_sub(flags), 0);
+            }
+        }
+        ranges.extend((left > 0).then_some(start..self.words.len() * WORD));
+        ranges
     }
 
     /// Gives row `i` the flag of the `i`th row in `sources`.
@@ -151,7 +210,7 @@ impl RowSet {
     }
 
     /// The flagged rows in a range, ascending.
-    pub(super) fn in_range(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+    pub(crate) fn in_range(&self, rows: Range<usize>) -> impl Iterator<Item = usize> {
         let flags = |i: usize| set_bits(self.words[i].load(Relaxed)).map(move |bit| i * WORD + bit);
         let words = rows.start / WORD..rows.end.div_ceil(WORD);
         words.flat_map(flags).filter(move |row| rows.contains(row))

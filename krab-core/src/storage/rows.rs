@@ -59,6 +59,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
                 columns: unsafe { D::columns(table, &mut uses.iter()) },
             }
         };
+        kind_table.states.discard_if_bypassed();
         let others = kind_table.spans[1..].iter().map(segment).collect();
         Self {
             kind_table,
@@ -155,6 +156,11 @@ impl<'w, D: Fetch> Rows<'w, D> {
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
         self.prefetch_id(row);
+        self.prefetch_components(row);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_components(&self, row: usize) {
         if let Some(columns) = self.main.columns {
             D::prefetch(columns, row);
         }
@@ -212,12 +218,18 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// One chunk of a component that `D` includes, dead agents included. Empty if the chunk's
     /// agents lack the component.
     pub fn chunk_of<C: Component>(&self, chunk: usize) -> &[C] {
+        let values = self.values_from(chunk * CHUNK);
+        &values[..values.len().min(CHUNK)]
+    }
+
+    /// Like [`chunk_of`](Self::chunk_of), from `row` to the end of its table.
+    pub(super) fn values_from<C: Component>(&self, row: usize) -> &[C] {
         let found = || {
             let used = self.uses.iter().find(|used| used.type_id == TypeId::of::<C>())?;
-            let (segment, first) = self.locate(chunk * CHUNK)?;
+            let (segment, first) = self.locate(row)?;
             // SAFETY: the column is among our uses, and the use was made for the type `C`.
             let column = unsafe { ColumnPtr::<C>::find(&self.tables.0[segment.table], used.id) }?;
-            let len = (segment.ids.len() - first).min(CHUNK);
+            let len = segment.ids.len() - first;
             // SAFETY: the rows are in the table, and we may read the column, as in `get`.
             Some(unsafe { std::slice::from_raw_parts(column.at(first), len) })
         };
@@ -237,6 +249,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// The agent in `row`, for changing it, if it is alive and has the components.
     pub(crate) fn get_mut(&mut self, row: usize) -> Option<D::Item<'_>> {
         let (columns, place, _) = self.living(row)?;
+        self.note_writes(std::iter::once(row as u32));
         // SAFETY: `place` is an index in the table, and `self` stays borrowed mutably.
         Some(unsafe { D::item(columns, place) })
     }
@@ -244,7 +257,19 @@ impl<'w, D: Fetch> Rows<'w, D> {
     /// Lets the tasks of a pass change agents, for as long as `self` stays borrowed.
     #[inline]
     pub(crate) fn share(&mut self) -> SharedRows<'_, D> {
+        self.kind_table.states.discard_written(&self.uses);
         SharedRows(self)
+    }
+
+    /// Like [`share`](Self::share), for tasks that [note](SharedRows::note_writes) the rows they change.
+    #[inline]
+    pub(crate) fn share_some(&mut self) -> SharedRows<'_, D> {
+        SharedRows(self)
+    }
+
+    #[inline]
+    fn note_writes(&self, rows: impl Iterator<Item = u32> + Clone) {
+        self.kind_table.states.note_writes(&self.uses, rows, self.row_count());
     }
 
     /// Whether every agent of the kind has all the components that `D` requires.
@@ -300,6 +325,12 @@ impl<'a, D: Fetch> SharedRows<'a, D> {
         self.0.living(row).map(|(_, _, id)| id)
     }
 
+    /// The id in `row`, dead or alive.
+    #[inline(always)]
+    pub(crate) fn any_id(self, row: usize) -> Option<AgentId> {
+        self.0.id(row)
+    }
+
     #[inline(always)]
     pub(crate) fn is_asleep(self, row: usize) -> bool {
         self.0.is_asleep(row)
@@ -308,6 +339,12 @@ impl<'a, D: Fetch> SharedRows<'a, D> {
     #[inline(always)]
     pub(crate) fn prefetch(self, row: usize) {
         self.0.prefetch(row);
+    }
+
+    /// Notes that the components in `rows` may have changed.
+    #[inline]
+    pub(crate) fn note_writes(self, rows: impl Iterator<Item = u32> + Clone) {
+        self.0.note_writes(rows);
     }
 
     /// The agent in `row`, if it is alive and has the components.

@@ -1,6 +1,7 @@
 //! All agents of a simulation, kind by kind.
 
 use std::any::TypeId;
+use std::ops::Range;
 
 use bevy_ecs::component::ComponentId;
 use bevy_ecs::resource::IS_RESOURCE;
@@ -9,7 +10,7 @@ use bevy_ecs::world::World;
 use super::column::{Column, IdColumns};
 use super::component::Component;
 use super::id::{AgentId, Member};
-use super::id_index::Ids;
+use super::id_index::{Ids, Threads};
 use super::kind::{Components, Kind, require_distinct_names};
 use super::kind_table::KindTable;
 use super::kinds::{KindList, Kinds};
@@ -113,6 +114,16 @@ impl AgentStore {
     pub(super) fn other_kinds(&self, kind: usize) -> Vec<ComponentId> {
         let others = self.kinds.iter().enumerate().filter(|&(other, _)| other != kind);
         others.map(|(_, kind_table)| kind_table.id_column.id).collect()
+    }
+
+    /// The longest range of ids that are all the living agents of one kind. It builds the id index of
+    /// each kind on all threads.
+    pub(crate) fn longest_living_range(&self, columns: IdColumns<'_>) -> Range<u64> {
+        let ranges = self
+            .kinds
+            .iter()
+            .filter_map(|kind_table| Ids { kind_table, columns }.living_range(Threads::All));
+        ranges.max_by_key(|range| range.end - range.start).unwrap_or(0..0)
     }
 
     /// The agent of any kind that has this id, dead or alive.

@@ -8,6 +8,7 @@ mod findings;
 mod interrupt;
 mod panics;
 mod pictures;
+mod profile;
 mod ranks;
 mod report;
 

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::front_end::{AnyModel, profile_of};
 use krab_core::plugin::ranks::Communicator;
 use krab_core::{Check, Error, Metric, Simulation, StateHash};
 use krab_io::plugin::provenance::params_json;
 use serde_json::{Map, Number, Value, json};
+
+use super::profile::RunTimes;
 
 /// The counters before this process made its first step. A resumed run starts with those of its
 /// checkpoint.
@@ -44,6 +46,7 @@ pub(super) struct Report<'a> {
     stepping: Duration,
     state_hash: StateHash,
     metrics: Vec<(String, Metric)>,
+    times: RunTimes,
 }
 
 impl<'a> Report<'a> {
@@ -54,9 +57,17 @@ impl<'a> Report<'a> {
         start: RunStart,
         stepping: Duration,
     ) -> Result<Self, Error> {
-        let (state_hash, metrics) =
-            (known_hash.map_or_else(|| sim.state_hash(), Ok)?, sim.metrics()?);
-        Ok(Self { model, sim, start, stepping, state_hash, metrics })
+        let state_hash = known_hash.map_or_else(|| sim.state_hash(), Ok)?;
+        let before_metrics = profile_of(sim);
+        let metrics = sim.metrics()?;
+        let times = RunTimes::new(
+            start.setup,
+            stepping,
+            before_metrics,
+            profile_of(sim).since_setup,
+            known_hash.is_some(),
+        );
+        Ok(Self { model, sim, start, stepping, state_hash, metrics, times })
     }
 
     pub(super) fn json(&self) -> String {
@@ -125,16 +136,8 @@ impl<'a> Report<'a> {
             self.metrics.iter().map(|(name, metric)| (name.clone(), readable(*metric))).collect(),
         ));
         if with_profile {
-            let mut rows = vec![("phase".to_owned(), format!("{:>9} {:>7}", "seconds", "share"))];
-            let mut profile = self.sim.profile();
-            let rest = self.stepping.saturating_sub(profile.iter().map(|row| row.1).sum());
-            profile.push(("metrics, files and pictures".to_owned(), rest));
-            rows.extend(profile.into_iter().map(|(name, spent)| {
-                let spent = spent.as_secs_f64();
-                (name, format!("{spent:9.4} {:6.1}%", 100.0 * spent / seconds.max(1e-9)))
-            }));
             lines.push(String::new());
-            lines.extend(table(rows));
+            lines.extend(table(self.times.rows()));
         }
         lines.join("\n").trim_end().to_owned()
     }

@@ -70,9 +70,40 @@ fn the_summary_gives_the_seed_the_rates_the_metrics_and_on_request_the_profile()
         assert!(summary.contains(part), "`{part}` is not in: {summary}");
     }
     let profile = printed(&mut unruly("--profile"));
-    for row in ["\nwander ", "\nrebuild walkers bags ", "\nsettle "] {
+    for row in [
+        "\nset-up: ",
+        "\nwander ",
+        "\nrebuild walkers bags ",
+        "\nsettle ",
+        "\nfinal hash ",
+        "\nfinal metrics ",
+    ] {
         assert!(profile.contains(row) && !summary.contains(row));
     }
+}
+
+#[test]
+fn the_profile_adds_up_and_tells_passes_of_one_task_from_those_of_many() {
+    let figures = |arguments: &str, name: &str| {
+        let profile = printed(&mut unruly(arguments));
+        let rows =
+            profile.lines().skip_while(|line| !line.ends_with("one thread")).skip(1).map(|line| {
+                let numbers = line.split_whitespace().rev().take(3);
+                (
+                    line,
+                    Vec::from_iter(
+                        numbers.map(|number| number.trim_end_matches('%').parse::<f64>().unwrap()),
+                    ),
+                )
+            });
+        assert!(
+            (rows.clone().map(|(_, row)| row[1]).sum::<f64>() - 200.0).abs() < 1.0,
+            "{profile}"
+        );
+        rows.into_iter().find(|(line, _)| line.starts_with(name)).unwrap().1[0]
+    };
+    assert_eq!(figures("2 100 --profile", "wander"), 100.0);
+    assert!(figures("2 50000 --profile", "wander") < 100.0);
 }
 
 #[test]

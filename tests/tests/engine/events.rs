@@ -226,3 +226,97 @@ fn mistakes_name_the_cause_and_the_remedy() {
     ];
     cases.iter().for_each(|&(declare, words)| assert_mentions(&failure(ants(1, declare)), words));
 }
+
+#[test]
+fn an_events_own_draws_do_not_depend_on_other_events() {
+    let draws = |extra_events: u64, seed| {
+        let model = ants(200, move |sim| {
+            sim.event("ring", |event: Event<Ring>, mut rng: EventRng, mut log: ResMut<Log>| {
+                let drawn = [(); 2].map(|()| rng.random::<u64>());
+                log.0.extend(drawn.into_iter().filter(|_| event.agent().get() > 0));
+            });
+            sim.setup("plan", move |mut ants: Agents<Ant>, mut agenda: Agenda| {
+                (0..extra_events)
+                    .for_each(|_| _ = agenda.schedule_for(AgentId::new(0), When::at(0.1), Ring(0)));
+                ants.par_each(|me, ()| _ = me.schedule(When::at(0.5).every(0.5), Ring(0)));
+            });
+        });
+        log(&mut run(model.seed(seed), 2))
+    };
+    assert_eq!(draws(0, 1), draws(3, 1));
+    let mut all = [draws(0, 1), draws(0, 2)].concat();
+    let mean =
+        all.iter().map(|&bits| bits as f64 / u64::MAX as f64).sum::<f64>() / all.len() as f64;
+    assert!((mean - 0.5).abs() < 0.02, "{mean}");
+    all.sort();
+    all.dedup();
+    assert_eq!(all.len(), 2 * 199 * 4 * 2, "each agent, event, step and seed has its own stream");
+
+    let outside = ants(0, |sim| {
+        _ = sim.event("ring", note).phase("draw", |mut rng: EventRng| _ = rng.random::<u8>())
+    });
+    assert_mentions(&failure(outside), &["phase `draw`", "`EventRng`", "use `ModelRng`"]);
+    assert_mentions(
+        &failure(ants(0, |sim| _ = sim.phase("a", |_: EventRng| {}))),
+        &["`EventRng`", "sim.event("],
+    );
+}
+
+#[test]
+fn what_one_event_leaves_for_the_end_of_its_phase_is_done_before_the_next() {
+    #[derive(Data, Clone)]
+    struct Tie;
+
+    let ring = |event: Event<Ring>,
+                mut scene: Scene,
+                mail: Mail<Tie>,
+                mut ties: ResMut<Network<Tie>>,
+                mut groups: ResMut<Groups<Tie>>,
+                mut log: ResMut<Log>| {
+        let ([first, second, third], group) = ([0, 1, 2].map(AgentId::new), GroupId::new(0));
+        log.0.push(
+            (100 * mail.waiting() + 10 * ties.edge_count() + groups.members(group).len()) as u64,
+        );
+        match event.0 {
+            0 => scene.send(first, first, Tie),
+            1 => _ = mail.read(first),
+            2 => _ = (ties.link(first, second, Tie), groups.create([first, second], Tie)),
+            3 => _ = scene.kill(second),
+            4 => _ = ties.link(third, second, Tie),
+            5 => _ = groups.join(second, group),
+            _ => {}
+        }
+    };
+    let model = ants(3, move |sim| {
+        sim.mail::<Tie>("mail")
+            .network::<Tie>("ties", Direction::Directed)
+            .groups::<Tie>("groups")
+            .event("ring", ring);
+        sim.setup("plan", |mut agenda: Agenda| {
+            (0..7).for_each(|nth| _ = agenda.schedule(When::at(0.5), Ring(nth)))
+        });
+    });
+    assert_eq!(log(&mut run(model, 1)), [0, 100, 0, 12, 1, 1, 1]);
+}
+
+#[test]
+fn the_rows_that_events_log_come_in_their_order() {
+    let ring = |event: Event<Ring>, mut ants: Agents<Ant>, mut rows: krab::Log<u64>| {
+        rows.push(3 * event.0);
+        if event.0 % 2500 == 7 {
+            ants.par_each(|me, ()| me.log(3 * event.0 + 1));
+            rows.push(3 * event.0 + 2);
+        }
+    };
+    let model = ants(1, move |sim| {
+        sim.log::<u64>("rows").event("ring", ring);
+        sim.setup("plan", |mut agenda: Agenda| {
+            (0..6000).for_each(|nth| _ = agenda.schedule(When::at(0.5), Ring(nth)))
+        });
+    });
+    let mut sim = model.build().unwrap();
+    sim.keep_logs().unwrap();
+    sim.step().unwrap();
+    let expected = (0..18_000).filter(|row| row % 3 == 0 || row / 3 % 2500 == 7);
+    assert!(sim.logged::<u64>().unwrap().copied().eq(expected));
+}

@@ -15,6 +15,7 @@ mod scenes;
 mod schedule;
 mod sleep;
 mod soundness;
+mod states;
 mod statistics;
 
 use krab::prelude::*;

@@ -21,7 +21,7 @@ impl Params {
 #[derive(Component)]
 struct Memory(Vec<u64>);
 
-#[derive(Component)]
+#[derive(Component, Clone, Copy, PartialEq)]
 struct Badge(u32);
 
 #[derive(Component)]
@@ -173,8 +173,13 @@ fn warm(
 
 fn haunt(mut spirits: Agents<Spirit, &mut Badge>, mut spawner: Spawner, heat: Res<Layer<Heat>>) {
     let hot = heat.count(|heat| heat.0 > 0.5) as u32;
-    spirits.par_each(|_, badge| badge.0 ^= hot);
-    spawner.spawn_n(2, |me| Spirit(Badge(me.rng().random())));
+    spirits.par_each(|_, badge| badge.0 ^= hot % 4);
+    let state = Badge(hot % 4);
+    let changed = spirits.par_each_in(state, |me, badge| {
+        std::mem::replace(badge, Badge(me.rng().random_range(0..4))).0 + 1
+    });
+    let count = changed as u32 + spirits.count_in(state) as u32;
+    spawner.spawn_n(2, |me| Spirit(Badge((me.rng().random::<u16>() as u32 + count) % 4)));
 }
 
 #[derive(Component, Clone, Copy)]

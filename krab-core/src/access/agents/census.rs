@@ -1,27 +1,27 @@
 //! Counts of agents, births and deaths, kept by the framework so that models need no counters of
 //! their own.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
 use bevy_ecs::system::SystemParam;
 use rand::Rng;
 
 use super::Agents;
-use crate::access::id_list::{IdList, IdSpan};
+use crate::access::id_list::IdList;
 use crate::base::{Error, fail, suggest};
 use crate::lifecycle::Turnover;
-use crate::storage::{AgentId, Kind};
+use crate::storage::{AgentId, Kind, Threads};
 
 /// The ids of a kind's living agents.
-fn list_ids<K: Kind>(agents: &Agents<'_, K>) -> IdList {
+fn list_ids<K: Kind>(agents: &Agents<'_, K>) -> Arc<IdList> {
     agents
         .population
         .context
         .ranks()
         .require_single_process("`random_agent`, which draws from all agents", "");
-    let mut span = IdSpan::EMPTY;
-    for chunk in 0..agents.rows.chunk_count() {
-        agents.rows.each_in_chunk(chunk, |_, id, ()| span.add(id));
-    }
-    IdList::new(span, || agents.ids())
+    agents.last_uses.draws_agents.store(true, Relaxed);
+    agents.last_uses.id_list.of_living(agents.rows.ids(), Threads::Own)
 }
 
 /// The counts of kind `K`: its living agents, and its births and deaths in the last whole step (0

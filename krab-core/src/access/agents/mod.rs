@@ -9,6 +9,8 @@ mod pass;
 mod past;
 mod sample;
 mod spawner;
+mod subsets;
+mod upcoming;
 
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicBool;
@@ -28,10 +30,11 @@ pub use self::pass::{PassRows, pass};
 pub(crate) use self::past::DoubleBuffer;
 pub use self::past::Past;
 pub use self::spawner::{Newcomer, Spawner};
-use super::id_list::IdList;
+pub use self::upcoming::upcoming_after;
+use super::id_list::{IdList, KeptIdList};
 use crate::base::{Error, fail, short_name};
 use crate::lifecycle::{Population, PopulationResource};
-use crate::storage::{Fetch, Kind, ListUses, RowQuery, Rows};
+use crate::storage::{Fetch, Ids, Kind, ListUses, RowQuery, Rows, Threads};
 
 /// The living agents of kind `K`, with the components `D`. A phase asks for it as a parameter.
 ///
@@ -72,11 +75,32 @@ pub struct Agents<'w, K: Kind, D: Fetch = ()> {
     population: &'w Population,
     kind: usize,
     rows: Rows<'w, D>,
-    /// Whether this phase has ever looked up an id, and so is likely to again.
-    looks_up_ids: Arc<AtomicBool>,
+    last_uses: Arc<LastUses>,
     /// The ids that [`Census::random_agent`] draws from, listed at its first call.
-    id_list: OnceLock<IdList>,
+    id_list: OnceLock<Arc<IdList>>,
     marker: PhantomData<K>,
+}
+
+/// What a phase has needed before, and so is likely to need again. It is prepared on all threads when the
+/// phase begins, because inside a pass only one thread could do that.
+#[derive(Default)]
+struct LastUses {
+    looks_up_ids: AtomicBool,
+    /// Whether its last run drew a random agent.
+    draws_agents: AtomicBool,
+    id_list: KeptIdList,
+}
+
+impl LastUses {
+    fn prepare(&self, ids: Ids<'_>) {
+        if self.looks_up_ids.load(Relaxed) {
+            ids.index_in_parallel();
+        }
+        if self.draws_agents.load(Relaxed) {
+            self.draws_agents.store(false, Relaxed);
+            self.id_list.of_living(ids, Threads::All);
+        }
+    }
 }
 
 /// The agents' rows, for reading.
@@ -91,7 +115,7 @@ pub struct AgentsState {
     query: RowQuery,
     /// The id of the [`PopulationResource`].
     resource: ComponentId,
-    looks_up_ids: Arc<AtomicBool>,
+    last_uses: Arc<LastUses>,
 }
 
 impl AgentsState {
@@ -99,7 +123,7 @@ impl AgentsState {
         let query = RowQuery::new(world, kind, list_uses);
         query.check(&Population::of(world).store).unwrap_or_else(|error| fail(error));
         let resource = Res::<PopulationResource>::init_state(world);
-        Self { kind, query, resource, looks_up_ids: Arc::default() }
+        Self { kind, query, resource, last_uses: Arc::default() }
     }
 
     /// Registers a read of the population, and the access of the query. The error for a conflict
@@ -160,15 +184,13 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
     ) -> Result<Self::Item<'w, 's>, SystemParamValidationError> {
         // SAFETY: `init_state` made the state for `D`, and `init_access` registered it.
         let (population, rows) = unsafe { state.rows(meta, world, tick) }?;
-        if state.looks_up_ids.load(Relaxed) {
-            rows.ids().index_in_parallel();
-        }
-        let looks_up_ids = state.looks_up_ids.clone();
+        let last_uses = state.last_uses.clone();
+        last_uses.prepare(rows.ids());
         Ok(Agents {
             population,
             kind: state.kind,
             rows,
-            looks_up_ids,
+            last_uses,
             id_list: OnceLock::new(),
             marker: PhantomData,
         })

@@ -7,8 +7,8 @@ use rayon::slice::ParallelSliceMut;
 use super::Agents;
 use super::me::Me;
 use super::pass::pass_by_chunks;
-use crate::base::{Extreme, Mean, Number, Summable, each_task};
-use crate::storage::{AgentId, Fetch, Kind, Lookup, MAX_ROWS};
+use crate::base::{Extreme, Mean, Number, Summable, each_task, in_parallel};
+use crate::storage::{AgentId, Fetch, Kind, Lookup, MAX_ROWS, Member, Threads};
 
 const SUMS: &str = "use passes and sums";
 
@@ -41,7 +41,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
             "sum",
             0..self.rows.chunk_count(),
             |_, chunk, sum| {
-                self.rows.each_in_chunk(chunk, |_, _, item| term(item).add_to(sum));
+                let mut subtotal = T::Subtotal::default();
+                self.rows
+                    .each_in_chunk(chunk, |_, _, item| term(item).add_in_chunk(&mut subtotal, sum));
+                T::end_chunk(&subtotal, sum);
             },
         )
     }
@@ -78,7 +81,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         for chunk in 0..self.rows.chunk_count() {
             self.rows.each_in_chunk(chunk, |_, _, item| values.extend(term(item).to_f64()));
         }
-        values.par_sort_unstable_by(f64::total_cmp);
+        in_parallel(values.len(), || values.par_sort_unstable_by(f64::total_cmp));
         let (count, total) = (values.len() as f64, values.iter().sum::<f64>());
         let weights = (0..).map(|rank: u32| 2.0 * f64::from(rank) + 1.0 - count);
         let spread: f64 = values.iter().zip(weights).map(|(value, weight)| value * weight).sum();
@@ -132,7 +135,7 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         });
         let mut all = Vec::with_capacity(chunks.iter().map(Vec::len).sum());
         chunks.into_iter().for_each(|found| all.extend(found));
-        all.par_sort_by_key(|&(id, _)| id);
+        in_parallel(all.len(), || all.par_sort_by_key(|&(id, _)| id));
         all.into_iter().map(|(_, item)| item).collect()
     }
 
@@ -142,10 +145,10 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
             .context
             .ranks()
             .require_single_process("`ids`, which lists all agents", SUMS);
-        let mut ids = Vec::with_capacity(self.len());
-        let chunks = 0..self.rows.chunk_count();
-        chunks.for_each(|chunk| self.rows.each_in_chunk(chunk, |_, id, _| ids.push(id)));
-        ids.sort_unstable();
+        let mut ids = self.rows.ids().living(Threads::All);
+        if !self.rows.all_have_the_components() {
+            ids.retain(|&id| self.get(id).is_some());
+        }
         ids
     }
 
@@ -154,6 +157,13 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     #[inline]
     pub fn get(&self, agent: impl Lookup) -> Option<D::Read<'_>> {
         self.rows.get(self.row_of(agent)?).map(|(_, item)| item)
+    }
+
+    /// A handle to the agent, by which later look-ups need no search; `None` as for [`get`](Self::get).
+    #[inline]
+    pub fn find(&self, agent: impl Lookup) -> Option<Member> {
+        let row = self.row_of(agent)?;
+        self.rows.get(row).map(|_| self.rows.member(agent.agent_id(), row as u32))
     }
 
     /// Like [`get`](Self::get), for changing the components.
@@ -182,6 +192,11 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.row_of(agent).is_some_and(|row| self.rows.is_asleep(row))
     }
 
+    #[inline]
+    pub(in crate::access) fn prefetch_components(&self, id: AgentId) {
+        self.row_of(id).inspect(|&row| self.rows.prefetch_components(row));
+    }
+
     fn row_to_change(&self, agent: impl Lookup) -> Option<usize> {
         self.population.context.require_phase();
         self.population.context.ranks().require_single_process(
@@ -206,8 +221,8 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
             .context
             .ranks()
             .require_single_process("an id to find an agent, which may be on any rank", "");
-        if !self.looks_up_ids.load(Relaxed) {
-            self.looks_up_ids.store(true, Relaxed);
+        if !self.last_uses.looks_up_ids.load(Relaxed) {
+            self.last_uses.looks_up_ids.store(true, Relaxed);
         }
         self.rows.ids().find(agent.agent_id())
     }

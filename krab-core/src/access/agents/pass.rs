@@ -5,10 +5,14 @@ use rayon::iter::{IndexedParallelIterator, IntoParallelIterator};
 
 use super::Agents;
 use super::me::Me;
+use super::upcoming::{TURNS_AHEAD, announce};
 use crate::base::{CHUNK, Streams, Summable};
 use crate::context::Ranks;
-use crate::lifecycle::{BufferSource, TaskBuffer};
+use crate::lifecycle::{BufferSource, Population, TaskBuffer};
 use crate::storage::{AgentId, Fetch, Kind, KindTable, SharedRows};
+
+/// How many agents ahead a pass over a few agents prefetches. Their rows lie far apart.
+const AHEAD: usize = 12;
 
 /// Gives the tasks of a pass their agents. Each task must keep to rows of its own.
 pub struct PassRows<'a, D: Fetch> {
@@ -23,11 +27,19 @@ pub fn pass<K: Kind, D: Fetch, T>(
     tasks: usize,
     work: impl FnOnce(&PassRows<'_, D>, &mut [TaskBuffer]) -> T,
 ) -> T {
-    let (population, kind) = (agents.population, agents.kind);
+    pass_over(agents.population, agents.kind, agents.rows.share(), tasks, work)
+}
+
+fn pass_over<D: Fetch, T>(
+    population: &Population,
+    kind: usize,
+    rows: SharedRows<'_, D>,
+    tasks: usize,
+    work: impl FnOnce(&PassRows<'_, D>, &mut [TaskBuffer]) -> T,
+) -> T {
     let (streams, ranks) = (population.context.next_pass(), population.context.ranks());
     let mut buffers = population.take_buffers(BufferSource::Pass { kind }, tasks);
-    let outcome =
-        work(&PassRows { rows: agents.rows.share(), streams, ranks }, &mut buffers[..tasks]);
+    let outcome = work(&PassRows { rows, streams, ranks }, &mut buffers[..tasks]);
     population.end_pass(kind, buffers, tasks);
     outcome
 }
@@ -43,10 +55,47 @@ pub(super) fn pass_by_chunks<K: Kind, D: Fetch, T: Summable>(
     pass(agents, tasks, |rows, buffers| {
         rows.sum_tasks::<_, T>("pass", buffers, |task, buffer, sum| {
             let chunk = awake.as_ref().map_or(task, |chunks| chunks[task]);
+            let mut subtotal = T::Subtotal::default();
             // SAFETY: no other task has this chunk.
             unsafe {
-                rows.visit_chunk(chunk, buffer, |_| true, |_, me, item| act(me, item).add_to(sum))
+                rows.visit_chunk(
+                    chunk,
+                    buffer,
+                    |_| true,
+                    |_, me, item| act(me, item).add_in_chunk(&mut subtotal, sum),
+                )
             };
+            T::end_chunk(&subtotal, sum);
+        })
+    })
+}
+
+/// A pass over a few agents. `list` gives each task its rows, each with a number that `act` gets.
+///
+/// # Safety
+/// No row is listed twice, whether by one task or by two.
+#[inline]
+pub(super) unsafe fn pass_over_rows<K: Kind, D: Fetch, T: Summable>(
+    agents: &mut Agents<'_, K, D>,
+    tasks: usize,
+    list: &(dyn Fn(usize, &mut Vec<(u64, u32)>) + Sync),
+    act: impl Fn(&mut Me<'_>, D::Item<'_>, u64) -> T + Sync,
+) -> T::Total {
+    pass_over(agents.population, agents.kind, agents.rows.share_some(), tasks, |rows, buffers| {
+        rows.sum_tasks::<_, T>("pass", buffers, |task, buffer, sum| {
+            let mut listed = std::mem::take(&mut buffer.scratch);
+            listed.clear();
+            list(task, &mut listed);
+            rows.rows.note_writes(listed.iter().map(|&(_, row)| row));
+            listed.iter().take(AHEAD).for_each(|&(_, row)| rows.prefetch(row as usize));
+            for (nth, &(number, row)) in listed.iter().enumerate() {
+                rows.look_ahead(&listed[nth..]);
+                // SAFETY: the caller lists each row once.
+                if let Some((mut me, item)) = unsafe { rows.visit(row as usize, buffer) } {
+                    act(&mut me, item, number).add_to(sum);
+                }
+            }
+            buffer.scratch = listed;
         })
     })
 }
@@ -128,6 +177,16 @@ impl<'a, D: Fetch> PassRows<'a, D> {
         self.rows.prefetch(row);
     }
 
+    /// Prefetches for the agents that follow the first of the `listed` rows.
+    #[inline(always)]
+    fn look_ahead(&self, listed: &[(u64, u32)]) {
+        listed.get(AHEAD).inspect(|ahead| self.prefetch(ahead.1 as usize));
+        if let Some(soon) = listed.get(..=TURNS_AHEAD[2]) {
+            let id = |nth: usize| self.rows.any_id(soon[nth].1 as usize).unwrap_or_default();
+            announce(id(0), TURNS_AHEAD.map(id));
+        }
+    }
+
     /// Reads the agent in `row` without giving it a turn.
     ///
     /// # Safety
@@ -152,6 +211,7 @@ impl<'a, D: Fetch> PassRows<'a, D> {
     ) {
         // A local copy stays in registers.
         let pass = Self { ..*self };
+
         // SAFETY: passed on to the caller.
         unsafe {
             self.rows.each_awake_mut(

@@ -7,8 +7,8 @@ use bevy_ecs::system::{Res, ResMut, SystemParam};
 use rayon::prelude::*;
 
 use super::Agents;
-use crate::base::{CHUNK, each_task, grown_to};
-use crate::storage::{Component, Kind, KindTable, Lookup};
+use crate::base::{CHUNK, each_task, grown_to, prefetch};
+use crate::storage::{AgentId, Component, Kind, KindTable, Lookup, Member};
 
 /// The component `C` of every `K` as it was when the phase began, for synchronous updates.
 ///
@@ -53,6 +53,22 @@ impl<K: Kind, C: Component> Past<'_, K, C> {
     #[inline]
     pub fn get(&self, agent: impl Lookup) -> Option<&C> {
         self.buffer.by_row.get(self.agents.row_of(agent)?)?.as_ref()
+    }
+
+    /// A handle to the agent, by which later look-ups need no search; `None` as for [`get`](Self::get).
+    #[inline]
+    pub fn find(&self, agent: impl Lookup) -> Option<Member> {
+        let row = self.agents.row_of(agent)?;
+        self.buffer
+            .by_row
+            .get(row)?
+            .as_ref()
+            .map(|_| self.agents.rows.member(agent.agent_id(), row as u32))
+    }
+
+    #[inline]
+    pub(in crate::access) fn prefetch_value(&self, id: AgentId) {
+        self.agents.row_of(id).inspect(|&row| prefetch(&self.buffer.by_row, row));
     }
 }
 

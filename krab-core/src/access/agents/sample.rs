@@ -1,11 +1,16 @@
 //! Picks a few agents at random. Each agent draws a key from its own stream and the lowest keys
 //! win, so rows and threads play no part.
 
+use std::cmp::Ordering;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
 use rand::RngExt;
 use rand::distr::Open01;
+use rayon::slice::ParallelSliceMut;
 
 use super::Agents;
-use crate::base::{Error, Stream, fail, reduce_tasks};
+use crate::base::{Error, Stream, fail, in_parallel, reduce_tasks};
 use crate::storage::{AgentId, Fetch, Kind};
 
 impl<K: Kind, D: Fetch> Agents<'_, K, D> {
@@ -59,25 +64,55 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
             "let each draw its own chance",
         );
         let streams = self.population.context.next_pass();
-        let order =
-            |a: &(f64, AgentId), b: &(f64, AgentId)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-        let lowest = |mut keys: Vec<(f64, AgentId)>| {
-            if keys.len() > k {
-                keys.select_nth_unstable_by(k, order);
-                keys.truncate(k);
-            }
-            keys
-        };
+        let lowest = Lowest { k, limit: AtomicU64::new(f64::INFINITY.to_bits()) };
         let draw = |_, chunk| {
-            let mut keys = Vec::new();
+            let (mut keys, limit) = (Vec::new(), lowest.limit());
             self.rows.each_in_chunk(chunk, |_, id, item| {
-                keys.extend(key(id, &mut streams.of(id.0), item).map(|key| (key, id)));
+                if let Some(key) = key(id, &mut streams.of(id.0), item).filter(|&key| key <= limit)
+                {
+                    keys.push((key, id));
+                }
             });
-            lowest(keys)
+            lowest.merge(keys, Vec::new())
         };
-        let merge = |a, b| lowest([a, b].concat());
-        let mut picked = reduce_tasks("pass", 0..self.rows.chunk_count(), draw, merge);
-        picked.sort_unstable_by(order);
-        picked.into_iter().map(|(_, id)| id).collect()
+        lowest.sorted(reduce_tasks("pass", 0..self.rows.chunk_count(), draw, |a, b| {
+            lowest.merge(a, b)
+        }))
     }
+}
+
+type Keys = Vec<(f64, AgentId)>;
+
+/// Finds the `k` lowest keys among those of many tasks.
+struct Lowest {
+    k: usize,
+    /// The bits of a key that `k` others are known not to exceed. Greater keys need not be kept.
+    limit: AtomicU64,
+}
+
+impl Lowest {
+    fn limit(&self) -> f64 {
+        f64::from_bits(self.limit.load(Relaxed))
+    }
+
+    fn merge(&self, mut keys: Keys, more: Keys) -> Keys {
+        keys.extend(more);
+        if keys.len() / 2 > self.k {
+            let limit = keys.select_nth_unstable_by(self.k, order).1.0;
+            keys.truncate(self.k);
+            if limit < self.limit() {
+                self.limit.store(limit.to_bits(), Relaxed);
+            }
+        }
+        keys
+    }
+
+    fn sorted(&self, mut keys: Keys) -> Vec<AgentId> {
+        in_parallel(keys.len(), || keys.par_sort_unstable_by(order));
+        keys.into_iter().take(self.k).map(|(_, id)| id).collect()
+    }
+}
+
+fn order(a: &(f64, AgentId), b: &(f64, AgentId)) -> Ordering {
+    a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
 }

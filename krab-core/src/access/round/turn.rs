@@ -152,7 +152,11 @@ impl<'t> TurnAccess<'t> {
             kind_table.count_deaths(rows);
         }
         if let Some(requests) = &mut self.requests {
-            requests.flush_requests(batch.requests, batch.context.passes());
+            TaskBuffer::flush_requests(
+                std::slice::from_mut(requests),
+                batch.requests,
+                batch.context,
+            );
         }
         self.newborn_memory.release(batch.context.memory(), BYTES_PER_NEWBORN);
         TaskOutcome { newborns: self.limits.newborns.take(), deaths: self.death_count }

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use rand::Rng;
 
-use crate::access::id_list::{IdList, IdSpan};
-use crate::storage::{AgentId, KindList, Member, SharedAccess};
+use crate::access::id_list::IdList;
+use crate::storage::{AgentId, KindList, SharedAccess, Threads};
 
 /// One list for each set of kinds that the model has drawn from.
 #[derive(Default)]
@@ -27,21 +27,14 @@ pub(crate) struct AgentList {
 
 impl AgentList {
     fn of_living(agents: SharedAccess<'_>, kinds: &[usize], end_id: u64, step: u64) -> Self {
-        let (mut span, is_listed) = (IdSpan::EMPTY, |member: Member| member.id.0 < end_id);
-        agents.each_member(kinds, false, |member| {
-            if is_listed(member) {
-                span.add(member.id)
-            }
-        });
-        let sorted = || {
-            let mut ids = Vec::new();
-            agents.each_member(kinds, false, |member| {
-                ids.extend(is_listed(member).then_some(member.id))
-            });
-            ids.sort_unstable();
-            ids
-        };
-        Self { kinds: kinds.into(), ids: IdList::new(span, sorted), end_id, step }
+        let mut ids = Vec::new();
+        for of_kind in kinds.iter().map(|&kind| agents.ids(&agents.store().kinds()[kind])) {
+            ids.extend(of_kind.living(Threads::Own).into_iter().chain(of_kind.living_staged()));
+        }
+        ids.retain(|id| id.0 < end_id);
+        // The stable sort merges runs that are sorted already.
+        ids.sort();
+        Self { kinds: kinds.into(), ids: IdList::from_sorted(ids), end_id, step }
     }
 }
 

@@ -1,6 +1,8 @@
 //! Discrete events in continuous time.
 
+mod calendar;
 mod queue;
+mod rng;
 mod stored;
 mod view;
 mod when;
@@ -11,6 +13,8 @@ use bevy_ecs::system::{Res, ResMut, SystemInput, SystemParam};
 use krab_macros::Data;
 
 pub(crate) use self::queue::{DueEvent, EventRequest, Queue, next_due, schedule_requested};
+pub use self::rng::EventRng;
+pub(crate) use self::rng::EventStreams;
 pub(crate) use self::stored::EventAdapter;
 pub use self::view::AgendaView;
 pub use self::when::When;

@@ -1,16 +1,16 @@
 //! The queue of scheduled events, in order of time.
 
 use std::any::{Any, TypeId};
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use bevy_ecs::system::ResMut;
 use bevy_ecs::world::World;
 
+use super::calendar::{Calendar, Repeat, ScheduledEvent};
+use super::rng::EventStreams;
 use super::when::When;
 use super::{Event, EventId};
-use crate::base::{Data, Error, FixedMap, Reservation, fail, short_name};
+use crate::base::{Data, Error, FixedMap, Key, Reservation, fail, short_name};
 use crate::context::Context;
 use crate::encoding::Hasher;
 use crate::lifecycle::{PhaseEffects, sort_requests};
@@ -21,10 +21,8 @@ use crate::storage::AgentId;
 const MAX_CHAIN: usize = 1_000_000;
 const CHAIN_PER_AGENT: usize = 100;
 
-/// The memory of one event: entries in the binary heap and the hash map, both of which grow by
-/// doubling, and a small boxed value.
-const BYTES_PER_EVENT: usize =
-    2 * size_of::<HeapEntry>() + 2 * size_of::<(EventId, ScheduledEvent)>() + 32;
+/// The memory of one event: its place in a bucket, which grows by doubling, and a small boxed value.
+const BYTES_PER_EVENT: usize = 2 * size_of::<ScheduledEvent>() + 32;
 
 pub(crate) trait AnyEvent: Any + Send + Sync {
     fn type_name(&self) -> String;
@@ -54,33 +52,6 @@ pub(crate) struct EventRequest {
     pub(crate) event: Box<dyn AnyEvent>,
 }
 
-/// An event's sort key in the heap. The greatest entry is handled first.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct HeapEntry {
-    /// The bits of the time. For floats from +0 up, the bits sort as the floats do.
-    pub(super) time: Reverse<u64>,
-    pub(super) priority: i32,
-    pub(super) sequence: Reverse<u64>,
-    pub(super) id: (u64, u64),
-}
-
-/// An event in the queue, apart from its sort key.
-pub(super) struct ScheduledEvent {
-    pub(super) handler: usize,
-    pub(super) agent: Option<AgentId>,
-    pub(super) repeat: Option<Box<Repeat>>,
-    pub(super) event: Box<dyn AnyEvent>,
-}
-
-/// The state of a repeating event. Each time is computed from the first, so that rounding errors do
-/// not add up.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub(super) struct Repeat {
-    pub(super) first: f64,
-    pub(super) interval: f64,
-    pub(super) done: u64,
-}
-
 /// The event that is about to be handled.
 pub(crate) struct DueEvent {
     pub(crate) handler: usize,
@@ -91,19 +62,22 @@ pub(crate) struct DueEvent {
 #[derive(bevy_ecs::resource::Resource)]
 pub(crate) struct Queue {
     pub(super) context: Arc<Context>,
-    /// The type and name of each handler.
-    pub(super) handlers: Vec<(TypeId, String)>,
-    /// The order of the events. Entries of cancelled events stay until they make up half of the
-    /// heap.
-    pub(super) heap: BinaryHeap<HeapEntry>,
-    pub(super) waiting: FixedMap<EventId, ScheduledEvent>,
+    pub(super) handlers: Vec<Handler>,
+    pub(super) calendar: Calendar,
     pub(super) next_sequence: u64,
-    /// Ids that were cancelled in this phase but not found. They are tried again when the phase
-    /// ends, as a pass of this phase may have scheduled them.
-    unmatched_cancellations: Vec<EventId>,
+    /// The ids of cancelled events, which stay in the calendar until they are due or are many. Some may be of
+    /// events that are over.
+    cancelled: FixedMap<EventId, ()>,
     due: Option<Event<Box<dyn AnyEvent>>>,
     same_time: SameTimeChain,
     reservation: Reservation,
+}
+
+/// A type of event, as it was declared.
+pub(super) struct Handler {
+    type_id: TypeId,
+    pub(super) name: String,
+    key: Key,
 }
 
 /// Counts the events that were both scheduled and handled at the current time. See [`MAX_CHAIN`].
@@ -120,10 +94,9 @@ impl Queue {
         Self {
             context,
             handlers: Vec::new(),
-            heap: BinaryHeap::new(),
-            waiting: FixedMap::default(),
+            calendar: Calendar::default(),
             next_sequence: 0,
-            unmatched_cancellations: Vec::new(),
+            cancelled: FixedMap::default(),
             due: None,
             same_time: SameTimeChain::default(),
             reservation: Reservation::default(),
@@ -132,8 +105,9 @@ impl Queue {
 
     /// Adds a handler, and says whether the type is new.
     pub(crate) fn declare<E: 'static>(&mut self, name: &str) -> bool {
-        let is_new = self.handlers.iter().all(|&(known, _)| known != TypeId::of::<E>());
-        self.handlers.push((TypeId::of::<E>(), name.to_owned()));
+        let (type_id, key) = (TypeId::of::<E>(), Key::new(0).then_name(name));
+        let is_new = self.handlers.iter().all(|known| known.type_id != type_id);
+        self.handlers.push(Handler { type_id, name: name.to_owned(), key });
         is_new
     }
 
@@ -149,37 +123,49 @@ impl Queue {
         event: Box<dyn AnyEvent>,
     ) {
         let type_id = (&*event as &dyn Any).type_id();
-        let Some(handler) = self.handlers.iter().position(|&(known, _)| known == type_id) else {
+        let Some(handler) = self.handlers.iter().position(|known| known.type_id == type_id) else {
             let name = (*event).type_name();
             fail(Error::model(format!(
                 "a `{name}` is scheduled, and nothing handles it; declare \
                  `sim.event(\"name\", handler)`, where the handler first takes an `Event<{name}>`"
             )));
         };
-        let first = when.first_time(self.context.time(), &self.handlers[handler].1);
-        let repeat = when.interval.map(|interval| Box::new(Repeat { first, interval, done: 0 }));
-        self.make_room();
-        self.push(id, first, when.priority, ScheduledEvent { handler, agent, repeat, event });
+        let time = when.first_time(self.context.time(), &self.handlers[handler].name);
+        let repeat =
+            when.interval.map(|interval| Box::new(Repeat { first: time, interval, done: 0 }));
+        let (priority, sequence, handler) = (when.priority, self.take_sequence(), handler as u32);
+        self.push(ScheduledEvent { time, priority, sequence, id, handler, agent, repeat, event });
     }
 
-    pub(super) fn make_room(&mut self) {
-        let count = self.heap.len() + 1;
-        self.reservation.cover(self.context.memory(), count, BYTES_PER_EVENT, "events to come");
-    }
-
-    fn push(&mut self, id: EventId, time: f64, priority: i32, waiting: ScheduledEvent) {
-        let (time, sequence) = (Reverse(time.to_bits()), Reverse(self.next_sequence));
+    fn take_sequence(&mut self) -> u64 {
         self.next_sequence += 1;
-        self.heap.push(HeapEntry { time, priority, sequence, id: (id.0, id.1) });
-        self.waiting.insert(id, waiting);
+        self.next_sequence - 1
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, event: ScheduledEvent) {
+        let count = self.calendar.len() + 1;
+        self.reservation.cover(self.context.memory(), count, BYTES_PER_EVENT, "events to come");
+        self.calendar.push(event, self.context.step());
     }
 
     pub(crate) fn cancel(&mut self, id: EventId) {
-        if self.waiting.remove(&id).is_none() {
-            self.unmatched_cancellations.push(id);
-        } else if self.heap.len() > 2 * self.waiting.len() + 64 {
-            self.heap.retain(|entry| self.waiting.contains_key(&entry.id()));
+        // An id from a file may be one that the agenda has yet to give out.
+        if id.1 != u64::MAX || id.0 < self.next_sequence {
+            self.cancelled.insert(id, ());
         }
+        if self.has_many_cancelled() {
+            self.context.note_pending_work();
+        }
+    }
+
+    fn has_many_cancelled(&self) -> bool {
+        self.cancelled.len() > self.calendar.len() / 2 + 64
+    }
+
+    /// The events that have not been cancelled, in no fixed order.
+    pub(super) fn waiting(&self) -> impl Iterator<Item = &ScheduledEvent> {
+        self.calendar.iter().filter(|event| !self.cancelled.contains_key(&event.id))
     }
 
     /// The input of a handler: the event that [`next_due`] has found.
@@ -206,18 +192,12 @@ impl Queue {
         }
         same_time.length += usize::from(sequence >= same_time.first_sequence);
         if same_time.length > same_time.max_length {
-            let (name, count) = (&self.handlers[handler].1, same_time.max_length);
+            let (name, count) = (&self.handlers[handler].name, same_time.max_length);
             fail(Error::model(format!(
                 "time stands still at {time}: over {count} events, the last a `{name}`, have \
                  scheduled each other without delay; give one of them a delay, or end the chain"
             )));
         }
-    }
-}
-
-impl HeapEntry {
-    pub(super) fn id(&self) -> EventId {
-        EventId(self.id.0, self.id.1)
     }
 }
 
@@ -232,43 +212,40 @@ pub(crate) fn schedule_requested(mut queue: ResMut<Queue>, phase: PhaseEffects) 
             queue.add(id, Some(agent), when, event);
         }
     });
-    phase.requests::<EventId, _>(|all| {
-        queue.unmatched_cancellations.extend(all.drain(..).map(|one| one.body))
-    });
-    let mut cancelled = std::mem::take(&mut queue.unmatched_cancellations);
-    cancelled.drain(..).for_each(|id| queue.cancel(id));
-    queue.unmatched_cancellations = cancelled;
+    phase.requests(|all| all.drain(..).for_each(|one| queue.cancel(one.body)));
+    // Not before now, because an event can be cancelled in the phase whose pass schedules it.
+    if queue.has_many_cancelled() {
+        let cancelled = std::mem::take(&mut queue.cancelled);
+        queue.calendar.retain(|event| !cancelled.contains_key(&event.id));
+    }
 }
 
 /// Moves time on to the next event of this step, if there is one, and readies it for its handler.
-pub(crate) fn next_due(mut queue: ResMut<Queue>, phase: PhaseEffects) -> Option<DueEvent> {
-    let end = (queue.context.step() as f64).to_bits();
-    while queue.heap.peek()?.time.0 <= end {
-        let entry = queue.heap.pop()?;
-        let waiting = queue.waiting.remove(&entry.id());
-        let is_for_living_agent =
-            |one: &ScheduledEvent| one.agent.is_none_or(|agent| phase.is_alive(agent));
-        let Some(ScheduledEvent { handler, agent, repeat, event }) =
-            waiting.filter(is_for_living_agent)
-        else {
+pub(crate) fn next_due(
+    queue: ResMut<Queue>,
+    mut streams: ResMut<EventStreams>,
+    phase: PhaseEffects,
+) -> Option<DueEvent> {
+    let queue = queue.into_inner();
+    while let Some(next) = queue.calendar.pop(queue.context.step()) {
+        let ScheduledEvent { time, sequence, id, agent, .. } = next;
+        let is_cancelled = !queue.cancelled.is_empty() && queue.cancelled.remove(&id).is_some();
+        if is_cancelled || agent.is_some_and(|agent| !phase.is_alive(agent)) {
             continue;
-        };
-        let (id, time, sequence) = (entry.id(), f64::from_bits(entry.time.0), entry.sequence.0);
+        }
+        let handler = next.handler as usize;
         queue.context.set_time(time);
         queue.check_same_time_chain(time, sequence, handler, || phase.population.all_living());
-        if let Some(mut repeat) = repeat {
+        if let Some(mut repeat) = next.repeat {
             repeat.done += 1;
-            let next = repeat.first + repeat.done as f64 * repeat.interval;
-            let again = ScheduledEvent {
-                handler,
-                agent,
-                repeat: Some(repeat),
-                event: (*event).duplicate(),
-            };
-            queue.push(id, next, entry.priority, again);
+            let time = repeat.first + repeat.done as f64 * repeat.interval;
+            let (sequence, event) = (queue.take_sequence(), (*next.event).duplicate());
+            queue.push(ScheduledEvent { time, sequence, repeat: Some(repeat), event, ..next });
         }
-        queue.due = Some(Event { id, agent, value: event });
+        queue.due = Some(Event { id, agent, value: next.event });
+        streams.begin_event(queue.handlers[handler].key, agent);
         return Some(DueEvent { handler, sequence });
     }
+    streams.end_step();
     None
 }

@@ -2,14 +2,14 @@
 //! counter.
 
 use std::any::Any;
-use std::cmp::Reverse;
 use std::marker::PhantomData;
 
 use bevy_ecs::world::World;
 use serde::{Deserialize, Serialize};
 
 use super::EventId;
-use super::queue::{HeapEntry, Queue, Repeat, ScheduledEvent};
+use super::calendar::{Repeat, ScheduledEvent};
+use super::queue::{AnyEvent, Queue};
 use crate::base::Data;
 use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, damaged, pack, pack_rows};
 use crate::snapshot::{Attributes, Role, State, StateTable, TableAdapter, attributes};
@@ -29,16 +29,17 @@ impl State for Queue {
     }
 
     fn hash(&self) -> u64 {
-        let hash_entry = |entry: &HeapEntry| {
-            let ScheduledEvent { handler, agent, repeat, event } = self.waiting.get(&entry.id())?;
+        let hash_event = |waiting: &ScheduledEvent| {
+            let ScheduledEvent { time, priority, sequence, id, handler, agent, repeat, event } =
+                waiting;
             let repeat = repeat.as_ref().map(|repeat| (repeat.first, repeat.interval, repeat.done));
-            let mut hasher = Hasher::new(entry.sequence.0);
-            hasher.add(&(entry.time.0, entry.priority, entry.id, agent, repeat));
-            hasher.add(&self.handlers[*handler].1);
+            let mut hasher = Hasher::new(*sequence);
+            hasher.add(&(time.to_bits(), priority, (id.0, id.1), agent, repeat));
+            hasher.add(&self.handlers[*handler as usize].name);
             (**event).add_to(&mut hasher);
-            Some(hasher.finish())
+            hasher.finish()
         };
-        self.heap.iter().filter_map(hash_entry).fold(self.next_sequence, u64::wrapping_add)
+        self.waiting().map(hash_event).fold(self.next_sequence, u64::wrapping_add)
     }
 
     fn save(&self, _: &mut Sink<'_>) {}
@@ -72,12 +73,15 @@ impl<E: Data + Clone> TableAdapter for EventAdapter<E> {
     }
 
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
-        let events = world.resource::<Queue>().waiting_for(self.handler);
+        let all = world.resource::<Queue>().waiting();
+        let mut events: Vec<_> =
+            all.filter(|event| event.handler as usize == self.handler).collect();
+        events.sort_unstable_by_key(|event| event.sequence);
         pack_rows(sink, events.into_iter(), |events| {
-            let values = events.iter().map(|(_, waiting)| {
+            let values = events.iter().map(|waiting| {
                 (&*waiting.event as &dyn Any).downcast_ref::<E>().expect("they are filed by type")
             });
-            vec![pack(events.iter().map(|(entry, waiting)| slot(entry, waiting))), pack(values)]
+            vec![pack(events.iter().map(|waiting| slot(waiting))), pack(values)]
         });
     }
 
@@ -85,48 +89,35 @@ impl<E: Data + Clone> TableAdapter for EventAdapter<E> {
         let mut queue = world.resource_mut::<Queue>();
         for block in blocks {
             for (slot, event) in block.unpack::<Slot>(0).zip(block.unpack::<E>(1)) {
-                let (agent, repeat) = (slot.agent, slot.repeat.map(Box::new));
-                let waiting =
-                    ScheduledEvent { handler: self.handler, agent, repeat, event: Box::new(event) };
-                queue.restore(&slot, waiting);
+                queue.restore(slot, self.handler, Box::new(event));
             }
         }
+        queue.require_distinct_ids();
     }
 }
 
-fn slot(entry: &HeapEntry, waiting: &ScheduledEvent) -> Slot {
-    Slot {
-        time: f64::from_bits(entry.time.0),
-        priority: entry.priority,
-        sequence: entry.sequence.0,
-        id: entry.id(),
-        agent: waiting.agent,
-        repeat: waiting.repeat.as_deref().copied(),
-    }
+fn slot(event: &ScheduledEvent) -> Slot {
+    let &ScheduledEvent { time, priority, sequence, id, agent, .. } = event;
+    Slot { time, priority, sequence, id, agent, repeat: event.repeat.as_deref().copied() }
 }
 
 impl Queue {
-    /// The scheduled events of one handler, in the order they were scheduled.
-    fn waiting_for(&self, handler: usize) -> Vec<(&HeapEntry, &ScheduledEvent)> {
-        let all =
-            self.heap.iter().filter_map(|entry| Some((entry, self.waiting.get(&entry.id())?)));
-        let mut ours: Vec<_> = all.filter(|(_, waiting)| waiting.handler == handler).collect();
-        ours.sort_unstable_by_key(|(entry, _)| entry.sequence.0);
-        ours
-    }
-
-    fn restore(&mut self, slot: &Slot, waiting: ScheduledEvent) {
-        let &Slot { time, priority, sequence, id, repeat, .. } = slot;
+    fn restore(&mut self, slot: Slot, handler: usize, event: Box<dyn AnyEvent>) {
+        let Slot { time, priority, sequence, id, agent, repeat } = slot;
         let is_consistent = |Repeat { first, interval, done }| {
             interval > 0.0 && done < 1 << 62 && first + done as f64 * interval == time
         };
         if !(time >= self.context.time() && repeat.is_none_or(is_consistent)) {
             damaged("an event is due at an impossible time");
         }
-        self.make_room();
-        let (time, sequence) = (Reverse(time.to_bits()), Reverse(sequence));
-        self.heap.push(HeapEntry { time, priority, sequence, id: (id.0, id.1) });
-        if self.waiting.insert(id, waiting).is_some() {
+        let (handler, repeat) = (handler as u32, repeat.map(Box::new));
+        self.push(ScheduledEvent { time, priority, sequence, id, handler, agent, repeat, event });
+    }
+
+    fn require_distinct_ids(&self) {
+        let mut ids: Vec<_> = self.calendar.iter().map(|event| (event.id.0, event.id.1)).collect();
+        ids.sort_unstable();
+        if ids.array_windows().any(|[one, next]| one == next) {
             damaged("two events have one id");
         }
     }

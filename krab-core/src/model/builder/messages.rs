@@ -6,8 +6,8 @@ use super::Builder;
 use crate::base::{Data, declared_twice};
 use crate::lifecycle::Population;
 use crate::messaging::{
-    Event, EventAdapter, EventId, EventRequest, LogAdapter, LogEntry, LogRows, Mailbox, Queue,
-    SendRequest, schedule_requested,
+    Event, EventAdapter, EventId, EventRequest, EventStreams, LogAdapter, LogEntry, LogRows,
+    Mailbox, Queue, SendRequest, schedule_requested,
 };
 use crate::schedule::{Outcome, Rule, boxed, boxed_with_input};
 
@@ -52,6 +52,7 @@ impl Builder {
     fn event_queue(&mut self) -> &mut Queue {
         if self.handlers.is_empty() {
             self.unnamed_state("events to come", Queue::new(self.context.clone()));
+            self.insert(EventStreams::default());
             Population::of_mut(&mut self.world).requests.declare::<EventId, EventId>();
             self.request_handler::<EventRequest, EventRequest>(boxed(schedule_requested));
         }

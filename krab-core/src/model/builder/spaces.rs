@@ -55,8 +55,10 @@ pub fn declare_incremental_index(builder: &mut Builder, empty: impl IncrementalI
 }
 
 /// Lets agents request `T`. After every phase, `handler` must take those requests from its
-/// [`PhaseEffects`](crate::lifecycle::PhaseEffects), which also list the phase's deaths. `Declared`
-/// is the type that the model wrote, which errors name.
+/// [`PhaseEffects`](crate::lifecycle::PhaseEffects), which also list the phase's deaths. Any other
+/// work that is left for `handler` needs a call of [`Context::note_pending_work`].
+///
+/// `Declared` is the type that the model wrote, which errors name.
 pub fn declare_request_handler<T: RequestBody, Declared, M>(
     builder: &mut Builder,
     handler: impl IntoSystem<(), (), M>,

@@ -1,11 +1,10 @@
 //! From a declared model to a simulation at its first step.
 
-use std::time::Duration;
-
 use super::initializer::{InitialState, Initializer};
+use super::profile::Times;
 use super::step::STEPS_BETWEEN_SORTS;
 use super::{PhaseWatcher, Simulation, hash_now, try_map};
-use crate::base::{Error, Key, Pool, catch};
+use crate::base::{Error, Key, Pool, Stopwatch, TimeSpent, catch};
 use crate::lifecycle::{Population, Settler};
 use crate::messaging::next_due;
 use crate::model::builder::Builder;
@@ -22,6 +21,7 @@ impl Simulation {
         initial_state: Option<&dyn InitialState>,
         watcher: &mut PhaseWatcher<'_>,
     ) -> Result<Self, Error> {
+        let stopwatch = Stopwatch::start();
         let Builder { mut world, context, mut registry, settler, reorderer, .. } = builder;
         registry.note_resources(&world);
         let indexes: Vec<_> = try_map(builder.indexes, |plan| Index::new(plan, &mut world))?;
@@ -57,18 +57,19 @@ impl Simulation {
             phases,
             handlers,
             next_due,
-            maintenance: Maintenance { indexes, request_handlers, time_spent: Duration::ZERO },
+            maintenance: Maintenance {
+                indexes,
+                request_handlers,
+                time_spent: TimeSpent::default(),
+            },
             metrics,
             stop_conditions,
             registry,
             settler,
             reorderer,
             shuffles_rows,
-
-            settle_time: Duration::ZERO,
-            sort_time: Duration::ZERO,
+            times: Times::default(),
             migration: None,
-            migration_time: Duration::ZERO,
             is_interrupted: false,
             agent_steps: 0,
             stopped: false,
@@ -89,9 +90,7 @@ impl Simulation {
         }
         sim.finish_step()?;
         sim.try_metrics_if_split()?;
-        sim.maintenance.indexes.iter_mut().for_each(|index| index.time_spent = Duration::ZERO);
-        (sim.maintenance.time_spent, sim.settle_time, sim.sort_time, sim.migration_time) =
-            Default::default();
+        sim.start_timing_steps(stopwatch.elapsed());
         Ok(sim)
     }
 
@@ -100,10 +99,12 @@ impl Simulation {
         setup: &mut Phase,
         watcher: &mut PhaseWatcher<'_>,
     ) -> Result<(), Error> {
+        let stopwatch = Stopwatch::start();
         self.migrate_before_setup(&setup.runner.access)?;
         setup.run(0, None, &mut self.world, &self.context, &mut self.maintenance)?;
         self.change_components()?;
         self.settle(Settler::settle_setup)?;
+        self.times.setups.push((setup.name.clone(), stopwatch.elapsed()));
         if self.shuffles_rows {
             self.reorderer.shuffle(&mut self.world, Key::new(0).then_name(&setup.name));
         }

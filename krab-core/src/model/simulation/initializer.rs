@@ -7,7 +7,7 @@ use rayon::slice::ParallelSliceMut;
 use super::stored::tables;
 use super::{PhaseWatcher, Simulation};
 use crate::access::SceneState;
-use crate::base::{Error, catch};
+use crate::base::{Error, catch, in_parallel};
 use crate::context::Size;
 use crate::encoding::Blocks;
 use crate::lifecycle::{Population, Settler};
@@ -98,11 +98,11 @@ impl Initializer<'_, '_> {
         let kinds = Population::of(world).store.kinds().iter();
         let mut ids: Vec<_> =
             kinds.flat_map(|one| one.ids(world).with_rows()).map(|one| one.0).collect();
-        ids.par_sort_unstable();
+        in_parallel(ids.len(), || ids.par_sort_unstable());
         if let Some(duplicates) = ids.array_windows().find(|[a, b]| a == b) {
             return Err(Error::input(format!("two agents have the id {}", duplicates[0])));
         }
-        self.sim.maintenance.run_request_handlers(world)
+        self.sim.maintenance.run_request_handlers(world, &self.sim.context)
     }
 
     /// Builds all spaces now, so that an agent that lies outside its space is found before the run.
@@ -150,7 +150,7 @@ impl Initializer<'_, '_> {
         }
         population.kill_later(added);
         Population::end_phase(world);
-        self.sim.maintenance.run_request_handlers(world)?;
+        self.sim.maintenance.run_request_handlers(world, &self.sim.context)?;
         Population::of_mut(world).clear_deaths();
         world.resource_mut::<SceneState>().indexes.invalidate(|_| false, |_| true);
         self.sim.settle(Settler::settle_setup)

@@ -2,6 +2,7 @@
 
 mod build;
 mod initializer;
+mod profile;
 mod ranks;
 mod step;
 mod stored;
@@ -10,24 +11,24 @@ mod view;
 use std::any::{Any, TypeId};
 use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::time::Duration;
 
 use bevy_ecs::world::World;
 
 pub use self::initializer::{InitialState, Initializer, Progress};
+use self::profile::Times;
+pub use self::profile::{Profile, profile_of};
+use self::ranks::Command;
 pub use self::ranks::follow;
-use self::ranks::{Command, MIGRATE};
 pub use self::stored::{metric_columns, progress, save, tables, warn};
 pub use self::view::{SimulationView, view_of};
-use crate::base::{Error, Metric, Pool, catch, suggest};
+use crate::base::{Error, Metric, Pool, Stopwatch, catch, suggest};
 use crate::context::Context;
 use crate::distributed::Migration;
 use crate::encoding::{Hasher, StateHash};
 use crate::lifecycle::{Population, Reorderer, Settler};
 use crate::messaging::DueEvent;
 use crate::schedule::{
-    BoxedSystem, Maintenance, Phase, REQUESTS, ReadOnlyRunner, Rule, SETTLE, SystemRunner,
-    boxed_with, describe_step,
+    BoxedSystem, Maintenance, Phase, ReadOnlyRunner, Rule, SystemRunner, boxed_with, describe_step,
 };
 use crate::snapshot::StateRegistry;
 use crate::storage::Kind;
@@ -73,12 +74,9 @@ pub struct Simulation {
     reorderer: Reorderer,
     /// Whether rows are shuffled after each step, for `--check`, in place of the periodic sort.
     shuffles_rows: bool,
-
-    settle_time: Duration,
-    sort_time: Duration,
+    times: Times,
     /// `None` unless the world is split over ranks.
     migration: Option<Migration>,
-    migration_time: Duration,
     /// Whether another rank has asked for the run to be broken off.
     is_interrupted: bool,
     agent_steps: u64,
@@ -233,25 +231,12 @@ impl Simulation {
     /// resources, and the mail and events that wait.
     pub fn state_hash(&mut self) -> Result<StateHash, Error> {
         self.in_pool(|sim| {
-            sim.broadcast(|| Command::Hash).and_then(|()| hash_now(&mut sim.world, &sim.registry))
+            let stopwatch = Stopwatch::start();
+            sim.broadcast(|| Command::Hash)?;
+            let hash = hash_now(&mut sim.world, &sim.registry);
+            sim.times.hash = sim.times.hash + stopwatch.elapsed();
+            hash
         })
-    }
-
-    /// The time the steps have spent in each phase, and then in the framework's own work.
-    pub fn profile(&self) -> Vec<(String, Duration)> {
-        let phases = self.handlers.iter().chain(&self.phases);
-        let phases = phases.map(|phase| (phase.name.as_str(), phase.time_spent));
-        let indexes =
-            self.maintenance.indexes.iter().map(|index| (index.name.as_str(), index.time_spent));
-        let rest = [
-            (REQUESTS, self.maintenance.time_spent),
-            (SETTLE, self.settle_time),
-            (SORT_ROWS, self.sort_time),
-            (MIGRATE, self.migration_time),
-        ];
-        let maintenance = indexes.chain(rest);
-        let rows = phases.chain(maintenance.filter(|(_, time_spent)| !time_spent.is_zero()));
-        rows.map(|(name, time_spent)| (name.to_owned(), time_spent)).collect()
     }
 
     pub(crate) fn in_pool<T: Send>(
@@ -260,7 +245,13 @@ impl Simulation {
     ) -> Result<T, Error> {
         match &self.failure {
             Some(failure) => Err(failure.clone()),
-            None => self.pool.clone().enter(|| work(self)),
+            None => self.pool.clone().enter(|| {
+                // Assigning the sum, and not adding to it, counts nested calls once.
+                let (before, stopwatch) = (self.times.in_pool, Stopwatch::start());
+                let outcome = work(self);
+                self.times.in_pool = before + stopwatch.elapsed();
+                outcome
+            }),
         }
     }
 }

@@ -136,7 +136,7 @@ impl Simulation {
     pub(super) fn migrate(&mut self, may_rebalance: bool) -> Result<(), Error> {
         let Some(migration) = &mut self.migration else { return Ok(()) };
         let ranks = self.context.ranks();
-        let moved = timed(MIGRATE, &mut self.migration_time, || {
+        let moved = timed(MIGRATE, &mut self.times.migration, || {
             if may_rebalance && migration.rebalance(ranks, &mut self.world) {
                 self.maintenance.indexes.iter_mut().for_each(|index| index.invalidate());
             }

@@ -2,9 +2,10 @@
 
 use bevy_ecs::world::World;
 
+use super::profile::STOP_CONDITIONS;
 use super::ranks::Command;
 use super::{PhaseWatcher, SORT_ROWS, Simulation, hash_now};
-use crate::base::{Error, Key, catch, timed};
+use crate::base::{Error, Key, Stopwatch, catch, timed};
 use crate::lifecycle::{Population, Settler};
 use crate::messaging::DueEvent;
 use crate::schedule::{SETTLE, describe_step};
@@ -48,12 +49,27 @@ impl Simulation {
     }
 
     fn handle_events(&mut self, watcher: &mut PhaseWatcher<'_>) -> Result<(), Error> {
+        if self.next_due.is_none() {
+            return Ok(());
+        }
+        let (stopwatch, before) = (Stopwatch::start(), self.time_in_handlers());
+        self.run_handlers()?;
+        self.times.event_queue =
+            self.times.event_queue + stopwatch.elapsed() - (self.time_in_handlers() - before);
+        // Once after all events and not after each, as it takes time for every agent of the model.
+        self.change_components()?;
+        watcher(EVENTS, &mut || hash_now(&mut self.world, &self.registry))
+    }
+
+    fn run_handlers(&mut self) -> Result<(), Error> {
         let Some(next_due) = &mut self.next_due else { return Ok(()) };
         let (world, context) = (&mut self.world, &*self.context);
         let when = |error: Error| error.within(describe_step(context));
+        let mut any_handled = false;
         while let Some(DueEvent { handler, sequence }) =
             next_due.run(world).map_err(when)?.flatten()
         {
+            any_handled = true;
             let phase_index = self.phases.len() + handler;
             self.handlers[handler].run(
                 phase_index,
@@ -63,10 +79,11 @@ impl Simulation {
                 &mut self.maintenance,
             )?;
         }
+        if any_handled {
+            self.maintenance.run_request_handlers(world, context).map_err(when)?;
+        }
         context.set_time(context.step() as f64);
-        // Once after all events and not after each, as it takes time for every agent of the model.
-        self.change_components()?;
-        watcher(EVENTS, &mut || hash_now(&mut self.world, &self.registry))
+        Ok(())
     }
 
     pub(super) fn change_components(&mut self) -> Result<(), Error> {
@@ -84,7 +101,7 @@ impl Simulation {
         how: fn(&mut Settler, &mut World) -> Result<(), Error>,
     ) -> Result<(), Error> {
         self.note_new_agents();
-        timed(SETTLE, &mut self.settle_time, || how(&mut self.settler, &mut self.world)).map_err(
+        timed(SETTLE, &mut self.times.settle, || how(&mut self.settler, &mut self.world)).map_err(
             |error| {
                 error.within(format!("settling births and deaths {}", describe_step(&self.context)))
             },
@@ -97,23 +114,23 @@ impl Simulation {
             self.reorderer.shuffle(&mut self.world, Key::new(step));
         } else if step.is_multiple_of(STEPS_BETWEEN_SORTS) {
             self.migrate(true)?;
-            timed(SORT_ROWS, &mut self.sort_time, || {
+            timed(SORT_ROWS, &mut self.times.sort, || {
                 self.reorderer.sort_by_place(&mut self.world);
                 Ok(())
             })?;
         }
         for nth in 0..self.stop_conditions.len() {
             self.migrate_for(|sim| &sim.stop_conditions[nth].runner.access)?;
-            let holds =
-                self.stop_conditions[nth].run(&mut self.world, &mut self.maintenance.indexes);
-            let holds = holds.and_then(|holds| {
-                self.context
-                    .ranks()
-                    .require_agreement(&|| (holds == Some(true)).into())
-                    .map(|()| holds)
-            });
+            let (condition, mut holds) = (&mut self.stop_conditions[nth], false);
+            let outcome = condition.refresh_indexes(&mut self.world, &mut self.maintenance.indexes);
+            let test =
+                || condition.runner.run(&mut self.world).map(|out| holds = out == Some(true));
+            let outcome = outcome
+                .and_then(|()| timed(STOP_CONDITIONS, &mut self.times.stop_conditions, test))
+                .and_then(|()| self.context.ranks().require_agreement(&|| holds.into()));
             let location = || format!("the stop condition {}", describe_step(&self.context));
-            self.stopped |= holds.map_err(|error| error.within(location()))? == Some(true);
+            outcome.map_err(|error| error.within(location()))?;
+            self.stopped |= holds;
         }
         let population = Population::of(&self.world);
         for (kind, kind_table) in population.store.kinds().iter().enumerate() {
