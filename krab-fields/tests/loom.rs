@@ -56,7 +56,7 @@ fn fill(tasks: &'static [&'static [u32]], stale: u32) {
         let shared = shared.clone();
         loom::thread::spawn(move || {
             let (bag, links) = &*shared;
-            Vec::from_iter(own.iter().map(|&row| (row, bag.push(row, &links[row as usize], links))))
+            Vec::from_iter(own.iter().map(|&row| (row, bag.push(row, &links[row as usize]))))
         })
     };
     let threads: Vec<_> = tasks.iter().map(start).collect();
@@ -65,7 +65,7 @@ fn fill(tasks: &'static [&'static [u32]], stale: u32) {
     let (bag, links) = &*shared;
     let next = |&row: &u32| links[row as usize].load(Relaxed).checked_sub(1);
     let mut list: Vec<_> =
-        std::iter::successors(bag.get().checked_sub(1), next).take(rows + 1).collect();
+        std::iter::successors(bag.head().checked_sub(1), next).take(rows + 1).collect();
     assert_eq!(list.len(), rows, "the bag holds each row once");
     list.reverse();
     for (row, found) in results {

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use krab_core::plugin::agents::{GHOST_ROW, JoinedRows, RowNumbering, pass, rows};
 use krab_core::plugin::errors::short_name;
-use krab_core::plugin::memory::{bits_for, grown_to, in_stages, prefetch, reserve_prefaulted};
+use krab_core::plugin::memory::{bits_for, grown_to, in_stages, prefetch, resize_in_parallel};
 use krab_core::plugin::ranks::Ranks;
 use krab_core::plugin::tasks::{CHUNK, DIGIT_BITS, Keyed, Sorter, each_task, reduce_pieces};
 use krab_core::{AgentId, Agents, Carried, Fetch, Kind, Kinds, Me, Member, Summable};
@@ -149,17 +149,12 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
         let (partition_starts, living) =
             (&partition_starts[..=partition_count], partition_starts[partition_count] as usize);
 
-        let entry = |row: u32| {
-            let (rows, own_row) = agents.locate(row as usize);
-            match rows.get(own_row) {
-                Some((_, (&point, carried))) => Entry { point, carried: C::copy_from(carried) },
-                None => ghost(row).1,
-            }
-        };
-        reserve_prefaulted(&mut self.entries, living);
-        reserve_prefaulted(&mut self.keys, living);
-        self.entries.resize_with(living, || entry(records[0].value));
-        self.keys.resize_with(living, EntryKey::default);
+        let any_entry = |row| Self::entry_in(agents, row).unwrap_or_else(|| ghost(row).1);
+        if living > 0 {
+            resize_in_parallel(&mut self.entries, living, any_entry(records[0].value));
+        }
+        self.entries.truncate(living);
+        resize_in_parallel(&mut self.keys, living, EntryKey::default());
         self.bucket_shift = bucket_shift;
         let bucket_count = ((in_use.count() - 1) >> bucket_shift) as usize + 1;
         let (end, starts) =
@@ -183,7 +178,7 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
                     keys,
                 );
                 for (slot, key) in entries.iter_mut().zip(keys) {
-                    *slot = entry(key.row);
+                    *slot = Self::entry_in(agents, key.row).unwrap_or_else(|| ghost(key.row).1);
                     key.bin = in_use.nth(key.bin);
                     key.row = if (key.row as usize) < row_count { key.row } else { GHOST_ROW };
                 }
@@ -200,6 +195,13 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
             &pack_partition,
             &|(), ()| (),
         );
+    }
+
+    #[inline(always)]
+    fn entry_in(agents: &JoinedRows<'_, Ks, (&P, C::Source)>, row: u32) -> Option<Entry<C, P>> {
+        let (rows, own_row) = agents.locate(row as usize);
+        rows.get(own_row)
+            .map(|(_, (&point, carried))| Entry { point, carried: C::copy_from(carried) })
     }
 
     #[inline(always)]

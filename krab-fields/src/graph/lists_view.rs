@@ -8,17 +8,18 @@ use krab_core::plugin::rounds::PrefetchStage;
 
 use super::by_id::ListsById;
 use super::packed_lists::{ListMut, PackedLists};
+use super::sorted_list::{ListItem, ListRef, SortedList};
 use crate::base::AliasedVec;
 
 pub(super) struct ListsView<T> {
     dense: PackedLists<T>,
     /// An alias of one item: the map, which no view changes.
-    sparse: AliasedVec<FixedMap<AgentId, Vec<T>>>,
+    sparse: AliasedVec<FixedMap<AgentId, SortedList<T>>>,
     /// Copies of the sparse lists that this view has changed.
-    copies: FixedMap<AgentId, Vec<T>>,
+    copies: FixedMap<AgentId, SortedList<T>>,
 }
 
-impl<T: Clone + Send + Sync> ListsView<T> {
+impl<T: ListItem> ListsView<T> {
     /// # Safety
     /// `lists` is not used, moved or dropped while the view or any alias of it is used.
     pub(super) unsafe fn new(lists: &mut ListsById<T>) -> Self {
@@ -43,14 +44,20 @@ impl<T: Clone + Send + Sync> ListsView<T> {
     }
 
     #[inline]
-    pub(super) fn get(&self, id: AgentId) -> &[T] {
+    pub(super) fn get(&self, id: AgentId) -> ListRef<'_, T> {
         let in_map = || self.copies.get(&id).or_else(|| self.sparse[0].get(&id));
-        self.dense.get(id.get() as usize).unwrap_or_else(|| in_map().map_or(&[], Vec::as_slice))
+        self.dense
+            .get(id.get() as usize)
+            .unwrap_or_else(|| in_map().map_or(ListRef::EMPTY, SortedList::get))
     }
 
     #[inline]
     pub(super) fn get_mut(&mut self, id: AgentId) -> ListMut<'_, T> {
-        let copy = || self.sparse[0].get(&id).cloned().unwrap_or_default();
+        let copy = || {
+            SortedList::Short(
+                self.sparse[0].get(&id).map_or(Vec::new(), |list| list.get().as_slice().to_vec()),
+            )
+        };
         self.dense
             .get_mut(id.get() as usize)
             .unwrap_or_else(|| self.copies.entry(id).or_insert_with(copy).into())
@@ -65,7 +72,7 @@ impl<T: Clone + Send + Sync> ListsView<T> {
     }
 
     /// The lists that the caller must store with [`ListsById::replace`].
-    pub(super) fn into_copies(self) -> impl Iterator<Item = (AgentId, Vec<T>)> {
+    pub(super) fn into_copies(self) -> impl Iterator<Item = (AgentId, SortedList<T>)> {
         self.copies.into_iter()
     }
 }

@@ -2,11 +2,11 @@
 //! number, so reaching it takes one read from memory. A list that outgrows its slot *spills* to the heap.
 #![expect(unsafe_code, reason = "the tasks of a parallel round share the lists")]
 
-use std::ops::{Deref, DerefMut};
-
-use krab_core::plugin::memory::{prefetch, reserve_prefaulted};
+use krab_core::plugin::memory::{prefetch, reserve_prefaulted, resize_in_parallel};
+use krab_core::plugin::tasks::{CHUNK, each_task};
 use rayon::prelude::*;
 
+use super::sorted_list::{ListItem, ListRef, SortedList, search};
 use crate::base::AliasedVec;
 
 /// In place of a length: the list is on the heap.
@@ -22,10 +22,10 @@ pub(super) struct PackedLists<T> {
     items: AliasedVec<T>,
     /// Where the first slot starts among the items, so that it starts a cache line.
     first_item: usize,
-    /// 0 until [`make_slots`](Self::make_slots) is called, and so every list spills.
+    /// 0 until [`lengthen_slots`](Self::lengthen_slots) is called, and so every list spills.
     slot_len: usize,
     /// Empty for each list that is in its slot.
-    spilled: AliasedVec<Vec<T>>,
+    spilled: AliasedVec<SortedList<T>>,
 }
 
 impl<T> Default for PackedLists<T> {
@@ -35,7 +35,7 @@ impl<T> Default for PackedLists<T> {
     }
 }
 
-impl<T: Clone + Send + Sync> PackedLists<T> {
+impl<T: ListItem> PackedLists<T> {
     /// How many lists there are.
     #[inline]
     pub(super) fn len(&self) -> usize {
@@ -51,39 +51,51 @@ impl<T: Clone + Send + Sync> PackedLists<T> {
         }
         self.spilled.edit(|spilled| {
             reserve_prefaulted(spilled, len);
-            spilled.resize_with(len, Vec::new);
+            spilled.resize_with(len, SortedList::default);
         });
         self.lens.edit(|lens| lens.resize(len, 0));
     }
 
-    /// Gives each list a slot for its share of `item_count` items, unless there are slots already. `filler` is
-    /// any item. Items that own memory get no slots, as leftovers would keep that memory.
-    pub(super) fn make_slots(&mut self, item_count: usize, filler: &T) {
+    /// The length of a slot for a list's share of `item_count` items; `None` if the slots are nearly that long already.
+    /// Items that own memory get no slots, as leftovers would keep that memory.
+    pub(super) fn better_slot_len(&self, item_count: usize) -> Option<usize> {
         // If lengths are random, about one list in thirty is longer than this.
-        let mean = item_count as f64 / self.len().max(1) as f64;
+        let mean = item_count as f64 / self.len() as f64;
         let slot_len = (mean + 2.0 * mean.sqrt()) as usize;
-        if self.slot_len > 0
-            || std::mem::needs_drop::<T>()
-            || !(2..=MAX_SLOT_LEN).contains(&slot_len)
-        {
-            return;
-        }
-        let len = self.len() * slot_len + CACHE_LINE;
-        self.first_item = self.items.edit(|items| {
-            reserve_prefaulted(items, len);
-            items.par_extend(rayon::iter::repeat_n(filler.clone(), len));
-            Some(items.as_ptr().align_offset(CACHE_LINE))
-                .filter(|&offset| offset < CACHE_LINE)
-                .unwrap_or(0)
+        let is_worth_it = !std::mem::needs_drop::<T>()
+            && (2..=MAX_SLOT_LEN).contains(&slot_len)
+            && 2 * slot_len > 3 * self.slot_len;
+        is_worth_it.then_some(slot_len)
+    }
+
+    /// Moves the lists to longer slots. `filler` is any item.
+    pub(super) fn lengthen_slots(&mut self, slot_len: usize, filler: T) {
+        let mut items = Vec::new();
+        resize_in_parallel(&mut items, self.len() * slot_len + CACHE_LINE, filler);
+        let first_item = Some(items.as_ptr().align_offset(CACHE_LINE))
+            .filter(|&offset| offset < CACHE_LINE)
+            .unwrap_or(0);
+
+        let tasks = (self.chunks_mut(CHUNK), items[first_item..].par_chunks_mut(CHUNK * slot_len));
+        each_task("link", tasks, |_, (chunk, slots)| {
+            for (old, slot) in chunk.into_lists().zip(slots.chunks_mut(slot_len)) {
+                match old.len_in_slot() {
+                    Some(len) => slot[..len].swap_with_slice(&mut old.slot[..len]),
+                    None => ListMut { slot, ..old }.unspill(),
+                }
+            }
         });
-        self.slot_len = slot_len;
+        self.items.edit(|old| *old = items);
+        (self.first_item, self.slot_len) = (first_item, slot_len);
     }
 
     #[inline(always)]
-    pub(super) fn get(&self, list: usize) -> Option<&[T]> {
+    pub(super) fn get(&self, list: usize) -> Option<ListRef<'_, T>> {
         Some(match *self.lens.get(list)? {
-            SPILLED => &self.spilled[list],
-            len => self.items.slice(self.first_item + list * self.slot_len, len.into()),
+            SPILLED => self.spilled[list].get(),
+            len => {
+                ListRef::Slice(self.items.slice(self.first_item + list * self.slot_len, len.into()))
+            }
         })
     }
 
@@ -127,8 +139,9 @@ impl<T: Clone + Send + Sync> PackedLists<T> {
     /// Some time after [`prefetch_slot`](Self::prefetch_slot), asks for the items of a list that has spilled.
     #[inline]
     pub(super) fn prefetch_spilled(&self, list: usize) {
-        if self.lens.get(list) == Some(&SPILLED) {
-            let items = &self.spilled[list];
+        if self.lens.get(list) == Some(&SPILLED)
+            && let ListRef::Slice(items) = self.spilled[list].get()
+        {
             [0, items.len() / 2].into_iter().for_each(|place| prefetch(items, place));
         }
     }
@@ -153,10 +166,10 @@ pub(super) struct Chunk<'a, T> {
     lens: &'a mut [u8],
     items: &'a mut [T],
     slot_len: usize,
-    spilled: &'a mut [Vec<T>],
+    spilled: &'a mut [SortedList<T>],
 }
 
-impl<'a, T: Clone> Chunk<'a, T> {
+impl<'a, T> Chunk<'a, T> {
     pub(super) fn into_lists(self) -> impl Iterator<Item = ListMut<'a, T>> {
         let Self { lens, mut items, slot_len, spilled } = self;
         lens.iter_mut().zip(spilled).map(move |(len, spilled)| ListMut {
@@ -169,20 +182,20 @@ impl<'a, T: Clone> Chunk<'a, T> {
 
 /// A list that can be changed, wherever it is stored.
 pub(super) struct ListMut<'a, T> {
-    /// `None` for a plain `Vec`.
+    /// `None` for a list that has no slot.
     len: Option<&'a mut u8>,
     slot: &'a mut [T],
-    spilled: &'a mut Vec<T>,
+    spilled: &'a mut SortedList<T>,
 }
 
-impl<'a, T> From<&'a mut Vec<T>> for ListMut<'a, T> {
+impl<'a, T> From<&'a mut SortedList<T>> for ListMut<'a, T> {
     #[inline]
-    fn from(spilled: &'a mut Vec<T>) -> Self {
+    fn from(spilled: &'a mut SortedList<T>) -> Self {
         Self { len: None, slot: &mut [], spilled }
     }
 }
 
-impl<'a, T> ListMut<'a, T> {
+impl<'a, T: ListItem> ListMut<'a, T> {
     /// Its length, if it is in its slot.
     #[inline(always)]
     fn len_in_slot(&self) -> Option<usize> {
@@ -194,83 +207,96 @@ impl<'a, T> ListMut<'a, T> {
         self.len.iter_mut().for_each(|stored| **stored = len);
     }
 
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len_in_slot().unwrap_or_else(|| self.spilled.get().len())
+    }
+
+    #[inline]
+    pub(super) fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub(super) fn into_slice(self) -> &'a mut [T] {
         match self.len_in_slot() {
             Some(len) => &mut self.slot[..len],
-            None => self.spilled,
+            None => self.spilled.as_mut_vec(),
         }
     }
-}
 
-impl<T: Clone> ListMut<'_, T> {
+    /// Adds an item, or replaces the one with its key and gives that.
     #[inline]
-    pub(super) fn insert(&mut self, place: usize, item: T) {
+    pub(super) fn insert(&mut self, item: T) -> Option<T> {
         let Some(len) = self.len_in_slot().filter(|&len| len < self.slot.len()) else {
-            return self.spill(1).insert(place, item);
+            return self.spill(1).set(item.key(), Some(item));
         };
-        self.slot[place..=len].iter_mut().fold(item, |item, next| std::mem::replace(next, item));
-        self.set_len(len as u8 + 1);
-    }
-
-    #[inline]
-    pub(super) fn push(&mut self, item: T) {
-        match self.len_in_slot().filter(|&len| len < self.slot.len()) {
-            Some(len) => {
-                self.slot[len] = item;
+        match search(&self.slot[..len], item.key()) {
+            Ok(place) => Some(std::mem::replace(&mut self.slot[place], item)),
+            Err(place) => {
+                self.slot[place..=len]
+                    .iter_mut()
+                    .fold(item, |item, next| std::mem::replace(next, item));
                 self.set_len(len as u8 + 1);
+                None
             }
-            None => self.spill(1).push(item),
         }
     }
 
     #[inline]
-    pub(super) fn remove(&mut self, place: usize) -> T {
+    pub(super) fn remove(&mut self, key: u64) -> Option<T> {
         let Some(len) = self.len_in_slot() else {
-            let item = self.spilled.remove(place);
-            self.unspill();
-            return item;
+            return self.spilled.set(key, None).inspect(|_| self.unspill());
         };
+        let place = search(&self.slot[..len], key).ok()?;
         self.set_len(len as u8 - 1);
         let leftover = self.slot[place].clone();
-        self.slot[place..len].iter_mut().rfold(leftover, |item, next| std::mem::replace(next, item))
+        Some(
+            self.slot[place..len]
+                .iter_mut()
+                .rfold(leftover, |item, next| std::mem::replace(next, item)),
+        )
     }
 
-    /// Keeps the items that `keep` holds for. It gets each item, and the last one that was kept.
-    pub(super) fn retain(&mut self, mut keep: impl FnMut(&T, Option<&T>) -> bool) {
-        let (items, mut kept) = (&mut **self, 0);
-        for place in 0..items.len() {
-            if keep(&items[place], items[..kept].last()) {
-                items.swap(kept, place);
-                kept += 1;
+    /// Like [`insert`](Self::insert) for each of `items` in turn.
+    #[inline]
+    pub(super) fn insert_all(&mut self, items: impl ExactSizeIterator<Item = T>) {
+        match self.len_in_slot().filter(|len| len + items.len() <= self.slot.len()) {
+            Some(len) => {
+                let all = &mut self.slot[..len + items.len()];
+                all[len..].iter_mut().zip(items).for_each(|(slot, item)| *slot = item);
+                let len = sort_keeping_the_last(all);
+                self.set_len(len as u8);
             }
-        }
-        if self.len_in_slot().is_some() {
-            return self.set_len(kept as u8);
-        }
-        self.spilled.truncate(kept);
-        self.unspill();
-    }
-
-    /// Makes room for `more` items.
-    pub(super) fn reserve(&mut self, more: usize) {
-        if self.len() + more > self.slot.len() {
-            self.spill(more).reserve_exact(more);
+            None => {
+                let all = self.spill(items.len()).as_mut_vec();
+                all.extend(items);
+                let len = sort_keeping_the_last(all);
+                all.truncate(len);
+            }
         }
     }
 
     /// Empties the list, and gives its items.
     pub(super) fn take(&mut self) -> Vec<T> {
-        let items = std::mem::take(self.spill(0));
+        let items = std::mem::take(self.spill(0).as_mut_vec());
         self.set_len(0);
         items
     }
 
+    /// Replaces the items by those of `list`.
+    pub(super) fn assign(&mut self, list: SortedList<T>) {
+        *self.spilled = list;
+        self.set_len(SPILLED);
+        self.unspill();
+    }
+
     /// Moves the list to the heap if it is not there, with room for `more` items.
     #[inline(never)]
-    fn spill(&mut self, more: usize) -> &mut Vec<T> {
+    fn spill(&mut self, more: usize) -> &mut SortedList<T> {
         if let Some(len) = self.len_in_slot() {
-            self.spilled.reserve(len + more);
-            self.spilled.extend_from_slice(&self.slot[..len]);
+            let items = self.spilled.as_mut_vec();
+            items.reserve(len + more);
+            items.extend_from_slice(&self.slot[..len]);
             self.set_len(SPILLED);
         }
         self.spilled
@@ -278,79 +304,78 @@ impl<T: Clone> ListMut<'_, T> {
 
     /// Frees the heap's memory if the list fits its slot again. The margin keeps it from moving at each change.
     fn unspill(&mut self) {
-        let len = self.spilled.len();
+        let len = self.spilled.get().len();
         if len == 0 || len + 2 <= self.slot.len() {
-            self.slot[..len].swap_with_slice(&mut std::mem::take(self.spilled));
+            self.slot[..len].swap_with_slice(std::mem::take(self.spilled).as_mut_vec());
             self.set_len(len as u8);
         }
     }
 }
 
-impl<T> Deref for ListMut<'_, T> {
-    type Target = [T];
-
-    #[inline(always)]
-    fn deref(&self) -> &[T] {
-        match self.len_in_slot() {
-            Some(len) => &self.slot[..len],
-            None => self.spilled,
+/// Sorts `items` by key, moves the last of each key to the front, and gives the number of those.
+#[inline]
+fn sort_keeping_the_last<T: ListItem>(items: &mut [T]) -> usize {
+    items.sort_by_key(T::key);
+    if items.is_sorted_by(|a, b| a.key() < b.key()) {
+        return items.len();
+    }
+    let mut kept = 0;
+    for place in 0..items.len() {
+        if items.get(place + 1).is_none_or(|next| next.key() != items[place].key()) {
+            items.swap(kept, place);
+            kept += 1;
         }
     }
-}
-
-impl<T> DerefMut for ListMut<'_, T> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut [T] {
-        match self.len_in_slot() {
-            Some(len) => &mut self.slot[..len],
-            None => self.spilled,
-        }
-    }
+    kept
 }
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+
+    use krab_core::AgentId;
     use krab_core::plugin::random::stream;
     use rand::RngExt;
 
     use super::*;
 
     #[test]
-    fn lists_behave_as_vectors_in_and_out_of_their_slots() {
-        let (mut rng, mut packed) = (stream(0, "lists", 0), PackedLists::<u32>::default());
-        let mut plain = vec![Vec::new(); 5];
+    fn lists_behave_as_maps_in_and_out_of_their_slots() {
+        let (mut rng, mut packed) =
+            (stream(0, "lists", 0), PackedLists::<(AgentId, u32)>::default());
+        let mut plain = vec![BTreeMap::new(); 5];
         packed.grow(plain.len());
         for step in 0..20_000 {
             match step {
-                1000 => packed.make_slots(20, &0),
+                1000 => packed.lengthen_slots(8, Default::default()),
                 5000 => {
-                    plain.resize(9, Vec::new());
+                    plain.resize(9, BTreeMap::new());
                     packed.grow(plain.len());
                 }
+                15_000 => packed.lengthen_slots(16, Default::default()),
                 _ => {}
             }
             let nth = rng.random_range(0..plain.len());
             let (mut ours, theirs) = (packed.get_mut(nth).unwrap(), &mut plain[nth]);
-            let place = rng.random_range(0..=theirs.len());
+            let ids = [(); 5].map(|()| AgentId::new(rng.random_range(0..24)));
             match rng.random_range(0..100) {
-                0 => assert_eq!(ours.take(), std::mem::take(theirs)),
-                1..4 => {
-                    ours.retain(|item, _| item % 3 > 0);
-                    theirs.retain(|item| item % 3 > 0);
+                0..2 => assert!(ours.take().into_iter().eq(std::mem::take(theirs))),
+                2..6 => {
+                    ours.insert_all(ids.into_iter().zip(step..step + 5));
+                    theirs.extend(ids.into_iter().zip(step..));
                 }
-                4..6 => ours.reserve(place),
-                6..50 if place < theirs.len() => {
-                    assert_eq!(ours.remove(place), theirs.remove(place))
-                }
-                _ => {
-                    ours.insert(place, step);
-                    theirs.insert(place, step);
-                }
+                6..60 => assert_eq!(ours.remove(ids[0].get()), theirs.remove_entry(&ids[0])),
+                _ => assert_eq!(
+                    ours.insert((ids[0], step)).map(|old| old.1),
+                    theirs.insert(ids[0], step)
+                ),
             }
-            assert!(
-                (0..plain.len()).all(|nth| packed.get(nth) == Some(&plain[nth])),
-                "at step {step}"
-            );
+            for (nth, map) in plain.iter().enumerate() {
+                assert!(
+                    packed.get(nth).unwrap().as_slice().iter().copied().eq(map.clone()),
+                    "at step {step}"
+                );
+            }
         }
     }
 }

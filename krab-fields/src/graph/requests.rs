@@ -24,7 +24,8 @@ pub(super) fn dead_agents(
     mut unchecked_agents: Vec<AgentId>,
     name: &str,
 ) -> Vec<AgentId> {
-    unchecked_agents.retain(|&id| !phase.is_alive(id));
+    let is_alive = phase.liveness(unchecked_agents.len());
+    unchecked_agents.retain(|&id| !is_alive(id));
     if let Some(id) = unchecked_agents.iter().filter(|&&id| !phase.was_born(id)).min() {
         misuse(format!(
             "`{name}` is given agent {id}, who has not been born; newborns get their ids when the \

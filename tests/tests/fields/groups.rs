@@ -108,3 +108,101 @@ fn a_random_member_is_any_and_an_unknown_group_is_refused() {
     let model = meadow(1, 0, move |sim| _ = sim.groups::<Warren>("warrens").phase("join", join));
     assert_fails(model, &["`warrens` has no group 0", "`create`"]);
 }
+
+#[test]
+fn many_groups_at_once_equal_one_after_the_other() {
+    // Members repeat and are in several groups, one group is huge, and with a wide spacing their ids are far apart.
+    let state = |is_at_once: bool, spacing: u64| {
+        let create = move |mut warrens: ResMut<Warrens>, mut rng: ModelRng| {
+            let mut group = |nth: u64| {
+                let size = if nth == 700 { 2000 } else { rng.random_range(0..9) };
+                (
+                    Vec::from_iter(
+                        (0..size)
+                            .map(|_| AgentId::new(spacing * rng.random_range(0..20_000 / spacing))),
+                    ),
+                    Warren(nth),
+                )
+            };
+            let groups = (0..3000 / spacing).map(&mut group);
+            match is_at_once {
+                true => warrens.create_all(groups),
+                false => groups.for_each(|(members, data)| _ = warrens.create(members, data)),
+            }
+            warrens
+                .ids()
+                .into_iter()
+                .filter(|id| id.get() % 4 > 0)
+                .for_each(|id| _ = warrens.dissolve(id));
+        };
+        let cull = |mut hares: Agents<Hare>| _ = hares.kill(AgentId::new(0));
+        let model = meadow(20_000, 0, move |sim| {
+            _ = sim.groups::<Warren>("warrens").setup("cull", cull).phase("create", create)
+        });
+        let mut sim = run(model.threads(3), 3);
+        let memberships = |hares: Agents<Hare>, warrens: Res<Warrens>| {
+            let mut expected = Vec::from_iter(
+                warrens
+                    .iter()
+                    .flat_map(|(group, members, _)| members.iter().map(move |&id| (id, group))),
+            );
+            expected.sort();
+            assert_eq!(
+                hares.collect(|id, ()| warrens.groups_of(id).iter().map(move |&group| (id, group))),
+                expected
+            );
+            expected.len()
+        };
+        (sim.inspect(memberships).unwrap(), sim.state_hash().unwrap())
+    };
+    for spacing in [1, 100] {
+        assert_eq!(state(true, spacing), state(false, spacing));
+    }
+
+    let unborn =
+        |mut warrens: ResMut<Warrens>| warrens.create_all([([AgentId::new(5)], Warren(0))]);
+    assert_fails(
+        meadow(1, 0, move |sim| _ = sim.groups::<Warren>("warrens").phase("create", unborn)),
+        &["agent 5", "not been born"],
+    );
+}
+
+#[test]
+fn neighbours_as_members_are_the_living_of_the_kind_asked_for() {
+    let connect = |mut warrens: ResMut<Warrens>,
+                   mut ties: ResMut<Network<()>>,
+                   mut hares: Agents<Hare, &mut Score>| {
+        let all = (0..30).map(AgentId::new);
+        warrens.create(all.clone(), Warren(0));
+        all.skip(1).for_each(|other| _ = ties.link(AgentId::new(0), other, ()));
+        hares.par_each(|me, score| score.0 = me.id().get() as i64);
+    };
+    let look = |mut hares: Agents<Hare, &Score>,
+                past: Past<Hare, Score>,
+                warrens: Res<Warrens>,
+                ties: Res<Network<()>>| {
+        let me = AgentId::new(0);
+        hares.kill(AgentId::new(1));
+        assert!(
+            warrens.neighbours_among(me, &hares).map(|hare| hares.get(hare).unwrap().0).eq(2..20)
+        );
+        assert!(ties.neighbours_among(me, &hares).map(|(hare, ())| hare.id().get()).eq(2..20));
+        assert!(
+            ties.neighbours_among(me, &past).map(|(hare, ())| past.get(hare).unwrap().0).eq(1..20)
+        );
+    };
+    let in_a_scene = |mut scene: Scene, ties: Res<Network<()>>| {
+        scene.kill(AgentId::new(2));
+        let scores = ties
+            .neighbours_among(AgentId::new(0), &scene)
+            .map(|(other, ())| scene.read::<Score>(other).0);
+        assert!(scores.eq((3..20).chain([-1; 10])));
+    };
+    let model = meadow(20, 10, move |sim| {
+        sim.groups::<Warren>("warrens")
+            .network::<()>("ties", Direction::Undirected)
+            .double_buffer::<Hare, Score>();
+        sim.setup("connect", connect).phase("look", look).phase("in_a_scene", in_a_scene);
+    });
+    assert_eq!(run(model, 1).steps_done(), 1);
+}

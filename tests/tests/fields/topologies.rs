@@ -118,3 +118,126 @@ fn impossible_networks_are_refused_at_once() {
         );
     }
 }
+
+/// Hares in blocks of 1,000, 3,000 and none, after `generate` has linked them.
+fn in_blocks(
+    direction: Direction,
+    generate: fn(&mut Web, [&[AgentId]; 3], &mut ModelRng),
+) -> Model {
+    web(4000, direction, move |sim| {
+        sim.setup("link", move |hares: Agents<Hare>, mut web: ResMut<Web>, mut rng: ModelRng| {
+            let ids = hares.ids();
+            generate(&mut web, [&ids[..1000], &ids[1000..], &[]], &mut rng);
+            assert!(web.edges().all(|(from, to, _)| from != to));
+        });
+    })
+}
+
+/// Checks the mean and the variance of the number of neighbours that an agent of each block has in each block.
+#[track_caller]
+fn assert_contacts(model: Model, expected: [[f64; 2]; 2]) {
+    let check = move |web: Res<Web>| {
+        let blocks = [0..1000, 1000..4000];
+        for (i, j) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+            let count = |id| {
+                web.neighbours(AgentId::new(id))
+                    .filter(|(to, _)| blocks[j].contains(&to.get()))
+                    .count() as f64
+            };
+            let (mean, agents) = (expected[i][j], blocks[i].clone().count() as f64);
+            let moment = |power| {
+                blocks[i].clone().map(|id| (count(id) - mean).powi(power)).sum::<f64>() / agents
+            };
+            assert!(
+                moment(1).abs() <= 4.0 * (2.0 * mean / agents).sqrt(),
+                "{i} to {j}: {}",
+                moment(1)
+            );
+            assert!((moment(2) - mean).abs() <= 0.2 * mean, "{i} to {j}: {}", moment(2));
+        }
+    };
+    let [mut one, mut several] = [1, 3].map(|threads| run(model.clone().threads(threads), 0));
+    one.inspect(check).unwrap();
+    assert_eq!(one.state_hash(), several.state_hash());
+}
+
+#[test]
+fn blocks_have_binomial_contacts_with_each_block() {
+    let undirected = in_blocks(Direction::Undirected, |web, blocks, rng| {
+        web.generate_blocks(&blocks, &[[0.02, 0.001, 1.0], [0.001, 0.004, 1.0], [1.0; 3]], rng);
+    });
+    assert_contacts(undirected, [[19.98, 3.0], [1.0, 11.996]]);
+    let directed = in_blocks(Direction::Directed, |web, blocks, rng| {
+        web.generate_blocks(&blocks, &[[0.01, 0.0, 0.0], [0.005, 0.001, 0.0], [0.0; 3]], rng);
+    });
+    assert_contacts(directed, [[9.99, 0.0], [5.0, 2.999]]);
+    for direction in [Direction::Directed, Direction::Undirected] {
+        let complete = in_blocks(direction, |web, [ids, ..], rng| {
+            web.generate_blocks(&[&ids[..3], &ids[3..7]], &[[1.0; 2]; 2], rng)
+        });
+        assert_eq!(degrees(complete)[..8], [6, 6, 6, 6, 6, 6, 6, 0]);
+    }
+}
+
+#[test]
+fn a_mixing_matrix_gives_its_contacts_and_is_made_reciprocal_where_edges_are_undirected() {
+    let mix = |web: &mut Web, bands: [&[AgentId]; 3], rng: &mut ModelRng| {
+        web.generate_mixing(&bands, &[[8.0, 3.0, 0.0], [3.0, 5.0, 0.0], [0.0; 3]], rng);
+    };
+    assert_contacts(in_blocks(Direction::Directed, mix), [[8.0, 3.0], [3.0, 5.0]]);
+    // The first band reports 3,000 contacts with the second, and the second 9,000 with the first.
+    assert_contacts(in_blocks(Direction::Undirected, mix), [[8.0, 6.0], [2.0, 5.0]]);
+}
+
+#[test]
+fn a_configuration_model_has_nearly_its_degrees_and_no_preference() {
+    for direction in [Direction::Directed, Direction::Undirected] {
+        let model = in_blocks(direction, |web, blocks, rng| {
+            web.generate_with_degrees(
+                &blocks.concat(),
+                &Vec::from_iter((0..4000).map(|nth| nth % 19 + 1)),
+                rng,
+            );
+            assert!(web.degree_assortativity().unwrap().abs() < 0.03);
+            assert!(web.assortativity(|id| id.get() as f64).unwrap().abs() < 0.03);
+        });
+        let missing = degrees(model)
+            .into_iter()
+            .enumerate()
+            .map(|(nth, degree)| (nth % 19 + 1).checked_sub(degree).unwrap());
+        assert!((1..200).contains(&missing.sum::<usize>()));
+    }
+}
+
+#[test]
+fn bad_matrices_and_degrees_are_refused() {
+    let cases: [(fn(&mut Web, [&[AgentId]; 3], &mut ModelRng), &str); 6] = [
+        (
+            |web, blocks, rng| web.generate_blocks(&blocks, &[[0.0; 3]; 2], rng),
+            "give 3 rows of 3 numbers",
+        ),
+        (
+            |web, blocks, rng| web.generate_blocks(&blocks[..1], &[[1.5]], rng),
+            "include 1.5; give numbers from 0 to 1",
+        ),
+        (
+            |web, blocks, rng| web.generate_blocks(&blocks[..2], &[[0.0, 0.1], [0.2, 0.0]], rng),
+            "[1][0] and [0][1] differ",
+        ),
+        (
+            |web, blocks, rng| web.generate_mixing(&blocks[..1], &[[f64::NAN]], rng),
+            "include NaN; give finite numbers",
+        ),
+        (
+            |web, blocks, rng| web.generate_with_degrees(blocks[0], &[1], rng),
+            "1000 agents have 1 degrees",
+        ),
+        (
+            |web, blocks, rng| web.generate_with_degrees(blocks[0], &[usize::MAX; 1000], rng),
+            "not enough memory",
+        ),
+    ];
+    cases.into_iter().for_each(|(generate, words)| {
+        assert_fails(in_blocks(Direction::Undirected, generate), &[words])
+    });
+}

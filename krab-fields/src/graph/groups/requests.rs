@@ -1,12 +1,14 @@
 //! Applies the changes to groups that a phase has asked for, and removes dead members.
 
 use std::marker::PhantomData;
+use std::mem::take;
 
 use bevy_ecs::system::ResMut;
 use krab_core::plugin::errors::short_name;
 use krab_core::plugin::space::{PhaseEffects, RequestBody, declare_request_handler};
-use krab_core::{Builder, Data};
+use krab_core::{AgentId, Builder, Data};
 
+use super::table::GroupTable;
 use super::{GroupId, Groups};
 use crate::graph::requests::{apply_in_order, dead_agents};
 
@@ -33,9 +35,23 @@ pub(super) fn declare_groups_handler<G: Data>(builder: &mut Builder) {
             apply_in_order(&phase, |agent, MembershipRequest::<G> { group, joins, .. }| {
                 _ = if joins { groups.join(agent, group) } else { groups.leave(agent, group) };
             });
-            let unchecked_agents = std::mem::take(&mut groups.unchecked_agents);
-            let dead = dead_agents(&phase, unchecked_agents, &groups.name);
-            groups.leave_all(&dead);
+            let Groups { name, table, unchecked_agents, unchecked_slots, .. } = &mut *groups;
+            remove_the_dead(table, take(unchecked_agents), &take(unchecked_slots), name, &phase);
         },
     );
+}
+
+fn remove_the_dead(
+    table: &mut GroupTable,
+    mut unchecked_agents: Vec<AgentId>,
+    unchecked_slots: &[u32],
+    name: &str,
+    phase: &PhaseEffects<'_>,
+) {
+    let is_alive = phase.liveness(unchecked_slots.len());
+    let missing = table.filter_members(unchecked_slots, |_| (), |agent, _| !is_alive(agent));
+    unchecked_agents.extend(missing.into_iter().map(|(agent, _)| agent));
+    dead_agents(phase, unchecked_agents, name)
+        .into_iter()
+        .for_each(|agent| table.leave_all_groups(agent));
 }

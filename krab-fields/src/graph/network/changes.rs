@@ -1,16 +1,13 @@
 //! How a network changes.
 
 use krab_core::plugin::state::Hasher;
-use krab_core::plugin::tasks::{each_task, reduce_tasks, sum_tasks};
+use krab_core::plugin::tasks::{each_task, in_parallel, sum_tasks};
 use krab_core::{AgentId, Data, Lookup, Stream, Summable};
 use rayon::prelude::*;
 
-use super::ends::{End, copy_count, insert_end, own_ends, remove_end, sort_keeping_the_last};
+use super::ends::{End, copy_count, insert_end, remove_end};
 use super::{Direction, Network, NetworkView};
-use crate::graph::by_id::{Additions, ListsById};
-
-/// Fewer edges than this are linked one by one.
-const MAX_SINGLE_LINKS: usize = 1 << 14;
+use crate::graph::by_id::ListsById;
 
 /// The edge whose turn it is in a pass over a network.
 #[doc(alias = "link")]
@@ -47,43 +44,12 @@ impl<E: Data + Clone> Network<E> {
             let ends = &mut lists.entry(owner);
             if ends.is_empty() {
                 self.unchecked_agents.push(owner);
+                self.context.note_pending_work();
             }
             insert_end(ends, end)
         });
         self.edge_count += usize::from(old.is_none());
         old
-    }
-
-    /// Like [`link`](Self::link) for each of `edges` in turn, and much quicker for many.
-    pub fn link_all(&mut self, edges: impl IntoIterator<Item = (AgentId, AgentId, E)>) {
-        let mut edges = edges.into_iter().fuse();
-        // Going through all lists is worth it once the edges are many.
-        let few = MAX_SINGLE_LINKS.max(self.outgoing.slot_count() / 8);
-        let first: Vec<_> = edges.by_ref().take(few).collect();
-        if first.len() < few {
-            return first.into_iter().for_each(|(from, to, data)| _ = self.link(from, to, data));
-        }
-
-        let (direction, mut additions) =
-            (self.direction, [Additions::default(), Additions::default()]);
-        for (count, edge) in (1..).zip(first.into_iter().chain(edges)) {
-            self.reserve(count);
-            at_both_ends(direction, edge, |is_incoming, owner, end| {
-                additions[usize::from(is_incoming)].push(owner, end)
-            });
-        }
-        for (lists, additions) in
-            [&mut self.outgoing, &mut self.incoming].into_iter().zip(additions)
-        {
-            self.unchecked_agents.extend(lists.add_all(additions, sort_keeping_the_last));
-        }
-        let count_edges = |_, lists: Vec<(AgentId, &[End<E>])>| {
-            lists
-                .into_iter()
-                .map(|(from, ends)| own_ends(direction, from, ends).len())
-                .sum::<usize>()
-        };
-        self.edge_count = reduce_tasks("link", self.outgoing.tasks(), count_edges, |a, b| a + b);
     }
 
     /// Removes an edge at once, and gives its data if there was one.
@@ -109,7 +75,15 @@ impl<E: Data + Clone> Network<E> {
 
     /// Removes all edges from and to `agent` at once.
     pub fn isolate(&mut self, agent: impl Lookup) {
-        self.isolate_all(&[agent.agent_id()]);
+        let agent = agent.agent_id();
+        for (to, _) in self.outgoing.take(agent) {
+            self.reverse_lists().shrink(to, |ends| remove_end(ends, agent));
+            self.edge_count -= 1;
+        }
+        for (from, _) in self.incoming.take(agent) {
+            self.outgoing.shrink(from, |ends| remove_end(ends, agent));
+            self.edge_count -= 1;
+        }
     }
 
     /// A pass: calls `act` for every edge, in parallel. Gives the total of what the calls return.
@@ -146,7 +120,7 @@ impl<E: Data + Clone> Network<E> {
             });
             ends.map(|(from, to)| self.edge(from, to).expect("both ends list it").clone()).collect()
         };
-        let fresh: Vec<_> = lists.tasks().map(read).collect();
+        let fresh: Vec<_> = in_parallel(lists.slot_count(), || lists.tasks().map(read).collect());
         each_task("pass", self.reverse_lists().tasks_mut().zip(fresh), |_, (lists, fresh)| {
             let copies = lists.into_iter().flat_map(|(to, ends)| {
                 let count = stale_count(to, ends);
@@ -154,32 +128,6 @@ impl<E: Data + Clone> Network<E> {
             });
             copies.zip(fresh).for_each(|(copy, data)| copy.1 = data);
         });
-    }
-
-    /// Removes all edges from and to `agents`, which must be sorted, without duplicates.
-    pub(super) fn isolate_all(&mut self, agents: &[AgentId]) {
-        let is_leaving = |id: &AgentId| agents.binary_search(id).is_ok();
-        let (mut targets, mut sources) = (Vec::new(), Vec::new());
-        for &agent in agents {
-            let (out, into) = (self.outgoing.take(agent), self.incoming.take(agent));
-            let others = |ends: &[End<E>]| ends.iter().map(|end| end.0).collect::<Vec<_>>();
-            let (among, beyond): (Vec<_>, Vec<_>) = others(&out).into_iter().partition(is_leaving);
-            self.edge_count -=
-                among.iter().filter(|&&to| self.is_directed() || agent <= to).count();
-            targets.extend(beyond);
-            sources.extend(others(&into).into_iter().filter(|id| !is_leaving(id)));
-        }
-        self.edge_count -= targets.len() + sources.len();
-        // Each list is scanned once, however many of its agents leave.
-        let remove_ends = |lists: &mut ListsById<End<E>>, mut owners: Vec<AgentId>| {
-            owners.sort_unstable();
-            owners.dedup();
-            for owner in owners {
-                lists.shrink(owner, |ends| ends.retain(|(other, _), _| !is_leaving(other)));
-            }
-        };
-        remove_ends(self.reverse_lists(), targets);
-        remove_ends(&mut self.outgoing, sources);
     }
 
     /// Fails the phase unless `more` edges fit in memory.

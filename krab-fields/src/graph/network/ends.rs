@@ -1,20 +1,22 @@
 //! One agent's adjacency list.
 
-use krab_core::AgentId;
 use krab_core::plugin::random::below;
+use krab_core::{AgentId, Data};
 use rand::Rng;
 
 use super::Direction;
 use crate::graph::packed_lists::ListMut;
+use crate::graph::sorted_list::{ListItem, ListRef};
 
 /// An entry of an adjacency list: the agent at the other end, and the edge's data. Lists are sorted
 /// by id.
 pub(super) type End<E> = (AgentId, E);
 
-/// The index of `other` in a list, or the index at which to insert it.
-#[inline]
-fn find<E>(ends: &[End<E>], other: AgentId) -> Result<usize, usize> {
-    ends.binary_search_by_key(&other, |&(id, _)| id)
+impl<E: Data + Clone> ListItem for End<E> {
+    #[inline(always)]
+    fn key(&self) -> u64 {
+        self.0.get()
+    }
 }
 
 /// How many of the `ends` of `from` are copies. An undirected edge belongs to its end with the
@@ -33,49 +35,40 @@ pub(super) fn own_ends<E>(direction: Direction, from: AgentId, ends: &[End<E>]) 
     &ends[copy_count(direction, from, ends)..]
 }
 
-/// Sorts a list by id. Of several edges to one agent, keeps the one added last.
-pub(super) fn sort_keeping_the_last<E: Clone>(ends: &mut ListMut<'_, End<E>>) {
-    if !ends.is_sorted_by(|a, b| a.0 < b.0) {
-        ends.reverse();
-        ends.sort_by_key(|&(other, _)| other);
-        ends.retain(|end, before| before.is_none_or(|before| before.0 != end.0));
-    }
+#[inline]
+pub(super) fn listed<E: Data + Clone>(
+    ends: ListRef<'_, End<E>>,
+) -> impl ExactSizeIterator<Item = (AgentId, &E)> + Clone {
+    ends.as_slice().iter().map(|(other, data)| (*other, data))
 }
 
 #[inline]
-pub(super) fn listed<E>(ends: &[End<E>]) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
-    ends.iter().map(|(other, data)| (*other, data))
-}
-
-#[inline]
-pub(super) fn random_end<'a, E>(
-    ends: &'a [End<E>],
+pub(super) fn random_end<'a, E: Data + Clone>(
+    ends: ListRef<'a, End<E>>,
     rng: &mut impl Rng,
 ) -> Option<(AgentId, &'a E)> {
+    let ends = ends.as_slice();
     ends.get(below(rng, ends.len())).map(|(other, data)| (*other, data))
 }
 
 #[inline]
-pub(super) fn data_of<E>(ends: &[End<E>], other: AgentId) -> Option<&E> {
-    find(ends, other).ok().map(|place| &ends[place].1)
+pub(super) fn data_of<E: Data + Clone>(ends: ListRef<'_, End<E>>, other: AgentId) -> Option<&E> {
+    ends.find(other.get()).map(|(_, data)| data)
 }
 
 /// Adds an end, or replaces its data and gives the old data.
 #[inline]
-pub(super) fn insert_end<E: Clone>(
+pub(super) fn insert_end<E: Data + Clone>(
     ends: &mut ListMut<'_, End<E>>,
-    (other, data): End<E>,
+    end: End<E>,
 ) -> Option<E> {
-    match find(ends, other) {
-        Ok(place) => Some(std::mem::replace(&mut ends[place].1, data)),
-        Err(place) => {
-            ends.insert(place, (other, data));
-            None
-        }
-    }
+    ends.insert(end).map(|(_, data)| data)
 }
 
 #[inline]
-pub(super) fn remove_end<E: Clone>(ends: &mut ListMut<'_, End<E>>, other: AgentId) -> Option<E> {
-    Some(ends.remove(find(ends, other).ok()?).1)
+pub(super) fn remove_end<E: Data + Clone>(
+    ends: &mut ListMut<'_, End<E>>,
+    other: AgentId,
+) -> Option<E> {
+    ends.remove(other.get()).map(|(_, data)| data)
 }

@@ -2,11 +2,15 @@
 //! results depend on their details.
 
 use krab_core::plugin::errors::fail;
-use krab_core::plugin::random::below;
+use krab_core::plugin::memory::grown_to;
+use krab_core::plugin::random::{below, stream};
+use krab_core::plugin::tasks::{CHUNK, each_task};
 use krab_core::{AgentId, Data, Error, ErrorKind};
 use rand::{Rng, RngExt};
+use rayon::prelude::*;
 
 use super::Network;
+use super::blocks::refuse;
 use super::erdos_renyi::ErdosRenyi;
 
 /// A way to link many agents. See [`Network::generate`].
@@ -67,7 +71,7 @@ impl<E: Data + Clone + Default> Network<E> {
     /// # Ok::<(), krab::Error>(())
     /// ```
     pub fn generate(&mut self, agents: &[AgentId], topology: Topology, rng: &mut impl Rng) {
-        if self.is_loaded && self.context.step() == 0 {
+        if self.is_from_file() {
             return;
         }
         let edge = |(from, to): (usize, usize)| (agents[from], agents[to], E::default());
@@ -92,9 +96,14 @@ impl<E: Data + Clone + Default> Network<E> {
                 let fits = degree.is_multiple_of(2) && degree < count.max(1);
                 require(fits, topology, &format!("give an even degree below the {count} agents"));
                 self.reserve(count.saturating_mul(degree / 2));
-                let targets =
-                    watts_strogatz(count, degree / 2, rewire, rng).into_iter().enumerate();
-                self.link_all(targets.map(|(slot, to)| edge((slot / (degree / 2), to))));
+                require(u32::try_from(count).is_ok(), topology, "give at most four billion agents");
+                let targets = watts_strogatz(count, degree / 2, rewire, rng);
+                let (mut from, mut left) = (0, degree / 2);
+                self.link_all(targets.into_iter().map(|to| {
+                    (from, left) =
+                        if left == 0 { (from + 1, degree / 2 - 1) } else { (from, left - 1) };
+                    edge((from, to as usize))
+                }));
             }
             Topology::BarabasiAlbert { edges } => {
                 let fits = edges > 0 && (self.edge_count > 0 || edges < count || count == 0);
@@ -107,6 +116,53 @@ impl<E: Data + Clone + Default> Network<E> {
                 self.attach_preferentially(agents, edges, rng);
             }
         }
+    }
+
+    /// Adds the edges of a configuration model: each of `agents` gets as many edge ends as its entry in `degrees` says, and the
+    /// ends are paired at random. In a directed network, each gets that many outgoing ends and as many incoming ones.
+    ///
+    /// Loops, repeated edges and an odd last end are left out, so a few agents get a lower degree. The rest is as in
+    /// [`generate`](Self::generate).
+    #[doc(alias = "configuration_model")]
+    pub fn generate_with_degrees(
+        &mut self,
+        agents: &[AgentId],
+        degrees: &[usize],
+        rng: &mut impl Rng,
+    ) {
+        if agents.len() != degrees.len() {
+            refuse(format!(
+                "{} agents have {} degrees; give one for each",
+                agents.len(),
+                degrees.len()
+            ));
+        }
+        if self.is_from_file() {
+            return;
+        }
+        let (count, is_directed) =
+            (degrees.iter().fold(0, |sum, &degree| degree.saturating_add(sum)), self.is_directed());
+        self.reserve(if is_directed { count } else { count / 2 });
+        let in_order = || {
+            agents
+                .iter()
+                .zip(degrees)
+                .flat_map(|(&agent, &degree)| std::iter::repeat_n(agent, degree))
+        };
+        let (mut ends, mut rng) = (Vec::with_capacity(count), stream(rng.next_u64(), "degrees", 0));
+        ends.extend(in_order());
+        (1..count).rev().for_each(|last| ends.swap(last, below(&mut rng, last + 1)));
+        let edge = |(from, to)| (from != to).then(|| (from, to, E::default()));
+        if is_directed {
+            self.link_all(in_order().zip(ends).filter_map(edge));
+        } else {
+            self.link_all(ends.as_chunks().0.iter().filter_map(|&[from, to]| edge((from, to))));
+        }
+    }
+
+    /// Whether the edges were loaded from a file, and the set-up must not add to them.
+    pub(super) fn is_from_file(&self) -> bool {
+        self.is_loaded && self.context.step() == 0
     }
 
     fn attach_preferentially(&mut self, agents: &[AgentId], edges: usize, rng: &mut impl Rng) {
@@ -139,17 +195,31 @@ impl<E: Data + Clone + Default> Network<E> {
 }
 
 /// The far ends of the `forward` edges of each agent in turn.
-fn watts_strogatz(count: usize, forward: usize, rewire: f64, rng: &mut impl Rng) -> Vec<usize> {
-    let ring = (0..count).flat_map(|from| (1..=forward).map(move |step| (from + step) % count));
-    let (mut targets, mut degrees): (Vec<_>, _) = (ring.collect(), vec![2 * forward; count]);
-    for (step, from) in (0..forward).flat_map(|step| (0..count).map(move |from| (step, from))) {
-        if rng.random::<f64>() < rewire && degrees[from] < count - 1 {
-            let has_edge = |a: usize, b: usize| targets[a * forward..][..forward].contains(&b);
-            let is_new = |&to: &usize| to != from && !has_edge(from, to) && !has_edge(to, from);
-            let to =
-                std::iter::repeat_with(|| below(rng, count)).find(is_new).expect("it is endless");
-            degrees[std::mem::replace(&mut targets[from * forward + step], to)] -= 1;
-            degrees[to] += 1;
+fn watts_strogatz(count: usize, forward: usize, rewire: f64, rng: &mut impl Rng) -> Vec<u32> {
+    let (mut targets, mut degrees) = (Vec::new(), Vec::new());
+    let rings = grown_to(&mut targets, count * forward).par_chunks_mut(CHUNK * forward.max(1));
+    each_task("link", rings, |task, targets| {
+        for (from, targets) in (task * CHUNK..).zip(targets.chunks_mut(forward)) {
+            let ahead = (from + 1..count).chain(0..);
+            targets.iter_mut().zip(ahead).for_each(|(target, to)| *target = to as u32);
+        }
+    });
+    grown_to(&mut degrees, count).fill(2 * forward as u32);
+    // Each draw depends on the edges that earlier draws have moved, so this cannot be divided among threads.
+    for step in 0..forward {
+        for from in 0..count {
+            if rng.random::<f64>() < rewire && (degrees[from] as usize) < count - 1 {
+                let has_edge =
+                    |a: usize, b: usize| targets[a * forward..][..forward].contains(&(b as u32));
+                let is_new = |&to: &usize| to != from && !has_edge(from, to) && !has_edge(to, from);
+                let to = std::iter::repeat_with(|| below(rng, count))
+                    .find(is_new)
+                    .expect("it is endless");
+                degrees
+                    [std::mem::replace(&mut targets[from * forward + step], to as u32) as usize] -=
+                    1;
+                degrees[to] += 1;
+            }
         }
     }
     targets

@@ -1,22 +1,26 @@
 //! A network of agents, stored as a sorted adjacency list for each agent. This file has the type
 //! and its queries.
 
+mod blocks;
+mod bulk;
 mod changes;
 #[cfg(feature = "petgraph")]
 mod conversion;
 mod ends;
 mod erdos_renyi;
 mod generate;
+mod measures;
+mod paths;
 mod requests;
 mod stored;
 mod view;
 
 use std::sync::Arc;
 
-use krab_core::plugin::memory::{FixedMap, Reservation};
+use krab_core::plugin::memory::Reservation;
 use krab_core::plugin::space::{Context, context, declare_state};
 use krab_core::plugin::tasks::sum_tasks;
-use krab_core::{AgentId, Builder, Data, Lookup, Summable};
+use krab_core::{AgentId, AgentSource, Builder, Data, Lookup, Member, Summable};
 use rand::Rng;
 
 pub use self::changes::Edge;
@@ -25,7 +29,9 @@ pub use self::generate::Topology;
 pub(super) use self::requests::EdgeRequest;
 use self::requests::declare_network_handler;
 pub use self::view::NetworkView;
+use super::among::among;
 use super::by_id::ListsById;
+use super::sorted_list::ListRef;
 
 /// Whether the edges of a [`Network`] lead one way or both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,7 +132,40 @@ impl<E: Data + Clone> Network<E> {
     #[doc(alias("neighbors", "link-neighbors", "out-link-neighbors", "getEdgesOut"))]
     #[inline]
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
-        listed(self.outgoing.get(agent.agent_id()))
+        listed(self.outgoing.get_in_turn(agent.agent_id()))
+    }
+
+    /// Those [`neighbours`](Self::neighbours) that are alive and among `agents`: an `Agents`, a `Past` or a `Scene`. Each comes as
+    /// a [`Member`], whose components are read without a search and are already on their way from memory.
+    ///
+    /// ```
+    /// # use krab::prelude::*;
+    /// # #[derive(Component, Clone)] struct Heat(f64);
+    /// # #[derive(Kind)] struct Room(Heat);
+    /// # #[derive(Data, Clone, Default)] struct Door;
+    /// fn mix(mut rooms: Agents<Room, &mut Heat>, past: Past<Room, Heat>, doors: Res<Network<Door>>) {
+    ///     rooms.par_each(|me, heat| {
+    ///         let next_door = doors.neighbours_among(me.id(), &past).filter_map(|(room, _)| past.get(room));
+    ///         heat.0 += 0.25 * next_door.map(|other| other.0 - heat.0).sum::<f64>();
+    ///     });
+    /// }
+    /// # let mut sim = Model::new("house", |sim, _: &NoParams| {
+    /// #     sim.agents::<Room>("rooms").double_buffer::<Room, Heat>().network::<Door>("doors", Direction::Undirected);
+    /// #     sim.setup("build", |mut s: Spawner| s.spawn_n(2, |me| Room(Heat(4.0 * me.index() as f64)))).phase("mix", mix);
+    /// #     sim.setup("open", |mut doors: ResMut<Network<Door>>| _ = doors.link(AgentId::new(0), AgentId::new(1), Door));
+    /// # }).build()?;
+    /// # sim.step()?;
+    /// # assert_eq!(sim.inspect(|rooms: Agents<Room, &Heat>| rooms.max(|heat| heat.0))?, Some(3.0));
+    /// # Ok::<(), krab::Error>(())
+    /// ```
+    #[doc(alias = "neighbors_among")]
+    #[inline]
+    pub fn neighbours_among(
+        &self,
+        agent: impl Lookup,
+        agents: &impl AgentSource,
+    ) -> impl Iterator<Item = (Member, &E)> {
+        among(listed(self.outgoing.get_in_turn(agent.agent_id())), agents)
     }
 
     /// The agents that have an edge to `agent`. In an undirected network, these are its neighbours.
@@ -139,7 +178,7 @@ impl<E: Data + Clone> Network<E> {
     /// How many neighbours `agent` has.
     #[inline]
     pub fn degree(&self, agent: impl Lookup) -> usize {
-        self.neighbours(agent).len()
+        self.outgoing.get(agent.agent_id()).len()
     }
 
     /// Any one of the neighbours, each with the same chance, in constant time.
@@ -150,7 +189,7 @@ impl<E: Data + Clone> Network<E> {
         agent: impl Lookup,
         rng: &mut impl Rng,
     ) -> Option<(AgentId, &E)> {
-        random_end(self.outgoing.get(agent.agent_id()), rng)
+        random_end(self.outgoing.get_in_turn(agent.agent_id()), rng)
     }
 
     /// The data of the edge from one agent to another, if there is one.
@@ -167,27 +206,6 @@ impl<E: Data + Clone> Network<E> {
         })
     }
 
-    /// The other agents that `agent` can reach over at most `hops` edges, each with its distance in
-    /// hops: the nearest first, and then in order of id.
-    #[doc(alias = "nw:turtles-in-radius")]
-    pub fn within(&self, agent: impl Lookup, hops: u32) -> Vec<(AgentId, u32)> {
-        let mut seen = FixedMap::from_iter([(agent.agent_id(), ())]);
-        let (mut found, mut frontier) = (vec![(agent.agent_id(), 0)], 0..1);
-        for hop in 1..=hops {
-            for place in frontier.clone() {
-                let others = self.neighbours(found[place].0).map(|(other, _)| (other, hop));
-                found.extend(others.filter(|&(other, _)| seen.insert(other, ()).is_none()));
-            }
-            frontier = frontier.end..found.len();
-            found[frontier.clone()].sort_unstable();
-            if frontier.is_empty() {
-                break;
-            }
-        }
-        found.remove(0);
-        found
-    }
-
     /// The total of `term` over all edges, taken in parallel and exactly.
     pub fn sum<S: Summable>(&self, term: impl Fn(AgentId, AgentId, &E) -> S + Sync) -> S::Total {
         sum_tasks::<_, S>("sum", self.outgoing.tasks(), |_, lists, sum| {
@@ -200,7 +218,7 @@ impl<E: Data + Clone> Network<E> {
 
     /// The list of the edges from `agent` or, if `are_incoming`, to it.
     #[inline]
-    fn ends(&self, agent: AgentId, are_incoming: bool) -> &[End<E>] {
+    fn ends(&self, agent: AgentId, are_incoming: bool) -> ListRef<'_, End<E>> {
         if are_incoming && self.is_directed() { &self.incoming } else { &self.outgoing }.get(agent)
     }
 

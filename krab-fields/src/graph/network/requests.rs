@@ -33,7 +33,8 @@ pub(super) fn declare_network_handler<E: Data + Clone>(builder: &mut Builder) {
             });
             let unchecked_agents = std::mem::take(&mut network.unchecked_agents);
             let dead = dead_agents(&phase, unchecked_agents, &network.name);
-            network.isolate_all(&dead);
+            dead.into_iter().for_each(|agent| network.isolate(agent));
+            network.repack();
         },
     );
 }

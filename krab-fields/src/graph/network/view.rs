@@ -3,13 +3,15 @@
 
 use krab_core::plugin::rounds::{PrefetchStage, TurnLimits};
 use krab_core::plugin::space::Seal;
-use krab_core::{AgentId, Data, Lookup, Reach, Shareable};
+use krab_core::{AgentId, AgentSource, Data, Lookup, Member, Reach, Shareable};
 use rand::Rng;
 
 use super::changes::at_both_ends;
 use super::ends::{End, data_of, insert_end, listed, random_end, remove_end};
 use super::{Direction, Network};
+use crate::graph::among::among;
 use crate::graph::lists_view::ListsView;
+use crate::graph::sorted_list::ListRef;
 
 /// A [`Network`] as the turns of a parallel round share it. A turn may list the edges of the agents that
 /// it may touch, and change the edges between them. Anything else ends the run with an error.
@@ -41,6 +43,16 @@ impl<E: Data + Clone> NetworkView<'_, E> {
         listed(self.ends(agent.agent_id(), false))
     }
 
+    /// See [`Network::neighbours_among`].
+    #[inline]
+    pub fn neighbours_among(
+        &self,
+        agent: impl Lookup,
+        agents: &impl AgentSource,
+    ) -> impl Iterator<Item = (Member, &E)> {
+        among(listed(self.ends(agent.agent_id(), false)), agents)
+    }
+
     /// See [`Network::incoming`].
     #[inline]
     pub fn incoming(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {
@@ -50,7 +62,7 @@ impl<E: Data + Clone> NetworkView<'_, E> {
     /// See [`Network::degree`].
     #[inline]
     pub fn degree(&self, agent: impl Lookup) -> usize {
-        self.neighbours(agent).len()
+        self.ends(agent.agent_id(), false).len()
     }
 
     /// See [`Network::random_neighbour`].
@@ -131,7 +143,7 @@ impl<E: Data + Clone> NetworkView<'_, E> {
     }
 
     #[inline]
-    fn ends(&self, agent: AgentId, are_incoming: bool) -> &[End<E>] {
+    fn ends(&self, agent: AgentId, are_incoming: bool) -> ListRef<'_, End<E>> {
         match &self.0 {
             Access::Whole(network) => network.ends(agent, are_incoming),
             Access::Turn(task, limits) => {
@@ -189,6 +201,7 @@ impl<E: Data + Clone> Shareable for Network<E> {
         }
         self.edge_count = self.edge_count.wrapping_add_signed(task.added_edges);
         self.unchecked_agents.extend(task.unchecked_agents);
+        self.context.note_pending_work();
         self.reserve(0);
     }
 

@@ -82,11 +82,15 @@ impl<K: Kind> BagGrid<'_, K> {
         pass(agents, bags.chunk_count(), |rows, buffers| {
             rows.sum_tasks::<_, S>("claim", buffers, |chunk, buffer, sum| {
                 let (slots, is_alone) = bags.lone_rows(chunk);
+
+                let wanted = |offset| {
+                    prefetch_ahead(values.cells(), slots, offset);
+                    is_alone(offset)
+                };
                 // SAFETY: a row that is alone is in no shared bag, so only its chunk's task visits
                 // it. No other row is in its bag, so nothing else uses the bag's value.
                 unsafe {
-                    rows.visit_chunk(chunk, buffer, is_alone, |offset, me, item| {
-                        prefetch_ahead(values.cells(), slots, offset);
+                    rows.visit_chunk(chunk, buffer, wanted, |offset, me, item| {
                         act(me, item, &mut *value_of(slots[offset])).add_to(sum);
                     });
                 }

@@ -12,6 +12,9 @@ pub(super) const EMPTY: u32 = 0;
 /// No content takes this value.
 const LOCKED: u32 = u32::MAX;
 
+/// While bags are filled, this bit of the word says that the bag has several rows. Rows stay well below it.
+const SEVERAL: u32 = 1 << 30;
+
 /// A lock is held for a few instructions, so a longer wait means that its holder lost its core.
 const SPINS_BEFORE_YIELDING: u32 = 64;
 
@@ -29,22 +32,25 @@ pub(super) enum PriorRows {
 }
 
 impl BagLock {
-    /// Puts `row` at the head of the bag's list, which runs through `links`. The word and each link
-    /// hold a row plus one. `link` is the element of `links` for `row`.
+    /// Puts `row` at the head of the bag's list, and stores the row that was there, plus one,
+    /// in `link`.
     #[inline(always)]
-    pub(super) fn push(&self, row: u32, link: &AtomicU32, links: &[AtomicU32]) -> PriorRows {
+    pub(super) fn push(&self, row: u32, link: &AtomicU32) -> PriorRows {
         let head = self.update(|head| {
-            link.store(head, Relaxed);
-            row + 1
+            link.store(head & !SEVERAL, Relaxed);
+            (row + 1) | if head == EMPTY { 0 } else { SEVERAL }
         });
-        // The earlier row stored its link before it released the lock.
-        match head.checked_sub(1) {
-            None => PriorRows::Zero,
-            Some(earlier) if links[earlier as usize].load(Relaxed) == EMPTY => {
-                PriorRows::One(earlier)
-            }
-            Some(_) => PriorRows::Several,
+        match head {
+            EMPTY => PriorRows::Zero,
+            1..SEVERAL => PriorRows::One(head - 1),
+            _ => PriorRows::Several,
         }
+    }
+
+    /// The last row that was pushed, plus one, at a time when no task takes locks.
+    #[inline(always)]
+    pub(super) fn head(&self) -> u32 {
+        self.get() & !SEVERAL
     }
 
     /// Replaces the content with what `change` makes of it, under the lock. Gives the old content.

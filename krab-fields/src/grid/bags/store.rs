@@ -40,6 +40,9 @@ const BAGS_AHEAD: usize = 6;
 /// With at least one agent per memory page of words, most pages will be needed.
 const CELLS_PER_PAGE: usize = 1024;
 
+/// With at least one agent for this many cells, writing all words in order is the quicker way to clear them.
+const CELLS_PER_AGENT_TO_SWEEP: usize = 24;
+
 const SHARED: u32 = 1 << 31;
 
 /// In `slots`, a row that is in no bag.
@@ -156,8 +159,13 @@ impl Bags {
         cells
     }
 
-    /// Empties the bags, visiting only the ones in use.
+    /// Empties the bags. Unless most cache lines have one in use, it visits only those in use.
     fn clear(&mut self) {
+        if self.row_count * CELLS_PER_AGENT_TO_SWEEP >= self.words.len() {
+            return each_task("clear", self.words.par_chunks_mut(32 * CHUNK), |_, words| {
+                words.fill_with(BagLock::default)
+            });
+        }
         let words = &self.words[..];
         each_task("clear", self.slots[..self.row_count].par_chunks(2 * CHUNK), |_, slots| {
             for (i, &slot) in slots.iter().enumerate() {
@@ -209,7 +217,7 @@ impl Bags {
                     }
                 }
                 by_id.clear();
-                let mut next = words[slot as usize].get();
+                let mut next = words[slot as usize].head();
                 while let Some(row) = next.checked_sub(1) {
                     next = links[row as usize].load(Relaxed);
                     links[row as usize].store(NOT_ALONE, Relaxed);
@@ -410,7 +418,7 @@ fn link(
             continue;
         };
         let row = (first + i) as u32;
-        match bag.push(row, link, links) {
+        match bag.push(row, link) {
             PriorRows::Zero => continue,
             // The second row makes the bag a shared one.
             PriorRows::One(earlier) => shared_bags.starts.push((slot, [earlier, row])),

@@ -18,7 +18,7 @@ use std::sync::Arc;
 use krab_core::plugin::memory::reserve_prefaulted;
 use krab_core::plugin::ranks::declare_partitioned_resource;
 use krab_core::plugin::space::{Context, context, declare_state};
-use krab_core::plugin::tasks::{Extreme, Mean};
+use krab_core::plugin::tasks::{CHUNK, Extreme, Mean, in_parallel};
 use krab_core::{Builder, Data, Number, Stream, Summable};
 use rayon::prelude::*;
 
@@ -204,7 +204,8 @@ impl<T: Data> Layer<T> {
                 "the past of a layer",
             );
         }
-        self.values.par_iter().with_min_len(CELLS_PER_TASK).cloned().collect_into_vec(&mut copy.0);
+        let values = self.values.par_iter().with_min_len(CELLS_PER_TASK);
+        in_parallel(values.len(), || values.cloned().collect_into_vec(&mut copy.0));
         let (band, context) = (self.band, self.context.clone());
         let halo_cells = self.halo_cells.as_deref().map(LayerHalo::copy);
         let past = Self {
@@ -257,7 +258,11 @@ impl<T: Data> Layer<T> {
 
 #[inline]
 fn add_terms<T, S: Summable>(values: &[T], term: impl Fn(&T) -> S, sum: &mut S::Sum) {
-    values.iter().for_each(|value| term(value).add_to(sum));
+    for values in values.chunks(CHUNK) {
+        let mut subtotal = S::Subtotal::default();
+        values.iter().for_each(|value| term(value).add_in_chunk(&mut subtotal, sum));
+        S::end_chunk(&subtotal, sum);
+    }
 }
 
 /// Panics outside the grid.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use krab_core::plugin::memory::{FixedMap, Reservation};
 use krab_core::plugin::space::{Context, context, declare_state};
-use krab_core::plugin::tasks::{CHUNK, sum_tasks};
+use krab_core::plugin::tasks::{CHUNK, in_parallel, sum_tasks};
 use krab_core::{Agents, Amount, Builder, Data, Fetch, Kind, Me, Summable};
 use rayon::prelude::*;
 
@@ -189,7 +189,7 @@ impl<T: Data + Default> SparseLayer<T> {
     }
 
     fn add_all<A: Amount>(&mut self, part: impl Fn(&mut T) -> &mut A, mut amounts: Vec<(Cell, A)>) {
-        amounts.par_sort_unstable_by_key(|&(cell, _)| cell);
+        in_parallel(amounts.len(), || amounts.par_sort_unstable_by_key(|&(cell, _)| cell));
         for same_cell in amounts.chunk_by(|a, b| a.0 == b.0) {
             let cell = same_cell[0].0;
             add_up(part(&mut self[cell]), same_cell.iter().map(|&(_, amount)| amount), || cell);
