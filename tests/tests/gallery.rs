@@ -52,6 +52,16 @@ fn the_state_and_the_tables_are_those_of_an_unbroken_run() {
     assert_resumes(flockers::model().agents(5000).dim(220));
     assert_resumes(forestfire::model());
     assert_resumes(opinions::model());
+    let interventions = outbreak::Params {
+        beta: 0.05,
+        ages: true,
+        log_infections: true,
+        testing: 0.1,
+        tracing: 0.5,
+        doses: 20,
+        ..Default::default()
+    };
+    assert_resumes(outbreak::model().agents(5000).params(interventions));
     assert_resumes(schelling::model());
     assert_resumes(sugarscape::model());
     assert_resumes(virusnetwork::model());
