@@ -36,20 +36,24 @@ class Bench(unittest.TestCase):
         steady = self.peer("boids", 'echo "agent_steps=$(($2 * $4 + 1)) neighbours=3.5"')
         broken = self.peer("other", "exit 3")
         options = ["--shrink=100", "--repeats=1", "--max-threads=2", f"--out={self.folder}"]
-        peers = [f"--peer=steady={steady}", f"--peer=broken-wsg={broken}", f"--yardsticks={self.folder}"]
-        self.peer("turns", "true")
-        self.peer("opinions", "true")
+        peers = [f"--peer=steady={steady}", f"--peer=broken-wsg={broken}", f"--baseline={self.folder}"]
+        self.peer("virusnetwork", "true")
+        self.peer("boltzmann", "true")
         done = subprocess.run(BENCH + options + peers, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stderr)
 
-        ours, peer, _, failed = self.rows("headline")
+        ours, by_hand, peer, our_animals, animals_by_hand, failed = self.rows("headline")
+        self.assertAlmostEqual(float(by_hand["neighbours"]), 32, delta=3)
+        self.assertAlmostEqual(int(animals_by_hand["agent_steps"]) / int(our_animals["agent_steps"]), 1, delta=0.1)
         self.assertEqual((ours["program"], ours["agent_steps"]), ("krab", "64000"))
         self.assertAlmostEqual(float(ours["neighbours"]), 32, delta=3)
         self.assertEqual((peer["model"], peer["agent_steps"], peer["neighbours"]), ("flockers", "64001", "3.5"))
         self.assertEqual((failed["seconds"], failed["error"]), ("", "exited with 3"))
-        self.assertEqual([len(self.rows(name)) for name in ("strong", "size", "ablation")], [8, 16, 13])
+        self.assertEqual([len(self.rows(name)) for name in ("strong", "size", "ablation")], [12, 24, 13])
         self.assertTrue(all(0 < float(row["serial_percent"]) < 100 for row in self.rows("serial_share")))
-        self.assertEqual([float(row["krab_over_yardstick"]) > 0 for row in self.rows("rounds")], [True] * 4)
+        for suite in ("rounds", "contacts"):
+            self.assertEqual([float(row["ratio"]) > 0 for row in self.rows(suite)], [True] * 4)
+        self.assertEqual(len(self.rows("contacts_by_size")), 2)
         self.assertEqual([len(self.rows(name)) for name in ("rounds_serial_share", "rounds_by_size")], [2, 2])
         self.assertEqual(len(list(self.folder.glob("*.png"))), 5)
 

@@ -9,11 +9,11 @@ from .measure import Failure
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def build(packages: list[str], features: str = "") -> dict[str, Path]:
+def build(packages: list[str], features: str = "", workspace: Path = ROOT) -> dict[str, Path]:
     """Gives the path of each binary by its name, wherever cargo has put it."""
     command = ["cargo", "build", "--release", "--message-format=json-render-diagnostics"]
     command += [f"--package={package}" for package in packages] + [f"--features={features}"]
-    built = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, text=True, check=False)
+    built = subprocess.run(command, cwd=workspace, stdout=subprocess.PIPE, text=True, check=False)
     if built.returncode != 0:
         raise Failure("the build failed; cargo says why above")
     messages = map(json.loads, built.stdout.splitlines())

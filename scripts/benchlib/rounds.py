@@ -1,56 +1,32 @@
 """Agents that act one at a time: parallel rounds and plain ones, beside hand-written programs."""
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from math import isqrt
 from pathlib import Path
 from statistics import median
 
-from .measure import Failure, Process, Row, run_process
+from .measure import Row
+from .pairs import Command, compare, take_turns
 
 PROGRAMS = ["civilviolence", "opinions", "schelling"]
-YARDSTICKS = ["turns", "opinions"]
-
-
-@dataclass
-class Command:
-    program: Path
-    arguments: str
-    switches: dict[str, str] = field(default_factory=dict)
-
-    def __str__(self) -> str:
-        return " ".join([*map("=".join, self.switches.items()), self.program.name, self.arguments])
-
-
-def take_turns(commands: list[Command], repeats: int, timeout: int) -> list[list[Process]]:
-    """The runs of each command."""
-    runs = defaultdict(list)
-    for nth, command in list(enumerate(commands)) * repeats:
-        process = run_process([str(command.program), *command.arguments.split()], timeout, command.switches)
-        if process.error:
-            raise Failure(f"{command} {process.error}")
-        runs[nth].append(process)
-    return list(runs.values())
 
 
 def run(
-    ours: dict[str, Path], yardsticks: Path | None, repeats: int, shrink: int, timeout: int
+    ours: dict[str, Path], yardsticks: dict[str, Path], repeats: int, shrink: int, timeout: int
 ) -> Iterator[tuple[str, list[Row]]]:
     """Yields the tables `rounds`, `rounds_serial_share` and `rounds_by_size`."""
     dim, people = isqrt(1136**2 // shrink), 1_000_000 // shrink
     town, crowd, shuffled = f"2 0 {dim} 5", f"2 {people} 100 10", " --set schedule=shuffled"
-    folder = yardsticks or Path()
-    tiled_turns = Command(folder / "turns", town, {"TILE": str(min(64, dim // 2)), "SLICES": "4"})
-    plain_opinions = Command(folder / "opinions", f"1 {people} 0 10")
+    tiled_turns = Command(yardsticks["turns"], town, {"TILE": str(min(64, dim // 2)), "SLICES": "4"})
+    plain_opinions = Command(yardsticks["opinions"], f"1 {people} 0 10")
     pairs = [
         (Command(ours["civilviolence"], town), tiled_turns),
-        (Command(ours["civilviolence"], town + shuffled), Command(folder / "turns", f"1 0 {dim} 5")),
+        (Command(ours["civilviolence"], town + shuffled), Command(yardsticks["turns"], f"1 0 {dim} 5")),
         (Command(ours["opinions"], crowd), plain_opinions),
         (Command(ours["opinions"], crowd + shuffled), plain_opinions),
     ]
-    yield "rounds", [compare(own, other if yardsticks else None, repeats, timeout) for own, other in pairs]
+    yield "rounds", [compare(own, other, repeats, timeout) for own, other in pairs]
 
     rungs = [f"tiles_serial_share {town}", f"partners_serial_share {crowd}"]
     shares: list[Row] = []
@@ -70,16 +46,3 @@ def run(
         "rounds_by_size",
         [{"run": str(town), "ns_per_turn": cost, "over_smallest": cost / costs[0]} for town, cost in zip(towns, costs)],
     )
-
-
-def compare(own: Command, other: Command | None, repeats: int, timeout: int) -> Row:
-    runs = take_turns([own, other] if other else [own], repeats, timeout)
-    seconds = [median(process.seconds for process in processes) for processes in runs]
-    return {
-        "run": str(own),
-        "seconds": seconds[0],
-        "peak_mib": median(process.peak_mib for process in runs[0]),
-        "yardstick": str(other or ""),
-        "its_seconds": seconds[1] if other else None,
-        "krab_over_yardstick": seconds[0] / seconds[1] if other else None,
-    }

@@ -1,4 +1,4 @@
-//! What networks, neighbours, sparse grids, sleep, mail, events and scenes cost, on one thread.
+//! What networks, groups, neighbours, sparse grids, sleep, states, mail, events and scenes cost, on one thread.
 //!
 //! `cargo bench -p design-benches --bench parts`
 
@@ -14,7 +14,7 @@ fn main() {
     pool.expect("a thread can start").install(divan::main);
 }
 
-#[derive(Component)]
+#[derive(Component, Clone, Copy, PartialEq)]
 struct Tally(u64);
 
 #[derive(Kind)]
@@ -79,6 +79,97 @@ fn network_read(bencher: Bencher) {
         sim.setup("link", link(TEN_MILLION_EDGES[0])).phase("read", read);
     });
     steady(bencher, 20 * MILLION, sim);
+}
+
+/// Rows are sorted by place here, so that an id does not tell its row.
+#[bench(args = ["by id", "as members"], sample_count = 5, sample_size = 1)]
+fn neighbours_states(bencher: Bencher, how: &'static str) {
+    let read = move |mut all: Agents<Thing, &mut Tally>,
+                     places: Agents<Thing, &Cell>,
+                     links: Res<Network<Token>>| {
+        let by_id = how == "by id";
+        all.par_each(|me, tally| {
+            let mut meet = |place: Option<&Cell>, rng: &mut Stream| {
+                if place.is_some_and(|place| place.x < 500) {
+                    tally.0 += u64::from(rng.random_bool(0.1));
+                }
+            };
+            if by_id {
+                links.neighbours(me.id()).for_each(|(other, _)| meet(places.get(other), me.rng()));
+            } else {
+                links
+                    .neighbours_among(me.id(), &places)
+                    .for_each(|(other, _)| meet(places.get(other), me.rng()));
+            }
+        });
+    };
+    let sim = things(MILLION, 1000, move |sim| {
+        sim.network::<Token>("links", Direction::Undirected).bag_grid::<Thing>();
+        sim.setup("link", link(TEN_MILLION_EDGES[0])).phase("read", read);
+    });
+    steady(bencher, 20 * MILLION, sim);
+}
+
+/// All link to one agent and join one group, in random order and one at a time, and then leave again.
+#[bench(args = [30_000, 300_000], sample_count = 5, sample_size = 1)]
+fn hub(bencher: Bencher, count: usize) {
+    let change = |mut all: Agents<Thing>,
+                  mut links: ResMut<Network<Token>>,
+                  mut groups: ResMut<Groups<Token>>| {
+        let (hub, group) = (AgentId::new(0), groups.create(None::<AgentId>, Token(0)));
+        for id in all.sample(usize::MAX) {
+            links.link(id, hub, Token(0));
+            groups.join(id, group);
+        }
+        for id in all.sample(usize::MAX) {
+            links.unlink(id, hub);
+            groups.leave(id, group);
+        }
+    };
+    let sim = things(count, 1000, move |sim| {
+        sim.network::<Token>("links", Direction::Undirected)
+            .groups::<Token>("groups")
+            .phase("change", change);
+    });
+    steady(bencher, 4 * count, sim);
+}
+
+/// Those in a state are spread evenly among a million.
+#[bench(args = [0, 1000, 100_000])]
+fn in_a_state(bencher: Bencher, count: u64) {
+    let mark = move |mut all: Agents<Thing, &mut Tally>| {
+        all.par_each(|me, tally| {
+            tally.0 = u64::from(me.rng().random_bool(count as f64 / MILLION as f64))
+        });
+    };
+    let act = |mut all: Agents<Thing, (&mut Tally, &mut Cell)>| {
+        all.par_each_in(Tally(1), |_, (_, cell)| cell.x ^= 1)
+    };
+    steady(
+        bencher,
+        count as usize,
+        things(MILLION, 1000, move |sim| _ = sim.setup("mark", mark).phase("act", act)),
+    );
+}
+
+#[bench]
+fn count_a_million(bencher: Bencher) {
+    let count =
+        |all: Agents<Thing, &Cell>| _ = std::hint::black_box(all.count(|cell| cell.x < 500));
+    steady(bencher, MILLION, things(MILLION, 1000, move |sim| _ = sim.phase("count", count)));
+}
+
+/// In each step a thousand of a million are replaced, so that the list to draw from is made anew.
+#[bench(sample_count = 15)]
+fn random_agent_after_deaths(bencher: Bencher) {
+    let replace = |mut all: Agents<Thing>,
+                   everyone: Census<Thing>,
+                   mut spawner: Spawner,
+                   mut rng: ModelRng| {
+        (0..1000).filter_map(|_| everyone.random_agent(&mut rng)).for_each(|id| _ = all.kill(id));
+        spawner.spawn_n(1000, |_| Thing(Cell::new(0, 0), Tally(0)));
+    };
+    steady(bencher, 1000, things(MILLION, 1000, move |sim| _ = sim.phase("replace", replace)));
 }
 
 #[bench(args = [1000, 1_000_000])]
