@@ -20,12 +20,12 @@ pub trait AgentSource {
 impl<K: Kind, D: Fetch> AgentSource for Agents<'_, K, D> {
     const SEAL: Seal = Seal;
 
-    #[inline]
+    #[inline(always)]
     fn member(&self, id: AgentId) -> Option<Member> {
         self.find(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn prefetch(&self, id: AgentId) {
         self.prefetch_components(id);
     }
@@ -34,12 +34,12 @@ impl<K: Kind, D: Fetch> AgentSource for Agents<'_, K, D> {
 impl<K: Kind, C: Component> AgentSource for Past<'_, K, C> {
     const SEAL: Seal = Seal;
 
-    #[inline]
+    #[inline(always)]
     fn member(&self, id: AgentId) -> Option<Member> {
         self.find(id)
     }
 
-    #[inline]
+    #[inline(always)]
     fn prefetch(&self, id: AgentId) {
         self.prefetch_value(id);
     }
@@ -48,12 +48,12 @@ impl<K: Kind, C: Component> AgentSource for Past<'_, K, C> {
 impl<A: SceneAccess> AgentSource for Scene<'_, A> {
     const SEAL: Seal = Seal;
 
-    #[inline]
+    #[inline(always)]
     fn member(&self, id: AgentId) -> Option<Member> {
         self.find(id)
     }
 
     /// A scene does not know which components will be read.
-    #[inline]
+    #[inline(always)]
     fn prefetch(&self, _: AgentId) {}
 }

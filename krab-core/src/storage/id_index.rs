@@ -107,6 +107,27 @@ impl IdSlots {
     }
 }
 
+/// The part of a built index that finds an id in a few instructions. The default finds none.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct DirectIds<'w> {
+    first: u64,
+    /// How many ids from `first` on have the rows from 0 on.
+    in_order: u64,
+    slots: &'w [AtomicU32],
+}
+
+impl DirectIds<'_> {
+    /// The row of `id`. If it is `None`, ask [`Ids::find`].
+    #[inline(always)]
+    pub(crate) fn find(&self, id: AgentId) -> Option<usize> {
+        let offset = id.0.wrapping_sub(self.first);
+        if offset < self.in_order {
+            return Some(offset as usize);
+        }
+        (self.slots.get(usize::try_from(offset).ok()?)?.load(Relaxed) as usize).checked_sub(1)
+    }
+}
+
 /// The ids of one kind, dead or alive.
 #[derive(Clone, Copy)]
 pub(crate) struct Ids<'w> {
@@ -182,6 +203,19 @@ impl<'w> Ids<'w> {
         found.or_else(|| {
             Some(self.kind_table.staged_ids.binary_search(&id).ok()? + self.kind_table.row_count())
         })
+    }
+
+    pub(crate) fn direct(self) -> DirectIds<'w> {
+        let Some(IdTable { first: Some(first), is_in_order, slots }) =
+            self.kind_table.id_index.table.get()
+        else {
+            return DirectIds::default();
+        };
+        DirectIds {
+            first: *first,
+            in_order: if *is_in_order { self.kind_table.main_len() as u64 } else { 0 },
+            slots,
+        }
     }
 
     /// The id in row 0 of the main table, if the index is built and the ids count up from there.

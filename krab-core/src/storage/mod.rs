@@ -40,7 +40,7 @@ pub use self::id::{
     AgentId, GHOST_ROW, Lookup, Member, PLACEHOLDER, kind_of_member, member_from_parts,
     row_of_member,
 };
-pub(crate) use self::id_index::{Ids, Threads};
+pub(crate) use self::id_index::{DirectIds, Ids, Threads};
 pub(crate) use self::kind::Components;
 pub use self::kind::{Is, Kind};
 pub(crate) use self::kind_table::KindTable;

@@ -247,6 +247,7 @@ impl<'w, D: Fetch> Rows<'w, D> {
     }
 
     /// The agent in `row`, for changing it, if it is alive and has the components.
+    #[inline]
     pub(crate) fn get_mut(&mut self, row: usize) -> Option<D::Item<'_>> {
         let (columns, place, _) = self.living(row)?;
         self.note_writes(std::iter::once(row as u32));

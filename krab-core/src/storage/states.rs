@@ -105,9 +105,13 @@ impl StateSets {
         len: usize,
     ) {
         if self.are_used() {
-            lock(&self.sets)
-                .retain_mut(|set| !set.is_written_by(uses) || set.note(rows.clone(), len));
+            self.note_in_sets(uses, rows, len);
         }
+    }
+
+    #[inline(never)]
+    fn note_in_sets(&self, uses: &[Use], rows: impl Iterator<Item = u32> + Clone, len: usize) {
+        lock(&self.sets).retain_mut(|set| !set.is_written_by(uses) || set.note(rows.clone(), len));
     }
 
     /// Updates the set of the value that `is_wanted`, or has `make` create it.

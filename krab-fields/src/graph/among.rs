@@ -2,8 +2,8 @@
 
 use krab_core::{AgentId, AgentSource, Member};
 
-/// The processor cannot wait for more reads at once.
-const MAX_PREFETCHED: usize = 16;
+/// The processor would drop further requests.
+const MAX_PREFETCHED: usize = 32;
 
 /// Those `neighbours` that are among `agents`, as members.
 #[inline]

@@ -34,7 +34,7 @@ pub use self::upcoming::upcoming_after;
 use super::id_list::{IdList, KeptIdList};
 use crate::base::{Error, fail, short_name};
 use crate::lifecycle::{Population, PopulationResource};
-use crate::storage::{Fetch, Ids, Kind, ListUses, RowQuery, Rows, Threads};
+use crate::storage::{DirectIds, Fetch, Ids, Kind, ListUses, RowQuery, Rows, Threads};
 
 /// The living agents of kind `K`, with the components `D`. A phase asks for it as a parameter.
 ///
@@ -75,6 +75,8 @@ pub struct Agents<'w, K: Kind, D: Fetch = ()> {
     population: &'w Population,
     kind: usize,
     rows: Rows<'w, D>,
+    /// Empty until the phase has looked up an id, so that its first look-up is checked and noted.
+    direct_ids: DirectIds<'w>,
     last_uses: Arc<LastUses>,
     /// The ids that [`Census::random_agent`] draws from, listed at its first call.
     id_list: OnceLock<Arc<IdList>>,
@@ -92,14 +94,16 @@ struct LastUses {
 }
 
 impl LastUses {
-    fn prepare(&self, ids: Ids<'_>) {
-        if self.looks_up_ids.load(Relaxed) {
-            ids.index_in_parallel();
-        }
+    fn prepare<'w>(&self, ids: Ids<'w>) -> DirectIds<'w> {
         if self.draws_agents.load(Relaxed) {
             self.draws_agents.store(false, Relaxed);
             self.id_list.of_living(ids, Threads::All);
         }
+        if !self.looks_up_ids.load(Relaxed) {
+            return DirectIds::default();
+        }
+        ids.index_in_parallel();
+        ids.direct()
     }
 }
 
@@ -185,11 +189,12 @@ unsafe impl<K: Kind, D: Fetch + 'static> SystemParam for Agents<'_, K, D> {
         // SAFETY: `init_state` made the state for `D`, and `init_access` registered it.
         let (population, rows) = unsafe { state.rows(meta, world, tick) }?;
         let last_uses = state.last_uses.clone();
-        last_uses.prepare(rows.ids());
+        let direct_ids = last_uses.prepare(rows.ids());
         Ok(Agents {
             population,
             kind: state.kind,
             rows,
+            direct_ids,
             last_uses,
             id_list: OnceLock::new(),
             marker: PhantomData,

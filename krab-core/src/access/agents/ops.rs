@@ -160,13 +160,14 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     }
 
     /// A handle to the agent, by which later look-ups need no search; `None` as for [`get`](Self::get).
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, agent: impl Lookup) -> Option<Member> {
         let row = self.row_of(agent)?;
         self.rows.get(row).map(|_| self.rows.member(agent.agent_id(), row as u32))
     }
 
     /// Like [`get`](Self::get), for changing the components.
+    #[inline]
     pub fn get_mut(&mut self, agent: impl Lookup) -> Option<D::Item<'_>> {
         let row = self.row_to_change(agent)?;
         self.rows.get_mut(row)
@@ -192,21 +193,24 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         self.row_of(agent).is_some_and(|row| self.rows.is_asleep(row))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(in crate::access) fn prefetch_components(&self, id: AgentId) {
-        self.row_of(id).inspect(|&row| self.rows.prefetch_components(row));
+        self.direct_ids.find(id).inspect(|&row| self.rows.prefetch_components(row));
     }
 
+    #[inline]
     fn row_to_change(&self, agent: impl Lookup) -> Option<usize> {
         self.population.context.require_phase();
         self.population.context.ranks().require_single_process(
             "`get_mut`, `kill`, `sleep` or `wake` outside a pass",
             "do it in a pass",
         );
-        self.row_of(agent).inspect(|&row| self.rows.ids().require_in(row, agent.agent_id()))
+        let row = self.row_of(agent)?;
+        agent.as_member().inspect(|member| self.rows.ids().require_in(row, member.id));
+        Some(row)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn row_of(&self, agent: impl Lookup) -> Option<usize> {
         if let Some(member) = agent.as_member() {
             if member.row > MAX_ROWS {
@@ -217,6 +221,11 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
             }
             return (member.kind as usize == self.kind).then_some(member.row as usize);
         }
+        self.direct_ids.find(agent.agent_id()).or_else(|| self.search(agent.agent_id()))
+    }
+
+    #[inline(never)]
+    fn search(&self, id: AgentId) -> Option<usize> {
         self.population
             .context
             .ranks()
@@ -224,6 +233,6 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
         if !self.last_uses.looks_up_ids.load(Relaxed) {
             self.last_uses.looks_up_ids.store(true, Relaxed);
         }
-        self.rows.ids().find(agent.agent_id())
+        self.rows.ids().find(id)
     }
 }

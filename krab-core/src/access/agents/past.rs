@@ -68,7 +68,7 @@ impl<K: Kind, C: Component> Past<'_, K, C> {
 
     #[inline]
     pub(in crate::access) fn prefetch_value(&self, id: AgentId) {
-        self.agents.row_of(id).inspect(|&row| prefetch(&self.buffer.by_row, row));
+        self.agents.direct_ids.find(id).inspect(|&row| prefetch(&self.buffer.by_row, row));
     }
 }
 

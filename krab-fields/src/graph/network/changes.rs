@@ -133,8 +133,8 @@ impl<E: Data + Clone> Network<E> {
     /// Fails the phase unless `more` edges fit in memory.
     #[inline]
     pub(super) fn reserve(&mut self, more: usize) {
-        // An edge is in two lists, and each list may have up to half its capacity unused.
-        let (count, bytes) = (self.edge_count.saturating_add(more), 3 * size_of::<End<E>>() + 8);
+        // An edge is in two lists, which have room to spare. While many are added, it is also in two lists that wait.
+        let (count, bytes) = (self.edge_count.saturating_add(more), 5 * size_of::<End<E>>() + 8);
         self.reservation.cover(self.context.memory(), count, bytes, "edges of a network");
     }
 

@@ -156,7 +156,10 @@ impl<E: Data + Clone + Default> Network<E> {
         if is_directed {
             self.link_all(in_order().zip(ends).filter_map(edge));
         } else {
-            self.link_all(ends.as_chunks().0.iter().filter_map(|&[from, to]| edge((from, to))));
+            let mut ends = ends.into_iter();
+            self.link_all(
+                std::iter::from_fn(move || ends.next().zip(ends.next())).filter_map(edge),
+            );
         }
     }
 
@@ -188,9 +191,8 @@ impl<E: Data + Clone + Default> Network<E> {
             }
             ends.extend(targets.iter().flat_map(|&target| [agent, target]));
         }
-        self.link_all(
-            ends[known..].as_chunks().0.iter().map(|&[from, to]| (from, to, E::default())),
-        );
+        let mut ends = ends.into_iter().skip(known);
+        self.link_all(std::iter::from_fn(move || Some((ends.next()?, ends.next()?, E::default()))));
     }
 }
 
