@@ -50,6 +50,36 @@ fn parallel_rounds_take_the_same_order() {
     assert_eq!(hashes, ["6d900f56e498c233", "55bcac36b6a78558"]);
 }
 
+#[test]
+fn so_do_the_generators_by_block_and_by_degree_and_the_draws_of_events() {
+    #[derive(Kind)]
+    struct Node;
+
+    #[derive(Data, Clone, Default)]
+    struct Tie;
+
+    let link = |mut nodes: Agents<Node>, mut ties: ResMut<Network<Tie>>, mut rng: ModelRng| {
+        let ids = nodes.ids();
+        ties.generate_blocks(
+            &[&ids[..1000], &ids[1000..]],
+            &[[0.03, 0.001], [0.001, 0.002]],
+            &mut rng,
+        );
+        ties.generate_mixing(&[&ids[..10], &ids[10..]], &[[2.0, 5.0], [0.1, 1.0]], &mut rng);
+        ties.generate_with_degrees(&ids, &[3; 3000], &mut rng);
+        nodes.par_each(|me, ()| _ = me.schedule(When::at(0.5).every(0.5), Tie));
+    };
+    let add = |event: Event<Tie>, mut ties: ResMut<Network<Tie>>, mut rng: EventRng| {
+        ties.link(event.agent(), AgentId::new(rng.random_range(0..3000)), Tie);
+    };
+    let model = Model::new("ties", move |sim, _: &NoParams| {
+        sim.agents::<Node>("nodes").network::<Tie>("ties", Direction::Undirected).event("add", add);
+        sim.setup("populate", |mut spawner: Spawner| spawner.spawn_n(3000, |_| Node))
+            .setup("link", link);
+    });
+    assert_eq!([hash(model), hash(outbreak::model())], ["aa442c56d250fa5a", "7ffafee8f6f945be"]);
+}
+
 /// Its draws go through the platform's `ln` and `exp`.
 #[test]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
