@@ -54,7 +54,7 @@ impl Town {
         if me.sentence > 0 {
             return me.sentence -= 1;
         }
-        let (me, dim) = (*me, self.dim as i32);
+        let dim = self.dim as i32;
         let (x, y) = (here as i32 % dim, here as i32 / dim);
         let wrap = |at: i32| {
             if at < 0 {
@@ -66,17 +66,18 @@ impl Town {
             }
         };
         // Each cell is written to both lists, and stays in one only if that list's count goes up.
-        let (mut empty, mut active, mut counts) = ([0; SEEN], [0; SEEN], [0; 5]);
+        let (mut empty, mut active) = ([0; SEEN], [0; SEEN]);
+        let (mut empty_count, mut cops, mut rebels) = (0, 0, 0);
         for dy in -VISION..=VISION {
             for dx in dy.abs() - VISION..=VISION - dy.abs() {
                 let cell = (wrap(y + dy) * dim + wrap(x + dx)) as usize;
                 let seen = if cell == here { QUIET } else { self.states[cell].load(Relaxed) };
-                (empty[counts[EMPTY as usize]], active[counts[ACTIVE as usize]]) =
-                    (cell as u32, cell as u32);
-                counts[seen as usize] += 1;
+                (empty[empty_count], active[rebels]) = (cell as u32, cell as u32);
+                empty_count += usize::from(seen == EMPTY);
+                cops += usize::from(seen == COP);
+                rebels += usize::from(seen == ACTIVE);
             }
         }
-        let [empty_count, cops, _, rebels, _] = counts;
         let draw = |nth: u64, bound: usize| below(mix(mix(key, nth), me.id.into()), bound);
         if state != COP {
             let risk = 1.0 - (-2.3 * (cops as f32 / (rebels + 1) as f32).round_ties_even()).exp();
@@ -89,7 +90,7 @@ impl Town {
         let to = if empty_count > 0 { empty[draw(3, empty_count)] as usize } else { here };
         self.states[here].store(EMPTY, Relaxed);
         self.states[to].store(state, Relaxed);
-        *person(to) = me;
+        *person(to) = *person(here);
     }
 
     /// The turns of the agents in a rectangle, which is moved by `shift`, in order of ticket.
