@@ -3,7 +3,7 @@
 use bevy_ecs::resource::Resource;
 use krab_core::plugin::errors::short_name;
 use krab_core::plugin::space::{Seal, declared};
-use krab_core::{Builder, Carried, Data, Kind, Kinds};
+use krab_core::{Builder, Carried, Data, Kind, Kinds, Size};
 
 use crate::base::{Edges, Float, misuse};
 use crate::continuous::{Point, Position, Region, declare_space};
@@ -72,7 +72,7 @@ impl Fields for Builder {
     const SEAL: Seal = Seal;
 
     fn grid(&mut self, edges: Edges) -> &mut Self {
-        let size = self.size();
+        let size = run_size(self);
         self.constant(Grid::new(size.width, size.height, edges))
     }
 
@@ -103,7 +103,7 @@ impl Fields for Builder {
     }
 
     fn region<P: Position>(&mut self, edges: Edges) -> &mut Self {
-        let size = self.size();
+        let size = run_size(self);
         let corner = P::from_fn(|axis| Float::from_f64([size.width, size.height][axis % 2].into()));
         self.constant(Region::new(P::from_fn(|_| Float::ZERO), corner, edges))
     }
@@ -137,4 +137,9 @@ fn geometry<G: Resource + Copy>(builder: &Builder, method: &str) -> G {
             short_name::<G>()
         ))
     })
+}
+
+/// Not [`Builder::size`], which counts as the model reading NUM_AGENTS.
+fn run_size(builder: &Builder) -> Size {
+    *declared(builder).expect("every model has one")
 }

@@ -5,7 +5,7 @@
 //!
 //! The source is laid out as follows:
 //!
-//! - `base`: errors, crash-safe files and checksums, which all other folders use.
+//! - `base`: errors, the ownership of outputs, and checksums, which all other folders use.
 //! - `layout`: maps a model's types to the columns of a table.
 //! - `read`: parses tables, rasters, edge lists and parameter files.
 //! - `write`: writes tables and rasters, as CSV, Parquet or columns in memory.
@@ -28,6 +28,6 @@ mod record;
 mod write;
 
 pub use self::inputs::Inputs;
-pub use self::read::{Rows, read_matrix, read_params, read_table};
+pub use self::read::{EdgeFormat, Rows, read_matrix, read_params, read_table};
 pub use self::record::{Outputs, Recording};
 pub use self::write::{ColumnValues, Format, MemoryTable};

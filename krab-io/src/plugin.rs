@@ -12,7 +12,7 @@ pub mod provenance {
 
 /// Running any model with its tables and checkpoints.
 pub mod runs {
-    pub use crate::record::RecordedRun;
+    pub use crate::record::{PreparedRun, RecordedRun};
 }
 
 /// Reading and writing tables of any columns.
@@ -23,9 +23,9 @@ pub mod tables {
     pub use crate::write::{AtomicTable, FirstNumbers, first_row_as_text};
 }
 
-/// Files that appear whole or not at all, and folders that one run writes to at a time.
+/// Folders and files that one run writes to at a time.
 pub mod files {
-    pub use crate::base::{Replacement, is_same_file, lock_folder, remove, replace};
+    pub use crate::base::{Claim, OwnedFile, is_same_file};
 }
 
 /// Plots as SVG.

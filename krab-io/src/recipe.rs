@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
 use crate::base::{Fingerprint, serialize_params};
+use crate::read::EdgeFormat;
 
 /// Everything that decides a run's result, apart from the model's code. `run.json` and checkpoints
 /// hold it.
@@ -34,14 +35,17 @@ pub struct Recipe {
 /// A file that a run starts from.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct InputFile {
-    /// The option that names it: `init`, `layer` or `network`.
+    /// The option that names it: `init`, `layer`, `network` or `groups`.
     pub option: String,
-    /// The kind, layer or network that it fills.
+    /// The kind, layer, network or groups that it fills.
     pub name: String,
     /// Its path, as it was given.
     pub path: String,
     pub(crate) bytes: u64,
     pub(crate) crc32: u32,
+    /// What was stated about an edge list.
+    #[serde(default, skip_serializing_if = "EdgeFormat::is_default")]
+    pub format: EdgeFormat,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -83,10 +87,16 @@ impl Recipe {
             .params
             .iter()
             .map(|(name, value)| ["--set".to_owned(), format!("{name}={}", param_text(value))]);
-        let inputs = self
-            .inputs
-            .iter()
-            .map(|one| [format!("--{}", one.option), format!("{}={}", one.name, one.path)]);
+        let inputs = self.inputs.iter().flat_map(|one| {
+            let EdgeFormat { delimiter, columns } = one.format.clone();
+            let stated = [("delimiter", delimiter.map(String::from)), ("columns", columns)];
+            let stated = stated
+                .into_iter()
+                .filter_map(|(name, value)| Some([format!("--edge-{name}"), value?]));
+            [[format!("--{}", one.option), format!("{}={}", one.name, one.path)]]
+                .into_iter()
+                .chain(stated)
+        });
         sizes.split(' ').map(str::to_owned).chain(params.chain(inputs).flatten()).collect()
     }
 }

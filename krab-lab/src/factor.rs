@@ -63,6 +63,9 @@ pub(super) fn with_values(
             _ => settings.steps = size,
         }
     }
+    if factors.iter().any(|factor| factor.is_size && factor.name == "agents") {
+        varied.expect_agents_to_be_read();
+    }
     Ok(varied)
 }
 
@@ -90,8 +93,9 @@ fn size(
         (_, limits) => {
             let (_, least, most) = limits.expect("it is a size");
             Err(input_error(format!(
-                "`{name}` cannot be `{}`; give a whole number from {least} to {most}",
-                excerpt(text)
+                "`{name}` cannot be `{}`; give a whole number from {least} to {most}{}",
+                excerpt(text),
+                factor.shape.hidden_limit(text)
             )))
         }
     }

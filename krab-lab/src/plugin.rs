@@ -6,6 +6,7 @@ use std::sync::Arc;
 use krab_core::plugin::ranks::Communicator;
 
 use crate::experiment::Experiment;
+pub use crate::study::MAX_RUNS;
 
 /// Shares the runs of `experiment` among the ranks of `communicator`. Every rank must start the
 /// experiment, and only rank 0 gets results.

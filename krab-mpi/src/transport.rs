@@ -8,6 +8,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use krab_core::plugin::ranks::Transport;
+use krab_core::plugin::state::Hasher;
 use krab_core::plugin::tasks::lock;
 use mpi::Tag;
 use mpi::point_to_point::MatchedReceiveVec;
@@ -33,6 +34,7 @@ const SLEEP_TIME: Duration = Duration::from_micros(200);
 
 pub(crate) struct MpiTransport {
     ranks_on_host: usize,
+    ranks_on_cores: usize,
     /// Messages that arrived while this rank was sending, each with its sender. A thread holds this
     /// lock while it calls MPI.
     inbox: Mutex<VecDeque<(usize, Vec<u8>)>>,
@@ -62,9 +64,19 @@ fn next_message() -> Option<(usize, Vec<u8>)> {
     Some((status.source_rank() as usize, message))
 }
 
+/// The cores that this process is bound to, where the system tells.
+fn allowed_cores() -> Option<String> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    status.lines().find(|line| line.starts_with("Cpus_allowed_list")).map(str::to_owned)
+}
+
 impl MpiTransport {
     pub(crate) fn new() -> Self {
-        Self { ranks_on_host: world().split_shared(0).size() as usize, inbox: Mutex::default() }
+        let (host, own_cores) = (world().split_shared(0), Hasher::of(0, &allowed_cores()));
+        let mut all_cores = vec![0; host.size() as usize];
+        host.all_gather_into(&own_cores, &mut all_cores[..]);
+        let ranks_on_cores = all_cores.iter().filter(|&&cores| cores == own_cores).count();
+        Self { ranks_on_host: all_cores.len(), ranks_on_cores, inbox: Mutex::default() }
     }
 }
 
@@ -79,6 +91,10 @@ impl Transport for MpiTransport {
 
     fn ranks_on_host(&self) -> usize {
         self.ranks_on_host
+    }
+
+    fn ranks_on_cores(&self) -> usize {
+        self.ranks_on_cores
     }
 
     fn exchange(&self, mut outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>> {

@@ -84,8 +84,8 @@ pub mod spaces {
 /// Tables, rasters, edge lists, parameter files and checkpoints, from code.
 pub mod files {
     pub use krab_io::{
-        ColumnValues, Format, Inputs, MemoryTable, Outputs, Recording, Rows, read_matrix,
-        read_params, read_table,
+        ColumnValues, EdgeFormat, Format, Inputs, MemoryTable, Outputs, Recording, Rows,
+        read_matrix, read_params, read_table,
     };
 }
 

@@ -28,6 +28,8 @@ enum Fault {
     Panics,
     Explodes,
     DependsOnRows,
+    NeedsTies,
+    IgnoresAgents,
 }
 
 #[derive(Kind)]
@@ -42,9 +44,15 @@ fn build(sim: &mut Builder, params: &Params) {
         .agents::<Walker>("walkers")
         .bag_grid::<Walker>()
         .layer::<Footprints>("footprints");
-    sim.setup("populate", |mut spawner: Spawner, size: Res<Size>, grid: Res<Grid>| {
-        spawner.spawn_n(size.agents, |me| Walker(grid.random_cell(me.rng())));
-    });
+    if params.fault != Fault::IgnoresAgents {
+        sim.setup("populate", |mut spawner: Spawner, size: Res<Size>, grid: Res<Grid>| {
+            spawner.spawn_n(size.agents, |me| Walker(grid.random_cell(me.rng())));
+        });
+    }
+    if params.fault == Fault::NeedsTies {
+        sim.network::<()>("ties", Direction::Undirected).require_input("ties");
+        sim.metric("ties", |ties: Res<Network<()>>| ties.edge_count());
+    }
     sim.phase("wander", wander).phase("tread", tread).phase("misbehave", misbehave).every(3);
     if params.fault == Fault::DependsOnRows {
         let line_up = |mut cells: Query<&mut Cell>| {

@@ -4,9 +4,8 @@ use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
-
 use super::error::{Error, ErrorKind, fail};
+use super::free_memory::free_memory;
 
 const MIB: u64 = 1 << 20;
 
@@ -23,9 +22,8 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// Without a `limit`, the budget is the machine's free memory when it is first needed, divided
-    /// by `processes_on_host`.
-    pub(crate) fn new(limit: Option<u64>, processes_on_host: u64) -> Self {
+    /// Without a `limit`, the budget is the [`free_memory`] when it is first needed.
+    pub fn new(limit: Option<u64>, processes_on_host: u64) -> Self {
         Self {
             limit: limit.map_or_else(OnceLock::new, OnceLock::from),
             claimed: AtomicU64::new(0),
@@ -64,7 +62,7 @@ impl Memory {
     }
 
     fn limit(&self) -> u64 {
-        *self.limit.get_or_init(|| free_memory().unwrap_or(u64::MAX) / self.processes_on_host)
+        *self.limit.get_or_init(|| free_memory(self.processes_on_host))
     }
 }
 
@@ -99,37 +97,6 @@ impl Reservation {
         claim.unwrap_or_else(|error| fail(error));
         self.count = with_headroom;
     }
-}
-
-/// The bytes that a run may use: 15/16 of the least that the machine, the control group (a
-/// container, a Slurm job) and `ulimit` allow.
-pub fn free_memory() -> Option<u64> {
-    let mut system = System::new().ok()?;
-    system.refresh_memory();
-    let pid = sysinfo::get_current_pid().ok()?;
-    let memory_only = ProcessRefreshKind::nothing().with_memory().without_tasks();
-    let _ = system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, memory_only);
-    let process = system.process(pid);
-    let machine = Some(system.available_memory()).filter(|&bytes| bytes > 0);
-    let group = process.and_then(|process| process.cgroup_limits());
-    let group = group.map(|group| group.total_memory.saturating_sub(group.rss));
-    let addresses = free_address_space(process.map_or(0, |process| process.virtual_memory()));
-    let least = [machine, group, addresses].into_iter().flatten().min()?;
-    Some(least - least / 16)
-}
-
-#[cfg(target_os = "linux")]
-fn free_address_space(in_use: u64) -> Option<u64> {
-    let limit = |resource: rlimit::Resource| resource.get_soft().ok();
-    let least = limit(rlimit::Resource::AS)?.min(limit(rlimit::Resource::DATA)?);
-    // glibc reserves 64 MiB for each thread, and a table that doubles reserves twice what it fills.
-    let arenas = rayon::current_num_threads() as u64 * 64 * MIB;
-    Some(least.saturating_sub(in_use + arenas) / 2)
-}
-
-#[cfg(not(target_os = "linux"))]
-fn free_address_space(_in_use: u64) -> Option<u64> {
-    None
 }
 
 fn format_bytes(bytes: u64) -> String {

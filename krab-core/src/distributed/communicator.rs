@@ -22,8 +22,12 @@ pub trait Transport: Send + Sync {
     fn rank(&self) -> usize;
     /// How many ranks there are.
     fn ranks(&self) -> usize;
-    /// How many ranks share this rank's cores and memory, itself included.
+    /// How many ranks share this rank's memory, itself included.
     fn ranks_on_host(&self) -> usize;
+    /// How many of those run on the same cores. There are fewer if a launcher has bound each to its own.
+    fn ranks_on_cores(&self) -> usize {
+        self.ranks_on_host()
+    }
     /// Sends `outgoing[r]` to rank `r`, and waits for the bytes that each rank sends to this one.
     /// All ranks must call it equally often.
     fn exchange(&self, outgoing: Vec<Vec<u8>>) -> Vec<Vec<u8>>;

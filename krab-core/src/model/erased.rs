@@ -56,12 +56,22 @@ pub(super) struct Definition {
     attachment: Option<Arc<dyn Any + Send + Sync>>,
     /// The ranks that it is split over.
     communicator: Option<Arc<Communicator>>,
+    /// Whether to warn if the model cannot be reading NUM_AGENTS.
+    expects_agents_read: bool,
 }
 
 impl Definition {
     pub(super) fn new(name: &str, declare: Arc<Declare>) -> Self {
         let (name, build_id) = (name.to_owned(), BuildId::ThisProgram);
-        Self { name, declare, build_id, initial_state: None, attachment: None, communicator: None }
+        Self {
+            name,
+            declare,
+            build_id,
+            initial_state: None,
+            attachment: None,
+            communicator: None,
+            expects_agents_read: false,
+        }
     }
 }
 
@@ -127,6 +137,18 @@ impl AnyModel {
         self.definition.communicator = (communicator.ranks() > 1).then_some(communicator);
     }
 
+    /// Says that the user has chosen NUM_AGENTS, so that a model which never reads it gets a warning.
+    pub fn expect_agents_to_be_read(&mut self) {
+        self.definition.expects_agents_read = true;
+    }
+
+    /// A fresh memory budget of the size that a run of this model gets.
+    pub fn memory_budget(&self) -> Memory {
+        let processes =
+            self.definition.communicator.as_ref().map_or(1, |all| all.transport().ranks_on_host());
+        Memory::new(self.settings.memory_limit, processes as u64)
+    }
+
     /// Checks the settings, declares the model and runs its set-up.
     pub fn build(&self) -> Result<Simulation, Error> {
         self.build_watched(false, &mut |_, _| Ok(()))
@@ -145,6 +167,7 @@ impl AnyModel {
     /// The name of each of its metrics, and whether its values are whole numbers.
     pub fn metric_columns(&self) -> Result<Vec<(String, bool)>, Error> {
         self.declare(|builder, _| {
+            self.check_required_inputs(&builder)?;
             Ok(builder.metrics.into_iter().map(|(name, is_whole, _)| (name, is_whole)).collect())
         })
     }
@@ -156,8 +179,14 @@ impl AnyModel {
     ) -> Result<Simulation, Error> {
         let initial_state = self.definition.initial_state.as_deref();
         self.declare(|builder, pool| {
+            self.check_required_inputs(&builder)?;
             Simulation::new(builder, pool, shuffles_rows, initial_state, watcher)
         })
+    }
+
+    fn check_required_inputs(&self, builder: &Builder) -> Result<(), Error> {
+        let initial_state = self.definition.initial_state.as_deref();
+        builder.check_required_inputs(|table| initial_state.is_some_and(|state| state.fills(table)))
     }
 
     /// Checks the settings and declares the model. Then calls `then` inside the model's pool.
@@ -172,14 +201,12 @@ impl AnyModel {
     }
 
     fn run_build_function(&self, size: Size) -> Result<Builder, Error> {
-        let (Settings { seed, memory_limit, vector_width, params, .. }, communicator) =
+        let (Settings { seed, vector_width, params, .. }, communicator) =
             (&self.settings, self.definition.communicator.clone());
-        let processes_on_host =
-            communicator.as_ref().map_or(1, |all| all.transport().ranks_on_host());
         let ranks = Ranks::new(communicator.map(|all| all as Arc<dyn Distribution>));
-        let context =
-            Context::new(*seed, Memory::new(*memory_limit, processes_on_host as u64), ranks);
+        let context = Context::new(*seed, self.memory_budget(), ranks);
         let mut builder = Builder::new(context, size);
+        *builder.may_ignore_agents.get_mut() = self.definition.expects_agents_read;
         catch(|| {
             params.declare(&mut builder);
             builder.constant(*vector_width);

@@ -68,4 +68,16 @@ impl Steps {
     pub(crate) fn include(&self, step: u64) -> bool {
         step.is_multiple_of(self.every) && self.window.contains(&step)
     }
+
+    /// Whether no step of any run is among them.
+    pub(crate) fn is_empty(&self) -> bool {
+        let start = match self.window.0 {
+            Bound::Included(step) => Some(step.max(1)),
+            Bound::Excluded(step) => step.checked_add(1),
+            Bound::Unbounded => Some(1),
+        };
+        !start
+            .and_then(|step| step.checked_next_multiple_of(self.every))
+            .is_some_and(|first| self.include(first))
+    }
 }

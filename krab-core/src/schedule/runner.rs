@@ -64,7 +64,7 @@ impl<Out> SystemRunner<Out> {
             Err(RunSystemError::Skipped(_)) => Ok(None),
             Err(RunSystemError::Failed(cause)) => Err(match cause.downcast_ref() {
                 Some(SystemParamValidationError { param, message, .. }) => {
-                    undeclared(param, &message.to_lowercase())
+                    undeclared(param, &message.to_lowercase(), world)
                 }
                 None => Error::model(cause.to_string().trim_end()),
             }),

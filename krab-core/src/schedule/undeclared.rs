@@ -1,6 +1,9 @@
 //! The error for a model that asks for something it has not declared, with the call that would
 //! declare it.
 
+use bevy_ecs::world::World;
+
+use crate::access::SceneState;
 use crate::base::Error;
 
 /// The declaration behind each of the framework's parameters. `$` stands for its type arguments.
@@ -24,7 +27,7 @@ const ANY_OTHER: &str =
     "sim.resource(\"name\", value)` or, if it never changes, `sim.constant(value)";
 
 /// The error for a parameter that bevy could not find, given its type's name in full.
-pub(crate) fn undeclared(param: &str, cause: &str) -> Error {
+pub(crate) fn undeclared(param: &str, cause: &str, world: &World) -> Error {
     let param = param.replace("'_, ", "").replace("<'_>", "");
     let resource = between_brackets(&param).filter(|(outer, _)| outer.starts_with("bevy_ecs::"));
     let resource =
@@ -33,6 +36,11 @@ pub(crate) fn undeclared(param: &str, cause: &str) -> Error {
     let wanted = disqualified::ShortName(path).to_string();
     let (name, arguments) = between_brackets(&wanted).unwrap_or((&wanted, ""));
     let known = DECLARATIONS.iter().find(|known| path.starts_with("krab_") && known.0 == name);
+    let scenes =
+        world.get_resource::<SceneState>().filter(|_| known.is_some() && name == "Occupancy");
+    if let Some(error) = scenes.and_then(|state| state.indexes.misspelt_occupancy(arguments)) {
+        return error;
+    }
     let declaration = match (known, resource) {
         (Some((_, call)), _) => call.replace('$', arguments),
         (None, Some(_)) => ANY_OTHER.to_owned(),

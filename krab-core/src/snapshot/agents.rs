@@ -30,6 +30,10 @@ impl TableAdapter for KindAdapter {
         }
     }
 
+    fn is_kind(&self) -> bool {
+        true
+    }
+
     /// Saving happens between steps, when no row is dead.
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
         let Population { store, context, .. } = Population::of(world);

@@ -99,6 +99,11 @@ pub(crate) trait TableAdapter: Send + Sync {
     fn save(&self, world: &World, sink: &mut Sink<'_>);
     fn load(&self, world: &mut World, attributes: &Attributes, blocks: &mut Blocks<'_>);
 
+    /// Whether its rows are agents.
+    fn is_kind(&self) -> bool {
+        false
+    }
+
     /// The resource that holds the table, if that is a [`State`].
     fn resource_id(&self, _world: &World) -> Option<ComponentId> {
         None

@@ -208,5 +208,11 @@ impl CheckedMember {
 #[cold]
 pub(crate) fn fail_missing_component(id: AgentId, component: fn() -> String) -> ! {
     let name = component();
-    fail(Error::model(format!("agent {id} has no `{name}`; use `get` for one that may have none")))
+    let remedy = match name.strip_suffix("<f64>") {
+        Some(bare) => format!(
+            "a bare number such as `1.0` is an `f64`, so if the agent has a `{bare}<f32>`, write `{bare}::<f32>::new`"
+        ),
+        None => "add it to the kind's struct, or use `get` for one that may have none".to_owned(),
+    };
+    fail(Error::model(format!("agent {id} has no `{name}`; {remedy}")))
 }

@@ -3,6 +3,7 @@
 use bevy_ecs::world::World;
 
 use super::component::Component;
+use super::id::AgentId;
 use super::kind_table::KindTable;
 use crate::encoding::Block;
 
@@ -32,6 +33,11 @@ pub trait Place: Component {
 
     /// Checks the position of an agent that is loaded from a file.
     fn check(&self, world: &World) -> Result<(), Misplaced>;
+
+    /// Whether all `places` pass [`check`](Self::check). Override it to look the space up only once.
+    fn are_inside(places: &[Self], world: &World) -> bool {
+        places.iter().all(|place| place.check(world).is_ok())
+    }
 }
 
 /// Why a position is not in its space.
@@ -56,6 +62,8 @@ pub struct Placement {
     pub first_misplaced: fn(&Block, usize, &World) -> Option<(usize, Misplaced)>,
     /// The coordinates of each agent in a chunk of a kind's rows.
     pub(crate) coordinates: fn(&World, &KindTable, usize) -> Vec<Coordinates>,
+    /// The least id in a chunk whose position fails [`Place::check`], and that position as text.
+    pub(crate) oldest_outside: fn(&World, &KindTable, usize) -> Option<(AgentId, String)>,
 }
 
 impl Placement {
@@ -72,6 +80,20 @@ impl Placement {
             coordinates: |world, kind_table, chunk| {
                 let places = kind_table.chunk_of::<P>(world, chunk);
                 places.iter().map(|place| place.coordinates(world)).collect()
+            },
+            oldest_outside: |world, kind_table, chunk| {
+                let places = kind_table.chunk_of::<P>(world, chunk);
+                if P::are_inside(places, world) {
+                    return None;
+                }
+                let agents = kind_table.ids(world).in_chunk(chunk).iter().zip(places);
+                let (&id, place) =
+                    agents.filter(|one| one.1.check(world).is_err()).min_by_key(|one| one.0)?;
+                let [x, y, z] = place.coordinates(world);
+                Some((
+                    id,
+                    if z == 0.0 { format!("({x}, {y})") } else { format!("({x}, {y}, {z})") },
+                ))
             },
         }
     }

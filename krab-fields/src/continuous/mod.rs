@@ -7,6 +7,7 @@
 mod bins;
 mod buckets;
 mod halo;
+mod kd_tree;
 mod kernel;
 mod lanes;
 mod live;

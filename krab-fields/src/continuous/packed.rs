@@ -16,6 +16,7 @@ use rayon::prelude::*;
 
 use super::bins::Bins;
 use super::halo::{BinsInUse, HaloExtent};
+use super::kd_tree::LazyKdTree;
 use super::lanes::LANES;
 use super::point::{Point, Position};
 use super::query::Geometry;
@@ -59,6 +60,7 @@ pub(super) struct PackedAgents<Ks, C, P: Position = Point> {
     /// Where each bucket starts among the entries.
     starts: Vec<u32>,
     sorter: Sorter<u32>,
+    pub(super) kd_tree: LazyKdTree<P>,
 }
 
 /// The parts of the arrays that belong to a range of partitions.
@@ -95,6 +97,7 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
             bucket_shift: 0,
             starts: Vec::new(),
             sorter: Sorter::default(),
+            kd_tree: LazyKdTree::new(),
         }
     }
 
@@ -102,7 +105,7 @@ impl<Ks: Kinds, C: Carried, P: Position> PackedAgents<Ks, C, P> {
     /// within each partition.
     pub(super) fn rebuild(&mut self, agents: &JoinedRows<'_, Ks, (&P, C::Source)>, ranks: &Ranks) {
         let (Geometry { region, bins, .. }, row_count) = (self.geometry, agents.row_count());
-        self.numbering = agents.numbering();
+        (self.numbering, self.kd_tree) = (agents.numbering(), LazyKdTree::new());
         // Ghosts are numbered after this rank's own rows.
         let mut ghosts = Vec::new();
         self.halo_extent = HaloExtent::new(&self.geometry, ranks);

@@ -35,6 +35,11 @@ macro_rules! place {
                 coordinates(*self)
             }
 
+            fn are_inside(points: &[Self], world: &World) -> bool {
+                let region = world.get_resource::<Region<Self>>();
+                region.is_none_or(|region| points.iter().all(|&point| region.contains(point)))
+            }
+
             fn check(&self, world: &World) -> Result<(), Misplaced> {
                 world.get_resource().map_or(Ok(()), |region| check(region, *self))
             }

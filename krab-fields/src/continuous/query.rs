@@ -105,10 +105,17 @@ impl<P: Position> Geometry<P> {
         loop {
             length = if length < 2.0 * longest { length } else { f64::INFINITY };
             found.clear();
-            found.extend(
-                within(self.radius(Float::from_f64(length)))
-                    .filter(|one| Some(one.id()) != excluded),
-            );
+            let mut on_the_spot = 0;
+            for one in within(self.radius(Float::from_f64(length)))
+                .filter(|one| Some(one.id()) != excluded)
+            {
+                on_the_spot += usize::from(P::length_squared(one.offset) == Float::ZERO);
+                found.push(one);
+                // Agents on one spot come in order of id, so no later one can be among the nearest.
+                if on_the_spot == k {
+                    break;
+                }
+            }
             if found.len() >= k || length.is_infinite() {
                 break;
             }
@@ -119,10 +126,7 @@ impl<P: Position> Geometry<P> {
                 2.0 * length
             };
         }
-        // A square is never negative or NaN, so its bits sort as it does.
-        let sort_key = |one: &Neighbour<'a, C, P>| {
-            (Into::<f64>::into(P::length_squared(one.offset)).to_bits(), one.id())
-        };
+        let sort_key = |one: &Neighbour<'a, C, P>| (distance_key::<P>(one.offset), one.id());
         if found.len() > k {
             found.select_nth_unstable_by_key(k, sort_key);
             found.truncate(k);
@@ -130,4 +134,10 @@ impl<P: Position> Geometry<P> {
         found.sort_unstable_by_key(sort_key);
         found
     }
+}
+
+/// A number that sorts as the length of `offset` does. A square is never negative or NaN, so its bits do.
+#[inline]
+pub(super) fn distance_key<P: Position>(offset: P::Vector) -> u64 {
+    Into::<f64>::into(P::length_squared(offset)).to_bits()
 }

@@ -1,16 +1,18 @@
 //! The continuous space of a pass, with exact queries by radius and for the k nearest.
 
+use std::cell::Cell;
+
 use bevy_ecs::system::{Res, ResMut, SystemParam};
 use krab_core::plugin::agents::JoinedRows;
 use krab_core::plugin::errors::{fail, short_name};
 use krab_core::plugin::space::{
     context, declare_incremental_index, declare_index, declare_row_order, declared,
 };
-use krab_core::{Builder, Carried, Error, ErrorKind, Kinds, Me, VectorWidth};
+use krab_core::{AgentId, Builder, Carried, Error, ErrorKind, Kinds, Me, VectorWidth};
 
 use super::halo::declare_halo;
 use super::live::LiveSpace;
-use super::packed::PackedAgents;
+use super::packed::{Entry, PackedAgents};
 use super::point::{Point, Position};
 use super::query::{Neighbour, Radius};
 use super::region::Region;
@@ -91,24 +93,14 @@ impl<Ks: Kinds, C: Carried, P: Position> Space<'_, Ks, C, P> {
     #[doc(alias("get_k_nearest_agents", "getNearestNeighbors"))]
     #[track_caller]
     pub fn nearest(&self, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
-        let packed = self.packed();
-        packed.geometry.nearest(k, packed.keys().len(), None, packed.visible_radius(), |radius| {
-            query(packed, point, radius)
-        })
+        nearest(self.packed(), point, k, None)
     }
 
     /// Like [`nearest`](Self::nearest), leaving out `me`.
     #[doc(alias = "nearest_neighbors")]
     #[track_caller]
     pub fn nearest_neighbours(&self, me: &Me<'_>, point: P, k: usize) -> Vec<Neighbour<'_, C, P>> {
-        let (packed, excluded) = (self.packed(), Some(me.id()));
-        packed.geometry.nearest(
-            k,
-            packed.keys().len(),
-            excluded,
-            packed.visible_radius(),
-            |radius| query(packed, point, radius),
-        )
+        nearest(self.packed(), point, k, Some(me.id()))
     }
 
     pub(super) fn packed(&self) -> &PackedAgents<Ks, C, P> {
@@ -127,11 +119,24 @@ fn query<Ks: Kinds, C: Carried, P: Position>(
     point: P,
     radius: Radius<P>,
 ) -> impl Iterator<Item = Neighbour<'_, C, P>> {
+    counted_query(packed, point, radius, drop)
+}
+
+/// Tells `count` the number of entries in each run of bins that it begins to read.
+#[inline]
+#[track_caller]
+fn counted_query<Ks: Kinds, C: Carried, P: Position>(
+    packed: &PackedAgents<Ks, C, P>,
+    point: P,
+    radius: Radius<P>,
+    count: impl Fn(usize),
+) -> impl Iterator<Item = Neighbour<'_, C, P>> {
     let (from, window) = packed.geometry.search_window(point, radius, packed.keys().len());
     if let Some(halo_extent) = &packed.halo_extent {
         halo_extent.require(from, radius.length, &packed.geometry.bins);
     }
-    window.flat_map(|bins| packed.places(bins)).filter_map(move |place| {
+    let runs = window.map(|bins| packed.places(bins)).inspect(move |places| count(places.len()));
+    runs.flatten().filter_map(move |place| {
         let entry = &packed.entries[place];
         let offset = packed.geometry.region.offset(from, entry.point);
         (P::length_squared(offset) <= radius.length * radius.length).then(|| {
@@ -139,6 +144,40 @@ fn query<Ks: Kinds, C: Carried, P: Position>(
             Neighbour { member, point: entry.point, offset, carried: &entry.carried }
         })
     })
+}
+
+#[track_caller]
+fn nearest<Ks: Kinds, C: Carried, P: Position>(
+    packed: &PackedAgents<Ks, C, P>,
+    point: P,
+    k: usize,
+    excluded: Option<AgentId>,
+) -> Vec<Neighbour<'_, C, P>> {
+    let (geometry, agents) = (&packed.geometry, packed.keys().len());
+    if let Some(tree) = packed.kd_tree.get() {
+        let (from, _) = geometry.search_window(point, geometry.declared, agents);
+        let neighbour = |place: usize| {
+            let Entry { point, carried } = &packed.entries[place];
+            Neighbour {
+                member: packed.member(place),
+                point: *point,
+                offset: geometry.region.offset(from, *point),
+                carried,
+            }
+        };
+        return tree.nearest(&geometry.region, from, k, excluded).map(neighbour).collect();
+    }
+    let reads = Cell::new(0);
+    let found = geometry.nearest(k, agents, excluded, packed.visible_radius(), |radius| {
+        counted_query(packed, point, radius, |count| reads.set(reads.get() + count))
+    });
+    // The tree does not know where a rank's halo ends.
+    if packed.halo_extent.is_none() {
+        let all =
+            packed.entries.iter().zip(packed.keys()).map(|(entry, key)| (entry.point, key.id));
+        packed.kd_tree.note_query(k, reads.get(), all);
+    }
+    found
 }
 
 pub(crate) fn declare_space<Ks: Kinds, C: Carried, P: Position>(

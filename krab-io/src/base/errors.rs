@@ -48,12 +48,20 @@ pub fn name_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
     }
 }
 
+/// The kind of error for an output that something else has removed or changed. NFS gives it too.
+pub(super) const DISPLACED: io::ErrorKind = io::ErrorKind::StaleNetworkFileHandle;
+
+pub(super) fn displaced(how: &str) -> io::Error {
+    io::Error::new(DISPLACED, format!("{how} during the run"))
+}
+
 /// The error for a file that cannot be written.
 pub fn write_error(path: &Path, cause: &io::Error) -> Error {
     let remedy = match cause.kind() {
         io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
             "free some space, or write less"
         }
+        DISPLACED => "run again, and leave the outputs in place until the run has ended",
         io::ErrorKind::InvalidData => "write CSV, or change the type",
         _ => "give a path in a folder that exists and can be written to",
     };

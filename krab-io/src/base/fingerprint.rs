@@ -36,12 +36,15 @@ impl Fingerprint {
         }
     }
 
-    /// The fingerprint of the file at `path`. A pipe is refused, as reading would use it up.
+    /// The fingerprint of the file at `path`.
     pub fn of_file(path: &Path) -> Result<Self, Error> {
-        let read_error = |cause| read_error(path, &cause);
-        if !path.metadata().map_err(read_error)?.is_file() {
-            return Err(file_error(path, "it is not a plain file; check the path"));
-        }
-        File::open(path).and_then(Self::of).map_err(read_error)
+        require_plain_file(path)?;
+        File::open(path).and_then(Self::of).map_err(|cause| read_error(path, &cause))
     }
+}
+
+/// Refuses a pipe as a file that is read twice.
+pub(crate) fn require_plain_file(path: &Path) -> Result<(), Error> {
+    let is_plain = path.metadata().map_err(|cause| read_error(path, &cause))?.is_file();
+    if is_plain { Ok(()) } else { Err(file_error(path, "it is not a plain file; check the path")) }
 }

@@ -16,9 +16,9 @@ const MAGIC: &[u8; 8] = b"KRABSAVE";
 const VERSION: u32 = 1;
 const HEAD_BYTES: usize = 24;
 
-pub(super) type BodyWriter<'a> = FrameEncoder<CrcWriter<&'a mut File>>;
+pub(super) type BodyWriter<'a> = FrameEncoder<CrcWriter<&'a File>>;
 
-pub(super) fn begin(file: &mut File) -> io::Result<BodyWriter<'_>> {
+pub(super) fn begin(mut file: &File) -> io::Result<BodyWriter<'_>> {
     file.write_all(&[0; HEAD_BYTES])?;
     let frame = FrameInfo::new().block_size(BlockSize::Max256KB);
     Ok(FrameEncoder::with_frame_info(frame, CrcWriter::new(file)))
@@ -26,7 +26,7 @@ pub(super) fn begin(file: &mut File) -> io::Result<BodyWriter<'_>> {
 
 pub(super) fn end(body: BodyWriter<'_>) -> io::Result<()> {
     let summed = body.finish()?;
-    let (checksum, file) = (summed.crc().sum(), summed.into_inner());
+    let (checksum, mut file) = (summed.crc().sum(), summed.into_inner());
     let length = file.stream_position()? - HEAD_BYTES as u64;
     file.rewind()?;
     file.write_all(

@@ -1,8 +1,7 @@
 //! Writes a checkpoint.
 
-use std::fs::File;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::front_end::{progress, save, tables};
@@ -12,12 +11,12 @@ use rmp_serde::encode::{write, write_named};
 
 use super::recording_state::RecordingState;
 use super::{Header, SavedPart, SavedTable, envelope};
-use crate::base::{Replacement, file_error, require_unambiguous, write_error};
+use crate::base::{Claim, file_error, require_unambiguous, write_error};
 use crate::recipe::Recipe;
 
 /// Writes a run's checkpoints to one path.
 pub(crate) struct Saver {
-    path: PathBuf,
+    claim: Claim,
     names: Vec<(u64, String)>,
 }
 
@@ -27,14 +26,8 @@ fn tables_to_save(sim: &Simulation) -> Vec<(usize, StateTable)> {
 }
 
 impl Saver {
-    /// Checks up front for anything that would keep the run from being saved.
-    pub(crate) fn new(
-        path: &Path,
-        sim: &Simulation,
-        names: Vec<(u64, String)>,
-    ) -> Result<Self, Error> {
-        progress(sim)?;
-        tables_to_save(sim).iter().try_for_each(|(_, table)| require_unambiguous(table))?;
+    /// Claims the path.
+    pub(crate) fn new(path: &Path, names: Vec<(u64, String)>) -> Result<Self, Error> {
         if path.exists() && !envelope::is_replaceable(path) {
             return Err(file_error(
                 path,
@@ -42,9 +35,14 @@ impl Saver {
             ));
         }
         // Follows a symbolic link, so that saving replaces its target and not the link.
-        let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        Replacement::begin(&path).map_err(|cause| write_error(&path, &cause))?;
-        Ok(Self { path, names })
+        let target = path.is_symlink().then(|| path.canonicalize().ok()).flatten();
+        Ok(Self { claim: Claim::file(target.as_deref().unwrap_or(path))?, names })
+    }
+
+    /// Checks up front for any state that would keep the run from being saved.
+    pub(crate) fn require_savable(sim: &Simulation) -> Result<(), Error> {
+        progress(sim)?;
+        tables_to_save(sim).iter().try_for_each(|(_, table)| require_unambiguous(table))
     }
 
     pub(crate) fn save(
@@ -53,7 +51,8 @@ impl Saver {
         recipe: &Recipe,
         recording: Option<RecordingState>,
     ) -> Result<(), Error> {
-        let write_error = |cause: io::Error| write_error(&self.path, &cause);
+        let path = self.claim.path();
+        let write_error = |cause: io::Error| write_error(path, &cause);
         let to_save = tables_to_save(sim);
         let saved_tables = to_save.iter().map(|(_, table)| describe(table)).collect();
         let header = Header {
@@ -63,9 +62,8 @@ impl Saver {
             names: self.names.clone(),
             ledger: recording,
         };
-        let mut replacement = Replacement::begin(&self.path).map_err(write_error)?;
-        let file: &mut File = &mut replacement.file;
-        let mut body = envelope::begin(file).map_err(write_error)?;
+        let replacement = self.claim.begin_replacement(path).map_err(write_error)?;
+        let mut body = envelope::begin(replacement.file()).map_err(write_error)?;
         write_named(&mut body, &header).map_err(cause_of).map_err(write_error)?;
         for (index, table) in &to_save {
             save(sim, *index, &mut |block| {

@@ -4,13 +4,14 @@ use std::path::{Path, PathBuf};
 
 use bevy_ecs::world::World;
 use krab_core::Error;
+use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Block, Part, PartKind, Role, Shape, StateTable, pack};
 
 use super::loaded::LoadedInputs;
-use super::names::{NameInterner, numbers};
+use super::names::numbers;
 use crate::base::{excerpt, file_error_at};
-use crate::layout::{Column, Layout, is_blank};
-use crate::read::Table;
+use crate::layout::{Column, Layout};
+use crate::read::{DistinctNames, FileBudget, NameList, ReadPlan, Table};
 
 /// R and spreadsheets lose whole numbers from 2^53 up, and newborns need ids above the file's.
 const ID_LIMIT: i128 = 1 << 52;
@@ -38,6 +39,7 @@ pub(super) fn read(
     path: &Path,
     kind_table: &StateTable,
     world: &World,
+    memory: &Memory,
     warnings: &mut Vec<String>,
 ) -> Result<AgentFile, Error> {
     let is_position = |index| kind_table.placements.iter().any(|position| position.0 == index);
@@ -49,8 +51,8 @@ pub(super) fn read(
         .collect();
     let layout = Layout::new(vec![Column::step(), Column::new("id", Shape::Text)], &parts);
     let mut table = Table::open(path, &layout)?;
-    let id = table.file_column(ID);
-    let content = table.read(&parts, Some(STEP), |row| id.map(|id| row.cell(id).to_owned()))?;
+    let names = (&[ID][..], "give every row an id, or drop the column");
+    let content = table.read(ReadPlan { names, ..ReadPlan::new(&parts, Some(STEP), memory) })?;
     for (part, placement) in
         kind_table.placements.iter().filter(|one| parts[one.0].kind == PartKind::Value)
     {
@@ -59,8 +61,8 @@ pub(super) fn read(
             return Err(table.refuse(content.lines[row], column, misplaced.cause));
         }
     }
-    let ids = match content.keys.into_iter().collect::<Option<Vec<_>>>() {
-        Some(cells) => read_ids(&mut table, cells, &content.lines)?,
+    let ids = match table.file_column(ID) {
+        Some(_) => read_ids(&mut table, content.names, &content.lines, memory)?,
         None => Ids::None,
     };
     if content.lines.is_empty() {
@@ -88,38 +90,55 @@ fn part_to_read(part: &Part, is_position: bool) -> Part {
     }
 }
 
-fn read_ids(table: &mut Table<'_>, cells: Vec<String>, lines: &[u64]) -> Result<Ids, Error> {
-    let refuse = |row: usize, cause: String| table.refuse(lines[row], ID, cause);
-    if let Some(row) = cells.iter().position(|cell| is_blank(cell)) {
-        return Err(refuse(
-            row,
-            "it is empty; give every row an id, or drop the column".to_owned(),
+fn read_ids(
+    table: &mut Table<'_>,
+    cells: NameList,
+    lines: &[u64],
+    memory: &Memory,
+) -> Result<Ids, Error> {
+    if let Some(ids) = cells.as_numbers() {
+        return checked_ids(table, ids.iter().map(|&id| id.into()), lines);
+    }
+    let DistinctNames { names, indices } =
+        cells.into_distinct(FileBudget::new(memory, &table.path))?;
+    let (word, is_mixed) = match numbers(&names) {
+        Ok(ids) => {
+            return checked_ids(table, indices.iter().map(|&index| ids[index as usize]), lines);
+        }
+        Err(words) => words,
+    };
+    // Until a name comes again, each row has the name with its own index.
+    let mut rows = indices.iter().map(|&index| index as usize).enumerate();
+    if let Some((row, first)) = rows.find(|(row, first)| row != first) {
+        return Err(table.refuse(
+            lines[row],
+            ID,
+            duplicate_id(&names[first], &table.line(lines[first])),
         ));
     }
-    match numbers(&cells) {
-        Ok(ids) => match ids.iter().position(|id| !(0..ID_LIMIT).contains(id)) {
-            Some(row) => {
-                let cause =
-                    format!("it cannot be {}; give 0 to {}, or a word", ids[row], ID_LIMIT - 1);
-                Err(refuse(row, cause))
-            }
-            None => Ok(Ids::Numbers(ids.into_iter().map(|id| id as u64).collect())),
-        },
-        Err((row, is_mixed)) => {
-            let mut names = NameInterner::default();
-            let twice = (0..cells.len()).map(|row| (row, names.intern(&cells[row])));
-            if let Some((row, first)) = twice.into_iter().find(|(row, first)| row != first) {
-                return Err(refuse(row, duplicate_id(&cells[row], &table.line(lines[first]))));
-            }
-            if is_mixed {
-                let (id, line) = (excerpt(&cells[row]), table.line(lines[row]));
-                table.warn(format!(
-                    "the id `{id}` on {line} is no whole number, so all are taken for names"
-                ));
-            }
-            Ok(Ids::Words(names.into_list()))
-        }
+    if is_mixed {
+        let (id, line) = (excerpt(&names[word]), table.line(lines[word]));
+        table.warn(format!(
+            "the id `{id}` on {line} is no whole number, so all are taken for names"
+        ));
     }
+    Ok(Ids::Words(names))
+}
+
+fn checked_ids(
+    table: &Table<'_>,
+    ids: impl Iterator<Item = i128>,
+    lines: &[u64],
+) -> Result<Ids, Error> {
+    let check = |(id, &line)| match id {
+        0..ID_LIMIT => Ok(id as u64),
+        _ => Err(table.refuse(
+            line,
+            ID,
+            format!("it cannot be {id}; give 0 to {}, or a word", ID_LIMIT - 1),
+        )),
+    };
+    ids.zip(lines).map(check).collect::<Result<_, _>>().map(Ids::Numbers)
 }
 
 fn duplicate_id(id: &str, location: &str) -> String {

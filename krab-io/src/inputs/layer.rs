@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use krab_core::Error;
+use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Block, Packed, Part, PartKind, Role, StateTable, attributes, pack};
 use krab_fields::Cell;
 
 use super::loaded::{LoadedFile, LoadedInputs};
 use crate::base::{file_error, name_list};
 use crate::layout::{Column, Layout};
-use crate::read::{Matrix, Table};
-use crate::recipe::InputFile;
-
+use crate::read::{Matrix, ReadPlan, Table};
 const STEP: usize = 0;
 const X: usize = 1;
 
@@ -21,15 +20,15 @@ type Size = (u32, u32);
 pub(super) fn read(
     path: &Path,
     layer: &StateTable,
-    file: InputFile,
+    memory: &Memory,
     loaded: &mut LoadedInputs,
 ) -> Result<Option<Size>, Error> {
-    let mut loaded_file = LoadedFile::new(layer, file);
+    let mut loaded_file = LoadedFile::new(layer, path);
     let parts = table_parts(layer);
     let layout = Layout::new(vec![Column::step()], &parts);
     let size = match Table::with_header(path, &layout, X..X + 2)? {
-        Some(table) => from_table(table, &parts, &mut loaded_file, &mut loaded.warnings)?,
-        None => Some(from_matrix(path, &parts[1], &mut loaded_file, &mut loaded.warnings)?),
+        Some(table) => from_table(table, &parts, memory, &mut loaded_file, &mut loaded.warnings)?,
+        None => Some(from_matrix(path, &parts[1], memory, &mut loaded_file, &mut loaded.warnings)?),
     };
     if let Some((width, height)) = size {
         loaded_file.attributes = attributes(&[("width", width.into()), ("height", height.into())]);
@@ -40,7 +39,9 @@ pub(super) fn read(
         {
             let cause = format!(
                 "it has {width} by {height} cells, and {} has {} by {}; give all layers one size",
-                other.file.path, other.attributes["width"], other.attributes["height"]
+                other.path.display(),
+                other.attributes["width"],
+                other.attributes["height"]
             );
             return Err(file_error(path, cause));
         }
@@ -58,10 +59,12 @@ pub(crate) fn table_parts(layer: &StateTable) -> [Part; 2] {
 fn from_matrix(
     path: &Path,
     part: &Part,
+    memory: &Memory,
     loaded_file: &mut LoadedFile,
     warnings: &mut Vec<String>,
 ) -> Result<Size, Error> {
-    let Matrix { width, rows, missing_cells, warnings: mut notes } = Matrix::read(path, part)?;
+    let Matrix { width, rows, missing_cells, warnings: mut notes } =
+        Matrix::read(path, part, memory)?;
     let columns = Layout::new(Vec::new(), std::slice::from_ref(part)).columns;
     if columns.len() > 1 {
         let names = name_list(columns.iter().map(|column| &*column.name));
@@ -98,10 +101,11 @@ pub(super) fn each_value(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn from_table(
     mut table: Table<'_>,
     parts: &[Part; 2],
+    memory: &Memory,
     loaded_file: &mut LoadedFile,
     warnings: &mut Vec<String>,
 ) -> Result<Option<Size>, Error> {
-    let content = table.read(parts, Some(STEP), |_| ())?;
+    let content = table.read(ReadPlan::new(parts, Some(STEP), memory))?;
     warnings.append(&mut table.warnings);
     let positions = content.block.unpack(0).map(|cell: Cell| (cell.y, cell.x));
     let mut cells: Vec<_> =

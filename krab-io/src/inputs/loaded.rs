@@ -1,6 +1,6 @@
 //! The content of a run's input files, and how it is loaded between the model's set-up phases.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bevy_ecs::world::World;
 use krab_core::Error;
@@ -13,34 +13,40 @@ use krab_fields::Cell;
 use crate::base::{file_error, file_error_at};
 use crate::recipe::InputFile;
 
-/// The rows that one file holds for one state table.
+/// The rows that the files hold for one state table.
 pub(super) struct LoadedFile {
     pub(super) role: Role,
-    pub(super) file: InputFile,
+    name: String,
+    /// The first of its files.
+    pub(super) path: PathBuf,
     pub(super) attributes: Attributes,
     pub(super) blocks: Vec<Block>,
     /// For a sparse layer, the line of each row.
     pub(super) lines: Vec<u64>,
+    /// For a network or groups, the number of agents that must have been born before it is loaded.
+    pub(super) agents_needed: u64,
 }
 
 /// The initial state of a model that starts from input files.
 #[derive(Default)]
 pub(crate) struct LoadedInputs {
     pub(super) files: Vec<LoadedFile>,
+    /// What `run.json` says of each file.
+    pub(super) sources: Vec<InputFile>,
     pub(super) warnings: Vec<String>,
     /// The ids of the tables' agents, in order.
     pub(super) ids: Vec<u64>,
     /// The id of each agent whose files call it something else.
     pub(super) named: FixedMap<String, u64>,
-    /// How many agents the set-up must make for the edge lists.
-    pub(super) nodes: u64,
 }
 
 impl LoadedFile {
-    pub(super) fn new(table: &StateTable, file: InputFile) -> Self {
+    pub(super) fn new(table: &StateTable, path: &Path) -> Self {
         Self {
             role: table.role,
-            file,
+            name: table.name.clone(),
+            path: path.to_owned(),
+            agents_needed: 0,
             attributes: table.attributes.clone(),
             blocks: Vec::new(),
             lines: Vec::new(),
@@ -48,31 +54,31 @@ impl LoadedFile {
     }
 
     pub(super) fn is_for(&self, table: &StateTable) -> bool {
-        (self.role, &self.file.name) == (table.role, &table.name)
-    }
-
-    fn path(&self) -> &Path {
-        self.file.path.as_ref()
+        (self.role, &self.name) == (table.role, &table.name)
     }
 
     fn load(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
         let tables = initializer.tables();
         let Some(index) = tables.iter().position(|table| self.is_for(table)) else {
             let cause =
-                format!("with these settings the model has no `{}`; leave it out", self.file.name);
-            return Err(file_error(self.path(), cause));
+                format!("with these settings the model has no `{}`; leave it out", self.name);
+            return Err(file_error(&self.path, cause));
         };
-        // Only a dense layer has a size of its own.
-        let attributes =
-            if self.role == Role::Layer { &self.attributes } else { &tables[index].attributes };
+        // Only a dense layer's size and the next id of groups come from the file.
+        let attributes = if matches!(self.role, Role::Layer | Role::Hypergraph) {
+            &self.attributes
+        } else {
+            &tables[index].attributes
+        };
         let loaded = initializer.load(index, attributes, &mut self.blocks.iter().cloned());
-        loaded.map_err(|error| Error::new(error.kind(), format!("{}: {error}", self.file.path)))
+        loaded
+            .map_err(|error| Error::new(error.kind(), format!("{}: {error}", self.path.display())))
     }
 }
 
 impl LoadedInputs {
     pub(crate) fn input_files(&self) -> Vec<InputFile> {
-        self.files.iter().map(|loaded_file| loaded_file.file.clone()).collect()
+        self.sources.clone()
     }
 
     /// The id and the name of each agent that the files call something other than its id, in order
@@ -112,7 +118,7 @@ impl LoadedInputs {
             let first_misplaced = Placement::of::<Cell>().first_misplaced;
             if let Some((row, misplaced)) = first_misplaced(&loaded_file.blocks[0], 0, world) {
                 let line = format!("line {}", loaded_file.lines[row]);
-                return Err(file_error_at(loaded_file.path(), line, misplaced.cause));
+                return Err(file_error_at(&loaded_file.path, line, misplaced.cause));
             }
         }
         Ok(())
@@ -120,6 +126,10 @@ impl LoadedInputs {
 }
 
 impl InitialState for LoadedInputs {
+    fn fills(&self, table: &StateTable) -> bool {
+        self.files.iter().any(|loaded_file| loaded_file.is_for(table))
+    }
+
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
         self.warnings.iter().for_each(|warning| initializer.warn(warning.clone()));
         let next_id = self.ids.last().map_or(0, |last| last + 1);
@@ -128,29 +138,31 @@ impl InitialState for LoadedInputs {
             self.files.iter().partition(|loaded_file| loaded_file.role == Role::Agents);
         for kind in kinds {
             kind.load(initializer)?;
-            initializer.check_spaces().map_err(|error| file_error(kind.path(), error))?;
+            initializer.check_spaces().map_err(|error| file_error(&kind.path, error))?;
         }
-        // Layers and networks are loaded again after each set-up phase, which may have overwritten
-        // them.
+        // The others are loaded again after each set-up phase, which may have overwritten them.
         loop {
-            let has_nodes = initializer.next_id() >= self.nodes;
-            let ready = fields.iter().filter(|field| has_nodes || field.role != Role::Network);
-            ready.into_iter().try_for_each(|field| field.load(initializer))?;
+            let born = initializer.next_id();
+            let mut ready = fields.iter().filter(|field| field.agents_needed <= born);
+            ready.try_for_each(|field| field.load(initializer))?;
             initializer.finish_loading()?;
             self.warn_of_stale_layers(initializer);
             if !initializer.set_up_next()? {
                 break;
             }
         }
-        match fields.iter().find(|field| field.role == Role::Network) {
-            Some(network) if initializer.next_id() < self.nodes => {
-                let (nodes, made) = (self.nodes, initializer.next_id());
-                let cause = format!(
-                    "it has {nodes} nodes, and the set-up makes {made} agents; give them with --init"
-                );
-                Err(file_error(network.path(), cause))
-            }
-            _ => Ok(()),
-        }
+        let born = initializer.next_id();
+        fields.iter().find(|field| field.agents_needed > born).map_or(Ok(()), |field| {
+            let cause = match (field.role, field.agents_needed) {
+                (Role::Network, nodes) => {
+                    format!("it has {nodes} nodes, and the set-up makes {born} agents; give them with --init")
+                }
+                (_, needed) => format!(
+                    "it has the member {}, and the ids of the agents end before {born}; give more agents, or give them with --init",
+                    needed - 1
+                ),
+            };
+            Err(file_error(&field.path, cause))
+        })
     }
 }

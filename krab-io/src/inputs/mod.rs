@@ -1,17 +1,20 @@
-//! Starts a model from files: tables of agents, layers and edge lists that replace what its set-up
-//! would make, or a checkpoint. The parsing is in `read`.
+//! Starts a model from files: tables of agents, layers, networks and groups that replace what its
+//! set-up would make, or a checkpoint. The parsing is in `read`.
 
 mod agents;
+mod groups;
 mod layer;
 mod loaded;
 mod names;
 mod network;
+mod nodes;
 mod provenance;
 
 use std::path::{Path, PathBuf};
 
 use krab_core::plugin::errors::suggest;
 use krab_core::plugin::front_end::AnyModel;
+use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Role, StateTable};
 use krab_core::{Error, ErrorKind, Model, Parameters};
 
@@ -21,9 +24,11 @@ pub(crate) use self::loaded::LoadedInputs;
 pub use self::provenance::{arguments, job_identity, recipe_of};
 use crate::base::{Fingerprint, file_error};
 use crate::checkpoint::Resumed;
+use crate::read::EdgeFormat;
 use crate::recipe::InputFile;
 
-/// The files that a run starts from, as `--init`, `--layer`, `--network` and `--resume` name them.
+/// The files that a run starts from, as `--init`, `--layer`, `--network`, `--groups` and `--resume`
+/// name them.
 ///
 /// ```
 /// # use krab::prelude::*;
@@ -45,15 +50,17 @@ use crate::recipe::InputFile;
 #[must_use]
 pub struct Inputs {
     files: Vec<InputArgument>,
+    nodes: Option<usize>,
     checkpoint: Option<PathBuf>,
 }
 
-/// One input file, as `--init`, `--layer` or `--network` names it.
+/// One input file, as `--init`, `--layer`, `--network` or `--groups` names it.
 #[derive(Clone, Debug)]
 struct InputArgument {
     target: InputTarget,
     name: String,
     path: PathBuf,
+    format: EdgeFormat,
 }
 
 /// What a file fills. Files are read in this order.
@@ -62,6 +69,7 @@ enum InputTarget {
     Layer,
     Kind,
     Network,
+    Groups,
 }
 
 impl Inputs {
@@ -73,19 +81,36 @@ impl Inputs {
     /// Replaces the agents that the set-up gives this kind with the rows of a table. If every kind
     /// has a table, their rows set NUM_AGENTS.
     ///
-    /// Here and below, the name may be empty if the model has only one kind, layer or network.
+    /// Here and below, the name may be empty if the model has only one kind, layer, network or set of groups.
     pub fn init(self, kind: &str, table: impl AsRef<Path>) -> Self {
-        self.with(InputTarget::Kind, kind, table.as_ref())
+        self.with(InputTarget::Kind, kind, table.as_ref(), EdgeFormat::new())
     }
 
     /// Fills a layer from a raster, a matrix or a table of cells, which sets the world's size.
     pub fn layer(self, name: &str, raster: impl AsRef<Path>) -> Self {
-        self.with(InputTarget::Layer, name, raster.as_ref())
+        self.with(InputTarget::Layer, name, raster.as_ref(), EdgeFormat::new())
     }
 
-    /// Fills a network from an edge list. Without [`init`](Self::init), its nodes set NUM_AGENTS.
+    /// Adds the edges in an edge list, a GraphML file or a Matrix Market file to a network, in place of
+    /// those that the set-up makes. Without [`init`](Self::init), the nodes set NUM_AGENTS.
     pub fn network(self, name: &str, edges: impl AsRef<Path>) -> Self {
-        self.with(InputTarget::Network, name, edges.as_ref())
+        self.network_with(name, edges, EdgeFormat::new())
+    }
+
+    /// Like [`network`](Self::network), for a file whose delimiter or columns must be stated.
+    pub fn network_with(self, name: &str, edges: impl AsRef<Path>, format: EdgeFormat) -> Self {
+        self.with(InputTarget::Network, name, edges.as_ref(), format)
+    }
+
+    /// Says how many nodes the networks have, with those that are in no edge, as NUM_AGENTS does beside
+    /// `--network`. It has no effect beside [`init`](Self::init).
+    pub fn nodes(self, count: usize) -> Self {
+        Self { nodes: Some(count), ..self }
+    }
+
+    /// Replaces the groups that the set-up makes with the rows of a table, as `--fields-every` writes it.
+    pub fn groups(self, name: &str, table: impl AsRef<Path>) -> Self {
+        self.with(InputTarget::Groups, name, table.as_ref(), EdgeFormat::new())
     }
 
     /// Goes on from a checkpoint, with its seed, sizes, steps and parameters. To branch a scenario,
@@ -96,10 +121,12 @@ impl Inputs {
         self
     }
 
-    fn with(mut self, target: InputTarget, name: &str, path: &Path) -> Self {
+    fn with(mut self, target: InputTarget, name: &str, path: &Path, format: EdgeFormat) -> Self {
         let index = self.files.partition_point(|argument| argument.target <= target);
-        self.files
-            .insert(index, InputArgument { target, name: name.to_owned(), path: path.to_owned() });
+        self.files.insert(
+            index,
+            InputArgument { target, name: name.to_owned(), path: path.to_owned(), format },
+        );
         self
     }
 
@@ -118,11 +145,12 @@ impl Inputs {
         if self.files.is_empty() {
             return Ok(model);
         }
-        let mut loaded = LoadedInputs::default();
+        let (mut loaded, memory) = (LoadedInputs::default(), model.memory_budget());
         let tables = model.outline(|tables, _| Ok(tables))?;
         for argument in self.of(InputTarget::Layer) {
-            let (table, file) = argument.find(&tables, &loaded)?;
-            if let Some((width, height)) = layer::read(&argument.path, table, file, &mut loaded)? {
+            let table = argument.register(&tables, &mut loaded)?;
+            if let Some((width, height)) = layer::read(&argument.path, table, &memory, &mut loaded)?
+            {
                 (model.settings.dim, model.settings.dim_y) = (width, Some(height));
             }
         }
@@ -131,9 +159,15 @@ impl Inputs {
             loaded.check_sparse_layers(world)?;
             let mut tables = Vec::new();
             for argument in self.of(InputTarget::Kind) {
-                let (table, file) = argument.find(&declared, &loaded)?;
-                tables.push(agents::read(&argument.path, table, world, &mut loaded.warnings)?);
-                loaded.files.push(LoadedFile::new(table, file));
+                let table = argument.register(&declared, &mut loaded)?;
+                tables.push(agents::read(
+                    &argument.path,
+                    table,
+                    world,
+                    &memory,
+                    &mut loaded.warnings,
+                )?);
+                loaded.files.push(LoadedFile::new(table, &argument.path));
             }
             agents::assign_ids(tables, &mut loaded)
         })?;
@@ -141,17 +175,60 @@ impl Inputs {
         if kinds > 0 && kinds == self.of(InputTarget::Kind).count() {
             model.settings.agents = loaded.ids.len();
         }
-        let mut lists = Vec::new();
-        for argument in self.of(InputTarget::Network) {
-            let (table, file) = argument.find(&tables, &loaded)?;
-            lists.push(network::read(&argument.path, table, &mut loaded.warnings)?);
-            loaded.files.push(LoadedFile::new(table, file));
-        }
-        if let Some(nodes) = network::connect(lists, &mut loaded)? {
+        if let Some(nodes) = self.read_networks(&tables, &memory, &mut loaded)? {
             model.settings.agents = nodes;
+        }
+        for argument in self.of(InputTarget::Groups) {
+            groups::read(
+                &argument.path,
+                argument.register(&tables, &mut loaded)?,
+                &memory,
+                &mut loaded,
+            )?;
         }
         model.set_initial_state(loaded);
         Ok(model)
+    }
+
+    /// Stores the edges in `loaded`. If there are no tables of agents, it gives the number of nodes.
+    fn read_networks(
+        &self,
+        tables: &[StateTable],
+        memory: &Memory,
+        loaded: &mut LoadedInputs,
+    ) -> Result<Option<usize>, Error> {
+        let mut files = Vec::new();
+        for argument @ InputArgument { path, format, .. } in self.of(InputTarget::Network) {
+            let table = argument.register(tables, loaded)?;
+            files.push((
+                &table.name,
+                network::read(path, format, table, memory, &mut loaded.warnings)?,
+            ));
+        }
+        let lists = Vec::from_iter(files.iter().map(|file| &file.1));
+        let (ids, nodes) = if lists.is_empty() || self.of(InputTarget::Kind).next().is_some() {
+            (
+                lists
+                    .iter()
+                    .map(|list| nodes::find_agents(list, loaded))
+                    .collect::<Result<_, _>>()?,
+                None,
+            )
+        } else {
+            nodes::number_the_nodes(&lists, self.nodes, loaded)
+                .map(|(ids, nodes)| (ids, Some(nodes)))?
+        };
+        for table in tables.iter().filter(|table| table.role == Role::Network) {
+            let own = files.iter().zip(&ids).filter(|(file, _)| *file.0 == table.name);
+            let own = Vec::from_iter(own.map(|(file, ids): (_, &Vec<_>)| (&file.1, &ids[..])));
+            if let Some((first, _)) = own.first() {
+                let mut loaded_file = LoadedFile::new(table, &first.path);
+                loaded_file.blocks = vec![network::merge(table, &own, &mut loaded.warnings)?];
+                loaded_file.agents_needed = nodes.unwrap_or(0) as u64;
+                loaded.files.push(loaded_file);
+            }
+        }
+        Ok(nodes)
     }
 
     fn of(&self, target: InputTarget) -> impl Iterator<Item = &InputArgument> {
@@ -163,7 +240,8 @@ impl Inputs {
         self.files.iter().try_for_each(|argument| {
             let ours = argument.fingerprint(&argument.name)?;
             let is_same = |one: &InputFile| {
-                (&one.option, one.bytes, one.crc32) == (&ours.option, ours.bytes, ours.crc32)
+                (&one.option, one.fingerprint(), &one.format)
+                    == (&ours.option, ours.fingerprint(), &ours.format)
                     && (one.name == ours.name || ours.name.is_empty())
             };
             let cause = "the saved run did not start from it; leave it out, or start a new run";
@@ -173,15 +251,17 @@ impl Inputs {
 }
 
 impl InputArgument {
-    fn find<'a>(
+    /// Finds the table that the file is for, and lists the file among the run's sources.
+    fn register<'a>(
         &self,
         tables: &'a [StateTable],
-        loaded: &LoadedInputs,
-    ) -> Result<(&'a StateTable, InputFile), Error> {
+        loaded: &mut LoadedInputs,
+    ) -> Result<&'a StateTable, Error> {
         let (roles, noun): (&[_], _) = match self.target {
             InputTarget::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
             InputTarget::Kind => (&[Role::Agents], "kind"),
             InputTarget::Network => (&[Role::Network], "network"),
+            InputTarget::Groups => (&[Role::Hypergraph], "set of groups"),
         };
         let ours = tables.iter().filter(|table| roles.contains(&table.role));
         let is_only = self.name.is_empty() && ours.clone().count() == 1;
@@ -197,7 +277,8 @@ impl InputArgument {
             let message = format!("the {noun} `{}` is given two files; keep one", table.name);
             return Err(Error::new(ErrorKind::Input, message));
         }
-        Ok((table, self.fingerprint(&table.name)?))
+        loaded.sources.push(self.fingerprint(&table.name)?);
+        Ok(table)
     }
 
     fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
@@ -206,8 +287,16 @@ impl InputArgument {
             InputTarget::Layer => "layer",
             InputTarget::Kind => "init",
             InputTarget::Network => "network",
+            InputTarget::Groups => "groups",
         };
         let (name, path) = (name.to_owned(), self.path.display().to_string());
-        Ok(InputFile { option: option.to_owned(), name, path, bytes, crc32 })
+        Ok(InputFile {
+            option: option.to_owned(),
+            name,
+            path,
+            bytes,
+            crc32,
+            format: self.format.clone(),
+        })
     }
 }

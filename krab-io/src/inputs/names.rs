@@ -3,27 +3,9 @@
 use std::cmp::Ordering;
 
 use krab_core::plugin::memory::FixedMap;
+use unicode_normalization::UnicodeNormalization;
 
-use crate::layout::{unescaped, whole_number};
-
-/// Numbers the distinct names in a file, in the order they first appear.
-#[derive(Default)]
-pub(super) struct NameInterner {
-    indices: FixedMap<String, usize>,
-}
-
-impl NameInterner {
-    pub(super) fn intern(&mut self, cell: &str) -> usize {
-        let count = self.indices.len();
-        *self.indices.entry_ref(unescaped(cell, false)).or_insert(count)
-    }
-
-    pub(super) fn into_list(self) -> Vec<String> {
-        let mut list = vec![String::new(); self.indices.len()];
-        self.indices.into_iter().for_each(|(name, index)| list[index] = name);
-        list
-    }
-}
+use crate::layout::whole_number;
 
 /// The number in a name, also as `3.0`, `3,0` or `1e3`.
 pub(super) fn number_in(name: &str) -> Option<i128> {
@@ -40,11 +22,13 @@ pub(super) fn numbers(names: &[String]) -> Result<Vec<i128>, (usize, bool)> {
     }
 }
 
-/// The first two names that differ only in letter case or in the punctuation at their ends.
+/// The first two names that differ only in letter case, in the punctuation at their ends, or in how
+/// Unicode spells an accent.
 pub(super) fn lookalikes(names: &[String]) -> Option<[&str; 2]> {
     let mut seen = FixedMap::default();
     names.iter().find_map(|name| {
-        let plain = name.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+        let composed: String = name.nfc().collect();
+        let plain = composed.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
         let first = *seen.entry(plain).or_insert(name);
         (first != name).then_some([&**first, name])
     })

@@ -1,18 +1,22 @@
-//! Reads edge lists, and finds the agent that each node stands for.
+//! Reads the edges in a network's files, and merges them.
 
 use std::path::{Path, PathBuf};
 
 use krab_core::Error;
-use krab_core::plugin::state::{Block, Role, Shape, StateTable, pack};
+use krab_core::plugin::memory::Memory;
+use krab_core::plugin::state::{Block, Shape, StateTable, pack};
 
 use super::layer::each_value;
-use super::loaded::LoadedInputs;
-use super::names::{NameInterner, lookalikes, natural_order, number_in, numbers};
-use crate::base::{excerpt, file_error_at};
-use crate::layout::{Column, Layout, is_blank};
-use crate::read::{FROM, Table};
+use crate::base::{file_error, file_error_at};
+use crate::layout::{Column, Layout};
+use crate::read::{
+    DeclaredNodes, DistinctNames, EdgeFormat, EdgeRequest, FROM, FileBudget, ReadPlan, open_edges,
+};
 
 const STEP: usize = 0;
+
+/// A line of a few bytes can claim a billion nodes. Each takes this much before it has its name.
+const BYTES_PER_MATRIX_ROW: usize = 32;
 
 /// What headers call the two ends. Single letters are left out, as nodes have such names too.
 const ENDS: [[&str; 11]; 2] = [
@@ -44,181 +48,143 @@ const ENDS: [[&str; 11]; 2] = [
     ],
 ];
 
+/// The edges in one file.
 pub(super) struct EdgeList {
-    path: PathBuf,
-    is_directed: bool,
-    names: Vec<String>,
-    /// The two ends of each edge, as indices into `names`.
-    ends: Vec<[usize; 2]>,
+    pub(super) path: PathBuf,
+    /// The nodes, in the order they first appear.
+    pub(super) names: Vec<String>,
+    pub(super) nodes: NodeListing,
+    /// The two ends of each edge in turn, as indices into `names`.
+    ends: Vec<u32>,
     lines: Vec<u64>,
     data: Vec<u8>,
 }
 
+/// How a file gives its nodes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum NodeListing {
+    /// Only as the ends of edges, so that it cannot hold a node without any.
+    ByEdges,
+    ByName,
+    /// As the rows of a matrix, numbered from 1.
+    ByRow,
+}
+
 pub(super) fn read(
     path: &Path,
+    format: &EdgeFormat,
     network: &StateTable,
+    memory: &Memory,
     warnings: &mut Vec<String>,
 ) -> Result<EdgeList, Error> {
-    let end = |[name, aliases @ ..]: [&str; 11]| Column {
-        aliases: aliases.map(str::to_owned).into(),
-        ..Column::new(name, Shape::Text)
-    };
-    let parts = &network.parts[2..];
-    let mut layout =
-        Layout::new([Column::step()].into_iter().chain(ENDS.map(end)).collect(), parts);
-    // Most edge lists call their only data column `weight`.
-    if let [only] = &mut layout.columns[FROM + 2..] {
-        only.aliases.extend((only.name == "value").then(|| "weight".to_owned()));
-    }
-    let mut table = Table::edges(path, &layout)?;
-    let (end_columns, mut names) =
-        ([table.require(FROM)?, table.require(FROM + 1)?], NameInterner::default());
+    let (layout, is_directed) = (layout(network), is_directed(network));
+    let (mut table, counts) =
+        open_edges(path, &EdgeRequest { layout: &layout, is_directed, format, memory })?;
+    table.require(FROM).and(table.require(FROM + 1))?;
+    let names = (&[FROM, FROM + 1][..], "give both ends of each edge");
     let mut content =
-        table.read(parts, Some(STEP), |row| end_columns.map(|end| names.intern(row.cell(end))))?;
+        table.read(ReadPlan { names, ..ReadPlan::new(&network.parts[2..], Some(STEP), memory) })?;
+    let nodes = match table.take_nodes() {
+        DeclaredNodes::None => NodeListing::ByEdges,
+        DeclaredNodes::Named(names) => {
+            names.iter().for_each(|name| content.names.push(name));
+            NodeListing::ByName
+        }
+        DeclaredNodes::Numbered(count) => {
+            FileBudget::new(memory, path).cover(count * BYTES_PER_MATRIX_ROW)?;
+            (1..=count).for_each(|node| content.names.push(itoa::Buffer::new().format(node)));
+            NodeListing::ByRow
+        }
+    };
     if content.lines.is_empty() {
         table.warn("it has no edges");
     }
     warnings.append(&mut table.warnings);
-    // Only the last step's rows are kept, so drop the names that only earlier steps had.
-    let (all, mut names) = (names.into_list(), NameInterner::default());
-    let mut renamed = vec![None; all.len()];
-    for name in content.keys.as_flattened_mut() {
-        *name = *renamed[*name].get_or_insert_with(|| names.intern(&all[*name]));
-    }
-    let list = EdgeList {
-        path: path.to_owned(),
-        is_directed: network.attributes["directed"] != 0,
-        names: names.into_list(),
-        ends: content.keys,
-        lines: content.lines,
-        data: content.block.parts.remove(0),
-    };
-    match list.names.iter().position(|name| is_blank(name)) {
-        Some(name) => Err(list.refuse(name, "it is empty; give both ends of each edge")),
-        None => Ok(list),
-    }
+    let DistinctNames { names, indices: mut ends } =
+        content.names.into_distinct(FileBudget::new(memory, path))?;
+    ends.truncate(2 * content.lines.len());
+    warnings.extend(counts.map_or(Ok(None), |counts| counts.check(path, &names, &ends))?);
+    let data = content.block.parts.remove(0);
+    Ok(EdgeList { path: path.to_owned(), names, nodes, ends, lines: content.lines, data })
 }
 
-/// Stores the edges in `loaded`. If there are no tables of agents, it gives the number of nodes.
-pub(super) fn connect(
-    lists: Vec<EdgeList>,
-    loaded: &mut LoadedInputs,
-) -> Result<Option<usize>, Error> {
-    let stands_alone = !lists.is_empty() && loaded.of_role(Role::Agents).next().is_none();
-    let ids = match stands_alone {
-        true => number_the_nodes(&lists, loaded),
-        false => lists.iter().map(|list| list.agents_in(loaded)).collect::<Result<_, _>>()?,
-    };
-    let blocks = lists.iter().zip(ids).map(|(list, ids)| list.block(&ids, &mut loaded.warnings));
-    let blocks = blocks.collect::<Result<Vec<_>, _>>()?;
-    loaded
-        .of_role(Role::Network)
-        .zip(blocks)
-        .for_each(|(loaded_file, block)| loaded_file.blocks = vec![block]);
-    Ok(stands_alone.then_some(loaded.nodes as usize))
+fn is_directed(network: &StateTable) -> bool {
+    network.attributes["directed"] != 0
 }
 
-/// The id of each name in each list. An id is the name's rank in sorted order, so that the order of
-/// the lines plays no part.
-fn number_the_nodes(lists: &[EdgeList], loaded: &mut LoadedInputs) -> Vec<Vec<u64>> {
-    let mut all: Vec<_> = lists.iter().flat_map(|list| &list.names).cloned().collect();
-    let mut order: Vec<_> = (0..all.len()).collect();
-    match numbers(&all) {
-        Ok(numbers) => {
-            order.sort_unstable_by_key(|&index| numbers[index]);
-            let is_padded = |index: usize| {
-                all[index].len() > 1
-                    && all[index].starts_with("0")
-                    && !all[index].contains(['.', ','])
-            };
-            let merges = |&&[a, b]: &&[usize; 2]| {
-                numbers[a] == numbers[b] && all[a] != all[b] && (is_padded(a) || is_padded(b))
-            };
-            if let Some(&[a, b]) = order.array_windows().find(merges) {
-                let (path, a, b) = (lists[0].path.display(), excerpt(&all[a]), excerpt(&all[b]));
-                loaded.warnings.push(format!("{path}: `{a}` and `{b}` are taken for one node"));
-            }
-            all = numbers.iter().map(i128::to_string).collect();
-        }
-        Err((word, is_mixed)) => {
-            if let Some([a, b]) = lookalikes(&all) {
-                let (path, a, b) = (lists[0].path.display(), excerpt(a), excerpt(b));
-                loaded.warnings.push(format!("{path}: `{a}` and `{b}` are taken for two nodes"));
-            }
-            order.sort_unstable_by(|&a, &b| natural_order(&all[a], &all[b]));
-            let note = format!(
-                "the node `{}` is no whole number, so all are taken for names",
-                excerpt(&all[word])
-            );
-            loaded
-                .warnings
-                .extend(is_mixed.then(|| format!("{}: {note}", lists[0].path.display())));
-        }
+fn layout(network: &StateTable) -> Layout {
+    let end = |[name, aliases @ ..]: [&str; 11]| Column {
+        aliases: aliases.map(str::to_owned).into(),
+        ..Column::new(name, Shape::Text)
+    };
+    let mut layout = Layout::new(
+        [Column::step()].into_iter().chain(ENDS.map(end)).collect(),
+        &network.parts[2..],
+    );
+    // Most edge lists call their only data column `weight`.
+    if let [only] = &mut layout.columns[FROM + 2..] {
+        only.aliases.extend((only.name == "value").then(|| "weight".to_owned()));
     }
-    let mut ids = vec![0; all.len()];
-    for (id, alike) in (0..).zip(order.chunk_by(|&a, &b| all[a] == all[b])) {
-        alike.iter().for_each(|&index| ids[index] = id);
-        loaded.nodes = id + 1;
-    }
-    if all.iter().zip(&ids).any(|(name, id)| *name != id.to_string()) {
-        loaded.named = all.into_iter().zip(ids.iter().copied()).collect();
-    }
-    let mut ids = ids.into_iter();
-    lists.iter().map(|list| ids.by_ref().take(list.names.len()).collect()).collect()
+    layout
 }
 
 impl EdgeList {
-    /// The error for the name at this index, which points to the line where the name first appears.
-    fn refuse(&self, name: usize, cause: &str) -> Error {
-        let index = self.ends.as_flattened().iter().position(|&end| end == name).unwrap_or(0);
+    /// The error for the name at this index, which points to the first edge that has the name.
+    pub(super) fn refuse(&self, name: usize, cause: &str) -> Error {
+        let Some(index) = self.ends.iter().position(|&end| end as usize == name) else {
+            return file_error(&self.path, cause);
+        };
         let (line, column) = (self.lines[index / 2], ENDS[index % 2][0]);
         file_error_at(&self.path, format!("line {line}, column `{column}`"), cause)
     }
+}
 
-    /// For each name, the id of that agent in the tables of agents.
-    fn agents_in(&self, loaded: &LoadedInputs) -> Result<Vec<u64>, Error> {
-        let find = |(index, name): (usize, &String)| {
-            let number = || {
-                number_in(name)?.try_into().ok().filter(|id| loaded.ids.binary_search(id).is_ok())
-            };
-            // If all agents have names, a number must be one of those names, and is not taken for
-            // an id.
-            let id = loaded
-                .named
-                .get(name)
-                .copied()
-                .or_else(|| number().filter(|_| loaded.named.len() < loaded.ids.len()));
-            id.ok_or_else(|| {
-                let cause = format!(
-                    "no agent of --init has the id `{}`; add it there, or drop the edge",
-                    excerpt(name)
-                );
-                self.refuse(index, &cause)
-            })
-        };
-        self.names.iter().enumerate().map(find).collect()
+/// The edges of a network's files as rows, without duplicates. Each list comes with the id of each of
+/// its names.
+pub(super) fn merge(
+    network: &StateTable,
+    lists: &[(&EdgeList, &[u64])],
+    warnings: &mut Vec<String>,
+) -> Result<Block, Error> {
+    let (is_directed, row_count) =
+        (is_directed(network), lists.iter().map(|(list, _)| list.lines.len()).sum());
+    let mut edges = Vec::with_capacity(row_count);
+    for (file, (list, ids)) in (0u32..).zip(lists) {
+        let ends =
+            list.ends.as_chunks().0.iter().map(|ends| match ends.map(|name| ids[name as usize]) {
+                [from, to] if to < from && !is_directed => (to, from),
+                [from, to] => (from, to),
+            });
+        edges.extend(ends.zip((0u32..).map(|row| (file, row))).zip(each_value(&list.data)));
     }
-
-    /// The edges as rows, without duplicates.
-    fn block(&self, ids: &[u64], warnings: &mut Vec<String>) -> Result<Block, Error> {
-        let ends = self.ends.iter().map(|ends| match ends.map(|name| ids[name]) {
-            [from, to] if to < from && !self.is_directed => [to, from],
-            ends => ends,
+    edges.sort_unstable_by_key(|edge| edge.0);
+    if let Some([((_, first), _), ((_, second), _)]) =
+        edges.array_windows().find(|[a, b]| a.0.0 == b.0.0 && a.1 != b.1)
+    {
+        let [(first_path, first_line), (path, line)] = [first, second].map(|&(file, row)| {
+            let list = lists[file as usize].0;
+            (&list.path, list.lines[row as usize])
         });
-        let mut edges: Vec<_> = ends.zip(&self.lines).zip(each_value(&self.data)).collect();
-        edges.sort_unstable_by_key(|edge| edge.0);
-        let conflict = edges.array_windows().find(|[a, b]| a.0.0 == b.0.0 && a.1 != b.1);
-        if let Some([((_, first), _), ((_, line), _)]) = conflict {
-            let cause = format!("the edge is also on line {first}, with other data; merge the two");
-            return Err(file_error_at(&self.path, format!("line {line}"), cause));
-        }
-        edges.dedup_by_key(|edge| edge.0.0);
-        if edges.len() < self.ends.len() {
-            let (path, rows, count) = (self.path.display(), self.ends.len(), edges.len());
-            warnings.push(format!("{path}: its {rows} rows are {count} edges, as some come again"));
-        }
-        let end = |end: usize| pack(edges.iter().map(|edge| edge.0.0[end]));
-        let data = edges.iter().flat_map(|edge| edge.1).copied().collect();
-        Ok(Block { rows: edges.len(), parts: vec![end(0), end(1), data] })
+        let other_file = if first.0 == second.0 {
+            String::new()
+        } else {
+            format!(" of {}", first_path.display())
+        };
+        let cause = format!(
+            "the edge is also on line {first_line}{other_file}, with other data; merge the two"
+        );
+        return Err(file_error_at(path, format!("line {line}"), cause));
     }
+    edges.dedup_by_key(|edge| edge.0.0);
+    if edges.len() < row_count {
+        let paths = Vec::from_iter(lists.iter().map(|(list, _)| list.path.display().to_string()))
+            .join(" and ");
+        warnings.push(format!(
+            "{paths}: the {row_count} rows are {} edges, as some come again",
+            edges.len()
+        ));
+    }
+    let (from, to) = (edges.iter().map(|edge| edge.0.0.0), edges.iter().map(|edge| edge.0.0.1));
+    let data = edges.iter().flat_map(|edge| edge.1).copied().collect();
+    Ok(Block { rows: edges.len(), parts: vec![pack(from), pack(to), data] })
 }

@@ -3,7 +3,9 @@
 use krab_core::plugin::state::{Packed, Part, PartKind, Shape, Token};
 
 use super::escape::{is_blank, unescaped};
-use super::scalar::{DecimalMarks, accepted, plain_variant, put_scalar, whole_number};
+use super::scalar::{
+    DecimalMarks, accepted, hidden_limit, plain_variant, put_scalar, whole_number,
+};
 use super::{Column, Layout, Node, NodeKind, StructField, json, none};
 use crate::base::excerpt;
 
@@ -184,7 +186,12 @@ impl CellPacker<'_, '_> {
                 excerpt(text),
                 accepted(shape)
             ),
-            _ => format!("it cannot be `{}`; give {}", excerpt(text), accepted(shape)),
+            _ => format!(
+                "it cannot be `{}`; give {}{}",
+                excerpt(text),
+                accepted(shape),
+                hidden_limit(text, shape)
+            ),
         })
     }
 }

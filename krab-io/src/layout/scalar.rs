@@ -138,3 +138,16 @@ pub(super) fn accepted(shape: &Shape) -> String {
         _ => "its value as JSON".to_owned(),
     }
 }
+
+/// The limit that a refused number breaks, where [`accepted`] does not show it.
+pub(super) fn hidden_limit(text: &str, shape: &Shape) -> String {
+    match (shape, text.parse::<f64>()) {
+        (Shape::F32, Ok(_)) => format!(" within ±{:e}", f32::MAX),
+        (Shape::F64, Ok(_)) => format!(" within ±{:e}", f64::MAX),
+        (&Shape::Integer { bits: 64, signed }, Ok(_)) => {
+            let (least, most) = limits(64, signed);
+            ParamShape::Integer(least, most).hidden_limit(text)
+        }
+        _ => String::new(),
+    }
+}

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use krab_core::Error;
 
-use super::networkx;
-use super::rows::{Row, TextRows};
+use super::row::Row;
 use super::table_header::{is_index, title_note, with_row_names};
+use super::text_rows::TextRows;
+use super::{edge_checks, networkx};
 use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{Column, is_number};
 
@@ -26,13 +27,6 @@ pub(super) fn find(
     notes: &mut Vec<String>,
 ) -> Result<Row, Error> {
     let path = rows.lines.path.clone();
-    let first_line = rows.lines.head.front().map(|line| line.text.to_lowercase());
-    if first_line
-        .is_some_and(|text| text.starts_with("%%matrixmarket") || text.starts_with("*vertices"))
-    {
-        let cause = "it is a Matrix Market or Pajek file; keep only the lines of its edges";
-        return Err(file_error_at(&path, "line 1", cause));
-    }
     let lengths: Vec<_> = rows.ahead().map(|row| row.filled_len()).collect();
     let how_usual = |row: &Row| lengths.iter().filter(|&&len| len == row.filled_len()).count();
     let usual = rows.ahead().max_by_key(how_usual);
@@ -49,20 +43,27 @@ pub(super) fn find(
         require_no_header(rows, &first)?;
     }
     let file_header = above.last().map(|row| with_row_names(row.clone(), rows));
+    let written_header = above.last().cloned();
     rows.skip_to(file_header.as_ref().map_or(0, |row| row.line + 1));
     let file_header = file_header.filter(|row| row.filled_len() == first.filled_len());
     above.truncate(above.len() - usize::from(file_header.is_some()));
     notes.extend(above.last().map(title_note));
     if let Some(file_header) = file_header {
+        rows.header = written_header;
         return name_the_ends(&path, &file_header, columns, notes);
     }
-    let keys = networkx::keys(rows);
+    let edges: Vec<_> = rows.ahead().collect();
+    let keys = networkx::keys(&edges, rows.delimiter);
+    if keys.is_none() {
+        edge_checks::require_usual_length(rows, &first, &usual)?;
+        notes.extend(edge_checks::misplaced_ends_note(&edges));
+    }
     rows.attributes.clone_from(&keys);
     let name = |index: usize| match columns.get(FROM + index) {
         Some(column) => column.name.clone(),
         None => format!("column {}", index + 1),
     };
-    let width = if keys.is_some() { 2 } else { first.filled_len().max(2) };
+    let width = if keys.is_some() { 2 } else { first.filled_len().max(usual.filled_len()).max(2) };
     Ok(Row::from_cells(0, (0..width).map(name).chain(keys.into_iter().flatten())))
 }
 
@@ -77,7 +78,7 @@ fn require_no_header(rows: &TextRows, first: &Row) -> Result<(), Error> {
     }
     let [a, b] = ends.map(excerpt);
     let cause = format!(
-        "`{a}` and `{b}` may be an edge or a header; give the file the header `from`, `to`"
+        "`{a}` and `{b}` may be an edge or a header; give the file the header `from`, `to`, or give --edge-columns"
     );
     Err(file_error_at(&rows.lines.path, format!("line {}", first.line), cause))
 }
@@ -106,7 +107,7 @@ pub(super) fn name_the_ends(
         (None, &[from, to], _) if known[0] != Some(to) && known[1] != Some(from) => [from, to],
         (None, &[from, to, ..], [None, None]) => {
             notes.push(format!(
-                "`{}` and `{}` are taken for the ends",
+                "`{}` and `{}` are taken for the ends; for others, give --edge-columns",
                 excerpt(names[from]),
                 excerpt(names[to])
             ));
@@ -115,7 +116,7 @@ pub(super) fn name_the_ends(
         _ => {
             return Err(file_error(
                 path,
-                "its header does not say which columns are the ends; call them `from` and `to`",
+                "its header does not say which columns are the ends; call them `from` and `to`, or give --edge-columns",
             ));
         }
     };

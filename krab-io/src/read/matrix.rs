@@ -3,14 +3,21 @@
 use std::path::Path;
 
 use krab_core::Error;
+use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::Part;
 use krab_fields::MAX_CELLS;
 
+use super::budget::FileBudget;
 use super::lines::Lines;
 use super::matrix_header::{MatrixHeader, bare_header, raster_header};
-use super::rows::{Row, TextRows};
+use super::row::Row;
+use super::source::RowSource;
+use super::text_rows::TextRows;
 use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{DecimalMarks, Layout, RowPacker};
+
+/// The memory of a row apart from its values, as a list and then as a block.
+const BYTES_PER_ROW: usize = 160;
 
 pub(crate) struct Matrix {
     pub(crate) width: usize,
@@ -24,8 +31,9 @@ pub(crate) struct Matrix {
 impl Matrix {
     /// Reads the file as values of `part`. Each number fills all columns of the part. A cell
     /// without data is an error unless the part has a default.
-    pub(crate) fn read(path: &Path, part: &Part) -> Result<Self, Error> {
-        let mut source = TextRows::new(Lines::open(path)?);
+    pub(crate) fn read(path: &Path, part: &Part, memory: &Memory) -> Result<Self, Error> {
+        let mut source = TextRows::new(Lines::open(path)?, None);
+        let (mut budget, mut bytes) = (FileBudget::new(memory, path), 0);
         let mut matrix =
             Self { width: 0, rows: Vec::new(), missing_cells: 0, warnings: Vec::new() };
         let header = match raster_header(&mut source)? {
@@ -77,7 +85,10 @@ impl Matrix {
                     ));
                 }
                 if count % matrix.width == 0 {
-                    matrix.rows.push(Vec::new());
+                    // Rows are about equally long, and this leaves none with twice the room it needs.
+                    let last_len = matrix.rows.last().map_or(0, Vec::len);
+                    bytes += last_len + last_len / 4 + BYTES_PER_ROW;
+                    matrix.rows.push(Vec::with_capacity(last_len + last_len / 16));
                 }
                 let (text, out) = (row.cell(index), &mut matrix.rows[count / matrix.width]);
                 if let Some(default) = default.as_ref().filter(|_| header.is_missing(text)) {
@@ -90,6 +101,7 @@ impl Matrix {
                         packer.pack_row(&|_| text, &mut decimals, std::slice::from_mut(out));
                     packed.map_err(|(_, cause)| refuse(index, cause))?;
                 }
+                budget.cover(bytes + 2 * out.len())?;
                 if first_ambiguous.is_none() && decimals.is_ambiguous() {
                     first_ambiguous = Some(refuse(index, ambiguous_mark(text)));
                 }

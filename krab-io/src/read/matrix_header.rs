@@ -4,13 +4,20 @@ use krab_core::Error;
 use krab_core::plugin::front_end::MAX_DIM;
 use krab_fields::MAX_CELLS;
 
-use super::rows::{Row, TextRows};
+use super::row::Row;
 use super::table_header::{is_index, title_note};
+use super::text_rows::TextRows;
 use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{is_blank, is_number, whole_number};
 
 /// What ESRI's format takes for NODATA unless the header says.
 const USUAL_NODATA: f64 = -9999.0;
+
+/// What programs write for NODATA in place of a number.
+const NODATA_WORDS: [&str; 4] = ["null", "none", "na", "*"];
+
+/// The longest that a cell is printed, with its space.
+const MAX_CELL_BYTES: u64 = 32;
 
 const KEYWORDS: [&str; 10] = [
     "ncols",
@@ -37,15 +44,24 @@ pub(super) struct MatrixHeader {
 
 impl MatrixHeader {
     pub(super) fn is_missing(&self, text: &str) -> bool {
-        let Some(nodata) = self.nodata.filter(|nodata| !nodata.is_nan()) else {
-            return is_blank(text) || text.eq_ignore_ascii_case("nan");
+        let Some(value) = real(text) else {
+            return is_blank(text)
+                || (self.nodata.is_some_and(f64::is_nan) && is_nodata_word(text));
         };
-        // Programs print the least `f32` with more or fewer digits.
-        let is_alike = |real: f64| {
-            real == nodata || (nodata.abs() > 1e38 && (real / nodata - 1.0).abs() < 1e-5)
-        };
-        is_blank(text) || real(text).is_some_and(is_alike)
+        value.is_nan() || self.nodata.is_some_and(|nodata| is_nodata(value, nodata))
     }
+}
+
+/// A raster of `f32` holds NODATA rounded to that type, and programs print it with more or fewer digits.
+fn is_nodata(value: f64, nodata: f64) -> bool {
+    let may_be_rounded = nodata.fract() != 0.0 || (1e10..1e38).contains(&nodata.abs());
+    value == nodata
+        || (may_be_rounded && value as f32 == nodata as f32 && value != 0.0)
+        || (nodata.abs() > 1e38 && (value / nodata - 1.0).abs() < 1e-5)
+}
+
+fn is_nodata_word(text: &str) -> bool {
+    NODATA_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }
 
 fn real(text: &str) -> Option<f64> {
@@ -76,7 +92,9 @@ pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader
                 Some(number.ok_or_else(|| refuse(&format!("a whole number from 1 to {MAX_DIM}")))?
                     as usize);
         } else if key == sides.len() {
-            nodata = real(value).ok_or_else(|| refuse("a number"))?;
+            nodata = real(value)
+                .or(is_nodata_word(value).then_some(f64::NAN))
+                .ok_or_else(|| refuse("a number"))?;
         }
         end = Some(line.number);
     }
@@ -91,6 +109,8 @@ pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader
         return Err(file_error(path, cause));
     }
     source.skip_to(end + 1);
+    // A raster that is mostly one value shrinks as much as an endless file does.
+    source.lines.allow(width as u64 * height as u64 * MAX_CELL_BYTES);
     Ok(Some(MatrixHeader { size: Some((width, height)), nodata: Some(nodata), is_labelled: false }))
 }
 

@@ -6,7 +6,7 @@ use krab_core::plugin::front_end::{AnyParams, ParamValue};
 use krab_core::{Error, ErrorKind, Parameters};
 use toml::de::{DeTable, DeValue};
 
-use super::lines::Lines;
+use super::lines::{Line, Lines};
 use crate::base::file_error;
 use crate::layout::{DecimalMarks, is_number};
 
@@ -61,8 +61,8 @@ pub fn read_any_params(path: &Path, params: &mut AnyParams) -> Result<(), Error>
 }
 
 fn read_text(path: &Path, params: &AnyParams) -> Result<String, Error> {
-    let (mut lines, mut text) = (Lines::open(path)?, String::new());
-    while let Some(line) = lines.next()? {
+    let (mut lines, mut line, mut text) = (Lines::open(path)?, Line::default(), String::new());
+    while lines.next(&mut line)? {
         let line = line.text.trim_end_matches(['\r', '\n']);
         text.extend([with_point(line, params).as_deref().unwrap_or(line), "\n"]);
         if text.len() > MAX_BYTES {

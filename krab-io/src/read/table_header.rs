@@ -1,15 +1,42 @@
 //! Finds the header of a table, below titles and comments.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use super::lines::Line;
-use super::rows::{DELIMITERS, Row, TextRows, comment};
+use super::row::Row;
+use super::text_rows::{DELIMITERS, TextRows, comment};
 use crate::layout::{Column, is_number};
 
+/// Skips past the header and gives it, if there is one that names all the columns `needed`.
+pub(super) fn skip_past(
+    rows: &mut TextRows,
+    columns: &[Column],
+    needed: Range<usize>,
+    notes: &mut Vec<String>,
+) -> Option<Row> {
+    let has_needed = |header: &Row| {
+        columns[needed].iter().all(|one| header.cells().any(|name| one.is_called(name)))
+    };
+    let (header, delimiter) = by_names(rows, columns)?;
+    if !has_needed(&header) {
+        return None;
+    }
+    rows.delimiter = delimiter;
+    // Skipping a title loses nothing, but skipping a line of numbers deserves a warning.
+    let above = rows.ahead().take_while(|row| row.line < header.line);
+    let above = above.filter(|row| row.cells().filter(|cell| is_number(cell)).count() > 1);
+    notes.extend(above.last().as_ref().map(title_note));
+    rows.skip_to(header.line + 1);
+    rows.header = Some(header.clone());
+    Some(with_row_names(header, rows))
+}
+
 /// The line that names most of `columns`, and the delimiter of the rows below it.
-pub(super) fn by_names(rows: &TextRows, columns: &[Column]) -> Option<(Row, char)> {
+fn by_names(rows: &TextRows, columns: &[Column]) -> Option<(Row, char)> {
     let is_plain = |line: &&Line| comment(&line.text).is_none();
-    let plain = rows.lines.head.iter().filter(is_plain).flat_map(|line| readings(line, &line.text));
+    let plain =
+        rows.lines.head.iter().filter(is_plain).flat_map(|line| readings(rows, line, &line.text));
     // A sentence that mentions columns is no header.
     let is_prose = |(row, delimiter): &(Row, char)| {
         *delimiter == ' ' && rows.delimiter != ' ' && row.len() > known(row, columns)
@@ -18,16 +45,22 @@ pub(super) fn by_names(rows: &TextRows, columns: &[Column]) -> Option<(Row, char
         // numpy writes its header as a comment.
         let first = rows.ahead().next()?;
         let above = rows.lines.head.iter().take_while(|line| line.number < first.line);
-        let comments = above.flat_map(|line| readings(line, comment(&line.text).unwrap_or("")));
+        let comments =
+            above.flat_map(|line| readings(rows, line, comment(&line.text).unwrap_or("")));
         let fitting =
             comments.filter(|(row, _)| (first.filled_len()..=first.len()).contains(&row.len()));
         best(fitting, columns).map(|(row, _)| (row, rows.delimiter))
     })
 }
 
-fn readings(line: &Line, text: &str) -> impl Iterator<Item = (Row, char)> {
-    let possible = DELIMITERS.into_iter().filter(|&one| one == ',' || text.contains(one));
-    possible.filter_map(|delimiter| Some((Row::of(line.number, text, delimiter)?, delimiter)))
+fn readings(rows: &TextRows, line: &Line, text: &str) -> impl Iterator<Item = (Row, char)> {
+    let stated = rows.is_delimiter_stated.then_some(rows.delimiter);
+    let usual = DELIMITERS
+        .into_iter()
+        .filter(move |&one| stated.is_none() && (one == ',' || text.contains(one)));
+    usual
+        .chain(stated)
+        .filter_map(|delimiter| Some((Row::of(line.number, text, delimiter)?, delimiter)))
 }
 
 fn known(row: &Row, columns: &[Column]) -> usize {

@@ -3,10 +3,12 @@
 use std::ops::Deref;
 use std::path::Path;
 
+use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Block, Part};
 use krab_core::{Data, Error};
 
 use super::matrix::Matrix;
+use super::packed_rows::ReadPlan;
 use super::table::Table;
 use crate::layout::Layout;
 
@@ -55,7 +57,10 @@ pub fn read_table<T: Data>(path: impl AsRef<Path>) -> Result<Rows<T>, Error> {
     let parts = [Part::value::<T>()];
     let layout = Layout::new(Vec::new(), &parts);
     let mut table = Table::open(path.as_ref(), &layout)?;
-    let rows = table.read(&parts, None, |_| ())?.block.unpack(0).collect();
+    let memory = Memory::new(None, 1);
+    let block = table.read(ReadPlan::new(&parts, None, &memory))?.block;
+    memory.claim(block.rows, size_of::<T>(), || format!("the rows of {}", table.path.display()))?;
+    let rows = block.unpack(0).collect();
     Ok(Rows { rows, warnings: table.warnings })
 }
 
@@ -63,7 +68,8 @@ pub fn read_table<T: Data>(path: impl AsRef<Path>) -> Result<Rows<T>, Error> {
 ///
 /// Labels above and to the left are passed over. A cell without data is an error.
 pub fn read_matrix(path: impl AsRef<Path>) -> Result<Rows<Vec<f64>>, Error> {
-    let Matrix { width, rows, warnings, .. } = Matrix::read(path.as_ref(), &Part::value::<f64>())?;
+    let Matrix { width, rows, warnings, .. } =
+        Matrix::read(path.as_ref(), &Part::value::<f64>(), &Memory::new(None, 1))?;
     let unpack = |row| Block { rows: width, parts: vec![row] }.unpack(0).collect();
     Ok(Rows { rows: rows.into_iter().map(unpack).collect(), warnings })
 }

@@ -1,43 +1,46 @@
 //! A run's folder: which run it belongs to, what may be removed from it, and its `run.json`.
 
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use krab_core::{Error, StateHash};
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::plan::PlannedTable;
-use crate::base::{file_error, lock_folder, replace};
+use crate::base::{Claim, PreviousRun, RUN_FILE, file_error};
 use crate::checkpoint::RecordingState;
 use crate::recipe::Recipe;
 use crate::write::written_rasters;
 
-const RUN_FILE: &str = "run.json";
 const RUN_FILE_VERSION: u32 = 1;
-
-/// What is needed from the `run.json` that a previous run left in the folder.
-#[derive(Deserialize)]
-struct PreviousRun {
-    run_id: String,
-    last_step: Option<u64>,
-    tables: Vec<String>,
-    rasters: Vec<String>,
-}
 
 /// A folder that no other run is writing to.
 pub(super) struct RunFolder {
-    pub(super) path: PathBuf,
+    pub(super) claim: Claim,
     earlier: Option<PreviousRun>,
-    _lock: Option<File>,
 }
 
 impl RunFolder {
     pub(super) fn open(path: &Path) -> Result<Self, Error> {
-        let lock = lock_folder(path)?;
-        let earlier =
-            fs::read(path.join(RUN_FILE)).ok().and_then(|text| serde_json::from_slice(&text).ok());
-        Ok(Self { path: path.to_owned(), earlier, _lock: lock })
+        Ok(Self { claim: Claim::folder(path)?, earlier: PreviousRun::in_folder(path) })
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        self.claim.path()
+    }
+
+    /// Whether the folder holds an earlier try of this very run, which never ended.
+    pub(super) fn holds_unfinished(
+        &self,
+        state: &RecordingState,
+        steps: u64,
+        plan: &[PlannedTable],
+    ) -> bool {
+        self.earlier.as_ref().is_some_and(|earlier| {
+            self.belongs_to(state)
+                && (earlier.steps, earlier.last_step) == (Some(steps), None)
+                && names(plan, false).eq(&earlier.tables)
+                && names(plan, true).eq(&earlier.rasters)
+        })
     }
 
     pub(super) fn belongs_to(&self, state: &RecordingState) -> bool {
@@ -51,9 +54,6 @@ impl RunFolder {
 
     /// The files of an earlier run, and any others that this one would replace.
     pub(super) fn conflicting_files(&self, plan: &[PlannedTable]) -> Vec<PathBuf> {
-        let ours = |is_raster| {
-            plan.iter().filter(move |file| file.is_raster() == is_raster).map(|file| &*file.name)
-        };
         let earlier = self.earlier.as_ref();
         let tables = earlier.into_iter().flat_map(|run| &run.tables).map(String::as_str);
         let layers = earlier.into_iter().flat_map(|run| &run.rasters).map(String::as_str);
@@ -62,13 +62,13 @@ impl RunFolder {
             |name: &&str| Path::new(name).file_name().is_some_and(|plain| plain == *name);
         let tables = tables
             .filter(is_plain)
-            .chain(ours(false))
+            .chain(names(plan, false))
             .chain([RUN_FILE])
-            .map(|name| self.path.join(name));
+            .map(|name| self.path().join(name));
         let rasters = layers
             .filter(is_plain)
-            .chain(ours(true))
-            .flat_map(|layer| written_rasters(&self.path, layer));
+            .chain(names(plan, true))
+            .flat_map(|layer| written_rasters(self.path(), layer));
         rasters
             .map(|(_, path)| path)
             .chain(tables)
@@ -85,7 +85,7 @@ impl RunFolder {
         let tables = || plan.iter().filter(|file| !file.is_raster());
         for file in tables() {
             let (path, names) =
-                (self.path.join(&file.name), file.layout.columns.iter().map(|one| &one.name));
+                (self.path().join(&file.name), file.layout.columns.iter().map(|one| &one.name));
             let cause = match state.tables.get(&file.name) {
                 Some(table) if !names.eq(&table.columns) => {
                     "the model now has other columns for it"
@@ -112,12 +112,6 @@ impl RunFolder {
         plan: &[PlannedTable],
         end: Option<(u64, StateHash)>,
     ) -> Result<(), Error> {
-        let names = |is_raster| {
-            plan.iter()
-                .filter(|file| file.is_raster() == is_raster)
-                .map(|file| &*file.name)
-                .collect::<Value>()
-        };
         let mut run = json!({ "version": RUN_FILE_VERSION, "krab": env!("CARGO_PKG_VERSION") });
         let rest = json!({
             "arguments": recipe.earlier.is_empty().then(|| recipe.arguments()),
@@ -126,12 +120,17 @@ impl RunFolder {
             "last_step": end.map(|end| end.0),
             "state_hash": end.map(|end| end.1.to_string()),
             "recording": state.options,
-            "tables": names(false),
-            "rasters": names(true),
+            "tables": Value::from_iter(names(plan, false)),
+            "rasters": Value::from_iter(names(plan, true)),
         });
         for (name, value) in [json!(recipe), rest].iter().filter_map(Value::as_object).flatten() {
             run[name] = value.clone();
         }
-        replace(&self.path.join(RUN_FILE), format!("{run:#}\n").as_bytes())
+        self.claim.replace(&self.path().join(RUN_FILE), format!("{run:#}\n").as_bytes())
     }
+}
+
+/// The names of the plan's rasters, or of its tables.
+fn names(plan: &[PlannedTable], is_raster: bool) -> impl Iterator<Item = &str> {
+    plan.iter().filter(move |file| file.is_raster() == is_raster).map(|file| &*file.name)
 }

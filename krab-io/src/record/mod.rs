@@ -4,12 +4,15 @@
 
 mod folder;
 mod memory;
+mod open_files;
 mod outputs;
 mod plan;
+mod prepared;
 mod recorder;
 mod recording;
 mod sampler;
 mod writer_thread;
 
 pub use self::outputs::Outputs;
+pub use self::prepared::PreparedRun;
 pub use self::recording::{RecordedRun, Recording};

@@ -1,21 +1,18 @@
-//! The options for what a run writes, and the checks before it starts.
+//! The options for what a run writes.
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use krab_core::plugin::front_end::{AnyModel, warn};
+use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, Model, Parameters, Simulation};
 
-use super::memory::MemoryRecorder;
 use super::plan::OutputTarget;
-use super::recorder::{FolderRecorder, FolderSetup};
-use super::recording::{RecordedRun, Recorder, Recording};
-use crate::base::{file_error, input_error, is_same_file, write_error};
-use crate::checkpoint::{RecordingOptions, Resumed, Saver, open_checkpoint};
-use crate::inputs::{LoadedInputs, recipe_of};
-use crate::recipe::Recipe;
+use super::prepared::PreparedRun;
+use super::recording::{RecordedRun, Recording};
+use crate::base::input_error;
+use crate::checkpoint::RecordingOptions;
 use crate::write::{Format, MemoryTable};
 
 /// The tables and checkpoints of a run, as `--out`, `--checkpoint` and their options ask for them.
@@ -43,13 +40,13 @@ use crate::write::{Format, MemoryTable};
 #[must_use]
 #[doc(alias = "DataCollector")]
 pub struct Outputs {
-    folder: Option<PathBuf>,
+    pub(super) folder: Option<PathBuf>,
     every: Option<u64>,
     agents_every: Option<u64>,
     fields_every: Option<u64>,
     format: Option<Format>,
-    overwrite: bool,
-    checkpoint: Option<PathBuf>,
+    pub(super) overwrite: bool,
+    pub(super) checkpoint: Option<PathBuf>,
     checkpoint_every: Option<u64>,
 }
 
@@ -110,7 +107,13 @@ impl Outputs {
     /// [`start`](Self::start) for a model whose type is erased.
     #[doc(hidden)]
     pub fn start_any(&self, model: &AnyModel) -> Result<Recording, Error> {
-        self.begin(model, OutputTarget::Folder)
+        self.prepare(model)?.start()
+    }
+
+    /// The first half of [`start_any`](Self::start_any): claims the paths and builds the model.
+    #[doc(hidden)]
+    pub fn prepare<'a>(&'a self, model: &'a AnyModel) -> Result<PreparedRun<'a>, Error> {
+        PreparedRun::new(self, model, OutputTarget::Folder)
     }
 
     /// Runs `model` to its end, and gives its tables by name, in place of writing them to a folder.
@@ -147,55 +150,13 @@ impl Outputs {
                 "tables in memory have no folder and no format; leave those out, or call `start`",
             ));
         }
-        self.begin(model, OutputTarget::Memory)
+        PreparedRun::new(self, model, OutputTarget::Memory)?.start()
     }
 
-    /// With [`OutputTarget::Folder`] and no folder, it records no tables.
-    fn begin(&self, model: &AnyModel, target: OutputTarget) -> Result<Recording, Error> {
-        let (options, save_every) =
-            self.checked(self.folder.is_some() || target == OutputTarget::Memory)?;
-        let (recipe, resumed) = (recipe_of(model), model.initial_state::<Resumed>());
-        resumed.map_or(Ok(()), |resumed| self.check_against(resumed, &recipe))?;
-        self.checkpoint
-            .as_deref()
-            .map_or(Ok(()), |path| self.require_free(path, &recipe, resumed))?;
-        let mut sim = model.build()?;
-        if let Some(folder) = &self.folder {
-            std::fs::create_dir_all(folder).map_err(|cause| write_error(folder, &cause))?;
-            self.checkpoint.as_deref().map_or(Ok(()), |path| require_not_a_table(path, folder))?;
-        } else if let Some(resumed) =
-            resumed.filter(|resumed| self.leaves_tables_behind(resumed, &recipe))
-        {
-            let path = resumed.path.display();
-            warn(&mut sim, format!("{path}: its run wrote tables, which go on only with --out"));
-        }
-        let names = match resumed {
-            Some(resumed) => resumed.header.names.clone(),
-            None => {
-                model.initial_state::<LoadedInputs>().map(LoadedInputs::names).unwrap_or_default()
-            }
-        };
-        let saver = self
-            .checkpoint
-            .as_deref()
-            .map(|path| Saver::new(path, &sim, names.clone()))
-            .transpose()?;
-        let recorder = match (self.folder.as_deref(), target) {
-            (Some(folder), _) => {
-                let overwrite = self.overwrite;
-                let from =
-                    FolderSetup { folder, options, overwrite, recipe: &recipe, resumed, names };
-                Recorder::Folder(FolderRecorder::start(&mut sim, &from)?.into())
-            }
-            (None, OutputTarget::Memory) => {
-                Recorder::Memory(MemoryRecorder::start(&mut sim, &options, &names)?)
-            }
-            (None, OutputTarget::Folder) => Recorder::None,
-        };
-        Ok(Recording { sim, recipe, recorder, saver, save_every })
-    }
-
-    fn checked(&self, has_tables: bool) -> Result<(RecordingOptions, Option<NonZeroU64>), Error> {
+    pub(super) fn checked(
+        &self,
+        has_tables: bool,
+    ) -> Result<(RecordingOptions, Option<NonZeroU64>), Error> {
         let interval = |steps: Option<u64>, name: &str, has_target: bool, needs: &str| match steps {
             Some(0) => Err(input_error(format!("--{name} cannot be 0; give 1 or more"))),
             Some(_) if !has_target => {
@@ -221,62 +182,4 @@ impl Outputs {
             )?,
         ))
     }
-
-    /// Whether the resumed run wrote tables that its next checkpoint would lose track of.
-    fn leaves_tables_behind(&self, resumed: &Resumed, recipe: &Recipe) -> bool {
-        self.checkpoint.is_some()
-            && resumed.header.ledger.is_some()
-            && !resumed.is_branched_by(recipe)
-    }
-
-    /// Refuses to replace the checkpoint of another run.
-    fn require_free(
-        &self,
-        path: &Path,
-        recipe: &Recipe,
-        resumed: Option<&Resumed>,
-    ) -> Result<(), Error> {
-        let may_replace =
-            self.overwrite || resumed.is_some_and(|resumed| is_same_file(path, &resumed.path));
-        match (!may_replace).then(|| open_checkpoint(path)) {
-            Some(Ok((_, header))) if !header.recipe.is_same_run(recipe) => {
-                let step = header.progress.step;
-                Err(file_error(
-                    path,
-                    format!(
-                        "it holds another run, at step {step}; give another file, or --overwrite"
-                    ),
-                ))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    fn check_against(&self, resumed: &Resumed, recipe: &Recipe) -> Result<(), Error> {
-        let (steps, saved) = (recipe.steps, resumed.header.progress.step);
-        let is_replaced =
-            self.checkpoint.as_ref().is_some_and(|path| is_same_file(path, &resumed.path));
-        let cause = if steps < saved {
-            format!(
-                "it is at step {saved}, and STEPS is {steps}; STEPS counts from the first start, so give {saved} or more"
-            )
-        } else if is_replaced && resumed.is_branched_by(recipe) {
-            "another seed or parameter starts a branch, which would overwrite it; give --checkpoint another file".to_owned()
-        } else {
-            return Ok(());
-        };
-        Err(file_error(&resumed.path, cause))
-    }
-}
-
-fn require_not_a_table(checkpoint: &Path, folder: &Path) -> Result<(), Error> {
-    let is_table =
-        checkpoint.extension().is_some_and(|end| end == "csv" || end == "parquet" || end == "json");
-    if is_table && is_same_file(&checkpoint.with_file_name("."), folder) {
-        return Err(file_error(
-            checkpoint,
-            "it may be one of the run's tables; give a name such as `run.krab`",
-        ));
-    }
-    Ok(())
 }

@@ -7,20 +7,22 @@ use krab_core::plugin::front_end::warn;
 use krab_core::{Error, Simulation, StateHash};
 
 use super::folder::RunFolder;
+use super::open_files::OpenFiles;
 use super::plan::{OutputTarget, PlannedTable, plan};
 use super::sampler::Sampler;
 use super::writer_thread::WriterThread;
-use crate::base::{file_error, is_same_file, remove};
+use crate::base::{file_error, is_same_file};
 use crate::checkpoint::{RecordedTable, RecordingOptions, RecordingState, Resumed};
 use crate::recipe::Recipe;
 use crate::write::written_rasters;
 
 /// What a [`FolderRecorder`] starts from.
 pub(crate) struct FolderSetup<'a> {
-    pub(crate) folder: &'a Path,
+    /// The run's checkpoint, if that file exists, and the id of the tables that go with it.
+    pub(crate) saved_run: Option<(&'a Path, String)>,
     pub(crate) options: RecordingOptions,
     pub(crate) overwrite: bool,
-    pub(crate) recipe: &'a Recipe,
+    pub(crate) recipe: Recipe,
     pub(crate) resumed: Option<&'a Resumed>,
     /// The id and the name of each agent that the input files name.
     pub(crate) names: Vec<(u64, String)>,
@@ -36,22 +38,27 @@ pub(crate) struct FolderRecorder {
 
 impl FolderRecorder {
     /// Continues the resumed run's tables if the folder has them, and begins new ones otherwise.
-    pub(crate) fn start(sim: &mut Simulation, setup: &FolderSetup<'_>) -> Result<Self, Error> {
-        let folder = RunFolder::open(setup.folder)?;
+    pub(super) fn start(
+        sim: &mut Simulation,
+        folder: RunFolder,
+        setup: &FolderSetup<'_>,
+    ) -> Result<Self, Error> {
         let saved = setup.resumed.and_then(|resumed| resumed.header.ledger.as_ref());
         let saved = saved.filter(|state| folder.belongs_to(state));
         let (state, plan) = match saved {
             Some(state) => (state.clone(), setup.continue_tables(sim, &folder, state)?),
-            None => (
-                RecordingState::new(setup.recipe, sim.steps_done(), setup.options),
-                setup.clear_folder(sim, &folder)?,
-            ),
+            None => {
+                let state = RecordingState::new(&setup.recipe, sim.steps_done(), setup.options);
+                let plan = setup.clear_folder(sim, &folder, &state)?;
+                (state, plan)
+            }
         };
-        folder.write_run_json(setup.recipe, &state, &plan, None)?;
+        folder.write_run_json(&setup.recipe, &state, &plan, None)?;
         let sync_point_of =
             |name: &str| state.tables.get(name).map(|one| one.mark.clone()).unwrap_or_default();
         let format = state.options.format.unwrap_or_default();
-        let mut writer = WriterThread::start(&folder.path, format, &plan, sync_point_of)?;
+        let mut writer =
+            WriterThread::start(OpenFiles::open(&folder.claim, format, &plan, sync_point_of)?)?;
         let sampler = Sampler::new(sim, plan, state.first_step)?;
         if saved.is_none() {
             sampler.take_names(&setup.names, &mut writer.destination())?;
@@ -88,7 +95,7 @@ impl FolderRecorder {
     ) -> Result<StateHash, Error> {
         self.sampler.take_last(sim, &mut self.writer.destination())?;
         let end = (sim.steps_done(), sim.state_hash()?);
-        self.writer.finish()?;
+        self.writer.finish()?.into_iter().for_each(|warning| warn(sim, warning));
         self.folder
             .write_run_json(recipe, &self.state, &self.sampler.plan, Some(end))
             .map(|()| end.1)
@@ -102,15 +109,15 @@ impl FolderSetup<'_> {
         folder: &RunFolder,
         state: &RecordingState,
     ) -> Result<Vec<PlannedTable>, Error> {
-        if self.resumed.is_some_and(|resumed| resumed.is_branched_by(self.recipe)) {
+        if self.resumed.is_some_and(|resumed| resumed.is_branched_by(&self.recipe)) {
             return Err(file_error(
-                self.folder,
+                folder.path(),
                 "it holds the run that this one branches from; give another folder",
             ));
         }
         if !state.agrees_with(self.options) {
             let cause = "its tables have other intervals or another format; leave those options out, or give another folder";
-            return Err(file_error(self.folder, cause));
+            return Err(file_error(folder.path(), cause));
         }
         state.options.format.unwrap_or_default().require()?;
         let (plan, saved_step) = (
@@ -119,33 +126,53 @@ impl FolderSetup<'_> {
         );
         folder.require_intact(state, &plan)?;
         if let Some(last) = folder.last_step().filter(|&last| last > self.recipe.steps) {
-            let (path, steps) = (self.folder.display(), self.recipe.steps);
+            let (path, steps) = (folder.path().display(), self.recipe.steps);
             warn(sim, format!("{path}: its tables went to step {last}, and now end at {steps}"));
         }
         for layer in plan.iter().filter(|file| file.is_raster()) {
             let is_kept = |step: u64| {
                 step <= saved_step && (step % layer.every == 0 || step == state.first_step)
             };
-            let later =
-                written_rasters(self.folder, &layer.name).into_iter().filter(|one| !is_kept(one.0));
-            remove(later.map(|(_, path)| path))?;
+            let later = written_rasters(folder.path(), &layer.name)
+                .into_iter()
+                .filter(|one| !is_kept(one.0));
+            folder.claim.remove(later.map(|(_, path)| path))?;
         }
         Ok(plan)
     }
 
     fn clear_folder(
         &self,
-        sim: &Simulation,
+        sim: &mut Simulation,
         folder: &RunFolder,
+        state: &RecordingState,
     ) -> Result<Vec<PlannedTable>, Error> {
         let plan = plan(sim, &self.options, OutputTarget::Folder, !self.names.is_empty())?;
         let conflicting_files = folder.conflicting_files(&plan);
         if let Some(file) = conflicting_files.last().filter(|_| !self.overwrite) {
-            let name = file.file_name().unwrap_or_default().display();
-            let cause = format!(
-                "it holds a `{name}`, from another run or from elsewhere; give another folder, or --overwrite"
+            let (path, name) = (folder.path(), file.file_name().unwrap_or_default().display());
+            if !folder.holds_unfinished(state, self.recipe.steps, &plan) {
+                let cause = format!(
+                    "it holds a `{name}`, from another run or from elsewhere; give another folder, or --overwrite"
+                );
+                return Err(file_error(path, cause));
+            }
+            if let Some((checkpoint, _)) =
+                self.saved_run.as_ref().filter(|saved| saved.1 == state.run_id)
+            {
+                let cause = format!(
+                    "it holds this run, which was cut off after a checkpoint; add `--resume {}`, or --overwrite",
+                    checkpoint.display()
+                );
+                return Err(file_error(path, cause));
+            }
+            warn(
+                sim,
+                format!(
+                    "{}: it held this run, which had not ended and starts again",
+                    path.display()
+                ),
             );
-            return Err(file_error(self.folder, cause));
         }
         let is_input = |file: &&PathBuf| {
             self.recipe.inputs.iter().any(|one| is_same_file(file, one.path.as_ref()))
@@ -156,6 +183,6 @@ impl FolderSetup<'_> {
                 "this run starts from it, and would overwrite it; give another folder",
             ));
         }
-        remove(conflicting_files).map(|()| plan)
+        folder.claim.remove(conflicting_files).map(|()| plan)
     }
 }

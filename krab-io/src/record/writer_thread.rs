@@ -1,8 +1,5 @@
 //! The thread that turns packed rows into files, so that the run need not wait for it.
 
-use std::fs::File;
-use std::io;
-use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender, SyncSender, channel, sync_channel};
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
@@ -10,9 +7,8 @@ use std::time::{Duration, Instant};
 use krab_core::plugin::state::Block;
 use krab_core::{Error, ErrorKind};
 
-use super::plan::{PlannedTable, TableSource};
+use super::open_files::OpenFiles;
 use crate::base::{SyncPoint, write_error};
-use crate::write::{Format, RasterWriter, TableWriter, open_table_writer, raster_path};
 
 /// How many batches may wait. With more, the run waits for the disk, and memory stays flat.
 const MAX_WAITING: usize = 64;
@@ -30,35 +26,20 @@ enum Job {
 
 pub(super) struct WriterThread {
     jobs: Option<SyncSender<Vec<Job>>>,
-    thread: Option<JoinHandle<Result<(), Error>>>,
+    thread: Option<JoinHandle<Result<Vec<String>, Error>>>,
     batch: Vec<Job>,
     batch_bytes: usize,
     last_sent: Instant,
 }
 
 impl WriterThread {
-    /// Opens the files, cuts each table back to its sync point, and starts the thread.
-    pub(super) fn start(
-        folder: &Path,
-        format: Format,
-        plan: &[PlannedTable],
-        sync_point_of: impl Fn(&str) -> SyncPoint,
-    ) -> Result<Self, Error> {
-        let open = |file: &PlannedTable| {
-            let path = folder.join(&file.name);
-            let writer = (!file.is_raster()).then(|| {
-                open_table_writer(&path, format, &file.layout.columns, &sync_point_of(&file.name))
-            });
-            Ok((file.clone(), writer.transpose().map_err(|cause| write_error(&path, &cause))?))
-        };
-        let files = plan.iter().map(open).collect::<Result<_, Error>>()?;
-        let open_files =
-            OpenFiles { folder: folder.to_owned(), files, raster: None, unsynced: Vec::new() };
+    pub(super) fn start(files: OpenFiles) -> Result<Self, Error> {
+        let folder = files.claim.path().to_owned();
         let (jobs, inbox) = sync_channel(MAX_WAITING);
         let thread = std::thread::Builder::new()
             .name("krab-tables".to_owned())
-            .spawn(move || open_files.work(&inbox));
-        let thread = thread.map_err(|cause| write_error(folder, &cause))?;
+            .spawn(move || work(files, &inbox));
+        let thread = thread.map_err(|cause| write_error(&folder, &cause))?;
         Ok(Self {
             jobs: Some(jobs),
             thread: Some(thread),
@@ -100,10 +81,12 @@ impl WriterThread {
         sync_points.recv().map_err(|_| self.failure())
     }
 
-    /// Waits until all is written, and closes the files.
-    pub(super) fn finish(&mut self) -> Result<(), Error> {
+    /// Waits until all is on the disk, and closes the files. Gives the warnings about them.
+    pub(super) fn finish(&mut self) -> Result<Vec<String>, Error> {
         _ = self.jobs.take().map(|jobs| jobs.send(std::mem::take(&mut self.batch)));
-        self.thread.take().map_or(Ok(()), |thread| thread.join().unwrap_or_else(|_| Err(stopped())))
+        self.thread
+            .take()
+            .map_or(Ok(Vec::new()), |thread| thread.join().unwrap_or_else(|_| Err(stopped())))
     }
 
     fn send(&mut self) -> Result<(), Error> {
@@ -128,74 +111,15 @@ fn stopped() -> Error {
     Error::new(ErrorKind::Output, "the thread that writes the tables has stopped")
 }
 
-/// What the thread owns.
-struct OpenFiles {
-    folder: PathBuf,
-    files: Vec<(PlannedTable, Option<Box<dyn TableWriter>>)>,
-    /// The raster that is partly written.
-    raster: Option<RasterWriter>,
-    /// The file and the step of each raster written since the last sync.
-    unsynced: Vec<(usize, u64)>,
-}
-
-impl OpenFiles {
-    fn work(mut self, inbox: &Receiver<Vec<Job>>) -> Result<(), Error> {
-        for batch in inbox {
-            for job in batch {
-                match job {
-                    Job::Write(file, step, block) => self.write(file, step, &block)?,
-                    Job::Sync(reply) => _ = reply.send(self.sync()?),
-                }
+fn work(mut files: OpenFiles, inbox: &Receiver<Vec<Job>>) -> Result<Vec<String>, Error> {
+    for batch in inbox {
+        for job in batch {
+            match job {
+                Job::Write(file, step, block) => files.write(file, step, &block)?,
+                Job::Sync(reply) => _ = reply.send(files.sync()?),
             }
-            self.each_writer(|writer| writer.flush())?;
         }
-        self.each_writer(|writer| writer.close()).map(drop)
+        files.flush()?;
     }
-
-    fn each_writer<T>(
-        &mut self,
-        work: fn(&mut dyn TableWriter) -> io::Result<T>,
-    ) -> Result<Vec<T>, Error> {
-        let writers = self
-            .files
-            .iter_mut()
-            .filter_map(|(file, writer)| Some((&file.name, writer.as_deref_mut()?)));
-        writers
-            .map(|(name, writer)| {
-                work(writer).map_err(|cause| write_error(&self.folder.join(name), &cause))
-            })
-            .collect()
-    }
-
-    fn sync(&mut self) -> Result<Vec<SyncPoint>, Error> {
-        for (file, step) in std::mem::take(&mut self.unsynced) {
-            let path = raster_path(&self.folder, &self.files[file].0.name, step);
-            let synced = File::options().append(true).open(&path).and_then(|file| file.sync_data());
-            synced.map_err(|cause| write_error(&path, &cause))?;
-        }
-        self.each_writer(|writer| writer.sync())
-    }
-
-    fn write(&mut self, file: usize, step: u64, block: &Block) -> Result<(), Error> {
-        let (planned, writer) = &mut self.files[file];
-        let PlannedTable { name, source, layout, .. } = &*planned;
-        if let TableSource::Raster(_, size) = *source {
-            let path = raster_path(&self.folder, name, step);
-            let write_error = |cause| write_error(&path, &cause);
-            let mut raster = self
-                .raster
-                .take()
-                .map_or_else(|| RasterWriter::begin(&path, size), Ok)
-                .map_err(write_error)?;
-            match raster.push(layout, block).map_err(write_error)? {
-                true => self.unsynced.push((file, step)),
-                false => self.raster = Some(raster),
-            }
-            return Ok(());
-        }
-        let writer = writer.as_mut().expect("all but rasters have a writer");
-        planned.each_row(step, block, |row| {
-            writer.push(row).map_err(|cause| write_error(&self.folder.join(name), &cause))
-        })
-    }
+    files.finish()
 }

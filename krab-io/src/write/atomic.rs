@@ -6,7 +6,7 @@ use krab_core::Error;
 
 use super::format::Format;
 use super::{TableWriter, open_table_writer};
-use crate::base::{Replacement, SyncPoint, write_error};
+use crate::base::{Claim, Replacement, SyncPoint, write_error};
 use crate::layout::{Column, Datum};
 
 /// A table that appears under its name only when it is finished.
@@ -18,9 +18,14 @@ pub struct AtomicTable {
 
 impl AtomicTable {
     /// Starts the table in a temporary file beside `path`.
-    pub fn begin(path: &Path, format: Format, columns: &[Column]) -> Result<Self, Error> {
-        let begun = Replacement::begin(path).and_then(|new| {
-            let writer = open_table_writer(&new.partial, format, columns, &SyncPoint::default())?;
+    pub fn begin(
+        claim: &Claim,
+        path: &Path,
+        format: Format,
+        columns: &[Column],
+    ) -> Result<Self, Error> {
+        let begun = claim.begin_replacement(path).and_then(|new| {
+            let writer = open_table_writer(new.partial(), format, columns, &SyncPoint::default())?;
             Ok(Self { writer, new, path: path.to_owned() })
         });
         begun.map_err(|cause| write_error(path, &cause))

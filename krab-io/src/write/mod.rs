@@ -10,14 +10,13 @@ mod raster;
 mod values;
 
 use std::io;
-use std::path::Path;
 
 pub use self::atomic::AtomicTable;
 pub use self::format::Format;
 pub use self::memory::{ColumnValues, MemoryTable};
 pub(crate) use self::raster::{RasterWriter, raster_path, suits_raster, written_rasters};
 pub use self::values::{FirstNumbers, first_row_as_text};
-use crate::base::{AppendFile, SyncPoint};
+use crate::base::{AppendFile, OwnedFile, SyncPoint};
 use crate::layout::{Column, Datum};
 
 /// Writes a table's file in one format.
@@ -30,17 +29,18 @@ pub(crate) trait TableWriter: Send {
     /// Puts all rows so far on the disk, and gives the point from which the file can be continued.
     fn sync(&mut self) -> io::Result<SyncPoint>;
 
+    /// Writes what is left. The owner of the file then syncs it.
     fn close(&mut self) -> io::Result<()>;
 }
 
-/// Opens a table's file, cut back to `sync_point`.
+/// Writes a table to `file`, cut back to `sync_point`.
 pub(crate) fn open_table_writer(
-    path: &Path,
+    file: &OwnedFile,
     format: Format,
     columns: &[Column],
     sync_point: &SyncPoint,
 ) -> io::Result<Box<dyn TableWriter>> {
-    let out = AppendFile::open(path, sync_point)?;
+    let out = AppendFile::new(file, sync_point)?;
     Ok(match format {
         Format::Csv => Box::new(csv::CsvWriter::new(out, sync_point, columns)?),
         #[cfg(feature = "parquet")]

@@ -1,13 +1,13 @@
 //! A layer of numbers at one step, as an ESRI ASCII raster.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use krab_core::plugin::state::{Block, Shape};
 
 use super::csv::format_cell;
-use crate::base::Replacement;
+use crate::base::{Claim, Replacement};
 use crate::layout::{Datum, Layout, RowUnpacker};
 
 /// Within the run's folder.
@@ -27,43 +27,53 @@ pub(crate) fn raster_path(folder: &Path, layer: &str, step: u64) -> PathBuf {
     folder.join(FOLDER).join(format!("{layer}_{step:06}.asc"))
 }
 
-/// The step and the path of each raster of `layer` in a run's folder.
+/// The step and the path of each raster of `layer` in a run's folder, with the temporary files of a
+/// run that was killed.
 pub(crate) fn written_rasters(folder: &Path, layer: &str) -> Vec<(u64, PathBuf)> {
     let entries = fs::read_dir(folder.join(FOLDER)).into_iter().flatten().flatten();
-    let step_of = |name: &str| name.strip_suffix(".asc")?.rsplit_once('_')?.1.parse().ok();
-    let all =
-        entries.filter_map(|entry| Some((step_of(entry.file_name().to_str()?)?, entry.path())));
-    all.filter(|(step, found)| *found == raster_path(folder, layer, *step)).collect()
+    let step_of = |name: &str| {
+        let name = name.trim_end_matches(".partial").trim_end_matches(".rows");
+        let step = name.strip_suffix(".asc")?.rsplit_once('_')?.1.parse().ok()?;
+        raster_path(folder, layer, step).ends_with(name).then_some(step)
+    };
+    entries
+        .filter_map(|entry| Some((step_of(entry.file_name().to_str()?)?, entry.path())))
+        .collect()
 }
 
 /// Writes one raster. Cells arrive from the bottom row up and the file starts at the top, so the
 /// rows wait in a temporary file.
 pub(crate) struct RasterWriter {
-    path: PathBuf,
+    new: Replacement,
     spool: Replacement,
     size: [usize; 2],
     line: String,
     cells_in_line: usize,
     line_lengths: Vec<usize>,
     least: f64,
+    /// Whether a value would not survive in the 32 bits that GDAL reads a raster into by default.
+    needs_f64: bool,
+    /// Whether a value is infinite or NaN, for which the format has no spelling.
+    pub(crate) has_non_finite: bool,
 }
 
 impl RasterWriter {
-    pub(crate) fn begin(path: &Path, size: [usize; 2]) -> io::Result<Self> {
-        fs::create_dir_all(path.with_file_name(""))?;
-        let spool = Replacement::begin(path)?;
+    pub(crate) fn begin(claim: &Claim, path: &Path, size: [usize; 2]) -> io::Result<Self> {
+        claim.verify().and_then(|()| fs::create_dir_all(path.with_file_name("")))?;
         Ok(Self {
-            path: path.to_owned(),
-            spool,
+            new: claim.begin_replacement(path)?,
+            spool: claim.begin_replacement(&path.with_added_extension("rows"))?,
             size,
             line: String::new(),
             cells_in_line: 0,
             line_lengths: Vec::new(),
             least: 0.0,
+            needs_f64: false,
+            has_non_finite: false,
         })
     }
 
-    /// Takes the next cells. After the last cell it writes the file, and returns true.
+    /// Takes the next cells, and says whether they were the last.
     pub(crate) fn push(&mut self, layout: &Layout, block: &Block) -> io::Result<bool> {
         let ([width, height], mut cells) = (self.size, RowUnpacker::new(layout, block));
         for _ in 0..block.rows {
@@ -73,37 +83,52 @@ impl RasterWriter {
             if let Datum::Flag(flag) = *datum {
                 *datum = Datum::Integer(flag.into());
             }
-            let real = match *datum {
-                Datum::Integer(number @ ..0) => number as f64,
-                Datum::F32(real) => real.into(),
-                Datum::F64(real) => real,
-                _ => 0.0,
-            };
-            self.least = if real.is_finite() { real.min(self.least) } else { self.least };
+            self.note_value(datum);
             self.cells_in_line = (self.cells_in_line + 1) % width;
             let end = if self.cells_in_line == 0 { "\n" } else { " " };
             format_cell(datum, false, |text| self.line.extend([text, end]));
             if self.cells_in_line == 0 {
-                self.spool.file.write_all(self.line.as_bytes())?;
+                self.spool.file().write_all(self.line.as_bytes())?;
                 self.line_lengths.push(self.line.len());
                 self.line.clear();
             }
         }
-        let is_whole = self.line_lengths.len() == height;
-        if is_whole { self.write_top_down().map(|()| true) } else { Ok(false) }
+        Ok(self.line_lengths.len() == height)
     }
 
-    fn write_top_down(&self) -> io::Result<()> {
-        let [width, height] = self.size;
-        // No cell lacks data, but without a NODATA line readers would take −9999 for missing. So
-        // the line names a value that no cell has.
-        let nodata = if self.least > -9999.0 {
-            "-9999".to_owned()
-        } else {
-            format!("{:e}", 2.0 * self.least)
+    fn note_value(&mut self, datum: &Datum<'_>) {
+        let (real, fits) = match *datum {
+            Datum::Integer(number) => (number as f64, i32::try_from(number).is_ok()),
+            Datum::F32(real) => (real.into(), true),
+            Datum::F64(real) => (real, (real as f32).is_finite()),
+            _ => return,
         };
-        let (mut spool, mut out) =
-            (File::open(&self.spool.partial)?, BufWriter::new(File::create(&self.path)?));
+        if real.is_finite() {
+            self.least = self.least.min(real);
+            self.needs_f64 |= !fits;
+        } else {
+            self.has_non_finite = true;
+        }
+    }
+
+    /// No cell lacks data, but without a NODATA line readers would take −9999 for missing. So the line
+    /// names a value that no cell has. GDAL takes the type of the cells from that value.
+    fn nodata(&self) -> String {
+        let is_whole_and_large = self.least < -f64::from(1 << f32::MANTISSA_DIGITS);
+        match self.least {
+            least if self.needs_f64 || is_whole_and_large => {
+                format!("{:e}", (2.0 * least).min(-1e300))
+            }
+            least if least <= -9999.0 => format!("{:e}", 2.0 * least),
+            _ if self.has_non_finite => "-9999.0".to_owned(),
+            _ => "-9999".to_owned(),
+        }
+    }
+
+    /// Writes the file from the top row down. It is not yet synced.
+    pub(crate) fn finish(self) -> io::Result<()> {
+        let ([width, height], nodata) = (self.size, self.nodata());
+        let (mut spool, mut out) = (self.spool.file(), BufWriter::new(self.new.file()));
         writeln!(
             out,
             "ncols {width}\nnrows {height}\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value {nodata}"
@@ -116,6 +141,7 @@ impl RasterWriter {
             spool.read_exact(&mut line)?;
             out.write_all(&line)?;
         }
-        out.flush()
+        out.into_inner()?;
+        self.new.finish_unsynced()
     }
 }

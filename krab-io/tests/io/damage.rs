@@ -10,7 +10,7 @@ use krab::rand::SeedableRng;
 use krab::rand::rngs::Xoshiro256PlusPlus as Dice;
 use lz4_flex::frame::{FrameDecoder, FrameEncoder};
 
-use crate::{Scratch, assert_refused, edge_lists, forms, rasters, run, town};
+use crate::{Scratch, assert_refused, edge_lists, forms, graph_files, rasters, run, town};
 
 const HEAD: usize = 24;
 
@@ -49,12 +49,15 @@ fn checkpoint(scratch: &Scratch) -> Vec<u8> {
 fn readers_survive_mutations() {
     let (scratch, mut dice) = (Scratch::new(), Dice::seed_from_u64(1));
     run(&scratch.everything("out"), &town::model().agents(6).dim(3).dim_y(2).steps(4));
-    let samples: [(&str, fn(Inputs, std::path::PathBuf) -> Inputs); 6] = [
+    let samples: [(&str, fn(Inputs, std::path::PathBuf) -> Inputs); 9] = [
         (&scratch.read("out/citizens.csv"), |inputs, path| inputs.init("citizens", path)),
         (&scratch.read("out/soil.csv"), |inputs, path| inputs.layer("soil", path)),
         (&rasters::RASTER.replace("2.5", "2"), |inputs, path| inputs.layer("wear", path)),
         ("Title\n,0,1\n0,7,8\n1,9,10\n", |inputs, path| inputs.layer("litter", path)),
         (edge_lists::EDGES, |inputs, path| inputs.network("", path)),
+        (&graph_files::GRAPHML.replace("weight", "trust"), |inputs, path| inputs.network("", path)),
+        (graph_files::MATRIX, |inputs, path| inputs.network("", path)),
+        (&scratch.read("out/clubs.csv"), |inputs, path| inputs.groups("", path)),
         (
             &forms::CLEAN.replace("name,household_id,weight", "from,to,trust").replace(",,", ",1,"),
             |inputs, path| inputs.network("", path),

@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::path::Path;
 
-use krab::files::{Format, Inputs};
-use parquet::data_type::DoubleType;
+use krab::files::{Format, Inputs, read_table};
+use parquet::basic::Compression;
+use parquet::data_type::{DoubleType, Int32Type};
 use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::reader::SerializedFileReader;
@@ -78,4 +79,35 @@ fn a_file_without_its_footer_is_refused() {
     let scratch = Scratch::new();
     let cut = Inputs::new().init("pigeons", scratch.write("cut.parquet", "PAR1 and then nothing"));
     assert_refused(cut.apply(town::model()), &["cut.parquet", "whole"]);
+}
+
+#[test]
+fn decimals_are_read_under_every_usual_compression() {
+    #[derive(krab::Data)]
+    struct Price {
+        share: f64,
+        count: i32,
+    }
+
+    let scratch = Scratch::new();
+    let schema = "message table { required int32 share (DECIMAL(2,2)); required int32 count (DECIMAL(5,0)); }";
+    let (zstd, gzip) =
+        (Compression::ZSTD(Default::default()), Compression::GZIP(Default::default()));
+    for compression in [zstd, gzip, Compression::LZ4_RAW] {
+        let properties = WriterProperties::builder().set_compression(compression).build();
+        let (file, schema) =
+            (File::create(scratch.path("prices")).unwrap(), parse_message_type(schema).unwrap());
+        let mut writer = SerializedFileWriter::new(file, schema.into(), properties.into()).unwrap();
+        let mut group = writer.next_row_group().unwrap();
+        while let Some(mut column) = group.next_column().unwrap() {
+            column.typed::<Int32Type>().write_batch(&[5, -90, 0], None, None).unwrap();
+            column.close().unwrap();
+        }
+        group.close().and(writer.close()).unwrap();
+        let prices = read_table::<Price>(scratch.path("prices")).unwrap();
+        assert_eq!(
+            Vec::from_iter(prices.iter().map(|one| (one.share, one.count))),
+            [(0.05, 5), (-0.9, -90), (0.0, 0)]
+        );
+    }
 }

@@ -66,11 +66,56 @@ fn every_form_has_its_first_row_at_the_top() {
 
 #[test]
 fn cells_without_data_take_the_default() {
-    for form in [&RASTER.replace("2.5", "-1.0"), "1,,3\n4,5,6\n", "1 nan 3\n4 5 6\n"] {
+    let with_nodata =
+        |nodata, cell| RASTER.replace("value -1", &format!("value {nodata}")).replace("2.5", cell);
+    for form in [
+        &RASTER.replace("2.5", "-1.0"),
+        &RASTER.replace("2.5", "NaN"),
+        &with_nodata("-99.9", "-99.90000152587890625"),
+        &with_nodata("-99.9000015258789", "-99.9"),
+        &with_nodata("1e20", "100000002004087734272"),
+        &with_nodata("null", "NULL"),
+        "1,,3\n4,5,6\n",
+        "1 nan 3\n4 5 6\n",
+    ] {
         let mut sim = started(form).unwrap();
         assert_eq!(heights(&mut sim).1, [4.0, 5.0, 6.0, 1.0, 0.0, 3.0]);
         assert_warns(&sim, &["1 cells have no data"]);
     }
+}
+
+#[test]
+fn a_whole_nodata_value_takes_none_of_its_neighbours() {
+    let raster = RASTER.replace("value -1", "value 2147483647").replace("2.5", "2147483646");
+    assert_eq!(started(&raster).unwrap().warnings(), &[] as &[String]);
+}
+
+/// GDAL reads the cells as `f64` if NODATA is beyond `f32`, and otherwise as `i32` or `f32`.
+#[test]
+fn a_written_raster_says_what_gis_programs_need() {
+    fn written<T: Data + Default + Copy>(value: T) -> (String, Simulation) {
+        let scratch = Scratch::new();
+        let model = Model::new("one", move |sim, _: &NoParams| {
+            sim.grid(Edges::Torus).layer::<T>("cell");
+            sim.setup("fill", move |mut layer: ResMut<Layer<T>>| {
+                layer.par_each(|_, cell| *cell = value)
+            });
+        });
+        let sim = run(&scratch.everything("out"), &model.dim(1).steps(0));
+        (
+            scratch
+                .read("out/rasters/cell_000000.asc")
+                .split_once("NODATA_value ")
+                .unwrap()
+                .1
+                .to_owned(),
+            sim,
+        )
+    }
+    assert_eq!(written(7u32).0, "-9999\n7\n");
+    assert_eq!(written(u32::MAX).0, "-1e300\n4294967295\n");
+    assert_eq!(written(1e200f64).0, "-1e300\n1e200\n");
+    assert_warns(&written(f32::INFINITY).1, &["cell_000000.asc", "infinite or NaN"]);
 }
 
 #[test]

@@ -15,6 +15,12 @@ use crate::study::Setup;
 /// The residual, in units of the metric's scale, where the data have a value and the run has none.
 const RESIDUAL_IF_UNDEFINED: f64 = 10.0;
 
+/// Each run is compared with every row, so more would make even one run slow.
+const MAX_ROWS: usize = 10_000_000;
+
+/// A value and its step, in lists that grow by doubling.
+const BYTES_PER_VALUE: usize = 32;
+
 /// The observed values of one metric: one column of the target table.
 struct Observed {
     metric: usize,
@@ -89,15 +95,18 @@ fn read(path: &Path, setup: &mut Setup<'_>) -> Result<Vec<Observed>, Error> {
     }
     let names = ["step"].into_iter().chain(measures.metrics.iter().map(String::as_str));
     let layout = Layout::new(names.map(|name| Column::new(name, Shape::F64)).collect(), &[]);
+    let rows = Table::count_rows(path, &layout, MAX_ROWS)?;
     let mut table = Table::open(path, &layout)?;
+    let present =
+        (1..=measures.metrics.len()).filter_map(|column| table.file_column(column)).count();
+    let what = || format!("the rows of {}", path.display());
+    setup.runner.model.memory_budget().claim(rows, present * BYTES_PER_VALUE, what)?;
     let (has_steps, [first, last]) = (table.file_column(0).is_some(), measures.steps);
     let shortest = measures.least_steps;
     let mut columns: Vec<_> = (0..measures.metrics.len())
         .map(|metric| Observed { metric, steps: Vec::new(), values: Vec::new() })
         .collect();
-    let mut rows = 0;
     table.each_row_as_text(|cells| {
-        rows += 1;
         let step = if has_steps {
             step(&cells[0], first, shortest).map_err(|cause| (0, cause))?
         } else {

@@ -40,7 +40,21 @@ impl Dispatcher<'_, '_> {
             std::thread::sleep(RANK_POLL_INTERVAL);
             flow = self.poll()?;
         }
+        self.collect_warnings();
         Ok(flow)
+    }
+
+    fn collect_warnings(&mut self) {
+        let runner = &self.setup.runner;
+        for warning in [&runner.warnings, &runner.later_warnings]
+            .into_iter()
+            .filter_map(|one| one.get())
+            .flatten()
+        {
+            if !self.tally.warnings.contains(warning) {
+                self.tally.warnings.push(warning.clone());
+            }
+        }
     }
 }
 
@@ -84,11 +98,7 @@ impl RunQueue for Dispatcher<'_, '_> {
             return Ok(ControlFlow::Break(()));
         }
         self.journal.sync_if_due()?;
-        for warning in self.setup.runner.warnings.get().into_iter().flatten() {
-            if !self.tally.warnings.contains(warning) {
-                self.tally.warnings.push(warning.clone());
-            }
-        }
+        self.collect_warnings();
         Ok((self.setup.experiment.watcher)(self.tally))
     }
 

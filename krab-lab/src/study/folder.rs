@@ -1,11 +1,11 @@
 //! An experiment's folder: which experiment it belongs to, and its `experiment.json`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use krab_core::Error;
 use krab_io::plugin::errors::{excerpt, file_error};
-use krab_io::plugin::files::{is_same_file, lock_folder, remove, replace};
+use krab_io::plugin::files::{Claim, is_same_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -63,11 +63,11 @@ pub(super) struct ExperimentFolder {
     manifest: Manifest,
     /// Whether its runs were made by another build of the program.
     pub(super) is_from_other_build: bool,
-    _lock: Option<File>,
+    pub(super) claim: Claim,
 }
 
 impl ExperimentFolder {
-    /// Locks the folder, and checks that it is free or holds this experiment. No file changes
+    /// Claims the folder, and checks that it is free or holds this experiment. No file changes
     /// before [`write_manifest`](Self::write_manifest), unless the request overwrites.
     pub(super) fn open(path: &Path, request: FolderRequest<'_>) -> Result<Self, Error> {
         let manifest = Manifest {
@@ -79,7 +79,7 @@ impl ExperimentFolder {
             finished: None,
         };
         let mut folder = Self {
-            _lock: lock_folder(path)?,
+            claim: Claim::folder(path)?,
             path: path.to_owned(),
             manifest,
             is_from_other_build: false,
@@ -96,7 +96,7 @@ impl ExperimentFolder {
             ));
         }
         match present.last() {
-            Some(_) if request.overwrite => remove(present)?,
+            Some(_) if request.overwrite => folder.claim.remove(present)?,
             Some(file) => {
                 folder.resume(file, request.extent).map_err(|cause| file_error(path, cause))?
             }
@@ -143,6 +143,7 @@ impl ExperimentFolder {
     /// Writes `experiment.json`, with the extent that has just been `finished`, if any.
     pub(super) fn write_manifest(&mut self, finished: Option<Extent>) -> Result<(), Error> {
         self.manifest.finished = finished.or(self.manifest.finished.take());
-        replace(&self.path.join(MANIFEST), format!("{:#}\n", json!(self.manifest)).as_bytes())
+        self.claim
+            .replace(&self.path.join(MANIFEST), format!("{:#}\n", json!(self.manifest)).as_bytes())
     }
 }

@@ -19,7 +19,15 @@ pub(super) fn identity(
     let (experiment, mut recipe) = (setup.experiment, recipe_of(&setup.experiment.model));
     let (mut files, mut paths) = (Map::new(), experiment.settings_files.clone());
     for file in &recipe.inputs {
-        files.insert(format!("--{} {}", file.option, file.name), json!(file.fingerprint()));
+        let (option, mut content) =
+            (format!("--{} {}", file.option, file.name), json!(file.fingerprint()));
+        if !file.format.is_default() {
+            content["format"] = json!(file.format);
+        }
+        // A network may have several files.
+        let mut keys =
+            [option.clone()].into_iter().chain((2..).map(|nth| format!("{option} ({nth})")));
+        files.insert(keys.find(|key| !files.contains_key(key)).unwrap_or_default(), content);
         paths.push(PathBuf::from(&file.path));
     }
     if let Some(resumed) = experiment.model.initial_state::<Resumed>() {
@@ -61,7 +69,9 @@ pub(super) fn difference(theirs: &Map<String, Value>, ours: &Map<String, Value>)
         (was != is).then_some((name, was, is))
     })?;
     Some(match (was, is) {
-        _ if was.get("crc32").and(is.get("crc32")).is_some() => {
+        _ if was.get("crc32").and(is.get("crc32")).is_some()
+            && was.get("format") == is.get("format") =>
+        {
             format!("the file of `{name}` has changed")
         }
         (Value::Object(was), Value::Object(is)) => difference(was, is)?,

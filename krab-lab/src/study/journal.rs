@@ -4,13 +4,13 @@
 //! [`RunSpec`] and the [`Outcome`] as MessagePack.
 
 use std::collections::BTreeMap;
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use krab_core::Error;
 use krab_io::plugin::errors::{file_error, read_error, write_error};
+use krab_io::plugin::files::{Claim, OwnedFile};
 
 use super::run::{Outcome, RunSpec};
 
@@ -19,8 +19,7 @@ const SYNC_EVERY: Duration = Duration::from_secs(2);
 const HEAD_BYTES: u64 = 8;
 
 pub(super) struct Journal {
-    path: PathBuf,
-    file: File,
+    file: OwnedFile,
     bytes: u64,
     /// The offset of each run's record, by the run's key.
     starts: BTreeMap<[u64; 2], u64>,
@@ -30,20 +29,18 @@ pub(super) struct Journal {
 impl Journal {
     /// Opens the journal, and cuts it off at the first record that is not intact. Also gives how
     /// many bytes it has cut.
-    pub(super) fn open(path: &Path) -> Result<(Self, u64), Error> {
+    pub(super) fn open(claim: &Claim, path: &Path) -> Result<(Self, u64), Error> {
         let open = || {
-            let file = File::options().read(true).append(true).create(true).open(path)?;
-            let (mut source, mut starts, mut bytes) = (BufReader::new(&file), BTreeMap::new(), 0);
+            let file = claim.open(path)?;
+            let (mut source, mut starts, mut bytes) =
+                (BufReader::new(file.as_file()), BTreeMap::new(), 0);
             while let Some((spec, _, length)) = record(&mut source)? {
                 starts.insert(spec.key(), bytes);
                 bytes += length;
             }
-            let torn_bytes = file.metadata()?.len() - bytes;
-            file.set_len(bytes)?;
-            Ok((
-                Self { path: path.to_owned(), file, bytes, starts, unsynced_since: None },
-                torn_bytes,
-            ))
+            let torn_bytes = file.as_file().metadata()?.len() - bytes;
+            file.as_file().set_len(bytes)?;
+            Ok((Self { file, bytes, starts, unsynced_since: None }, torn_bytes))
         };
         open().map_err(|cause: io::Error| match cause.kind() {
             io::ErrorKind::InvalidData => file_error(path, cause),
@@ -66,12 +63,12 @@ impl Journal {
 
     fn read(&self, start: u64) -> Result<(RunSpec, Outcome), Error> {
         let read = || {
-            (&self.file).seek(SeekFrom::Start(start))?;
-            record(&mut &self.file)?.ok_or_else(|| io::Error::other("it has changed"))
+            self.file.as_file().seek(SeekFrom::Start(start))?;
+            record(&mut self.file.as_file())?.ok_or_else(|| io::Error::other("it has changed"))
         };
         read()
             .map(|(spec, outcome, _)| (spec, outcome))
-            .map_err(|cause| read_error(&self.path, &cause))
+            .map_err(|cause| read_error(self.file.path(), &cause))
     }
 
     pub(super) fn add(&mut self, spec: &RunSpec, outcome: &Outcome) -> Result<(), Error> {
@@ -80,9 +77,10 @@ impl Journal {
             let length = u32::try_from(body.len()).map_err(|_| io::ErrorKind::FileTooLarge)?;
             let whole =
                 [&length.to_le_bytes(), &crc32fast::hash(&body).to_le_bytes(), &body[..]].concat();
-            (&self.file).write_all(&whole).map(|()| whole.len() as u64)
+            self.file.as_file().seek(SeekFrom::Start(self.bytes))?;
+            self.file.as_file().write_all(&whole).map(|()| whole.len() as u64)
         };
-        let length = write().map_err(|cause| write_error(&self.path, &cause))?;
+        let length = write().map_err(|cause| write_error(self.file.path(), &cause))?;
         self.starts.insert(spec.key(), self.bytes);
         self.bytes += length;
         self.unsynced_since.get_or_insert_with(Instant::now);
@@ -95,7 +93,13 @@ impl Journal {
     }
 
     pub(super) fn sync(&self) -> Result<(), Error> {
-        self.file.sync_data().map_err(|cause| write_error(&self.path, &cause))
+        let synced = self.file.verify().and_then(|()| self.file.as_file().sync_data());
+        synced.map_err(|cause| write_error(self.file.path(), &cause))
+    }
+
+    pub(super) fn finish(self) -> Result<(), Error> {
+        let path = self.file.path().to_owned();
+        self.file.finish().map_err(|cause| write_error(&path, &cause))
     }
 }
 

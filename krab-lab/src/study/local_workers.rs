@@ -53,11 +53,7 @@ impl LocalWorkers {
         let threads = pool.threads();
         let threads_per_run =
             (agents.max(cells / 8) / AGENTS_PER_THREAD).clamp(1, threads as u64) as usize;
-        Self {
-            threads,
-            memory: pool.enter(free_memory).unwrap_or(u64::MAX) / ranks_on_host as u64,
-            threads_per_run,
-        }
+        Self { threads, memory: pool.enter(|| free_memory(ranks_on_host as u64)), threads_per_run }
     }
 
     pub(super) fn max_workers(self) -> usize {

@@ -8,6 +8,7 @@ mod journal;
 mod local_workers;
 mod remote_workers;
 mod run;
+mod series;
 mod setup;
 mod tables;
 
@@ -18,7 +19,6 @@ use std::path::PathBuf;
 use krab_core::Error;
 use krab_core::plugin::state::Hasher;
 use krab_io::plugin::errors::file_error;
-use krab_io::plugin::files::{remove, replace};
 use krab_io::plugin::plots::{Panel, svg};
 use krab_io::plugin::provenance::{Fingerprint, recipe_of};
 use serde_json::{Value, json};
@@ -30,6 +30,7 @@ use self::journal::Journal;
 use self::remote_workers::RemoteWorkers;
 use self::run::Outcome;
 pub(crate) use self::run::RunSpec;
+pub use self::setup::MAX_RUNS;
 pub(crate) use self::setup::{MAX_PROBES, Setup, derived_seed};
 pub(crate) use self::tables::{real, value_cells};
 use crate::axis::Axis;
@@ -103,7 +104,7 @@ impl<'a> Study<'a> {
         if !has_runs {
             folder.write_manifest(None)?;
         }
-        let (journal, torn_bytes) = Journal::open(&path)?;
+        let (journal, torn_bytes) = Journal::open(&folder.claim, &path)?;
         let mut warnings = std::mem::take(&mut setup.warnings);
         if torn_bytes > 0 {
             let path = path.display();
@@ -196,12 +197,12 @@ impl<'a> Study<'a> {
 
     pub(super) fn write(&mut self, name: &str, text: &str) -> Result<(), Error> {
         self.tally.files.push(self.folder.path.join(name));
-        replace(&self.folder.path.join(name), text.as_bytes())
+        self.folder.claim.replace(&self.folder.path.join(name), text.as_bytes())
     }
 
     /// Removes files that a smaller extent of this experiment may have written.
     pub(super) fn remove_files(&self, names: &[&str]) -> Result<(), Error> {
-        remove(names.iter().map(|name| self.folder.path.join(name)))
+        self.folder.claim.remove(names.iter().map(|name| self.folder.path.join(name)))
     }
 
     pub(super) fn plot(
@@ -227,6 +228,7 @@ impl<'a> Study<'a> {
     pub(super) fn finish(mut self, lookup: RunLookup<'_>) -> Result<Tally, Error> {
         self.journal.sync()?;
         self.list_runs(self.tally.planned, lookup)?;
+        self.journal.finish()?;
         self.folder.write_manifest(Some(self.extent))?;
         Ok(self.tally)
     }

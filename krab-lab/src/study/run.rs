@@ -68,9 +68,16 @@ pub(crate) struct Runner {
     /// The warnings of the first run that was set up. They are about input files, which all runs
     /// share.
     pub(super) warnings: OnceLock<Vec<String>>,
+    /// Those of the first run that ended with any others. Each run words them a little differently.
+    pub(super) later_warnings: OnceLock<Vec<String>>,
 }
 
 impl Runner {
+    /// The STEPS of a run.
+    pub(super) fn steps_of(&self, spec: &RunSpec) -> Result<u64, Error> {
+        with_values(&self.model, &self.factors, &spec.values).map(|model| model.settings.steps)
+    }
+
     /// Makes the run on the caller's thread pool. `None` if it was cancelled.
     pub(super) fn execute(
         &self,
@@ -101,7 +108,7 @@ impl Runner {
         model.settings.seed = spec.seed;
         model.settings.memory_limit.get_or_insert(memory);
         let mut sim = model.build()?;
-        self.warnings.get_or_init(|| sim.warnings().to_vec());
+        let usual_warnings = self.warnings.get_or_init(|| sim.warnings().to_vec());
         let (first_step, steps) = (sim.steps_done(), model.settings.steps);
         // Parameters may decide which metrics there are.
         let declared = metric_columns(&sim);
@@ -141,6 +148,9 @@ impl Runner {
             return Ok(None);
         }
         let (mut values, state_hash) = (row(&mut sim)?, Some(sim.state_hash()?.to_string()));
+        if sim.warnings().iter().any(|warning| !usual_warnings.contains(warning)) {
+            self.later_warnings.get_or_init(|| sim.warnings().to_vec());
+        }
         let stopped_early = sim.steps_done() < steps;
         let mut run = FinishedRun { sim: &mut sim, metrics, traces, first_step, steps };
         for output in outputs {

@@ -18,7 +18,7 @@ use crate::factor::{Factor, with_values};
 use crate::output::Measures;
 
 /// More runs would take weeks, and are likely a typo.
-const MAX_RUNS: u64 = 10_000_000;
+pub const MAX_RUNS: u64 = 10_000_000;
 
 /// At how many points of a design the model is declared, to learn which metrics it has.
 pub(crate) const MAX_PROBES: u64 = 64;
@@ -129,6 +129,7 @@ impl<'a> Setup<'a> {
             series_every,
             agent_limit,
             warnings: OnceLock::new(),
+            later_warnings: OnceLock::new(),
         };
         let local_workers = LocalWorkers::new(
             &pool,

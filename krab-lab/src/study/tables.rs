@@ -1,4 +1,4 @@
-//! Writes `runs.csv` and the series, and has the helpers for an experiment's other tables.
+//! Writes `runs.csv`, and has the helpers for an experiment's other tables.
 
 use krab_core::Error;
 use krab_core::plugin::state::Shape;
@@ -7,8 +7,8 @@ use krab_io::plugin::tables::{AtomicTable, Column, Datum, StoredNumber};
 
 use super::{RunLookup, Study};
 use crate::factor::Factor;
+use crate::output::Measures;
 
-const WHOLE: Shape = Shape::Integer { bits: 64, signed: true };
 const BEFORE: [&str; 3] = ["run", "replicate", "seed"];
 const AFTER: [&str; 2] = ["state_hash", "error"];
 
@@ -27,13 +27,23 @@ pub(crate) fn value_cells<'a>(
     })
 }
 
-fn number(value: Option<&StoredNumber>, is_whole: bool) -> Datum<'static> {
-    let whole = value.and_then(|number| number.to_i128()).filter(|_| is_whole);
-    whole.map_or_else(|| real(value.map(|number| number.to_f64())), Datum::Integer)
+/// The first `count` values of a run as cells. The metrics come first.
+pub(super) fn number_cells<'a>(
+    values: &'a [Option<StoredNumber>],
+    count: usize,
+    measures: &'a Measures,
+) -> impl Iterator<Item = Datum<'a>> {
+    (0..count).map(|index| {
+        let value = values.get(index).copied().flatten();
+        let whole = value
+            .and_then(StoredNumber::to_i128)
+            .filter(|_| measures.is_whole.get(index) == Some(&true));
+        whole.map_or_else(|| real(value.map(StoredNumber::to_f64)), Datum::Integer)
+    })
 }
 
 /// `names`, each with `prefix` before it as often as it takes to differ from the others and from `taken`.
-fn unique_names<'a>(
+pub(super) fn unique_names<'a>(
     names: impl Iterator<Item = &'a str>,
     prefix: &str,
     taken: &[&str],
@@ -64,26 +74,14 @@ impl Study<'_> {
         self.typed_table(name, Format::Csv, &Vec::from_iter(columns))
     }
 
-    fn typed_table(
+    pub(super) fn typed_table(
         &mut self,
         name: &str,
         format: Format,
         columns: &[Column],
     ) -> Result<AtomicTable, Error> {
         self.tally.files.push(self.folder.path.join(name));
-        AtomicTable::begin(&self.folder.path.join(name), format, columns)
-    }
-
-    fn series_table(&mut self) -> Result<AtomicTable, Error> {
-        let (measures, format, ours) =
-            (&self.setup.runner.measures, self.setup.experiment.format, ["run", "step"]);
-        let names = unique_names(measures.metrics.iter().map(String::as_str), "metric_", &ours);
-        let metrics = names.iter().zip(&measures.is_whole);
-        let metrics = metrics
-            .map(|(name, &is_whole)| Column::new(name, if is_whole { WHOLE } else { Shape::F64 }));
-        let columns: Vec<_> =
-            ours.map(|name| Column::new(name, WHOLE)).into_iter().chain(metrics).collect();
-        self.typed_table(&format!("series.{}", format.extension()), format, &columns)
+        AtomicTable::begin(&self.folder.claim, &self.folder.path.join(name), format, columns)
     }
 
     /// Writes `runs.csv` and the series, and counts what went wrong.
@@ -98,15 +96,10 @@ impl Study<'_> {
         );
         let columns = BEFORE.into_iter().chain(factors).chain(measured.iter().map(String::as_str));
         let mut table = self.table("runs.csv", columns.chain(AFTER))?;
-        let mut series = self.setup.runner.series_every.map(|_| self.series_table()).transpose()?;
+        if let Some(every) = self.setup.runner.series_every {
+            self.write_series(runs, lookup, every)?;
+        }
         let (runner, tally) = (&self.setup.runner, &mut self.tally);
-        let cells =
-            |values: &[Option<StoredNumber>], count: usize| {
-                let is_whole = |index: usize| runner.measures.is_whole.get(index) == Some(&true);
-                Vec::from_iter((0..count).map(|index| {
-                    number(values.get(index).and_then(Option::as_ref), is_whole(index))
-                }))
-            };
         for run in 0..runs {
             let (replicate, spec) = lookup(run);
             let Some(outcome) = self.journal.outcome(&spec)? else { continue };
@@ -116,23 +109,15 @@ impl Study<'_> {
                 [run, replicate, spec.seed].map(|whole| Datum::Integer(whole.into())).into_iter();
             let row = row.chain(value_cells(&runner.factors, &spec.values));
             table.push(&Vec::from_iter(
-                row.chain(cells(&outcome.values, measured.len())).chain(texts),
+                row.chain(number_cells(&outcome.values, measured.len(), &runner.measures))
+                    .chain(texts),
             ))?;
-            if let Some(series) = &mut series {
-                for (step, values) in &outcome.series {
-                    let first = [run, *step].map(|whole| Datum::Integer(whole.into()));
-                    series.push(
-                        &[&first[..], &cells(values, runner.measures.metrics.len())].concat(),
-                    )?;
-                }
-            }
             tally.stopped_early += u64::from(outcome.stopped_early);
             if let Some(error) = outcome.error {
                 tally.failed += 1;
                 tally.first_failure.get_or_insert((run, error));
             }
         }
-        series.map_or(Ok(()), AtomicTable::finish)?;
         table.finish()
     }
 }

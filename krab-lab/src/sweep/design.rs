@@ -14,7 +14,10 @@ use crate::axis::{Axis, extremes, values_at};
 use crate::experiment::Experiment;
 use crate::factor::{Factor, factors_of};
 use crate::statistics::shuffled;
-use crate::study::MAX_PROBES;
+use crate::study::{MAX_PROBES, MAX_RUNS};
+
+/// The memory of one cell of a design's table, as a short text.
+const BYTES_PER_VALUE: usize = 80;
 
 /// Which points a sweep visits.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -162,6 +165,7 @@ fn read(
         Column::new(factor.name, if factor.is_number() { Shape::F64 } else { Shape::Text })
     });
     let layout = Layout::new(columns.collect(), &[]);
+    let count = Table::count_rows(path, &layout, MAX_RUNS as usize)?;
     let mut table = Table::open(path, &layout)?;
     if let Some(name) = table.unknown.first() {
         Factor::named(model, name).map_err(|error| file_error(path, error))?;
@@ -178,7 +182,9 @@ fn read(
             format!("`{}` is also given by --vary; keep one", axis.factor.name),
         ));
     }
-    let mut rows = Vec::new();
+    let what = || format!("the rows of {}", path.display());
+    model.memory_budget().claim(count, (present.len() + 1) * BYTES_PER_VALUE, what)?;
+    let mut rows = Vec::with_capacity(count);
     table.each_row_as_text(|cells| {
         let value = |&column: &usize| {
             factors[column]

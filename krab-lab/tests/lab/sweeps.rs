@@ -110,9 +110,39 @@ fn outputs_over_a_window_hold_the_last_value_of_a_run_that_stops() {
     let series = columns(&scratch, "series.csv");
     assert_eq!(
         (series["step"].join(" "), series["curve"].join(" ")),
-        ("0 3 6 0 3 4".into(), "-2.0 1.0 -14.0 -2.0 1.0 -2.0".into())
+        ("0 3 6 0 3 4 6".into(), "-2.0 1.0 -14.0 -2.0 1.0 -2.0 -2.0".into())
     );
+    assert_eq!(series["after_stop"].join(" "), "false ".repeat(6) + "true");
     assert_eq!(tally.stopped_early, 1);
+}
+
+#[test]
+fn series_without_a_reachable_end_go_on_to_the_longest_run() {
+    let scratch = Scratch::new();
+    experiment(&model().steps(u64::MAX), &scratch, "stop_at=1,5")
+        .series_every(2)
+        .sweep(&Design::Product)
+        .unwrap();
+    let series = columns(&scratch, "series.csv");
+    assert_eq!(series["step"].join(" "), "0 1 2 4 5 0 2 4 5");
+    assert_eq!(numbers(&series["curve"]), [0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 2.0, 4.0, 5.0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_sweep_whose_folder_another_has_taken_writes_nothing_there() {
+    let scratch = std::sync::Arc::new(Scratch::new());
+    let (shared, once) = (scratch.clone(), std::sync::Once::new());
+    let first = experiment(&model(), &scratch, "a=1,2").watch(move |_| {
+        once.call_once(|| {
+            std::fs::remove_dir_all(shared.path("out")).unwrap();
+            experiment(&model(), &shared, "a=7").sweep(&Design::Product).unwrap();
+        });
+        std::ops::ControlFlow::Continue(())
+    });
+    assert_refused(first.sweep(&Design::Product), &["removed or replaced during the run"]);
+    assert_eq!(columns(&scratch, "runs.csv")["a"], ["7"]);
+    assert_eq!(columns(&scratch, "summary.csv")["a"][0], "7");
 }
 
 #[test]

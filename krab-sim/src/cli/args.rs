@@ -10,8 +10,8 @@ use krab_core::plugin::front_end::{AnyModel, AnyParams, MAX_DIM, Param, ParamSha
 use krab_core::plugin::ranks::Communicator;
 use krab_core::plugin::tasks::MAX_THREADS;
 use krab_core::{Error, ErrorKind, Settings, VectorWidth};
-use krab_io::Outputs;
 use krab_io::plugin::provenance::read_any_params;
+use krab_io::{Inputs, Outputs};
 use krab_view::Pictures;
 
 use super::ranks::{NEED_ONE_PROCESS, Ranks, share_cores};
@@ -127,9 +127,10 @@ pub(super) fn flag(name: &'static str) -> Arg {
 }
 
 pub(super) fn whole_number(arg: Arg, least: u64, most: u64) -> Arg {
-    let parse = move |text: &str| match ParamShape::Integer(least.into(), most.into()).parse(text) {
+    let shape = ParamShape::Integer(least.into(), most.into());
+    let parse = move |text: &str| match shape.parse(text) {
         Some(ParamValue::Integer(number)) => Ok(number as u64),
-        _ => Err(format!("give a whole number from {least} to {most}")),
+        _ => Err(format!("give a whole number from {least} to {most}{}", shape.hidden_limit(text))),
     };
     arg.allow_negative_numbers(true).value_parser(parse)
 }
@@ -187,15 +188,21 @@ impl Request {
 
 /// Applies the arguments to `model`, including the input files that they name.
 pub(super) fn model(model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
-    let inputs = data::inputs(matches);
+    let agents = number(matches, &AGENTS).map(|count| count as usize);
+    let inputs = agents.into_iter().fold(data::inputs(matches), Inputs::nodes);
     // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
     let model = if matches.contains_id("resume") {
         configured(inputs.apply_any(model)?, matches)?
     } else {
+        // 0 and the default may have been given only to reach the argument DIM_X.
+        let is_chosen = agents.is_some_and(|agents| agents > 0 && agents != model.settings.agents);
         let mut model = inputs.apply_any(configured(model, matches)?)?;
-        // With `--init`, NUM_AGENTS may have been given only to reach the argument DIM_X.
-        if let Some(agents) = number(matches, &AGENTS).filter(|_| matches.contains_id("init")) {
-            model.settings.agents = agents as usize;
+        match agents {
+            Some(agents) if matches.contains_id("init") => model.settings.agents = agents,
+            Some(_) if is_chosen && !matches.contains_id("network") => {
+                model.expect_agents_to_be_read()
+            }
+            _ => {}
         }
         model
     };
@@ -211,8 +218,7 @@ pub(super) fn number(matches: &ArgMatches, names: &[&str]) -> Option<u64> {
 /// Refuses a size argument that disagrees with the size of an input file.
 fn require_sizes(settings: &Settings<AnyParams>, matches: &ArgMatches) -> Result<(), Error> {
     let sizes = [
-        (&AGENTS[..], settings.agents as u64, "the count of nodes of --network"),
-        (&DIM, settings.dim.into(), "the width of --layer"),
+        (&DIM[..], u64::from(settings.dim), "the width of --layer"),
         (&["dim-y"], settings.dim_y.unwrap_or(settings.dim).into(), "the height of --layer"),
     ];
     for (names, size, source) in sizes {

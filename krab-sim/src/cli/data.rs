@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgAction, ArgMatches, Command};
-use krab_io::{Format, Inputs, Outputs};
+use krab_io::{EdgeFormat, Format, Inputs, Outputs};
 
 use super::args::{flag, option, path, whole_number};
 
@@ -32,17 +32,60 @@ pub(super) fn add_to(command: Command) -> Command {
         .args(input_options())
 }
 
-pub(super) fn input_options() -> [Arg; 4] {
+pub(super) fn input_options() -> [Arg; 7] {
     let input = |name, value| path(name, value).action(ArgAction::Append);
+    let stated = |name, value| option(name, value).action(ArgAction::Append).requires("network");
     [
         input("init", "KIND=FILE").help("Takes a kind's first agents from a table"),
         input("layer", "NAME=FILE")
             .help("Fills a layer from a raster or a matrix, which sets the world's size"),
-        input("network", "NAME=FILE").help("Fills a network from an edge list"),
+        input("network", "NAME=FILE").help("Fills a network from edge lists, GraphML or Matrix Market"),
+        stated("edge-delimiter", "DELIMITER").value_parser(delimiter).help(
+            "The delimiter of the --network before it: comma, semicolon, tab, bar, space or a character",
+        ),
+        stated("edge-columns", "LIST").help(
+            "The columns of the --network before it, such as `from=2,to=3` or `from=pupil,to=friend`",
+        ),
+        input("groups", "NAME=FILE").help("Takes groups from a table, as --fields-every writes it"),
         path("resume", "FILE").help(
             "Goes on from a checkpoint to STEPS; with other parameters or seeds, as a branch",
         ),
     ]
+}
+
+fn delimiter(text: &str) -> Result<char, &'static str> {
+    match text {
+        "comma" => Ok(','),
+        "semicolon" => Ok(';'),
+        "tab" | "\\t" => Ok('\t'),
+        "bar" => Ok('|'),
+        "space" => Ok(' '),
+        _ => text.parse().map_err(|_| "give comma, semicolon, tab, bar, space or one character"),
+    }
+}
+
+/// The value of `option` for the `nth` `--network`: the last that follows it, or else the last that
+/// comes before all networks.
+fn for_network<'a, T: Clone + Send + Sync + 'static>(
+    matches: &'a ArgMatches,
+    option: &str,
+    nth: usize,
+) -> Option<&'a T> {
+    let networks_before = |index| {
+        matches.indices_of("network").into_iter().flatten().filter(|&one| one < index).count()
+    };
+    let given = matches.indices_of(option)?.map(networks_before).zip(matches.get_many(option)?);
+    given
+        .filter(|&(before, _)| before == 0 || before == nth + 1)
+        .map(|(_, value)| value)
+        .next_back()
+}
+
+fn edge_format(matches: &ArgMatches, nth: usize) -> EdgeFormat {
+    let delimiter = for_network::<char>(matches, "edge-delimiter", nth).copied();
+    let columns = for_network::<String>(matches, "edge-columns", nth).map(String::as_str);
+    let format = delimiter.into_iter().fold(EdgeFormat::new(), EdgeFormat::delimiter);
+    columns.into_iter().fold(format, EdgeFormat::columns)
 }
 
 pub(super) fn format_option() -> Arg {
@@ -60,7 +103,10 @@ pub(super) fn inputs(matches: &ArgMatches) -> Inputs {
     let mut inputs = Inputs::new();
     inputs = given("init").fold(inputs, |inputs, (name, path)| inputs.init(name, path));
     inputs = given("layer").fold(inputs, |inputs, (name, path)| inputs.layer(name, path));
-    inputs = given("network").fold(inputs, |inputs, (name, path)| inputs.network(name, path));
+    for (nth, (name, path)) in given("network").enumerate() {
+        inputs = inputs.network_with(name, path, edge_format(matches, nth));
+    }
+    inputs = given("groups").fold(inputs, |inputs, (name, path)| inputs.groups(name, path));
     matches.get_one::<PathBuf>("resume").into_iter().fold(inputs, Inputs::resume)
 }
 

@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 use indicatif::HumanDuration;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind};
-use krab_lab::plugin::{protect_settings_file, share_among};
+use krab_lab::plugin::{MAX_RUNS, protect_settings_file, share_among};
 use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
 
 use super::args::{self, flag, number, option, path, whole_number};
@@ -31,6 +31,11 @@ fn count(name: &'static str) -> Arg {
     whole_number(option(name, "N"), 1, u64::MAX)
 }
 
+/// A count that the limit on an experiment's runs holds for too.
+fn run_count(name: &'static str) -> Arg {
+    whole_number(option(name, "N"), 1, MAX_RUNS)
+}
+
 pub(super) fn commands(model: &AnyModel) -> [Command; 3] {
     let command = |name: &'static str, about: &'static str, own: Vec<Arg>| {
         let command = args::with_settings(Command::new(name).about(about), model);
@@ -44,16 +49,16 @@ pub(super) fn commands(model: &AnyModel) -> [Command; 3] {
     [
         command("sweep", "Runs the model at each point of a design", vec![
             path("design", "DESIGN").help("`product` (the default), `matched`, `latin`, or a CSV file with a column for each parameter"),
-            count("samples").help("The points of a Latin hypercube"),
+            run_count("samples").help("The points of a Latin hypercube"),
         ]),
         command("sensitivity", "Finds which parameters an output depends on", vec![
             option("method", "METHOD").value_parser(ANALYSES.map(|(name, _)| name)).default_value("sobol").help("Shares of the variance, or screening with fewer runs"),
-            count("samples").help("Each takes a few more runs than there are parameters [default: 256 for sobol, 20 for morris]"),
+            run_count("samples").help("Each takes a few more runs than there are parameters [default: 256 for sobol, 20 for morris]"),
         ]),
         command("calibrate", "Fits parameters to data", vec![
             path("target", "FILE.csv").required(true).help("The data, shaped like metrics.csv"),
             option("method", "METHOD").value_parser(SEARCHES.map(|(name, _)| name)).default_value("cmaes").help("How to search; `bayes` needs the feature of that name"),
-            count("budget").default_value("200").help("How many points to try, each with all replicates"),
+            run_count("budget").default_value("200").help("How many points to try, each with all replicates"),
             count("batch").help("How many points to try at a time; more keep more cores busy"),
         ]),
     ]
@@ -65,7 +70,7 @@ fn common_options() -> [Arg; 10] {
             "Varies a parameter, or agents, dim, dim-y or steps, over `10,20`, `0.1:0.3:0.1`, `5:40` or `0.001:1:log`",
         ),
         path("out", "DIR").required(true).help("Keeps the runs and results; the same command finishes what is missing"),
-        count("replicates").default_value("1").help("Seeds to run at each point"),
+        run_count("replicates").default_value("1").help("Seeds to run at each point"),
         option("metric", "OUTPUT").action(ArgAction::Append).help(
             "An output to study: NAME, or NAME:STATISTIC[:FROM:TO] with sum, mean, min, peak, time_of_peak or present [default: all final values]",
         ),
@@ -186,7 +191,7 @@ pub(super) fn run(
         return run_and_report(experiment, model.name(), command, matches);
     }
     let interrupt = Interrupt::default();
-    interrupt.listen().map_err(Failure::new)?;
+    interrupt.listen_once_polled().map_err(Failure::new)?;
     run_method(&experiment.watch(move |_| interrupt.control_flow()), command, matches)
         .map(drop)
         .map_err(Failure::before_the_run)
@@ -203,7 +208,7 @@ fn run_and_report(
     #[cfg(feature = "trace_tracy")]
     let _tracy = crate::Tracy::start();
     let (began, interrupt) = (Instant::now(), Interrupt::default());
-    interrupt.listen().map_err(Failure::new)?;
+    interrupt.listen_once_polled().map_err(Failure::new)?;
     let (progress, warned) =
         (progress_bar("run {pos} of {len}{msg}", 0), Arc::new(AtomicUsize::new(0)));
     let warn_new = {

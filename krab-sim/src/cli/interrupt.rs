@@ -1,4 +1,4 @@
-//! Ctrl-C and SIGTERM end a run after the current step, so that the run's files are complete.
+//! Ctrl-C, SIGTERM and SIGUSR1 end a run after the current step, so that its files are complete.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -10,25 +10,48 @@ use signal_hook::flag::{register, register_conditional_shutdown};
 
 use super::INTERRUPTED;
 
+/// The signals that end a run. Open MPI kills its ranks soon after the first two, and passes the third on.
+#[cfg(unix)]
+const SIGNALS: [i32; 3] = [SIGINT, SIGTERM, signal_hook::consts::SIGUSR1];
+#[cfg(not(unix))]
+const SIGNALS: [i32; 2] = [SIGINT, SIGTERM];
+
 #[derive(Default)]
-pub(super) struct Interrupt(Arc<AtomicBool>);
+pub(super) struct Interrupt {
+    has_arrived: Arc<AtomicBool>,
+    /// While this is set, a signal ends the program at once.
+    is_starting: Arc<AtomicBool>,
+}
 
 impl Interrupt {
     /// Installs the signal handlers. A second Ctrl-C ends the program at once. A second SIGTERM
     /// does not, as clusters send several.
     pub(super) fn listen(&self) -> std::io::Result<()> {
-        register_conditional_shutdown(SIGINT, INTERRUPTED.into(), self.0.clone())?;
+        register_conditional_shutdown(SIGINT, INTERRUPTED.into(), self.has_arrived.clone())?;
         // With this handler, a write past `ulimit -f` fails with an error. Without it, the signal
         // would end the program.
         #[cfg(unix)]
         register(signal_hook::consts::SIGXFSZ, Arc::default())?;
-        [SIGINT, SIGTERM]
-            .into_iter()
-            .try_for_each(|signal| register(signal, self.0.clone()).map(drop))
+        SIGNALS.into_iter().try_for_each(|signal| {
+            register_conditional_shutdown(signal, INTERRUPTED.into(), self.is_starting.clone())?;
+            register(signal, self.has_arrived.clone()).map(drop)
+        })
+    }
+
+    /// Like [`listen`](Self::listen), for work that first reads files. Until the first call of
+    /// [`control_flow`](Self::control_flow) there is nothing to save, and a signal ends the program.
+    pub(super) fn listen_once_polled(&self) -> std::io::Result<()> {
+        self.is_starting.store(true, Relaxed);
+        self.listen()
     }
 
     /// `Break` once a signal has arrived.
     pub(super) fn control_flow(&self) -> ControlFlow<()> {
-        if self.0.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        self.is_starting.store(false, Relaxed);
+        if self.has_arrived.load(Relaxed) {
+            ControlFlow::Break(())
+        } else {
+            ControlFlow::Continue(())
+        }
     }
 }

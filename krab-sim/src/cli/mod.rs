@@ -18,7 +18,7 @@ use std::time::Instant;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use krab_core::plugin::front_end::AnyModel;
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
 use krab_io::plugin::provenance::job_identity;
 use krab_io::plugin::runs::RecordedRun;
 use krab_mpi::Job;
@@ -69,7 +69,7 @@ fn run_any(model: AnyModel) -> ExitCode {
         Ok(job) => job,
         Err(error) => return report_failure(Failure::new(error)),
     };
-    ranks::warn_if_unjoined(job.is_some());
+    warn(krab_mpi::unjoined_warning().filter(|_| job.is_none()).as_slice());
     let ranks =
         job.as_ref().map(|job| &job.communicator).filter(|communicator| communicator.ranks() > 1);
     let matches = match args::command(&model).try_get_matches() {
@@ -138,11 +138,13 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     let (model, interrupt) = (&request.model, Interrupt::default());
     let began = Instant::now();
     request.pictures.check().map_err(Failure::before_the_run)?;
-    let mut recording = request.outputs.start_any(model).map_err(Failure::before_the_run)?;
-    let filming = request.pictures.start_any(model, recording.simulation());
+    let mut prepared = request.outputs.prepare(model).map_err(Failure::before_the_run)?;
+    let filming = request.pictures.start_any(model, prepared.simulation());
     let mut filming = filming.map_err(Failure::before_the_run)?;
+    let mut recording = prepared.start().map_err(Failure::before_the_run)?;
     let start = RunStart::of(recording.simulation(), began.elapsed(), request.communicator.clone());
-    warn(recording.simulation().warnings());
+    let mut warnings = NewWarnings::default();
+    warnings.print(recording.simulation());
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;
     }
@@ -153,12 +155,16 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     let began = Instant::now();
     let outcome = recording.run_to_end(&mut |sim| {
         progress.inc(1);
+        if warnings.any(sim) {
+            progress.suspend(|| warnings.print(sim));
+        }
         filming.record(sim).map(|()| interrupt.control_flow())
     });
     let stepping = began.elapsed();
     drop(progress);
     let RecordedRun { mut sim, hash, .. } = outcome.map_err(Failure::new)?;
     warn(&filming.finish(&mut sim).map_err(Failure::new)?);
+    warnings.print(&sim);
     if sim.steps_done() < model.settings.steps && !sim.is_stopped() {
         let resume_hint = request.checkpoint.as_ref().map(|file| {
             format!("; to go on, give the same command with `--resume {}`", file.display())
@@ -168,7 +174,9 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     }
 
     let report = Report::new(model, &mut sim, hash, start, stepping).map_err(Failure::new)?;
-    print(&if request.json { report.json() } else { report.summary(request.profile) })
+    let results = if request.json { report.json() } else { report.summary(request.profile) };
+    warnings.print(&sim);
+    print(&results)
 }
 
 fn view(request: Request, port: u16) -> Result<(), Failure> {
@@ -183,6 +191,22 @@ fn view(request: Request, port: u16) -> Result<(), Failure> {
 
 fn warn(warnings: &[String]) {
     warnings.iter().for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
+}
+
+/// Prints each of a simulation's warnings once, as they come.
+#[derive(Default)]
+struct NewWarnings {
+    printed: usize,
+}
+
+impl NewWarnings {
+    fn any(&self, sim: &Simulation) -> bool {
+        sim.warnings().len() > self.printed
+    }
+
+    fn print(&mut self, sim: &Simulation) {
+        warn(&sim.warnings()[std::mem::replace(&mut self.printed, sim.warnings().len())..]);
+    }
 }
 
 fn check(request: &Request) -> Result<(), Failure> {

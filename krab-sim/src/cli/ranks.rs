@@ -23,16 +23,6 @@ pub(super) fn is_leader(ranks: Ranks<'_>) -> bool {
     ranks.is_none_or(|communicator| communicator.rank() == 0)
 }
 
-/// Warns if a launcher has started several copies of a program built without MPI. Only rank 1
-/// warns, so that the warning appears once.
-pub(super) fn warn_if_unjoined(is_joined: bool) {
-    if !is_joined && krab_mpi::launched_as() == Some(1) {
-        let warning =
-            "each process runs on its own, as this program was built without `--features mpi`";
-        warn(&[warning.to_owned()]);
-    }
-}
-
 /// Refuses a pipe as an input of several ranks. Only one rank would get its data, and the others
 /// would wait for ever.
 pub(super) fn require_files(ranks: Ranks<'_>, matches: &ArgMatches) -> Result<(), Failure> {
@@ -49,11 +39,11 @@ pub(super) fn require_files(ranks: Ranks<'_>, matches: &ArgMatches) -> Result<()
     }
 }
 
-/// If the settings ask for all cores, divides the cores among the ranks on this machine.
+/// If the settings ask for all cores, divides the cores among the ranks that share them.
 pub(super) fn share_cores(mut model: AnyModel, ranks: Ranks<'_>) -> AnyModel {
     if let Some(communicator) = ranks.filter(|_| model.settings.threads == Some(0)) {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        model.settings.threads = Some((cores / communicator.transport().ranks_on_host()).max(1));
+        model.settings.threads = Some((cores / communicator.transport().ranks_on_cores()).max(1));
     }
     model
 }
@@ -65,7 +55,11 @@ pub(super) fn run_follower(request: &Request, communicator: &Communicator) -> Re
     if request.writes {
         interrupt.listen().map_err(Failure::new)?;
     }
-    follow(&mut sim, communicator, || interrupt.control_flow()).map_err(Failure::new)
+    let at_start = sim.warnings().len();
+    follow(&mut sim, communicator, || interrupt.control_flow()).map_err(Failure::new)?;
+    // Rank 0 has the same warnings at the start, but sees only its own agents later.
+    warn(&sim.warnings()[at_start..]);
+    Ok(())
 }
 
 /// Passes the failure of any rank to rank 0, which alone reports it.

@@ -12,7 +12,7 @@ use flate2::write::ZlibEncoder;
 use krab_core::plugin::front_end::{AnyModel, warn};
 use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
 use krab_io::plugin::errors::write_error;
-use krab_io::plugin::files::{Replacement, replace};
+use krab_io::plugin::files::Claim;
 use serde_json::json;
 
 use self::paint::paint;
@@ -127,9 +127,7 @@ impl Pictures {
     /// [`start`](Self::start) for a model whose type is erased, after a [`check`](Self::check).
     #[doc(hidden)]
     pub fn start_any(&self, model: &AnyModel, sim: &mut Simulation) -> Result<Filming, Error> {
-        for (path, _) in self.files() {
-            Replacement::begin(path).map_err(|cause| write_error(path, &cause))?;
-        }
+        let claims = self.files().map(|(path, _)| Claim::file(path)).collect::<Result<_, _>>()?;
         let films = [&self.gif, &self.replay, &self.plot].into_iter().flatten();
         let step = sim.steps_done();
         for path in films.filter(|path| step > 0 && path.exists()) {
@@ -144,6 +142,7 @@ impl Pictures {
         let draws = self.png.is_some() || self.gif.is_some() || self.replay.is_some();
         let mut filming = Filming {
             pictures: self.clone(),
+            claims,
             title: format!("{}, seed {}", model.name(), model.settings.seed),
             frame_builder: draws.then(|| FrameBuilder::new(model, sim)).transpose()?,
             history: (self.plot.is_some() || self.replay.is_some())
@@ -161,6 +160,7 @@ impl Pictures {
 #[must_use]
 pub struct Filming {
     pictures: Pictures,
+    claims: Vec<Claim>,
     title: String,
     frame_builder: Option<FrameBuilder>,
     history: Option<History>,
@@ -182,13 +182,13 @@ impl Filming {
         if let Some((path, frame_builder)) = png.as_ref().zip(self.frame_builder.as_mut()) {
             let frame =
                 frame_builder.frame(sim, Viewport::whole(frame_builder.bounds(), PNG_PIXELS))?;
-            write(path, paint(&frame).encode_png().map_err(io::Error::other))?;
+            write(&self.claims, path, paint(&frame).encode_png().map_err(io::Error::other))?;
         }
         if let Some(path) = gif {
-            write(path, self.animation().map_err(io::Error::other))?;
+            write(&self.claims, path, self.animation().map_err(io::Error::other))?;
         }
         if let Some((path, history)) = plot.as_ref().zip(self.history.as_ref()) {
-            write(path, Ok(history.svg(&self.title).into()))?;
+            write(&self.claims, path, Ok(history.svg(&self.title).into()))?;
         }
         if let Some(((path, frame_builder), history)) =
             replay.as_ref().zip(self.frame_builder.as_ref()).zip(self.history.as_ref())
@@ -199,7 +199,7 @@ impl Filming {
                 .into_iter()
                 .chain(self.replay.iter().map(|(_, frame)| &**frame))
                 .collect();
-            write(path, Ok(page(&lines.join("\n")).into()))?;
+            write(&self.claims, path, Ok(page(&lines.join("\n")).into()))?;
         }
         let thinned = [(gif, self.gif.every), (replay, self.replay.every)]
             .into_iter()
@@ -259,6 +259,7 @@ fn compress_to_base64(bytes: &[u8]) -> String {
     STANDARD.encode(out.write_all(bytes).and(out.finish()).expect("writing to memory cannot fail"))
 }
 
-fn write(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<(), Error> {
-    replace(path, &bytes.map_err(|cause| write_error(path, &cause))?)
+fn write(claims: &[Claim], path: &Path, bytes: io::Result<Vec<u8>>) -> Result<(), Error> {
+    let claim = claims.iter().find(|claim| claim.path() == path).expect("each file is claimed");
+    claim.replace(path, &bytes.map_err(|cause| write_error(path, &cause))?)
 }

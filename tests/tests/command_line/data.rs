@@ -103,7 +103,7 @@ fn no_row_is_lost_or_doubled_by_kill_9() {
 #[cfg(unix)]
 #[test]
 fn a_signal_saves_the_run() {
-    for signal in ["INT", "TERM"] {
+    for signal in ["INT", "TERM", "USR1"] {
         let folder = TempDir::new().unwrap();
         let child = running(
             &folder,
@@ -137,4 +137,73 @@ fn a_disk_that_fills_ends_the_run_and_keeps_the_checkpoint() {
         .arg(crate::UNRULY);
     assert_fails(&mut limited, 1, &["cannot write", "walkers.csv", "free some space"]);
     assert_goes_on_as_if_unbroken(&folder);
+}
+
+#[test]
+fn a_picture_that_cannot_be_written_costs_no_results() {
+    let folder = TempDir::new().unwrap();
+    json(&mut within(&folder, "--out out --png out/a.png"));
+    let before = read(&folder, "out/metrics.csv");
+    assert_fails(
+        &mut within(&folder, "--seed 1 --out out --overwrite --png absent/a.png"),
+        1,
+        &["absent/a.png"],
+    );
+    assert_fails(
+        &mut within(&folder, "--out out --overwrite --png b.png --checkpoint b.png"),
+        2,
+        &["two options"],
+    );
+    assert_eq!(read(&folder, "out/metrics.csv"), before);
+}
+
+#[test]
+#[ignore = "it needs strace"]
+fn a_failed_sync_or_close_is_an_error_and_the_run_has_not_ended() {
+    for call in ["fsync", "close"] {
+        let folder = TempDir::new().unwrap();
+        let (mut traced, table) = (Command::new("strace"), folder.path().join("out/metrics.csv"));
+        traced
+            .args(["-f", "-o", "trace", "-e", &format!("inject={call}:error=EDQUOT"), "-P"])
+            .arg(table);
+        traced.args([crate::UNRULY, "--out", "out"]).current_dir(&folder);
+        assert_fails(&mut traced, 1, &["metrics.csv", "free some space"]);
+        assert!(
+            serde_json::from_slice::<Value>(&read(&folder, "out/run.json")).unwrap()["last_step"]
+                .is_null()
+        );
+    }
+}
+
+#[test]
+fn each_edge_list_has_its_own_options_and_run_json_repeats_them() {
+    let folder = TempDir::new().unwrap();
+    fs::write(folder.path().join("timed"), "60:0:1\n90:1:4\n").unwrap();
+    fs::write(folder.path().join("plain"), "1:2\n").unwrap();
+    let needy = |arguments: &str| within(&folder, &format!("--set fault=needs_ties {arguments}"));
+    let files =
+        "--agents 5 --edge-delimiter : --network timed --edge-columns from=2,to=3 --network plain";
+    let first = json(&mut needy(&format!("{files} --out out --checkpoint saved")));
+    assert_eq!((&first["metrics"]["ties"], &first["metrics"]["walkers"]), (&3.into(), &5.into()));
+    let about: Value = serde_json::from_slice(&read(&folder, "out/run.json")).unwrap();
+    let arguments = about["arguments"].as_array().unwrap().iter().map(|one| one.as_str().unwrap());
+    assert_eq!(json(within(&folder, "").args(arguments))["state_hash"], first["state_hash"]);
+    assert_eq!(
+        json(&mut needy(&format!("{files} --resume saved")))["state_hash"],
+        first["state_hash"]
+    );
+    assert_fails(&mut needy("--network timed --resume saved"), 2, &["did not start from it"]);
+
+    let sweep =
+        |files: &str| within(&folder, &format!("sweep --set fault=needs_ties --out study {files}"));
+    assert_fails(&mut needy(""), 2, &["`--network ties=FILE`"]);
+    assert_fails(&mut sweep(""), 2, &["`--network ties=FILE`"]);
+    json(&mut sweep(files));
+    assert_fails(
+        &mut sweep(&files.replace("from=2,to=3", "from=3,to=2")),
+        2,
+        &["another experiment"],
+    );
+    fs::write(folder.path().join("timed"), "60:0:4\n").unwrap();
+    assert_fails(&mut sweep(files), 2, &["has changed"]);
 }

@@ -144,7 +144,8 @@ fn bad_experiments_exit_with_2() {
         ("sweep --vary stride=1,2 --samples 3 --out out", &["--replicates"]),
         ("sweep --design latn --out out", &["`latn`", "`latin`"]),
         ("sweep --design latin --out out", &["--samples"]),
-        ("sweep --replicates 1e9 --out out", &["1000000000 runs"]),
+        ("sweep --replicates 1e9 --out out", &["from 1 to 10000000"]),
+        ("sweep --vary stride=1:100 --replicates 1e7 --out out", &["1000000000 runs"]),
         ("sensitivity --vary stride=1:3 --samples 1e6 --out out", &["65536"]),
         ("calibrate --vary stride=1:3 --target none.csv --out out", &["none.csv"]),
     ];

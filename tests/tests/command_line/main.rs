@@ -3,6 +3,7 @@
 mod data;
 mod experiments;
 mod failures;
+mod mistakes;
 #[cfg(feature = "mpi")]
 mod mpi;
 mod options;

@@ -1,4 +1,4 @@
-//! Real processes under MPICH's `mpiexec`, on this host alone.
+//! Real processes under the `mpiexec` of MPICH or Open MPI, on this host alone.
 
 use std::fs;
 use std::process::{Child, Command, Stdio};
@@ -9,11 +9,23 @@ use crate::{UNRULY, assert_fails, json, read, wait_until};
 
 const FLAGSHIPS: &str = env!("CARGO_BIN_EXE_flagships");
 
+fn is_open_mpi() -> bool {
+    !String::from_utf8(Command::new("mpiexec").arg("--version").output().unwrap().stdout)
+        .unwrap()
+        .contains("HYDRA")
+}
+
 /// With 0 ranks, it runs without a launcher.
 fn launch(folder: &TempDir, ranks: usize, program: &str, arguments: &str) -> Command {
     let mut command = Command::new(if ranks == 0 { program } else { "mpiexec" });
     if ranks > 0 {
-        command.args(["-launcher", "fork", "-iface", "lo", "-n", &ranks.to_string(), program]);
+        let on_this_host = match is_open_mpi() {
+            true => {
+                "--allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,sm --prtemca prte_if_include lo"
+            }
+            false => "-launcher fork -iface lo",
+        };
+        command.args(on_this_host.split(' ')).args(["-n", &ranks.to_string(), program]);
     }
     command.args(arguments.split_whitespace()).current_dir(folder);
     command.env("UCX_TLS", "self,sm").env_remove("RUST_BACKTRACE");
@@ -94,7 +106,9 @@ fn ranks_of(launcher: &Child) -> Vec<u32> {
         let list = fs::read_to_string(format!("/proc/{id}/task/{id}/children")).unwrap();
         Vec::from_iter(list.split_whitespace().map(|child| child.parse::<u32>().unwrap()))
     };
-    children(launcher.id()).into_iter().flat_map(children).collect()
+    // MPICH has a proxy between the launcher and the ranks.
+    let direct = children(launcher.id());
+    if is_open_mpi() { direct } else { direct.into_iter().flat_map(children).collect() }
 }
 
 #[test]
@@ -120,4 +134,38 @@ fn a_signal_to_one_rank_ends_the_job_and_the_checkpoint_is_whole() {
         });
         assert_eq!(resumed["state_hash"], whole["state_hash"]);
     }
+}
+
+#[test]
+fn a_launcher_of_another_mpi_is_refused() {
+    let [rank, size] = if is_open_mpi() {
+        ["PMI_RANK", "PMI_SIZE"]
+    } else {
+        ["OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"]
+    };
+    let folder = TempDir::new().unwrap();
+    assert_fails(
+        launch(&folder, 0, UNRULY, "").env(rank, "0").env(size, "4"),
+        1,
+        &["4 processes", "only this one"],
+    );
+}
+
+#[test]
+fn ranks_share_only_the_cores_that_they_have_in_common() {
+    let (folder, cores) =
+        (TempDir::new().unwrap(), std::thread::available_parallelism().unwrap().get());
+    let threads = |second_on: &str| {
+        let on = |cores: &str| format!("-c {cores} {UNRULY} 0 --json");
+        let all = format!("0-{}", cores - 1);
+        let ranks = format!(
+            "{} : -n 1 taskset {}",
+            on(&all),
+            on(if second_on == "all" { &all } else { second_on })
+        );
+        let report = crate::printed(&mut launch(&folder, 1, "taskset", &ranks));
+        serde_json::from_str::<serde_json::Value>(&report).unwrap()["threads"].clone()
+    };
+    assert_eq!(threads("all"), (cores / 2).max(1));
+    assert_eq!(threads("0"), cores);
 }

@@ -320,3 +320,47 @@ fn the_rows_that_events_log_come_in_their_order() {
     let expected = (0..18_000).filter(|row| row % 3 == 0 || row / 3 % 2500 == 7);
     assert!(sim.logged::<u64>().unwrap().copied().eq(expected));
 }
+
+#[test]
+fn repeats_at_a_plain_fraction_come_equally_often_in_each_step() {
+    for per_step in [3, 7, 10, 24, 49, 100, 365, 1440] {
+        let interval = 1.0 / f64::from(per_step);
+        let count = |_: Event<Ring>, clock: Res<Clock>, mut log: ResMut<Log>| {
+            log.0.resize(clock.step() as usize, 0);
+            log.0[clock.step() as usize - 1] += 1;
+        };
+        let plan = move |mut agenda: Agenda| {
+            _ = agenda.schedule(When::after(interval).every(interval), Ring(0))
+        };
+        let model = ants(0, move |sim| {
+            sim.event("ring", count).setup("plan", plan).phase("again", plan).at(7);
+        });
+        let (once, twice) = (per_step as u64, 2 * per_step as u64);
+        assert_eq!(
+            log(&mut run(model, 20)),
+            [[once; 7].as_slice(), &[twice; 13]].concat(),
+            "{per_step}"
+        );
+    }
+}
+
+#[test]
+fn a_repeat_keeps_its_priority_at_a_time_that_floats_would_miss() {
+    let model = bells(0, |agenda| {
+        agenda.schedule(When::at(0.1).every(0.1).priority(1), Ring(1));
+        agenda.schedule(When::at(0.3), Ring(0));
+    });
+    assert_eq!(log(&mut run(model, 1))[..5], [1, 1, 1, 0, 1]);
+}
+
+#[test]
+fn repeats_from_any_other_time_are_plain_sums() {
+    let first = std::f64::consts::FRAC_1_PI;
+    let note = |_: Event<Ring>, clock: Res<Clock>, mut log: ResMut<Log>| {
+        log.0.push(clock.time().to_bits())
+    };
+    let plan = move |mut agenda: Agenda| _ = agenda.schedule(When::at(first).every(0.1), Ring(0));
+    let times =
+        log(&mut run(ants(0, move |sim| _ = sim.event("ring", note).setup("plan", plan)), 3));
+    assert_eq!(times, Vec::from_iter((0..27).map(|nth| (first + f64::from(nth) * 0.1).to_bits())));
+}

@@ -17,6 +17,7 @@ mod sleep;
 mod soundness;
 mod states;
 mod statistics;
+mod warnings;
 
 use krab::prelude::*;
 

@@ -113,3 +113,18 @@ fn values_set_in_code_are_checked_too() {
     let error = model.params(Params { bias: f64::NAN, ..Params::default() }).build().err().unwrap();
     assert_mentions(&error, &["`bias` cannot be `NaN`"]);
 }
+
+#[test]
+fn a_number_beyond_its_type_is_told_the_limit_of_the_type() {
+    #[derive(Parameters, Clone)]
+    struct Open {
+        #[param(default = 1.0, range = 0.0..)]
+        radius: f32,
+        #[param(default = 1)]
+        count: u64,
+    }
+
+    let refusal = |name, value| Open::default().set(name, value).unwrap_err().to_string();
+    assert!(refusal("radius", "1e300").ends_with("within ±3.4028235e38"));
+    assert!(refusal("count", "1e30").ends_with("its type holds 0 to 18446744073709551615"));
+}

@@ -2,6 +2,7 @@
 
 mod around;
 mod bags;
+mod crowds;
 mod flow;
 mod grid;
 mod groups;

@@ -20,7 +20,7 @@ use crate::access::reach::Reach;
 use crate::access::scene::{
     IncrementalIndex, LentIndex, Primitives, Scene, SceneAccess, fail_not_alive, unless_indexed,
 };
-use crate::base::{Error, Reservation, Stream, fail, short_name};
+use crate::base::{Reservation, Stream, fail, short_name};
 use crate::lifecycle::{RequestBody, TaskBuffer};
 use crate::storage::{
     AgentId, BoxedNewborn, Component, ComponentType, Kind, Kinds, Lookup, Member, PLACEHOLDER,
@@ -327,11 +327,11 @@ impl TurnAccess<'_> {
     }
 
     #[cold]
-    fn fail_missing_index(&self, index: TypeId, undeclared: fn() -> String) -> ! {
-        if self.limits.batch.declared_indexes.is_declared(index) {
+    fn fail_missing_index<I: IncrementalIndex>(&self) -> ! {
+        if self.limits.batch.declared_indexes.is_declared(TypeId::of::<I>()) {
             self.limits.area().refuse(format_args!("reads a space with another type of position"));
         }
-        fail(Error::model(undeclared()))
+        fail(self.limits.batch.declared_indexes.undeclared::<I>())
     }
 }
 
@@ -486,6 +486,6 @@ impl Primitives for TurnAccess<'_> {
             TaskIndexes::Common(indexes) => indexes,
         };
         let found = indexes.iter().find_map(LentIndex::downcast);
-        found.unwrap_or_else(|| self.fail_missing_index(TypeId::of::<I>(), I::undeclared))
+        found.unwrap_or_else(|| self.fail_missing_index::<I>())
     }
 }

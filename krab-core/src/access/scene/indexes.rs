@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 use super::SceneState;
 use super::incremental::{AnyIndex, IncrementalIndex};
-use crate::base::{Error, fail, lock};
+use crate::base::{Error, fail, lock, short_name};
 use crate::lifecycle::Population;
 use crate::storage::{ComponentType, DirectAccess, KindList, KindTable, Member};
 
@@ -26,6 +26,8 @@ pub(crate) struct IndexSlot {
     pub(super) place: ComponentType,
     place_id: ComponentId,
     pub(super) kinds: KindList,
+    /// The kinds as the model wrote them.
+    kinds_name: String,
     pub(super) refuses: bool,
     /// The sum of its kinds' layout versions when a scene last began.
     layout_versions: u64,
@@ -42,6 +44,7 @@ impl IndexSlot {
             place: ComponentType::of::<I::Place>(),
             place_id: world.register_component::<I::Place>(),
             kinds: Population::of(world).store.indices_of::<I::Kinds>(),
+            kinds_name: short_name::<I::Kinds>(),
             refuses: I::CAN_REFUSE_MOVES,
             layout_versions: 0,
             current: OnceLock::new(),
@@ -109,9 +112,32 @@ impl SceneIndexes {
     #[inline]
     pub(super) fn get<I: IncrementalIndex>(&self, agents: &DirectAccess<'_>) -> &I {
         let found = self.slots.iter().find(|slot| slot.type_id == TypeId::of::<I>());
-        let slot = found.unwrap_or_else(|| fail(Error::model(I::undeclared())));
+        let slot = found.unwrap_or_else(|| fail(self.undeclared::<I>()));
         // SAFETY: only `IndexSlot::new` fills a slot, and it stores the type id of the index.
         unsafe { &*std::ptr::from_ref(self.up_to_date(slot, agents)).cast::<I>() }
+    }
+
+    #[cold]
+    pub(crate) fn undeclared<I: IncrementalIndex>(&self) -> Error {
+        let misspelt =
+            self.misspelt_occupancy(&short_name::<I::Kinds>()).filter(|_| I::CAN_REFUSE_MOVES);
+        misspelt.unwrap_or_else(|| Error::model(I::undeclared()))
+    }
+
+    /// The error for an undeclared occupancy of `kinds`, if one of them is in a declared one. A second
+    /// declaration would be refused, so that is no remedy.
+    pub(crate) fn misspelt_occupancy(&self, kinds: &str) -> Option<Error> {
+        let split = |kinds: &str| {
+            Vec::from_iter(kinds.trim_matches(['(', ')', ',']).split(", ").map(str::to_owned))
+        };
+        let shares_a_kind = |slot: &&IndexSlot| {
+            split(&slot.kinds_name).iter().any(|kind| split(kinds).contains(kind))
+        };
+        let declared =
+            &self.slots.iter().filter(|slot| slot.refuses).find(shares_a_kind)?.kinds_name;
+        Some(Error::model(format!(
+            "it reads the occupancy of `{kinds}`, which is declared for `{declared}`; write `{declared}`, in that order"
+        )))
     }
 
     /// Asks for the surroundings of an agent to be brought into the cache.

@@ -10,6 +10,7 @@ use rayon::slice::ParallelSliceMut;
 
 use super::EventId;
 use super::queue::AnyEvent;
+use super::repeat::Repeat;
 use crate::base::{FixedMap, in_parallel, prefetch_at};
 use crate::storage::AgentId;
 
@@ -26,15 +27,6 @@ pub(super) struct ScheduledEvent {
     pub(super) agent: Option<AgentId>,
     pub(super) repeat: Option<Box<Repeat>>,
     pub(super) event: Box<dyn AnyEvent>,
-}
-
-/// The state of a repeating event. Each time is computed from the first, so that rounding errors do
-/// not add up.
-#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
-pub(super) struct Repeat {
-    pub(super) first: f64,
-    pub(super) interval: f64,
-    pub(super) done: u64,
 }
 
 impl Ord for ScheduledEvent {

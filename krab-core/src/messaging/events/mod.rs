@@ -2,6 +2,7 @@
 
 mod calendar;
 mod queue;
+mod repeat;
 mod rng;
 mod stored;
 mod view;

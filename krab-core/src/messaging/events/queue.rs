@@ -6,7 +6,8 @@ use std::sync::Arc;
 use bevy_ecs::system::ResMut;
 use bevy_ecs::world::World;
 
-use super::calendar::{Calendar, Repeat, ScheduledEvent};
+use super::calendar::{Calendar, ScheduledEvent};
+use super::repeat::Repeat;
 use super::rng::EventStreams;
 use super::when::When;
 use super::{Event, EventId};
@@ -71,6 +72,9 @@ pub(crate) struct Queue {
     due: Option<Event<Box<dyn AnyEvent>>>,
     same_time: SameTimeChain,
     reservation: Reservation,
+    /// The warning about the first event for an id that no agent has had, until it is taken.
+    pub(crate) warning: Option<String>,
+    has_warned: bool,
 }
 
 /// A type of event, as it was declared.
@@ -100,6 +104,8 @@ impl Queue {
             due: None,
             same_time: SameTimeChain::default(),
             reservation: Reservation::default(),
+            warning: None,
+            has_warned: false,
         }
     }
 
@@ -131,8 +137,7 @@ impl Queue {
             )));
         };
         let time = when.first_time(self.context.time(), &self.handlers[handler].name);
-        let repeat =
-            when.interval.map(|interval| Box::new(Repeat { first: time, interval, done: 0 }));
+        let repeat = when.interval.map(|interval| Box::new(Repeat::new(time, interval, 0)));
         let (priority, sequence, handler) = (when.priority, self.take_sequence(), handler as u32);
         self.push(ScheduledEvent { time, priority, sequence, id, handler, agent, repeat, event });
     }
@@ -174,6 +179,17 @@ impl Queue {
         let Event { id, agent, value } = due.expect("a handler runs when one is due");
         let value = (value as Box<dyn Any>).downcast().expect("handlers are filed by type");
         Event { id, agent, value: *value }
+    }
+
+    #[cold]
+    fn warn_of_unborn(&mut self, agent: AgentId, handler: usize, time: f64) {
+        let name = &self.handlers[handler].name;
+        if !std::mem::replace(&mut self.has_warned, true) {
+            self.warning = Some(format!(
+                "the event `{name}` at time {time} is for agent {agent}, who has never existed, and is dropped; \
+                 take ids from the agents"
+            ));
+        }
     }
 
     /// Counts an event towards the limit of [`MAX_CHAIN`], and fails if it is exceeded.
@@ -230,7 +246,13 @@ pub(crate) fn next_due(
     while let Some(next) = queue.calendar.pop(queue.context.step()) {
         let ScheduledEvent { time, sequence, id, agent, .. } = next;
         let is_cancelled = !queue.cancelled.is_empty() && queue.cancelled.remove(&id).is_some();
-        if is_cancelled || agent.is_some_and(|agent| !phase.is_alive(agent)) {
+        if is_cancelled {
+            continue;
+        }
+        if let Some(agent) = agent.filter(|&agent| !phase.is_alive(agent)) {
+            if !phase.was_born(agent) {
+                queue.warn_of_unborn(agent, next.handler as usize, time);
+            }
             continue;
         }
         let handler = next.handler as usize;
@@ -238,7 +260,7 @@ pub(crate) fn next_due(
         queue.check_same_time_chain(time, sequence, handler, || phase.population.all_living());
         if let Some(mut repeat) = next.repeat {
             repeat.done += 1;
-            let time = repeat.first + repeat.done as f64 * repeat.interval;
+            let time = repeat.time();
             let (sequence, event) = (queue.take_sequence(), (*next.event).duplicate());
             queue.push(ScheduledEvent { time, sequence, repeat: Some(repeat), event, ..next });
         }

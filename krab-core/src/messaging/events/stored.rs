@@ -8,8 +8,9 @@ use bevy_ecs::world::World;
 use serde::{Deserialize, Serialize};
 
 use super::EventId;
-use super::calendar::{Repeat, ScheduledEvent};
+use super::calendar::ScheduledEvent;
 use super::queue::{AnyEvent, Queue};
+use super::repeat::Repeat;
 use crate::base::Data;
 use crate::encoding::{Blocks, Hasher, Part, PartKind, Sink, damaged, pack, pack_rows};
 use crate::snapshot::{Attributes, Role, State, StateTable, TableAdapter, attributes};
@@ -104,8 +105,11 @@ fn slot(event: &ScheduledEvent) -> Slot {
 impl Queue {
     fn restore(&mut self, slot: Slot, handler: usize, event: Box<dyn AnyEvent>) {
         let Slot { time, priority, sequence, id, agent, repeat } = slot;
-        let is_consistent = |Repeat { first, interval, done }| {
-            interval > 0.0 && done < 1 << 62 && first + done as f64 * interval == time
+        let repeat = repeat.map(|saved| Repeat::new(saved.first, saved.interval, saved.done));
+        let is_consistent = |repeat: Repeat| {
+            repeat.interval > 0.0
+                && repeat.done < 1 << 62
+                && [repeat.time(), repeat.time_in_floats()].contains(&time)
         };
         if !(time >= self.context.time() && repeat.is_none_or(is_consistent)) {
             damaged("an event is due at an impossible time");

@@ -1,5 +1,6 @@
 //! When an event is to happen.
 
+use super::repeat::Repeat;
 use crate::base::{Error, fail};
 
 /// The time of an event, and whether it repeats. One step lasts one unit of time.
@@ -23,12 +24,16 @@ impl When {
     }
 
     /// This long from now, which may be 0.
+    ///
+    /// A chain of such delays adds up their rounding: three of 0.1 end just after 0.3. For a fixed
+    /// rhythm, use [`every`](Self::every).
     #[doc(alias("scheduleOnceIn", "schedule_event_relative"))]
     pub fn after(delay: f64) -> Self {
         Self { is_delay: true, ..Self::at(delay) }
     }
 
-    /// Repeats the event at this interval, until it is cancelled or its agent dies.
+    /// Repeats the event at this interval, until it is cancelled or its agent dies. If the first time
+    /// and the interval are plain fractions, such as 0.1 or `1.0 / 24.0`, the repeats fall exactly on theirs.
     #[doc(alias = "scheduleRepeating")]
     pub fn every(self, interval: f64) -> Self {
         Self { interval: Some(interval), ..self }
@@ -51,6 +56,9 @@ impl When {
         }
         if let Some(interval) = self.interval.filter(|&gap| !(gap > 0.0 && gap.is_finite())) {
             refuse(format!("cannot repeat every {interval}; give a finite interval above 0"));
+        }
+        if self.is_delay && self.interval.is_some() {
+            return Repeat::new(now, given, 1).time();
         }
         // Adding +0 turns −0 into +0, whose bits sort first.
         given + if self.is_delay { now } else { 0.0 }

@@ -2,10 +2,12 @@
 
 mod messages;
 mod phase_options;
+mod required_inputs;
 mod spaces;
 
 use std::marker::PhantomData;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bevy_ecs::component::{ComponentId, Immutable, Mutable};
 use bevy_ecs::resource::Resource;
@@ -71,6 +73,10 @@ pub struct Builder {
     pub(super) settler: Settler,
     pub(super) reorderer: Reorderer,
     pub(super) split_plan: SplitPlan,
+    /// The names of the tables that must come from files.
+    required_inputs: Vec<String>,
+    /// Whether the user has chosen NUM_AGENTS, and the build function has not asked for the sizes.
+    pub(super) may_ignore_agents: AtomicBool,
 }
 
 impl Builder {
@@ -97,11 +103,14 @@ impl Builder {
             settler: Settler::default(),
             reorderer: Reorderer::default(),
             split_plan: SplitPlan::default(),
+            required_inputs: Vec::new(),
+            may_ignore_agents: AtomicBool::new(false),
         }
     }
 
     /// The sizes this run was asked for.
     pub fn size(&self) -> Size {
+        self.may_ignore_agents.store(false, Ordering::Relaxed);
         *self.world.resource()
     }
 

@@ -29,7 +29,7 @@ impl PhaseOptions<'_> {
     }
 
     /// Runs the phase only at this step, as for an intervention. The first step is 1, so 0 means
-    /// never.
+    /// never, and gets a warning.
     pub fn at(self, step: u64) -> Self {
         self.during(step..=step)
     }

@@ -96,7 +96,8 @@ impl Param {
     }
 
     fn invalid_value(&self, text: &str) -> Error {
-        Error::input(format!("`{}` cannot be `{text}`; give {}", self.name, self.accepted()))
+        let limit = self.shape.hidden_limit(text);
+        Error::input(format!("`{}` cannot be `{text}`; give {}{limit}", self.name, self.accepted()))
     }
 }
 
@@ -112,9 +113,14 @@ pub(super) fn set_by_name(
         return Err(Error::input(format!("there is no parameter `{name}`; {hint}")));
     };
     let value = param.shape.parse(text).filter(|value| param.is_in_range(value));
-    value
-        .and_then(|value| param.field.write(params, &value))
-        .ok_or_else(|| param.invalid_value(text))
+    let value = value.ok_or_else(|| param.invalid_value(text))?;
+    // Only an `f32` refuses a value that its shape has parsed.
+    param.field.write(params, &value).ok_or_else(|| {
+        Error::input(format!(
+            "`{name}` cannot be `{text}`, as it is an `f32`; give a number within ±{:e}",
+            f32::MAX
+        ))
+    })
 }
 
 /// Converts a bound of a declared range to `f64` by way of its decimal text, so that `0.7f32`

@@ -6,6 +6,9 @@ use std::ops::Bound::{Excluded, Included, Unbounded};
 
 use super::param::limit;
 
+/// From 2^53 up, a float no longer stands for one integer.
+const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
 /// The value of a parameter.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -62,8 +65,7 @@ impl ParamShape {
         match self {
             Self::Flag => text.to_lowercase().parse().ok().map(ParamValue::Flag),
             Self::Integer(least, most) => {
-                // From 2^53 up, a float no longer stands for one integer.
-                let whole = |real: &f64| real.fract() == 0.0 && real.abs() < (1u64 << 53) as f64;
+                let whole = |real: &f64| real.fract() == 0.0 && real.abs() < MAX_EXACT;
                 let via_real = || number.parse().ok().filter(whole).map(|real| real as i128);
                 let integer = number.parse().ok().or_else(via_real)?;
                 (*least..=*most).contains(&integer).then_some(ParamValue::Integer(integer))
@@ -79,6 +81,32 @@ impl ParamShape {
                 let items = split_list(bracketed.unwrap_or(text));
                 items.map(|item| shape.parse(item)).collect::<Option<_>>().map(ParamValue::List)
             }
+        }
+    }
+
+    /// For a message about a refused `text`: the limit that it breaks, if its range does not show that.
+    #[doc(hidden)]
+    pub fn hidden_limit(&self, text: &str) -> String {
+        let number = text.trim().replace('_', "").parse::<f64>();
+        match (self, number) {
+            (Self::List(shape), _) => {
+                let mut limits = split_list(text.trim_matches(['[', ']', ' ']))
+                    .map(|item| shape.hidden_limit(item));
+                limits.find(|limit| !limit.is_empty()).unwrap_or_default()
+            }
+            (&Self::Integer(least, most), Ok(number)) if number.abs() >= MAX_EXACT => {
+                match (least as f64..most as f64).contains(&number) {
+                    true if self.parse(text).is_none() => {
+                        ", written in plain digits above 9e15".to_owned()
+                    }
+                    false if most > 1 << 32 && self.parse(text).is_none() => {
+                        format!("; its type holds {least} to {most}")
+                    }
+                    _ => String::new(),
+                }
+            }
+            (Self::Real, Ok(number)) if !number.is_finite() => ", and finite".to_owned(),
+            _ => String::new(),
         }
     }
 

@@ -3,6 +3,7 @@
 use super::initializer::{InitialState, Initializer};
 use super::profile::Times;
 use super::step::STEPS_BETWEEN_SORTS;
+use super::warnings::PositionsChecked;
 use super::{PhaseWatcher, Simulation, hash_now, try_map};
 use crate::base::{Error, Key, Pool, Stopwatch, TimeSpent, catch};
 use crate::lifecycle::{Population, Settler};
@@ -75,7 +76,12 @@ impl Simulation {
             stopped: false,
             failure: None,
             warnings: Vec::new(),
+            positions_checked: PositionsChecked::Never,
         };
+        sim.warn_of_idle_phases();
+        if builder.may_ignore_agents.into_inner() {
+            sim.warn_unless_size_is_read(&setups);
+        }
         sim.prepare_split(builder.split_plan, &setups)?;
         let mut initializer =
             Initializer { sim: &mut sim, setups: setups.into_iter(), watcher, first_new_id: 0 };

@@ -19,6 +19,11 @@ use crate::storage::AgentId;
 pub trait InitialState: Any + Send + Sync {
     /// Loads the state, and runs whichever set-up phases are still needed.
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error>;
+
+    /// Whether it gives this table its content, as a checkpoint does for all.
+    fn fills(&self, _table: &StateTable) -> bool {
+        true
+    }
 }
 
 /// How far a run has come.

@@ -7,6 +7,7 @@ mod ranks;
 mod step;
 mod stored;
 mod view;
+mod warnings;
 
 use std::any::{Any, TypeId};
 use std::ops::ControlFlow;
@@ -21,6 +22,7 @@ use self::ranks::Command;
 pub use self::ranks::follow;
 pub use self::stored::{metric_columns, progress, save, tables, warn};
 pub use self::view::{SimulationView, view_of};
+use self::warnings::PositionsChecked;
 use crate::base::{Error, Metric, Pool, Stopwatch, catch, suggest};
 use crate::context::Context;
 use crate::distributed::Migration;
@@ -83,6 +85,7 @@ pub struct Simulation {
     stopped: bool,
     failure: Option<Error>,
     warnings: Vec<String>,
+    positions_checked: PositionsChecked,
 }
 
 impl Simulation {
@@ -140,7 +143,8 @@ impl Simulation {
         self.agent_steps
     }
 
-    /// Warnings about data that was left out, merged or filled in when the initial files were read.
+    /// Warnings about data that was left out, merged or filled in when the initial files were read, and
+    /// about likely mistakes in the model. Steps, state hashes and written tables may add to them.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
@@ -234,6 +238,7 @@ impl Simulation {
             let stopwatch = Stopwatch::start();
             sim.broadcast(|| Command::Hash)?;
             let hash = hash_now(&mut sim.world, &sim.registry);
+            sim.warn_of_agents_outside();
             sim.times.hash = sim.times.hash + stopwatch.elapsed();
             hash
         })

@@ -7,7 +7,7 @@ use super::ranks::Command;
 use super::{PhaseWatcher, SORT_ROWS, Simulation, hash_now};
 use crate::base::{Error, Key, Stopwatch, catch, timed};
 use crate::lifecycle::{Population, Settler};
-use crate::messaging::DueEvent;
+use crate::messaging::{DueEvent, Queue};
 use crate::schedule::{SETTLE, describe_step};
 
 /// What `--check` calls the events of a step.
@@ -54,6 +54,7 @@ impl Simulation {
         }
         let (stopwatch, before) = (Stopwatch::start(), self.time_in_handlers());
         self.run_handlers()?;
+        self.warnings.extend(self.world.resource_mut::<Queue>().warning.take());
         self.times.event_queue =
             self.times.event_queue + stopwatch.elapsed() - (self.time_in_handlers() - before);
         // Once after all events and not after each, as it takes time for every agent of the model.

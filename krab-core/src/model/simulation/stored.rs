@@ -19,6 +19,9 @@ pub fn tables(sim: &Simulation) -> Vec<StateTable> {
 pub fn save(sim: &mut Simulation, table: usize, sink: &mut Sink<'_>) -> Result<(), Error> {
     sim.in_pool(|sim| {
         sim.broadcast(|| Command::Save(table))?;
+        if sim.registry.adapter(table).is_kind() {
+            sim.warn_of_agents_outside();
+        }
         catch(|| {
             sim.registry.adapter(table).save(&sim.world, sink);
             Ok(())

@@ -54,6 +54,7 @@ impl<G: Data> Groups<G> {
 
     /// Adds a group at once.
     pub fn create(&mut self, members: impl IntoIterator<Item: Lookup>, data: G) -> GroupId {
+        self.set_loaded_groups_aside();
         let (id, (staged, _)) =
             (GroupId(self.next_id), self.table.stage(members.into_iter().map(Lookup::agent_id)));
         let slot = self.add_group(id, data);
@@ -67,8 +68,22 @@ impl<G: Data> Groups<G> {
         &mut self,
         groups: impl IntoIterator<Item = (M, G)>,
     ) {
+        self.set_loaded_groups_aside();
         let numbered = (self.next_id..).map(GroupId).zip(groups);
         self.create_with_ids(numbered.map(|(id, (members, data))| (id, members, data)));
+    }
+
+    /// A set-up that makes groups gets the ids that it would get without a file. The file's groups are
+    /// loaded again when its phase ends.
+    fn set_loaded_groups_aside(&mut self) {
+        if let Some(next_id) = self.next_id_of_setup.take().filter(|_| self.context.step() == 0) {
+            self.clear(next_id);
+        }
+    }
+
+    pub(super) fn clear(&mut self, next_id: u64) {
+        (self.table, self.data, self.unchecked_agents, self.unchecked_slots) = Default::default();
+        self.next_id = next_id;
     }
 
     /// The ids must ascend, from the next id or above.
@@ -88,6 +103,9 @@ impl<G: Data> Groups<G> {
     }
 
     /// Adds a group for each key that `agents` have, such as a household's number, in order of key.
+    ///
+    /// `None` is a key like any other. To leave out agents without one, such as those who have no
+    /// workplace, use [`create_by_optional_key`](Self::create_by_optional_key).
     pub fn create_by_key<K: Ord>(
         &mut self,
         agents: impl IntoIterator<Item = (AgentId, K)>,
@@ -99,6 +117,15 @@ impl<G: Data> Groups<G> {
         self.create_all(
             groups.map(|members| (members.iter().map(|&(id, _)| id), data(&members[0].1))),
         );
+    }
+
+    /// Like [`create_by_key`](Self::create_by_key), and puts agents whose key is `None` in no group.
+    pub fn create_by_optional_key<K: Ord>(
+        &mut self,
+        agents: impl IntoIterator<Item = (AgentId, Option<K>)>,
+        data: impl FnMut(&K) -> G,
+    ) {
+        self.create_by_key(agents.into_iter().filter_map(|(id, key)| Some((id, key?))), data);
     }
 
     /// Gives a group without members its slot.

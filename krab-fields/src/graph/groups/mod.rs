@@ -88,6 +88,8 @@ pub struct Groups<G: Data> {
     unchecked_agents: Vec<AgentId>,
     unchecked_slots: Vec<u32>,
     reservation: Reservation,
+    /// While it holds the groups of a file, the id that the set-up would give its own next group.
+    next_id_of_setup: Option<u64>,
 }
 
 pub(crate) fn declare_groups<G: Data>(builder: &mut Builder, name: &str) {
@@ -100,6 +102,7 @@ pub(crate) fn declare_groups<G: Data>(builder: &mut Builder, name: &str) {
         unchecked_agents: Vec::new(),
         unchecked_slots: Vec::new(),
         reservation: Reservation::default(),
+        next_id_of_setup: None,
     };
     declare_state(builder, name, all);
     declare_groups_handler::<G>(builder);

@@ -33,6 +33,8 @@ impl<G: Data> State for Groups<G> {
 
     fn load(&mut self, attributes: &Attributes, blocks: &mut Blocks<'_>) {
         let end = attributes.get(NEXT_ID).copied().filter(|&end| end < 1 << 62).unwrap_or(0);
+        let next_id_of_setup = self.next_id_of_setup.take().unwrap_or(self.next_id);
+        self.clear(0);
         for block in blocks {
             let mut next_id = self.next_id;
             let groups = block.unpack::<GroupId>(0).zip(block.unpack::<Vec<AgentId>>(1));
@@ -44,7 +46,7 @@ impl<G: Data> State for Groups<G> {
                 (id, members, data)
             }));
         }
-        self.next_id = end;
+        (self.next_id, self.next_id_of_setup) = (end, Some(next_id_of_setup));
     }
 
     fn hash(&self) -> u64 {

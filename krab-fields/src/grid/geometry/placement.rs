@@ -19,6 +19,12 @@ impl Place for Cell {
         [self.x.into(), self.y.into(), 0.0]
     }
 
+    fn are_inside(cells: &[Self], world: &World) -> bool {
+        world
+            .get_resource::<Grid>()
+            .is_none_or(|grid| cells.iter().all(|&cell| grid.contains(cell)))
+    }
+
     fn check(&self, world: &World) -> Result<(), Misplaced> {
         let Some(grid) = world.get_resource::<Grid>().filter(|grid| !grid.contains(*self)) else {
             return Ok(());

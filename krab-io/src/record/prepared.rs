@@ -1,0 +1,143 @@
+//! The start of a recorded run. All paths are checked and claimed before any file is changed.
+
+use std::num::NonZeroU64;
+use std::path::Path;
+
+use krab_core::plugin::front_end::{AnyModel, warn};
+use krab_core::{Error, Simulation};
+
+use super::folder::RunFolder;
+use super::memory::MemoryRecorder;
+use super::outputs::Outputs;
+use super::plan::OutputTarget;
+use super::recorder::{FolderRecorder, FolderSetup};
+use super::recording::{Recorder, Recording};
+use crate::base::{file_error, is_same_file};
+use crate::checkpoint::{Header, Resumed, Saver, open_checkpoint};
+use crate::inputs::{LoadedInputs, recipe_of};
+use crate::recipe::Recipe;
+
+/// A run that is built and has claimed its paths, but has changed no file. A caller with outputs of
+/// its own claims those now, and then calls [`start`](Self::start).
+pub struct PreparedRun<'a> {
+    sim: Simulation,
+    setup: FolderSetup<'a>,
+    target: OutputTarget,
+    save_every: Option<NonZeroU64>,
+    // Dropped before the folder, which may hold the checkpoint's lock.
+    saver: Option<Saver>,
+    folder: Option<RunFolder>,
+}
+
+impl<'a> PreparedRun<'a> {
+    /// With [`OutputTarget::Folder`] and no folder, it records no tables.
+    pub(super) fn new(
+        outputs: &'a Outputs,
+        model: &'a AnyModel,
+        target: OutputTarget,
+    ) -> Result<Self, Error> {
+        let (options, save_every) =
+            outputs.checked(outputs.folder.is_some() || target == OutputTarget::Memory)?;
+        let (recipe, resumed) = (recipe_of(model), model.initial_state::<Resumed>());
+        let (checkpoint, overwrite) = (outputs.checkpoint.as_deref(), outputs.overwrite);
+        resumed.map_or(Ok(()), |resumed| check_resumed(resumed, &recipe, checkpoint))?;
+        let names = match resumed {
+            Some(resumed) => resumed.header.names.clone(),
+            None => {
+                model.initial_state::<LoadedInputs>().map(LoadedInputs::names).unwrap_or_default()
+            }
+        };
+
+        let folder = outputs.folder.as_deref().map(RunFolder::open).transpose()?;
+        let (mut saver, mut saved_run) = (None, None);
+        if let Some(path) = checkpoint {
+            folder.as_ref().map_or(Ok(()), |folder| require_not_a_table(path, folder.path()))?;
+            saver = Some(Saver::new(path, names.clone())?);
+            if !overwrite && !resumed.is_some_and(|resumed| is_same_file(path, &resumed.path)) {
+                let ledger = own_checkpoint(path, &recipe)?.and_then(|header| header.ledger);
+                saved_run = ledger.map(|state| (path, state.run_id));
+            }
+        }
+
+        let mut sim = model.build()?;
+        if saver.is_some() {
+            Saver::require_savable(&sim)?;
+            // The next checkpoint would lose track of the resumed run's tables.
+            let has_tables =
+                |one: &&Resumed| one.header.ledger.is_some() && !one.is_branched_by(&recipe);
+            if let Some(resumed) = resumed.filter(has_tables).filter(|_| folder.is_none()) {
+                let path = resumed.path.display();
+                warn(
+                    &mut sim,
+                    format!("{path}: its run wrote tables, which go on only with --out"),
+                );
+            }
+        }
+        let setup = FolderSetup { saved_run, options, overwrite, recipe, resumed, names };
+        Ok(Self { sim, setup, target, save_every, saver, folder })
+    }
+
+    /// The simulation, at its first step.
+    pub fn simulation(&mut self) -> &mut Simulation {
+        &mut self.sim
+    }
+
+    /// Opens the files, in place of an earlier run's if that is allowed, and records the first step.
+    pub fn start(self) -> Result<Recording, Error> {
+        let Self { mut sim, setup, target, save_every, saver, folder } = self;
+        let recorder = match (folder, target) {
+            (Some(folder), _) => {
+                Recorder::Folder(FolderRecorder::start(&mut sim, folder, &setup)?.into())
+            }
+            (None, OutputTarget::Memory) => {
+                Recorder::Memory(MemoryRecorder::start(&mut sim, &setup.options, &setup.names)?)
+            }
+            (None, OutputTarget::Folder) => Recorder::None,
+        };
+        Ok(Recording { sim, recipe: setup.recipe, recorder, saver, save_every })
+    }
+}
+
+/// The header of the checkpoint at `path`, if there is one. The checkpoint of another run is refused.
+fn own_checkpoint(path: &Path, recipe: &Recipe) -> Result<Option<Header>, Error> {
+    match open_checkpoint(path) {
+        Ok((_, header)) if !header.recipe.is_same_run(recipe) => {
+            let step = header.progress.step;
+            let cause =
+                format!("it holds another run, at step {step}; give another file, or --overwrite");
+            Err(file_error(path, cause))
+        }
+        opened => Ok(opened.ok().map(|(_, header)| header)),
+    }
+}
+
+fn check_resumed(
+    resumed: &Resumed,
+    recipe: &Recipe,
+    checkpoint: Option<&Path>,
+) -> Result<(), Error> {
+    let (steps, saved) = (recipe.steps, resumed.header.progress.step);
+    let is_replaced = checkpoint.is_some_and(|path| is_same_file(path, &resumed.path));
+    let cause = if steps < saved {
+        format!(
+            "it is at step {saved}, and STEPS is {steps}; STEPS counts from the first start, so give {saved} or more"
+        )
+    } else if is_replaced && resumed.is_branched_by(recipe) {
+        "another seed or parameter starts a branch, which would overwrite it; give --checkpoint another file".to_owned()
+    } else {
+        return Ok(());
+    };
+    Err(file_error(&resumed.path, cause))
+}
+
+fn require_not_a_table(checkpoint: &Path, folder: &Path) -> Result<(), Error> {
+    let is_table =
+        checkpoint.extension().is_some_and(|end| end == "csv" || end == "parquet" || end == "json");
+    if is_table && is_same_file(&checkpoint.with_file_name("."), folder) {
+        return Err(file_error(
+            checkpoint,
+            "it may be one of the run's tables; give a name such as `run.krab`",
+        ));
+    }
+    Ok(())
+}
