@@ -1,7 +1,5 @@
 //! What a file calls its agents: numbers, or words.
 
-use std::cmp::Ordering;
-
 use krab_core::plugin::memory::FixedMap;
 use unicode_normalization::UnicodeNormalization;
 
@@ -34,10 +32,7 @@ pub(super) fn lookalikes(names: &[String]) -> Option<[&str; 2]> {
     })
 }
 
-/// Puts `n2` before `n10`.
-pub(super) fn natural_order(a: &str, b: &str) -> Ordering {
-    fn key(name: &str) -> (&str, usize, &str) {
-        (name.trim_end_matches(|c: char| c.is_ascii_digit()), name.len(), name)
-    }
-    key(a).cmp(&key(b))
+/// A key that sorts `n2` before `n10`.
+pub(super) fn natural_key(name: &str) -> (&str, usize, &str) {
+    (name.trim_end_matches(|c: char| c.is_ascii_digit()), name.len(), name)
 }

@@ -4,7 +4,7 @@ use krab_core::Error;
 use krab_core::plugin::agents::MAX_AGENTS;
 
 use super::loaded::LoadedInputs;
-use super::names::{lookalikes, natural_order, number_in, numbers};
+use super::names::{lookalikes, natural_key, number_in, numbers};
 use super::network::{EdgeList, NodeListing};
 use crate::base::{excerpt, file_error};
 
@@ -78,7 +78,7 @@ pub(super) fn number_the_nodes(
             notes.extend(is_mixed.then(|| {
                 format!("the node `{word}` is no whole number, so all are taken for names")
             }));
-            rank(names.len(), |a, b| natural_order(&names[a], &names[b]))
+            rank(names.iter().map(|name| natural_key(name)))
         }
     };
     if let Some(agents) = stated.filter(|&agents| agents != count) {
@@ -96,19 +96,20 @@ pub(super) fn number_the_nodes(
     Ok((lists.iter().map(|list| ids.by_ref().take(list.names.len()).collect()).collect(), count))
 }
 
-/// The rank of each of `len` items among the distinct ones, and how many those are.
-fn rank(len: usize, compare: impl Fn(usize, usize) -> std::cmp::Ordering) -> (Vec<u64>, usize) {
-    let (mut order, mut ranks, mut count) = (Vec::from_iter(0..len), vec![0; len], 0);
-    order.sort_unstable_by(|&a, &b| compare(a, b));
-    for alike in order.chunk_by(|&a, &b| compare(a, b).is_eq()) {
-        alike.iter().for_each(|&index| ranks[index] = count as u64);
+/// The rank of each key among the distinct ones, and how many those are.
+fn rank<K: Ord>(keys: impl Iterator<Item = K>) -> (Vec<u64>, usize) {
+    let mut sorted = Vec::from_iter(keys.zip(0..));
+    sorted.sort_unstable();
+    let (mut ranks, mut count) = (vec![0; sorted.len()], 0);
+    for alike in sorted.chunk_by(|a, b| a.0 == b.0) {
+        alike.iter().for_each(|&(_, index): &(K, usize)| ranks[index] = count as u64);
         count += 1;
     }
     (ranks, count)
 }
 
 fn rank_numbers(numbers: &[i128], names: &[String], notes: &mut Vec<String>) -> (Vec<u64>, usize) {
-    let (ranks, count) = rank(numbers.len(), |a, b| numbers[a].cmp(&numbers[b]));
+    let (ranks, count) = rank(numbers.iter().copied());
     let is_padded =
         |name: &str| name.len() > 1 && name.starts_with('0') && !name.contains(['.', ',']);
     let mut first_names = vec![None; count];

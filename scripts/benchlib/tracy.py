@@ -1,0 +1,44 @@
+"""Builds a model with the client that speaks the protocol of the installed Tracy."""
+
+import re
+import subprocess
+from pathlib import Path
+
+from . import cargo
+from .measure import Failure
+
+# For each release of Tracy, the version of the crate tracy-client-sys that it can connect to.
+CLIENTS = {
+    "0.15.0": "0.31.0",
+    "0.14.1": "0.30.0",
+    "0.14.0": "0.29.0",
+    "0.13": "0.28.0",
+    "0.12": "0.26.0",
+    "0.11": "0.24.3",
+}
+
+
+def possible_releases(usage: str) -> list[str]:
+    """The releases to try, given what `tracy-capture --help` prints. Before 0.14 it has no version."""
+    stated = re.search(r"tracy-capture (\d+\.\d+\.\d+)", usage)
+    if stated is None:
+        return [release for release in CLIENTS if release.count(".") == 1]
+    if stated[1] not in CLIENTS:
+        raise Failure(f"there is no client for Tracy {stated[1]}; install one of {', '.join(CLIENTS)}")
+    return [stated[1]]
+
+
+def build(package: str, release: str) -> Path:
+    """Gives the model's program. Cargo.lock is left as it was."""
+    lock = cargo.ROOT / "Cargo.lock"
+    before = lock.read_bytes()
+    try:
+        select = ["cargo", "update", "--quiet", "tracy-client-sys", "--precise", CLIENTS[release]]
+        if subprocess.run(select, cwd=cargo.ROOT, check=False).returncode != 0:
+            raise Failure(f"the client for Tracy {release} could not be selected; cargo says why above")
+        binaries = cargo.build([package], features="trace_tracy")
+    finally:
+        lock.write_bytes(before)
+    if len(binaries) != 1:
+        raise Failure(f"{package} has {len(binaries)} binaries; give a model, which has one")
+    return binaries.popitem()[1]
