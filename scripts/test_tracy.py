@@ -15,7 +15,7 @@ class Clients(unittest.TestCase):
     def test_the_newest_is_the_locked_one_and_the_manual_lists_all(self) -> None:
         newest = next(iter(tracy.CLIENTS.values()))
         lock = (cargo.ROOT / "Cargo.lock").read_text(encoding="utf-8")
-        self.assertIn(f'name = "tracy-client-sys"\nversion = "{newest}"', lock)
+        self.assertIn(f'name = "tracy-client"\nversion = "{newest}"', lock)
         manual = (cargo.ROOT / "docs/profiling.md").read_text(encoding="utf-8")
         for row in (tracy.CLIENTS.keys(), tracy.CLIENTS.values()):
             self.assertIn(" | ".join(row), manual)

@@ -7,15 +7,19 @@ use std::time::{Duration, Instant};
 
 use tracing::field::{Field, Visit};
 use tracing::span::{Attributes, Id};
-use tracing::{Event, Metadata, Subscriber};
-use tracing_subscriber::filter::filter_fn;
+use tracing::{Event, Subscriber};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use tracing_subscriber::registry::LookupSpan;
-use tracing_tracy::TracyLayer;
-use tracing_tracy::client::{Client, PlotName, Span};
+use tracy_client::{Client, PlotName, Span};
 
 /// A profiler that is already waiting finds the program within this time.
 const TIME_TO_CONNECT: Duration = Duration::from_secs(1);
+
+/// The `target` of the framework's own spans and events.
+const FRAMEWORK: &str = "krab";
+
+/// Tracy's texts have less than 64 KiB.
+const MAX_TEXT_BYTES: usize = 60_000;
 
 /// Streams this process's simulations to Tracy. [`run`](crate::run) starts one by itself.
 ///
@@ -29,13 +33,8 @@ pub struct Tracy {
 impl Tracy {
     /// Installs the process's `tracing` subscriber, unless it has one already.
     pub fn start() -> Self {
-        let ours = |metadata: &Metadata<'_>| metadata.target() == "krab";
-        let subscriber = tracing_subscriber::registry()
-            .with(
-                FrameworkLayer { client: Client::start(), plots: Mutex::default() }
-                    .with_filter(filter_fn(ours)),
-            )
-            .with(TracyLayer::default().with_filter(filter_fn(move |metadata| !ours(metadata))));
+        let layer = TracyLayer { client: Client::start(), plots: Mutex::default() };
+        let subscriber = tracing_subscriber::registry().with(layer);
         // A program that has a subscriber of its own keeps it.
         _ = tracing::subscriber::set_global_default(subscriber);
         Self { started: Instant::now() }
@@ -52,7 +51,10 @@ impl Drop for Tracy {
 
 /// `tracing` fixes a span's name at compile time, so the framework's spans and events carry the
 /// names of phases and kinds as fields. This layer makes Tracy show those fields as the names.
-struct FrameworkLayer {
+/// A model's own spans are zones too, and its events are messages.
+///
+/// The crate tracing-tracy would tie the program to one release of Tracy.
+struct TracyLayer {
     client: Client,
     plots: Mutex<BTreeMap<String, PlotName>>,
 }
@@ -82,21 +84,57 @@ impl Visit for Fields {
     fn record_debug(&mut self, _: &Field, _: &dyn std::fmt::Debug) {}
 }
 
-impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for FrameworkLayer {
-    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
+/// The fields of a model's own span or event.
+#[derive(Default)]
+struct ModelFields {
+    texts: Vec<String>,
+    ends_frame: bool,
+}
+
+impl ModelFields {
+    fn text(&self) -> String {
+        let mut text = self.texts.join(" ");
+        text.truncate(text.floor_char_boundary(MAX_TEXT_BYTES));
+        text
+    }
+}
+
+impl Visit for ModelFields {
+    fn record_debug(&mut self, field: &Field, value: &dyn std::fmt::Debug) {
+        match field.name() {
+            "tracy.frame_mark" => self.ends_frame = format!("{value:?}") == "true",
+            "message" => self.texts.push(format!("{value:?}")),
+            name => self.texts.push(format!("{name}={value:?}")),
+        }
+    }
+}
+
+fn zone_name(span: &Attributes<'_>) -> String {
+    if span.metadata().target() == FRAMEWORK {
         let mut fields = Fields::default();
-        attributes.record(&mut fields);
+        span.record(&mut fields);
+        return fields.name;
+    }
+    let (mut fields, name) = (ModelFields::default(), span.metadata().name());
+    span.record(&mut fields);
+    if fields.texts.is_empty() { name.to_owned() } else { format!("{name}{{{}}}", fields.text()) }
+}
+
+struct ZoneName(String);
+
+impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for TracyLayer {
+    fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         if let Some(span) = context.span(id) {
-            span.extensions_mut().insert(fields);
+            span.extensions_mut().insert(ZoneName(zone_name(attributes)));
         }
     }
 
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
         let Some(span) = context.span(id) else { return };
         let (source, extensions) = (span.metadata(), span.extensions());
-        let name = extensions.get::<Fields>().map(|fields| fields.name.as_str());
+        let name = extensions.get::<ZoneName>().map(|name| &*name.0);
         let (file, line) = (source.file().unwrap_or_default(), source.line().unwrap_or_default());
-        let zone = self.client.clone().span_alloc(name, source.name(), file, line, 0);
+        let zone = self.client.clone().span_alloc(name, "", file, line, 0);
         OPEN_ZONES.with_borrow_mut(|zones| zones.push(zone));
     }
 
@@ -105,6 +143,17 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for FrameworkLayer {
     }
 
     fn on_event(&self, event: &Event<'_>, _: Context<'_, S>) {
+        if event.metadata().target() != FRAMEWORK {
+            let mut fields = ModelFields::default();
+            event.record(&mut fields);
+            if !fields.texts.is_empty() {
+                self.client.message(&fields.text(), 0);
+            }
+            if fields.ends_frame {
+                self.client.frame_mark();
+            }
+            return;
+        }
         let mut fields = Fields::default();
         event.record(&mut fields);
         if fields.ends_frame {

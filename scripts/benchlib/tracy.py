@@ -7,14 +7,14 @@ from pathlib import Path
 from . import cargo
 from .measure import Failure
 
-# For each release of Tracy, the version of the crate tracy-client-sys that it can connect to.
+# For each release of Tracy, the version of the crate tracy-client that it can connect to.
 CLIENTS = {
-    "0.15.0": "0.31.0",
-    "0.14.1": "0.30.0",
-    "0.14.0": "0.29.0",
-    "0.13": "0.28.0",
-    "0.12": "0.26.0",
-    "0.11": "0.24.3",
+    "0.15.0": "0.19.1",
+    "0.14.1": "0.19.0",
+    "0.14.0": "0.18.5",
+    "0.13": "0.18.4",
+    "0.12": "0.18.2",
+    "0.11": "0.18.0",
 }
 
 
@@ -33,7 +33,7 @@ def build(package: str, release: str) -> Path:
     lock = cargo.ROOT / "Cargo.lock"
     before = lock.read_bytes()
     try:
-        select = ["cargo", "update", "--quiet", "tracy-client-sys", "--precise", CLIENTS[release]]
+        select = ["cargo", "update", "--quiet", "tracy-client", "--precise", CLIENTS[release]]
         if subprocess.run(select, cwd=cargo.ROOT, check=False).returncode != 0:
             raise Failure(f"the client for Tracy {release} could not be selected; cargo says why above")
         binaries = cargo.build([package], features="trace_tracy")

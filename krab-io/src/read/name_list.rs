@@ -60,7 +60,8 @@ impl NameList {
         found.iter().flatten().for_each(|&index| prefetch_at(self.words[index].as_ptr()));
         for (nth, &word) in words.iter().enumerate() {
             let known = found[nth].filter(|&index| self.words[index] == word);
-            self.keys[batch[nth].0] = WORD | known.unwrap_or_else(|| self.intern(word, hashes[nth])) as u64;
+            self.keys[batch[nth].0] =
+                WORD | known.unwrap_or_else(|| self.intern(word, hashes[nth])) as u64;
         }
     }
 
@@ -80,17 +81,20 @@ impl NameList {
     /// About the memory that it needs.
     pub(super) fn bytes(&self) -> usize {
         2 * size_of_val(&self.keys[..]) + self.word_bytes + 2 * self.batch_text.len()
-}
+    }
 
     /// The names as numbers, if all are written in plain digits.
     pub(crate) fn as_numbers(&self) -> Option<&[u64]> {
         (self.words.is_empty() && self.batch.is_empty()).then_some(&self.keys)
     }
 
-    pub(crate) fn into_distinct(mut self, mut budget: FileBudget<'_>) -> Result<DistinctNames, Error> {
+    pub(crate) fn into_distinct(
+        mut self,
+        mut budget: FileBudget<'_>,
+    ) -> Result<DistinctNames, Error> {
         const UNSEEN: u32 = u32::MAX;
         self.look_up_batch();
- let mut of_words = vec![UNSEEN; self.words.len()];
+        let mut of_words = vec![UNSEEN; self.words.len()];
         // Nodes are mostly numbered from 0 or 1, and an array is then much quicker than a map.
         let is_small = |key: &&u64| **key < 2 * self.keys.len() as u64;
         let greatest_small = self.keys.iter().filter(is_small).max();
@@ -101,12 +105,19 @@ impl NameList {
             let word = key.checked_sub(WORD).map(|word| word as usize);
             let index = match word {
                 Some(word) => &mut of_words[word],
-                None => small.get_mut(key as usize).unwrap_or_else(|| large.entry(key).or_insert(UNSEEN)),
+                None => small
+                    .get_mut(key as usize)
+                    .unwrap_or_else(|| large.entry(key).or_insert(UNSEEN)),
             };
             if *index == UNSEEN {
                 *index = names.len() as u32;
                 budget.cover((names.len() + 1) * BYTES_PER_NAME)?;
-                names.push(word.map_or_else(|| key.to_string(), |word| std::mem::take(&mut self.words[word])));
+                names.push(
+                    word.map_or_else(
+                        || key.to_string(),
+                        |word| std::mem::take(&mut self.words[word]),
+                    ),
+                );
             }
             indices.push(*index);
         }

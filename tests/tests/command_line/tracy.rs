@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::unruly;
 
-/// That of Tracy 0.15.0, which docs/profiling.md tells users to get.
+/// That of Tracy 0.15.0, the default that docs/profiling.md names.
 const PROTOCOL: u32 = 83;
 const FRAME_BYTES: usize = 256 * 1024;
 
