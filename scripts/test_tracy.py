@@ -7,10 +7,10 @@ from benchlib.measure import Failure
 
 
 class Clients(unittest.TestCase):
-    def test_a_stated_version_is_used_and_older_ones_are_tried_in_turn(self) -> None:
-        self.assertEqual(tracy.possible_releases("tracy-capture 0.14.0 / abc\n\nUsage"), ["0.14.0"])
-        self.assertEqual(tracy.possible_releases("Usage: capture -o output.tracy"), ["0.13", "0.12", "0.11"])
-        self.assertRaisesRegex(Failure, "no client for Tracy 9.0.0", tracy.possible_releases, "tracy-capture 9.0.0")
+    def test_a_stated_version_is_used_and_none_means_the_oldest(self) -> None:
+        self.assertEqual(tracy.release_of("tracy-capture 0.14.0 / abc\n\nUsage"), "0.14.0")
+        self.assertEqual(tracy.release_of("Usage: capture -o output.tracy"), "0.13")
+        self.assertRaisesRegex(Failure, "no client for Tracy 9.0.0", tracy.release_of, "tracy-capture 9.0.0")
 
     def test_the_newest_is_the_locked_one_and_the_manual_lists_all(self) -> None:
         newest = next(iter(tracy.CLIENTS.values()))

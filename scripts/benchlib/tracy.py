@@ -13,19 +13,16 @@ CLIENTS = {
     "0.14.1": "0.19.0",
     "0.14.0": "0.18.5",
     "0.13": "0.18.4",
-    "0.12": "0.18.2",
-    "0.11": "0.18.0",
 }
 
 
-def possible_releases(usage: str) -> list[str]:
-    """The releases to try, given what `tracy-capture --help` prints. Before 0.14 it has no version."""
+def release_of(usage: str) -> str:
+    """The release of Tracy, given what `tracy-capture --help` prints. Before 0.14 it has no version."""
     stated = re.search(r"tracy-capture (\d+\.\d+\.\d+)", usage)
-    if stated is None:
-        return [release for release in CLIENTS if release.count(".") == 1]
-    if stated[1] not in CLIENTS:
-        raise Failure(f"there is no client for Tracy {stated[1]}; install one of {', '.join(CLIENTS)}")
-    return [stated[1]]
+    release = stated[1] if stated else "0.13"
+    if release not in CLIENTS:
+        raise Failure(f"there is no client for Tracy {release}; install one of {', '.join(CLIENTS)}")
+    return release
 
 
 def build(package: str, release: str) -> Path:

@@ -1,5 +1,8 @@
 //! Prefetching and batching, which keep a loop over scattered addresses from waiting for memory.
-#![expect(unsafe_code, reason = "the prefetch instruction is an intrinsic")]
+#![cfg_attr(
+    target_arch = "x86_64",
+    expect(unsafe_code, reason = "the prefetch instruction is an intrinsic")
+)]
 
 /// How many iterations ahead to prefetch: enough to cover a read from main memory.
 pub const LOOKAHEAD: usize = 32;

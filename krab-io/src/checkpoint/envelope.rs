@@ -16,6 +16,13 @@ const MAGIC: &[u8; 8] = b"KRABSAVE";
 const VERSION: u32 = 1;
 const HEAD_BYTES: usize = 24;
 
+/// A checkpoint as it was when it was opened, even if a run has replaced the file since.
+pub(crate) type Source = Mutex<Box<dyn ReadSeek>>;
+
+pub(crate) trait ReadSeek: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> ReadSeek for T {}
+
 pub(super) type BodyWriter<'a> = FrameEncoder<CrcWriter<&'a File>>;
 
 pub(super) fn begin(mut file: &File) -> io::Result<BodyWriter<'_>> {
@@ -43,7 +50,7 @@ pub(super) fn is_replaceable(path: &Path) -> bool {
 }
 
 /// Opens a checkpoint that is whole, and of a version that we know.
-pub(super) fn open(path: &Path) -> Result<File, Error> {
+pub(super) fn open(path: &Path) -> Result<Source, Error> {
     let read_error = |cause| read_error(path, &cause);
     let metadata = path.metadata().map_err(read_error)?;
     let not_a_checkpoint =
@@ -83,17 +90,30 @@ pub(super) fn open(path: &Path) -> Result<File, Error> {
         let cause = "it is corrupted, as its checksum does not match; copy it again, or use another checkpoint";
         return Err(file_error(path, cause));
     }
-    Ok(file)
+    keep(file).map_err(read_error)
 }
 
-pub(super) fn body(file: &Mutex<File>) -> FrameDecoder<Reader<'_>> {
+#[cfg(not(windows))]
+fn keep(file: File) -> io::Result<Source> {
+    Ok(Mutex::new(Box::new(file)))
+}
+
+/// On some of its file systems, Windows cannot replace a file that is open.
+#[cfg(windows)]
+fn keep(mut file: File) -> io::Result<Source> {
+    let mut bytes = Vec::new();
+    file.rewind().and_then(|()| file.read_to_end(&mut bytes))?;
+    Ok(Mutex::new(Box::new(io::Cursor::new(bytes))))
+}
+
+pub(super) fn body(file: &Source) -> FrameDecoder<Reader<'_>> {
     FrameDecoder::new(Reader { file, position: HEAD_BYTES as u64 })
 }
 
 /// A reader with its own position in a shared file, so that several runs can load one checkpoint at
 /// once.
 pub(super) struct Reader<'a> {
-    pub(super) file: &'a Mutex<File>,
+    pub(super) file: &'a Source,
     pub(super) position: u64,
 }
 

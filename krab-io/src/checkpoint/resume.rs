@@ -1,9 +1,7 @@
 //! Starts a model from a checkpoint.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 
 use krab_core::plugin::errors::catch;
 use krab_core::plugin::front_end::{AnyModel, InitialState, Initializer, Progress};
@@ -25,8 +23,7 @@ const MAX_COUNT: u64 = 1 << 62;
 pub struct Resumed {
     /// The checkpoint's file.
     pub path: PathBuf,
-    /// Kept open, as the run may replace the file.
-    file: Mutex<File>,
+    file: envelope::Source,
     pub(crate) header: Header,
     /// The saved parameters, as the current model has read them.
     params: Map<String, Value>,
@@ -48,8 +45,8 @@ struct BufferedHeader {
 }
 
 /// Opens a checkpoint, checks that it is intact, and reads its header.
-pub(crate) fn open_checkpoint(path: &Path) -> Result<(Mutex<File>, Header), Error> {
-    let file = Mutex::new(envelope::open(path)?);
+pub(crate) fn open_checkpoint(path: &Path) -> Result<(envelope::Source, Header), Error> {
+    let file = envelope::open(path)?;
     let BufferedHeader { header } = read_value(&mut envelope::body(&file))
         .map_err(|cause| file_error(path, format!("it is damaged: {cause}")))?;
     Ok((file, header))

@@ -75,6 +75,9 @@ pub(super) fn read(
         }
         last => last.map_or(0, |row| row.0.0 + 1),
     };
+    if rows.is_empty() {
+        table.warn(format!("it has no rows, so there are no {}", groups.name));
+    }
     if !loaded.named.is_empty() && !table.is_from_run {
         table.warn("its members are read as ids, and not as the names in the other files; names.csv of a run lists both");
     }

@@ -146,5 +146,17 @@ fn stated_header(
     notes.extend(above.iter().nth_back(1).map(title_note));
     rows.skip_to(above.last().map_or(0, |row| row.line + 1));
     rows.header = above.last().cloned();
+    if !is_numbered
+        && rows.header.is_none()
+        && let Some(first) = rows.ahead().next()
+    {
+        let first_ends = ends(&first);
+        if !rows.ahead().skip(1).flat_map(|row| ends(&row)).any(|end| first_ends.contains(&end)) {
+            notes.push(format!(
+                "line {} is read as an edge; if it is a header, give --edge-columns its names",
+                first.line
+            ));
+        }
+    }
     Ok(header)
 }

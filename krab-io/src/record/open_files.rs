@@ -23,7 +23,6 @@ pub(super) struct OpenFiles {
     /// The file and the step of each raster written since the last sync.
     unsynced: Vec<(usize, u64)>,
     last_verified: Instant,
-    warning: Option<String>,
 }
 
 struct OpenTable {
@@ -55,7 +54,6 @@ impl OpenFiles {
             raster: None,
             unsynced: Vec::new(),
             last_verified: Instant::now(),
-            warning: None,
         })
     }
 
@@ -87,12 +85,6 @@ impl OpenFiles {
             self.raster = Some(raster);
             return Ok(());
         }
-        if raster.has_non_finite && self.warning.is_none() {
-            self.warning = Some(format!(
-                "{}: some cells are infinite or NaN, which GIS programs may refuse or misread; keep the layer's values finite",
-                path.display()
-            ));
-        }
         self.unsynced.push((file, step));
         raster.finish().map_err(write_error)
     }
@@ -112,8 +104,8 @@ impl OpenFiles {
         self.each_table(|table| table.file.verify().and_then(|()| table.writer.sync()))
     }
 
-    /// Puts all on the disk, and closes the files. Gives the warnings about them.
-    pub(super) fn finish(mut self) -> Result<Vec<String>, Error> {
+    /// Puts all on the disk, and closes the files.
+    pub(super) fn finish(mut self) -> Result<(), Error> {
         self.sync_rasters()?;
         for OpenTable { mut writer, file } in self.files.into_iter().filter_map(|(_, table)| table)
         {
@@ -123,7 +115,7 @@ impl OpenFiles {
                 .and_then(|()| file.finish())
                 .map_err(|cause| write_error(&path, &cause))?;
         }
-        Ok(self.warning.into_iter().collect())
+        Ok(())
     }
 
     /// Rasters are synced many at a time, as waiting for each would slow a run with small ones.

@@ -95,7 +95,7 @@ impl FolderRecorder {
     ) -> Result<StateHash, Error> {
         self.sampler.take_last(sim, &mut self.writer.destination())?;
         let end = (sim.steps_done(), sim.state_hash()?);
-        self.writer.finish()?.into_iter().for_each(|warning| warn(sim, warning));
+        self.writer.finish()?;
         self.folder
             .write_run_json(recipe, &self.state, &self.sampler.plan, Some(end))
             .map(|()| end.1)

@@ -26,7 +26,7 @@ enum Job {
 
 pub(super) struct WriterThread {
     jobs: Option<SyncSender<Vec<Job>>>,
-    thread: Option<JoinHandle<Result<Vec<String>, Error>>>,
+    thread: Option<JoinHandle<Result<(), Error>>>,
     batch: Vec<Job>,
     batch_bytes: usize,
     last_sent: Instant,
@@ -81,12 +81,10 @@ impl WriterThread {
         sync_points.recv().map_err(|_| self.failure())
     }
 
-    /// Waits until all is on the disk, and closes the files. Gives the warnings about them.
-    pub(super) fn finish(&mut self) -> Result<Vec<String>, Error> {
+    /// Waits until all is on the disk, and closes the files.
+    pub(super) fn finish(&mut self) -> Result<(), Error> {
         _ = self.jobs.take().map(|jobs| jobs.send(std::mem::take(&mut self.batch)));
-        self.thread
-            .take()
-            .map_or(Ok(Vec::new()), |thread| thread.join().unwrap_or_else(|_| Err(stopped())))
+        self.thread.take().map_or(Ok(()), |thread| thread.join().unwrap_or_else(|_| Err(stopped())))
     }
 
     fn send(&mut self) -> Result<(), Error> {
@@ -111,7 +109,7 @@ fn stopped() -> Error {
     Error::new(ErrorKind::Output, "the thread that writes the tables has stopped")
 }
 
-fn work(mut files: OpenFiles, inbox: &Receiver<Vec<Job>>) -> Result<Vec<String>, Error> {
+fn work(mut files: OpenFiles, inbox: &Receiver<Vec<Job>>) -> Result<(), Error> {
     for batch in inbox {
         for job in batch {
             match job {

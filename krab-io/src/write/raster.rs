@@ -53,8 +53,6 @@ pub(crate) struct RasterWriter {
     least: f64,
     /// Whether a value would not survive in the 32 bits that GDAL reads a raster into by default.
     needs_f64: bool,
-    /// Whether a value is infinite or NaN, for which the format has no spelling.
-    pub(crate) has_non_finite: bool,
 }
 
 impl RasterWriter {
@@ -69,7 +67,6 @@ impl RasterWriter {
             line_lengths: Vec::new(),
             least: 0.0,
             needs_f64: false,
-            has_non_finite: false,
         })
     }
 
@@ -83,10 +80,12 @@ impl RasterWriter {
             if let Datum::Flag(flag) = *datum {
                 *datum = Datum::Integer(flag.into());
             }
-            self.note_value(datum);
+            let value = self.note_value(datum);
             self.cells_in_line = (self.cells_in_line + 1) % width;
             let end = if self.cells_in_line == 0 { "\n" } else { " " };
-            format_cell(datum, false, |text| self.line.extend([text, end]));
+            // GDAL takes a line that starts with `inf` for part of the header.
+            let sign = if value == f64::INFINITY { "+" } else { "" };
+            format_cell(datum, false, |text| self.line.extend([sign, text, end]));
             if self.cells_in_line == 0 {
                 self.spool.file().write_all(self.line.as_bytes())?;
                 self.line_lengths.push(self.line.len());
@@ -96,31 +95,28 @@ impl RasterWriter {
         Ok(self.line_lengths.len() == height)
     }
 
-    fn note_value(&mut self, datum: &Datum<'_>) {
-        let (real, fits) = match *datum {
+    /// Takes the cell into account for [`nodata`](Self::nodata), and gives its value.
+    fn note_value(&mut self, datum: &Datum<'_>) -> f64 {
+        let (value, fits) = match *datum {
             Datum::Integer(number) => (number as f64, i32::try_from(number).is_ok()),
-            Datum::F32(real) => (real.into(), true),
+            Datum::F32(real) => (real.into(), real.is_finite()),
             Datum::F64(real) => (real, (real as f32).is_finite()),
-            _ => return,
+            _ => (0.0, true),
         };
-        if real.is_finite() {
-            self.least = self.least.min(real);
-            self.needs_f64 |= !fits;
-        } else {
-            self.has_non_finite = true;
-        }
+        self.least = if value.is_finite() { self.least.min(value) } else { self.least };
+        self.needs_f64 |= !fits;
+        value
     }
 
     /// No cell lacks data, but without a NODATA line readers would take −9999 for missing. So the line
     /// names a value that no cell has. GDAL takes the type of the cells from that value.
     fn nodata(&self) -> String {
-        let is_whole_and_large = self.least < -f64::from(1 << f32::MANTISSA_DIGITS);
+        let is_beyond_f32 = self.least < -f64::from(1 << f32::MANTISSA_DIGITS);
         match self.least {
-            least if self.needs_f64 || is_whole_and_large => {
+            least if self.needs_f64 || is_beyond_f32 => {
                 format!("{:e}", (2.0 * least).min(-1e300))
             }
             least if least <= -9999.0 => format!("{:e}", 2.0 * least),
-            _ if self.has_non_finite => "-9999.0".to_owned(),
             _ => "-9999".to_owned(),
         }
     }

@@ -260,6 +260,10 @@ fn stated_columns_and_delimiters_settle_it() {
         edges(&mut stated("2.5,x,1,0\n", columns("weight=1,from=3,to=4")).unwrap()),
         [(0, 1, Some(2.5))]
     );
+    assert_warns(
+        &stated("pupil friend\nal bo\n", columns("from=1,to=2")).unwrap(),
+        &["line 1 is read as an edge"],
+    );
     for (list, words) in [
         ("from=1", "write `from=2,to=3`"),
         ("from=1,to=b", "write `from=2,to=3`"),

@@ -93,7 +93,7 @@ fn a_whole_nodata_value_takes_none_of_its_neighbours() {
 /// GDAL reads the cells as `f64` if NODATA is beyond `f32`, and otherwise as `i32` or `f32`.
 #[test]
 fn a_written_raster_says_what_gis_programs_need() {
-    fn written<T: Data + Default + Copy>(value: T) -> (String, Simulation) {
+    fn written<T: Data + Default + Copy>(value: T) -> String {
         let scratch = Scratch::new();
         let model = Model::new("one", move |sim, _: &NoParams| {
             sim.grid(Edges::Torus).layer::<T>("cell");
@@ -101,21 +101,18 @@ fn a_written_raster_says_what_gis_programs_need() {
                 layer.par_each(|_, cell| *cell = value)
             });
         });
-        let sim = run(&scratch.everything("out"), &model.dim(1).steps(0));
-        (
-            scratch
-                .read("out/rasters/cell_000000.asc")
-                .split_once("NODATA_value ")
-                .unwrap()
-                .1
-                .to_owned(),
-            sim,
-        )
+        run(&scratch.everything("out"), &model.dim(1).steps(0));
+        scratch
+            .read("out/rasters/cell_000000.asc")
+            .split_once("NODATA_value ")
+            .unwrap()
+            .1
+            .to_owned()
     }
-    assert_eq!(written(7u32).0, "-9999\n7\n");
-    assert_eq!(written(u32::MAX).0, "-1e300\n4294967295\n");
-    assert_eq!(written(1e200f64).0, "-1e300\n1e200\n");
-    assert_warns(&written(f32::INFINITY).1, &["cell_000000.asc", "infinite or NaN"]);
+    assert_eq!(written(7u32), "-9999\n7\n");
+    assert_eq!(written(u32::MAX), "-1e300\n4294967295\n");
+    assert_eq!(written(1e200f64), "-1e300\n1e200\n");
+    assert_eq!(written(f32::INFINITY), "-1e300\n+inf\n");
 }
 
 #[test]
