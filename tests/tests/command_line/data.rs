@@ -182,7 +182,7 @@ fn each_edge_list_has_its_own_options_and_run_json_repeats_them() {
     fs::write(folder.path().join("plain"), "1:2\n").unwrap();
     let needy = |arguments: &str| within(&folder, &format!("--set fault=needs_ties {arguments}"));
     let files =
-        "--agents 5 --edge-delimiter : --network timed --edge-columns from=2,to=3 --network plain";
+        "--steps 2 --agents 5 --edge-delimiter : --network timed --edge-columns from=2,to=3 --network plain";
     let first = json(&mut needy(&format!("{files} --out out --checkpoint saved")));
     assert_eq!((&first["metrics"]["ties"], &first["metrics"]["walkers"]), (&3.into(), &5.into()));
     let about: Value = serde_json::from_slice(&read(&folder, "out/run.json")).unwrap();
