@@ -253,3 +253,26 @@ fn shuffled_turns(bencher: Bencher, count: usize) {
     };
     steady(bencher, count, things(count, 1000, move |sim| _ = sim.phase("act", act)));
 }
+
+/// The five nearest of each of 20,000 agents, who fill a square of this side in a world of 1,000.
+#[bench(args = [1000.0, 0.01, 0.0], sample_count = 5)]
+fn nearest_in_a_crowd(bencher: Bencher, side: f32) {
+    #[derive(Kind)]
+    struct Bird(Point);
+
+    const BIRDS: usize = 20_000;
+    let model = Model::new("crowd", move |sim, _: &NoParams| {
+        sim.plane(Edges::Torus).agents::<Bird>("birds").space::<Bird, ()>(10.0);
+        sim.setup("gather", move |mut spawner: Spawner| {
+            spawner.spawn_n(BIRDS, |me| {
+                Bird(Point::new(side * me.rng().random::<f32>(), side * me.rng().random::<f32>()))
+            });
+        });
+        // With `&mut`, the space is rebuilt in each step.
+        sim.phase("look", |mut birds: Agents<Bird, &mut Point>, sky: Space<Bird>| {
+            birds.par_each(|me, point| _ = divan::black_box(sky.nearest_neighbours(me, *point, 5)));
+        });
+    });
+    let mut sim = model.dim(1000).build().expect("the model is sound");
+    bencher.counter(ItemsCount::new(BIRDS)).bench_local(|| sim.step());
+}

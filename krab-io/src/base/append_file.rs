@@ -52,11 +52,20 @@ impl AppendFile {
     /// Waits until the content is on the disk.
     pub(crate) fn sync(&self) -> io::Result<SyncPoint> {
         self.file.sync_data()?;
+        self.require_uncut()?;
         Ok(SyncPoint {
             bytes: self.bytes,
             crc32: self.checksum.clone().finalize(),
             footer: Vec::new(),
         })
+    }
+
+    /// A file that another program has emptied is too short, or starts with zeros once more is written.
+    fn require_uncut(&self) -> io::Result<()> {
+        let (mut file, mut first) = (&self.file, [1]);
+        file.rewind().and_then(|()| file.read(&mut first))?;
+        let is_whole = file.seek(SeekFrom::End(0))? == self.bytes && first != [0];
+        if is_whole { Ok(()) } else { Err(displaced("it was edited")) }
     }
 
     #[cfg(feature = "parquet")]
@@ -67,9 +76,6 @@ impl AppendFile {
 
 impl Write for AppendFile {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.file.metadata()?.len() != self.bytes {
-            return Err(displaced("it was edited"));
-        }
         let written = self.file.write(bytes)?;
         self.checksum.update(&bytes[..written]);
         self.bytes += written as u64;

@@ -2,6 +2,7 @@
 //! set-up would make, or a checkpoint. The parsing is in `read`.
 
 mod agents;
+mod argument;
 mod groups;
 mod layer;
 mod loaded;
@@ -12,17 +13,17 @@ mod provenance;
 
 use std::path::{Path, PathBuf};
 
-use krab_core::plugin::errors::suggest;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Role, StateTable};
-use krab_core::{Error, ErrorKind, Model, Parameters};
+use krab_core::{Error, Model, Parameters};
 
+use self::argument::{InputArgument, InputTarget};
 pub(crate) use self::layer::table_parts;
 use self::loaded::LoadedFile;
 pub(crate) use self::loaded::LoadedInputs;
 pub use self::provenance::{arguments, job_identity, recipe_of};
-use crate::base::{Fingerprint, file_error};
+use crate::base::file_error;
 use crate::checkpoint::Resumed;
 use crate::read::EdgeFormat;
 use crate::recipe::InputFile;
@@ -52,24 +53,6 @@ pub struct Inputs {
     files: Vec<InputArgument>,
     nodes: Option<usize>,
     checkpoint: Option<PathBuf>,
-}
-
-/// One input file, as `--init`, `--layer`, `--network` or `--groups` names it.
-#[derive(Clone, Debug)]
-struct InputArgument {
-    target: InputTarget,
-    name: String,
-    path: PathBuf,
-    format: EdgeFormat,
-}
-
-/// What a file fills. Files are read in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum InputTarget {
-    Layer,
-    Kind,
-    Network,
-    Groups,
 }
 
 impl Inputs {
@@ -246,57 +229,6 @@ impl Inputs {
             };
             let cause = "the saved run did not start from it; leave it out, or start a new run";
             if saved.iter().any(is_same) { Ok(()) } else { Err(file_error(&argument.path, cause)) }
-        })
-    }
-}
-
-impl InputArgument {
-    /// Finds the table that the file is for, and lists the file among the run's sources.
-    fn register<'a>(
-        &self,
-        tables: &'a [StateTable],
-        loaded: &mut LoadedInputs,
-    ) -> Result<&'a StateTable, Error> {
-        let (roles, noun): (&[_], _) = match self.target {
-            InputTarget::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
-            InputTarget::Kind => (&[Role::Agents], "kind"),
-            InputTarget::Network => (&[Role::Network], "network"),
-            InputTarget::Groups => (&[Role::Hypergraph], "set of groups"),
-        };
-        let ours = tables.iter().filter(|table| roles.contains(&table.role));
-        let is_only = self.name.is_empty() && ours.clone().count() == 1;
-        let Some(table) = ours.clone().find(|table| is_only || table.name == self.name) else {
-            let hint = suggest(&self.name, ours.map(|table| &*table.name));
-            let cause = match &*self.name {
-                "" => format!("say which {noun} it is for, as NAME=FILE; {hint}"),
-                name => format!("there is no {noun} `{name}`; {hint}"),
-            };
-            return Err(file_error(&self.path, cause));
-        };
-        if loaded.files.iter().any(|loaded_file| loaded_file.is_for(table)) {
-            let message = format!("the {noun} `{}` is given two files; keep one", table.name);
-            return Err(Error::new(ErrorKind::Input, message));
-        }
-        loaded.sources.push(self.fingerprint(&table.name)?);
-        Ok(table)
-    }
-
-    fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
-        let Fingerprint { bytes, crc32 } = Fingerprint::of_file(&self.path)?;
-        let option = match self.target {
-            InputTarget::Layer => "layer",
-            InputTarget::Kind => "init",
-            InputTarget::Network => "network",
-            InputTarget::Groups => "groups",
-        };
-        let (name, path) = (name.to_owned(), self.path.display().to_string());
-        Ok(InputFile {
-            option: option.to_owned(),
-            name,
-            path,
-            bytes,
-            crc32,
-            format: self.format.clone(),
         })
     }
 }

@@ -64,10 +64,10 @@ pub(super) struct EdgeList {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum NodeListing {
     /// Only as the ends of edges, so that it cannot hold a node without any.
-    ByEdges,
-    ByName,
+    Ends,
+    Names,
     /// As the rows of a matrix, numbered from 1.
-    ByRow,
+    Rows,
 }
 
 pub(super) fn read(
@@ -85,15 +85,15 @@ pub(super) fn read(
     let mut content =
         table.read(ReadPlan { names, ..ReadPlan::new(&network.parts[2..], Some(STEP), memory) })?;
     let nodes = match table.take_nodes() {
-        DeclaredNodes::None => NodeListing::ByEdges,
+        DeclaredNodes::None => NodeListing::Ends,
         DeclaredNodes::Named(names) => {
             names.iter().for_each(|name| content.names.push(name));
-            NodeListing::ByName
+            NodeListing::Names
         }
         DeclaredNodes::Numbered(count) => {
             FileBudget::new(memory, path).cover(count * BYTES_PER_MATRIX_ROW)?;
             (1..=count).for_each(|node| content.names.push(itoa::Buffer::new().format(node)));
-            NodeListing::ByRow
+            NodeListing::Rows
         }
     };
     if content.lines.is_empty() {

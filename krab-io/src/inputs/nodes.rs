@@ -10,7 +10,7 @@ use crate::base::{excerpt, file_error};
 
 /// For each name of `list`, the id of that agent in the tables of agents.
 pub(super) fn find_agents(list: &EdgeList, loaded: &LoadedInputs) -> Result<Vec<u64>, Error> {
-    if list.nodes == NodeListing::ByRow {
+    if list.nodes == NodeListing::Rows {
         return agents_by_row(list, loaded);
     }
     let find = |(index, name): (usize, &String)| {
@@ -61,7 +61,7 @@ pub(super) fn number_the_nodes(
         Ok(numbers) => {
             let (ranks, count) = rank_numbers(&numbers, &names, &mut notes);
             names = numbers.iter().map(i128::to_string).collect();
-            let may_lack_nodes = lists.iter().all(|list| list.nodes == NodeListing::ByEdges);
+            let may_lack_nodes = lists.iter().all(|list| list.nodes == NodeListing::Ends);
             match stated {
                 Some(agents) if agents > count => keep_numbers(&numbers, agents, &mut notes),
                 None if may_lack_nodes => {

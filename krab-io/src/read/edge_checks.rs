@@ -8,14 +8,14 @@ use krab_core::Error;
 
 use super::lines::Lines;
 use super::row::Row;
-use super::text_rows::{TextRows, comment};
+use super::text_rows::{DELIMITERS, TextRows, comment};
 use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{is_number, whole_number};
 
 const IF_AN_EDGE: &str = "give `--edge-columns from=1,to=2`";
 
 /// Refuses the formats of networks that krab does not read, each by its name.
-pub(super) fn refuse_other_formats(lines: &Lines) -> Result<(), Error> {
+pub(super) fn refuse_other_formats(lines: &Lines, delimiter: Option<char>) -> Result<(), Error> {
     let texts = || lines.head.iter().map(|line| line.text.trim()).filter(|text| !text.is_empty());
     let data = || texts().filter(|text| comment(text).is_none());
     let first = data().next().unwrap_or_default().to_lowercase();
@@ -23,7 +23,8 @@ pub(super) fn refuse_other_formats(lines: &Lines) -> Result<(), Error> {
         one.strip_prefix("graph").is_some_and(|rest| [rest.trim(), next].concat().starts_with('['))
     };
     // LGL names each node in a line like a comment, and lists its neighbours below.
-    let is_one_word = |text: &str| !text.contains([' ', '\t', ',', ';', '|']);
+    let is_one_word =
+        |text: &str| !text.contains(|c| DELIMITERS.contains(&c) || Some(c) == delimiter);
     let has_lgl_lines =
         texts().next().and_then(|text| text.strip_prefix("# ")).is_some_and(is_one_word)
             && data().next().is_some()

@@ -45,7 +45,7 @@ pub(crate) fn open_edges<'a>(
         }
     } else {
         let lines = Lines::open(path)?;
-        edge_checks::refuse_other_formats(&lines)?;
+        edge_checks::refuse_other_formats(&lines, delimiter)?;
         if is_graphml(&lines) {
             let (rows, header) = GraphmlRows::open(lines, is_directed, memory)?;
             (Box::new(rows), header)

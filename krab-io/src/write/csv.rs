@@ -72,6 +72,6 @@ impl TableWriter for CsvWriter {
     }
 
     fn close(&mut self) -> io::Result<()> {
-        self.flush()
+        self.sync().map(drop)
     }
 }

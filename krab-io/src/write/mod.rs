@@ -29,7 +29,7 @@ pub(crate) trait TableWriter: Send {
     /// Puts all rows so far on the disk, and gives the point from which the file can be continued.
     fn sync(&mut self) -> io::Result<SyncPoint>;
 
-    /// Writes what is left. The owner of the file then syncs it.
+    /// Writes what is left, and puts it on the disk. The owner of the file then closes it.
     fn close(&mut self) -> io::Result<()>;
 }
 

@@ -247,6 +247,7 @@ impl TableWriter for ParquetWriter {
 
     fn close(&mut self) -> io::Result<()> {
         self.end_group()?;
-        self.file.write_all(&self.footer()?)
+        self.file.write_all(&self.footer()?)?;
+        self.file.sync().map(drop)
     }
 }

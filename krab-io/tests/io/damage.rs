@@ -45,6 +45,21 @@ fn checkpoint(scratch: &Scratch) -> Vec<u8> {
     fs::read(scratch.path("saved")).unwrap()
 }
 
+pub(crate) fn body_of(checkpoint: &[u8]) -> Vec<u8> {
+    let mut body = Vec::new();
+    FrameDecoder::new(&checkpoint[HEAD..]).read_to_end(&mut body).unwrap();
+    body
+}
+
+/// `checkpoint` with another body, and the right length and checksum.
+pub(crate) fn with_body(checkpoint: &[u8], body: &[u8]) -> Vec<u8> {
+    let mut frame = FrameEncoder::new(Vec::new());
+    frame.write_all(body).unwrap();
+    let frame = frame.finish().unwrap();
+    let (length, sum) = ((frame.len() as u64).to_le_bytes(), crc32fast::hash(&frame).to_le_bytes());
+    [&checkpoint[..12], &length, &sum, &frame].concat()
+}
+
 #[test]
 fn readers_survive_mutations() {
     let (scratch, mut dice) = (Scratch::new(), Dice::seed_from_u64(1));
@@ -77,18 +92,13 @@ fn readers_survive_mutations() {
 
 #[test]
 fn the_decoder_survives_mutations_behind_a_right_checksum() {
-    let (scratch, mut dice, mut body) = (Scratch::new(), Dice::seed_from_u64(2), Vec::new());
+    let (scratch, mut dice) = (Scratch::new(), Dice::seed_from_u64(2));
     let saved = checkpoint(&scratch);
-    FrameDecoder::new(&saved[HEAD..]).read_to_end(&mut body).unwrap();
+    let body = body_of(&saved);
     let tries = (0..1500).map(|_| {
-        let mut frame = FrameEncoder::new(Vec::new());
-        frame.write_all(&mutated(&body, &mut dice)).unwrap();
-        let frame = frame.finish().unwrap();
-        let (length, sum) =
-            ((frame.len() as u64).to_le_bytes(), crc32fast::hash(&frame).to_le_bytes());
         survives(
             Inputs::new()
-                .resume(scratch.write("file", [&saved[..12], &length, &sum, &frame].concat())),
+                .resume(scratch.write("file", with_body(&saved, &mutated(&body, &mut dice)))),
         )
     });
     assert!((1..1500).contains(&tries.filter(|&started| started).count()));

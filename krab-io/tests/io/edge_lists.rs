@@ -248,6 +248,7 @@ fn stated_columns_and_delimiters_settle_it() {
         ("(1, 1) (1, 2)\n(1, 2) (2, 2)\n", delimiter(' ')),
         ("(1, 1) (1, 2) {}\n(1, 2) (2, 2) {}\n", delimiter(' ')),
         ("a,1:b,2\nb,2:c,3\n", delimiter(':')),
+        ("# ties\n0:1\n1:2\n", delimiter(':')),
     ] {
         let mut sim = stated(content, format).unwrap();
         assert_eq!(

@@ -160,7 +160,7 @@ fn a_picture_that_cannot_be_written_costs_no_results() {
 #[test]
 #[ignore = "it needs strace"]
 fn a_failed_sync_or_close_is_an_error_and_the_run_has_not_ended() {
-    for call in ["fsync", "close"] {
+    for call in ["fdatasync", "close"] {
         let folder = TempDir::new().unwrap();
         let (mut traced, table) = (Command::new("strace"), folder.path().join("out/metrics.csv"));
         traced
@@ -181,8 +181,7 @@ fn each_edge_list_has_its_own_options_and_run_json_repeats_them() {
     fs::write(folder.path().join("timed"), "60:0:1\n90:1:4\n").unwrap();
     fs::write(folder.path().join("plain"), "1:2\n").unwrap();
     let needy = |arguments: &str| within(&folder, &format!("--set fault=needs_ties {arguments}"));
-    let files =
-        "--steps 2 --agents 5 --edge-delimiter : --network timed --edge-columns from=2,to=3 --network plain";
+    let files = "--steps 2 --agents 5 --edge-delimiter : --network timed --edge-columns from=2,to=3 --network plain";
     let first = json(&mut needy(&format!("{files} --out out --checkpoint saved")));
     assert_eq!((&first["metrics"]["ties"], &first["metrics"]["walkers"]), (&3.into(), &5.into()));
     let about: Value = serde_json::from_slice(&read(&folder, "out/run.json")).unwrap();

@@ -1,0 +1,81 @@
+//! One input file, and which of the model's tables it is for.
+
+use std::path::PathBuf;
+
+use krab_core::plugin::errors::suggest;
+use krab_core::plugin::state::{Role, StateTable};
+use krab_core::{Error, ErrorKind};
+
+use super::loaded::LoadedInputs;
+use crate::base::{Fingerprint, file_error};
+use crate::read::EdgeFormat;
+use crate::recipe::InputFile;
+
+/// One input file, as `--init`, `--layer`, `--network` or `--groups` names it.
+#[derive(Clone, Debug)]
+pub(super) struct InputArgument {
+    pub(super) target: InputTarget,
+    pub(super) name: String,
+    pub(super) path: PathBuf,
+    pub(super) format: EdgeFormat,
+}
+
+/// What a file fills. Files are read in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum InputTarget {
+    Layer,
+    Kind,
+    Network,
+    Groups,
+}
+
+impl InputArgument {
+    /// Finds the table that the file is for, and lists the file among the run's sources.
+    pub(super) fn register<'a>(
+        &self,
+        tables: &'a [StateTable],
+        loaded: &mut LoadedInputs,
+    ) -> Result<&'a StateTable, Error> {
+        let (roles, noun): (&[_], _) = match self.target {
+            InputTarget::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
+            InputTarget::Kind => (&[Role::Agents], "kind"),
+            InputTarget::Network => (&[Role::Network], "network"),
+            InputTarget::Groups => (&[Role::Hypergraph], "set of groups"),
+        };
+        let ours = tables.iter().filter(|table| roles.contains(&table.role));
+        let is_only = self.name.is_empty() && ours.clone().count() == 1;
+        let Some(table) = ours.clone().find(|table| is_only || table.name == self.name) else {
+            let hint = suggest(&self.name, ours.map(|table| &*table.name));
+            let cause = match &*self.name {
+                "" => format!("say which {noun} it is for, as NAME=FILE; {hint}"),
+                name => format!("there is no {noun} `{name}`; {hint}"),
+            };
+            return Err(file_error(&self.path, cause));
+        };
+        if loaded.files.iter().any(|loaded_file| loaded_file.is_for(table)) {
+            let message = format!("the {noun} `{}` is given two files; keep one", table.name);
+            return Err(Error::new(ErrorKind::Input, message));
+        }
+        loaded.sources.push(self.fingerprint(&table.name)?);
+        Ok(table)
+    }
+
+    pub(super) fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
+        let Fingerprint { bytes, crc32 } = Fingerprint::of_file(&self.path)?;
+        let option = match self.target {
+            InputTarget::Layer => "layer",
+            InputTarget::Kind => "init",
+            InputTarget::Network => "network",
+            InputTarget::Groups => "groups",
+        };
+        let (name, path) = (name.to_owned(), self.path.display().to_string());
+        Ok(InputFile {
+            option: option.to_owned(),
+            name,
+            path,
+            bytes,
+            crc32,
+            format: self.format.clone(),
+        })
+    }
+}
