@@ -6,7 +6,8 @@ use crate::base::Seal;
 use crate::storage::{AgentId, Component, Fetch, Kind, Member};
 
 /// A parameter through which agents are read: [`Agents`], [`Past`] or a [`Scene`]. Given one, a network or a set of
-/// groups hands out its neighbours as [`Member`]s, whose components are read without a search.
+/// groups hands out its neighbours as [`Member`]s, whose components are read without a search. A `Past`
+/// counts as alive those who were when the phase began.
 pub trait AgentSource {
     #[doc(hidden)]
     const SEAL: Seal;

@@ -364,3 +364,25 @@ fn repeats_from_any_other_time_are_plain_sums() {
         log(&mut run(ants(0, move |sim| _ = sim.event("ring", note).setup("plan", plan)), 3));
     assert_eq!(times, Vec::from_iter((0..27).map(|nth| (first + f64::from(nth) * 0.1).to_bits())));
 }
+
+#[test]
+fn cancelling_an_id_of_another_run_spares_the_event_that_later_gets_it() {
+    #[derive(Resource)]
+    struct Alarm(Option<EventId>);
+
+    let model = |stale: Option<EventId>| {
+        let set = |mut ants: Agents<Ant>, mut alarm: ResMut<Alarm>| {
+            let id = std::sync::OnceLock::new();
+            ants.par_each(|me, ()| _ = id.set(me.schedule(When::after(1.0), Ring(7))));
+            alarm.0 = id.into_inner();
+        };
+        ants(1, move |sim| {
+            sim.event("ring", note).resource("alarm", Alarm(None)).phase("set", set).at(2);
+            sim.setup("cancel", move |mut agenda: Agenda| {
+                stale.into_iter().for_each(|id| agenda.cancel(id))
+            });
+        })
+    };
+    let stale = run(model(None), 2).inspect(|alarm: Res<Alarm>| alarm.0).unwrap();
+    assert_eq!((stale.is_some(), log(&mut run(model(stale), 3))), (true, vec![7]));
+}

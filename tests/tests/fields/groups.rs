@@ -206,3 +206,23 @@ fn neighbours_as_members_are_the_living_of_the_kind_asked_for() {
     });
     assert_eq!(run(model, 1).steps_done(), 1);
 }
+
+#[test]
+fn a_dead_agent_leaves_a_group_that_it_joined_by_way_of_a_dissolved_one() {
+    let merge = |mut groups: ResMut<Groups<u8>>| {
+        let dead = AgentId::new(0);
+        let small = groups.create([dead], 0);
+        groups.join(dead, GroupId::new(0));
+        groups.dissolve(small);
+    };
+    let model = crate::meadow(2, 0, move |sim| {
+        let found = |mut scene: Scene, mut groups: ResMut<Groups<u8>>| {
+            groups.create([AgentId::new(1)], 0);
+            scene.kill(AgentId::new(0));
+        };
+        sim.groups::<u8>("clubs").phase("found", found).phase("merge", merge);
+    });
+    let members = crate::run(model, 1)
+        .inspect(|groups: Res<Groups<u8>>| groups.members(GroupId::new(0)).to_vec());
+    assert_eq!(members, Ok(vec![AgentId::new(1)]));
+}

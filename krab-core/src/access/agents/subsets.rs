@@ -19,7 +19,8 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// It gives the result of a [`par_each`](Self::par_each) that skips all others, and its cost follows
     /// the number of agents that it visits. That holds while the component is changed only by such passes, by
     /// [`par_each_with_mail`](Self::par_each_with_mail) and by [`get_mut`](Self::get_mut). After a
-    /// scene, or a full pass that may write the component, the next call reads every agent's value once.
+    /// scene, a full pass that may write the component, or a change that involves optional components, the
+    /// next call reads every agent's value once.
     ///
     /// ```
     /// # use krab::prelude::*;

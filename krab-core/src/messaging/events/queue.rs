@@ -67,8 +67,8 @@ pub(crate) struct Queue {
     pub(super) calendar: Calendar,
     pub(super) next_sequence: u64,
     /// The ids of cancelled events, which stay in the calendar until they are due or are many. Some may be of
-    /// events that are over.
-    cancelled: FixedMap<EventId, ()>,
+    /// events that are over. Each has the stamp of the phase that cancelled it.
+    cancelled: FixedMap<EventId, u64>,
     due: Option<Event<Box<dyn AnyEvent>>>,
     same_time: SameTimeChain,
     reservation: Reservation,
@@ -136,6 +136,10 @@ impl Queue {
                  `sim.event(\"name\", handler)`, where the handler first takes an `Event<{name}>`"
             )));
         };
+        // An id from a file may come again in this run. Only a cancellation in its own phase is meant for it.
+        if self.cancelled.get(&id).is_some_and(|&stamp| stamp != self.context.phase_stamp()) {
+            self.cancelled.remove(&id);
+        }
         let time = when.first_time(self.context.time(), &self.handlers[handler].name);
         let repeat = when.interval.map(|interval| Box::new(Repeat::new(time, interval, 0)));
         let (priority, sequence, handler) = (when.priority, self.take_sequence(), handler as u32);
@@ -157,7 +161,7 @@ impl Queue {
     pub(crate) fn cancel(&mut self, id: EventId) {
         // An id from a file may be one that the agenda has yet to give out.
         if id.1 != u64::MAX || id.0 < self.next_sequence {
-            self.cancelled.insert(id, ());
+            self.cancelled.insert(id, self.context.phase_stamp());
         }
         if self.has_many_cancelled() {
             self.context.note_pending_work();

@@ -158,7 +158,8 @@ impl<G: Data> Groups<G> {
         let Some(is_first) = slot.and_then(|slot| self.table.join(agent, slot)) else {
             return false;
         };
-        if is_first {
+        // Its other group may be new, and may lose it before that group is checked.
+        if is_first || !self.unchecked_slots.is_empty() {
             self.unchecked_agents.push(agent);
             self.context.note_pending_work();
         }

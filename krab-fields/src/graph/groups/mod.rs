@@ -83,7 +83,7 @@ pub struct Groups<G: Data> {
     /// The data of the group in each of the table's slots; `None` for a free slot.
     data: Vec<Option<G>>,
     next_id: u64,
-    /// The agents that joined their first group in this phase, and the slots of the groups that were created. Whether
+    /// The agents that may have joined their first group in this phase, and the slots of the groups that were created. Whether
     /// those agents and members are alive is checked when the phase ends.
     unchecked_agents: Vec<AgentId>,
     unchecked_slots: Vec<u32>,
