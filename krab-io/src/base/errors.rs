@@ -51,7 +51,7 @@ pub fn name_list<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 /// The kind of error for an output that something else has removed or changed. NFS gives it too.
 pub(super) const DISPLACED: io::ErrorKind = io::ErrorKind::StaleNetworkFileHandle;
 
-pub(super) fn displaced(how: &str) -> io::Error {
+pub(crate) fn displaced(how: &str) -> io::Error {
     io::Error::new(DISPLACED, format!("{how} during the run"))
 }
 

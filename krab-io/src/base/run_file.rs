@@ -13,6 +13,9 @@ pub(crate) struct PreviousRun {
     pub(crate) steps: Option<u64>,
     /// `None` unless the run has ended.
     pub(crate) last_step: Option<u64>,
+    /// Whether a run that has not ended has saved a checkpoint.
+    #[serde(default)]
+    pub(crate) has_checkpoint: bool,
     pub(crate) tables: Vec<String>,
     pub(crate) rasters: Vec<String>,
 }

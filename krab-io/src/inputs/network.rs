@@ -105,7 +105,9 @@ pub(super) fn read(
     ends.truncate(2 * content.lines.len());
     warnings.extend(counts.map_or(Ok(None), |counts| counts.check(path, &names, &ends))?);
     let data = content.block.parts.remove(0);
-    Ok(EdgeList { path: path.to_owned(), names, nodes, ends, lines: content.lines, data })
+    let list = EdgeList { path: path.to_owned(), names, nodes, ends, lines: content.lines, data };
+    warnings.extend(list.second_header_note());
+    Ok(list)
 }
 
 fn is_directed(network: &StateTable) -> bool {
@@ -129,6 +131,22 @@ fn layout(network: &StateTable) -> Layout {
 }
 
 impl EdgeList {
+    /// Files that have been joined may call their ends differently, or have them in another order.
+    fn second_header_note(&self) -> Option<String> {
+        let is_end =
+            |name: &String| ENDS.as_flattened().iter().any(|end| end.eq_ignore_ascii_case(name));
+        let suspects =
+            Vec::from_iter((0..).zip(&self.names).filter(|one| is_end(one.1)).map(|one| one.0));
+        let mut edges = self
+            .ends
+            .as_chunks::<2>()
+            .0
+            .iter()
+            .filter(|_| suspects.len() > 1 && self.nodes == NodeListing::Ends);
+        let edge = edges.position(|ends| ends.iter().all(|end| suspects.contains(end)))?;
+        let cause = "it is read as an edge; if it is the header of another file, give each file its own --network";
+        Some(file_error_at(&self.path, format!("line {}", self.lines[edge]), cause).to_string())
+    }
     /// The error for the name at this index, which points to the first edge that has the name.
     pub(super) fn refuse(&self, name: usize, cause: &str) -> Error {
         let Some(index) = self.ends.iter().position(|&end| end as usize == name) else {

@@ -57,6 +57,10 @@ pub(super) fn number_the_nodes(
 ) -> Result<(Vec<Vec<u64>>, usize), Error> {
     let mut names: Vec<_> = lists.iter().flat_map(|list| &list.names).cloned().collect();
     let mut notes = Vec::new();
+    let is_matrix = |list: &&EdgeList| list.nodes == NodeListing::Rows;
+    if lists.iter().any(is_matrix) && !lists.iter().all(is_matrix) {
+        notes.push("the rows of a matrix are the nodes 1, 2, 3 and so on; check that the other files count from 1 too".to_owned());
+    }
     let (ids, count) = match numbers(&names) {
         Ok(numbers) => {
             let (ranks, count) = rank_numbers(&numbers, &names, &mut notes);

@@ -14,6 +14,8 @@ use crate::layout::{is_number, whole_number};
 
 const IF_AN_EDGE: &str = "give `--edge-columns from=1,to=2`";
 
+const FROM_LGL: &str = "igraph.Graph.Read_Lgl(FILE).write_graphml(NEW)";
+
 /// Refuses the formats of networks that krab does not read, each by its name.
 pub(super) fn refuse_other_formats(lines: &Lines, delimiter: Option<char>) -> Result<(), Error> {
     let texts = || lines.head.iter().map(|line| line.text.trim()).filter(|text| !text.is_empty());
@@ -25,11 +27,9 @@ pub(super) fn refuse_other_formats(lines: &Lines, delimiter: Option<char>) -> Re
     // LGL names each node in a line like a comment, and lists its neighbours below.
     let is_one_word =
         |text: &str| !text.contains(|c| DELIMITERS.contains(&c) || Some(c) == delimiter);
-    let has_lgl_lines =
-        texts().next().and_then(|text| text.strip_prefix("# ")).is_some_and(is_one_word)
-            && data().next().is_some()
-            && data().all(is_one_word);
     let has_lgl_name = lines.path.to_string_lossy().trim_end_matches(".gz").ends_with(".lgl");
+    let is_lgl = texts().next().and_then(|text| text.strip_prefix("# ")).is_some_and(is_one_word)
+        && (has_lgl_name || data().next().is_some() && data().all(is_one_word));
     let (format, conversion) =
         if first.starts_with('<') && texts().any(|text| text.contains("<gexf")) {
             ("GEXF", "networkx.write_graphml(networkx.read_gexf(FILE), NEW)")
@@ -37,8 +37,8 @@ pub(super) fn refuse_other_formats(lines: &Lines, delimiter: Option<char>) -> Re
             ("Pajek", "igraph.Graph.Read_Pajek(FILE).write_graphml(NEW)")
         } else if data().zip(data().skip(1).chain([""])).take(5).any(is_gml_start) {
             ("GML", "igraph.Graph.Read_GML(FILE).write_graphml(NEW)")
-        } else if has_lgl_name || has_lgl_lines {
-            ("LGL", "igraph.Graph.Read_Lgl(FILE).write_graphml(NEW)")
+        } else if is_lgl {
+            ("LGL", FROM_LGL)
         } else {
             return Ok(());
         };
@@ -46,6 +46,15 @@ pub(super) fn refuse_other_formats(lines: &Lines, delimiter: Option<char>) -> Re
         "it is in the format {format}; convert it to GraphML, as in Python with `{conversion}`"
     );
     Err(file_error(&lines.path, cause))
+}
+
+/// A warning if comments name the nodes of other lines. That is LGL with weights, or edges in numbered sections.
+pub(super) fn weighted_lgl_note(rows: &TextRows) -> Option<String> {
+    let nodes = BTreeSet::from_iter(rows.ahead().map(|row| row.cell(0).to_owned()));
+    let comments = rows.lines.head.iter().filter_map(|line| line.text.trim().strip_prefix("# "));
+    let is_like_lgl = rows.ahead().all(|row| row.len() <= 2)
+        && comments.filter(|name| nodes.contains(*name)).count() > 1;
+    is_like_lgl.then(|| format!("its comments name nodes, as in the format LGL; if it is that, convert it with `{FROM_LGL}`"))
 }
 
 /// Refuses names such as `(0, 1)` that have been cut at their commas.
@@ -74,10 +83,14 @@ pub(super) fn refuse_matrix(rows: &TextRows) -> Result<(), Error> {
         let has_empty_diagonal = || {
             (labels_left..).zip(body).all(|(column, row)| whole_number(row.cell(column)) == Some(0))
         };
+        let cell = |row: usize, column| body[row].cell(labels_left + column);
+        let is_symmetric = || {
+            (0..body.len()).all(|row| (0..row).all(|column| cell(row, column) == cell(column, row)))
+        };
         side >= 3
             && is_square
             && cells().all(is_number)
-            && (has_empty_diagonal()
+            && (has_empty_diagonal() && (side > 3 || is_symmetric())
                 || cells().all(|cell| matches!(whole_number(cell), Some(0 | 1))))
     };
     if ![(0, 0), (1, 0), (0, 1), (1, 1)].into_iter().any(is_matrix) {
@@ -153,8 +166,10 @@ impl PossibleCounts {
             self.nodes, self.edges
         );
         let error = file_error_at(path, format!("line {}", self.line), cause);
-        let may_be_edge =
-            rest.iter().any(|&end| whole_number(&names[end as usize]) == Some(self.edges));
-        if may_be_edge || self.edges < 3 { Ok(Some(error.to_string())) } else { Err(error) }
+        if are_known.contains(&true) || self.edges < 3 {
+            Ok(Some(error.to_string()))
+        } else {
+            Err(error)
+        }
     }
 }

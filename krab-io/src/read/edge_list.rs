@@ -47,7 +47,8 @@ pub(crate) fn open_edges<'a>(
         let lines = Lines::open(path)?;
         edge_checks::refuse_other_formats(&lines, delimiter)?;
         if is_graphml(&lines) {
-            let (rows, header) = GraphmlRows::open(lines, is_directed, memory)?;
+            let (rows, header) =
+                GraphmlRows::open(lines, is_directed, &columns[..FROM + 2], memory)?;
             (Box::new(rows), header)
         } else if is_matrix_market(&lines) {
             let (rows, header) = MatrixMarketRows::open(lines, is_directed, &columns[FROM + 2..])?;
@@ -83,6 +84,7 @@ fn open_unstated(
             None => {
                 edge_checks::refuse_cut_brackets(&rows)?;
                 edge_checks::refuse_matrix(&rows)?;
+                notes.extend(edge_checks::weighted_lgl_note(&rows));
                 allow_spaces_for_tabs(&mut rows, None);
                 edge_header::find(&mut rows, &layout.columns, &mut notes)?
             }
@@ -137,7 +139,11 @@ fn stated_header(
     let ends =
         |row: &Row| [FROM, FROM + 1].map(|end| row.cell(indices[end].unwrap_or(0)).to_owned());
     // Above nodes that are numbers, words are a title or a header.
-    let is_numbered = ends(&last).iter().all(|end| is_number(end));
+    let numbers = Vec::from_iter(
+        rows.ahead().map(|row| ends(&row).iter().filter(|end| is_number(end)).count()),
+    );
+    let is_numbered = numbers.last() == Some(&2)
+        && numbers.iter().skip_while(|&&count| count == 0).all(|&count| count == 2);
     let is_edge = |row: &Row| match ends(row) {
         ends if is_numbered => ends.iter().any(|end| is_number(end)),
         [from, to] => !(columns[FROM].is_called(&from) && columns[FROM + 1].is_called(&to)),

@@ -9,7 +9,7 @@ use super::row::Row;
 use super::source::{DeclaredNodes, RowSource};
 use super::xml::{Tag, XmlFile, XmlItem};
 use crate::base::{excerpt, name_list};
-use crate::layout::escaped;
+use crate::layout::{Column, escaped};
 
 /// The memory of a node or a key, apart from its letters.
 const BYTES_PER_NAME: usize = 96;
@@ -39,10 +39,12 @@ pub(super) fn is_graphml(lines: &Lines) -> bool {
 }
 
 impl<'a> GraphmlRows<'a> {
-    /// Reads up to the start of the graph, and gives a header too.
+    /// Reads up to the start of the graph, and gives a header too. An attribute with the name of one of the
+    /// `reserved` columns gets a suffix.
     pub(super) fn open(
         lines: Lines,
         is_network_directed: bool,
+        reserved: &[Column],
         memory: &'a Memory,
     ) -> Result<(Self, Row), Error> {
         let mut rows = Self {
@@ -62,7 +64,7 @@ impl<'a> GraphmlRows<'a> {
         rows.xml.next_child()?;
         while let Some(tag) = rows.xml.next_child()? {
             match &*tag.name {
-                "key" => rows.read_key(&tag, &mut header)?,
+                "key" => rows.read_key(&tag, reserved, &mut header)?,
                 "graph" => {
                     rows.are_edges_directed = tag.attribute("edgedefault") != Some("undirected");
                     return Ok((rows, header));
@@ -73,7 +75,7 @@ impl<'a> GraphmlRows<'a> {
         Err(rows.xml.refuse("it has no `graph` element; check that it is whole"))
     }
 
-    fn read_key(&mut self, key: &Tag, header: &mut Row) -> Result<(), Error> {
+    fn read_key(&mut self, key: &Tag, reserved: &[Column], header: &mut Row) -> Result<(), Error> {
         let (id, mut default) = (self.require(key, "id")?, String::new());
         while let Some(child) = self.xml.next_child()? {
             let text = self.xml.rest_of_element()?;
@@ -87,6 +89,12 @@ impl<'a> GraphmlRows<'a> {
         match key.attribute("for") {
             Some("node") => self.node_data.push(name.to_owned()),
             Some("edge" | "all") | None => {
+                let suffix = if reserved.iter().any(|column| column.is_called(name)) {
+                    "_attribute"
+                } else {
+                    ""
+                };
+                let name = &*format!("{name}{suffix}");
                 // networkx writes a key for each type that an attribute has, such as 1 and 1.5.
                 let known = header.cells().take(1000).skip(2).position(|other| other == name);
                 self.keys.insert(id.to_owned(), known.unwrap_or(self.defaults.len()));

@@ -19,6 +19,9 @@ use crate::layout::{DecimalMarks, Layout, RowPacker};
 /// The memory of a row apart from its values, as a list and then as a block.
 const BYTES_PER_ROW: usize = 160;
 
+/// The longest that a cell is printed, with its space.
+const MAX_CELL_BYTES: u64 = 32;
+
 pub(crate) struct Matrix {
     pub(crate) width: usize,
     /// The packed values of each row, in the order of the file.
@@ -76,6 +79,8 @@ impl Matrix {
                     format!("the row does not have {} values; give all one length", matrix.width);
                 return Err(refuse(row.len().min(end), cause));
             }
+            // A raster that is mostly one value shrinks as much as an endless file does, but its header ends it.
+            source.lines.allow(header.size.map_or(0, |_| end as u64 * MAX_CELL_BYTES));
             for index in skipped..end {
                 if count == header.size.map_or(MAX_CELLS as usize, |(width, height)| width * height)
                 {

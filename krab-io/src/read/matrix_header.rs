@@ -16,9 +16,6 @@ const USUAL_NODATA: f64 = -9999.0;
 /// What programs write for NODATA in place of a number.
 const NODATA_WORDS: [&str; 4] = ["null", "none", "na", "*"];
 
-/// The longest that a cell is printed, with its space.
-const MAX_CELL_BYTES: u64 = 32;
-
 const KEYWORDS: [&str; 10] = [
     "ncols",
     "nrows",
@@ -109,8 +106,6 @@ pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader
         return Err(file_error(path, cause));
     }
     source.skip_to(end + 1);
-    // A raster that is mostly one value shrinks as much as an endless file does.
-    source.lines.allow(width as u64 * height as u64 * MAX_CELL_BYTES);
     Ok(Some(MatrixHeader { size: Some((width, height)), nodata: Some(nodata), is_labelled: false }))
 }
 

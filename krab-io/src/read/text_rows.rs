@@ -118,7 +118,9 @@ impl TextRows {
     fn is_header(&self, row: &Row) -> bool {
         let unmarked = |cell| str::trim_start_matches(cell, '\u{feff}');
         self.header.as_ref().is_some_and(|header| {
-            header.cell(0) == unmarked(row.cell(0)) && header.cells().eq(row.cells().map(unmarked))
+            let is_same =
+                |index| header.cell(index).eq_ignore_ascii_case(unmarked(row.cell(index)));
+            (0..header.len().max(row.len())).all(is_same)
         })
     }
 

@@ -13,6 +13,15 @@ use crate::write::written_rasters;
 
 const RUN_FILE_VERSION: u32 = 1;
 
+/// How far a run has come, as its `run.json` says.
+#[derive(Clone, Copy)]
+pub(super) enum RunStage {
+    Started,
+    /// A checkpoint depends on its tables.
+    Saved,
+    Ended(u64, StateHash),
+}
+
 /// A folder that no other run is writing to.
 pub(super) struct RunFolder {
     pub(super) claim: Claim,
@@ -41,6 +50,11 @@ impl RunFolder {
                 && names(plan, false).eq(&earlier.tables)
                 && names(plan, true).eq(&earlier.rasters)
         })
+    }
+
+    /// Whether the previous run was cut off after it had saved a checkpoint.
+    pub(super) fn has_checkpoint(&self) -> bool {
+        self.earlier.as_ref().is_some_and(|earlier| earlier.has_checkpoint)
     }
 
     pub(super) fn belongs_to(&self, state: &RecordingState) -> bool {
@@ -104,14 +118,14 @@ impl RunFolder {
         Ok(())
     }
 
-    /// Writes `run.json`, with the step and the hash that the run has reached once it has ended.
     pub(super) fn write_run_json(
         &self,
         recipe: &Recipe,
         state: &RecordingState,
         plan: &[PlannedTable],
-        end: Option<(u64, StateHash)>,
+        stage: RunStage,
     ) -> Result<(), Error> {
+        let end = if let RunStage::Ended(step, hash) = stage { Some((step, hash)) } else { None };
         let mut run = json!({ "version": RUN_FILE_VERSION, "krab": env!("CARGO_PKG_VERSION") });
         let rest = json!({
             "arguments": recipe.earlier.is_empty().then(|| recipe.arguments()),
@@ -125,6 +139,9 @@ impl RunFolder {
         });
         for (name, value) in [json!(recipe), rest].iter().filter_map(Value::as_object).flatten() {
             run[name] = value.clone();
+        }
+        if let RunStage::Saved = stage {
+            run["has_checkpoint"] = true.into();
         }
         self.claim.replace(&self.path().join(RUN_FILE), format!("{run:#}\n").as_bytes())
     }

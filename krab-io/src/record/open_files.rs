@@ -2,13 +2,14 @@
 
 use std::fs::File;
 use std::io;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use krab_core::Error;
 use krab_core::plugin::state::Block;
 
 use super::plan::{PlannedTable, TableSource};
-use crate::base::{Claim, OwnedFile, SyncPoint, sync_folder, write_error};
+use crate::base::{Claim, OwnedFile, SyncPoint, displaced, sync_folder, write_error};
 use crate::write::{Format, RasterWriter, TableWriter, open_table_writer, raster_path};
 
 /// How often to check that the tables are still in place, so that a run whose rows are lost ends soon.
@@ -20,8 +21,9 @@ pub(super) struct OpenFiles {
     files: Vec<(PlannedTable, Option<OpenTable>)>,
     /// The raster that is partly written.
     raster: Option<RasterWriter>,
-    /// The file and the step of each raster written since the last sync.
-    unsynced: Vec<(usize, u64)>,
+    /// The file and the step of each raster that is written, and how many of them are synced.
+    rasters: Vec<(usize, u64)>,
+    synced_rasters: usize,
     last_verified: Instant,
 }
 
@@ -52,7 +54,8 @@ impl OpenFiles {
             claim: claim.clone(),
             files: plan.iter().map(open).collect::<Result<_, Error>>()?,
             raster: None,
-            unsynced: Vec::new(),
+            rasters: Vec::new(),
+            synced_rasters: 0,
             last_verified: Instant::now(),
         })
     }
@@ -85,7 +88,7 @@ impl OpenFiles {
             self.raster = Some(raster);
             return Ok(());
         }
-        self.unsynced.push((file, step));
+        self.rasters.push((file, step));
         raster.finish().map_err(write_error)
     }
 
@@ -106,6 +109,9 @@ impl OpenFiles {
 
     /// Puts all on the disk, and closes the files.
     pub(super) fn finish(mut self) -> Result<(), Error> {
+        if let Some(path) = self.raster_paths(0).find(|path| !path.exists()) {
+            return Err(write_error(&path, &displaced("it was removed")));
+        }
         self.sync_rasters()?;
         for OpenTable { mut writer, file } in self.files.into_iter().filter_map(|(_, table)| table)
         {
@@ -121,14 +127,21 @@ impl OpenFiles {
     /// Rasters are synced many at a time, as waiting for each would slow a run with small ones.
     fn sync_rasters(&mut self) -> Result<(), Error> {
         let mut folder = None;
-        for (file, step) in self.unsynced.drain(..) {
-            let path = raster_path(self.claim.path(), &self.files[file].0.name, step);
+        let first = std::mem::replace(&mut self.synced_rasters, self.rasters.len());
+        for path in self.raster_paths(first) {
             let synced = File::options().write(true).open(&path).and_then(|file| file.sync_data());
             synced.map_err(|cause| write_error(&path, &cause))?;
             folder = Some(path.with_file_name(""));
         }
         folder.iter().for_each(|folder| sync_folder(folder));
         Ok(())
+    }
+
+    /// The paths of the rasters that are written, from the `first` on.
+    fn raster_paths(&self, first: usize) -> impl Iterator<Item = PathBuf> {
+        self.rasters[first..]
+            .iter()
+            .map(|&(file, step)| raster_path(self.claim.path(), &self.files[file].0.name, step))
     }
 
     fn each_table<T>(

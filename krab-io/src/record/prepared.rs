@@ -49,13 +49,13 @@ impl<'a> PreparedRun<'a> {
         };
 
         let folder = outputs.folder.as_deref().map(RunFolder::open).transpose()?;
-        let (mut saver, mut saved_run) = (None, None);
+        let (mut saver, mut saved_run_id) = (None, None);
         if let Some(path) = checkpoint {
             folder.as_ref().map_or(Ok(()), |folder| require_not_a_table(path, folder.path()))?;
             saver = Some(Saver::new(path, names.clone())?);
             if !overwrite && !resumed.is_some_and(|resumed| is_same_file(path, &resumed.path)) {
                 let ledger = own_checkpoint(path, &recipe)?.and_then(|header| header.ledger);
-                saved_run = ledger.map(|state| (path, state.run_id));
+                saved_run_id = ledger.map(|state| state.run_id);
             }
         }
 
@@ -73,7 +73,7 @@ impl<'a> PreparedRun<'a> {
                 );
             }
         }
-        let setup = FolderSetup { saved_run, options, overwrite, recipe, resumed, names };
+        let setup = FolderSetup { saved_run_id, options, overwrite, recipe, resumed, names };
         Ok(Self { sim, setup, target, save_every, saver, folder })
     }
 

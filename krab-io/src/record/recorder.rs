@@ -1,12 +1,12 @@
 //! Records a run's tables in a folder, anew or from where a checkpoint left them.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use krab_core::plugin::front_end::warn;
 use krab_core::{Error, Simulation, StateHash};
 
-use super::folder::RunFolder;
+use super::folder::{RunFolder, RunStage};
 use super::open_files::OpenFiles;
 use super::plan::{OutputTarget, PlannedTable, plan};
 use super::sampler::Sampler;
@@ -18,8 +18,8 @@ use crate::write::written_rasters;
 
 /// What a [`FolderRecorder`] starts from.
 pub(crate) struct FolderSetup<'a> {
-    /// The run's checkpoint, if that file exists, and the id of the tables that go with it.
-    pub(crate) saved_run: Option<(&'a Path, String)>,
+    /// If the run's checkpoint exists, the id of the tables that go with it.
+    pub(crate) saved_run_id: Option<String>,
     pub(crate) options: RecordingOptions,
     pub(crate) overwrite: bool,
     pub(crate) recipe: Recipe,
@@ -34,6 +34,7 @@ pub(crate) struct FolderRecorder {
     folder: RunFolder,
     sampler: Sampler,
     state: RecordingState,
+    stage: RunStage,
 }
 
 impl FolderRecorder {
@@ -53,7 +54,8 @@ impl FolderRecorder {
                 (state, plan)
             }
         };
-        folder.write_run_json(&setup.recipe, &state, &plan, None)?;
+        let stage = if saved.is_some() { RunStage::Saved } else { RunStage::Started };
+        folder.write_run_json(&setup.recipe, &state, &plan, stage)?;
         let sync_point_of =
             |name: &str| state.tables.get(name).map(|one| one.mark.clone()).unwrap_or_default();
         let format = state.options.format.unwrap_or_default();
@@ -65,7 +67,7 @@ impl FolderRecorder {
             sampler.take_due(sim, &mut writer.destination())?;
             writer.end_step()?;
         }
-        Ok(Self { writer, folder, sampler, state })
+        Ok(Self { writer, folder, sampler, state, stage })
     }
 
     /// Takes the rows that are due at this step.
@@ -86,6 +88,16 @@ impl FolderRecorder {
         Ok(state)
     }
 
+    /// Notes in the folder that a checkpoint now depends on its tables, so that no restart removes them.
+    pub(crate) fn note_checkpoint(&mut self, recipe: &Recipe) -> Result<(), Error> {
+        match std::mem::replace(&mut self.stage, RunStage::Saved) {
+            RunStage::Started => {
+                self.folder.write_run_json(recipe, &self.state, &self.sampler.plan, self.stage)
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Adds the last step to the tables that were not due at it, and gives the final state hash. No
     /// checkpoint counts those rows, so a resumed run drops them and matches an uninterrupted run.
     pub(crate) fn finish(
@@ -94,11 +106,10 @@ impl FolderRecorder {
         recipe: &Recipe,
     ) -> Result<StateHash, Error> {
         self.sampler.take_last(sim, &mut self.writer.destination())?;
-        let end = (sim.steps_done(), sim.state_hash()?);
+        let hash = sim.state_hash()?;
+        let end = RunStage::Ended(sim.steps_done(), hash);
         self.writer.finish()?;
-        self.folder
-            .write_run_json(recipe, &self.state, &self.sampler.plan, Some(end))
-            .map(|()| end.1)
+        self.folder.write_run_json(recipe, &self.state, &self.sampler.plan, end).map(|()| hash)
     }
 }
 
@@ -157,13 +168,9 @@ impl FolderSetup<'_> {
                 );
                 return Err(file_error(path, cause));
             }
-            if let Some((checkpoint, _)) =
-                self.saved_run.as_ref().filter(|saved| saved.1 == state.run_id)
-            {
-                let cause = format!(
-                    "it holds this run, which was cut off after a checkpoint; add `--resume {}`, or --overwrite",
-                    checkpoint.display()
-                );
+            // A run may also have been killed between saving and noting that.
+            if folder.has_checkpoint() || self.saved_run_id.as_ref() == Some(&state.run_id) {
+                let cause = "it holds this run, which was cut off after a checkpoint; give that file to --resume, or --overwrite";
                 return Err(file_error(path, cause));
             }
             warn(

@@ -56,6 +56,10 @@ impl Recorder {
         }
     }
 
+    fn note_checkpoint(&mut self, recipe: &Recipe) -> Result<(), Error> {
+        if let Self::Folder(recorder) = self { recorder.note_checkpoint(recipe) } else { Ok(()) }
+    }
+
     fn finish(self, mut sim: Simulation, recipe: &Recipe) -> Result<RecordedRun, Error> {
         let (hash, tables) = match self {
             Self::None => (None, BTreeMap::new()),
@@ -98,7 +102,8 @@ impl Recording {
         let mut saved_at = None;
         let mut save = |sim: &mut Simulation, recorder: &mut Recorder| match &saver {
             Some(saver) if saved_at.replace(sim.steps_done()) != saved_at => {
-                saver.save(sim, &recipe, recorder.sync()?)
+                saver.save(sim, &recipe, recorder.sync()?)?;
+                recorder.note_checkpoint(&recipe)
             }
             _ => Ok(()),
         };

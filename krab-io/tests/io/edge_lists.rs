@@ -201,7 +201,7 @@ fn what_is_no_plain_edge_list_is_refused_with_a_remedy() {
             "5 4\n20 21\n21 22\n22 23\n23 24\n",
             &["line 1", "5 nodes and the 4 edges", "--edge-columns"],
         ),
-        ("5 5 4\n1 2 7\n2 3 7\n3 5 7\n1 3 7\n", &["line 1", "may count"]),
+        ("9 9 4\n1 2 7\n2 3 7\n3 5 7\n1 3 7\n", &["line 1", "may count"]),
         ("3 2\n0 1 0.5\n1 2 0.5\n", &["line 1", "counts the nodes"]),
         ("0 1 1\n1 0 0\n1 0 0\n", &["adjacency matrix", "Matrix Market"]),
         ("0,2.5,0,0\n2.5,0,1,0\n0,1,0,3\n0,0,3,0\n", &["adjacency matrix"]),
@@ -218,7 +218,10 @@ fn what_is_no_plain_edge_list_is_refused_with_a_remedy() {
 
 #[test]
 fn what_may_be_misread_gets_a_warning() {
-    let cases: [(&str, usize, &[&str]); 6] = [
+    let cases: [(&str, usize, &[&str]); 9] = [
+        ("4 3\n4 2\n4 1\n4 0\n", 4, &["line 1", "may count"]),
+        ("from,to\nal,bo\nFROM,TO\ncy,di\n", 2, &["line 3 repeats the header"]),
+        ("from,to\nal,bo\ntarget,source\ncy,di\n", 3, &["line 3", "header of another file"]),
         ("3 2\n2 1\n1 0\n", 3, &["line 1", "may count"]),
         ("1 2 5 9\n2 3 5 9\n", 2, &["`column 4`", "--edge-columns"]),
         ("step,from,to\n1,0,1\n2,0,1\n2,1,2\n", 2, &["only step 2", "1 of its 3 rows"]),
@@ -231,6 +234,8 @@ fn what_may_be_misread_gets_a_warning() {
         assert_eq!(edges(&mut sim).len(), count, "{content}");
         assert_warns(&sim, words);
     }
+    let lgl = started("# 0\n1 0.5\n2 0.5\n# 1\n2 1.5\n# 2\n3 0.5\n", None).unwrap();
+    assert!(lgl.warnings()[0].contains("format LGL"), "{:?}", lgl.warnings());
     let timed = started("100 0 1\n200 1 2\n300 2 0\n400 1 0\n", None).unwrap();
     assert!(timed.warnings()[0].contains("`--edge-columns from=2,to=3`"), "{:?}", timed.warnings());
 }
@@ -265,6 +270,7 @@ fn stated_columns_and_delimiters_settle_it() {
         &stated("pupil friend\nal bo\n", columns("from=1,to=2")).unwrap(),
         &["line 1 is read as an edge"],
     );
+    assert_eq!(edges(&mut stated("al,bo\nbo,7\n7,8\n", columns("from=1,to=2")).unwrap()).len(), 3);
     for (list, words) in [
         ("from=1", "write `from=2,to=3`"),
         ("from=1,to=b", "write `from=2,to=3`"),

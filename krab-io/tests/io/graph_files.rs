@@ -65,6 +65,25 @@ fn the_data_of_nodes_get_a_warning() {
 }
 
 #[test]
+fn an_attribute_is_never_taken_for_an_end() {
+    let mut sim = started(&GRAPHML.replace("\"weight\"", "\"source\""), None).unwrap();
+    assert_eq!(edges(&mut sim), [(0, 1, None), (0, 3, None)]);
+    assert_warns(&sim, &["`source_attribute`"]);
+}
+
+#[test]
+fn a_matrix_beside_an_edge_list_says_how_it_counts() {
+    let scratch = Scratch::new();
+    let inputs = Inputs::new()
+        .network("", scratch.write("a", MATRIX))
+        .network("", scratch.write("b", "0 3\n"));
+    assert_warns(
+        &inputs.apply(club(Direction::Undirected)).unwrap().build().unwrap(),
+        &["count from 1"],
+    );
+}
+
+#[test]
 fn faults_are_refused() {
     let cases: [(&str, &[&str]); 12] = [
         (&GRAPHML[..GRAPHML.find("  </graph>").unwrap()], &["ends too early"]),

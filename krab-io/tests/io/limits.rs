@@ -61,13 +61,12 @@ fn a_gzip_file_that_unpacks_without_end_is_refused() {
     };
     // Comments take no memory, so only the limit on unpacking ends them.
     let comments = gzip(&format!("# {}\n", "-".repeat(1 << 20))).repeat(1000);
-    let (scratch, (reader, header, row)) = (Scratch::new(), READERS[0]);
-    let path = scratch
-        .write("endless.gz", [gzip(&(header.to_owned() + &row.repeat(1000))), comments].concat());
-    assert_refused(
-        reader(Inputs::new(), &path).apply(model()),
-        &["endless.gz", "128 MiB", "100 times"],
-    );
+    let (scratch, raster) = (Scratch::new(), (READERS[4].0, "ncols 20000\nnrows 20000\n", "1\n"));
+    for (reader, header, row) in [READERS[0], raster] {
+        let content = [&gzip(&(header.to_owned() + &row.repeat(1000)))[..], &comments].concat();
+        let inputs = reader(Inputs::new(), &scratch.write("endless.gz", content));
+        assert_refused(inputs.apply(model()), &["endless.gz", "128 MiB", "100 times"]);
+    }
 }
 
 #[test]

@@ -69,6 +69,17 @@ fn a_table_that_is_removed_replaced_or_cut_is_an_error() {
 }
 
 #[test]
+fn a_raster_that_is_removed_after_a_checkpoint_is_an_error() {
+    let scratch = Scratch::new();
+    let outputs = scratch.everything("out").checkpoint(scratch.path("saved")).checkpoint_every(1);
+    let outcome = meddled(&outputs, || {
+        fs::remove_dir_all(scratch.path("out/rasters")).unwrap();
+        Ok(())
+    });
+    assert_refused(outcome, &["_000000.asc", "removed during the run"]);
+}
+
+#[test]
 fn a_checkpoint_belongs_to_one_run_at_a_time() {
     let scratch = Scratch::new();
     let outputs = Outputs::new().checkpoint(scratch.path("saved")).overwrite();
@@ -102,7 +113,9 @@ fn a_run_that_was_cut_off_after_a_checkpoint_is_kept() {
     let scratch = Scratch::new();
     let outputs = scratch.everything("out").checkpoint(scratch.path("saved")).checkpoint_every(1);
     cut_off(&outputs);
-    assert_refused(outputs.start(&town::model().steps(4)), &["after a checkpoint", "--resume"]);
+    for again in [outputs, scratch.everything("out")] {
+        assert_refused(again.start(&town::model().steps(4)), &["after a checkpoint", "--resume"]);
+    }
 }
 
 #[test]
