@@ -7,14 +7,14 @@
 //!
 //! Each folder of the source is a layer, and uses only the layers listed before it.
 //!
-//! 1. `base`: errors, random streams, exact sums, parallel tasks and the memory budget.
+//! 1. `base`: errors, random streams, exact sums, dates, parallel tasks and the memory budget.
 //! 2. `encoding`: packs, describes and hashes values without knowing their types.
 //! 3. `context`: the seed, the clock and the ranks, which all parts of a simulation share.
 //! 4. `storage`: the tables that hold agents and their components.
 //! 5. `lifecycle`: buffers births, deaths and requests, and applies them to the tables.
 //! 6. `access`: [`Agents`] and [`Scene`], through which phases read and change agents.
 //! 7. `snapshot`: all declared state as tables, for files, checkpoints and the state hash.
-//! 8. `messaging`: mail, events and logs.
+//! 8. `messaging`: mail, events, logs and counters.
 //! 9. `schedule`: runs phases in order, and keeps spaces up to date.
 //! 10. `distributed`: splits one world over several processes.
 //! 11. `model`: [`Model`], [`Builder`] and [`Simulation`].
@@ -71,11 +71,14 @@ pub use self::access::{
     AgentSource, Agents, Census, FullAccess, Me, Newcomer, Partners, Past, Reach, ReadAccess,
     Scene, SceneAccess, Shareable, Spawner, Turn, TurnAccess,
 };
-pub use self::base::{Amount, Data, Error, ErrorKind, Metric, Number, Stream, Summable};
+pub use self::base::{
+    Amount, Bins, Data, Date, Error, ErrorKind, Histogram, Metric, Number, Quantiles, Stream,
+    Summable,
+};
 pub use self::context::{Clock, ModelRng, Size};
 pub use self::encoding::StateHash;
 pub use self::messaging::{
-    Agenda, AgendaView, Event, EventId, EventRng, Inbox, Log, LogView, Mail, When,
+    Agenda, AgendaView, Counter, Event, EventId, EventRng, Inbox, Log, LogView, Mail, When,
 };
 pub use self::model::{
     Builder, Check, Model, NoParams, Parameters, PhaseOptions, Settings, Simulation, VectorWidth,
@@ -91,6 +94,6 @@ pub mod __derive {
 
     pub use crate::base::storable;
     pub use crate::encoding::note_skipped_field;
-    pub use crate::model::{Param, ParamShape, ParamType, ParamValue, limit};
+    pub use crate::model::{Param, ParamShape, ParamType, ParamValue, limit, parse_default};
     pub use crate::storage::{Fallback, NoFallback, Placement};
 }

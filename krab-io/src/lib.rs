@@ -10,6 +10,7 @@
 //! - `read`: parses tables, rasters, edge lists and parameter files.
 //! - `write`: writes tables and rasters, as CSV, Parquet or columns in memory.
 //! - `recipe.rs`: the settings and files that decide a run's result.
+//! - `param_files.rs`: the input files that parameters name.
 //! - `checkpoint`: saves all state of a run, and resumes from it.
 //! - `inputs`: starts a model from files ([`Inputs`]).
 //! - `record`: records a run as it goes ([`Outputs`]).
@@ -20,6 +21,7 @@ mod base;
 mod checkpoint;
 mod inputs;
 mod layout;
+mod param_files;
 mod plot;
 pub mod plugin;
 mod read;
@@ -28,6 +30,6 @@ mod record;
 mod write;
 
 pub use self::inputs::Inputs;
-pub use self::read::{EdgeFormat, Rows, read_matrix, read_params, read_table};
+pub use self::read::{EdgeFormat, ReadFiles, Rows, read_matrix, read_params, read_table};
 pub use self::record::{Outputs, Recording};
 pub use self::write::{ColumnValues, Format, MemoryTable};

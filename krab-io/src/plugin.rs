@@ -5,20 +5,23 @@
 pub mod provenance {
     pub use crate::base::Fingerprint;
     pub use crate::checkpoint::Resumed;
-    pub use crate::inputs::{arguments, job_identity, recipe_of};
+    pub use crate::inputs::{arguments, job_identity, loaded_files, recipe_of};
+    pub use crate::param_files::param_file;
     pub use crate::read::read_any_params;
     pub use crate::recipe::{InputFile, Recipe, params_json};
 }
 
 /// Running any model with its tables and checkpoints.
 pub mod runs {
-    pub use crate::record::{PreparedRun, RecordedRun};
+    pub use crate::record::{KeepOptions, KeptTable, PreparedRun, RecordedRun, TableKeeper};
 }
 
 /// Reading and writing tables of any columns.
 pub mod tables {
     pub use crate::base::StoredNumber;
-    pub use crate::layout::{Column, Datum, Layout, is_blank, whole_number};
+    pub use crate::layout::{
+        Column, DATE_COLUMNS, Datum, Layout, StepDate, is_blank, whole_number,
+    };
     pub use crate::read::Table;
     pub use crate::write::{AtomicTable, FirstNumbers, first_row_as_text};
 }
@@ -30,7 +33,9 @@ pub mod files {
 
 /// Plots as SVG.
 pub mod plots {
-    pub use crate::plot::{COLOURS, Curve, Panel, Point, svg};
+    pub use crate::plot::{
+        COLOURS, LegendEntry, Mark, Panel, PlotAxis, Point, Series, StepAxis, Ticks, svg,
+    };
 }
 
 /// Errors that name a file, and quote from it.

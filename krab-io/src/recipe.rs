@@ -1,11 +1,16 @@
 //! The settings and files that decide a run's result.
 
+use krab_core::Date;
+use krab_core::plugin::dates::Calendar;
 use krab_core::plugin::front_end::{AnyParams, ParamValue};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
-use crate::base::{Fingerprint, serialize_params};
+use crate::base::{Fingerprint, param_text, serialize_params};
 use crate::read::EdgeFormat;
+
+/// The [`InputFile::option`] of a file that a parameter names.
+pub(crate) const SET: &str = "set";
 
 /// Everything that decides a run's result, apart from the model's code. `run.json` and checkpoints
 /// hold it.
@@ -23,6 +28,9 @@ pub struct Recipe {
     pub dim_y: u32,
     /// STEPS.
     pub steps: u64,
+    /// The calendar, if the run has one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub calendar: Option<StoredCalendar>,
     /// Each parameter's value, by name.
     #[serde(serialize_with = "serialize_params")]
     pub params: Map<String, Value>,
@@ -32,12 +40,25 @@ pub struct Recipe {
     pub(crate) earlier: Vec<EarlierSettings>,
 }
 
+/// A calendar, as the options of these names give it.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct StoredCalendar {
+    pub(crate) start_date: Date,
+    pub(crate) step_length: String,
+}
+
+impl From<Calendar> for StoredCalendar {
+    fn from(calendar: Calendar) -> Self {
+        Self { start_date: calendar.start(), step_length: calendar.step_length() }
+    }
+}
+
 /// A file that a run starts from.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct InputFile {
-    /// The option that names it: `init`, `layer`, `network` or `groups`.
+    /// The option that names it: `init`, `layer`, `network`, `groups` or, for a parameter, `set`.
     pub option: String,
-    /// The kind, layer, network or groups that it fills.
+    /// The kind, layer, network or groups that it fills, or the parameter.
     pub name: String,
     /// Its path, as it was given.
     pub path: String,
@@ -55,12 +76,20 @@ pub(crate) struct EarlierSettings {
     pub(crate) seed: u64,
     #[serde(serialize_with = "serialize_params")]
     pub(crate) params: Map<String, Value>,
+    /// The files that those parameters named.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) inputs: Vec<InputFile>,
 }
 
 impl InputFile {
     /// Its length and checksum when it was read.
     pub fn fingerprint(&self) -> Fingerprint {
         Fingerprint { bytes: self.bytes, crc32: self.crc32 }
+    }
+
+    /// Whether a parameter names it.
+    pub fn is_parameter(&self) -> bool {
+        self.option == SET
     }
 }
 
@@ -75,7 +104,15 @@ impl Recipe {
     pub(crate) fn identity(&self) -> Value {
         let inputs =
             self.inputs.iter().map(|file| InputFile { path: String::new(), ..file.clone() });
-        json!(Self { steps: 0, inputs: inputs.collect(), ..self.clone() })
+        let mut params = self.params.clone();
+        params.retain(|name, _| self.files_of(name).is_empty());
+        json!(Self { steps: 0, params, inputs: inputs.collect(), ..self.clone() })
+    }
+
+    /// The content of each file that the parameter of this name names.
+    pub(crate) fn files_of(&self, name: &str) -> Vec<Fingerprint> {
+        let own = self.inputs.iter().filter(|file| file.is_parameter() && file.name == name);
+        own.map(InputFile::fingerprint).collect()
     }
 
     /// The command-line arguments that repeat this run from its start, unless it is a branch.
@@ -87,7 +124,14 @@ impl Recipe {
             .params
             .iter()
             .map(|(name, value)| ["--set".to_owned(), format!("{name}={}", param_text(value))]);
-        let inputs = self.inputs.iter().flat_map(|one| {
+        let calendar =
+            self.calendar.iter().flat_map(|StoredCalendar { start_date, step_length }| {
+                [
+                    ["--start-date".to_owned(), start_date.to_string()],
+                    ["--step-length".to_owned(), step_length.clone()],
+                ]
+            });
+        let inputs = self.inputs.iter().filter(|one| !one.is_parameter()).flat_map(|one| {
             let EdgeFormat { delimiter, columns } = one.format.clone();
             let stated = [("delimiter", delimiter.map(String::from)), ("columns", columns)];
             let stated = stated
@@ -97,7 +141,11 @@ impl Recipe {
                 .into_iter()
                 .chain(stated)
         });
-        sizes.split(' ').map(str::to_owned).chain(params.chain(inputs).flatten()).collect()
+        sizes
+            .split(' ')
+            .map(str::to_owned)
+            .chain(calendar.chain(params).chain(inputs).flatten())
+            .collect()
     }
 }
 
@@ -112,11 +160,7 @@ fn param_json(value: &ParamValue) -> Value {
         ParamValue::Integer(integer) => json!(Number::from_i128(*integer)),
         ParamValue::Real(real) => json!(real),
         ParamValue::List(items) => items.iter().map(param_json).collect(),
+        ParamValue::None => Value::Null,
         other => json!(other.to_string()),
     }
-}
-
-/// A parameter's value as `--set` takes it.
-pub(crate) fn param_text(value: &Value) -> String {
-    value.to_string().replace('"', "")
 }

@@ -1,14 +1,13 @@
 //! The values that one factor is varied over, as `--vary` gives them.
 
-use krab_core::Error;
-use krab_core::plugin::errors::suggest;
-use krab_core::plugin::front_end::{AnyModel, ParamShape, split_list};
+use krab_core::plugin::front_end::{AnyModel, ParamShape, list_item, split_list};
+use krab_core::{Date, Error};
 use krab_io::plugin::errors::{excerpt, input_error};
 use krab_io::plugin::tables::whole_number;
 use rust_decimal::Decimal;
 use serde_json::{Value, json};
 
-use crate::factor::{Factor, factors_of, with_values};
+use crate::factor::Factor;
 
 /// A drawn value keeps this many digits of its range, so that it is short and suits an `f32`.
 const DIGITS: i32 = 6;
@@ -28,37 +27,17 @@ enum AxisValues {
         count: u64,
         typed: [String; 2],
     },
+    /// A range of dates, with a step in days.
+    Dates {
+        first: Date,
+        days: i64,
+        count: u64,
+    },
     /// A range to draw from.
     Continuous {
         ends: [f64; 2],
         is_log: bool,
     },
-}
-
-impl Factor {
-    pub(super) fn named(model: &AnyModel, name: &str) -> Result<Self, Error> {
-        let factors = factors_of(model);
-        factors.iter().find(|factor| factor.name == name).cloned().ok_or_else(|| {
-            let hint = suggest(name, factors.iter().map(|factor| factor.name));
-            input_error(format!("there is no parameter `{}`; {hint}", excerpt(name)))
-        })
-    }
-
-    pub(super) fn is_number(&self) -> bool {
-        matches!(self.shape, ParamShape::Integer(..) | ParamShape::Real)
-    }
-
-    /// Checks that the model accepts `text`, and gives it as tables show it. A plain decimal stays
-    /// as typed.
-    pub(super) fn accept(&self, model: &AnyModel, text: &str) -> Result<String, Error> {
-        let text = text.trim().to_owned();
-        with_values(model, std::slice::from_ref(self), std::slice::from_ref(&text))?;
-        let is_plain = text.parse::<f64>().is_ok() && !text.starts_with('+');
-        Ok(match self.shape.parse(&text) {
-            Some(value) if !(is_plain && self.shape == ParamShape::Real) => value.to_string(),
-            _ => text,
-        })
-    }
 }
 
 impl Axis {
@@ -91,9 +70,16 @@ impl Axis {
                     "it has no values; give a list `1,2`, or a range `1:2` or `1:2:0.5`".to_owned()
                 );
             }
-            ([_], _) => AxisValues::Listed(split_list(text).map(accept).collect::<Result<_, _>>()?),
+            _ if parts.len() == 1 || factor.is_text() => {
+                let items = split_list(text).map(|item| accept(&factor.shape.item_text(item)));
+                AxisValues::Listed(items.collect::<Result<_, _>>()?)
+            }
+            ([from, to], _) if factor.is_date() => dates([from, to], "1")?,
+            ([from, to, days], _) if factor.is_date() => dates([from, to], days)?,
             _ if !factor.is_number() => {
-                return Err("only numbers have ranges; list the values with commas".to_owned());
+                return Err(
+                    "only numbers and dates have ranges; list the values with commas".to_owned()
+                );
             }
             ([from, to, "log"], _) => continuous([accept(from)?, accept(to)?], true)?,
             ([from, to], ParamShape::Real) => continuous([accept(from)?, accept(to)?], false)?,
@@ -113,8 +99,37 @@ impl Axis {
     pub(super) fn count(&self) -> Option<u64> {
         match &self.values {
             AxisValues::Listed(all) => Some(all.len() as u64),
-            AxisValues::Stepped { count, .. } => Some(*count),
+            AxisValues::Stepped { count, .. } | AxisValues::Dates { count, .. } => Some(*count),
             AxisValues::Continuous { .. } => None,
+        }
+    }
+
+    /// Whether its values are numbers or dates, so that some lie nearer to each other than others.
+    pub(super) fn is_ordered(&self) -> bool {
+        self.listed().iter().all(|text| self.factor.number(text).is_some())
+    }
+
+    /// Its values, if they were given one by one.
+    pub(super) fn listed(&self) -> &[String] {
+        if let AxisValues::Listed(all) = &self.values { all } else { &[] }
+    }
+
+    pub(super) fn is_log(&self) -> bool {
+        matches!(self.values, AxisValues::Continuous { is_log: true, .. })
+    }
+
+    /// The [numbers](Factor::number) at the coordinates 0 and 1, unless its values are listed. Each
+    /// value of a range with a step stands for half a step on either side.
+    pub(super) fn ends(&self) -> Option<[f64; 2]> {
+        match self.values {
+            AxisValues::Listed(_) => None,
+            AxisValues::Continuous { ends, .. } => Some(ends),
+            AxisValues::Stepped { count, .. } | AxisValues::Dates { count, .. } => {
+                let [first, last] =
+                    [self.factor.number(&self.nth(0))?, self.factor.number(&self.nth(count - 1))?];
+                let half = if count > 1 { (last - first) / (count - 1) as f64 } else { 1.0 } / 2.0;
+                Some([first - half, last + half])
+            }
         }
     }
 
@@ -137,6 +152,7 @@ impl Axis {
                 short.rescale(short.scale().max(first.scale()));
                 as_typed.cloned().unwrap_or_else(|| short.to_string())
             }
+            AxisValues::Dates { first, days, .. } => first.plus_days(days * nth as i64).to_string(),
             AxisValues::Continuous { .. } => unreachable!("a range to draw from has no count"),
         }
     }
@@ -173,7 +189,13 @@ impl Axis {
     /// For `experiment.json`.
     pub(super) fn json(&self) -> Value {
         let values = match &self.values {
+            AxisValues::Listed(all) if self.factor.is_text() => {
+                Vec::from_iter(all.iter().map(|text| list_item(text))).join(",")
+            }
             AxisValues::Listed(all) => all.join(","),
+            AxisValues::Dates { first, days, count } => {
+                format!("{first}:{}:{days}", self.nth(count - 1))
+            }
             AxisValues::Stepped { step, typed: [from, to], .. } => {
                 format!("{from}:{to}:{}", step.normalize())
             }
@@ -220,6 +242,19 @@ fn stepped(typed: [String; 2], step: &str) -> Result<AxisValues, String> {
     }
     let count = u64::try_from(steps.floor()).ok().and_then(|steps| steps.checked_add(1));
     Ok(AxisValues::Stepped { first, step, count: count.ok_or_else(too_many)?, typed })
+}
+
+fn dates(ends: [&str; 2], days: &str) -> Result<AxisValues, String> {
+    let [first, last] = ends.map(|end| end.parse::<Date>().map_err(|error| error.to_string()));
+    let (first, last) = (first?, last?);
+    let days = days
+        .parse()
+        .ok()
+        .filter(|&days| days > 0)
+        .ok_or("give its step as a whole number of days, from 1 up")?;
+    let span = u64::try_from(last.days_since(first))
+        .map_err(|_| "the range is empty; put the earlier date first")?;
+    Ok(AxisValues::Dates { first, days, count: span / days as u64 + 1 })
 }
 
 fn continuous(typed: [String; 2], is_log: bool) -> Result<AxisValues, String> {

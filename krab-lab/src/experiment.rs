@@ -8,12 +8,16 @@ use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::ranks::Communicator;
 use krab_core::{Error, Model, Parameters};
 use krab_io::Format;
+use krab_io::plugin::errors::input_error;
+use krab_io::plugin::runs::KeepOptions;
 
-use crate::output::{FinishedRun, OutputRequest};
+use crate::finished_run::FinishedRun;
+use crate::likelihood::Likelihood;
+use crate::output::OutputRequest;
 
 pub(crate) type Watcher = dyn Fn(&Tally) -> ControlFlow<()> + Send + Sync;
 
-/// Many runs of a model, as the commands `sweep`, `sensitivity` and `calibrate` ask for them.
+/// Many runs of a model, as the commands `sweep`, `sensitivity`, `calibrate` and `infer` ask for them.
 ///
 /// The model's settings hold for all that is not varied. Results go to a folder, and the same
 /// experiment on the same folder makes only the runs that are missing.
@@ -53,6 +57,13 @@ pub struct Experiment {
     pub(crate) replicates: u64,
     pub(crate) outputs: Vec<OutputRequest>,
     pub(crate) series_every: Option<u64>,
+    pub(crate) only_outputs: bool,
+    pub(crate) with_values: bool,
+    pub(crate) keep: KeepOptions,
+    pub(crate) posterior: Option<PathBuf>,
+    pub(crate) likelihood: Option<Likelihood>,
+    pub(crate) priors: Vec<(String, String)>,
+    pub(crate) particles: Option<u64>,
     pub(crate) format: Format,
     pub(crate) agent_limit: Option<usize>,
     pub(crate) batch: Option<usize>,
@@ -106,6 +117,13 @@ impl Experiment {
             replicates: 1,
             outputs: Vec::new(),
             series_every: None,
+            only_outputs: false,
+            with_values: false,
+            keep: KeepOptions::default(),
+            posterior: None,
+            likelihood: None,
+            priors: Vec::new(),
+            particles: None,
             format: Format::Csv,
             agent_limit: None,
             batch: None,
@@ -120,7 +138,8 @@ impl Experiment {
     /// Varies a parameter, or `agents`, `dim`, `dim-y` or `steps`, as `--vary NAME=VALUES` does.
     ///
     /// `values` is a list `10,20`, a range with a step `0.1:0.3:0.1`, or a range to draw from,
-    /// `5:40` or `0.001:1:log`. For a flag or a choice it may be empty, which means all its values.
+    /// `5:40` or `0.001:1:log`. A range of dates is `2026-03-01:2026-04-01`,
+    /// or with a step in days after it. For a flag or a choice it may be empty, which means all its values.
     pub fn vary(mut self, name: &str, values: &str) -> Self {
         self.varied.push((name.to_owned(), values.to_owned()));
         self
@@ -151,14 +170,59 @@ impl Experiment {
         self
     }
 
-    /// Also writes each run's metrics every so many steps, and at its first and last.
+    /// Leaves the metrics that no [`output`](Self::output) names out of all tables, so that they are
+    /// never computed.
+    pub fn only_outputs(self) -> Self {
+        Self { only_outputs: true, ..self }
+    }
+
+    /// Also writes each run's metrics every so many steps, and at its first and last. A sweep then
+    /// writes their quantiles over the replicates too.
     #[doc(alias = "data_collection_period")]
     pub fn series_every(self, steps: u64) -> Self {
         Self { series_every: Some(steps), ..self }
     }
 
-    /// Sets the format of the table that [`series_every`](Self::series_every) writes. The other
-    /// tables are always CSV.
+    /// Also writes the logs, split counters, histograms and quantiles of all runs, in the folder `tables`.
+    pub fn keep_logs(self) -> Self {
+        Self { keep: KeepOptions { logs: true, ..self.keep }, ..self }
+    }
+
+    /// Also writes the agents of all runs at their last step, in the folder `tables`.
+    pub fn keep_final_agents(self) -> Self {
+        Self { keep: KeepOptions { final_agents: true, ..self.keep }, ..self }
+    }
+
+    /// Gives the series and the kept tables a column for each varied value.
+    pub fn with_values(self) -> Self {
+        Self { with_values: true, ..self }
+    }
+
+    /// Makes each replicate of a sweep draw its parameters from a `posterior.csv`, which
+    /// [`infer`](Self::infer) has written. A replicate has the same draw at every point.
+    pub fn posterior(self, file: impl AsRef<Path>) -> Self {
+        Self { posterior: Some(file.as_ref().to_owned()), ..self }
+    }
+
+    /// Says how the data of a fit scatter around the model's metrics.
+    pub fn likelihood(self, likelihood: Likelihood) -> Self {
+        Self { likelihood: Some(likelihood), ..self }
+    }
+
+    /// Gives a varied parameter a prior for [`infer`](Self::infer), as `--prior NAME=PRIOR` does:
+    /// `normal:MEAN:SD` or `gamma:MEAN:SD`. It is cut to the parameter's range.
+    pub fn prior(mut self, name: &str, prior: &str) -> Self {
+        self.priors.push((name.to_owned(), prior.to_owned()));
+        self
+    }
+
+    /// Sets the effective sample size that [`infer`](Self::infer) keeps as it narrows its tolerance. The
+    /// default is three times the square root of the runs so far.
+    pub fn particles(self, particles: u64) -> Self {
+        Self { particles: Some(particles), ..self }
+    }
+
+    /// Sets the format of the series and of the kept tables. The other tables are always CSV.
     pub fn format(self, format: Format) -> Self {
         Self { format, ..self }
     }
@@ -168,9 +232,28 @@ impl Experiment {
         Self { agent_limit: Some(agents), ..self }
     }
 
-    /// Sets how many points a calibration tries at a time. More keep more cores busy.
+    /// Sets how many points a calibration tries at a time, or an inference at least. More keep more cores busy.
     pub fn batch(self, points: usize) -> Self {
         Self { batch: Some(points), ..self }
+    }
+
+    /// An error for any option that `command` would ignore.
+    pub(crate) fn require_options_of(&self, command: &str) -> Result<(), Error> {
+        let options: [(_, _, &[_]); 4] = [
+            ("posterior", self.posterior.is_some(), &["sweep"]),
+            ("likelihood", self.likelihood.is_some(), &["calibrate", "infer"]),
+            ("prior", !self.priors.is_empty(), &["infer"]),
+            ("particles", self.particles.is_some(), &["infer"]),
+        ];
+        match options
+            .into_iter()
+            .find(|(_, is_given, commands)| *is_given && !commands.contains(&command))
+        {
+            Some((option, ..)) => {
+                Err(input_error(format!("`{command}` takes no --{option}; leave it out")))
+            }
+            None => Ok(()),
+        }
     }
 
     /// Replaces another experiment in the folder, which is otherwise refused.

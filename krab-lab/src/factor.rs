@@ -1,10 +1,12 @@
 //! What an experiment can vary: the parameters of a model, and its sizes.
 
-use krab_core::Error;
 use krab_core::plugin::agents::MAX_AGENTS;
+use krab_core::plugin::dates::Moment;
+use krab_core::plugin::errors::suggest;
 use krab_core::plugin::front_end::{AnyModel, MAX_DIM, ParamShape, ParamValue};
+use krab_core::{Date, Error};
 use krab_io::plugin::errors::{excerpt, input_error};
-use krab_io::plugin::provenance::{Recipe, Resumed, recipe_of};
+use krab_io::plugin::provenance::{Resumed, loaded_files};
 
 /// The sizes that can be varied, each with its least and greatest value. A parameter of the same
 /// name hides a size.
@@ -21,6 +23,54 @@ pub(super) struct Factor {
     pub(super) name: &'static str,
     pub(super) shape: ParamShape,
     pub(super) is_size: bool,
+}
+
+impl Factor {
+    pub(super) fn named(model: &AnyModel, name: &str) -> Result<Self, Error> {
+        let factors = factors_of(model);
+        factors.iter().find(|factor| factor.name == name).cloned().ok_or_else(|| {
+            let hint = suggest(name, factors.iter().map(|factor| factor.name));
+            input_error(format!("there is no parameter `{}`; {hint}", excerpt(name)))
+        })
+    }
+
+    pub(super) fn is_number(&self) -> bool {
+        matches!(self.shape, ParamShape::Integer(..) | ParamShape::Real)
+    }
+
+    pub(super) fn is_date(&self) -> bool {
+        *self.shape.without_option() == ParamShape::Date
+    }
+
+    /// Whether its values are texts or paths, in which a comma or a colon means nothing.
+    pub(super) fn is_text(&self) -> bool {
+        matches!(self.shape.without_option(), ParamShape::Text | ParamShape::File)
+    }
+
+    pub(super) fn names_files(&self) -> bool {
+        let item = if let ParamShape::List(item) = &self.shape { item } else { &self.shape };
+        *item.without_option() == ParamShape::File
+    }
+
+    /// A value as a number, if it is one or is a date. A date counts its days since 1970.
+    pub(super) fn number(&self, text: &str) -> Option<f64> {
+        match self.shape.without_option() {
+            ParamShape::Date => Some(Moment::from(text.parse::<Date>().ok()?).days()),
+            _ => text.parse().ok().filter(|_| self.is_number()),
+        }
+    }
+
+    /// Checks that the model accepts `text`, and gives it as tables show it. A plain decimal stays
+    /// as typed.
+    pub(super) fn accept(&self, model: &AnyModel, text: &str) -> Result<String, Error> {
+        let text = if self.shape == ParamShape::Text { text } else { text.trim() }.to_owned();
+        with_values(model, std::slice::from_ref(self), std::slice::from_ref(&text))?;
+        let is_plain = text.parse::<f64>().is_ok() && !text.starts_with('+');
+        Ok(match self.shape.parse(&text) {
+            Some(value) if !(is_plain && self.shape == ParamShape::Real) => value.to_string(),
+            _ => text,
+        })
+    }
 }
 
 /// All that can be varied in `model`.
@@ -55,7 +105,7 @@ pub(super) fn with_values(
             settings.params.set(factor.name, text)?;
             continue;
         }
-        let size = size(factor, text, &recipe_of(model), model.initial_state())?;
+        let size = size(factor, text, model)?;
         match factor.name {
             "agents" => settings.agents = size as usize,
             "dim" => settings.dim = size as u32,
@@ -69,17 +119,12 @@ pub(super) fn with_values(
     Ok(varied)
 }
 
-fn size(
-    factor: &Factor,
-    text: &str,
-    recipe: &Recipe,
-    resumed: Option<&Resumed>,
-) -> Result<u64, Error> {
-    let name = factor.name;
-    let has = |option: &str| recipe.inputs.iter().any(|file| file.option == option);
+fn size(factor: &Factor, text: &str, model: &AnyModel) -> Result<u64, Error> {
+    let (name, files) = (factor.name, loaded_files(model));
+    let has = |option: &str| files.iter().any(|file| file.option == option);
     let fixed_by = match name {
         "steps" => None,
-        _ if resumed.is_some() => Some("--resume"),
+        _ if model.initial_state::<Resumed>().is_some() => Some("--resume"),
         "agents" => (has("network") && !has("init")).then_some("--network"),
         _ => has("layer").then_some("--layer"),
     };

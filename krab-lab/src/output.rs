@@ -2,10 +2,13 @@
 
 use std::sync::Arc;
 
+use krab_core::plugin::dates::{Calendar, Moment};
 use krab_core::plugin::errors::suggest;
 use krab_core::{Error, Simulation};
 use krab_io::plugin::errors::{excerpt, input_error};
 use krab_io::plugin::tables::whole_number;
+
+use crate::finished_run::{FinishedRun, Statistic, find};
 
 pub(super) type Measure = dyn Fn(&mut FinishedRun<'_>) -> Result<f64, Error> + Send + Sync;
 
@@ -29,95 +32,19 @@ pub(super) enum OutputRequest {
     Custom(String, Arc<Measure>),
 }
 
-#[derive(Clone, Copy)]
-enum Statistic {
-    /// Over the steps that were made.
-    Sum,
-    Mean,
-    Min,
-    Peak,
-    TimeOfPeak,
-    /// The share of the steps at which the metric is above 0.
-    Present,
-}
-
 /// An output that is more than a metric's final value.
 pub(super) struct Output {
     pub(super) name: String,
-    /// The indices of the metrics that it needs at every step.
+    /// The indices, among [`Measures::declared`], of the metrics that it needs at every step.
     pub(super) traced_metrics: Vec<usize>,
     pub(super) measure: Arc<Measure>,
 }
 
-/// A run that has ended, for [`Experiment::custom_output`](super::Experiment::custom_output).
-pub struct FinishedRun<'a> {
-    pub(super) sim: &'a mut Simulation,
-    pub(super) metrics: &'a [String],
-    /// For each metric that an output traces, its value at each step.
-    pub(super) traces: Vec<Vec<Option<f64>>>,
-    pub(super) first_step: u64,
-    /// STEPS, which the model may have stopped short of.
-    pub(super) steps: u64,
-}
-
-impl FinishedRun<'_> {
-    /// A metric at each step that was reached, from [`first_step`](Self::first_step) on.
-    pub fn series(&self, metric: &str) -> Result<&[Option<f64>], Error> {
-        find(self.metrics, metric).map(|metric| &*self.traces[metric])
-    }
-
-    /// 0, or the step of the checkpoint that the run has branched from.
-    pub fn first_step(&self) -> u64 {
-        self.first_step
-    }
-
-    /// The simulation at its last step, to look at.
-    pub fn simulation(&mut self) -> &mut Simulation {
-        self.sim
-    }
-
-    /// A metric's value at `step`. A run that has stopped keeps its last values.
-    pub(super) fn value_at(&self, metric: usize, step: u64) -> Option<f64> {
-        let trace = &self.traces[metric];
-        trace[(step - self.first_step).min(trace.len() as u64 - 1) as usize]
-    }
-
-    fn statistic(&self, metric: usize, statistic: Statistic, [from, to]: [u64; 2]) -> Option<f64> {
-        let to = Some(to.min(self.steps)).filter(|&to| to >= from)?;
-        // The last step stands for all that a stopped run has not made.
-        let last = self.sim.steps_done().clamp(from, to);
-        let weight = |step| if step == last { (to - last) as f64 + 1.0 } else { 1.0 };
-        let values = (from..=last).filter_map(|step| Some((step, self.value_at(metric, step)?)));
-        let mean = |of: fn(f64) -> f64| {
-            let sum: f64 = values.clone().map(|(step, value)| weight(step) * of(value)).sum();
-            sum / values.clone().map(|(step, _)| weight(step)).sum::<f64>()
-        };
-        let peak = || values.clone().reduce(|best, next| if next.1 > best.1 { next } else { best });
-        match statistic {
-            Statistic::Sum => {
-                let made = values
-                    .clone()
-                    .filter(|&(step, _)| step > self.first_step && step <= self.sim.steps_done());
-                Some(made.fold(0.0, |sum, (_, value)| sum + value))
-            }
-            Statistic::Mean => Some(mean(|value| value)),
-            Statistic::Present => Some(mean(|value| (value > 0.0).into())),
-            Statistic::Min => values.clone().map(|(_, value)| value).reduce(f64::min),
-            Statistic::Peak => peak().map(|(_, value)| value),
-            Statistic::TimeOfPeak => peak().map(|(step, _)| step as f64),
-        }
-    }
-}
-
-pub(super) fn find(metrics: &[String], name: &str) -> Result<usize, Error> {
-    metrics.iter().position(|known| known == name).ok_or_else(|| {
-        let hint = suggest(name, metrics.iter().map(String::as_str));
-        input_error(format!("there is no metric `{}`; {hint}", excerpt(name)))
-    })
-}
-
-/// What is measured in each run: the final value of each metric, and then the other outputs.
+/// What is measured in each run: the final value of each recorded metric, and then the other outputs.
 pub(super) struct Measures {
+    /// All of the model's metrics.
+    pub(super) declared: Vec<String>,
+    /// Those that have a column in the tables.
     pub(super) metrics: Vec<String>,
     pub(super) is_whole: Vec<bool>,
     pub(super) outputs: Vec<Output>,
@@ -125,6 +52,7 @@ pub(super) struct Measures {
     pub(super) steps: [u64; 2],
     /// The last step of the shortest run.
     pub(super) least_steps: u64,
+    pub(super) calendar: Option<Calendar>,
 }
 
 impl Measures {
@@ -150,10 +78,9 @@ impl Measures {
         let text = match request {
             OutputRequest::Named(text) => text.trim(),
             OutputRequest::Custom(name, measure) => {
-                let traced_metrics = (0..self.metrics.len()).collect();
                 return self.add(Output {
                     name: name.clone(),
-                    traced_metrics,
+                    traced_metrics: Vec::new(),
                     measure: measure.clone(),
                 });
             }
@@ -171,9 +98,9 @@ impl Measures {
             return self.add(Output { name: column, traced_metrics: Vec::new(), measure });
         }
         let hinted = Vec::from_iter(
-            self.metrics.iter().cloned().chain(BUILT_IN_OUTPUTS.map(|known| known.0.to_owned())),
+            self.declared.iter().cloned().chain(BUILT_IN_OUTPUTS.map(|known| known.0.to_owned())),
         );
-        let metric = find(if parts.len() == 1 { &hinted } else { &self.metrics }, parts[0])?;
+        let metric = find(if parts.len() == 1 { &hinted } else { &self.declared }, parts[0])?;
         let (statistic, window) = self
             .statistic(&parts[1..])
             .map_err(|cause| input_error(format!("`--metric {}`: {cause}", excerpt(text))))?;
@@ -181,6 +108,12 @@ impl Measures {
             Ok(run.statistic(metric, statistic, window).unwrap_or(f64::NAN))
         };
         self.add(Output { name: column, traced_metrics: vec![metric], measure: Arc::new(measure) })
+    }
+
+    /// The first step that reaches a date.
+    fn step_on(&self, date: &str) -> Option<u64> {
+        let time = self.calendar?.time_of(Moment::parse(date, None).ok()?);
+        (time >= 0.0).then_some(time.ceil() as u64)
     }
 
     fn statistic(&self, parts: &[&str]) -> Result<(Statistic, [u64; 2]), String> {
@@ -192,7 +125,9 @@ impl Measures {
         let [first, last] = self.steps;
         let end = |index: usize| match ends.get(index) {
             None | Some(&"") => Some(self.steps[index]),
-            Some(text) => u64::try_from(whole_number(text)?).ok(),
+            Some(text) => {
+                whole_number(text).map_or_else(|| self.step_on(text), |step| step.try_into().ok())
+            }
         };
         match (end(0), end(1)) {
             (Some(from), Some(to))
@@ -200,7 +135,12 @@ impl Measures {
             {
                 Ok((statistic, [from, to]))
             }
-            _ => Err(format!("give its window as FROM:TO, within the steps {first} to {last}")),
+            _ => {
+                let dates = if self.calendar.is_some() { ", or their dates" } else { "" };
+                Err(format!(
+                    "give its window as FROM:TO, within the steps {first} to {last}{dates}"
+                ))
+            }
         }
     }
 }

@@ -75,3 +75,9 @@ pub(super) fn shuffled(count: usize, rng: &mut Stream) -> Vec<u32> {
     (1..count).for_each(|last| all.swap(last, below(rng, last + 1)));
     all
 }
+
+/// The `nth` of a sequence from 0 to below 1, any start of which is spread evenly. Unlike taking every
+/// nth item, it cannot fall in step with a pattern in the items.
+pub(super) fn golden_share(nth: u64) -> f64 {
+    (nth as f64 * 0.618_033_988_749_895).fract()
+}

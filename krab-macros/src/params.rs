@@ -16,7 +16,12 @@ pub(crate) fn parameters(input: &DeriveInput) -> syn::Result<Tokens> {
         let ident = field.ident.as_ref().expect("the fields are named");
         let (label, help) = (ident.unraw().to_string(), help(field));
         let (default, range) = default_and_range(field)?;
-        defaults.push(quote!(#ident: #default));
+        defaults.push(match default {
+            Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => {
+                quote!(#ident: ::krab::__derive::parse_default(#label, #text))
+            }
+            other => quote!(#ident: #other),
+        });
         declarations.push(quote! {
             ::krab::__derive::Param::new(#label, #help, #range, |all: &Self| &all.#ident, |all| &mut all.#ident)
         });

@@ -9,6 +9,7 @@
 //! | Let agents act all at once | [`Agents`], [`Me`], [`Spawner`], [`Past`], [`Mail`] |
 //! | Let them act one at a time | [`Scene`], its parallel rounds ([`Scene::par_each_shuffled`]), [`Agenda`] |
 //! | Put them on grids, in continuous space or in networks | [`spaces`] |
+//! | Report what happens | [`Builder::metric`], [`Counter`], [`Histogram`], [`Quantiles`], [`Log`] |
 //! | Run it | [`run`] for the command line, [`Simulation`] from code |
 //! | Read and write tables and checkpoints | [`files`] |
 //! | Run it many times | [`experiments`] |
@@ -49,12 +50,13 @@ mod tracy;
 /// and all else that the prelude leaves out.
 pub use bevy_ecs;
 pub use krab_core::{
-    __derive, Agenda, AgendaView, AgentId, AgentSource, Agents, Amount, Builder, Carried, Census,
-    Check, Choice, Clock, Component, Constant, Data, Error, ErrorKind, Event, EventId, EventRng,
-    Fetch, FullAccess, Inbox, Is, Kind, Kinds, Log, LogView, Lookup, Mail, Me, Member, Metric,
-    Model, ModelRng, Newcomer, NoParams, Number, Outcome, Parameters, Partners, Past, PhaseOptions,
-    Reach, ReadAccess, Resource, Rule, Scene, SceneAccess, Settings, Shareable, Simulation, Size,
-    Spawner, StateHash, Stream, Summable, Turn, TurnAccess, VectorWidth, When,
+    __derive, Agenda, AgendaView, AgentId, AgentSource, Agents, Amount, Bins, Builder, Carried,
+    Census, Check, Choice, Clock, Component, Constant, Counter, Data, Date, Error, ErrorKind,
+    Event, EventId, EventRng, Fetch, FullAccess, Histogram, Inbox, Is, Kind, Kinds, Log, LogView,
+    Lookup, Mail, Me, Member, Metric, Model, ModelRng, Newcomer, NoParams, Number, Outcome,
+    Parameters, Partners, Past, PhaseOptions, Quantiles, Reach, ReadAccess, Resource, Rule, Scene,
+    SceneAccess, Settings, Shareable, Simulation, Size, Spawner, StateHash, Stream, Summable, Turn,
+    TurnAccess, VectorWidth, When,
 };
 /// The version of petgraph that [`Network::to_petgraph`](spaces::Network::to_petgraph) uses.
 #[cfg(feature = "petgraph")]
@@ -84,16 +86,16 @@ pub mod spaces {
 /// Tables, rasters, edge lists, parameter files and checkpoints, from code.
 pub mod files {
     pub use krab_io::{
-        ColumnValues, EdgeFormat, Format, Inputs, MemoryTable, Outputs, Recording, Rows,
+        ColumnValues, EdgeFormat, Format, Inputs, MemoryTable, Outputs, ReadFiles, Recording, Rows,
         read_matrix, read_params, read_table,
     };
 }
 
-/// Sweeps, sensitivity analysis and calibration, from code. Start from [`Experiment`](experiments::Experiment).
+/// Sweeps, sensitivity analysis, calibration and inference, from code. Start from [`Experiment`](experiments::Experiment).
 pub mod experiments {
     pub use krab_lab::{
-        Analysis, Calibration, Design, Estimate, Experiment, FinishedRun, Goal, Influence, Search,
-        Sensitivity, Tally, Variation,
+        Analysis, Calibration, Design, Estimate, Experiment, FinishedRun, Goal, Inference,
+        Influence, Likelihood, Marginal, Search, Sensitivity, Tally, Variation,
     };
 }
 
@@ -108,6 +110,7 @@ pub mod prelude {
     pub use rand::seq::{IndexedRandom, SliceRandom};
     pub use rand::{Rng, RngExt};
 
+    pub use crate::files::ReadFiles;
     pub use crate::spaces::Neighbourhood::{Hex, Moore, VonNeumann};
     pub use crate::spaces::{
         BagGrid, Cell, Direction, Edges, Fields, Grid, GroupId, Groups, Lanes, Layer,
@@ -116,8 +119,9 @@ pub mod prelude {
     };
     pub use crate::view::{Colour, Glyph, Looks, WithLooks};
     pub use crate::{
-        Agenda, AgentId, Agents, Builder, Census, Choice, Clock, Component, Constant, Data, Event,
-        EventId, EventRng, Kind, Log, Mail, Me, Member, Model, ModelRng, Newcomer, NoParams,
-        Parameters, Past, Resource, Scene, SceneAccess, Simulation, Size, Spawner, Stream, When,
+        Agenda, AgentId, Agents, Bins, Builder, Census, Choice, Clock, Component, Constant,
+        Counter, Data, Date, Event, EventId, EventRng, Histogram, Kind, Log, Mail, Me, Member,
+        Model, ModelRng, Newcomer, NoParams, Parameters, Past, Quantiles, Resource, Scene,
+        SceneAccess, Simulation, Size, Spawner, Stream, When,
     };
 }

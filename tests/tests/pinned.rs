@@ -77,7 +77,7 @@ fn so_do_the_generators_by_block_and_by_degree_and_the_draws_of_events() {
         sim.setup("populate", |mut spawner: Spawner| spawner.spawn_n(3000, |_| Node))
             .setup("link", link);
     });
-    assert_eq!([hash(model), hash(outbreak::model())], ["aa442c56d250fa5a", "7ffafee8f6f945be"]);
+    assert_eq!([hash(model), hash(outbreak::model())], ["aa442c56d250fa5a", "cea6cb043cb9a609"]);
 }
 
 /// Its draws go through the platform's `ln` and `exp`.

@@ -54,6 +54,8 @@ fn build(sim: &mut Builder, _: &Params) {
     sim.metric("mean_opinion", |people: Agents<Person, &Opinion>| people.mean(|own| own.0));
     sim.metric("edges", |ties: Res<Network<Tie>>| ties.edge_count());
     sim.metric("discordant", discordant);
+    let bins = Bins::even(0.0..=1.0, 20);
+    sim.histogram("opinions", move |all: Agents<Person, &Opinion>| all.histogram(&bins, |x| x.0));
 }
 
 fn populate(mut spawner: Spawner, size: Res<Size>) {

@@ -3,6 +3,8 @@
 mod testing;
 mod vaccination;
 
+use std::path::PathBuf;
+
 use krab::prelude::*;
 
 use self::testing::Quarantine;
@@ -13,6 +15,9 @@ pub struct Params {
     /// How infectious the illness is. The daily chance to expose a housemate is five times this.
     #[param(default = 0.01, range = 0.0..=0.2)]
     pub beta: f64,
+    /// The share of the people who are exposed at the start.
+    #[param(default = 0.001, range = 0.0..=1.0)]
+    pub first_cases: f64,
     /// Whether people are children, adults and seniors. Otherwise all are adults.
     #[param(default = false)]
     pub ages: bool,
@@ -22,6 +27,12 @@ pub struct Params {
     /// Whether to log who infected whom.
     #[param(default = false)]
     pub log_infections: bool,
+    /// The date on which testing, remote work and vaccination begin. Without it, they do at once.
+    #[param(default = None)]
+    pub response: Option<Date>,
+    /// The share of the contacts at work that remote work avoids.
+    #[param(default = 0.0, range = 0.0..=1.0)]
+    pub remote_work: f64,
     /// The daily chance that an infectious person is tested, and so goes into quarantine.
     #[param(default = 0.0, range = 0.0..=1.0)]
     pub testing: f64,
@@ -34,9 +45,18 @@ pub struct Params {
     /// How many people are vaccinated each day, the oldest first.
     #[param(default = 0)]
     pub doses: usize,
+    /// A table of `date` and `doses`. From each date on, its number takes the place of `doses`.
+    #[param(default = None)]
+    pub dose_schedule: Option<PathBuf>,
     /// The chance that a dose makes a susceptible person immune.
     #[param(default = 0.9, range = 0.0..=1.0)]
     pub efficacy: f64,
+}
+
+impl Params {
+    fn is_responding(&self, clock: &Clock) -> bool {
+        self.response.is_none_or(|date| clock.date() >= date)
+    }
 }
 
 #[derive(Component, Clone, Copy, PartialEq)]
@@ -55,8 +75,6 @@ enum Age {
     Senior,
 }
 
-const AGES: [Age; 3] = [Age::Child, Age::Adult, Age::Senior];
-
 #[derive(Kind)]
 struct Person(Health, Age, Quarantine);
 
@@ -67,7 +85,7 @@ struct Household;
 struct Workplace;
 
 /// Where one person exposes another. It is sent as mail.
-#[derive(Data, Clone, Copy, PartialEq)]
+#[derive(Data, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Setting {
     /// In their household.
     Home,
@@ -77,9 +95,12 @@ pub enum Setting {
     Community,
 }
 
-/// The day's new infections in each age band.
-#[derive(Resource)]
-struct Incidence([usize; 3]);
+/// What the counter `incidence` is split by.
+#[derive(Data, PartialEq, Eq, PartialOrd, Ord)]
+struct Case {
+    age: Age,
+    setting: Setting,
+}
 
 /// A row of the log `infections`.
 #[derive(Data)]
@@ -110,31 +131,26 @@ fn looks(looks: &mut Looks) {
 fn build(sim: &mut Builder, params: &Params) {
     sim.agents::<Person>("people").mail::<Setting>("exposures");
     sim.groups::<Household>("households").groups::<Workplace>("workplaces");
-    sim.resource("incidence", Incidence([0; 3])).log::<Infection>("infections");
+    sim.counter::<Case>("incidence").log::<Infection>("infections");
     sim.setup("populate", populate).setup("move_in", move_in).setup("hire", hire);
     sim.phase("progress", progress).phase("expose", expose).phase("infect", infect);
 
-    sim.metric("incidence", |new: Res<Incidence>| new.0.iter().sum::<usize>());
     sim.metric("attack_rate", attack_rate);
-    if params.ages {
-        for (band, name) in
-            ["incidence_children", "incidence_adults", "incidence_seniors"].into_iter().enumerate()
-        {
-            sim.metric(name, move |new: Res<Incidence>| new.0[band]);
-        }
-    }
     if params.testing > 0.0 {
         testing::declare(sim);
     }
-    if params.doses > 0 {
-        vaccination::declare(sim);
+    if params.doses > 0 || params.dose_schedule.is_some() {
+        vaccination::declare(sim, params);
     }
 }
 
 fn populate(mut spawner: Spawner, size: Res<Size>, params: Res<Params>) {
     spawner.spawn_n(size.agents, |me| {
-        let health =
-            if me.rng().random_bool(0.001) { Health::Exposed } else { Health::Susceptible };
+        let health = if me.rng().random_bool(params.first_cases) {
+            Health::Exposed
+        } else {
+            Health::Susceptible
+        };
         let age = match me.rng().random_range(0..5) {
             0 if params.ages => Age::Child,
             1 if params.ages => Age::Senior,
@@ -182,6 +198,7 @@ fn expose(
     (params, clock): (Res<Params>, Res<Clock>),
 ) {
     let (beta, today) = (params.beta, clock.step());
+    let on_site = if params.is_responding(&clock) { 1.0 - params.remote_work } else { 1.0 };
     people.par_each_in(Health::Infectious, |me, (_, quarantine)| {
         for housemate in households.neighbours(me.id()) {
             if me.rng().random_bool(5.0 * beta) {
@@ -192,7 +209,7 @@ fn expose(
             return;
         }
         for colleague in workplaces.neighbours(me.id()) {
-            if me.rng().random_bool(0.6 * beta) {
+            if me.rng().random_bool(0.6 * beta * on_site) {
                 me.send(colleague, Setting::Work);
             }
         }
@@ -209,10 +226,10 @@ fn expose(
 fn infect(
     mut people: Agents<Person, (&mut Health, &Age, &Quarantine)>,
     exposures: Mail<Setting>,
-    mut incidence: ResMut<Incidence>,
+    incidence: Counter<Case>,
     (params, clock): (Res<Params>, Res<Clock>),
 ) {
-    incidence.0 = people.par_each_with_mail(&exposures, |me, (health, &age, quarantine), inbox| {
+    people.par_each_with_mail(&exposures, |me, (health, &age, quarantine), inbox| {
         let is_at_home = quarantine.covers(clock.step());
         let chance = if age == Age::Child { params.child_susceptibility } else { 1.0 };
         if *health == Health::Susceptible
@@ -222,12 +239,11 @@ fn infect(
                 .random_one(me.rng())
         {
             *health = Health::Exposed;
+            incidence.add(Case { age, setting });
             if params.log_infections {
                 me.log(Infection { person: me.id(), by, setting });
             }
-            return AGES.map(|band| band == age);
         }
-        [false; 3]
     });
 }
 

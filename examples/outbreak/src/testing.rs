@@ -21,14 +21,13 @@ impl Quarantine {
 #[derive(Data, Clone)]
 struct Notice;
 
-/// The day's positive tests.
-#[derive(Resource)]
-struct Positives(usize);
+#[derive(Data, PartialEq, Eq, PartialOrd, Ord)]
+struct PositiveTest;
 
 pub(crate) fn declare(sim: &mut Builder) {
-    sim.mail::<Notice>("notices").resource("positives", Positives(0));
+    sim.mail::<Notice>("notices").counter::<PositiveTest>("positive_tests");
     sim.phase("test", test).phase("isolate", isolate);
-    sim.metric("positive_tests", |positives: Res<Positives>| positives.0);
+
     sim.metric("quarantined", |people: Agents<Person, &Quarantine>, clock: Res<Clock>| {
         people.count(|quarantine| quarantine.covers(clock.step() + 1))
     });
@@ -37,12 +36,15 @@ pub(crate) fn declare(sim: &mut Builder) {
 fn test(
     mut people: Agents<Person, (&Health, &Quarantine)>,
     (households, workplaces): (Res<Groups<Household>>, Res<Groups<Workplace>>),
-    mut positives: ResMut<Positives>,
+    positives: Counter<PositiveTest>,
     (params, clock): (Res<Params>, Res<Clock>),
 ) {
-    positives.0 = people.par_each_in(Health::Infectious, |me, (_, quarantine)| {
-        let is_found = !quarantine.covers(clock.step()) && me.rng().random_bool(params.testing);
-        if is_found {
+    if !params.is_responding(&clock) {
+        return;
+    }
+    people.par_each_in(Health::Infectious, |me, (_, quarantine)| {
+        if !quarantine.covers(clock.step()) && me.rng().random_bool(params.testing) {
+            positives.add(PositiveTest);
             me.send(me.id(), Notice);
             for contact in households.neighbours(me.id()).chain(workplaces.neighbours(me.id())) {
                 if me.rng().random_bool(params.tracing) {
@@ -50,7 +52,6 @@ fn test(
                 }
             }
         }
-        is_found
     });
 }
 

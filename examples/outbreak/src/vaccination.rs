@@ -8,7 +8,19 @@ use crate::{Age, Health, Params, Person};
 #[derive(Resource)]
 struct WaitingList(Vec<AgentId>);
 
-pub(crate) fn declare(sim: &mut Builder) {
+/// A row of the file `dose_schedule`.
+#[derive(Data)]
+struct Delivery {
+    date: Date,
+    doses: usize,
+}
+
+#[derive(Constant)]
+struct DoseSchedule(Vec<Delivery>);
+
+pub(crate) fn declare(sim: &mut Builder, params: &Params) {
+    let schedule = params.dose_schedule.as_ref().map(|file| sim.read_table(file));
+    sim.constant(DoseSchedule(schedule.unwrap_or_default()));
     sim.resource("waiting_list", WaitingList(Vec::new()));
     sim.setup("enrol", enrol).phase("vaccinate", vaccinate);
     sim.metric("vaccinated", |people: Census<Person>, waiting: Res<WaitingList>| {
@@ -29,10 +41,15 @@ fn enrol(people: Agents<Person, &Age>, mut waiting: ResMut<WaitingList>, mut rng
 fn vaccinate(
     mut people: Agents<Person, &mut Health>,
     mut waiting: ResMut<WaitingList>,
-    params: Res<Params>,
+    (params, schedule, clock): (Res<Params>, Res<DoseSchedule>, Res<Clock>),
     mut rng: ModelRng,
 ) {
-    let first = waiting.0.len().saturating_sub(params.doses);
+    if !params.is_responding(&clock) {
+        return;
+    }
+    let latest =
+        schedule.0.iter().filter(|row| row.date <= clock.date()).max_by_key(|row| row.date);
+    let first = waiting.0.len().saturating_sub(latest.map_or(params.doses, |row| row.doses));
     for id in waiting.0.drain(first..) {
         let protects = rng.random_bool(params.efficacy);
         if let Some(health @ Health::Susceptible) = people.get_mut(id)

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use krab::Simulation;
-use krab::prelude::AgentId;
+use krab::files::ColumnValues::{Integers, Texts};
+use krab::files::Outputs;
+use krab::prelude::{AgentId, Date};
 use outbreak::{Infection, Params, model};
 
 fn metric(sim: &mut Simulation, name: &str) -> f64 {
@@ -68,12 +70,29 @@ fn the_log_is_a_tree_with_a_row_for_each_infection() {
     );
 }
 
+/// The cases in one age band on each day from day 0 on, from the table of the counter `incidence`.
+fn cases_by_day(params: Params, band: &str) -> Vec<f64> {
+    let (_, tables) = Outputs::new().run_in_memory(&model().agents(20_000).params(params)).unwrap();
+    let columns = ["step", "age", "count"].map(|name| tables["incidence"].column(name).unwrap());
+    let [Integers(steps), Texts(ages), Integers(counts)] = columns else { panic!("other types") };
+    let mut days = vec![0.0; 181];
+    for ((step, _), count) in
+        steps.iter().zip(ages).zip(counts).filter(|((_, age), _)| age.as_deref() == Some(band))
+    {
+        days[step.unwrap() as usize] += count.unwrap() as f64;
+    }
+    days
+}
+
 #[test]
 fn incidence_by_age_adds_up_and_spares_children() {
-    let names = ["incidence", "incidence_children", "incidence_adults", "incidence_seniors"];
-    let totals = series(town(Params { ages: true, ..Params::default() }), names);
-    let [all, children, adults, seniors] = totals.map(|days| days.iter().sum::<f64>());
-    assert_eq!(all, children + adults + seniors);
+    let params = Params { ages: true, ..Params::default() };
+    let [children, adults, seniors] = ["Child", "Adult", "Senior"]
+        .map(|band| cases_by_day(params.clone(), band).iter().sum::<f64>());
+    assert_eq!(
+        series(town(params), ["incidence"])[0].iter().sum::<f64>(),
+        children + adults + seniors
+    );
     assert!((adults / seniors - 3.0).abs() < 0.2 && children < 0.8 * seniors);
 }
 
@@ -96,12 +115,33 @@ fn testing_shrinks_the_epidemic_and_tracing_shrinks_it_more() {
 #[test]
 fn vaccination_keeps_to_its_doses_and_protects_the_oldest_first() {
     let params = Params { ages: true, doses: 150, efficacy: 1.0, ..Params::default() };
-    let [vaccinated, seniors, adults] =
-        series(town(params), ["vaccinated", "incidence_seniors", "incidence_adults"]);
+    let [seniors, adults] = ["Senior", "Adult"].map(|band| cases_by_day(params.clone(), band));
+    let [vaccinated] = series(town(params), ["vaccinated"]);
     assert!((1..).zip(vaccinated).all(|(day, count)| count == f64::from(150 * day).min(20_000.0)));
     // The 4,000 or so seniors have all had a dose by day 30.
     assert_eq!(seniors[30..].iter().sum::<f64>(), 0.0);
     assert!(adults[30..].iter().sum::<f64>() > 100.0);
+}
+
+#[test]
+fn the_response_begins_on_its_date_and_doses_follow_their_schedule() {
+    let schedule = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("doses.csv");
+    std::fs::write(&schedule, "date,doses\n2026-03-20,0\n2026-03-15,30\n").unwrap();
+    let dated = |params| {
+        model().agents(20_000).start_date(Date::new(2026, 3, 1)).params(params).build().unwrap()
+    };
+    let response = Some(Date::new(2026, 3, 11));
+    let params = Params { response, doses: 10, dose_schedule: Some(schedule), ..Params::default() };
+    let [vaccinated] = series(dated(params), ["vaccinated"]);
+    assert_eq!(
+        [vaccinated[8], vaccinated[9], vaccinated[179]],
+        [0.0, 10.0, 4.0 * 10.0 + 5.0 * 30.0]
+    );
+
+    let [usual] = series(dated(Params::default()), ["attack_rate"]);
+    let [remote] =
+        series(dated(Params { response, remote_work: 1.0, ..Params::default() }), ["attack_rate"]);
+    assert!(usual[..9] == remote[..9] && remote[179] < usual[179] / 2.0);
 }
 
 #[test]

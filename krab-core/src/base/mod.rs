@@ -1,12 +1,15 @@
-//! Utilities that know nothing of agents: errors, keyed randomness, exact sums, parallel tasks,
-//! sorting, memory and timing.
+//! Utilities that know nothing of agents: errors, keyed randomness, exact sums and distributions,
+//! dates, parallel tasks, sorting, memory and timing.
 
 mod bits;
+mod calendar;
 mod collections;
 mod data;
+mod date;
 mod error;
 mod exact_sum;
 mod free_memory;
+mod histogram;
 mod memory;
 mod metric;
 mod number;
@@ -14,6 +17,7 @@ mod pages;
 mod parallel;
 mod pool;
 mod prefetch;
+mod quantiles;
 mod radix;
 mod random;
 mod seal;
@@ -22,12 +26,15 @@ mod timer;
 
 pub(crate) use self::bits::WORD;
 pub use self::bits::{bits_for, set_bits};
+pub use self::calendar::Calendar;
 pub use self::collections::{FixedMap, grown_to, resize_in_parallel};
 pub use self::data::{Data, storable};
+pub use self::date::{Date, DateOrder, Moment};
 pub(crate) use self::error::declared_twice;
 pub use self::error::{Error, ErrorKind, catch, fail, short_name, suggest};
 pub(crate) use self::exact_sum::ExactSum;
 pub use self::free_memory::free_memory;
+pub use self::histogram::{Binned, Bins, Histogram, histogram_from};
 pub use self::memory::{Memory, Reservation};
 pub use self::metric::Metric;
 pub use self::number::{Extreme, Mean, Number};
@@ -36,6 +43,7 @@ pub(crate) use self::pages::{prepare_bytes, release};
 pub use self::parallel::{CHUNK, Padded, each_task, lock, reduce_pieces, reduce_tasks};
 pub use self::pool::{MAX_THREADS, Pool};
 pub use self::prefetch::{LOOKAHEAD, in_stages, prefetch, prefetch_at};
+pub use self::quantiles::{Gathered, Quantiles, quantiles_from};
 pub use self::radix::{DIGIT_BITS, Keyed, Sorter};
 pub use self::random::{Key, Stream, Streams, below, stream};
 pub(crate) use self::random::{StreamUse, folded_product, mix};

@@ -49,6 +49,10 @@ pub enum PartialSum<'a> {
     Whole(&'a mut i128),
     Real(&'a mut ExactSum),
     Greatest(&'a mut i128),
+    /// Added index by index.
+    Counts(&'a mut Vec<u64>),
+    /// Joined in any order.
+    List(&'a mut Vec<i64>),
 }
 
 /// A number that agents can add to a shared value.

@@ -18,7 +18,7 @@ pub use self::distribution::{Topic, diverged, fail_unsplittable};
 pub use self::model_rng::ModelRng;
 pub(crate) use self::model_rng::ModelStream;
 pub use self::ranks::Ranks;
-use crate::base::{Error, Key, Memory, StreamUse, Streams, fail};
+use crate::base::{Calendar, Date, Error, Key, Memory, StreamUse, Streams, fail};
 
 /// The sizes a run was asked for: NUM_AGENTS, DIM_X and `--dim-y`. Read it as `Res<Size>`.
 #[doc(alias("world-width", "world-height"))]
@@ -48,6 +48,18 @@ impl Clock {
     pub fn time(&self) -> f64 {
         self.0.time()
     }
+
+    /// The date at the current [`time`](Self::time). The run ends with an error if it has no
+    /// [start date](crate::Model::start_date).
+    pub fn date(&self) -> Date {
+        self.0.require_calendar().date_at(self.time())
+    }
+
+    /// The time, in steps, at which `date` begins, as [`When::at`](crate::When::at) takes it. It is
+    /// negative before the start date.
+    pub fn time_of(&self, date: Date) -> f64 {
+        self.0.require_calendar().time_of(date.into())
+    }
 }
 
 /// The seed, the clock, the memory budget and the ranks, which every part of one simulation shares.
@@ -63,12 +75,14 @@ pub struct Context {
     is_between_phases: AtomicBool,
     keeps_logs: AtomicBool,
     has_pending_work: AtomicBool,
+    hides_counts: AtomicBool,
+    calendar: Option<Calendar>,
     memory: Memory,
     ranks: Ranks,
 }
 
 impl Context {
-    pub(crate) fn new(seed: u64, memory: Memory, ranks: Ranks) -> Self {
+    pub(crate) fn new(seed: u64, calendar: Option<Calendar>, memory: Memory, ranks: Ranks) -> Self {
         Self {
             seed: Key::new(seed),
             step: AtomicU64::new(0),
@@ -78,6 +92,8 @@ impl Context {
             is_between_phases: AtomicBool::new(true),
             keeps_logs: AtomicBool::new(false),
             has_pending_work: AtomicBool::new(false),
+            hides_counts: AtomicBool::new(false),
+            calendar,
             memory,
             ranks,
         }
@@ -95,6 +111,25 @@ impl Context {
     pub(crate) fn skip_to(&self, step: u64) {
         self.step.store(step, Relaxed);
         self.set_time(step as f64);
+    }
+
+    pub(crate) fn calendar(&self) -> Option<Calendar> {
+        self.calendar
+    }
+
+    pub(crate) fn require_calendar(&self) -> Calendar {
+        self.calendar.unwrap_or_else(|| {
+            fail(Error::input("the model uses dates, and the run has no calendar; give `--start-date YYYY-MM-DD`, or call `Model::start_date`"))
+        })
+    }
+
+    /// Makes all counters read 0, or their counts again.
+    pub(crate) fn hide_counts(&self, hides: bool) {
+        self.hides_counts.store(hides, Relaxed);
+    }
+
+    pub(crate) fn hides_counts(&self) -> bool {
+        self.hides_counts.load(Relaxed)
     }
 
     pub(crate) fn keep_logs(&self) {

@@ -14,7 +14,7 @@ use super::distribution::{
     Distribution, RowKey, Topic, diverged, fail_to_decode, fail_unsplittable, nests_too_deeply,
 };
 use crate::base::{
-    CHUNK, Error, ExactSum, PartialSum, Summable, add_tasks, catch, each_task, lock,
+    Binned, CHUNK, Error, ExactSum, PartialSum, Summable, add_tasks, catch, each_task, lock,
 };
 use crate::encoding::{Block, PackRange, Packed, Sink, pack, pack_range, unpack_one};
 
@@ -208,6 +208,8 @@ impl Ranks {
         let words = numbers.iter().map(|number| match number {
             PartialSum::Whole(whole) | PartialSum::Greatest(whole) => vec![**whole],
             PartialSum::Real(real) => real.to_words(),
+            PartialSum::Counts(counts) => counts.iter().map(|&count| count.into()).collect(),
+            PartialSum::List(items) => items.iter().map(|&item| item.into()).collect(),
         });
         let mut all = self.all_gather(Topic::Sum, Vec::from_iter(words));
         all.swap_remove(self.rank);
@@ -216,6 +218,10 @@ impl Ranks {
                 PartialSum::Whole(whole) => **whole += words.iter().sum::<i128>(),
                 PartialSum::Greatest(most) => **most = words.into_iter().fold(**most, i128::max),
                 PartialSum::Real(real) => real.merge(&ExactSum::from_words(&words)),
+                PartialSum::Counts(counts) => {
+                    Binned::merge(counts, &words.iter().map(|&word| word as u64).collect())
+                }
+                PartialSum::List(items) => items.extend(words.iter().map(|&word| word as i64)),
             });
         }
     }
@@ -246,6 +252,21 @@ impl Ranks {
             Some(others) => others.all_gather(topic, &value),
             None => vec![value],
         }
+    }
+
+    /// The `items` of all ranks, in the order of the ranks.
+    pub(crate) fn join_lists<T: Serialize + DeserializeOwned>(
+        &self,
+        topic: Topic,
+        items: Vec<T>,
+    ) -> Vec<T> {
+        if !self.is_split() {
+            return items;
+        }
+        self.all_to_all::<_, Vec<T>>(topic, vec![&items; self.count])
+            .into_iter()
+            .flatten()
+            .collect()
     }
 
     /// The greatest `value` of any rank. For a `bool`, that is whether any has `true`.

@@ -11,11 +11,13 @@ use crate::snapshot::{Role, StateTable};
 pub(super) fn require_splittable_table(table: &StateTable) {
     let lossy_part = || table.parts.iter().find(|part| (part.is_lossy)());
     let noun = match table.role {
-        Role::Agents | Role::Layer if let Some(part) = lossy_part() => fail_unsplittable(
-            &format!("the `{}` of its `{}` would not travel whole", part.name, table.name),
-            "keep `serde(skip)`, and an `Option` of an `Option` or of `()`, out of it",
-        ),
-        Role::Agents | Role::Resource | Role::Layer | Role::Log => return,
+        Role::Agents | Role::Layer | Role::Counter if let Some(part) = lossy_part() => {
+            fail_unsplittable(
+                &format!("the `{}` of its `{}` would not travel whole", part.name, table.name),
+                "keep `serde(skip)`, and an `Option` of an `Option` or of `()`, out of it",
+            )
+        }
+        Role::Agents | Role::Resource | Role::Layer | Role::Log | Role::Counter => return,
         Role::SparseLayer => "sparse layer",
         Role::Network => "network",
         Role::Hypergraph => "set of groups",

@@ -163,7 +163,7 @@ mod tests {
     #[test]
     fn parents_of_any_age_come_in_order() {
         let (first, mut rng) = (1 << 50, Key::new(0).stream(0));
-        let context = Arc::new(Context::new(0, Memory::new(None, 1), Ranks::new(None)));
+        let context = Arc::new(Context::new(0, None, Memory::new(None, 1), Ranks::new(None)));
         let mut buffer = |births| {
             let mut parent = || {
                 let age = [1, 1 << 20, u64::from(u32::MAX) - 50, 1 << 45][rng.random_range(0..4)];

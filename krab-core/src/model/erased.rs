@@ -196,6 +196,7 @@ impl AnyModel {
     ) -> Result<T, Error> {
         let size = self.settings.size()?;
         self.settings.params.check()?;
+        self.definition.initial_state.iter().try_for_each(|state| state.check(self))?;
         let pool = Pool::new(self.settings.threads)?;
         pool.clone().enter(|| then(self.run_build_function(size)?, pool))
     }
@@ -204,7 +205,7 @@ impl AnyModel {
         let (Settings { seed, vector_width, params, .. }, communicator) =
             (&self.settings, self.definition.communicator.clone());
         let ranks = Ranks::new(communicator.map(|all| all as Arc<dyn Distribution>));
-        let context = Context::new(*seed, self.memory_budget(), ranks);
+        let context = Context::new(*seed, self.settings.calendar()?, self.memory_budget(), ranks);
         let mut builder = Builder::new(context, size);
         *builder.may_ignore_agents.get_mut() = self.definition.expects_agents_read;
         catch(|| {

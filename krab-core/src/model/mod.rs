@@ -3,6 +3,7 @@
 
 mod builder;
 mod check;
+mod distribution;
 mod erased;
 mod params;
 mod settings;
@@ -12,16 +13,18 @@ mod typed;
 pub use self::builder::{
     Builder, PhaseOptions, context, declare_incremental_index, declare_index, declare_partition,
     declare_partitioned_resource, declare_request_handler, declare_row_order, declare_state,
-    declared,
+    declared, warn_of_declaration,
 };
 pub use self::check::Check;
 pub use self::erased::{AnyModel, BuildId, attach};
 pub use self::params::{
-    AnyParams, NoParams, Param, ParamShape, ParamType, ParamValue, Parameters, limit, split_list,
+    AnyParams, NoParams, Param, ParamShape, ParamType, ParamValue, Parameters, limit, list_item,
+    parse_default, split_list,
 };
 pub use self::settings::{MAX_DIM, Settings, VectorWidth};
 pub use self::simulation::{
-    InitialState, Initializer, Profile, Progress, Simulation, SimulationView, follow,
-    metric_columns, profile_of, progress, save, tables, view_of, warn,
+    InitialState, Initializer, Profile, Progress, Simulation, SimulationView, calendar_of,
+    distribution_rows, distribution_tables, follow, has_counters, metric_columns, profile_of,
+    progress, save, tables, view_of, warn, with_counters_at_zero,
 };
 pub use self::typed::Model;

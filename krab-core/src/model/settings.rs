@@ -2,7 +2,7 @@
 
 use krab_macros::Constant;
 
-use crate::base::Error;
+use crate::base::{Calendar, Date, Error};
 use crate::context::Size;
 
 /// The longest side of a world.
@@ -34,6 +34,8 @@ pub struct Settings<P> {
     pub dim_y: Option<u32>,
     pub steps: u64,
     pub seed: u64,
+    pub start_date: Option<Date>,
+    pub step_length: String,
     pub threads: Option<usize>,
     pub vector_width: VectorWidth,
     pub memory_limit: Option<u64>,
@@ -43,9 +45,38 @@ pub struct Settings<P> {
 impl<P> Settings<P> {
     /// The same settings with `params` of another type.
     pub(super) fn with_params<Q>(&self, params: Q) -> Settings<Q> {
-        let Self { agents, dim, dim_y, steps, seed, threads, vector_width, memory_limit, .. } =
-            *self;
-        Settings { agents, dim, dim_y, steps, seed, threads, vector_width, memory_limit, params }
+        let Self {
+            agents,
+            dim,
+            dim_y,
+            steps,
+            seed,
+            start_date,
+            threads,
+            vector_width,
+            memory_limit,
+            ..
+        } = *self;
+        let step_length = self.step_length.clone();
+        Settings {
+            agents,
+            dim,
+            dim_y,
+            steps,
+            seed,
+            start_date,
+            step_length,
+            threads,
+            vector_width,
+            memory_limit,
+            params,
+        }
+    }
+
+    /// The calendar, if there is a start date. An error if the length of a step cannot be read.
+    #[doc(hidden)]
+    pub fn calendar(&self) -> Result<Option<Calendar>, Error> {
+        Calendar::new(self.start_date, &self.step_length)
     }
 
     /// The size of the world and of its first population. An error if a side is out of range.

@@ -9,7 +9,7 @@ use super::erased::{AnyModel, Definition};
 use super::params::{NoParams, Parameters};
 use super::settings::{Settings, VectorWidth};
 use super::simulation::Simulation;
-use crate::base::Error;
+use crate::base::{Date, Error};
 
 /// A model's rules, and the sizes, seed and parameters to run them with.
 ///
@@ -60,6 +60,8 @@ impl<P: Parameters> Model<P> {
             dim_y: None,
             steps: 100,
             seed: 0,
+            start_date: None,
+            step_length: "1 day".to_owned(),
             threads: None,
             vector_width: VectorWidth::default(),
             memory_limit: None,
@@ -113,6 +115,21 @@ impl<P: Parameters> Model<P> {
     #[doc(alias("random-seed", "setSeed"))]
     pub fn seed(mut self, seed: u64) -> Self {
         self.settings.seed = seed;
+        self
+    }
+
+    /// Gives the run a calendar, in which step 0 has this date. Tables then have a column `date`, and
+    /// the model can use [`Clock::date`](crate::Clock::date) and [`at_date`](crate::PhaseOptions::at_date).
+    #[doc(alias = "calendar")]
+    pub fn start_date(mut self, date: Date) -> Self {
+        self.settings.start_date = Some(date);
+        self
+    }
+
+    /// Sets how long a step lasts in the calendar, such as `6 hours`, `1 week` or `3 months`. The
+    /// default is `1 day`.
+    pub fn step_length(mut self, length: &str) -> Self {
+        self.settings.step_length = length.to_owned();
         self
     }
 

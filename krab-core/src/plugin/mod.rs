@@ -71,17 +71,25 @@ pub mod front_end {
     pub use crate::base::TimeSpent;
     pub use crate::model::{
         AnyModel, AnyParams, BuildId, InitialState, Initializer, MAX_DIM, Param, ParamShape,
-        ParamValue, Profile, Progress, SimulationView, attach, metric_columns, profile_of,
-        progress, save, split_list, tables, view_of, warn,
+        ParamValue, Profile, Progress, SimulationView, attach, distribution_rows,
+        distribution_tables, has_counters, list_item, metric_columns, profile_of, progress, save,
+        split_list, tables, view_of, warn, warn_of_declaration, with_counters_at_zero,
     };
 }
 
 /// Parallel tasks that show in profiles, and sums and sorts that do not depend on threads.
 pub mod tasks {
     pub use crate::base::{
-        CHUNK, DIGIT_BITS, Extreme, Keyed, MAX_THREADS, Mean, Padded, Pool, Sorter, each_task,
-        in_parallel, lock, reduce_pieces, reduce_tasks, sum_tasks,
+        Binned, CHUNK, DIGIT_BITS, Extreme, Gathered, Keyed, MAX_THREADS, Mean, Padded, Pool,
+        Sorter, each_task, histogram_from, in_parallel, lock, quantiles_from, reduce_pieces,
+        reduce_tasks, sum_tasks,
     };
+}
+
+/// The dates of steps, and dates as people write them.
+pub mod dates {
+    pub use crate::base::{Calendar, DateOrder, Moment};
+    pub use crate::model::calendar_of;
 }
 
 /// Random streams, each determined by who draws and when.

@@ -7,7 +7,7 @@ use crate::access::SceneState;
 use crate::base::Error;
 
 /// The declaration behind each of the framework's parameters. `$` stands for its type arguments.
-const DECLARATIONS: [(&str, &str); 14] = [
+const DECLARATIONS: [(&str, &str); 15] = [
     ("Grid", "sim.grid(Edges::Torus)"),
     ("Region", "sim.plane(Edges::Torus)` or, for another position, `sim.region::<P>(Edges::Torus)"),
     ("BagGrid", "sim.bag_grid::<$>()"),
@@ -20,6 +20,7 @@ const DECLARATIONS: [(&str, &str); 14] = [
     ("Past", "sim.double_buffer::<$>()"),
     ("Mail", "sim.mail::<$>(\"name\")"),
     ("Log", "sim.log::<$>(\"name\")"),
+    ("Counter", "sim.counter::<$>(\"name\")"),
     ("Agenda", "sim.event(\"name\", handler)"),
     ("EventRng", "sim.event(\"name\", handler)"),
 ];

@@ -65,6 +65,7 @@ pub enum Role {
     Space,
     Mail,
     Event,
+    Counter,
     /// The one role that is not state.
     Log,
 }

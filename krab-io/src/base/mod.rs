@@ -6,6 +6,7 @@ mod claim;
 mod errors;
 mod fingerprint;
 mod owned_file;
+mod param_text;
 mod run_file;
 mod stored_number;
 
@@ -18,6 +19,7 @@ pub use self::fingerprint::Fingerprint;
 pub(crate) use self::fingerprint::require_plain_file;
 pub(crate) use self::owned_file::sync_folder;
 pub use self::owned_file::{OwnedFile, is_same_file};
+pub(crate) use self::param_text::param_text;
 pub(crate) use self::run_file::{PreviousRun, RUN_FILE};
 pub use self::stored_number::StoredNumber;
 pub(crate) use self::stored_number::serialize_params;

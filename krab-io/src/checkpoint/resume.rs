@@ -13,8 +13,9 @@ use serde_json::{Map, Value};
 
 use super::matching::PartMapping;
 use super::{Header, SavedTable, envelope};
-use crate::base::{Fingerprint, excerpt, file_error, read_error};
-use crate::recipe::{InputFile, Recipe, param_text, params_json};
+use crate::base::{Fingerprint, excerpt, file_error, param_text, read_error};
+use crate::param_files::param_file;
+use crate::recipe::{InputFile, Recipe, StoredCalendar, params_json};
 
 /// Counters below this can go on counting.
 const MAX_COUNT: u64 = 1 << 62;
@@ -86,6 +87,9 @@ impl Resumed {
         (settings.seed, settings.steps, settings.agents) =
             (recipe.seed, recipe.steps, recipe.agents);
         (settings.dim, settings.dim_y) = (recipe.dim, Some(recipe.dim_y));
+        if let Some(StoredCalendar { start_date, step_length }) = recipe.calendar.clone() {
+            (settings.start_date, settings.step_length) = (Some(start_date), step_length);
+        }
         let params = params_json(&settings.params);
         model.set_initial_state(Self { path: path.to_owned(), file, header, params, notes });
         Ok(model)
@@ -103,9 +107,14 @@ impl Resumed {
     }
 
     /// Whether `recipe` has another seed or other parameters than the saved run, and so starts a
-    /// branch.
+    /// branch. A file counts by its content, and not by its path.
     pub(crate) fn is_branched_by(&self, recipe: &Recipe) -> bool {
-        (recipe.seed, &recipe.params) != (self.header.recipe.seed, &self.params)
+        let saved = &self.header.recipe;
+        let differs = |(name, value): (&String, &Value)| match saved.files_of(name) {
+            files if files.is_empty() => self.params.get(name) != Some(value),
+            files => files != recipe.files_of(name),
+        };
+        recipe.seed != saved.seed || recipe.params.iter().any(differs)
     }
 
     fn load(
@@ -161,6 +170,33 @@ fn next_block(body: &mut dyn Read, table: &SavedTable) -> Option<Block> {
 }
 
 impl InitialState for Resumed {
+    fn check(&self, model: &AnyModel) -> Result<(), Error> {
+        let saved = &self.header.recipe;
+        let ours = model.settings.calendar()?.map(StoredCalendar::from);
+        if let Some(StoredCalendar { start_date, step_length }) =
+            saved.calendar.as_ref().filter(|_| saved.calendar != ours)
+        {
+            let cause = format!(
+                "its run began on {start_date}, in steps of {step_length}; leave out --start-date and --step-length, or start a new run"
+            );
+            return Err(file_error(&self.path, cause));
+        }
+        for (name, path) in model.settings.params.files() {
+            let is_it = |file: &&InputFile| {
+                file.is_parameter() && (&*file.name, &file.path) == (name, &path)
+            };
+            if let Some(file) = saved.inputs.iter().find(is_it)
+                && param_file(name, &path)?.fingerprint() != file.fingerprint()
+            {
+                let cause = format!(
+                    "it has changed since {} was saved; restore it or, to branch, give `--set {name}=FILE` with a new name",
+                    self.path.display()
+                );
+                return Err(file_error(path.as_ref(), cause));
+            }
+        }
+        Ok(())
+    }
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
         let (mut notes, path) = (self.notes.clone(), self.path.display());
         let loaded = catch(|| self.load(initializer, &mut notes));

@@ -22,7 +22,7 @@ use self::argument::{InputArgument, InputTarget};
 pub(crate) use self::layer::table_parts;
 use self::loaded::LoadedFile;
 pub(crate) use self::loaded::LoadedInputs;
-pub use self::provenance::{arguments, job_identity, recipe_of};
+pub use self::provenance::{arguments, job_identity, loaded_files, recipe_of};
 use crate::base::file_error;
 use crate::checkpoint::Resumed;
 use crate::read::EdgeFormat;

@@ -9,9 +9,11 @@ use serde_json::{Map, Value, json};
 use super::loaded::LoadedInputs;
 use crate::base::Fingerprint;
 use crate::checkpoint::Resumed;
-use crate::recipe::{EarlierSettings, Recipe, params_json};
+use crate::param_files::param_files;
+use crate::recipe::{EarlierSettings, InputFile, Recipe, params_json};
 
-/// The recipe of the run that `model` would make.
+/// The recipe of the run that `model` would make. It reads the files that parameters name, and leaves
+/// out any that it cannot.
 pub fn recipe_of(model: &AnyModel) -> Recipe {
     let settings = &model.settings;
     let mut recipe = Recipe {
@@ -21,22 +23,39 @@ pub fn recipe_of(model: &AnyModel) -> Recipe {
         dim: settings.dim,
         dim_y: settings.dim_y.unwrap_or(settings.dim),
         steps: settings.steps,
+        calendar: settings.calendar().ok().flatten().map(Into::into),
         params: params_json(&settings.params),
-        inputs: model
-            .initial_state::<LoadedInputs>()
-            .map(LoadedInputs::input_files)
-            .unwrap_or_default(),
+        inputs: loaded_files(model),
         earlier: Vec::new(),
     };
+    recipe.inputs.extend(param_files(&settings.params).flatten());
     if let Some(resumed) = model.initial_state::<Resumed>() {
-        let Recipe { seed, params, inputs, earlier, .. } = resumed.header.recipe.clone();
-        (recipe.inputs, recipe.earlier) = (inputs, earlier);
+        let Recipe { seed, params, mut inputs, earlier, .. } = resumed.header.recipe.clone();
+        recipe.earlier = earlier;
         if resumed.is_branched_by(&recipe) {
             let until_step = resumed.header.progress.step;
-            recipe.earlier.push(EarlierSettings { until_step, seed, params });
+            inputs.retain(InputFile::is_parameter);
+            recipe.earlier.push(EarlierSettings { until_step, seed, params, inputs });
         }
     }
     recipe
+}
+
+/// The files that the run's first state comes from or, if it is resumed, came from.
+pub fn loaded_files(model: &AnyModel) -> Vec<InputFile> {
+    match model.initial_state::<Resumed>() {
+        Some(resumed) => resumed
+            .header
+            .recipe
+            .inputs
+            .iter()
+            .filter(|file| !file.is_parameter())
+            .cloned()
+            .collect(),
+        None => {
+            model.initial_state::<LoadedInputs>().map(LoadedInputs::input_files).unwrap_or_default()
+        }
+    }
 }
 
 /// A hash of everything that decides a run: the program, the settings and the content of its files.

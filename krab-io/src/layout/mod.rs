@@ -1,6 +1,7 @@
 //! Maps a model's types to the columns of a table. It converts both ways between a row's cells and
 //! its packed (MessagePack) values.
 
+mod date;
 mod escape;
 mod json;
 mod pack;
@@ -11,6 +12,8 @@ use std::ops::Range;
 
 use krab_core::plugin::state::{Part, PartKind, Shape, Token};
 
+pub(crate) use self::date::DateUnit;
+pub use self::date::{DATE_COLUMNS, StepDate};
 pub use self::escape::is_blank;
 pub(crate) use self::escape::{escaped, unescaped};
 pub(crate) use self::pack::RowPacker;
@@ -30,12 +33,34 @@ pub struct Column {
     pub(crate) shape: Shape,
     /// Whether an empty cell means `None`.
     pub(crate) is_optional: bool,
+    /// `None` unless it holds the dates of steps.
+    #[cfg_attr(
+        not(feature = "parquet"),
+        expect(dead_code, reason = "only Parquet has a type for dates")
+    )]
+    pub(crate) date_unit: Option<DateUnit>,
 }
 
 impl Column {
     /// A column that has a value in every row.
     pub fn new(name: &str, shape: Shape) -> Self {
-        Self { name: name.to_owned(), aliases: Vec::new(), shape, is_optional: false }
+        Self {
+            name: name.to_owned(),
+            aliases: Vec::new(),
+            shape,
+            is_optional: false,
+            date_unit: None,
+        }
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The same column under another name.
+    pub fn renamed(&self, name: &str) -> Self {
+        Self { name: name.to_owned(), ..self.clone() }
     }
 
     /// Whether `name` in a file's header means this column. Letter case and punctuation are

@@ -2,7 +2,7 @@
 
 use krab_core::plugin::state::{Block, Packed, Shape, Token};
 
-use super::{Layout, Node, NodeKind, json};
+use super::{Layout, Node, NodeKind, StepDate, json};
 
 /// What one cell holds.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +20,8 @@ pub enum Datum<'a> {
     F64(f64),
     /// Text, or the name of a variant.
     Text(&'a str),
+    /// The date of a step.
+    Date(&'a StepDate),
     /// Any other value, as JSON.
     Json(String),
 }

@@ -35,4 +35,4 @@ pub(crate) use self::packed_rows::ReadPlan;
 pub use self::params::{read_any_params, read_params};
 pub(crate) use self::source::DeclaredNodes;
 pub use self::table::Table;
-pub use self::typed::{Rows, read_matrix, read_table};
+pub use self::typed::{ReadFiles, Rows, read_matrix, read_table};

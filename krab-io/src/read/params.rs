@@ -1,19 +1,23 @@
 //! Parameter files.
 
+use std::fmt;
 use std::path::Path;
 
-use krab_core::plugin::front_end::{AnyParams, ParamValue};
+use krab_core::plugin::front_end::{AnyParams, ParamValue, list_item};
 use krab_core::{Error, ErrorKind, Parameters};
+use serde::Deserializer;
+use serde::de::{MapAccess, Visitor};
+use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
 use super::lines::{Line, Lines};
-use crate::base::file_error;
+use crate::base::{excerpt, file_error, param_text};
 use crate::layout::{DecimalMarks, is_number};
 
 /// No hand-written file is larger, and a wrong path may name a huge table.
 const MAX_BYTES: usize = 16 << 20;
 
-/// Sets the parameters that a flat TOML file names, as `--params` does.
+/// Sets the parameters that a flat TOML or JSON file names, as `--params` does.
 pub fn read_params<P: Parameters>(path: impl AsRef<Path>, params: &mut P) -> Result<(), Error> {
     let mut erased = AnyParams::new(params.clone());
     let outcome = read_any_params(path.as_ref(), &mut erased);
@@ -32,6 +36,10 @@ pub fn read_any_params(path: &Path, params: &mut AnyParams) -> Result<(), Error>
             "",
             "it is empty; to run with the defaults, leave out --params".to_owned(),
         ));
+    }
+    // No TOML file starts so.
+    if text.trim_start().starts_with('{') {
+        return set_from_json(&text, params).map_err(|cause| file_error(path, cause));
     }
     let line = |offset: usize| {
         format!(", line {}", 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count())
@@ -56,6 +64,54 @@ pub fn read_any_params(path: &Path, params: &mut AnyParams) -> Result<(), Error>
         let value = value_text(value.get_ref()).ok_or_else(|| refuse(&location, flat()))?;
         let name = declared(params, name).map_or(&**name, |(name, _)| name);
         params.set(name, &value).map_err(|error| refuse(&location, error.to_string()))?;
+    }
+    Ok(())
+}
+
+/// The entries of a JSON object. Unlike a map, it keeps a name that comes twice.
+#[derive(Default)]
+struct Entries(Vec<(String, Value)>);
+
+impl<'a> Visitor<'a> for Entries {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(mut self, mut map: A) -> Result<Self, A::Error> {
+        while let Some(entry) = map.next_entry()? {
+            self.0.push(entry);
+        }
+        Ok(self)
+    }
+}
+
+fn set_from_json(text: &str, params: &mut AnyParams) -> Result<(), String> {
+    let mut source = serde_json::Deserializer::from_str(text);
+    let entries =
+        source.deserialize_map(Entries::default()).and_then(|all| source.end().map(|()| all));
+    let entries = entries.map_err(|cause| {
+        format!("{cause}; write it like `{{\"rate\": 0.5, \"choice\": \"word\"}}`")
+    })?;
+    let mut given = Vec::new();
+    for (name, value) in &entries.0 {
+        let name = declared(params, name).map_or(&**name, |(name, _)| name);
+        if given.contains(&name) {
+            return Err(format!("`{name}` is given twice; keep one"));
+        }
+        given.push(name);
+        if value.is_object() {
+            return Err(format!(
+                "`{}` is an object; put the parameters in the outer one",
+                excerpt(name)
+            ));
+        }
+        // Otherwise a text would become the word `none`.
+        if value.is_null() && matches!(declared(params, name), Some((_, ParamValue::Text(_)))) {
+            return Err(format!("`{name}` cannot be null; give a text, or leave it out"));
+        }
+        params.set(name, &param_text(value)).map_err(|error| error.to_string())?;
     }
     Ok(())
 }
@@ -101,8 +157,9 @@ fn value_text(value: &DeValue<'_>) -> Option<String> {
         DeValue::Boolean(flag) => flag.to_string(),
         DeValue::Datetime(moment) => moment.to_string(),
         DeValue::Array(items) => {
-            let items: Option<Vec<_>> =
-                items.iter().map(|item| value_text(item.get_ref())).collect();
+            let item =
+                |item: &DeValue<'_>| item.as_str().map(list_item).or_else(|| value_text(item));
+            let items: Option<Vec<_>> = items.iter().map(|one| item(one.get_ref())).collect();
             format!("[{}]", items?.join(","))
         }
         DeValue::Table(_) => return None,

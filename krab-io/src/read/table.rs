@@ -12,7 +12,7 @@ use super::source::{DeclaredNodes, RowSource, is_parquet};
 use super::table_header::{self, is_index};
 use super::text_rows::TextRows;
 use crate::base::{PreviousRun, excerpt, file_error, file_error_at, name_list, require_plain_file};
-use crate::layout::{Column, DecimalMarks, Layout, is_number, unescaped};
+use crate::layout::{Column, DATE_COLUMNS, DecimalMarks, Layout, is_number, unescaped};
 
 /// A table whose header has been read.
 pub struct Table<'a> {
@@ -105,6 +105,9 @@ impl<'a> Table<'a> {
             let exact = columns().position(|column| column.name == name);
             match exact.or_else(|| columns().position(|column| column.is_called(name))) {
                 None if is_index(name) && (index == 0 || !name.is_empty()) => {}
+                None if DATE_COLUMNS.contains(&name)
+                    && index > 0
+                    && header.cell(index - 1) == "step" => {}
                 None => unknown.push(name.to_owned()),
                 Some(column) if file_columns[column].replace(index).is_none() => {}
                 Some(column) => {

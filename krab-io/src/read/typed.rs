@@ -3,9 +3,12 @@
 use std::ops::Deref;
 use std::path::Path;
 
+use krab_core::plugin::errors::fail;
+use krab_core::plugin::front_end::warn_of_declaration;
 use krab_core::plugin::memory::Memory;
+use krab_core::plugin::space::Seal;
 use krab_core::plugin::state::{Block, Part};
-use krab_core::{Data, Error};
+use krab_core::{Builder, Data, Error};
 
 use super::matrix::Matrix;
 use super::packed_rows::ReadPlan;
@@ -72,4 +75,59 @@ pub fn read_matrix(path: impl AsRef<Path>) -> Result<Rows<Vec<f64>>, Error> {
         Matrix::read(path.as_ref(), &Part::value::<f64>(), &Memory::new(None, 1))?;
     let unpack = |row| Block { rows: width, parts: vec![row] }.unpack(0).collect();
     Ok(Rows { rows: rows.into_iter().map(unpack).collect(), warnings })
+}
+
+/// Lets a model's build function read the files that its parameters name. A file that cannot be read
+/// makes [`Model::build`](krab_core::Model::build) fail, and what is left out becomes a warning of the run.
+///
+/// ```
+/// # use krab::prelude::*;
+/// #[derive(Parameters, Clone)]
+/// struct Params {
+///     /// Daily contacts between age bands.
+///     #[param(default = "contacts.csv")]
+///     contacts: std::path::PathBuf,
+/// }
+///
+/// #[derive(Constant)]
+/// struct Contacts(Vec<Vec<f64>>);
+///
+/// let model = Model::new("mixing", |sim, params: &Params| {
+///     let contacts = sim.read_matrix(&params.contacts);
+///     sim.constant(Contacts(contacts));
+/// });
+/// # let folder = tempfile::tempdir()?;
+/// # let contacts = folder.path().join("contacts.csv");
+/// std::fs::write(&contacts, "8,2\n2,4\n")?;
+/// let mut sim = model.params(Params { contacts }).build()?;
+/// assert_eq!(sim.inspect(|contacts: Res<Contacts>| contacts.0[1][1])?, 4.0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub trait ReadFiles {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
+    /// The rows that [`read_table`] gives.
+    fn read_table<T: Data>(&mut self, path: impl AsRef<Path>) -> Vec<T>;
+
+    /// The rows that [`read_matrix`] gives.
+    fn read_matrix(&mut self, path: impl AsRef<Path>) -> Vec<Vec<f64>>;
+}
+
+impl ReadFiles for Builder {
+    const SEAL: Seal = Seal;
+
+    fn read_table<T: Data>(&mut self, path: impl AsRef<Path>) -> Vec<T> {
+        rows_or_fail(self, read_table(path))
+    }
+
+    fn read_matrix(&mut self, path: impl AsRef<Path>) -> Vec<Vec<f64>> {
+        rows_or_fail(self, read_matrix(path))
+    }
+}
+
+fn rows_or_fail<T>(builder: &mut Builder, read: Result<Rows<T>, Error>) -> Vec<T> {
+    let Rows { rows, warnings } = read.unwrap_or_else(|error| fail(error));
+    warnings.into_iter().for_each(|warning| warn_of_declaration(builder, warning));
+    rows
 }

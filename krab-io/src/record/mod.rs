@@ -3,6 +3,7 @@
 //! memory.
 
 mod folder;
+mod kept;
 mod memory;
 mod open_files;
 mod outputs;
@@ -13,6 +14,7 @@ mod recording;
 mod sampler;
 mod writer_thread;
 
+pub use self::kept::{KeepOptions, KeptTable, TableKeeper};
 pub use self::outputs::Outputs;
 pub use self::prepared::PreparedRun;
 pub use self::recording::{RecordedRun, Recording};

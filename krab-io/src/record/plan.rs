@@ -2,14 +2,15 @@
 
 use std::num::NonZeroU64;
 
-use krab_core::plugin::front_end::{metric_columns, tables};
+use krab_core::plugin::dates::{Calendar, calendar_of};
+use krab_core::plugin::front_end::{distribution_tables, metric_columns, tables};
 use krab_core::plugin::state::{Block, Part, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 
 use crate::base::require_unambiguous;
 use crate::checkpoint::RecordingOptions;
 use crate::inputs::table_parts;
-use crate::layout::{Column, Datum, Layout, RowUnpacker};
+use crate::layout::{Column, Datum, Layout, RowUnpacker, StepDate};
 use crate::write::suits_raster;
 
 /// Where the tables go.
@@ -17,6 +18,8 @@ use crate::write::suits_raster;
 pub(super) enum OutputTarget {
     Folder,
     Memory,
+    /// An experiment, which adds the dates itself.
+    Experiment,
 }
 
 /// Where a table's rows come from.
@@ -25,6 +28,8 @@ pub(super) enum TableSource {
     Metrics,
     /// The names that the input files give the agents. This table has no column `step`.
     Names,
+    /// The histogram or the quantiles at this index.
+    Distribution(usize),
     /// The state table at this index.
     Rows(usize),
     /// The index and the width of a dense layer, written as a table with columns for the cell.
@@ -42,6 +47,8 @@ pub(super) struct PlannedTable {
     pub(super) source: TableSource,
     pub(super) layout: Layout,
     pub(super) every: NonZeroU64,
+    /// `None` unless the table has a column `date`.
+    calendar: Option<Calendar>,
 }
 
 impl PlannedTable {
@@ -56,11 +63,15 @@ impl PlannedTable {
         block: &Block,
         mut push: impl FnMut(&[Datum<'_>]) -> Result<(), Error>,
     ) -> Result<(), Error> {
+        let date = self.calendar.map(|calendar| StepDate::new(calendar, step));
         let mut rows = RowUnpacker::new(&self.layout, block);
         for _ in 0..block.rows {
             let row = rows.next_row().ok_or_else(|| mismatch(&self.name))?;
             if self.source != TableSource::Names {
                 row[0] = Datum::Integer(step.into());
+            }
+            if let Some(date) = &date {
+                row[1] = StepDate::cell(date.as_ref());
             }
             push(row)?;
         }
@@ -76,15 +87,20 @@ pub(super) fn plan(
 ) -> Result<Vec<PlannedTable>, Error> {
     let ending = match target {
         OutputTarget::Folder => format!(".{}", options.format.unwrap_or_default().extension()),
-        OutputTarget::Memory => String::new(),
+        OutputTarget::Memory | OutputTarget::Experiment => String::new(),
     };
     let table = |name: &str, source, parts: &[Part], every| {
-        let first = if source == TableSource::Names { Vec::new() } else { vec![Column::step()] };
+        let has_steps = source != TableSource::Names;
+        let calendar = calendar_of(sim).filter(|_| has_steps && target != OutputTarget::Experiment);
+        let date = calendar
+            .map(|calendar| Column::date(calendar, &Layout::new(Vec::new(), parts).columns));
+        let first = has_steps.then(Column::step).into_iter().chain(date).collect();
         PlannedTable {
             name: format!("{name}{ending}"),
             source,
             layout: Layout::new(first, parts),
             every,
+            calendar,
         }
     };
     let metrics = metric_columns(sim).into_iter().map(|(name, is_whole)| match is_whole {
@@ -101,7 +117,9 @@ pub(super) fn plan(
     }
     for (index, state_table) in tables(sim).iter().enumerate() {
         let every = match state_table.role {
-            Role::Log => Some(NonZeroU64::MIN),
+            // Without fields in its key, a counter is just its metric.
+            Role::Counter if Layout::new(Vec::new(), &state_table.parts).columns.len() == 1 => None,
+            Role::Log | Role::Counter => Some(NonZeroU64::MIN),
             Role::Agents => options.agents_every,
             Role::Layer | Role::SparseLayer | Role::Network | Role::Hypergraph | Role::Space => {
                 options.fields_every
@@ -120,6 +138,7 @@ pub(super) fn plan(
                     ),
                     layout,
                     every,
+                    calendar: None,
                 }
             }
             (Role::Layer, _) => table(
@@ -130,17 +149,23 @@ pub(super) fn plan(
             ),
             _ => table(&state_table.name, TableSource::Rows(index), &state_table.parts, every),
         };
-        // Some file systems do not tell letter cases apart.
-        if files.iter().any(|other| other.name.to_lowercase() == file.name.to_lowercase()) {
-            let message = format!(
-                "two tables would be `{}`; give `{}` another name",
-                file.name, state_table.name
-            );
-            return Err(Error::new(ErrorKind::Model, message));
-        }
-        files.push(file);
+        add(&mut files, file, &state_table.name)?;
+    }
+    for (index, (name, parts)) in distribution_tables(sim).iter().enumerate() {
+        add(&mut files, table(name, TableSource::Distribution(index), parts, every), name)?;
     }
     Ok(files)
+}
+
+/// Adds the `file` for what the model has declared as `name`.
+fn add(files: &mut Vec<PlannedTable>, file: PlannedTable, name: &str) -> Result<(), Error> {
+    // Some file systems do not tell letter cases apart.
+    if files.iter().any(|other| other.name.to_lowercase() == file.name.to_lowercase()) {
+        let message = format!("two tables would be `{}`; give `{name}` another name", file.name);
+        return Err(Error::new(ErrorKind::Model, message));
+    }
+    files.push(file);
+    Ok(())
 }
 
 fn width(layer: &StateTable) -> usize {

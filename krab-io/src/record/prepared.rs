@@ -3,7 +3,7 @@
 use std::num::NonZeroU64;
 use std::path::Path;
 
-use krab_core::plugin::front_end::{AnyModel, warn};
+use krab_core::plugin::front_end::{AnyModel, InitialState, warn};
 use krab_core::{Error, Simulation};
 
 use super::folder::RunFolder;
@@ -15,6 +15,7 @@ use super::recording::{Recorder, Recording};
 use crate::base::{file_error, is_same_file};
 use crate::checkpoint::{Header, Resumed, Saver, open_checkpoint};
 use crate::inputs::{LoadedInputs, recipe_of};
+use crate::param_files::param_files;
 use crate::recipe::Recipe;
 
 /// A run that is built and has claimed its paths, but has changed no file. A caller with outputs of
@@ -38,9 +39,13 @@ impl<'a> PreparedRun<'a> {
     ) -> Result<Self, Error> {
         let (options, save_every) =
             outputs.checked(outputs.folder.is_some() || target == OutputTarget::Memory)?;
+        param_files(&model.settings.params).try_for_each(|file| file.map(drop))?;
         let (recipe, resumed) = (recipe_of(model), model.initial_state::<Resumed>());
         let (checkpoint, overwrite) = (outputs.checkpoint.as_deref(), outputs.overwrite);
-        resumed.map_or(Ok(()), |resumed| check_resumed(resumed, &recipe, checkpoint))?;
+        if let Some(resumed) = resumed {
+            resumed.check(model)?;
+            check_resumed(resumed, &recipe, checkpoint)?;
+        }
         let names = match resumed {
             Some(resumed) => resumed.header.names.clone(),
             None => {
@@ -92,7 +97,7 @@ impl<'a> PreparedRun<'a> {
             (None, OutputTarget::Memory) => {
                 Recorder::Memory(MemoryRecorder::start(&mut sim, &setup.options, &setup.names)?)
             }
-            (None, OutputTarget::Folder) => Recorder::None,
+            (None, _) => Recorder::None,
         };
         Ok(Recording { sim, recipe: setup.recipe, recorder, saver, save_every })
     }

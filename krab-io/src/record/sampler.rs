@@ -1,7 +1,7 @@
 //! Takes a run's rows from the simulation at the steps they are due, for files or for memory.
 
 use krab_core::plugin::errors::fail;
-use krab_core::plugin::front_end::{metric_columns, save};
+use krab_core::plugin::front_end::{distribution_rows, metric_columns, save};
 use krab_core::plugin::state::{Block, pack};
 use krab_core::{Error, Metric, Simulation};
 use krab_fields::Cell;
@@ -79,6 +79,7 @@ impl Sampler {
             match planned.source {
                 TableSource::Names => {}
                 TableSource::Metrics => write(index, step, metrics(sim, &self.is_whole)?)?,
+                TableSource::Distribution(nth) => write(index, step, distribution_rows(sim, nth)?)?,
                 TableSource::Rows(table) | TableSource::Raster(table, _) => {
                     save(sim, table, &mut write_or_fail)?
                 }

@@ -49,6 +49,7 @@ pub(crate) fn format_cell(datum: &Datum<'_>, is_optional: bool, put: impl FnOnce
         Datum::F32(real) => put(ryu::Buffer::new().format(*real)),
         Datum::F64(real) => put(ryu::Buffer::new().format(*real)),
         Datum::Text(text) => put(&escaped(text, is_optional)),
+        Datum::Date(date) => put(&date.text),
         Datum::Json(json) => put(json),
     }
 }

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use krab_core::plugin::state::Shape;
-use parquet::basic::{Compression, LogicalType, Repetition, Type as Physical};
+use parquet::basic::{Compression, LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::column::writer::ColumnWriter;
 use parquet::data_type::ByteArray;
 use parquet::errors::{ParquetError, Result};
@@ -21,7 +21,7 @@ use parquet::schema::types::{ColumnPath, SchemaDescriptor, Type};
 
 use super::TableWriter;
 use crate::base::{AppendFile, SyncPoint};
-use crate::layout::{Column, Datum};
+use crate::layout::{Column, DateUnit, Datum};
 
 const MAGIC: &[u8; 4] = b"PAR1";
 
@@ -54,8 +54,16 @@ pub(super) struct ParquetWriter {
     groups: Vec<RowGroupMetaData>,
 }
 
-fn types(shape: &Shape) -> (Physical, Option<LogicalType>, PendingValues) {
-    match *shape {
+fn types(column: &Column) -> (Physical, Option<LogicalType>, PendingValues) {
+    match column.shape {
+        _ if column.date_unit == Some(DateUnit::Days) => {
+            (Physical::INT32, Some(LogicalType::Date), PendingValues::I32(Vec::new()))
+        }
+        _ if column.date_unit == Some(DateUnit::Seconds) => (
+            Physical::INT64,
+            Some(LogicalType::timestamp(false, TimeUnit::MILLIS)),
+            PendingValues::I64(Vec::new()),
+        ),
         Shape::Flag => (Physical::BOOLEAN, None, PendingValues::Flags(Vec::new())),
         Shape::Integer { bits: bits @ ..=32, signed } => (
             Physical::INT32,
@@ -86,7 +94,7 @@ impl ParquetWriter {
             .set_offset_index_disabled(true);
         let (mut fields, mut pending) = (Vec::new(), Vec::new());
         for column in columns {
-            let (physical, logical, values) = types(&column.shape);
+            let (physical, logical, values) = types(column);
             let field = Type::primitive_type_builder(&column.name, physical);
             fields.push(Arc::new(
                 field.with_repetition(Repetition::OPTIONAL).with_logical_type(logical).build()?,
@@ -184,6 +192,8 @@ impl PendingColumn {
                 all.push((*number).try_into().ok()?)
             }
             (Datum::Integer(number), PendingValues::I64(all)) => all.push(*number as i64),
+            (Datum::Date(date), PendingValues::I32(all)) => all.push(date.moment.days() as i32),
+            (Datum::Date(date), PendingValues::I64(all)) => all.push(1000 * date.moment.seconds()),
             (Datum::F32(real), PendingValues::F32(all)) => all.push(*real),
             (Datum::F64(real), PendingValues::F64(all)) => all.push(*real),
             (Datum::Text(text), PendingValues::Texts(all)) => return push_text(all, text),
@@ -194,7 +204,7 @@ impl PendingColumn {
     }
 
     fn write_to(&mut self, writer: &mut ColumnWriter<'_>) -> Result<()> {
-        let values = std::mem::replace(&mut self.values, types(&self.column.shape).2);
+        let values = std::mem::replace(&mut self.values, types(&self.column).2);
         let levels = Some(&self.levels[..]);
         match (writer, values) {
             (ColumnWriter::BoolColumnWriter(out), PendingValues::Flags(all)) => {

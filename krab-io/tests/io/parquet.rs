@@ -111,3 +111,22 @@ fn decimals_are_read_under_every_usual_compression() {
         );
     }
 }
+
+#[test]
+fn dates_have_their_own_types() {
+    // 2026-03-01 is 20,513 days after 1970 began.
+    for (length, expected) in [
+        ("1 week", Field::Date(20_520)),
+        ("6 hours", Field::TimestampMillis((20_513 * 24 + 6) * 3_600_000)),
+    ] {
+        let (scratch, model) = (
+            Scratch::new(),
+            town::model().start_date(krab::Date::new(2026, 3, 1)).step_length(length),
+        );
+        run(&scratch.everything("out").format(Format::Parquet), &model);
+        assert_eq!(
+            rows(&scratch.path("out/metrics.parquet")).remove(1).into_columns()[1],
+            ("date".into(), expected)
+        );
+    }
+}

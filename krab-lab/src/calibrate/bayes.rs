@@ -42,7 +42,7 @@ impl<'a> Bayes<'a> {
         for (axis, &coordinate) in
             points.flat_map(|coordinates| self.space.axes.iter().zip(coordinates))
         {
-            match axis.count().filter(|_| !axis.factor.is_number()) {
+            match axis.count().filter(|_| !axis.is_ordered()) {
                 Some(values) => cells.extend(
                     (0..values).map(|value| f64::from(axis.bin(coordinate) == Some(value))),
                 ),

@@ -33,7 +33,7 @@ impl<'a> Genetic<'a> {
         let common =
             rng.random_bool(0.5).then(|| rng.random_range(-2.0 * BLEND..1.0 + 2.0 * BLEND));
         let genes = axes.iter().zip(mother.iter().zip(father)).map(|(axis, (&hers, &his))| {
-            let weight = match axis.factor.is_number() {
+            let weight = match axis.is_ordered() {
                 true => common.unwrap_or_else(|| rng.random_range(-BLEND..1.0 + BLEND)),
                 false => rng.random_bool(0.5).into(),
             };

@@ -7,7 +7,6 @@ mod cmaes;
 mod genetic;
 mod report;
 mod space;
-mod target;
 
 use std::path::PathBuf;
 
@@ -18,12 +17,9 @@ use serde_json::json;
 use self::space::{SearchSpace, Searcher, Trial};
 use crate::axis::{Axis, values_at};
 use crate::experiment::{Experiment, Tally};
+use crate::loss::Loss;
 use crate::output::OutputRequest;
 use crate::study::{RunSpec, Setup, Study, StudySpec, derived_seed};
-
-/// The batch sizes allowed. Smaller batches leave the methods nothing to rank, and larger ones are
-/// likely a typo.
-const BATCHES: std::ops::RangeInclusive<usize> = 4..=10_000;
 
 /// A method of calibration.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,7 +41,8 @@ pub enum Search {
 #[non_exhaustive]
 #[doc(alias = "objective", alias = "fitness")]
 pub enum Goal {
-    /// The distance from a table shaped like `metrics.csv`.
+    /// The distance from a table shaped like `metrics.csv` or, with a [likelihood](Experiment::likelihood),
+    /// the negative of its log-likelihood.
     Target(PathBuf),
     /// The output of this name, which may be a [custom one](Experiment::custom_output).
     Minimum(String),
@@ -82,23 +79,33 @@ impl Experiment {
         let mut setup = Setup::drawing_from(self, &axes)?;
         let space = SearchSpace { axes: &axes, seed: self.model.settings.seed };
         let (name, mut searcher) = self.searcher(search, space)?;
-        let (loss, fitted, file) = match goal {
+        let (loss, fitted, files) = match goal {
             Goal::Target(path) => {
-                let (loss, fitted) = target::add_loss(path, &mut setup)?;
-                (loss, fitted, Some(("target", path.clone())))
+                let loss = Loss::add(path, &mut setup, self.only_outputs)?;
+                (loss.output, loss.fitted(), vec![("target", path.clone())])
             }
-            Goal::Minimum(name) => (
-                setup.runner.measures.request(&OutputRequest::Named(name.clone()))?,
-                vec![name.clone()],
-                None,
-            ),
+            Goal::Minimum(_) if self.likelihood.is_some() => {
+                return Err(input_error(
+                    "a likelihood needs data; give `Goal::Target`, or leave it out",
+                ));
+            }
+            Goal::Minimum(name) => {
+                if self.only_outputs {
+                    setup.record_only_outputs(std::slice::from_ref(name))?;
+                }
+                let loss = setup.runner.measures.request(&OutputRequest::Named(name.clone()))?;
+                (loss, vec![name.clone()], Vec::new())
+            }
         };
-        let method = json!({ "method": name, "batch": self.batch, "fitted": fitted });
+        let mut method = json!({ "method": name, "batch": self.batch, "fitted": fitted });
+        if let Some(likelihood) = self.likelihood {
+            method["likelihood"] = json!(likelihood.to_string());
+        }
         let study_spec = StudySpec {
             command: "calibrate",
             axes: &axes,
             method,
-            file,
+            files,
             extent: Some(("budget", budget)),
             runs,
         };
@@ -147,10 +154,7 @@ impl Experiment {
         search: Search,
         space: SearchSpace<'a>,
     ) -> Result<(&'static str, Box<dyn Searcher + 'a>), Error> {
-        if let Some(batch) = self.batch.filter(|batch| !BATCHES.contains(batch)) {
-            let (least, most) = BATCHES.into_inner();
-            return Err(input_error(format!("--batch cannot be {batch}; give {least} to {most}")));
-        }
+        self.check_batch()?;
         Ok(match search {
             Search::Cmaes => ("cmaes", Box::new(cmaes::Cmaes::new(space, self.batch))),
             Search::Genetic => ("genetic", Box::new(genetic::Genetic::new(space, self.batch))),

@@ -1,13 +1,15 @@
 //! The best point of a calibration, and a plot of the search.
 
 use krab_core::Error;
-use krab_io::plugin::plots::{Curve, Panel, Point};
+use krab_core::plugin::front_end::ParamValue;
+use krab_io::plugin::plots::{LegendEntry, Mark, Panel, PlotAxis, Point, Series};
 use krab_io::plugin::provenance::recipe_of;
 use serde_json::Value;
 
 use super::space::Trial;
 use crate::axis::{Axis, values_at};
 use crate::factor::with_values;
+use crate::factor_axis::FactorAxis;
 use crate::study::Study;
 
 const MAX_DOTS: usize = 1000;
@@ -34,11 +36,35 @@ pub(super) fn write(
         vec![format!("# The best of {} points, with a loss of {}.", trials.len(), best.loss)];
     let sizes = runner.factors.iter().zip(&values).filter(|(factor, _)| factor.is_size);
     lines.extend(sizes.map(|(factor, value)| format!("# Give also --{} {value}.", factor.name)));
-    lines.extend(recipe.params.iter().map(|(name, value)| format!("{} = {value}", key(name))));
+    // TOML has no null, which may also be an item of a list.
+    lines.extend(
+        recipe
+            .params
+            .iter()
+            .map(|(name, value)| format!("{} = {}", key(name), without_nulls(value))),
+    );
     let names: Vec<_> = runner.factors.iter().map(|factor| factor.name.to_owned()).collect();
     study.write("best.toml", &(lines.join("\n") + "\n"))?;
-    study.plot("the loss of each point", &[], &panels(axes, trials, best.loss))?;
+    let legend = [
+        LegendEntry::new("a point", Mark::Dots, 0),
+        LegendEntry::new("the best so far", Mark::Line, 1),
+    ];
+    study.plot(
+        "plot.svg",
+        "the loss of each point",
+        &legend,
+        &panels(axes, trials, best.loss),
+        None,
+    )?;
     Ok(Some((names.into_iter().zip(values).collect(), best.loss)))
+}
+
+fn without_nulls(value: &Value) -> Value {
+    match value {
+        Value::Null => ParamValue::None.to_string().into(),
+        Value::Array(items) => items.iter().map(without_nulls).collect(),
+        other => other.clone(),
+    }
 }
 
 /// `name` as a TOML key, which needs quotes unless it is ASCII.
@@ -47,32 +73,31 @@ fn key(name: &str) -> String {
 }
 
 fn panels(axes: &[Axis], trials: &[Trial], least: f64) -> Vec<Panel> {
-    let title = if least > 0.0 { "log10 of the loss" } else { "loss" };
+    let y_axis = PlotAxis::numbers(if least > 0.0 { "log10 of the loss" } else { "loss" });
     let point = |x: f64, loss: f64| {
-        let y = Some(if least > 0.0 { loss.log10() } else { loss }).filter(|y| y.is_finite());
-        Point { x, y, interval: None }
+        Point::at(x, Some(if least > 0.0 { loss.log10() } else { loss }).filter(|y| y.is_finite()))
     };
     let stride = trials.len().div_ceil(MAX_DOTS);
-    let dots = |x: &dyn Fn(usize) -> f64| {
-        let points = (0..trials.len()).step_by(stride).map(|nth| point(x(nth), trials[nth].loss));
-        Curve { is_joined: false, points: points.collect() }
+    let dots = |xs: &mut dyn Iterator<Item = f64>| {
+        let points = xs.zip(trials.iter().step_by(stride)).map(|(x, trial)| point(x, trial.loss));
+        Series { mark: Mark::Dots, colour: 0, points: points.collect() }
     };
     let best_so_far = trials.iter().enumerate().scan(f64::INFINITY, |best, (nth, one)| {
         *best = best.min(one.loss);
         Some(point(nth as f64, *best))
     });
-    let best_so_far = Curve { is_joined: true, points: best_so_far.step_by(stride).collect() };
-    let progress = Panel::curves(title, "point", &[], &[dots(&|nth| nth as f64), best_so_far]);
+    let best_so_far =
+        Series { mark: Mark::Line, colour: 1, points: best_so_far.step_by(stride).collect() };
+    let in_order = dots(&mut (0..trials.len()).step_by(stride).map(|nth| nth as f64));
+    let progress =
+        Panel::chart("the search", &PlotAxis::numbers("point"), &y_axis, &[in_order, best_so_far]);
     let along = axes.iter().enumerate().map(|(index, axis)| {
-        let choices = axis.count().filter(|_| !axis.factor.is_number());
-        let names: Vec<_> = (0..choices.unwrap_or(0)).map(|nth| axis.nth(nth)).collect();
-        let x = |nth: usize| {
-            let coordinate = trials[nth].coordinates[index];
-            choices
-                .and(axis.bin(coordinate))
-                .map_or_else(|| axis.at(coordinate).parse().unwrap_or(0.0), |bin| bin as f64)
-        };
-        Panel::curves(title, axis.factor.name, &names, &[dots(&x)])
+        let values = Vec::from_iter(
+            trials.iter().step_by(stride).map(|trial| axis.at(trial.coordinates[index])),
+        );
+        let x_axis = FactorAxis::new(&axis.factor, axis.listed().iter().chain(&values));
+        let dots = dots(&mut values.iter().map(|value| x_axis.position(value)));
+        Panel::chart(axis.factor.name, &x_axis.axis, &y_axis, &[dots])
     });
     [progress].into_iter().chain(along).collect()
 }

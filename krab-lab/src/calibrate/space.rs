@@ -71,7 +71,7 @@ impl SearchSpace<'_> {
 /// choice is drawn anew.
 pub(super) fn perturbed(axis: &Axis, coordinate: f64, size: f64, rng: &mut Stream) -> f64 {
     let size = axis.count().map_or(size, |count| size.max(0.5 / count as f64));
-    if axis.factor.is_number() {
+    if axis.is_ordered() {
         coordinate + size * rng.sample::<f64, _>(StandardNormal)
     } else {
         rng.random()

@@ -119,11 +119,15 @@ impl Experiment {
             command: "sensitivity",
             axes: &axes,
             method: json!({ "method": method.name() }),
-            file: None,
+            files: Vec::new(),
             extent: Some(("samples", samples)),
             runs,
         };
-        let Some(mut study) = Study::open(Setup::drawing_from(self, &axes)?, study_spec)? else {
+        let mut setup = Setup::drawing_from(self, &axes)?;
+        if self.only_outputs {
+            setup.record_only_outputs(&[])?;
+        }
+        let Some(mut study) = Study::open(setup, study_spec)? else {
             return Ok(Sensitivity::default());
         };
         let lookup = |run: u64| {

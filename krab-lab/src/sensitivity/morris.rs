@@ -28,11 +28,10 @@ struct Jump {
 
 impl Jump {
     fn draw(axis: &Axis, rng: &mut Stream) -> Self {
-        let (count, is_number) =
-            (axis.count().map(|count| count as usize), axis.factor.is_number());
-        let levels = count.filter(|&count| count < 2 * LEVELS || !is_number).unwrap_or(LEVELS);
+        let (count, is_ordered) = (axis.count().map(|count| count as usize), axis.is_ordered());
+        let levels = count.filter(|&count| count < 2 * LEVELS || !is_ordered).unwrap_or(LEVELS);
         let from = below(rng, levels);
-        let to = match is_number {
+        let to = match is_ordered {
             true if from + levels / 2 < levels => from + levels / 2,
             true => from - levels / 2,
             false => (from + 1 + below(rng, levels - 1)) % levels,
@@ -45,7 +44,7 @@ impl Jump {
         // Any two choices are as far apart as any others.
         Self {
             coordinates,
-            length: if is_number && to != from { to - from } else { (to - from).signum() },
+            length: if is_ordered && to != from { to - from } else { (to - from).signum() },
         }
     }
 }

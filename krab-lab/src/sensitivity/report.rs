@@ -1,7 +1,7 @@
 //! The tables, the plot and the warnings of a sensitivity analysis.
 
 use krab_core::Error;
-use krab_io::plugin::plots::{Panel, Point};
+use krab_io::plugin::plots::{COLOURS, LegendEntry, Mark, Panel, PlotAxis, Point, Ticks};
 use krab_io::plugin::tables::Datum;
 
 use super::Variation;
@@ -51,8 +51,12 @@ pub(super) fn write(
     table.finish()?;
 
     study.tally.warnings.extend(outputs.iter().filter_map(warning));
-    let legend = [indices[0].to_owned(), indices[1].to_owned()];
-    study.plot("indices and 95% intervals", &legend, &Vec::from_iter(outputs.iter().map(panel)))
+    let legend = [
+        LegendEntry::new(indices[0], Mark::Bar, 0),
+        LegendEntry::new(indices[1], Mark::Bar, 1),
+        LegendEntry::new("95% interval", Mark::Whisker, COLOURS.len() - 1),
+    ];
+    study.plot("plot.svg", "indices", &legend, &Vec::from_iter(outputs.iter().map(panel)), None)
 }
 
 fn warning(Variation { output, samples, left_out, variance, .. }: &Variation) -> Option<String> {
@@ -84,8 +88,8 @@ fn panel(output: &Variation) -> Panel {
         if output.left_out > 0 { format!(", {} left out", output.left_out) } else { String::new() };
     Panel::bars(
         &output.output,
-        &format!("{} samples{left_out}", output.samples),
-        &names,
+        &PlotAxis::numbers(&format!("index, from {} samples{left_out}", output.samples)),
+        &PlotAxis::new("factor", Ticks::Names(names)),
         &[bars(0), bars(1)],
     )
 }

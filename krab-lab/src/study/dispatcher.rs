@@ -6,10 +6,10 @@ use std::ops::{ControlFlow, Range};
 use krab_core::Error;
 
 use super::RunLookup;
-use super::journal::Journal;
 use super::local_workers::RunQueue;
+use super::records::Records;
 use super::remote_workers::{RANK_POLL_INTERVAL, RemoteWorkers};
-use super::run::{Outcome, RunSpec};
+use super::run::{MadeRun, RunSpec};
 use super::setup::Setup;
 use crate::experiment::Tally;
 
@@ -18,7 +18,7 @@ use crate::experiment::Tally;
 pub(super) struct Dispatcher<'a, 'communicator> {
     pub(super) setup: &'a Setup<'a>,
     pub(super) tally: &'a mut Tally,
-    pub(super) journal: &'a mut Journal,
+    pub(super) records: &'a mut Records,
     pub(super) remote_workers: Option<&'a mut RemoteWorkers<'communicator>>,
     pub(super) runs: Range<u64>,
     pub(super) lookup: RunLookup<'a>,
@@ -61,26 +61,27 @@ impl Dispatcher<'_, '_> {
 impl RunQueue for Dispatcher<'_, '_> {
     fn next_run(&mut self) -> Option<RunSpec> {
         let missing = self.runs.by_ref().map(|run| (self.lookup)(run).1);
-        missing.filter(|spec| !self.journal.has(spec)).find(|spec| {
+        missing.filter(|spec| !self.records.has(spec)).find(|spec| {
             let waiting = self.in_flight.entry(spec.key()).or_default();
             *waiting += 1;
             *waiting == 1
         })
     }
 
-    fn submit(&mut self, spec: RunSpec, outcome: Outcome) -> Result<(), Error> {
+    fn submit(&mut self, spec: RunSpec, made: MadeRun) -> Result<(), Error> {
         self.tally.finished += self.in_flight.remove(&spec.key()).unwrap_or(0);
         self.tally.made += 1;
-        self.journal.add(&spec, &outcome)
+        self.setup.param_files.require_unchanged(&spec)?;
+        self.records.add(&spec, &made)
     }
 
     fn poll(&mut self) -> Result<ControlFlow<()>, Error> {
-        while let Some((spec, outcome)) = self
+        while let Some((spec, made)) = self
             .remote_workers
             .as_mut()
             .map_or(Ok(None), |remote_workers| remote_workers.collect())?
         {
-            self.submit(spec, outcome)?;
+            self.submit(spec, made)?;
         }
         while let Some(rank) = self
             .remote_workers
@@ -97,7 +98,7 @@ impl RunQueue for Dispatcher<'_, '_> {
         {
             return Ok(ControlFlow::Break(()));
         }
-        self.journal.sync_if_due()?;
+        self.records.sync_if_due()?;
         self.collect_warnings();
         Ok((self.setup.experiment.watcher)(self.tally))
     }

@@ -1,10 +1,10 @@
 //! An experiment's folder: which experiment it belongs to, and its `experiment.json`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use krab_core::Error;
-use krab_io::plugin::errors::{excerpt, file_error};
+use krab_io::plugin::errors::{excerpt, file_error, write_error};
 use krab_io::plugin::files::{Claim, is_same_file};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
@@ -15,8 +15,8 @@ const VERSION: u32 = 1;
 const MANIFEST: &str = "experiment.json";
 pub(super) const JOURNAL: &str = "journal.bin";
 
-/// Every file that an experiment may write, in the order of removal. The journal is removed first,
-/// so that it never passes for another experiment's.
+/// The names that belong to any experiment in a folder, in the order of removal. The journal is removed
+/// first, so that it never passes for another experiment's. The manifest lists all other files.
 const FILES: [&str; 10] = [
     JOURNAL,
     MANIFEST,
@@ -46,6 +46,9 @@ struct Manifest {
     program: Value,
     /// The extent that the tables cover, once the experiment has finished.
     finished: Option<Extent>,
+    /// The files that it has written besides the [`FILES`]. Any other file may be the user's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    other_files: Vec<String>,
 }
 
 /// The experiment that wants to use a folder.
@@ -77,6 +80,7 @@ impl ExperimentFolder {
             paths: request.inputs.iter().map(|path| path.display().to_string()).collect(),
             program: request.build,
             finished: None,
+            other_files: Vec::new(),
         };
         let mut folder = Self {
             claim: Claim::folder(path)?,
@@ -84,9 +88,26 @@ impl ExperimentFolder {
             manifest,
             is_from_other_build: false,
         };
-        let files = FILES.map(|name| path.join(name));
-        let present: Vec<_> =
-            files.into_iter().filter(|file| file.symlink_metadata().is_ok()).collect();
+        let text = fs::read(path.join(MANIFEST)).unwrap_or_default();
+        let earlier: Value = serde_json::from_slice(&text).unwrap_or_default();
+        // A manifest that was edited must not lead out of the folder.
+        let is_inside = |name: &&str| {
+            Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+        };
+        let others = earlier["other_files"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .filter(is_inside);
+        let (journal, rest) = FILES.split_at(1);
+        let files = journal
+            .iter()
+            .copied()
+            .chain(others)
+            .chain(rest.iter().copied())
+            .map(|name| path.join(name));
+        let present: Vec<_> = files.filter(|file| file.symlink_metadata().is_ok()).collect();
         if let Some(input) =
             request.inputs.iter().find(|input| present.iter().any(|file| is_same_file(file, input)))
         {
@@ -97,17 +118,15 @@ impl ExperimentFolder {
         }
         match present.last() {
             Some(_) if request.overwrite => folder.claim.remove(present)?,
-            Some(file) => {
-                folder.resume(file, request.extent).map_err(|cause| file_error(path, cause))?
-            }
+            Some(file) => folder
+                .resume(earlier, file, request.extent)
+                .map_err(|cause| file_error(path, cause))?,
             None => {}
         }
         Ok(folder)
     }
 
-    fn resume(&mut self, some_file: &Path, extent: &Extent) -> Result<(), String> {
-        let text = fs::read(self.path.join(MANIFEST)).unwrap_or_default();
-        let earlier: Value = serde_json::from_slice(&text).unwrap_or_default();
+    fn resume(&mut self, earlier: Value, some_file: &Path, extent: &Extent) -> Result<(), String> {
         if earlier["version"].as_u64().is_some_and(|version| version > VERSION.into()) {
             return Err(
                 "its experiment is of a newer format; build the model with a newer krab".to_owned()
@@ -132,8 +151,47 @@ impl ExperimentFolder {
             }
         }
         self.is_from_other_build = earlier.program != self.manifest.program;
-        self.manifest.finished = earlier.finished;
+        (self.manifest.finished, self.manifest.other_files) =
+            (earlier.finished, earlier.other_files);
         Ok(())
+    }
+
+    /// The path of a file that the experiment is about to write. A file of the user's that has this name
+    /// is renamed, with a warning.
+    pub(super) fn own(&mut self, name: &str, warnings: &mut Vec<String>) -> Result<PathBuf, Error> {
+        let path = self.path.join(name);
+        let fault = |cause| write_error(&path, &cause);
+        self.claim
+            .verify()
+            .and_then(|()| fs::create_dir_all(path.with_file_name("")))
+            .map_err(fault)?;
+        if !self.is_own(name) {
+            let mut free = path.clone();
+            while free.symlink_metadata().is_ok() {
+                free.add_extension("old");
+            }
+            if free != path {
+                fs::rename(&path, &free).map_err(fault)?;
+                warnings.push(format!(
+                    "{}: it was not from this experiment, and is now {}",
+                    path.display(),
+                    free.display()
+                ));
+            }
+            self.manifest.other_files.push(name.to_owned());
+            self.write_manifest(None)?;
+        }
+        Ok(path)
+    }
+
+    /// Removes those of `names` that this experiment has written.
+    pub(super) fn remove(&self, names: &[&str]) -> Result<(), Error> {
+        self.claim
+            .remove(names.iter().filter(|name| self.is_own(name)).map(|name| self.path.join(name)))
+    }
+
+    fn is_own(&self, name: &str) -> bool {
+        FILES.contains(&name) || self.manifest.other_files.iter().any(|file| file == name)
     }
 
     pub(super) fn was_finished(&self) -> bool {

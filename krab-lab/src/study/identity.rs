@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use krab_core::Error;
 use krab_io::plugin::errors::excerpt;
 use krab_io::plugin::provenance::{Fingerprint, Resumed, recipe_of};
+use krab_io::plugin::runs::KeepOptions;
 use serde_json::{Map, Value, json};
 
 use super::StudySpec;
@@ -18,9 +19,19 @@ pub(super) fn identity(
 ) -> Result<(Map<String, Value>, Vec<PathBuf>), Error> {
     let (experiment, mut recipe) = (setup.experiment, recipe_of(&setup.experiment.model));
     let (mut files, mut paths) = (Map::new(), experiment.settings_files.clone());
-    for file in &recipe.inputs {
-        let (option, mut content) =
-            (format!("--{} {}", file.option, file.name), json!(file.fingerprint()));
+    let loaded = recipe.inputs.iter().filter(|file| !file.is_parameter()).map(|file| (file, false));
+    for (file, is_varied) in
+        loaded.chain(setup.param_files.0.iter().map(|one| (&one.file, one.varied.is_some())))
+    {
+        let option = match is_varied {
+            true => format!("--vary {}={}", file.name, file.path),
+            false => format!("--{} {}", file.option, file.name),
+        };
+        let mut content = json!(file.fingerprint());
+        if file.is_parameter() {
+            // A file counts by its content, so it may be moved.
+            recipe.params.shift_remove(&file.name);
+        }
         if !file.format.is_default() {
             content["format"] = json!(file.format);
         }
@@ -34,7 +45,7 @@ pub(super) fn identity(
         files.insert("--resume".to_owned(), json!(resumed.fingerprint()?));
         paths.push(resumed.path.clone());
     }
-    if let Some((option, path)) = &study_spec.file {
+    for (option, path) in &study_spec.files {
         files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
         paths.push(path.clone());
     }
@@ -59,7 +70,13 @@ pub(super) fn identity(
         "series_every": experiment.series_every,
         "agent_limit": experiment.agent_limit,
     });
-    Ok((identity.as_object().cloned().unwrap_or_default(), paths))
+    let mut identity = identity.as_object().cloned().unwrap_or_default();
+    identity.extend(recipe.calendar.map(|calendar| ("calendar".to_owned(), json!(calendar))));
+    identity.extend(
+        (experiment.keep != KeepOptions::default())
+            .then(|| ("keep".to_owned(), json!(experiment.keep))),
+    );
+    Ok((identity, paths))
 }
 
 /// The first entry that differs, in words.

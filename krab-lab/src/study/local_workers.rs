@@ -15,7 +15,8 @@ use krab_core::plugin::memory::free_memory;
 use krab_core::plugin::tasks::{Pool, lock};
 
 use super::remote_workers::RANK_POLL_INTERVAL;
-use super::run::{Outcome, RunSpec, Runner};
+use super::run::{MadeRun, RunSpec};
+use super::runner::Runner;
 
 /// A run gets a thread for each so many agents, or eight times as many cells.
 const AGENTS_PER_THREAD: u64 = 100_000;
@@ -28,7 +29,7 @@ const LOCAL_POLL_INTERVAL: Duration = Duration::from_millis(100);
 pub(super) trait RunQueue {
     fn next_run(&mut self) -> Option<RunSpec>;
 
-    fn submit(&mut self, spec: RunSpec, outcome: Outcome) -> Result<(), Error>;
+    fn submit(&mut self, spec: RunSpec, made: MadeRun) -> Result<(), Error>;
 
     /// Called often, for messages and progress. `Break` cancels the runs in flight.
     fn poll(&mut self) -> Result<ControlFlow<()>, Error>;
@@ -61,7 +62,7 @@ impl LocalWorkers {
     }
 
     /// Makes one run, on the caller's pool.
-    pub(super) fn run_one(self, runner: &Runner, spec: &RunSpec) -> Option<Outcome> {
+    pub(super) fn run_one(self, runner: &Runner, spec: &RunSpec) -> Option<MadeRun> {
         runner.execute(spec, self.memory, &AtomicBool::new(false))
     }
 
@@ -102,10 +103,9 @@ impl LocalWorkers {
                 let next = move || lock(receiver).recv().ok().filter(|_| !cancelled.load(Relaxed));
                 let worker = move || {
                     while let Some(spec) = next() {
-                        let outcome =
-                            runner.execute(&spec, self.memory / workers as u64, cancelled);
-                        if let Some(outcome) = outcome {
-                            _ = outbox.send((spec, outcome));
+                        let made = runner.execute(&spec, self.memory / workers as u64, cancelled);
+                        if let Some(made) = made {
+                            _ = outbox.send((spec, made));
                         }
                     }
                 };
@@ -126,11 +126,11 @@ impl LocalWorkers {
                 if in_flight == 0 {
                     return Ok(ControlFlow::Continue(()));
                 }
-                if let Ok((spec, outcome)) = outcomes.recv_timeout(poll_interval) {
+                if let Ok((spec, made)) = outcomes.recv_timeout(poll_interval) {
                     in_flight -= 1;
-                    match workers > 1 && outcome.is_too_large() {
+                    match workers > 1 && made.outcome.is_too_large() {
                         true => out_of_memory.push(spec),
-                        false => queue.submit(spec, outcome)?,
+                        false => queue.submit(spec, made)?,
                     }
                 }
                 if queue.poll()?.is_break() {

@@ -1,15 +1,21 @@
 //! What all kinds of experiment share: making the runs that the folder lacks, in this process or on
 //! other ranks, and listing their outcomes. A [`Study`] is an experiment in progress.
 
+mod bands;
 mod dispatcher;
 mod folder;
 mod identity;
 mod journal;
+mod kept_tables;
 mod local_workers;
+mod param_files;
+mod records;
 mod remote_workers;
 mod run;
+mod runner;
 mod series;
 mod setup;
+mod step_table;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -19,17 +25,17 @@ use std::path::PathBuf;
 use krab_core::Error;
 use krab_core::plugin::state::Hasher;
 use krab_io::plugin::errors::file_error;
-use krab_io::plugin::plots::{Panel, svg};
+use krab_io::plugin::plots::{LegendEntry, Panel, svg};
 use krab_io::plugin::provenance::{Fingerprint, recipe_of};
 use serde_json::{Value, json};
 
+pub(crate) use self::bands::{Band, BandTable, Ensemble, fan, fan_legend};
 use self::dispatcher::Dispatcher;
 use self::folder::{ExperimentFolder, Extent, FolderRequest, JOURNAL};
 use self::identity::identity;
-use self::journal::Journal;
+use self::records::Records;
 use self::remote_workers::RemoteWorkers;
-use self::run::Outcome;
-pub(crate) use self::run::RunSpec;
+pub(crate) use self::run::{Outcome, RunSpec};
 pub use self::setup::MAX_RUNS;
 pub(crate) use self::setup::{MAX_PROBES, Setup, derived_seed};
 pub(crate) use self::tables::{real, value_cells};
@@ -48,8 +54,8 @@ pub(super) struct StudySpec<'a> {
     pub(super) axes: &'a [Axis],
     /// A JSON object of the method's own settings that decide the runs.
     pub(super) method: Value,
-    /// A file that it has read, by the name of its option.
-    pub(super) file: Option<(&'static str, PathBuf)>,
+    /// The files that it has read, each by the name of its option.
+    pub(super) files: Vec<(&'static str, PathBuf)>,
     /// The name and the value of the option that can grow, besides the replicates.
     pub(super) extent: Option<(&'static str, u64)>,
     pub(super) runs: u64,
@@ -63,7 +69,7 @@ pub(super) struct Study<'a> {
     pub(super) seed: u64,
     title: String,
     extent: Extent,
-    journal: Journal,
+    records: Records,
     folder: ExperimentFolder,
     remote_workers: Option<RemoteWorkers<'a>>,
 }
@@ -75,6 +81,7 @@ impl<'a> Study<'a> {
         study_spec: StudySpec<'_>,
     ) -> Result<Option<Self>, Error> {
         let experiment = setup.experiment;
+        experiment.require_options_of(study_spec.command)?;
         let extent = [("replicates", experiment.replicates)].into_iter().chain(study_spec.extent);
         let extent: Extent =
             extent.map(|(option, size)| (option.to_owned(), json!(size))).collect();
@@ -104,14 +111,8 @@ impl<'a> Study<'a> {
         if !has_runs {
             folder.write_manifest(None)?;
         }
-        let (journal, torn_bytes) = Journal::open(&folder.claim, &path)?;
         let mut warnings = std::mem::take(&mut setup.warnings);
-        if torn_bytes > 0 {
-            let path = path.display();
-            warnings.push(format!(
-                "{path}: its last {torn_bytes} bytes are not whole, so their runs are made again"
-            ));
-        }
+        let records = Records::open(&mut folder, experiment.keep, &mut warnings)?;
         let (tally, recipe) = (
             Tally { planned: study_spec.runs, warnings, ..Tally::default() },
             recipe_of(&experiment.model),
@@ -123,7 +124,7 @@ impl<'a> Study<'a> {
             seed: recipe.seed,
             title,
             extent,
-            journal,
+            records,
             folder,
             remote_workers: None,
         };
@@ -142,14 +143,17 @@ impl<'a> Study<'a> {
     /// Refuses this build unless it repeats some of the journal's runs exactly.
     fn verify_build(&self) -> Result<(), Error> {
         let successful = self
-            .journal
+            .records
+            .outcomes
             .all()
             .filter(|record| !matches!(record, Ok((_, outcome)) if outcome.error.is_some()));
         for record in successful.take(RUNS_TO_REPEAT) {
             let (spec, earlier) = record?;
-            if self.setup.pool.enter(|| self.setup.local_workers.run_one(&self.setup.runner, &spec))
-                != Some(earlier)
-            {
+            let made = self
+                .setup
+                .pool
+                .enter(|| self.setup.local_workers.run_one(&self.setup.runner, &spec));
+            if made.map(|made| made.outcome) != Some(earlier) {
                 let cause = format!(
                     "this build does not repeat its run with the seed {}; give another folder, or --overwrite",
                     spec.seed
@@ -166,17 +170,17 @@ impl<'a> Study<'a> {
         runs: Range<u64>,
         lookup: RunLookup<'_>,
     ) -> Result<ControlFlow<()>, Error> {
-        let missing = runs.clone().filter(|&run| !self.journal.has(&lookup(run).1)).count() as u64;
+        let missing = runs.clone().filter(|&run| !self.records.has(&lookup(run).1)).count() as u64;
         self.tally.finished += runs.end - runs.start - missing;
         if missing == 0 {
             return Ok(ControlFlow::Continue(()));
         }
-        let Self { setup, tally, journal, remote_workers, .. } = self;
+        let Self { setup, tally, records, remote_workers, .. } = self;
         let goal = tally.finished + missing;
         let dispatcher = Dispatcher {
             setup,
             tally,
-            journal,
+            records,
             remote_workers: remote_workers.as_mut(),
             runs,
             lookup,
@@ -192,33 +196,43 @@ impl<'a> Study<'a> {
 
     /// The outcome of a run that [`run_missing`](Self::run_missing) has covered.
     pub(super) fn outcome(&self, spec: &RunSpec) -> Result<Outcome, Error> {
-        Ok(self.journal.outcome(spec)?.expect("the run has been made"))
+        Ok(self.records.outcomes.get(spec)?.expect("the run has been made"))
+    }
+
+    /// The path of a result that is about to be written.
+    fn add_file(&mut self, name: &str) -> Result<PathBuf, Error> {
+        let path = self.folder.own(name, &mut self.tally.warnings)?;
+        self.tally.files.push(path.clone());
+        Ok(path)
     }
 
     pub(super) fn write(&mut self, name: &str, text: &str) -> Result<(), Error> {
-        self.tally.files.push(self.folder.path.join(name));
-        self.folder.claim.replace(&self.folder.path.join(name), text.as_bytes())
+        let path = self.add_file(name)?;
+        self.folder.claim.replace(&path, text.as_bytes())
     }
 
     /// Removes files that a smaller extent of this experiment may have written.
     pub(super) fn remove_files(&self, names: &[&str]) -> Result<(), Error> {
-        self.folder.claim.remove(names.iter().map(|name| self.folder.path.join(name)))
+        self.folder.remove(names)
     }
 
+    /// Writes an SVG file. Without a number of `columns`, the panels get one that suits them.
     pub(super) fn plot(
         &mut self,
+        name: &str,
         subtitle: &str,
-        legend: &[String],
+        legend: &[LegendEntry],
         panels: &[Panel],
+        columns: Option<usize>,
     ) -> Result<(), Error> {
-        self.write("plot.svg", &svg(&format!("{}: {subtitle}", self.title), legend, panels))
+        self.write(name, &svg(&format!("{}: {subtitle}", self.title), legend, panels, columns))
     }
 
     /// Ends the experiment early. Lists the finished runs among the first `runs`, unless that would
     /// overwrite the complete tables of an earlier finish.
     pub(super) fn break_off(mut self, runs: u64, lookup: RunLookup<'_>) -> Result<Tally, Error> {
         self.tally.is_broken_off = true;
-        self.journal.sync()?;
+        self.records.sync()?;
         if !self.folder.was_finished() {
             self.list_runs(runs, lookup)?;
         }
@@ -226,9 +240,9 @@ impl<'a> Study<'a> {
     }
 
     pub(super) fn finish(mut self, lookup: RunLookup<'_>) -> Result<Tally, Error> {
-        self.journal.sync()?;
+        self.records.sync()?;
         self.list_runs(self.tally.planned, lookup)?;
-        self.journal.finish()?;
+        self.records.finish()?;
         self.folder.write_manifest(Some(self.extent))?;
         Ok(self.tally)
     }

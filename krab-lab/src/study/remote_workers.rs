@@ -11,7 +11,7 @@ use krab_core::{Error, ErrorKind};
 use serde::{Deserialize, Serialize};
 
 use super::local_workers::RunQueue;
-use super::run::{Outcome, RunSpec};
+use super::run::{MadeRun, RunSpec};
 use super::setup::Setup;
 
 /// How long a rank waits before it looks for messages again.
@@ -24,7 +24,7 @@ enum Message {
     /// From rank 0: there are no more runs.
     Dismissal,
     /// To rank 0: a run has ended.
-    Outcome(RunSpec, Outcome),
+    Made(RunSpec, MadeRun),
     /// To rank 0: a rank's last message, with its error if it has failed.
     Farewell(Option<String>),
 }
@@ -88,11 +88,11 @@ impl<'a> RemoteWorkers<'a> {
     }
 
     /// The next outcome that has arrived, if any.
-    pub(super) fn collect(&mut self) -> Result<Option<(RunSpec, Outcome)>, Error> {
+    pub(super) fn collect(&mut self) -> Result<Option<(RunSpec, MadeRun)>, Error> {
         match receive(self.communicator) {
-            Some((rank, Message::Outcome(spec, outcome))) => {
+            Some((rank, Message::Made(spec, made))) => {
                 self.in_flight[rank] -= 1;
-                Ok(Some((spec, outcome)))
+                Ok(Some((spec, made)))
             }
             Some((rank, Message::Farewell(error))) => {
                 self.workers[rank] = 0;
@@ -163,8 +163,8 @@ impl RunQueue for RemoteQueue<'_> {
         self.pending.pop_front()
     }
 
-    fn submit(&mut self, spec: RunSpec, outcome: Outcome) -> Result<(), Error> {
-        send(self.communicator, 0, &Message::Outcome(spec, outcome));
+    fn submit(&mut self, spec: RunSpec, made: MadeRun) -> Result<(), Error> {
+        send(self.communicator, 0, &Message::Made(spec, made));
         Ok(())
     }
 

@@ -11,11 +11,12 @@ use krab_io::plugin::provenance::{Resumed, recipe_of};
 use rand::{Rng, RngExt};
 
 use super::local_workers::LocalWorkers;
-use super::run::Runner;
+use super::param_files::ParamFiles;
+use super::runner::Runner;
 use crate::axis::{Axis, values_at};
 use crate::experiment::Experiment;
 use crate::factor::{Factor, with_values};
-use crate::output::Measures;
+use crate::output::{Measures, OutputRequest};
 
 /// More runs would take weeks, and are likely a typo.
 pub const MAX_RUNS: u64 = 10_000_000;
@@ -26,6 +27,10 @@ pub(crate) const MAX_PROBES: u64 = 64;
 /// Declaring a model allocates its layers, so beyond this many cells only one point is probed.
 const MAX_CELLS_TO_PROBE: u64 = 1 << 24;
 
+/// The batch sizes allowed. Smaller batches leave the methods nothing to rank, and larger ones are
+/// likely a typo.
+const BATCHES: std::ops::RangeInclusive<usize> = 4..=10_000;
+
 /// An experiment whose options have been checked, and that is ready to run.
 pub(crate) struct Setup<'a> {
     pub(crate) experiment: &'a Experiment,
@@ -34,10 +39,20 @@ pub(crate) struct Setup<'a> {
     pub(crate) asked: Vec<usize>,
     pub(crate) warnings: Vec<String>,
     pub(crate) pool: Pool,
+    pub(super) param_files: ParamFiles,
     pub(super) local_workers: LocalWorkers,
 }
 
 impl Experiment {
+    pub(crate) fn check_batch(&self) -> Result<(), Error> {
+        let (least, most) = BATCHES.into_inner();
+        match self.batch.filter(|batch| !BATCHES.contains(batch)) {
+            Some(batch) => {
+                Err(input_error(format!("--batch cannot be {batch}; give {least} to {most}")))
+            }
+            None => Ok(()),
+        }
+    }
     /// The number of runs for this many `points`. `None` stands for a count that has overflowed.
     pub(crate) fn runs_for(&self, points: Option<u64>) -> Result<u64, Error> {
         match points.and_then(|points| points.checked_mul(self.replicates)) {
@@ -70,22 +85,30 @@ impl<'a> Setup<'a> {
             values_at(axes, &Vec::from_iter(coordinates))
         });
         let factors = axes.iter().map(|axis| axis.factor.clone()).collect();
-        Self::new(experiment, factors, probes, axes.iter().map(Axis::extremes))
+        let listed = axes
+            .iter()
+            .enumerate()
+            .flat_map(|(index, axis)| axis.listed().iter().map(move |value| (index, value)));
+        Self::new(experiment, factors, probes, axes.iter().map(Axis::extremes), listed)
     }
 
     /// `probes` are some of the experiment's points. `extremes` has an item for each factor: its
-    /// least and greatest value, if it is a size.
-    pub(crate) fn new(
+    /// least and greatest value, if it is a size. `listed` has the values that were given one by one,
+    /// each with the index of its factor.
+    pub(crate) fn new<'b>(
         experiment: &'a Experiment,
         factors: Vec<Factor>,
         probes: impl Iterator<Item = Vec<String>>,
         extremes: impl Iterator<Item = Option<[String; 2]>>,
+        listed: impl Iterator<Item = (usize, &'b String)>,
     ) -> Result<Self, Error> {
-        let &Experiment { ref model, series_every, agent_limit, .. } = experiment;
+        let &Experiment { ref model, series_every, keep, agent_limit, .. } = experiment;
         if series_every == Some(0) {
             return Err(input_error("--every cannot be 0; give 1 or more"));
         }
         experiment.format.require()?;
+        let (calendar, param_files) =
+            (model.settings.calendar()?, ParamFiles::new(model, &factors, listed)?);
         let pool = Pool::new(model.settings.threads)?;
         let models = probes
             .map(|values| with_values(model, &factors, &values))
@@ -109,20 +132,21 @@ impl<'a> Setup<'a> {
                 steps[0]
             )));
         }
-        let (metrics, is_whole) = pool.enter(|| metrics_of(&models, cells))?.into_iter().unzip();
-        let mut measures = Measures {
+        let (metrics, is_whole): (Vec<_>, _) =
+            pool.enter(|| metrics_of(&models, cells))?.into_iter().unzip();
+        let is_asked_for = metrics.iter().map(|_| false.into()).collect();
+        let measures = Measures {
+            declared: metrics.clone(),
             metrics,
             is_whole,
             outputs: Vec::new(),
             steps: [saved.unwrap_or(0), steps[1]],
             least_steps: steps[0],
+            calendar,
         };
-        let mut asked = Vec::new();
-        for request in &experiment.outputs {
-            let index = measures.request(request)?;
-            asked.extend((!asked.contains(&index)).then_some(index));
-        }
         let runner = Runner {
+            keep,
+            is_asked_for,
             model: model.clone(),
             factors,
             measures,
@@ -140,7 +164,41 @@ impl<'a> Setup<'a> {
             agents,
             cells,
         );
-        Ok(Self { experiment, runner, asked, warnings: Vec::new(), pool, local_workers })
+        let (asked, warnings) = Default::default();
+        let mut setup =
+            Self { experiment, runner, asked, warnings, pool, param_files, local_workers };
+        setup.request_outputs().map(|()| setup)
+    }
+
+    fn request_outputs(&mut self) -> Result<(), Error> {
+        self.asked.clear();
+        self.runner.measures.outputs.clear();
+        for request in &self.experiment.outputs {
+            let index = self.runner.measures.request(request)?;
+            self.asked.extend((!self.asked.contains(&index)).then_some(index));
+        }
+        Ok(())
+    }
+
+    /// Whether an output is this metric, or a statistic of it.
+    pub(crate) fn is_named(&self, metric: &str) -> bool {
+        let names_it = |request: &OutputRequest| matches!(request, OutputRequest::Named(text) if text.trim().split(':').next() == Some(metric));
+        self.experiment.outputs.iter().any(names_it)
+    }
+
+    /// Stops recording the metrics that no output names, but for the `fitted` ones. It changes the
+    /// indices of all outputs, so call it before adding any.
+    pub(crate) fn record_only_outputs(&mut self, fitted: &[String]) -> Result<(), Error> {
+        if fitted.is_empty() && self.experiment.outputs.is_empty() {
+            return Err(input_error(
+                "--only would leave out every metric; name some with --metric",
+            ));
+        }
+        let Measures { metrics, is_whole, .. } = &self.runner.measures;
+        let all = metrics.iter().cloned().zip(is_whole.iter().copied());
+        let kept = all.filter(|(name, _)| self.is_named(name) || fitted.contains(name)).unzip();
+        (self.runner.measures.metrics, self.runner.measures.is_whole) = kept;
+        self.request_outputs()
     }
 
     /// The index and the name of each output to study: the ones asked for, or else all metrics.

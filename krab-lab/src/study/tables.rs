@@ -80,11 +80,11 @@ impl Study<'_> {
         format: Format,
         columns: &[Column],
     ) -> Result<AtomicTable, Error> {
-        self.tally.files.push(self.folder.path.join(name));
-        AtomicTable::begin(&self.folder.claim, &self.folder.path.join(name), format, columns)
+        let path = self.add_file(name)?;
+        AtomicTable::begin(&self.folder.claim, &path, format, columns)
     }
 
-    /// Writes `runs.csv` and the series, and counts what went wrong.
+    /// Writes `runs.csv`, the series and the kept tables, and counts what went wrong.
     pub(super) fn list_runs(&mut self, runs: u64, lookup: RunLookup<'_>) -> Result<(), Error> {
         let ours = [&BEFORE[..], &AFTER].concat();
         let factors = self.factor_columns(&ours);
@@ -96,13 +96,14 @@ impl Study<'_> {
         );
         let columns = BEFORE.into_iter().chain(factors).chain(measured.iter().map(String::as_str));
         let mut table = self.table("runs.csv", columns.chain(AFTER))?;
-        if let Some(every) = self.setup.runner.series_every {
-            self.write_series(runs, lookup, every)?;
+        if self.setup.experiment.series_every.is_some() {
+            self.write_series(runs, lookup)?;
         }
+        self.write_kept_tables(runs, lookup)?;
         let (runner, tally) = (&self.setup.runner, &mut self.tally);
         for run in 0..runs {
             let (replicate, spec) = lookup(run);
-            let Some(outcome) = self.journal.outcome(&spec)? else { continue };
+            let Some(outcome) = self.records.outcomes.get(&spec)? else { continue };
             let texts = [&outcome.state_hash, &outcome.error]
                 .map(|text| text.as_deref().map_or(Datum::Empty, Datum::Text));
             let row =

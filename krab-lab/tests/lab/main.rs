@@ -1,11 +1,15 @@
 //! Experiments, on a model whose results are known in closed form.
 
 mod calibration;
+mod ensembles;
 mod folders;
+mod inference;
+mod inputs;
 mod sensitivity;
 #[path = "../../../krab-io/tests/io/support.rs"]
 mod support;
 mod sweeps;
+mod targets;
 #[path = "../../../krab-io/tests/io/town.rs"]
 mod town;
 
@@ -115,6 +119,8 @@ fn results(scratch: &Scratch) -> BTreeMap<String, String> {
         "variance.csv",
         "best.toml",
         "plot.svg",
+        "bands.csv",
+        "posterior.csv",
     ];
     let read = |name: &str| std::fs::read_to_string(scratch.path("out").join(name)).ok();
     names.into_iter().filter_map(|name| Some((name.to_owned(), read(name)?))).collect()

@@ -9,13 +9,13 @@ use krab_core::plugin::agents::MAX_AGENTS;
 use krab_core::plugin::front_end::{AnyModel, AnyParams, MAX_DIM, Param, ParamShape, ParamValue};
 use krab_core::plugin::ranks::Communicator;
 use krab_core::plugin::tasks::MAX_THREADS;
-use krab_core::{Error, ErrorKind, Settings, VectorWidth};
+use krab_core::{Date, Error, ErrorKind, Settings, VectorWidth};
 use krab_io::plugin::provenance::read_any_params;
 use krab_io::{Inputs, Outputs};
 use krab_view::Pictures;
 
 use super::ranks::{NEED_ONE_PROCESS, Ranks, share_cores};
-use super::{data, experiment, pictures};
+use super::{data, experiment_options, pictures};
 
 /// What the user has asked for.
 pub(super) struct Request {
@@ -49,7 +49,7 @@ pub(super) fn command(model: &AnyModel) -> Command {
         .override_usage(format!(
             "{name} [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]\n       {name} COMMAND [OPTIONS]"
         ))
-        .subcommands(experiment::commands(model))
+        .subcommands(experiment_options::commands(model))
         .disable_help_subcommand(true)
         .args([
             flag("profile").help("Adds a table of time per phase"),
@@ -101,12 +101,22 @@ pub(super) fn with_settings(command: Command, model: &AnyModel) -> Command {
             .help("The height of an oblong world [default: DIM_X]"),
         whole_number(option("seed", "N"), 0, u64::MAX)
             .help(format!("Seeds all draws [default: {}]", defaults.seed)),
+        option("start-date", "DATE")
+            .value_parser(|text: &str| text.parse::<Date>().map_err(|error| error.to_string()))
+            .help(format!(
+                "The date of step 0, such as 2026-03-04; tables then have dates{}",
+                defaults.start_date.map(|date| format!(" [default: {date}]")).unwrap_or_default()
+            )),
+        option("step-length", "LENGTH").help(format!(
+            "How long a step lasts, such as `6 hours` or `1 month` [default: {}]",
+            defaults.step_length
+        )),
         option("set", "NAME=VALUE")
             .action(ArgAction::Append)
             .help("Sets a parameter; wins over --params"),
-        path("params", "FILE.toml")
+        path("params", "FILE")
             .action(ArgAction::Append)
-            .help("Reads parameters from lines such as `name = 0.5`"),
+            .help("Reads parameters from JSON, or from TOML with lines such as `name = 0.5`"),
         flag("json").help("Prints one JSON object in place of the summary"),
         option("vectors", "WIDTH")
             .value_parser(VECTOR_WIDTHS.map(|(name, _)| name))
@@ -258,6 +268,16 @@ fn configured(mut model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Err
     settings.dim_y = number(&["dim-y"]).map(|n| n as u32).or(settings.dim_y);
     settings.steps = number(&["STEPS", "steps"]).unwrap_or(settings.steps);
     settings.seed = number(&["seed"]).unwrap_or(settings.seed);
+    settings.start_date = matches.get_one("start-date").copied().or(settings.start_date);
+    if let Some(length) = matches.get_one::<String>("step-length") {
+        settings.step_length = length.clone();
+        if settings.calendar()?.is_none() {
+            return Err(Error::new(
+                ErrorKind::Input,
+                "--step-length needs a calendar; add `--start-date YYYY-MM-DD`",
+            ));
+        }
+    }
     settings.vector_width = width.map_or(settings.vector_width, |&(_, width)| width);
     Ok(model)
 }

@@ -1,4 +1,4 @@
-//! The commands `sweep`, `sensitivity` and `calibrate`.
+//! Runs the commands `sweep`, `sensitivity`, `calibrate` and `infer`.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -6,158 +6,27 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use clap::{Arg, ArgAction, ArgMatches, Command};
+use clap::ArgMatches;
 use indicatif::HumanDuration;
+use krab_core::Error;
 use krab_core::plugin::front_end::AnyModel;
-use krab_core::{Error, ErrorKind};
-use krab_lab::plugin::{MAX_RUNS, protect_settings_file, share_among};
-use krab_lab::{Analysis, Design, Experiment, Goal, Search, Tally};
+use krab_lab::plugin::share_among;
+use krab_lab::{Analysis, Experiment, Goal, Tally};
 
-use super::args::{self, flag, number, option, path, whole_number};
+use super::args::{self, number};
+use super::experiment_options::{ANALYSES, SEARCHES, design, experiment, method};
 use super::findings::Findings;
 use super::interrupt::Interrupt;
 use super::ranks::{Ranks, is_leader, share_cores};
-use super::{Failure, INTERRUPTED, data, print, progress_bar, warn};
-
-const ANALYSES: [(&str, Analysis); 2] = [("sobol", Analysis::Sobol), ("morris", Analysis::Morris)];
-const SEARCHES: [(&str, Search); 4] = [
-    ("cmaes", Search::Cmaes),
-    ("genetic", Search::Genetic),
-    ("bayes", Search::Bayes),
-    ("random", Search::Random),
-];
-
-fn count(name: &'static str) -> Arg {
-    whole_number(option(name, "N"), 1, u64::MAX)
-}
-
-/// A count that the limit on an experiment's runs holds for too.
-fn run_count(name: &'static str) -> Arg {
-    whole_number(option(name, "N"), 1, MAX_RUNS)
-}
-
-pub(super) fn commands(model: &AnyModel) -> [Command; 3] {
-    let command = |name: &'static str, about: &'static str, own: Vec<Arg>| {
-        let command = args::with_settings(Command::new(name).about(about), model);
-        let command = command.override_usage(format!(
-            "{} {name} --vary NAME=VALUES --out DIR [OPTIONS]",
-            model.name()
-        ));
-        let command = command.next_help_heading("Inputs").args(data::input_options());
-        command.next_help_heading("Experiment").args(own).args(common_options())
-    };
-    [
-        command("sweep", "Runs the model at each point of a design", vec![
-            path("design", "DESIGN").help("`product` (the default), `matched`, `latin`, or a CSV file with a column for each parameter"),
-            run_count("samples").help("The points of a Latin hypercube"),
-        ]),
-        command("sensitivity", "Finds which parameters an output depends on", vec![
-            option("method", "METHOD").value_parser(ANALYSES.map(|(name, _)| name)).default_value("sobol").help("Shares of the variance, or screening with fewer runs"),
-            run_count("samples").help("Each takes a few more runs than there are parameters [default: 256 for sobol, 20 for morris]"),
-        ]),
-        command("calibrate", "Fits parameters to data", vec![
-            path("target", "FILE.csv").required(true).help("The data, shaped like metrics.csv"),
-            option("method", "METHOD").value_parser(SEARCHES.map(|(name, _)| name)).default_value("cmaes").help("How to search; `bayes` needs the feature of that name"),
-            run_count("budget").default_value("200").help("How many points to try, each with all replicates"),
-            count("batch").help("How many points to try at a time; more keep more cores busy"),
-        ]),
-    ]
-}
-
-fn common_options() -> [Arg; 10] {
-    [
-        option("vary", "NAME=VALUES").action(ArgAction::Append).help(
-            "Varies a parameter, or agents, dim, dim-y or steps, over `10,20`, `0.1:0.3:0.1`, `5:40` or `0.001:1:log`",
-        ),
-        path("out", "DIR").required(true).help("Keeps the runs and results; the same command finishes what is missing"),
-        run_count("replicates").default_value("1").help("Seeds to run at each point"),
-        option("metric", "OUTPUT").action(ArgAction::Append).help(
-            "An output to study: NAME, or NAME:STATISTIC[:FROM:TO] with sum, mean, min, peak, time_of_peak or present [default: all final values]",
-        ),
-        flag("series").help("Also writes each run's metrics at every step"),
-        count("every").help("The same at every Nth step"),
-        data::format_option().help("The format of those series; Parquet needs the feature `parquet`"),
-        count("agent-limit").help("Ends a run with an error once it has more agents"),
-        flag("overwrite").help("Replaces what the folder holds"),
-        flag("rebuilt").conflicts_with("overwrite").help("Goes on with the runs of another build, if this one repeats some exactly"),
-    ]
-}
-
-fn experiment(model: &AnyModel, matches: &ArgMatches) -> Result<Experiment, Error> {
-    let (texts, count) = (
-        |name| matches.get_many::<String>(name).into_iter().flatten(),
-        |name| number(matches, &[name]),
-    );
-    let mut experiment = Experiment::on_any(
-        model.clone(),
-        matches.get_one::<PathBuf>("out").expect("it is required"),
-    );
-    for varied in texts("vary") {
-        let (name, values) = varied.split_once('=').unwrap_or((varied, ""));
-        if texts("set").any(|set| set.split('=').next().map(str::trim) == Some(name.trim())) {
-            return Err(Error::new(
-                ErrorKind::Input,
-                format!("`{name}` is given by both --set and --vary; keep one"),
-            ));
-        }
-        experiment = experiment.vary(name.trim(), values);
-    }
-    experiment =
-        texts("metric").flat_map(|list| list.split(',')).fold(experiment, Experiment::output);
-    experiment = count("replicates").into_iter().fold(experiment, Experiment::replicates);
-    let every = count("every").or(matches.get_flag("series").then_some(1));
-    experiment = every.into_iter().fold(experiment, Experiment::series_every);
-    experiment = data::format(matches).into_iter().fold(experiment, Experiment::format);
-    experiment = count("agent-limit")
-        .map(|n| n as usize)
-        .into_iter()
-        .fold(experiment, Experiment::agent_limit);
-    experiment = count("batch").map(|n| n as usize).into_iter().fold(experiment, Experiment::batch);
-    experiment = matches
-        .get_many::<PathBuf>("params")
-        .into_iter()
-        .flatten()
-        .cloned()
-        .fold(experiment, protect_settings_file);
-    Ok(match (matches.get_flag("overwrite"), matches.get_flag("rebuilt")) {
-        (true, _) => experiment.overwrite(),
-        (_, true) => experiment.rebuilt(),
-        _ => experiment,
-    })
-}
-
-fn design(matches: &ArgMatches) -> Result<Design, Error> {
-    let given = matches.get_one::<PathBuf>("design");
-    let refuse = |message| Err(Error::new(ErrorKind::Input, message));
-    match (given.map(|path| path.to_str().unwrap_or_default()), number(matches, &["samples"])) {
-        (Some("latin"), Some(samples)) => Ok(Design::Latin(samples)),
-        (Some("latin"), None) => {
-            refuse("`--design latin` needs its number of points; add `--samples N`".to_owned())
-        }
-        (_, Some(_)) => refuse(
-            "only `--design latin` takes --samples; add that, or give --replicates".to_owned(),
-        ),
-        (Some("product") | None, _) => Ok(Design::Product),
-        (Some("matched"), _) => Ok(Design::Matched),
-        (Some(word), _) => match given.filter(|path| path.exists()) {
-            Some(path) => Ok(Design::Table(path.clone())),
-            None => refuse(format!(
-                "--design cannot be `{word}`; give `product`, `matched`, `latin`, or a file that exists"
-            )),
-        },
-    }
-}
-
-fn method<T: Copy>(known: &[(&str, T)], matches: &ArgMatches) -> T {
-    let given = matches.get_one::<String>("method").expect("it has a default");
-    known.iter().find(|(name, _)| name == given).expect("the parser has checked it").1
-}
+use super::{Failure, INTERRUPTED, print, progress_bar, warn};
 
 fn run_method(
     experiment: &Experiment,
     command: &str,
     matches: &ArgMatches,
 ) -> Result<Findings, Error> {
+    let target = || matches.get_one::<PathBuf>("target").expect("it is required").clone();
+    let budget = || number(matches, &["budget"]).expect("it has a default");
     match command {
         "sweep" => experiment.sweep(&design(matches)?).map(Findings::Sweep),
         "sensitivity" => {
@@ -167,14 +36,10 @@ fn run_method(
                 .sensitivity(analysis, number(matches, &["samples"]).unwrap_or(default_samples))
                 .map(Findings::Sensitivity)
         }
-        _ => {
-            let goal =
-                Goal::Target(matches.get_one::<PathBuf>("target").expect("it is required").clone());
-            let budget = number(matches, &["budget"]).expect("it has a default");
-            experiment
-                .calibrate(method(&SEARCHES, matches), &goal, budget)
-                .map(Findings::Calibration)
-        }
+        "calibrate" => experiment
+            .calibrate(method(&SEARCHES, matches), &Goal::Target(target()), budget())
+            .map(Findings::Calibration),
+        _ => experiment.infer(target(), budget()).map(Findings::Inference),
     }
 }
 

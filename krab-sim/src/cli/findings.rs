@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use krab_core::Metric;
-use krab_lab::{Calibration, Estimate, Influence, Sensitivity, Tally, Variation};
+use krab_lab::{
+    Calibration, Estimate, Inference, Influence, Marginal, Sensitivity, Tally, Variation,
+};
 use serde_json::{Map, Value, json};
 
 use super::report::{counted, readable, table};
@@ -12,6 +14,7 @@ pub(super) enum Findings {
     Sweep(Tally),
     Sensitivity(Sensitivity),
     Calibration(Calibration),
+    Inference(Inference),
 }
 
 impl Findings {
@@ -19,7 +22,8 @@ impl Findings {
         match self {
             Self::Sweep(tally)
             | Self::Sensitivity(Sensitivity { tally, .. })
-            | Self::Calibration(Calibration { tally, .. }) => tally,
+            | Self::Calibration(Calibration { tally, .. })
+            | Self::Inference(Inference { tally, .. }) => tally,
         }
     }
 
@@ -41,6 +45,9 @@ impl Findings {
             Self::Calibration(Calibration { best, loss: Some(loss), .. }) => {
                 lines.push(format!("\nthe least loss is {}, at", readable(Metric::Real(*loss))));
                 lines.extend(table(best.clone()));
+            }
+            Self::Inference(found) if !found.marginals.is_empty() => {
+                lines.extend(inference_lines(found))
             }
             _ => {}
         }
@@ -74,6 +81,15 @@ impl Findings {
                 all["best"] =
                     found.best.iter().map(|(name, text)| (name.clone(), value(text))).collect();
                 all["loss"] = json!(found.loss);
+            }
+            Self::Inference(found) => {
+                all["posterior"] = found
+                    .marginals
+                    .iter()
+                    .map(|one| (one.name.clone(), marginal_json(one)))
+                    .collect();
+                all["effective_sample_size"] = json!(found.effective_sample_size);
+                all["tolerance"] = json!(found.tolerance);
             }
         }
         all.to_string()
@@ -124,5 +140,60 @@ fn variation_json(variation: &Variation) -> Value {
         "left_out": variation.left_out,
         "seed_share": estimate(variation.seed_share),
         "indices": Map::from_iter(variation.influences.iter().map(|one| (one.parameter.clone(), indices(one)))),
+    })
+}
+
+fn inference_lines(found: &Inference) -> Vec<String> {
+    let cells = |one: &Marginal| {
+        let show = |number: f64| {
+            one.date(number).map_or_else(|| significant(number), |date| date.to_string())
+        };
+        let range = |[low, high]: [f64; 2]| format!("{} to {}", show(low), show(high));
+        [
+            show(one.median),
+            range(one.interval_90),
+            range(one.interval_95),
+            show(one.mean),
+            significant(one.sd),
+        ]
+    };
+    let mut rows = vec![(
+        String::new(),
+        ["median", "90% interval", "95% interval", "mean", "sd"].map(str::to_owned),
+    )];
+    rows.extend(found.marginals.iter().map(|one| (one.name.clone(), cells(one))));
+    let widths: [_; 5] = std::array::from_fn(|column| {
+        2 + rows.iter().map(|row| row.1[column].len()).max().unwrap_or(0)
+    });
+    let rows = rows.into_iter().map(|(name, cells)| {
+        (name, cells.iter().zip(widths).map(|(cell, width)| format!("{cell:>width$}")).collect())
+    });
+    let tolerance =
+        found.tolerance.map(|size| format!(", at a tolerance of {}", significant(size)));
+    let title = format!(
+        "\nthe effective sample size is {:.0}{}",
+        found.effective_sample_size,
+        tolerance.unwrap_or_default()
+    );
+    [vec![title], table(rows.collect())].concat()
+}
+
+/// `number` to four significant digits, or to a whole number if that has more.
+fn significant(number: f64) -> String {
+    match number.abs() {
+        1e4..1e12 => format!("{number:.0}"),
+        0.0 | 1e-5..1e4 => format!("{number:.3e}").parse().unwrap_or(number).to_string(),
+        _ => format!("{number:.3e}"),
+    }
+}
+
+fn marginal_json(one: &Marginal) -> Value {
+    let value = |number: f64| one.date(number).map_or_else(|| json!(number), |date| json!(date));
+    json!({
+        "median": value(one.median),
+        "interval_90": one.interval_90.map(value),
+        "interval_95": one.interval_95.map(value),
+        "mean": value(one.mean),
+        "sd": one.sd,
     })
 }

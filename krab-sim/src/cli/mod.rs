@@ -4,6 +4,7 @@
 mod args;
 mod data;
 mod experiment;
+mod experiment_options;
 mod findings;
 mod interrupt;
 mod panics;
@@ -56,7 +57,7 @@ impl Failure {
 ///
 /// ```text
 /// MODEL [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]
-/// MODEL sweep|sensitivity|calibrate [OPTIONS]
+/// MODEL sweep|sensitivity|calibrate|infer [OPTIONS]
 /// ```
 #[doc(alias = "doLoop")]
 pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {

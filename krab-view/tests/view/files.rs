@@ -150,8 +150,8 @@ fn a_long_replay_is_thinned_and_says_so() {
 fn a_plot_breaks_its_line_where_a_metric_is_undefined() {
     let plot = String::from_utf8(drawn(&ward(), 4, "a.svg", Pictures::plot).unwrap().0).unwrap();
     assert!(plot.contains("&lt;b&gt;ward") && !plot.contains("<b>"));
-    // −0.5 and −1, and then 1 and 0.5, on an axis from −1 at 160 to 1 at 30.
-    assert!(plot.contains("M62.0 127.5L122.5 160.0h0M243.5 30.0L304.0 62.5h0"), "{plot}");
+    // −0.5 and −1, and then 1 and 0.5, on an axis from −1 at 190 to 1 at 30.
+    assert!(plot.contains("M76.0 150.0L144.5 190.0h0M281.5 30.0L350.0 70.0h0"), "{plot}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! The commands `sweep`, `sensitivity` and `calibrate`.
+//! The commands `sweep`, `sensitivity`, `calibrate` and `infer`.
 
 use std::fs;
 use std::process::Stdio;
@@ -153,4 +153,63 @@ fn bad_experiments_exit_with_2() {
         .iter()
         .for_each(|(arguments, words)| assert_fails(&mut within(&folder, arguments), 2, words));
     assert!(!folder.path().join("out").exists());
+}
+
+#[cfg(unix)]
+#[test]
+fn an_inference_on_dated_data_survives_being_killed() {
+    let folder = TempDir::new().unwrap();
+    fs::write(
+        folder.path().join("data.csv"),
+        "date,cells\n2026-03-04,230\n2026-03-11,NA\n2026-03-21,370\n",
+    )
+    .unwrap();
+    let infer = |threads: u8, out: &str| {
+        let fit = "--vary restlessness=0:1 --prior restlessness=normal:0.5:0.3 --target data.csv --likelihood poisson";
+        within(
+            &folder,
+            &format!(
+                "infer {threads} 60 20 20 --start-date 2026-03-01 {fit} --budget 400 --json --out {out}"
+            ),
+        )
+    };
+    let size =
+        || fs::metadata(folder.path().join("parts/journal.bin")).map_or(0, |about| about.len());
+    for _ in 0..2 {
+        let (before, mut child) =
+            (size(), infer(2, "parts").stderr(Stdio::null()).spawn().unwrap());
+        wait_until(|| size() > before + 15_000);
+        crate::signal(child.id(), "KILL");
+        assert_eq!(child.wait().unwrap().code(), None);
+    }
+    let [parts, whole] = [infer(3, "parts"), infer(1, "whole")].map(|mut command| {
+        serde_json::from_slice::<serde_json::Value>(&command.output().unwrap().stdout).unwrap()
+    });
+    assert!((1..400).contains(&parts["made"].as_u64().unwrap()) && whole["made"] == 400);
+    assert!(
+        parts["posterior"]["restlessness"]["median"].is_f64()
+            && parts["posterior"] == whole["posterior"]
+    );
+    for table in ["runs.csv", "posterior.csv", "summary.csv", "bands.csv", "plot.svg"] {
+        assert!(
+            read(&folder, &format!("parts/{table}")) == read(&folder, &format!("whole/{table}")),
+            "{table}"
+        );
+    }
+}
+
+#[test]
+fn the_options_of_ensembles_and_calendars_reach_the_tables() {
+    let folder = TempDir::new().unwrap();
+    let sweep = "sweep 1 3 5 2 --vary stride=1,2 --metric walkers --only --series --with-values --keep-agents --out out";
+    json(within(&folder, sweep).args(["--start-date", "2026-01-31", "--step-length", "1 month"]));
+    let text = |name: &str| String::from_utf8(read(&folder, &format!("out/{name}"))).unwrap();
+    assert!(text("series.csv").starts_with(
+        "run,stride,step,date,walkers,after_stop\n0,1,0,2026-01-31,3,false\n0,1,1,2026-02-28,3,"
+    ));
+    assert!(
+        text("tables/walkers.csv").starts_with("run,stride,step,date,id,x,y\n0,1,2,2026-03-31,0,")
+    );
+    assert_fails(&mut within(&folder, "--start-date 03/04/2026"), 2, &["ambiguous"]);
+    assert_fails(&mut within(&folder, "--step-length 1h"), 2, &["--start-date"]);
 }

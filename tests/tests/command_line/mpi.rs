@@ -74,6 +74,24 @@ fn an_experiment_has_the_same_tables() {
 }
 
 #[test]
+fn an_inference_has_the_same_tables() {
+    let folder = TempDir::new().unwrap();
+    std::fs::write(folder.path().join("data.csv"), "step,sheep\n5,150\n10,170\n").unwrap();
+    for ranks in [0, 3] {
+        let infer = format!(
+            "infer 1 200 30 10 --vary sheep_reproduce=0:0.5 --target data.csv --budget 300 --out {ranks}"
+        );
+        assert!(launch(&folder, ranks, FLAGSHIPS, &infer).output().unwrap().status.success());
+    }
+    for name in ["runs.csv", "posterior.csv", "bands.csv"] {
+        assert!(
+            read(&folder, &format!("0/{name}")) == read(&folder, &format!("3/{name}")),
+            "{name}"
+        );
+    }
+}
+
+#[test]
 fn an_error_is_reported_once() {
     let folder = TempDir::new().unwrap();
     for (arguments, code, words) in [

@@ -1,6 +1,8 @@
 //! The engine, used as a model uses it.
 
 mod births_and_deaths;
+mod counters;
+mod dates;
 mod declarations;
 mod escape_hatch;
 mod events;

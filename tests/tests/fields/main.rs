@@ -3,6 +3,7 @@
 mod around;
 mod bags;
 mod crowds;
+mod distributions;
 mod flow;
 mod grid;
 mod groups;

@@ -178,3 +178,50 @@ fn bands_follow_a_crowd() {
     // The crowd has moved on by half a band since the bands were cut.
     assert_eq!(loads.unwrap(), [1500, 3000, 1500]);
 }
+
+#[test]
+fn counters_histograms_and_quantiles() {
+    #[derive(Kind)]
+    struct Walker(Cell);
+
+    #[derive(Data, PartialEq, Eq, PartialOrd, Ord)]
+    struct Visit {
+        row: i32,
+    }
+
+    let model = Model::new("reports", |sim, _: &NoParams| {
+        sim.grid(Edges::Torus)
+            .layer::<f32>("rain")
+            .agents::<Walker>("walkers")
+            .counter::<Visit>("visits");
+        sim.setup("populate", |mut spawner: Spawner, grid: Res<Grid>, visits: Counter<Visit>| {
+            spawner.spawn_n(300, |me| {
+                visits.add(Visit { row: -1 });
+                Walker(grid.random_cell(me.rng()))
+            });
+        });
+        sim.phase(
+            "walk",
+            |mut all: Agents<Walker, &mut Cell>, grid: Res<Grid>, visits: Counter<Visit>| {
+                visits.add(Visit { row: -2 });
+                all.par_each(|me, cell| {
+                    *cell = grid.random_nearby(*cell, 1, me.rng());
+                    visits.add(Visit { row: cell.y });
+                });
+            },
+        );
+        sim.phase("rain", |mut rain: ResMut<Layer<f32>>, visits: Counter<Visit>| {
+            rain.par_each(|patch, depth| {
+                *depth += patch.rng().random::<f32>() * visits.count(|visit| visit.row == 3) as f32;
+                visits.add(Visit { row: -3 });
+            });
+        });
+        sim.histogram("rows", |all: Agents<Walker, &Cell>| {
+            all.histogram(&Bins::whole(2..=15), |cell| cell.y)
+        });
+        sim.quantiles("depths", |rain: Res<Layer<f32>>| {
+            rain.quantiles(&[0.1, 0.5], |depth| *depth)
+        });
+    });
+    assert_splits(model.dim(20).start_date(Date::new(2026, 3, 1)), 9);
+}

@@ -12,6 +12,8 @@ use tempfile::TempDir;
 
 use crate::job;
 
+const TARGET: &str = concat!(env!("CARGO_TARGET_TMPDIR"), "/split-target.csv");
+
 fn experiment(folder: &TempDir, seed: u64) -> Experiment {
     let model = wolfsheepgrass::model().agents(100).dim(20).steps(10).threads(1).seed(seed);
     Experiment::new(&model, folder).vary("regrowth", "5:24").series_every(1).replicates(2)
@@ -19,13 +21,15 @@ fn experiment(folder: &TempDir, seed: u64) -> Experiment {
 
 #[test]
 fn every_rank_works_and_the_tables_are_those_of_one() {
-    let methods: [fn(Experiment) -> Result<Tally, Error>; 3] = [
-        |configured| configured.sweep(&Design::Product),
+    let methods: [fn(Experiment) -> Result<Tally, Error>; 4] = [
+        |configured| configured.keep_final_agents().sweep(&Design::Product),
+        |configured| Ok(configured.replicates(1).batch(20).infer(TARGET, 60)?.tally),
         |configured| Ok(configured.sensitivity(Analysis::Morris, 6)?.tally),
         |configured| {
             Ok(configured.calibrate(Search::Genetic, &Goal::Minimum("sheep".into()), 30)?.tally)
         },
     ];
+    fs::write(TARGET, "step,sheep\n5,70\n10,80\n").unwrap();
     for run_method in methods {
         let [one, three] = [1, 3].map(|ranks| {
             let (folder, workers) =

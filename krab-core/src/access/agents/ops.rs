@@ -7,7 +7,10 @@ use rayon::slice::ParallelSliceMut;
 use super::Agents;
 use super::me::Me;
 use super::pass::pass_by_chunks;
-use crate::base::{Extreme, Mean, Number, Summable, each_task, in_parallel};
+use crate::base::{
+    Binned, Bins, Extreme, Gathered, Histogram, Mean, Number, Quantiles, Summable, each_task,
+    histogram_from, in_parallel, quantiles_from,
+};
 use crate::storage::{AgentId, Fetch, Kind, Lookup, MAX_ROWS, Member, Threads};
 
 const SUMS: &str = "use passes and sums";
@@ -68,6 +71,26 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// Like [`min`](Self::min), for the greatest.
     pub fn max<N: Number>(&self, term: impl Fn(D::Read<'_>) -> N + Sync) -> Option<N::Value> {
         self.sum(|item| Extreme::<N, 1>(term(item)))
+    }
+
+    /// How many agents have a `term` in each of `bins`, counted in parallel.
+    pub fn histogram<N: Number>(
+        &self,
+        bins: &Bins,
+        term: impl Fn(D::Read<'_>) -> N + Sync,
+    ) -> Histogram {
+        histogram_from(bins, self.sum(|item| Binned::new(bins, term(item))))
+    }
+
+    /// The exact quantiles of `term` at these `shares`, from 0 to 1. For the median, give `&[0.5]`.
+    #[doc(alias("median", "percentile"))]
+    pub fn quantiles<N: Number>(
+        &self,
+        shares: &[f64],
+        term: impl Fn(D::Read<'_>) -> N + Sync,
+    ) -> Quantiles {
+        let gather = || self.sum(|item| Gathered::new(term(item)));
+        quantiles_from(shares, self.population.context.memory(), self.len(), gather)
     }
 
     /// The Gini coefficient of `term`: 0 if all have the same, and near 1 if one has everything.

@@ -2,6 +2,7 @@
 
 mod messages;
 mod phase_options;
+mod reports;
 mod required_inputs;
 mod spaces;
 
@@ -19,6 +20,7 @@ pub use self::spaces::{
     declare_partitioned_resource, declare_request_handler, declare_row_order, declare_state,
     declared,
 };
+use super::distribution::{Distribution, DistributionKind};
 use crate::access::{DoubleBuffer, SceneState};
 use crate::base::{Data, Error, Metric, Number, declared_twice, fail, short_name};
 use crate::context::{Clock, Context, ModelStream, Size};
@@ -67,6 +69,7 @@ pub struct Builder {
     pub(super) tracks_deaths: bool,
     /// Each metric's name, whether its values are whole numbers, and its system.
     pub(super) metrics: Vec<(String, bool, BoxedSystem<Metric>)>,
+    pub(super) distributions: Vec<(String, DistributionKind, BoxedSystem<Distribution>)>,
     pub(super) stop_conditions: Vec<BoxedSystem<bool>>,
     pub(super) registry: StateRegistry,
     table_names: Vec<String>,
@@ -77,6 +80,8 @@ pub struct Builder {
     required_inputs: Vec<String>,
     /// Whether the user has chosen NUM_AGENTS, and the build function has not asked for the sizes.
     pub(super) may_ignore_agents: AtomicBool,
+    /// The first of the simulation's warnings.
+    pub(super) warnings: Vec<String>,
 }
 
 impl Builder {
@@ -97,6 +102,7 @@ impl Builder {
             request_handlers: Vec::new(),
             tracks_deaths: false,
             metrics: Vec::new(),
+            distributions: Vec::new(),
             stop_conditions: Vec::new(),
             registry: StateRegistry::default(),
             table_names: Vec::new(),
@@ -105,6 +111,7 @@ impl Builder {
             split_plan: SplitPlan::default(),
             required_inputs: Vec::new(),
             may_ignore_agents: AtomicBool::new(false),
+            warnings: Vec::new(),
         }
     }
 
@@ -331,6 +338,11 @@ impl Builder {
         let (name, [rebuild, drop_the_dead]) = (format!("{} {what}", names.join(" and ")), systems);
         self.indexes.push(IndexPlan { name, kinds, resource, rebuild, drop_the_dead });
     }
+}
+
+/// Adds to the [warnings](crate::Simulation::warnings) of the simulation that is being declared.
+pub fn warn_of_declaration(builder: &mut Builder, warning: String) {
+    builder.warnings.push(warning);
 }
 
 fn check_name(what: &str, name: &str, mut taken: &mut dyn Iterator<Item = &String>) {

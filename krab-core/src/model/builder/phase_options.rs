@@ -1,9 +1,9 @@
 //! At which steps a phase runs, and where among the others.
 
-use std::ops::{Deref, DerefMut, RangeBounds};
+use std::ops::{Bound, Deref, DerefMut, RangeBounds};
 
 use super::Builder;
-use crate::base::{Error, fail};
+use crate::base::{Date, Error, fail};
 use crate::schedule::{PhasePosition, Steps};
 
 /// The options of the phase that was just added, which say when it runs. It dereferences to the
@@ -41,10 +41,34 @@ impl PhaseOptions<'_> {
         if std::mem::replace(&mut plan.steps.window, window) != Steps::ALL.window {
             let name = &plan.name;
             fail(Error::model(format!(
-                "phase `{name}` is given its steps twice; keep one `at` or `during`"
+                "phase `{name}` is given its steps twice; keep one `at`, `during`, `at_date` or `during_dates`"
             )));
         }
         self
+    }
+
+    /// Runs the phase only at the first step that reaches `date`. The run needs a
+    /// [start date](crate::Model::start_date), and a `date` up to that one means never, and gets a warning.
+    pub fn at_date(self, date: Date) -> Self {
+        let step = self.builder.context.require_calendar().first_step_from(date);
+        self.at(step)
+    }
+
+    /// Runs the phase only at the steps whose dates are among these, such as `closure..` or `closure..=reopening`.
+    pub fn during_dates(self, dates: impl RangeBounds<Date>) -> Self {
+        let calendar = self.builder.context.require_calendar();
+        let step = |date: &Date, days_later| calendar.first_step_from(date.plus_days(days_later));
+        let start = match dates.start_bound() {
+            Bound::Included(date) => step(date, 0),
+            Bound::Excluded(date) => step(date, 1),
+            Bound::Unbounded => 0,
+        };
+        let end = match dates.end_bound() {
+            Bound::Included(date) => Bound::Excluded(step(date, 1)),
+            Bound::Excluded(date) => Bound::Excluded(step(date, 0)),
+            Bound::Unbounded => Bound::Unbounded,
+        };
+        self.during((Bound::Included(start), end))
     }
 
     /// Runs the phase just before the phase of this name, which may be declared later.

@@ -65,6 +65,20 @@ impl AnyParams {
         self.declared.iter().map(|param| (param, param.value(self.as_any())))
     }
 
+    /// The name of each parameter that names a file, with that path. A list gives one for each item.
+    pub fn files(&self) -> Vec<(&'static str, String)> {
+        fn add(name: &'static str, value: ParamValue, all: &mut Vec<(&'static str, String)>) {
+            match value {
+                ParamValue::File(path) => all.push((name, path)),
+                ParamValue::List(items) => items.into_iter().for_each(|item| add(name, item, all)),
+                _ => {}
+            }
+        }
+        let mut all = Vec::new();
+        self.values().for_each(|(param, value)| add(param.name(), value, &mut all));
+        all
+    }
+
     /// Sets a parameter from text, as `--set NAME=TEXT` does.
     pub fn set(&mut self, name: &str, text: &str) -> Result<(), Error> {
         set_by_name(&self.declared, &mut *self.values, name, text)

@@ -1,21 +1,29 @@
 //! A model's parameters: declared once, with a default, a range and a line of help each.
 
 mod erased;
+mod list;
 mod param;
+mod types;
 mod value;
 
 use bevy_ecs::component::Immutable;
 use bevy_ecs::resource::Resource;
 
 pub use self::erased::AnyParams;
+pub use self::list::{list_item, split_list};
+pub use self::param::Param;
 use self::param::set_by_name;
-pub use self::param::{Param, limit};
-pub use self::value::{ParamShape, ParamType, ParamValue, split_list};
+pub use self::types::{ParamType, parse_default};
+pub use self::value::{ParamShape, ParamValue, limit};
 use crate::base::Error;
 
 /// A model's parameters. Derive it; phases read them as `Res<Params>`.
 ///
-/// A parameter is a number, a `bool`, an enum that derives `Choice`, or a `Vec` of one of these.
+/// A parameter is a number, a `bool`, an enum that derives `Choice`, a `String`, a [`Date`](crate::Date),
+/// a `PathBuf`, or a `Vec` of one of these. A date or a path may also be an `Option`. The default of a
+/// text, a date or a path may be written as a string.
+///
+/// A path names an input file, whose size and checksum a run records and a resumed run checks.
 ///
 /// ```
 /// # use krab::prelude::*;

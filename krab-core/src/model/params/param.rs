@@ -3,7 +3,8 @@
 use std::any::Any;
 use std::ops::{Bound, RangeBounds};
 
-use super::value::{ParamShape, ParamType, ParamValue};
+use super::types::ParamType;
+use super::value::{ParamShape, ParamValue};
 use crate::base::{Error, suggest};
 
 /// A parameter's name, help and range, and access to its field in the model's struct.
@@ -91,11 +92,14 @@ impl Param {
             ParamValue::Integer(integer) => self.range.contains(&(*integer as f64)),
             ParamValue::Real(real) => real.is_finite() && self.range.contains(real),
             ParamValue::List(items) => items.iter().all(|item| self.is_in_range(item)),
-            ParamValue::Flag(_) | ParamValue::Choice(_) => true,
+            _ => true,
         }
     }
 
     fn invalid_value(&self, text: &str) -> Error {
+        if let Some(fault) = self.shape.date_fault(text) {
+            return Error::input(format!("`{}`: {fault}", self.name));
+        }
         let limit = self.shape.hidden_limit(text);
         Error::input(format!("`{}` cannot be `{text}`; give {}{limit}", self.name, self.accepted()))
     }
@@ -121,10 +125,4 @@ pub(super) fn set_by_name(
             f32::MAX
         ))
     })
-}
-
-/// Converts a bound of a declared range to `f64` by way of its decimal text, so that `0.7f32`
-/// becomes `0.7`.
-pub fn limit(end: impl std::fmt::Display) -> f64 {
-    end.to_string().parse().expect("the ends of a parameter's range are numbers")
 }

@@ -4,10 +4,14 @@ use std::fmt;
 use std::ops::Bound;
 use std::ops::Bound::{Excluded, Included, Unbounded};
 
-use super::param::limit;
+use super::list::{list_item, split_list, unquoted};
+use crate::base::Date;
 
 /// From 2^53 up, a float no longer stands for one integer.
 const MAX_EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+/// How an optional parameter without a value is written.
+const NONE: &str = "none";
 
 /// The value of a parameter.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +25,14 @@ pub enum ParamValue {
     Real(f64),
     /// The name of a variant.
     Choice(&'static str),
+    /// Any text.
+    Text(String),
+    /// A date.
+    Date(Date),
+    /// The path of an input file.
+    File(String),
+    /// No date, or no file.
+    None,
     /// Several values of one shape.
     List(Vec<ParamValue>),
 }
@@ -33,8 +45,15 @@ impl fmt::Display for ParamValue {
             Self::Integer(integer) => write!(out, "{integer}"),
             Self::Real(real) => write!(out, "{real:?}"),
             Self::Choice(name) => out.write_str(name),
+            Self::Text(text) | Self::File(text) => out.write_str(text),
+            Self::Date(date) => date.fmt(out),
+            Self::None => out.write_str(NONE),
             Self::List(items) => {
-                let items: Vec<_> = items.iter().map(Self::to_string).collect();
+                let item = |item: &Self| match item {
+                    Self::Text(text) | Self::File(text) => list_item(text),
+                    other => other.to_string(),
+                };
+                let items: Vec<_> = items.iter().map(item).collect();
                 write!(out, "[{}]", items.join(","))
             }
         }
@@ -53,14 +72,22 @@ pub enum ParamShape {
     Real,
     /// One of these names.
     Choice(&'static [&'static str]),
+    /// Any text.
+    Text,
+    /// A date.
+    Date,
+    /// The path of an input file.
+    File,
+    /// A value of this shape, or `none`.
+    Optional(Box<ParamShape>),
     /// Any number of values of this shape.
     List(Box<ParamShape>),
 }
 
 impl ParamShape {
     /// Reads a value of this shape. A whole number may be written `1e3`, `3.0` or `1_000`.
-    pub fn parse(&self, text: &str) -> Option<ParamValue> {
-        let text = text.trim();
+    pub fn parse(&self, untrimmed: &str) -> Option<ParamValue> {
+        let text = untrimmed.trim();
         let number = text.replace('_', "");
         match self {
             Self::Flag => text.to_lowercase().parse().ok().map(ParamValue::Flag),
@@ -76,11 +103,46 @@ impl ParamShape {
                 let name = names.iter().find(|name| name.eq_ignore_ascii_case(bare))?;
                 Some(ParamValue::Choice(name))
             }
+            Self::Text => Some(ParamValue::Text(untrimmed.to_owned())),
+            Self::Date => text.parse().ok().map(ParamValue::Date),
+            Self::File => Some(ParamValue::File(text.to_owned())),
+            Self::Optional(_) if text.is_empty() || text.eq_ignore_ascii_case(NONE) => {
+                Some(ParamValue::None)
+            }
+            Self::Optional(shape) => shape.parse(text),
             Self::List(shape) => {
                 let bracketed = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
                 let items = split_list(bracketed.unwrap_or(text));
-                items.map(|item| shape.parse(item)).collect::<Option<_>>().map(ParamValue::List)
+                items
+                    .map(|item| shape.parse(&shape.item_text(item)))
+                    .collect::<Option<_>>()
+                    .map(ParamValue::List)
             }
+        }
+    }
+
+    /// The text of an item that [`split_list`] has given, for [`parse`](Self::parse).
+    pub fn item_text(&self, item: &str) -> String {
+        match self.without_option() {
+            Self::Text | Self::File | Self::Date => unquoted(item.trim()),
+            _ => item.to_owned(),
+        }
+    }
+
+    /// The shape that it has if it has a value.
+    pub fn without_option(&self) -> &Self {
+        if let Self::Optional(shape) = self { shape } else { self }
+    }
+
+    /// Why `text` is refused, if a date in it is at fault.
+    pub(super) fn date_fault(&self, text: &str) -> Option<String> {
+        match self.without_option() {
+            Self::Date if self.parse(text).is_none() => {
+                text.parse::<Date>().err().map(|error| error.to_string())
+            }
+            Self::List(shape) => split_list(text.trim_matches(['[', ']', ' ']))
+                .find_map(|item| shape.date_fault(&shape.item_text(item))),
+            _ => None,
         }
     }
 
@@ -124,18 +186,13 @@ impl ParamShape {
             }
             Self::Real => format!("a number{}", describe_range(range)),
             Self::Choice(names) => format!("one of {}", names.join(", ")),
+            Self::Text => "any text".to_owned(),
+            Self::Date => "a date such as 2026-03-04".to_owned(),
+            Self::File => "the path of a file".to_owned(),
+            Self::Optional(shape) => format!("{}, or {NONE}", shape.describe(range)),
             Self::List(shape) => format!("a list with commas, each item {}", shape.describe(range)),
         }
     }
-}
-
-/// Splits at the commas that are outside brackets.
-pub fn split_list(text: &str) -> impl Iterator<Item = &str> {
-    let mut depth = 0;
-    text.trim().split_terminator(move |character| {
-        depth += i32::from(character == '[') - i32::from(character == ']');
-        character == ',' && depth == 0
-    })
 }
 
 fn describe_range(range: (Bound<f64>, Bound<f64>)) -> String {
@@ -151,87 +208,8 @@ fn describe_range(range: (Bound<f64>, Bound<f64>)) -> String {
     }
 }
 
-/// A type that a parameter can have.
-#[diagnostic::on_unimplemented(
-    message = "a parameter cannot be a `{Self}`",
-    note = "use a number, a bool, an enum with `#[derive(Choice)]`, or a Vec of one of these"
-)]
-pub trait ParamType: Sized + 'static {
-    /// The sort of value it holds.
-    fn shape() -> ParamShape;
-    /// This value, with its type erased.
-    fn to_value(&self) -> ParamValue;
-    /// `None` if the value has another shape or does not fit.
-    fn from_value(value: &ParamValue) -> Option<Self>;
-}
-
-impl ParamType for bool {
-    fn shape() -> ParamShape {
-        ParamShape::Flag
-    }
-
-    fn to_value(&self) -> ParamValue {
-        ParamValue::Flag(*self)
-    }
-
-    fn from_value(value: &ParamValue) -> Option<Self> {
-        if let ParamValue::Flag(flag) = value { Some(*flag) } else { None }
-    }
-}
-
-macro_rules! integers {
-    ($($integer:ty),*) => {$(
-        impl ParamType for $integer {
-            fn shape() -> ParamShape {
-                ParamShape::Integer(Self::MIN as i128, Self::MAX as i128)
-            }
-
-            fn to_value(&self) -> ParamValue {
-                ParamValue::Integer(*self as i128)
-            }
-
-            fn from_value(value: &ParamValue) -> Option<Self> {
-                if let ParamValue::Integer(n) = value { Self::try_from(*n).ok() } else { None }
-            }
-        }
-    )*};
-}
-
-integers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize);
-
-macro_rules! floats {
-    ($($float:ty),*) => {$(
-        impl ParamType for $float {
-            fn shape() -> ParamShape {
-                ParamShape::Real
-            }
-
-            // By way of text, so that 0.7f32 stays 0.7.
-            fn to_value(&self) -> ParamValue {
-                ParamValue::Real(limit(self))
-            }
-
-            fn from_value(value: &ParamValue) -> Option<Self> {
-                let ParamValue::Real(real) = value else { return None };
-                real.to_string().parse().ok().filter(|float: &Self| float.is_finite())
-            }
-        }
-    )*};
-}
-
-floats!(f32, f64);
-
-impl<T: ParamType> ParamType for Vec<T> {
-    fn shape() -> ParamShape {
-        ParamShape::List(Box::new(T::shape()))
-    }
-
-    fn to_value(&self) -> ParamValue {
-        ParamValue::List(self.iter().map(T::to_value).collect())
-    }
-
-    fn from_value(value: &ParamValue) -> Option<Self> {
-        let ParamValue::List(items) = value else { return None };
-        items.iter().map(T::from_value).collect()
-    }
+/// Converts a bound of a declared range to `f64` by way of its decimal text, so that `0.7f32`
+/// becomes `0.7`.
+pub fn limit(end: impl std::fmt::Display) -> f64 {
+    end.to_string().parse().expect("the ends of a parameter's range are numbers")
 }

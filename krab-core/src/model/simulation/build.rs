@@ -41,6 +41,11 @@ impl Simulation {
                 .map_err(|error| error.within(format!("metric `{name}`")))
                 .map(|observer| (name, is_whole, observer))
         })?;
+        let distributions = try_map(builder.distributions, |(name, kind, system)| {
+            let rule = ReadOnlyRunner::new(system, &mut world, &indexes);
+            rule.map_err(|error| error.within(format!("{} `{name}`", kind.noun())))
+                .map(|rule| (name, kind, rule))
+        })?;
         let stop_conditions = try_map(builder.stop_conditions, |system| {
             ReadOnlyRunner::new(system, &mut world, &indexes)
                 .map_err(|error| error.within("the stop condition"))
@@ -64,6 +69,7 @@ impl Simulation {
                 time_spent: TimeSpent::default(),
             },
             metrics,
+            distributions,
             stop_conditions,
             registry,
             settler,
@@ -75,7 +81,7 @@ impl Simulation {
             agent_steps: 0,
             stopped: false,
             failure: None,
-            warnings: Vec::new(),
+            warnings: builder.warnings,
             positions_checked: PositionsChecked::Never,
         };
         sim.warn_of_idle_phases();

@@ -11,6 +11,7 @@ use crate::base::{Error, catch, in_parallel};
 use crate::context::Size;
 use crate::encoding::Blocks;
 use crate::lifecycle::{Population, Settler};
+use crate::model::erased::AnyModel;
 use crate::schedule::Phase;
 use crate::snapshot::{Attributes, Role, StateTable};
 use crate::storage::AgentId;
@@ -19,6 +20,11 @@ use crate::storage::AgentId;
 pub trait InitialState: Any + Send + Sync {
     /// Loads the state, and runs whichever set-up phases are still needed.
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error>;
+
+    /// An error if `model` cannot start from it. It is called before the model is declared.
+    fn check(&self, _model: &AnyModel) -> Result<(), Error> {
+        Ok(())
+    }
 
     /// Whether it gives this table its content, as a checkpoint does for all.
     fn fills(&self, _table: &StateTable) -> bool {

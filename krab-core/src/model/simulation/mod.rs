@@ -4,6 +4,7 @@ mod build;
 mod initializer;
 mod profile;
 mod ranks;
+mod reports;
 mod step;
 mod stored;
 mod view;
@@ -20,9 +21,13 @@ use self::profile::Times;
 pub use self::profile::{Profile, profile_of};
 use self::ranks::Command;
 pub use self::ranks::follow;
-pub use self::stored::{metric_columns, progress, save, tables, warn};
+pub use self::reports::{
+    distribution_rows, distribution_tables, has_counters, with_counters_at_zero,
+};
+pub use self::stored::{calendar_of, metric_columns, progress, save, tables, warn};
 pub use self::view::{SimulationView, view_of};
 use self::warnings::PositionsChecked;
+use super::distribution::{Distribution, DistributionKind};
 use crate::base::{Error, Metric, Pool, Stopwatch, catch, suggest};
 use crate::context::Context;
 use crate::distributed::Migration;
@@ -70,6 +75,7 @@ pub struct Simulation {
     next_due: Option<SystemRunner<Option<DueEvent>>>,
     maintenance: Maintenance,
     metrics: Vec<(String, bool, ReadOnlyRunner<Metric>)>,
+    distributions: Vec<(String, DistributionKind, ReadOnlyRunner<Distribution>)>,
     stop_conditions: Vec<ReadOnlyRunner<bool>>,
     registry: StateRegistry,
     settler: Settler,
@@ -231,8 +237,8 @@ impl Simulation {
         self.in_pool(|sim| try_map(names, |name| sim.metric(&name).map(|value| (name, value))))
     }
 
-    /// A hash of all state: the step, the agents with their ids, the layers, networks and
-    /// resources, and the mail and events that wait.
+    /// A hash of all state: the step, the agents with their ids, the layers, networks,
+    /// resources and counters, and the mail and events that wait.
     pub fn state_hash(&mut self) -> Result<StateHash, Error> {
         self.in_pool(|sim| {
             let stopwatch = Stopwatch::start();

@@ -21,6 +21,7 @@ pub(super) const MIGRATE: &str = "migrate";
 pub(super) enum Command {
     Step,
     Metric(String),
+    Distribution(usize),
     Hash,
     Save(usize),
     KeepLogs,
@@ -46,6 +47,7 @@ pub fn follow(
             {
                 Command::Step => sim.step_watched(&mut |_, _| Ok(()))?,
                 Command::Metric(name) => _ = sim.metric(&name)?,
+                Command::Distribution(index) => _ = sim.distribution_at(index)?,
                 Command::Hash => _ = sim.state_hash()?,
                 Command::Save(table) => save(sim, table, &mut drop)?,
                 Command::KeepLogs => sim.keep_logs()?,
@@ -79,11 +81,15 @@ impl Simulation {
                 .metrics
                 .iter()
                 .map(|(name, _, metric)| (format!("its metric `{name}`"), &metric.runner.access));
+            let distributions = self.distributions.iter().map(|(name, kind, rule)| {
+                (format!("its {} `{name}`", kind.noun()), &rule.runner.access)
+            });
             let conditions = self
                 .stop_conditions
                 .iter()
                 .map(|one| ("its stop condition".to_owned(), &one.runner.access));
             metrics
+                .chain(distributions)
                 .chain(conditions)
                 .for_each(|(name, access)| migration.require_splittable(&name, access, false));
             migration.fit_layers(&mut self.world, &ranks.bands());
@@ -95,8 +101,14 @@ impl Simulation {
     /// Computes each metric once, so that a metric that cannot be split fails now and not at the
     /// end of the run.
     pub(super) fn try_metrics_if_split(&mut self) -> Result<(), Error> {
-        let count = if self.migration.is_some() { self.metrics.len() } else { 0 };
-        let tried = (0..count).try_for_each(|index| self.metric_at(index).map(drop));
+        if self.migration.is_none() {
+            return Ok(());
+        }
+        let tried = (0..self.metrics.len()).try_for_each(|index| self.metric_at(index).map(drop));
+        let tried = tried.and_then(|()| {
+            (0..self.distributions.len())
+                .try_for_each(|index| self.distribution_at(index).map(drop))
+        });
         tried.map_err(|error| error.within("a split run tries its metrics at the start"))
     }
 

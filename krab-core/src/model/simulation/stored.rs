@@ -3,7 +3,7 @@
 use super::Simulation;
 use super::initializer::Progress;
 use super::ranks::Command;
-use crate::base::{Data, Error, catch};
+use crate::base::{Calendar, Data, Error, catch};
 use crate::encoding::Sink;
 use crate::lifecycle::Population;
 use crate::messaging::last_rows;
@@ -39,6 +39,11 @@ pub fn progress(sim: &Simulation) -> Result<Progress, Error> {
         next_id: population.store.next_id,
         agent_steps: sim.agent_steps,
     })
+}
+
+/// The run's calendar, if it has a start date.
+pub fn calendar_of(sim: &Simulation) -> Option<Calendar> {
+    sim.context.calendar()
 }
 
 /// The name of each metric, and whether its values are whole numbers.

@@ -20,7 +20,7 @@ impl Simulation {
         let idle = self.phases.iter().filter(|phase| phase.steps.is_empty());
         self.warnings.extend(idle.map(|Phase { name, .. }| {
             format!(
-                "phase `{name}` never runs, as no step fits its `at`, `during` and `every`; the first step is 1, \
+                "phase `{name}` never runs, as no step fits its `at`, `during`, `every` or dates; the first step is 1, \
                  and `sim.setup` runs a function before that"
             )
         }));

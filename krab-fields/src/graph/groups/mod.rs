@@ -14,8 +14,11 @@ use std::sync::Arc;
 use krab_core::plugin::memory::Reservation;
 use krab_core::plugin::random::below;
 use krab_core::plugin::space::{Context, context, declare_state};
-use krab_core::plugin::tasks::sum_tasks;
-use krab_core::{AgentId, AgentSource, Builder, Data, Lookup, Member, Summable};
+use krab_core::plugin::tasks::{Binned, Gathered, histogram_from, quantiles_from, sum_tasks};
+use krab_core::{
+    AgentId, AgentSource, Bins, Builder, Data, Histogram, Lookup, Member, Number, Quantiles,
+    Summable,
+};
 use rand::Rng;
 
 pub use self::changes::Group;
@@ -202,6 +205,25 @@ impl<G: Data> Groups<G> {
     /// How many groups `test` holds for.
     pub fn count(&self, test: impl Fn(&[AgentId], &G) -> bool + Sync) -> usize {
         self.sum(test)
+    }
+
+    /// How many groups have a `term` in each of `bins`, counted in parallel.
+    pub fn histogram<N: Number>(
+        &self,
+        bins: &Bins,
+        term: impl Fn(&[AgentId], &G) -> N + Sync,
+    ) -> Histogram {
+        histogram_from(bins, self.sum(|members, group| Binned::new(bins, term(members, group))))
+    }
+
+    /// The exact quantiles of `term` over the groups, at these `shares` from 0 to 1.
+    pub fn quantiles<N: Number>(
+        &self,
+        shares: &[f64],
+        term: impl Fn(&[AgentId], &G) -> N + Sync,
+    ) -> Quantiles {
+        let gather = || self.sum(|members, group| Gathered::new(term(members, group)));
+        quantiles_from(shares, self.context.memory(), self.group_count(), gather)
     }
 
     /// The parallel tasks that cover all groups.

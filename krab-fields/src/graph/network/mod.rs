@@ -19,8 +19,11 @@ use std::sync::Arc;
 
 use krab_core::plugin::memory::Reservation;
 use krab_core::plugin::space::{Context, context, declare_state};
-use krab_core::plugin::tasks::sum_tasks;
-use krab_core::{AgentId, AgentSource, Builder, Data, Lookup, Member, Summable};
+use krab_core::plugin::tasks::{Binned, Gathered, histogram_from, quantiles_from, sum_tasks};
+use krab_core::{
+    AgentId, AgentSource, Bins, Builder, Data, Histogram, Lookup, Member, Number, Quantiles,
+    Summable,
+};
 use rand::Rng;
 
 pub use self::changes::Edge;
@@ -214,6 +217,25 @@ impl<E: Data + Clone> Network<E> {
                 own.iter().for_each(|(to, data)| term(from, *to, data).add_to(sum));
             }
         })
+    }
+
+    /// How many edges have a `term` in each of `bins`, counted in parallel.
+    pub fn histogram<N: Number>(
+        &self,
+        bins: &Bins,
+        term: impl Fn(AgentId, AgentId, &E) -> N + Sync,
+    ) -> Histogram {
+        histogram_from(bins, self.sum(|from, to, edge| Binned::new(bins, term(from, to, edge))))
+    }
+
+    /// The exact quantiles of `term` over the edges, at these `shares` from 0 to 1.
+    pub fn quantiles<N: Number>(
+        &self,
+        shares: &[f64],
+        term: impl Fn(AgentId, AgentId, &E) -> N + Sync,
+    ) -> Quantiles {
+        let gather = || self.sum(|from, to, edge| Gathered::new(term(from, to, edge)));
+        quantiles_from(shares, self.context.memory(), self.edge_count(), gather)
     }
 
     /// The list of the edges from `agent` or, if `are_incoming`, to it.

@@ -18,8 +18,10 @@ use std::sync::Arc;
 use krab_core::plugin::memory::reserve_prefaulted;
 use krab_core::plugin::ranks::declare_partitioned_resource;
 use krab_core::plugin::space::{Context, context, declare_state};
-use krab_core::plugin::tasks::{CHUNK, Extreme, Mean, in_parallel};
-use krab_core::{Builder, Data, Number, Stream, Summable};
+use krab_core::plugin::tasks::{
+    Binned, CHUNK, Extreme, Gathered, Mean, histogram_from, in_parallel, quantiles_from,
+};
+use krab_core::{Bins, Builder, Data, Histogram, Number, Quantiles, Stream, Summable};
 use rayon::prelude::*;
 
 pub use self::deposit::Deposits;
@@ -247,6 +249,22 @@ impl<T: Data> Layer<T> {
     /// Like [`min`](Self::min), for the greatest.
     pub fn max<N: Number>(&self, term: impl Fn(&T) -> N + Sync) -> Option<N::Value> {
         self.sum(|value| Extreme::<N, 1>(term(value)))
+    }
+
+    /// How many cells have a `term` in each of `bins`, counted in parallel.
+    pub fn histogram<N: Number>(&self, bins: &Bins, term: impl Fn(&T) -> N + Sync) -> Histogram {
+        histogram_from(bins, self.sum(|value| Binned::new(bins, term(value))))
+    }
+
+    /// The exact quantiles of `term` over the cells, at these `shares` from 0 to 1.
+    pub fn quantiles<N: Number>(&self, shares: &[f64], term: impl Fn(&T) -> N + Sync) -> Quantiles {
+        let gather = || self.sum(|value| Gathered::new(term(value)));
+        quantiles_from(
+            shares,
+            self.context.memory(),
+            self.values.len() * self.context.ranks().count(),
+            gather,
+        )
     }
 
     /// The buffer of this type that was last pushed to `scratch`, or a new one.

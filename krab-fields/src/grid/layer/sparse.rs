@@ -5,8 +5,12 @@ use std::sync::Arc;
 
 use krab_core::plugin::memory::{FixedMap, Reservation};
 use krab_core::plugin::space::{Context, context, declare_state};
-use krab_core::plugin::tasks::{CHUNK, in_parallel, sum_tasks};
-use krab_core::{Agents, Amount, Builder, Data, Fetch, Kind, Me, Summable};
+use krab_core::plugin::tasks::{
+    Binned, CHUNK, Gathered, histogram_from, in_parallel, quantiles_from, sum_tasks,
+};
+use krab_core::{
+    Agents, Amount, Bins, Builder, Data, Fetch, Histogram, Kind, Me, Number, Quantiles, Summable,
+};
 use rayon::prelude::*;
 
 use super::deposit::{DepositLists, Deposits, add_up};
@@ -137,6 +141,17 @@ impl<T: Data + Default> SparseLayer<T> {
     /// How many stored cells `test` holds for.
     pub fn count(&self, test: impl Fn(&T) -> bool + Sync) -> usize {
         self.sum(test)
+    }
+
+    /// How many stored cells have a `term` in each of `bins`, counted in parallel.
+    pub fn histogram<N: Number>(&self, bins: &Bins, term: impl Fn(&T) -> N + Sync) -> Histogram {
+        histogram_from(bins, self.sum(|value| Binned::new(bins, term(value))))
+    }
+
+    /// The exact quantiles of `term` over the stored cells, at these `shares` from 0 to 1.
+    pub fn quantiles<N: Number>(&self, shares: &[f64], term: impl Fn(&T) -> N + Sync) -> Quantiles {
+        let gather = || self.sum(|value| Gathered::new(term(value)));
+        quantiles_from(shares, self.context.memory(), self.len(), gather)
     }
 
     /// Like [`Layer::claim`](crate::Layer::claim). Every cell with an agent is stored from now on.
