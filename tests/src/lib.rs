@@ -11,4 +11,4 @@ macro_rules! pages {
     )*};
 }
 
-pages!(Readme "README.md", Choosing "docs/choosing-a-schedule.md", Data "docs/data.md", Experiments "docs/experiments.md", Scheduling "docs/scheduling.md", Spaces "docs/spaces.md", Viewing "docs/viewing.md", Writing "docs/writing.md");
+pages!(Readme "README.md", Calendar "docs/calendar.md", Reports "docs/reports.md", Choosing "docs/choosing-a-schedule.md", Data "docs/data.md", Experiments "docs/experiments.md", Scheduling "docs/scheduling.md", Spaces "docs/spaces.md", Viewing "docs/viewing.md", Writing "docs/writing.md");

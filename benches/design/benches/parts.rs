@@ -1,4 +1,4 @@
-//! What networks, groups, neighbours, sparse grids, sleep, states, mail, events and scenes cost, on one thread.
+//! What networks, groups, neighbours, sparse grids, sleep, states, reports, mail, events and scenes cost, on one thread.
 //!
 //! `cargo bench -p design-benches --bench parts`
 
@@ -157,6 +157,38 @@ fn count_a_million(bencher: Bencher) {
     let count =
         |all: Agents<Thing, &Cell>| _ = std::hint::black_box(all.count(|cell| cell.x < 500));
     steady(bencher, MILLION, things(MILLION, 1000, move |sim| _ = sim.phase("count", count)));
+}
+
+/// Each of a million adds to a counter with so many keys.
+#[bench(args = [1, 9, 1000], sample_count = 15)]
+fn counter(bencher: Bencher, keys: i32) {
+    #[derive(Data, PartialEq, Eq, PartialOrd, Ord)]
+    struct Column(i32);
+
+    let add = move |mut all: Agents<Thing, &Cell>, visits: Counter<Column>| {
+        all.par_each(|me, _| visits.add(Column(me.rng().random_range(0..keys))));
+    };
+    let sim =
+        things(MILLION, 1000, move |sim| _ = sim.counter::<Column>("visits").phase("add", add));
+    steady(bencher, MILLION, sim);
+}
+
+#[bench(sample_count = 15)]
+fn histogram_of_a_million(bencher: Bencher) {
+    let bin = |all: Agents<Thing, &Cell>| {
+        divan::black_box(all.histogram(&Bins::even(0.0..1000.0, 50), |cell| cell.x));
+    };
+    steady(bencher, MILLION, things(MILLION, 1000, move |sim| _ = sim.phase("bin", bin)));
+}
+
+#[bench(sample_count = 15)]
+fn five_quantiles_of_a_million(bencher: Bencher) {
+    let rank = |all: Agents<Thing, &Cell>| {
+        divan::black_box(
+            all.quantiles(&[0.05, 0.25, 0.5, 0.75, 0.95], |cell| cell.x * 1000 + cell.y),
+        );
+    };
+    steady(bencher, MILLION, things(MILLION, 1000, move |sim| _ = sim.phase("rank", rank)));
 }
 
 /// In each step a thousand of a million are replaced, so that the list to draw from is made anew.

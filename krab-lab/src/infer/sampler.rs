@@ -12,6 +12,10 @@ use super::proposal::Proposal;
 /// How many kernels a proposal has.
 const CENTRES: usize = 128;
 
+/// A proposal follows the tolerance that keeps this share of the effective sample size, and at least this size.
+const AIMED_SHARE: f64 = 0.25;
+const LEAST_AIMED_SIZE: f64 = 20.0;
+
 /// A run whose fit is this far below the best, in the logarithm, can never matter again.
 const NEGLIGIBLE: f64 = 50.0;
 
@@ -61,12 +65,15 @@ impl Sampler {
         }
     }
 
-    /// What the next generation draws from.
+    /// What the next generation draws from. It aims at a lower tolerance than the present one, as the
+    /// earlier generations cover the rest.
     pub(super) fn proposal(&self) -> Proposal {
-        let weights = self.weights();
-        let weighted = Vec::from_iter(
+        let aimed_size = (AIMED_SHARE * self.effective_size()).max(LEAST_AIMED_SIZE);
+        let weights = self.weights(self.least_tolerance(aimed_size));
+        let mut weighted = Vec::from_iter(
             self.particles.iter().map(|one| &*one.point).zip(weights.iter().copied()),
         );
+        weighted.retain(|&(_, weight)| weight > 0.0);
         // So few points do not show the shape of the posterior.
         if weighted.first().is_none_or(|(point, _)| weighted.len() < 2 * point.len() + 2) {
             return Proposal::prior();
@@ -98,15 +105,13 @@ impl Sampler {
             self.particles.push(Particle { draw_density: each.sum(), run, point, loss });
         }
         self.particles.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-        if !self.particles.is_empty() {
-            self.tolerance = if self.has_likelihood {
-                self.least_power(wanted)
-            } else {
-                self.least_distance(wanted)
-            };
-            self.particles
-                .truncate(self.particles.partition_point(|one| self.may_matter(one.loss)));
-        }
+        self.tolerance = self.least_tolerance(wanted);
+        self.particles.truncate(self.particles.partition_point(|one| self.may_matter(one.loss)));
+    }
+
+    /// The least tolerance that keeps the `wanted` effective sample size, and at most the present one.
+    fn least_tolerance(&self, wanted: f64) -> f64 {
+        if self.has_likelihood { self.least_power(wanted) } else { self.least_distance(wanted) }
     }
 
     fn may_matter(&self, loss: f64) -> bool {
@@ -148,15 +153,15 @@ impl Sampler {
             let fit = if self.has_likelihood {
                 exp((self.particles[0].loss - one.loss) / tolerance)
             } else {
-                1.0
+                f64::from(one.loss <= tolerance)
             };
             fit / one.draw_density
         })
     }
 
-    fn weights(&self) -> Vec<f64> {
-        let total: f64 = self.raw_weights(self.tolerance).sum();
-        self.raw_weights(self.tolerance).map(|weight| weight / total).collect()
+    fn weights(&self, tolerance: f64) -> Vec<f64> {
+        let total: f64 = self.raw_weights(tolerance).sum();
+        self.raw_weights(tolerance).map(|weight| weight / total).collect()
     }
 
     pub(super) fn effective_size(&self) -> f64 {
@@ -165,6 +170,6 @@ impl Sampler {
 
     /// Each run that has weight, with that weight.
     pub(super) fn sample(&self) -> impl Iterator<Item = (u64, f64)> {
-        self.particles.iter().map(|one| one.run).zip(self.weights())
+        self.particles.iter().map(|one| one.run).zip(self.weights(self.tolerance))
     }
 }

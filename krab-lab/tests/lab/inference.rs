@@ -51,7 +51,7 @@ fn seven_infected_of_twenty_give_a_beta_posterior() {
         Experiment::new(&twenty_people(), scratch.path("out")).vary("p", "0:1"),
         &scratch,
         "infected\n7\n",
-        6000,
+        10_000,
     );
     assert_eq!((found.tolerance, &*found.tally.warnings), (Some(0.0), &[][..]));
     assert_near(&found, 0, 8.0 / 22.0, (8.0 * 14.0 / (22.0 * 22.0 * 23.0f64)).sqrt());
