@@ -7,13 +7,15 @@
 //!
 //! - `base`: errors, the ownership of outputs, and checksums, which all other folders use.
 //! - `layout`: maps a model's types to the columns of a table.
+//! - `memory`: tables as typed columns in memory.
 //! - `read`: parses tables, rasters, edge lists and parameter files.
-//! - `write`: writes tables and rasters, as CSV, Parquet or columns in memory.
+//! - `write`: writes tables and rasters, as CSV or Parquet.
 //! - `recipe.rs`: the settings and files that decide a run's result.
 //! - `param_files.rs`: the input files that parameters name.
 //! - `checkpoint`: saves all state of a run, and resumes from it.
 //! - `inputs`: starts a model from files ([`Inputs`]).
 //! - `record`: records a run as it goes ([`Outputs`]).
+//! - `steer`: a run that a front end steps, reads and changes.
 //! - `plot`: draws plots as SVG.
 //! - `plugin.rs`: what the other crates of the framework use.
 
@@ -21,15 +23,18 @@ mod base;
 mod checkpoint;
 mod inputs;
 mod layout;
+mod memory;
 mod param_files;
 mod plot;
 pub mod plugin;
 mod read;
 mod recipe;
 mod record;
+mod steer;
 mod write;
 
 pub use self::inputs::Inputs;
+pub use self::memory::{ColumnValues, MemoryTable};
 pub use self::read::{EdgeFormat, ReadFiles, Rows, read_matrix, read_params, read_table};
 pub use self::record::{Outputs, Recording};
-pub use self::write::{ColumnValues, Format, MemoryTable};
+pub use self::write::Format;

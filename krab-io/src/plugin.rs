@@ -14,14 +14,21 @@ pub mod provenance {
 /// Running any model with its tables and checkpoints.
 pub mod runs {
     pub use crate::record::{KeepOptions, KeptTable, PreparedRun, RecordedRun, TableKeeper};
+    pub use crate::steer::{SteeredRun, empty_tables};
+}
+
+/// Tables in place of input files.
+pub mod inputs {
+    pub use crate::memory::GivenTable;
 }
 
 /// Reading and writing tables of any columns.
 pub mod tables {
     pub use crate::base::StoredNumber;
     pub use crate::layout::{
-        Column, DATE_COLUMNS, Datum, Layout, StepDate, is_blank, whole_number,
+        Column, DATE_COLUMNS, Datum, Layout, StepDate, is_blank, unescaped, whole_number,
     };
+    pub use crate::memory::{CellType, MemoryColumn};
     pub use crate::read::Table;
     pub use crate::write::{AtomicTable, FirstNumbers, first_row_as_text};
 }

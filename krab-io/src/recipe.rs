@@ -38,6 +38,17 @@ pub struct Recipe {
     pub inputs: Vec<InputFile>,
     /// The settings before each branch from a checkpoint, the oldest first.
     pub(crate) earlier: Vec<EarlierSettings>,
+    /// What has been written into the state between steps, if anything has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) edited: Option<Edits>,
+}
+
+/// Tells runs apart whose agents or layers a front end has written to.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub(crate) struct Edits {
+    pub(crate) last_step: u64,
+    /// A checksum of all that was written, and when.
+    pub(crate) checksum: u32,
 }
 
 /// A calendar, as the options of these names give it.

@@ -70,3 +70,15 @@ pub fn derive_parameters(input: TokenStream) -> TokenStream {
 pub fn derive_choice(input: TokenStream) -> TokenStream {
     expand(input, &[params::choice])
 }
+
+/// Makes the model a Python package with the name of its crate: `krab::python_module!(model());`.
+///
+/// Put it in `lib.rs`, and add a `pyproject.toml` like the template's. Without the feature `python`, it does nothing.
+#[proc_macro]
+pub fn python_module(model: TokenStream) -> TokenStream {
+    // Python looks for a function that is named after the library.
+    let name =
+        quote::format_ident!("{}", std::env::var("CARGO_CRATE_NAME").as_deref().unwrap_or("model"));
+    let model = Tokens::from(model);
+    quote::quote!(::krab::__python_module!(#name, #model);).into()
+}

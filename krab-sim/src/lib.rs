@@ -14,6 +14,7 @@
 //! | Read and write tables and checkpoints | [`files`] |
 //! | Run it many times | [`experiments`] |
 //! | Draw it | [`view`] |
+//! | Use it from Python | [`python_module!`] |
 //!
 //! ```
 //! use krab::prelude::*;
@@ -42,9 +43,11 @@
 //! # Ok::<(), krab::Error>(())
 //! ```
 
-mod cli;
-#[cfg(feature = "trace_tracy")]
-mod tracy;
+mod python;
+
+use std::process::ExitCode;
+
+use krab_core::plugin::front_end::AnyModel;
 
 /// The entity-component system underneath, for direct use of `Query`, `Entity`, `Commands`, `World`
 /// and all else that the prelude leaves out.
@@ -68,9 +71,23 @@ pub use rand_distr;
 /// For a model's own spans, which show in Tracy beside the framework's.
 pub use tracing;
 
-pub use self::cli::run;
 #[cfg(feature = "trace_tracy")]
-pub use self::tracy::Tracy;
+pub use krab_cli::Tracy;
+pub use krab_macros::python_module;
+#[cfg(feature = "python")]
+#[doc(hidden)]
+pub use krab_python as __python;
+
+/// Runs `model` as the program's arguments say, and prints the results. Return its value from `main`.
+///
+/// ```text
+/// MODEL [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]
+/// MODEL sweep|sensitivity|calibrate|infer [OPTIONS]
+/// ```
+#[doc(alias = "doLoop")]
+pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
+    krab_cli::main(AnyModel::new(&model), &Vec::from_iter(std::env::args_os())).into()
+}
 
 /// Grids, layers, continuous space, networks and groups. [`Fields`](spaces::Fields) declares them.
 pub mod spaces {

@@ -22,6 +22,6 @@ mod samples;
 mod thinning;
 
 pub use self::colour::Colour;
-pub use self::files::{Filming, Pictures};
+pub use self::files::{Filming, Pictures, png_of};
 pub use self::live::Viewer;
 pub use self::looks::{Glyph, KindLook, LayerLook, Looks, WithLooks};

@@ -2,6 +2,8 @@
 
 use std::num::NonZero;
 use std::sync::Arc;
+use std::sync::mpsc::{RecvTimeoutError, TryRecvError, sync_channel};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -13,6 +15,9 @@ pub const MAX_THREADS: usize = 1024;
 /// The stack size of a worker. It matches a main thread's, because a model's rules run on the
 /// workers.
 const STACK_BYTES: usize = 8 << 20;
+
+/// How long a caller waits for short work before it sleeps. Waking it again takes longer than a small step.
+const SPIN: Duration = Duration::from_micros(200);
 
 /// A thread pool: either the simulation's own, or the rayon pool that it is called from.
 #[derive(Clone)]
@@ -50,6 +55,32 @@ impl Pool {
     pub fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         let (mut work, mut outcome) = (Some(work), None);
         self.install(&mut || outcome = work.take().map(|work| work()));
+        outcome.expect("the pool has run it")
+    }
+
+    /// Like [`enter`](Self::enter), for a caller outside the pool. While it waits, it calls `poll` after each `interval`.
+    /// It does not sleep at first, and so is quicker for short work.
+    pub fn enter_polling<T: Send>(
+        &self,
+        work: impl FnOnce() -> T + Send,
+        interval: Duration,
+        mut poll: impl FnMut(),
+    ) -> T {
+        let Some(pool) = &self.0 else { return self.enter(work) };
+        let ((is_running, has_ended), mut outcome) = (sync_channel::<()>(0), None);
+        pool.in_place_scope(|scope| {
+            scope.spawn(|_| {
+                let _dropped_at_the_end = is_running;
+                outcome = Some(work());
+            });
+            let start = Instant::now();
+            while has_ended.try_recv() == Err(TryRecvError::Empty) && start.elapsed() < SPIN {
+                std::thread::yield_now();
+            }
+            while has_ended.recv_timeout(interval) == Err(RecvTimeoutError::Timeout) {
+                poll();
+            }
+        });
         outcome.expect("the pool has run it")
     }
 

@@ -26,7 +26,7 @@ pub struct Packed<'a>(pub &'a [u8]);
 
 impl<'a> Packed<'a> {
     /// Reads the next token.
-    #[inline]
+    #[inline(always)]
     pub fn token(&mut self) -> Option<Token<'a>> {
         let text = |bytes| str::from_utf8(bytes).ok().map(Token::Text);
         Some(match Marker::from_u8(*self.0.split_off_first()?) {
@@ -60,6 +60,27 @@ impl<'a> Packed<'a> {
             Marker::Map32 => Token::Map(self.length::<4>()?),
             _ => return None,
         })
+    }
+
+    /// Moves past the next token if that is this `text`, and says whether it was.
+    #[inline]
+    pub fn skip_text(&mut self, text: &str) -> bool {
+        let (mut ahead, len) = (*self, text.len());
+        // A short text is compared in place, which saves checking that it is UTF-8.
+        let is_next = match ahead.0.split_off(..=len).filter(|_| len < 32) {
+            Some([marker, bytes @ ..]) => {
+                *marker == Marker::FixStr(len as u8).to_u8()
+                    && bytes.iter().copied().eq(text.bytes())
+            }
+            _ => {
+                ahead = *self;
+                ahead.token() == Some(Token::Text(text))
+            }
+        };
+        if is_next {
+            *self = ahead;
+        }
+        is_next
     }
 
     /// The next token, without moving past it.

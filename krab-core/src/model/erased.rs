@@ -126,6 +126,11 @@ impl AnyModel {
         self.definition.initial_state = Some(Arc::new(initial_state));
     }
 
+    /// Frees the initial state, so that the model starts from its set-up again.
+    pub fn clear_initial_state(&mut self) {
+        self.definition.initial_state = None;
+    }
+
     /// What was given to [`attach`], if that is a `T`.
     pub fn attachment<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
         self.definition.attachment.clone()?.downcast().ok()

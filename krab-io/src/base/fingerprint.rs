@@ -36,6 +36,11 @@ impl Fingerprint {
         }
     }
 
+    /// The identity of a build whose file has this fingerprint.
+    pub fn build_id(self) -> BuildId {
+        BuildId::File { bytes: self.bytes, crc32: self.crc32 }
+    }
+
     /// The fingerprint of the file at `path`.
     pub fn of_file(path: &Path) -> Result<Self, Error> {
         require_plain_file(path)?;

@@ -23,9 +23,13 @@ pub(crate) trait ReadSeek: Read + Seek + Send {}
 
 impl<T: Read + Seek + Send> ReadSeek for T {}
 
-pub(super) type BodyWriter<'a> = FrameEncoder<CrcWriter<&'a File>>;
+pub(crate) trait WriteSeek: Write + Seek + Send {}
 
-pub(super) fn begin(mut file: &File) -> io::Result<BodyWriter<'_>> {
+impl<T: Write + Seek + Send> WriteSeek for T {}
+
+pub(super) type BodyWriter<'a> = FrameEncoder<CrcWriter<&'a mut dyn WriteSeek>>;
+
+pub(super) fn begin(file: &mut dyn WriteSeek) -> io::Result<BodyWriter<'_>> {
     file.write_all(&[0; HEAD_BYTES])?;
     let frame = FrameInfo::new().block_size(BlockSize::Max256KB);
     Ok(FrameEncoder::with_frame_info(frame, CrcWriter::new(file)))
@@ -33,7 +37,7 @@ pub(super) fn begin(mut file: &File) -> io::Result<BodyWriter<'_>> {
 
 pub(super) fn end(body: BodyWriter<'_>) -> io::Result<()> {
     let summed = body.finish()?;
-    let (checksum, mut file) = (summed.crc().sum(), summed.into_inner());
+    let (checksum, file) = (summed.crc().sum(), summed.into_inner());
     let length = file.stream_position()? - HEAD_BYTES as u64;
     file.rewind()?;
     file.write_all(
@@ -53,14 +57,29 @@ pub(super) fn is_replaceable(path: &Path) -> bool {
 pub(super) fn open(path: &Path) -> Result<Source, Error> {
     let read_error = |cause| read_error(path, &cause);
     let metadata = path.metadata().map_err(read_error)?;
-    let not_a_checkpoint =
-        || file_error(path, "it is not a checkpoint; give a file that --checkpoint wrote");
-    let (size, mut head) =
-        (metadata.is_file().then_some(metadata.len()).ok_or_else(not_a_checkpoint)?, Vec::new());
+    if !metadata.is_file() {
+        return Err(not_a_checkpoint(path));
+    }
     let file = File::open(path).map_err(read_error)?;
-    (&file).take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(read_error)?;
+    check(path, &mut &file, metadata.len())?;
+    keep(file).map_err(read_error)
+}
+
+/// Like [`open`], for a checkpoint in memory.
+pub(super) fn from_bytes(label: &Path, bytes: Vec<u8>) -> Result<Source, Error> {
+    check(label, &mut &bytes[..], bytes.len() as u64)?;
+    Ok(Mutex::new(Box::new(io::Cursor::new(bytes))))
+}
+
+fn not_a_checkpoint(path: &Path) -> Error {
+    file_error(path, "it is not a checkpoint; give a file that --checkpoint wrote")
+}
+
+fn check(path: &Path, file: &mut dyn Read, size: u64) -> Result<(), Error> {
+    let (read_error, mut head) = (|cause| read_error(path, &cause), Vec::new());
+    file.take(HEAD_BYTES as u64).read_to_end(&mut head).map_err(read_error)?;
     if !head.iter().zip(MAGIC).all(|(a, b)| a == b) {
-        return Err(not_a_checkpoint());
+        return Err(not_a_checkpoint(path));
     }
     let truncated = |of: &str| {
         file_error(
@@ -85,12 +104,12 @@ pub(super) fn open(path: &Path) -> Result<Source, Error> {
     if size < whole {
         return Err(truncated(&format!(" of {whole}")));
     }
-    let body = Fingerprint::of(&file).map_err(read_error)?;
+    let body = Fingerprint::of(file).map_err(read_error)?;
     if version == 0 || size > whole || u64::from(body.crc32) != number(20..24)? {
         let cause = "it is corrupted, as its checksum does not match; copy it again, or use another checkpoint";
         return Err(file_error(path, cause));
     }
-    keep(file).map_err(read_error)
+    Ok(())
 }
 
 #[cfg(not(windows))]

@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::recording_state::{RecordedTable, RecordingOptions, RecordingState};
 pub use self::resume::Resumed;
-pub(crate) use self::resume::open_checkpoint;
-pub(crate) use self::save::Saver;
+pub(crate) use self::resume::own_checkpoint;
+pub(crate) use self::save::{Saver, write_checkpoint};
 use crate::recipe::Recipe;
 
 /// The first value of the body. The blocks of each state table follow, with a nil after each table.

@@ -29,6 +29,8 @@ pub struct Resumed {
     /// The saved parameters, as the current model has read them.
     params: Map<String, Value>,
     notes: Vec<String>,
+    /// The index of a table, and the rows that it gets in place of the saved ones.
+    pub(crate) replacement: Option<(usize, Vec<Block>)>,
 }
 
 fn read_value<T: DeserializeOwned>(body: &mut dyn Read) -> Result<T, String> {
@@ -46,11 +48,27 @@ struct BufferedHeader {
 }
 
 /// Opens a checkpoint, checks that it is intact, and reads its header.
-pub(crate) fn open_checkpoint(path: &Path) -> Result<(envelope::Source, Header), Error> {
-    let file = envelope::open(path)?;
+fn open_checkpoint(path: &Path) -> Result<(envelope::Source, Header), Error> {
+    with_header(path, envelope::open(path)?)
+}
+
+fn with_header(path: &Path, file: envelope::Source) -> Result<(envelope::Source, Header), Error> {
     let BufferedHeader { header } = read_value(&mut envelope::body(&file))
         .map_err(|cause| file_error(path, format!("it is damaged: {cause}")))?;
     Ok((file, header))
+}
+
+/// The header of the checkpoint at `path`, if there is one. The checkpoint of another run is refused.
+pub(crate) fn own_checkpoint(path: &Path, recipe: &Recipe) -> Result<Option<Header>, Error> {
+    match open_checkpoint(path) {
+        Ok((_, header)) if !header.recipe.is_same_run(recipe) => {
+            let step = header.progress.step;
+            let cause =
+                format!("it holds another run, at step {step}; give another file, or --overwrite");
+            Err(file_error(path, cause))
+        }
+        opened => Ok(opened.ok().map(|(_, header)| header)),
+    }
 }
 
 impl Resumed {
@@ -60,7 +78,31 @@ impl Resumed {
         mut model: AnyModel,
         check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
     ) -> Result<AnyModel, Error> {
-        let (file, header) = open_checkpoint(path)?;
+        let resumed = Self::new(path, open_checkpoint(path)?, &mut model, check_inputs)?;
+        model.set_initial_state(resumed);
+        Ok(model)
+    }
+
+    /// Opens a checkpoint in memory, which messages call `label`, and gives `model` its settings.
+    pub(crate) fn from_bytes(
+        label: &Path,
+        bytes: Vec<u8>,
+        model: &mut AnyModel,
+    ) -> Result<Self, Error> {
+        Self::new(
+            label,
+            with_header(label, envelope::from_bytes(label, bytes)?)?,
+            model,
+            |_| Ok(()),
+        )
+    }
+
+    fn new(
+        path: &Path,
+        (file, header): (envelope::Source, Header),
+        model: &mut AnyModel,
+        check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
+    ) -> Result<Self, Error> {
         let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
         if step.max(next_id).max(agent_steps) > MAX_COUNT {
             return Err(file_error(path, "it is damaged: a counter is out of range"));
@@ -91,8 +133,7 @@ impl Resumed {
             (settings.start_date, settings.step_length) = (Some(start_date), step_length);
         }
         let params = params_json(&settings.params);
-        model.set_initial_state(Self { path: path.to_owned(), file, header, params, notes });
-        Ok(model)
+        Ok(Self { path: path.to_owned(), file, header, params, notes, replacement: None })
     }
 
     /// The step at which the checkpoint was saved.
@@ -141,11 +182,14 @@ impl Resumed {
                 .position(|(_, table)| (table.role, &table.name) == (saved.role, &saved.name));
             if let Some((index, table)) = found.map(|found| unfilled.remove(found)) {
                 let mapping = PartMapping::new(saved, &table, notes).map_err(refuse)?;
-                initializer.load(
-                    index,
-                    &saved.attributes,
-                    &mut blocks.by_ref().map(|block| mapping.apply(block)),
-                )?;
+                let mut own = blocks.by_ref().map(|block| mapping.apply(block));
+                match self.replacement.as_ref().filter(|replacement| replacement.0 == index) {
+                    Some((_, others)) => {
+                        own.for_each(drop);
+                        initializer.load(index, &saved.attributes, &mut others.iter().cloned())?;
+                    }
+                    None => initializer.load(index, &saved.attributes, &mut own)?,
+                }
             }
             if blocks.next().is_some() {
                 let name = excerpt(&saved.name);
@@ -157,7 +201,11 @@ impl Resumed {
         let new = unfilled.iter().map(|(_, table)| &table.name);
         notes
             .extend(new.map(|name| format!("it does not hold `{name}`, which starts as declared")));
-        initializer.finish_loading().map_err(|error| refuse(format!("it is damaged: {error}")))
+        initializer.finish_loading().map_err(|error| refuse(format!("it is damaged: {error}")))?;
+        if self.replacement.is_some() {
+            initializer.check_spaces().map_err(|error| refuse(error.to_string()))?;
+        }
+        Ok(())
     }
 }
 

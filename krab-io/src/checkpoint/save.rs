@@ -52,29 +52,44 @@ impl Saver {
         recording: Option<RecordingState>,
     ) -> Result<(), Error> {
         let path = self.claim.path();
-        let write_error = |cause: io::Error| write_error(path, &cause);
-        let to_save = tables_to_save(sim);
-        let saved_tables = to_save.iter().map(|(_, table)| describe(table)).collect();
-        let header = Header {
-            recipe: recipe.clone(),
-            progress: progress(sim)?,
-            pieces: saved_tables,
-            names: self.names.clone(),
-            ledger: recording,
-        };
-        let replacement = self.claim.begin_replacement(path).map_err(write_error)?;
-        let mut body = envelope::begin(replacement.file()).map_err(write_error)?;
-        write_named(&mut body, &header).map_err(cause_of).map_err(write_error)?;
-        for (index, table) in &to_save {
-            save(sim, *index, &mut |block| {
-                require_readable(&block, table);
-                write_named(&mut body, &block)
-                    .unwrap_or_else(|cause| fail(write_error(cause_of(cause))));
-            })?;
-            write(&mut body, &()).map_err(cause_of).map_err(write_error)?;
-        }
-        envelope::end(body).and_then(|()| replacement.finish()).map_err(write_error)
+        let replacement =
+            self.claim.begin_replacement(path).map_err(|cause| write_error(path, &cause))?;
+        write_checkpoint(
+            path,
+            &mut replacement.file(),
+            sim,
+            recipe.clone(),
+            &self.names,
+            recording,
+        )?;
+        replacement.finish().map_err(|cause| write_error(path, &cause))
     }
+}
+
+/// Writes a whole checkpoint to `out`, which messages call `path`.
+pub(crate) fn write_checkpoint(
+    path: &Path,
+    out: &mut dyn envelope::WriteSeek,
+    sim: &mut Simulation,
+    recipe: Recipe,
+    names: &[(u64, String)],
+    ledger: Option<RecordingState>,
+) -> Result<(), Error> {
+    let write_error = |cause: io::Error| write_error(path, &cause);
+    let to_save = tables_to_save(sim);
+    let pieces = to_save.iter().map(|(_, table)| describe(table)).collect();
+    let header = Header { recipe, progress: progress(sim)?, pieces, names: names.to_vec(), ledger };
+    let mut body = envelope::begin(out).map_err(write_error)?;
+    write_named(&mut body, &header).map_err(cause_of).map_err(write_error)?;
+    for (index, table) in &to_save {
+        save(sim, *index, &mut |block| {
+            require_readable(&block, table);
+            write_named(&mut body, &block)
+                .unwrap_or_else(|cause| fail(write_error(cause_of(cause))));
+        })?;
+        write(&mut body, &()).map_err(cause_of).map_err(write_error)?;
+    }
+    envelope::end(body).map_err(write_error)
 }
 
 fn describe(table: &StateTable) -> SavedTable {

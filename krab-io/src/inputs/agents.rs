@@ -1,12 +1,13 @@
 //! Reads the tables of agents that `--init` names, and gives the agents their ids.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use bevy_ecs::world::World;
 use krab_core::Error;
 use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Block, Part, PartKind, Role, Shape, StateTable, pack};
 
+use super::argument::InputArgument;
 use super::loaded::LoadedInputs;
 use super::names::numbers;
 use crate::base::{excerpt, file_error_at};
@@ -36,7 +37,7 @@ enum Ids {
 }
 
 pub(super) fn read(
-    path: &Path,
+    argument: &InputArgument,
     kind_table: &StateTable,
     world: &World,
     memory: &Memory,
@@ -50,7 +51,7 @@ pub(super) fn read(
         .map(|(index, part)| part_to_read(part, is_position(index)))
         .collect();
     let layout = Layout::new(vec![Column::step(), Column::new("id", Shape::Text)], &parts);
-    let mut table = Table::open(path, &layout)?;
+    let mut table = argument.open(&layout)?;
     let names = (&[ID][..], "give every row an id, or drop the column");
     let content = table.read(ReadPlan { names, ..ReadPlan::new(&parts, Some(STEP), memory) })?;
     for (part, placement) in
@@ -70,7 +71,7 @@ pub(super) fn read(
     }
     warnings.append(&mut table.warnings);
     Ok(AgentFile {
-        path: path.to_owned(),
+        path: argument.path.clone(),
         block: content.block,
         lines: content.lines,
         ids,

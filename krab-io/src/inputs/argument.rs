@@ -8,7 +8,9 @@ use krab_core::{Error, ErrorKind};
 
 use super::loaded::LoadedInputs;
 use crate::base::{Fingerprint, file_error};
-use crate::read::EdgeFormat;
+use crate::layout::Layout;
+use crate::memory::GivenTable;
+use crate::read::{EdgeFormat, Table};
 use crate::recipe::InputFile;
 
 /// One input file, as `--init`, `--layer`, `--network` or `--groups` names it.
@@ -18,6 +20,8 @@ pub(super) struct InputArgument {
     pub(super) name: String,
     pub(super) path: PathBuf,
     pub(super) format: EdgeFormat,
+    /// The table that stands in for the file.
+    pub(super) given: Option<GivenTable>,
 }
 
 /// What a file fills. Files are read in this order.
@@ -60,8 +64,15 @@ impl InputArgument {
         Ok(table)
     }
 
+    pub(super) fn open<'a>(&self, layout: &'a Layout) -> Result<Table<'a>, Error> {
+        Table::open_or_given(&self.path, self.given.as_ref(), layout)
+    }
+
     pub(super) fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
-        let Fingerprint { bytes, crc32 } = Fingerprint::of_file(&self.path)?;
+        let Fingerprint { bytes, crc32 } = match &self.given {
+            Some(given) => given.fingerprint(),
+            None => Fingerprint::of_file(&self.path)?,
+        };
         let option = match self.target {
             InputTarget::Layer => "layer",
             InputTarget::Kind => "init",

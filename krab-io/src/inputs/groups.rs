@@ -1,15 +1,14 @@
 //! Reads the table of groups that `--groups` names.
 
-use std::path::Path;
-
 use krab_core::Error;
 use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Block, Part, StateTable, attributes, pack};
 
+use super::argument::InputArgument;
 use super::layer::each_value;
 use super::loaded::{LoadedFile, LoadedInputs};
 use crate::layout::{Column, Layout};
-use crate::read::{FileBudget, ReadPlan, Table};
+use crate::read::{FileBudget, ReadPlan};
 
 const STEP: usize = 0;
 const ID: usize = 1;
@@ -22,7 +21,7 @@ const ID_LIMIT: u64 = 1 << 52;
 const UNPACKED_BYTES: usize = 8;
 
 pub(super) fn read(
-    path: &Path,
+    argument @ InputArgument { path, .. }: &InputArgument,
     groups: &StateTable,
     memory: &Memory,
     loaded: &mut LoadedInputs,
@@ -32,7 +31,7 @@ pub(super) fn read(
     parts[0] = Part { default: || Some(pack([0])), ..parts[0].clone() };
     parts[1] = Part { default: || None, ..parts[1].clone() };
     let layout = Layout::new(vec![Column::step()], &parts);
-    let mut table = Table::open(path, &layout)?;
+    let mut table = argument.open(&layout)?;
     table.require(MEMBERS)?;
     let content = table.read(ReadPlan::new(&parts, Some(STEP), memory))?;
     let (block, lines) = (&content.block, &content.lines);

@@ -7,9 +7,11 @@ use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Block, Packed, Part, PartKind, Role, StateTable, attributes, pack};
 use krab_fields::Cell;
 
+use super::argument::InputArgument;
 use super::loaded::{LoadedFile, LoadedInputs};
 use crate::base::{file_error, name_list};
 use crate::layout::{Column, Layout};
+use crate::memory::GivenTable;
 use crate::read::{Matrix, ReadPlan, Table};
 const STEP: usize = 0;
 const X: usize = 1;
@@ -18,7 +20,7 @@ type Size = (u32, u32);
 
 /// Reads the layer into `loaded`. Gives the size of the world, if the file decides it.
 pub(super) fn read(
-    path: &Path,
+    argument @ InputArgument { path, given, .. }: &InputArgument,
     layer: &StateTable,
     memory: &Memory,
     loaded: &mut LoadedInputs,
@@ -26,9 +28,21 @@ pub(super) fn read(
     let mut loaded_file = LoadedFile::new(layer, path);
     let parts = table_parts(layer);
     let layout = Layout::new(vec![Column::step()], &parts);
-    let size = match Table::with_header(path, &layout, X..X + 2)? {
+    let table = match given {
+        Some(GivenTable { width: Some(_), .. }) => None,
+        Some(_) => Some(argument.open(&layout)?),
+        None => Table::with_header(path, &layout, X..X + 2)?,
+    };
+    let size = match table {
         Some(table) => from_table(table, &parts, memory, &mut loaded_file, &mut loaded.warnings)?,
-        None => Some(from_matrix(path, &parts[1], memory, &mut loaded_file, &mut loaded.warnings)?),
+        None => {
+            let (size, blocks) = match given {
+                Some(given) => layer_from_array(given, layer, memory, &mut loaded.warnings)?,
+                None => from_matrix(path, layer, memory, &mut loaded.warnings)?,
+            };
+            loaded_file.blocks = blocks;
+            Some(size)
+        }
     };
     if let Some((width, height)) = size {
         loaded_file.attributes = attributes(&[("width", width.into()), ("height", height.into())]);
@@ -58,29 +72,51 @@ pub(crate) fn table_parts(layer: &StateTable) -> [Part; 2] {
 
 fn from_matrix(
     path: &Path,
-    part: &Part,
+    layer: &StateTable,
     memory: &Memory,
-    loaded_file: &mut LoadedFile,
     warnings: &mut Vec<String>,
-) -> Result<Size, Error> {
-    let Matrix { width, rows, missing_cells, warnings: mut notes } =
-        Matrix::read(path, part, memory)?;
-    let columns = Layout::new(Vec::new(), std::slice::from_ref(part)).columns;
+) -> Result<(Size, Vec<Block>), Error> {
+    let [_, part] = table_parts(layer);
+    let mut matrix = Matrix::read(path, &part, memory)?;
+    let columns = Layout::new(Vec::new(), &[part]).columns;
     if columns.len() > 1 {
         let names = name_list(columns.iter().map(|column| &*column.name));
-        notes.push(format!("{}: each number sets all of {names}, whatever the set-up writes there; keep what it works out in another layer", path.display()));
+        matrix.warnings.push(format!("{}: each number sets all of {names}, whatever the set-up writes there; keep what it works out in another layer", path.display()));
     }
+    // The first row is the top, and y counts from the bottom.
+    matrix.rows.reverse();
+    Ok(into_blocks(path, matrix, layer, warnings))
+}
+
+/// The size and the rows of a layer whose cells are `given`.
+pub(crate) fn layer_from_array(
+    given: &GivenTable,
+    layer: &StateTable,
+    memory: &Memory,
+    warnings: &mut Vec<String>,
+) -> Result<(Size, Vec<Block>), Error> {
+    let [_, part] = table_parts(layer);
+    Ok(into_blocks(&given.label, Matrix::from_array(given, &part, memory)?, layer, warnings))
+}
+
+/// The first row of `matrix` has y = 0.
+fn into_blocks(
+    path: &Path,
+    matrix: Matrix,
+    layer: &StateTable,
+    warnings: &mut Vec<String>,
+) -> (Size, Vec<Block>) {
+    let Matrix { width, rows, missing_cells, warnings: notes } = matrix;
+    warnings.extend(notes);
     if missing_cells > 0 {
-        notes.push(format!(
+        warnings.push(format!(
             "{}: {missing_cells} cells have no data, and take the layer's default",
             path.display()
         ));
     }
-    warnings.append(&mut notes);
-    let (size, default) = ((width as u32, rows.len() as u32), (part.default)());
-    // The first row is the top, and y counts from the bottom.
-    let blocks = rows.into_iter().rev().zip(0..).map(|(values, y)| {
-        if loaded_file.role == Role::Layer {
+    let (size, default) = ((width as u32, rows.len() as u32), (table_parts(layer)[1].default)());
+    let blocks = rows.into_iter().zip(0..).map(|(values, y)| {
+        if layer.role == Role::Layer {
             return Block { rows: width, parts: vec![values] };
         }
         let cells =
@@ -89,11 +125,10 @@ fn from_matrix(
             cells.map(|(value, x)| (value, Cell::new(x, y))).unzip();
         Block { rows: cells.len(), parts: vec![pack(cells), values.concat()] }
     });
-    loaded_file.blocks = blocks.collect();
-    Ok(size)
+    (size, blocks.collect())
 }
 
-pub(super) fn each_value(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(crate) fn each_value(bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     let mut source = Packed(bytes);
     std::iter::from_fn(move || source.value())
 }

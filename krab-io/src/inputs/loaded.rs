@@ -29,7 +29,7 @@ pub(super) struct LoadedFile {
 
 /// The initial state of a model that starts from input files.
 #[derive(Default)]
-pub(crate) struct LoadedInputs {
+pub(super) struct LoadedInputs {
     pub(super) files: Vec<LoadedFile>,
     /// What `run.json` says of each file.
     pub(super) sources: Vec<InputFile>,
@@ -77,13 +77,13 @@ impl LoadedFile {
 }
 
 impl LoadedInputs {
-    pub(crate) fn input_files(&self) -> Vec<InputFile> {
+    pub(super) fn input_files(&self) -> Vec<InputFile> {
         self.sources.clone()
     }
 
     /// The id and the name of each agent that the files call something other than its id, in order
     /// of id.
-    pub(crate) fn names(&self) -> Vec<(u64, String)> {
+    pub(super) fn names(&self) -> Vec<(u64, String)> {
         let mut names: Vec<_> = self.named.iter().map(|(name, &id)| (id, name.clone())).collect();
         names.sort_unstable();
         names

@@ -19,12 +19,14 @@ use krab_core::plugin::state::{Role, StateTable};
 use krab_core::{Error, Model, Parameters};
 
 use self::argument::{InputArgument, InputTarget};
-pub(crate) use self::layer::table_parts;
+pub(crate) use self::layer::{each_value, layer_from_array, table_parts};
 use self::loaded::LoadedFile;
-pub(crate) use self::loaded::LoadedInputs;
+use self::loaded::LoadedInputs;
+pub(crate) use self::provenance::agent_names;
 pub use self::provenance::{arguments, job_identity, loaded_files, recipe_of};
 use crate::base::file_error;
 use crate::checkpoint::Resumed;
+use crate::memory::GivenTable;
 use crate::read::EdgeFormat;
 use crate::recipe::InputFile;
 
@@ -104,11 +106,26 @@ impl Inputs {
         self
     }
 
+    /// Puts each of `tables` in place of the file whose path is its label.
+    #[doc(hidden)]
+    pub fn with_tables(mut self, tables: &[GivenTable]) -> Self {
+        for argument in &mut self.files {
+            argument.given = tables.iter().find(|table| table.label == argument.path).cloned();
+        }
+        self
+    }
+
     fn with(mut self, target: InputTarget, name: &str, path: &Path, format: EdgeFormat) -> Self {
         let index = self.files.partition_point(|argument| argument.target <= target);
         self.files.insert(
             index,
-            InputArgument { target, name: name.to_owned(), path: path.to_owned(), format },
+            InputArgument {
+                target,
+                name: name.to_owned(),
+                path: path.to_owned(),
+                format,
+                given: None,
+            },
         );
         self
     }
@@ -132,8 +149,7 @@ impl Inputs {
         let tables = model.outline(|tables, _| Ok(tables))?;
         for argument in self.of(InputTarget::Layer) {
             let table = argument.register(&tables, &mut loaded)?;
-            if let Some((width, height)) = layer::read(&argument.path, table, &memory, &mut loaded)?
-            {
+            if let Some((width, height)) = layer::read(argument, table, &memory, &mut loaded)? {
                 (model.settings.dim, model.settings.dim_y) = (width, Some(height));
             }
         }
@@ -143,13 +159,7 @@ impl Inputs {
             let mut tables = Vec::new();
             for argument in self.of(InputTarget::Kind) {
                 let table = argument.register(&declared, &mut loaded)?;
-                tables.push(agents::read(
-                    &argument.path,
-                    table,
-                    world,
-                    &memory,
-                    &mut loaded.warnings,
-                )?);
+                tables.push(agents::read(argument, table, world, &memory, &mut loaded.warnings)?);
                 loaded.files.push(LoadedFile::new(table, &argument.path));
             }
             agents::assign_ids(tables, &mut loaded)
@@ -162,12 +172,7 @@ impl Inputs {
             model.settings.agents = nodes;
         }
         for argument in self.of(InputTarget::Groups) {
-            groups::read(
-                &argument.path,
-                argument.register(&tables, &mut loaded)?,
-                &memory,
-                &mut loaded,
-            )?;
+            groups::read(argument, argument.register(&tables, &mut loaded)?, &memory, &mut loaded)?;
         }
         model.set_initial_state(loaded);
         Ok(model)
@@ -181,12 +186,10 @@ impl Inputs {
         loaded: &mut LoadedInputs,
     ) -> Result<Option<usize>, Error> {
         let mut files = Vec::new();
-        for argument @ InputArgument { path, format, .. } in self.of(InputTarget::Network) {
+        for argument in self.of(InputTarget::Network) {
             let table = argument.register(tables, loaded)?;
-            files.push((
-                &table.name,
-                network::read(path, format, table, memory, &mut loaded.warnings)?,
-            ));
+            files
+                .push((&table.name, network::read(argument, table, memory, &mut loaded.warnings)?));
         }
         let lists = Vec::from_iter(files.iter().map(|file| &file.1));
         let (ids, nodes) = if lists.is_empty() || self.of(InputTarget::Kind).next().is_some() {

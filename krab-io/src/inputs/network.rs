@@ -1,16 +1,17 @@
 //! Reads the edges in a network's files, and merges them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use krab_core::Error;
 use krab_core::plugin::memory::Memory;
 use krab_core::plugin::state::{Block, Shape, StateTable, pack};
 
+use super::argument::InputArgument;
 use super::layer::each_value;
 use crate::base::{file_error, file_error_at};
 use crate::layout::{Column, Layout};
 use crate::read::{
-    DeclaredNodes, DistinctNames, EdgeFormat, EdgeRequest, FROM, FileBudget, ReadPlan, open_edges,
+    DeclaredNodes, DistinctNames, EdgeRequest, FROM, FileBudget, ReadPlan, open_edges,
 };
 
 const STEP: usize = 0;
@@ -71,15 +72,16 @@ pub(super) enum NodeListing {
 }
 
 pub(super) fn read(
-    path: &Path,
-    format: &EdgeFormat,
+    InputArgument { path, format, given, .. }: &InputArgument,
     network: &StateTable,
     memory: &Memory,
     warnings: &mut Vec<String>,
 ) -> Result<EdgeList, Error> {
     let (layout, is_directed) = (layout(network), is_directed(network));
-    let (mut table, counts) =
-        open_edges(path, &EdgeRequest { layout: &layout, is_directed, format, memory })?;
+    let (mut table, counts) = open_edges(
+        path,
+        &EdgeRequest { layout: &layout, is_directed, format, memory, given: given.as_ref() },
+    )?;
     table.require(FROM).and(table.require(FROM + 1))?;
     let names = (&[FROM, FROM + 1][..], "give both ends of each edge");
     let mut content =

@@ -27,11 +27,13 @@ pub fn recipe_of(model: &AnyModel) -> Recipe {
         params: params_json(&settings.params),
         inputs: loaded_files(model),
         earlier: Vec::new(),
+        edited: None,
     };
     recipe.inputs.extend(param_files(&settings.params).flatten());
     if let Some(resumed) = model.initial_state::<Resumed>() {
-        let Recipe { seed, params, mut inputs, earlier, .. } = resumed.header.recipe.clone();
-        recipe.earlier = earlier;
+        let Recipe { seed, params, mut inputs, earlier, edited, .. } =
+            resumed.header.recipe.clone();
+        (recipe.earlier, recipe.edited) = (earlier, edited);
         if resumed.is_branched_by(&recipe) {
             let until_step = resumed.header.progress.step;
             inputs.retain(InputFile::is_parameter);
@@ -55,6 +57,14 @@ pub fn loaded_files(model: &AnyModel) -> Vec<InputFile> {
         None => {
             model.initial_state::<LoadedInputs>().map(LoadedInputs::input_files).unwrap_or_default()
         }
+    }
+}
+
+/// The id and the name of each agent that the run's input files call something other than its id.
+pub(crate) fn agent_names(model: &AnyModel) -> Vec<(u64, String)> {
+    match model.initial_state::<Resumed>() {
+        Some(resumed) => resumed.header.names.clone(),
+        None => model.initial_state::<LoadedInputs>().map(LoadedInputs::names).unwrap_or_default(),
     }
 }
 

@@ -31,10 +31,6 @@ impl Column {
 /// The date of one step.
 #[derive(Debug)]
 pub struct StepDate {
-    #[cfg_attr(
-        not(feature = "parquet"),
-        expect(dead_code, reason = "only Parquet has a type for dates")
-    )]
     pub(crate) moment: Moment,
     pub(crate) text: String,
 }

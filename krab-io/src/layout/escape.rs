@@ -23,8 +23,8 @@ pub(crate) fn escaped(text: &str, is_optional: bool) -> Cow<'_, str> {
     if needs_escape(text, is_optional) { format!("{ESCAPE}{text}").into() } else { text.into() }
 }
 
-/// Undoes [`escaped`]. `cell` must not have been trimmed.
-pub(crate) fn unescaped(cell: &str, is_optional: bool) -> &str {
+/// The text of a `cell` that may have been escaped. It must not have been trimmed.
+pub fn unescaped(cell: &str, is_optional: bool) -> &str {
     let escaped = cell.trim_start().strip_prefix(ESCAPE);
     escaped.filter(|text| needs_escape(text, is_optional)).unwrap_or(cell.trim())
 }

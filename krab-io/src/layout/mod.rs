@@ -14,8 +14,8 @@ use krab_core::plugin::state::{Part, PartKind, Shape, Token};
 
 pub(crate) use self::date::DateUnit;
 pub use self::date::{DATE_COLUMNS, StepDate};
-pub use self::escape::is_blank;
-pub(crate) use self::escape::{escaped, unescaped};
+pub(crate) use self::escape::escaped;
+pub use self::escape::{is_blank, unescaped};
 pub(crate) use self::pack::RowPacker;
 pub use self::scalar::whole_number;
 pub(crate) use self::scalar::{DecimalMarks, is_number};
@@ -34,10 +34,6 @@ pub struct Column {
     /// Whether an empty cell means `None`.
     pub(crate) is_optional: bool,
     /// `None` unless it holds the dates of steps.
-    #[cfg_attr(
-        not(feature = "parquet"),
-        expect(dead_code, reason = "only Parquet has a type for dates")
-    )]
     pub(crate) date_unit: Option<DateUnit>,
 }
 

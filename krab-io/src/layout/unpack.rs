@@ -44,24 +44,73 @@ impl<'a> RowUnpacker<'a> {
     pub(crate) fn next_row(&mut self) -> Option<&mut [Datum<'a>]> {
         self.cells.fill_with(Datum::default);
         for (node, source) in self.layout.nodes.iter().zip(&mut self.parts) {
-            unpack(self.layout, node, source, &mut self.cells)?;
+            let mut put = |column: usize, datum| {
+                self.cells[column] = datum;
+                Some(())
+            };
+            unpack(self.layout, node, source, &mut put)?;
         }
         Some(&mut self.cells)
     }
 }
 
+impl Layout {
+    /// Gives `put` the row, the column and the content of each cell of `block` that is not empty. `None` if `put` gives
+    /// that, or where [`RowUnpacker::next_row`] would.
+    #[inline]
+    pub(crate) fn unpack_block<'a>(
+        &self,
+        block: &'a Block,
+        mut put: impl FnMut(usize, usize, Datum<'a>) -> Option<()>,
+    ) -> Option<()> {
+        for (node, bytes) in
+            self.nodes.iter().zip(&block.parts).filter(|(node, _)| !node.columns.is_empty())
+        {
+            let mut source = Packed(bytes);
+            for row in 0..block.rows {
+                unpack(self, node, &mut source, &mut |column, datum| put(row, column, datum))?;
+            }
+        }
+        Some(())
+    }
+}
+
+/// Most nodes are leaves, and need no call.
+#[inline(always)]
 fn unpack<'a>(
     layout: &Layout,
     node: &Node,
     source: &mut Packed<'a>,
-    cells: &mut [Datum<'a>],
+    put: &mut impl FnMut(usize, Datum<'a>) -> Option<()>,
 ) -> Option<()> {
-    let first = node.columns.start;
+    let (column, start) = (node.columns.start, *source);
+    let NodeKind::Leaf = node.kind else { return unpack_inner(layout, node, source, put) };
+    match (source.token()?, &layout.columns[column].shape) {
+        (Token::Flag(flag), Shape::Flag) => put(column, Datum::Flag(flag)),
+        (Token::Integer(number), Shape::Integer { .. }) => put(column, Datum::Integer(number)),
+        (Token::F32(real), Shape::F32) => put(column, Datum::F32(real)),
+        (Token::F64(real), Shape::F64) => put(column, Datum::F64(real)),
+        (Token::Text(text), Shape::Text | Shape::Enum(_)) => put(column, Datum::Text(text)),
+        (_, shape) => {
+            *source = start;
+            let mut text = String::new();
+            json::write(&mut Packed(source.value()?), shape, &mut text)?;
+            put(column, Datum::Json(text))
+        }
+    }
+}
+
+fn unpack_inner<'a>(
+    layout: &Layout,
+    node: &Node,
+    source: &mut Packed<'a>,
+    put: &mut impl FnMut(usize, Datum<'a>) -> Option<()>,
+) -> Option<()> {
     match &node.kind {
         NodeKind::Constant(_) => _ = source.value()?,
-        NodeKind::Leaf => cells[first] = datum(source, &layout.columns[first].shape)?,
+        NodeKind::Leaf => unreachable!("`unpack` reads the leaves"),
         NodeKind::Presence { without, .. } => {
-            cells[first] = Datum::Flag(source.value()? != without)
+            put(node.columns.start, Datum::Flag(source.value()? != without))?
         }
         NodeKind::Optional { as_list, inner } => {
             let mut ahead = *source;
@@ -70,39 +119,24 @@ fn unpack<'a>(
                 *source = ahead;
             }
             if is_there {
-                unpack(layout, inner, source, cells)?;
+                unpack(layout, inner, source, put)?;
             }
         }
         NodeKind::Tuple(items) => {
             source.token().filter(|&start| start == Token::List(items.len()))?;
-            items.iter().try_for_each(|item| unpack(layout, item, source, cells))?;
+            for item in items {
+                unpack(layout, item, source, put)?;
+            }
         }
         NodeKind::Struct(struct_fields) => {
             let Token::Map(len) = source.token()? else { return None };
-            for index in 0..len {
-                let Token::Text(name) = source.token()? else { return None };
+            let mut fields = struct_fields.iter();
+            for _ in 0..len {
                 // They come in order, unless some are skipped.
-                let field = struct_fields.iter().skip(index).find(|field| field.name == name)?;
-                unpack(layout, &field.node, source, cells)?;
+                let field = fields.find(|field| source.skip_text(field.name))?;
+                unpack(layout, &field.node, source, put)?;
             }
         }
     }
     Some(())
-}
-
-fn datum<'a>(source: &mut Packed<'a>, shape: &Shape) -> Option<Datum<'a>> {
-    let start = *source;
-    Some(match (source.token()?, shape) {
-        (Token::Flag(flag), Shape::Flag) => Datum::Flag(flag),
-        (Token::Integer(number), Shape::Integer { .. }) => Datum::Integer(number),
-        (Token::F32(real), Shape::F32) => Datum::F32(real),
-        (Token::F64(real), Shape::F64) => Datum::F64(real),
-        (Token::Text(text), Shape::Text | Shape::Enum(_)) => Datum::Text(text),
-        _ => {
-            *source = start;
-            let mut text = String::new();
-            json::write(&mut Packed(source.value()?), shape, &mut text)?;
-            Datum::Json(text)
-        }
-    })
 }

@@ -8,6 +8,7 @@ use krab_core::plugin::memory::Memory;
 use super::edge_checks::{self, PossibleCounts};
 use super::edge_format::{EdgeFormat, StatedColumns};
 use super::edge_header::{self, FROM};
+use super::given_rows::GivenRows;
 use super::graphml::{GraphmlRows, is_graphml};
 use super::lines::Lines;
 use super::matrix_market::{MatrixMarketRows, is_matrix_market};
@@ -18,6 +19,7 @@ use super::table_header::{self, title_note};
 use super::text_rows::TextRows;
 use crate::base::{file_error, name_list};
 use crate::layout::{Column, Layout, is_number};
+use crate::memory::GivenTable;
 
 /// The network that a file is for, and what the user has stated about the file.
 pub(crate) struct EdgeRequest<'a> {
@@ -25,6 +27,8 @@ pub(crate) struct EdgeRequest<'a> {
     pub(crate) is_directed: bool,
     pub(crate) format: &'a EdgeFormat,
     pub(crate) memory: &'a Memory,
+    /// The table that stands in for the file.
+    pub(crate) given: Option<&'a GivenTable>,
 }
 
 /// Gives the table and, if it has no header, a first line that must yet be checked.
@@ -32,13 +36,16 @@ pub(crate) fn open_edges<'a>(
     path: &Path,
     request: &EdgeRequest<'a>,
 ) -> Result<(Table<'a>, Option<PossibleCounts>), Error> {
-    let &EdgeRequest { layout, is_directed, format, memory } = request;
+    let &EdgeRequest { layout, is_directed, format, memory, given } = request;
     let (columns, mut notes) = (&layout.columns[..], Vec::new());
     let stated =
         format.columns.as_deref().map(|text| StatedColumns::parse(text, columns)).transpose()?;
     let delimiter = format.checked_delimiter()?;
-    let (source, header): (Box<dyn RowSource>, _) = if is_parquet(path) {
-        let (source, header) = open_parquet(path, layout)?;
+    let (source, header): (Box<dyn RowSource>, _) = if given.is_some() || is_parquet(path) {
+        let (source, header) = given.map_or_else(
+            || open_parquet(path, layout),
+            |given| Ok(GivenRows::open(given, columns)),
+        )?;
         match stated {
             Some(_) => (source, header),
             None => (source, edge_header::name_the_ends(path, &header, columns, &mut notes)?),

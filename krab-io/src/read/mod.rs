@@ -1,11 +1,13 @@
 //! Parses tables, rasters, networks and parameter files as people save them. Encodings, delimiters,
 //! decimal marks and headers are detected from the content.
 
+mod array;
 mod budget;
 mod edge_checks;
 mod edge_format;
 mod edge_header;
 mod edge_list;
+mod given_rows;
 mod graphml;
 mod lines;
 mod matrix;

@@ -73,10 +73,7 @@ impl<'a> Table<'a> {
                 content = PackedRows::new(plan.parts.len(), step);
             }
             table.push_names(row, plan.names, &mut content.names)?;
-            let cell =
-                |column: usize| table.file_columns[column].map_or("", |index| row.untrimmed(index));
-            let packed = packer.pack_row(&cell, &mut table.decimals, &mut content.block.parts);
-            packed.map_err(|(column, cause)| table.refuse(row.line, column, cause))?;
+            table.pack_row(&packer, row, &mut content.block.parts)?;
             content.lines.push(row.line);
             budget.cover(content.bytes())
         })?;
@@ -88,6 +85,19 @@ impl<'a> Table<'a> {
             ));
         }
         Ok(content)
+    }
+
+    /// Appends the row's value to each of `parts`.
+    pub(super) fn pack_row(
+        &mut self,
+        packer: &RowPacker<'_>,
+        row: &Row,
+        parts: &mut [Vec<u8>],
+    ) -> Result<(), Error> {
+        let cell =
+            |column: usize| self.file_columns[column].map_or("", |index| row.untrimmed(index));
+        let packed = packer.pack_row(&cell, &mut self.decimals, parts);
+        packed.map_err(|(column, cause)| self.refuse(row.line, column, cause))
     }
 
     fn push_names(
@@ -112,7 +122,7 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    fn packer<'p>(&mut self, parts: &'p [Part]) -> Result<RowPacker<'p>, Error>
+    pub(super) fn packer<'p>(&mut self, parts: &'p [Part]) -> Result<RowPacker<'p>, Error>
     where
         'a: 'p,
     {

@@ -14,9 +14,9 @@ pub(super) trait RowSource {
     /// Reads the next row, and says whether there was one.
     fn next(&mut self, row: &mut Row) -> Result<bool, Error>;
 
-    /// What messages call the number of a row.
-    fn position_noun(&self) -> &'static str {
-        "line"
+    /// What messages call the row with this number.
+    fn position(&self, line: u64) -> String {
+        format!("line {line}")
     }
 
     fn decimals(&self) -> DecimalMarks {

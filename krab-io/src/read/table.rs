@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use krab_core::Error;
 use krab_core::plugin::state::Shape;
 
+use super::given_rows::GivenRows;
 use super::lines::Lines;
 use super::row::Row;
 use super::source::{DeclaredNodes, RowSource, is_parquet};
@@ -13,6 +14,7 @@ use super::table_header::{self, is_index};
 use super::text_rows::TextRows;
 use crate::base::{PreviousRun, excerpt, file_error, file_error_at, name_list, require_plain_file};
 use crate::layout::{Column, DATE_COLUMNS, DecimalMarks, Layout, is_number, unescaped};
+use crate::memory::GivenTable;
 
 /// A table whose header has been read.
 pub struct Table<'a> {
@@ -56,6 +58,18 @@ impl<'a> Table<'a> {
                 format!("it has no header; start it with a line of the columns {names}"),
             )
         })
+    }
+
+    /// Opens the table that is `given` in place of the file, if there is one.
+    pub(crate) fn open_or_given(
+        path: &Path,
+        given: Option<&GivenTable>,
+        layout: &'a Layout,
+    ) -> Result<Self, Error> {
+        match given.map(|given| GivenRows::open(given, &layout.columns)) {
+            Some((source, header)) => Self::by_names(path, layout, source, header, Vec::new()),
+            None => Self::open(path, layout),
+        }
     }
 
     /// Counts the rows of a table without keeping them, and refuses it as soon as they are over `limit`.
@@ -189,7 +203,7 @@ impl<'a> Table<'a> {
 
     /// What to call a line in a message.
     pub(crate) fn line(&self, line: u64) -> String {
-        format!("{} {line}", self.source.position_noun())
+        self.source.position(line)
     }
 
     /// Calls `take` for each row, with a cell for each column of the layout and a point as the

@@ -15,6 +15,7 @@ mod sampler;
 mod writer_thread;
 
 pub use self::kept::{KeepOptions, KeptTable, TableKeeper};
+pub(crate) use self::memory::MemoryRecorder;
 pub use self::outputs::Outputs;
 pub use self::prepared::PreparedRun;
 pub use self::recording::{RecordedRun, Recording};

@@ -13,7 +13,8 @@ use super::prepared::PreparedRun;
 use super::recording::{RecordedRun, Recording};
 use crate::base::input_error;
 use crate::checkpoint::RecordingOptions;
-use crate::write::{Format, MemoryTable};
+use crate::memory::MemoryTable;
+use crate::write::Format;
 
 /// The tables and checkpoints of a run, as `--out`, `--checkpoint` and their options ask for them.
 ///
@@ -128,7 +129,7 @@ impl Outputs {
     /// });
     /// let (_, tables) = Outputs::new().every(2).run_in_memory(&model.steps(3))?;
     /// let hours = ColumnValues::Floats(vec![Some(0.0), Some(1.0), Some(1.5)]);
-    /// assert_eq!(tables["metrics"].column("hours"), Some(&hours));
+    /// assert_eq!(tables["metrics"].column("hours"), Some(hours));
     /// # Ok::<(), krab::Error>(())
     /// ```
     #[doc(alias = "DataCollector")]
@@ -136,24 +137,24 @@ impl Outputs {
         &self,
         model: &Model<P>,
     ) -> Result<(Simulation, BTreeMap<String, MemoryTable>), Error> {
-        let recording = self.start_in_memory(&AnyModel::new(model))?;
+        let recording = self.prepare_in_memory(&AnyModel::new(model))?.start()?;
         let RecordedRun { sim, tables, .. } =
             recording.run_to_end(&mut |_| Ok(ControlFlow::Continue(())))?;
         Ok((sim, tables))
     }
 
-    /// [`start_any`](Self::start_any) with the tables in memory.
+    /// [`prepare`](Self::prepare) with the tables in memory.
     #[doc(hidden)]
-    pub fn start_in_memory(&self, model: &AnyModel) -> Result<Recording, Error> {
+    pub fn prepare_in_memory<'a>(&'a self, model: &'a AnyModel) -> Result<PreparedRun<'a>, Error> {
         if self.folder.is_some() || self.format.is_some() {
             return Err(input_error(
                 "tables in memory have no folder and no format; leave those out, or call `start`",
             ));
         }
-        PreparedRun::new(self, model, OutputTarget::Memory)?.start()
+        PreparedRun::new(self, model, OutputTarget::Memory)
     }
 
-    pub(super) fn checked(
+    pub(crate) fn checked(
         &self,
         has_tables: bool,
     ) -> Result<(RecordingOptions, Option<NonZeroU64>), Error> {

@@ -56,6 +56,16 @@ impl PlannedTable {
         matches!(self.source, TableSource::Raster(..))
     }
 
+    pub(super) fn date_of(&self, step: u64) -> Option<StepDate> {
+        StepDate::new(self.calendar?, step)
+    }
+
+    /// The cells that begin each row of this `step`, which has that `date`.
+    pub(super) fn first_cells<'a>(&self, step: u64, date: &'a Option<StepDate>) -> Vec<Datum<'a>> {
+        let step = (self.source != TableSource::Names).then_some(Datum::Integer(step.into()));
+        step.into_iter().chain(self.calendar.map(|_| StepDate::cell(date.as_ref()))).collect()
+    }
+
     /// Gives `push` the cells of each row of `block`, which was taken at `step`.
     pub(super) fn each_row(
         &self,
@@ -63,16 +73,12 @@ impl PlannedTable {
         block: &Block,
         mut push: impl FnMut(&[Datum<'_>]) -> Result<(), Error>,
     ) -> Result<(), Error> {
-        let date = self.calendar.map(|calendar| StepDate::new(calendar, step));
+        let date = self.date_of(step);
+        let first = self.first_cells(step, &date);
         let mut rows = RowUnpacker::new(&self.layout, block);
         for _ in 0..block.rows {
             let row = rows.next_row().ok_or_else(|| mismatch(&self.name))?;
-            if self.source != TableSource::Names {
-                row[0] = Datum::Integer(step.into());
-            }
-            if let Some(date) = &date {
-                row[1] = StepDate::cell(date.as_ref());
-            }
+            row[..first.len()].clone_from_slice(&first);
             push(row)?;
         }
         Ok(())

@@ -4,6 +4,7 @@ use std::num::NonZeroU64;
 use std::path::Path;
 
 use krab_core::plugin::front_end::{AnyModel, InitialState, warn};
+use krab_core::plugin::memory::Memory;
 use krab_core::{Error, Simulation};
 
 use super::folder::RunFolder;
@@ -13,8 +14,8 @@ use super::plan::OutputTarget;
 use super::recorder::{FolderRecorder, FolderSetup};
 use super::recording::{Recorder, Recording};
 use crate::base::{file_error, is_same_file};
-use crate::checkpoint::{Header, Resumed, Saver, open_checkpoint};
-use crate::inputs::{LoadedInputs, recipe_of};
+use crate::checkpoint::{Resumed, Saver, own_checkpoint};
+use crate::inputs::{agent_names, recipe_of};
 use crate::param_files::param_files;
 use crate::recipe::Recipe;
 
@@ -25,6 +26,8 @@ pub struct PreparedRun<'a> {
     setup: FolderSetup<'a>,
     target: OutputTarget,
     save_every: Option<NonZeroU64>,
+    /// The budget of tables in memory.
+    memory: Memory,
     // Dropped before the folder, which may hold the checkpoint's lock.
     saver: Option<Saver>,
     folder: Option<RunFolder>,
@@ -46,12 +49,7 @@ impl<'a> PreparedRun<'a> {
             resumed.check(model)?;
             check_resumed(resumed, &recipe, checkpoint)?;
         }
-        let names = match resumed {
-            Some(resumed) => resumed.header.names.clone(),
-            None => {
-                model.initial_state::<LoadedInputs>().map(LoadedInputs::names).unwrap_or_default()
-            }
-        };
+        let names = agent_names(model);
 
         let folder = outputs.folder.as_deref().map(RunFolder::open).transpose()?;
         let (mut saver, mut saved_run_id) = (None, None);
@@ -79,7 +77,7 @@ impl<'a> PreparedRun<'a> {
             }
         }
         let setup = FolderSetup { saved_run_id, options, overwrite, recipe, resumed, names };
-        Ok(Self { sim, setup, target, save_every, saver, folder })
+        Ok(Self { sim, setup, target, save_every, memory: model.memory_budget(), saver, folder })
     }
 
     /// The simulation, at its first step.
@@ -89,30 +87,20 @@ impl<'a> PreparedRun<'a> {
 
     /// Opens the files, in place of an earlier run's if that is allowed, and records the first step.
     pub fn start(self) -> Result<Recording, Error> {
-        let Self { mut sim, setup, target, save_every, saver, folder } = self;
+        let Self { mut sim, setup, target, save_every, memory, saver, folder } = self;
         let recorder = match (folder, target) {
             (Some(folder), _) => {
                 Recorder::Folder(FolderRecorder::start(&mut sim, folder, &setup)?.into())
             }
-            (None, OutputTarget::Memory) => {
-                Recorder::Memory(MemoryRecorder::start(&mut sim, &setup.options, &setup.names)?)
-            }
+            (None, OutputTarget::Memory) => Recorder::Memory(MemoryRecorder::start(
+                &mut sim,
+                &setup.options,
+                &setup.names,
+                memory,
+            )?),
             (None, _) => Recorder::None,
         };
         Ok(Recording { sim, recipe: setup.recipe, recorder, saver, save_every })
-    }
-}
-
-/// The header of the checkpoint at `path`, if there is one. The checkpoint of another run is refused.
-fn own_checkpoint(path: &Path, recipe: &Recipe) -> Result<Option<Header>, Error> {
-    match open_checkpoint(path) {
-        Ok((_, header)) if !header.recipe.is_same_run(recipe) => {
-            let step = header.progress.step;
-            let cause =
-                format!("it holds another run, at step {step}; give another file, or --overwrite");
-            Err(file_error(path, cause))
-        }
-        opened => Ok(opened.ok().map(|(_, header)| header)),
     }
 }
 

@@ -9,8 +9,8 @@ use krab_core::{Error, ErrorKind, Simulation, StateHash};
 use super::memory::MemoryRecorder;
 use super::recorder::FolderRecorder;
 use crate::checkpoint::{RecordingState, Saver};
+use crate::memory::MemoryTable;
 use crate::recipe::Recipe;
-use crate::write::MemoryTable;
 
 /// A simulation with its files open. [`Outputs::start`](crate::Outputs::start) makes one.
 #[must_use]

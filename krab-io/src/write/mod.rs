@@ -1,9 +1,8 @@
-//! Writes tables and rasters. A table goes to CSV, to Parquet, or to typed columns in memory.
+//! Writes tables and rasters. A table goes to CSV or to Parquet.
 
 mod atomic;
 mod csv;
 mod format;
-mod memory;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod raster;
@@ -12,8 +11,8 @@ mod values;
 use std::io;
 
 pub use self::atomic::AtomicTable;
+pub(crate) use self::csv::format_cell;
 pub use self::format::Format;
-pub use self::memory::{ColumnValues, MemoryTable};
 pub(crate) use self::raster::{RasterWriter, raster_path, suits_raster, written_rasters};
 pub use self::values::{FirstNumbers, first_row_as_text};
 use crate::base::{AppendFile, OwnedFile, SyncPoint};

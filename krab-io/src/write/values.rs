@@ -46,7 +46,7 @@ impl FirstNumbers {
 }
 
 /// A cell's text, without the apostrophe that escapes some texts in CSV.
-pub(super) fn plain_text(datum: &Datum<'_>) -> String {
+fn plain_text(datum: &Datum<'_>) -> String {
     let mut cell = String::new();
     match datum {
         Datum::Text(text) => cell.push_str(text),

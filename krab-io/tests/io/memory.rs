@@ -41,22 +41,20 @@ fn each_table_has_the_cells_of_its_file() {
     let cells: Vec<_> = raster.lines().skip(6).map(|line| line.split(' ')).collect();
     let cells = cells.into_iter().rev().flatten();
     assert_eq!(wear.rows(), 3 * 54);
-    assert!((2 * 54..).zip(cells).all(|(row, text)| is_same(
-        wear.column("wear").unwrap(),
-        row,
-        text
-    )));
+    let wear = wear.column("wear").unwrap();
+    assert!((2 * 54..).zip(cells).all(|(row, text)| is_same(&wear, row, text)));
 
     let names = ["births", "citizens", "clubs", "litter", "metrics", "pigeons", "soil", "trust"];
     assert!(tables.keys().eq(names));
     for (name, table) in &tables {
         let mut file = csv::Reader::from_path(scratch.path(&format!("out/{name}.csv"))).unwrap();
-        assert!(file.headers().unwrap().iter().eq(table.columns().map(|(name, _)| name)));
+        assert!(file.headers().unwrap().iter().eq(table.names()));
         let records: Vec<_> = file.records().map(Result::unwrap).collect();
         assert!(records.len() == table.rows() && table.rows() > 0, "{name}");
-        for (row, record) in records.iter().enumerate() {
-            for ((column, values), text) in table.columns().zip(record) {
-                assert!(is_same(values, row, text), "{name}, {column}, row {row}");
+        for (index, column) in table.names().enumerate() {
+            let values = table.column(column).unwrap();
+            for (row, record) in records.iter().enumerate() {
+                assert!(is_same(&values, row, &record[index]), "{name}, {column}, row {row}");
             }
         }
     }

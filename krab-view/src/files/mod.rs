@@ -180,9 +180,7 @@ impl Filming {
         self.record_step(sim, true)?;
         let Pictures { png, gif, plot, replay, every } = &self.pictures;
         if let Some((path, frame_builder)) = png.as_ref().zip(self.frame_builder.as_mut()) {
-            let frame =
-                frame_builder.frame(sim, Viewport::whole(frame_builder.bounds(), PNG_PIXELS))?;
-            write(&self.claims, path, paint(&frame).encode_png().map_err(io::Error::other))?;
+            write(&self.claims, path, Ok(encode_png(frame_builder, sim, PNG_PIXELS)?))?;
         }
         if let Some(path) = gif {
             write(&self.claims, path, self.animation().map_err(io::Error::other))?;
@@ -251,6 +249,20 @@ impl Filming {
             .try_for_each(|(_, gif_frame)| out.write_lzw_pre_encoded_frame(gif_frame))?;
         out.into_inner()
     }
+}
+
+/// The present step of `sim` as PNG, with so many `pixels` along its longer side.
+pub fn png_of(model: &AnyModel, sim: &mut Simulation, pixels: u32) -> Result<Vec<u8>, Error> {
+    encode_png(&mut FrameBuilder::new(model, sim)?, sim, pixels)
+}
+
+fn encode_png(
+    frame_builder: &mut FrameBuilder,
+    sim: &mut Simulation,
+    pixels: u32,
+) -> Result<Vec<u8>, Error> {
+    let frame = frame_builder.frame(sim, Viewport::whole(frame_builder.bounds(), pixels))?;
+    Ok(paint(&frame).encode_png().expect("writing to memory cannot fail"))
 }
 
 /// Compresses with zlib and encodes in base 64, so that no text from a model can be read as HTML.

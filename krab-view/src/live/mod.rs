@@ -41,15 +41,16 @@ impl Viewer {
     /// Builds `model` and runs it as the page commands. Returns only if serving cannot start, or
     /// the server stops.
     ///
-    /// The command line on the page leaves out the parameters that have their `defaults`. `ready` is
+    /// The command line on the page starts with `program`, and leaves out the parameters that have their `defaults`. `ready` is
     /// called once the page can be opened, with the simulation's warnings.
     pub fn serve(
         self,
+        program: &str,
         model: AnyModel,
         defaults: &AnyParams,
         ready: impl FnOnce(&[String]),
     ) -> Result<(), Error> {
-        let mut session = Session::new(model, defaults)?;
+        let mut session = Session::new(program, model, defaults)?;
         let (events, inbox) = sync_channel(MAX_WAITING);
         server::start(self.listener, events).map_err(|cause| {
             Error::new(ErrorKind::Output, format!("cannot serve the page: {cause}"))

@@ -63,6 +63,7 @@ struct Page {
 
 /// The run and its playback state, which all open pages share.
 pub(super) struct Session {
+    program: String,
     model: AnyModel,
     defaults: Map<String, Value>,
     run: Run,
@@ -80,8 +81,9 @@ fn refusal(message: String) -> Error {
 }
 
 impl Session {
-    pub(super) fn new(model: AnyModel, defaults: &AnyParams) -> Result<Self, Error> {
+    pub(super) fn new(program: &str, model: AnyModel, defaults: &AnyParams) -> Result<Self, Error> {
         Ok(Self {
+            program: program.to_owned(),
             run: Run::new(&model)?,
             model,
             defaults: params_json(defaults),
@@ -260,10 +262,10 @@ impl Session {
         }
         let mut so_far = self.model.clone();
         so_far.settings.steps = self.run.sim.steps_done();
-        let program = std::env::args_os()
-            .next()
-            .map_or(so_far.name().to_owned(), |path| path.display().to_string());
-        let command = command_line([program].into_iter().chain(arguments(&so_far, &self.defaults)));
+
+        let command = command_line(
+            [self.program.clone()].into_iter().chain(arguments(&so_far, &self.defaults)),
+        );
         let Self { run, pages, frame_budget, playing_to, .. } = self;
         let sent = frame_budget.spend(|| {
             let hash = playing_to.is_none().then(|| run.state_hash()).transpose()?;

@@ -18,7 +18,7 @@ fn serve() -> SocketAddr {
     let address = viewer.address();
     let model = AnyModel::new(&ward().steps(50));
     let defaults = model.settings.params.clone();
-    std::thread::spawn(move || viewer.serve(model, &defaults, |_| {}));
+    std::thread::spawn(move || viewer.serve("model", model, &defaults, |_| {}));
     address
 }
 

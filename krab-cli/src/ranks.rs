@@ -10,7 +10,7 @@ use krab_core::{Error, ErrorKind};
 
 use super::args::Request;
 use super::interrupt::Interrupt;
-use super::{BAD_ARGUMENTS, Failure, INTERRUPTED, warn};
+use super::output::{BAD_ARGUMENTS, Failure, INTERRUPTED, warn};
 
 /// The options that need the whole world in one process.
 pub(super) const NEED_ONE_PROCESS: [&str; 5] = ["check", "view", "png", "gif", "replay"];

@@ -60,6 +60,11 @@ pub(super) fn command(model: &AnyModel) -> Command {
     pictures::add_to(data::add_to(command))
 }
 
+/// Why the parser has refused the arguments, and then its advice on usage.
+pub(super) fn usage_message(error: &clap::Error) -> String {
+    error.to_string().trim_start_matches("error: ").trim_end().to_owned()
+}
+
 /// Adds the options that a run shares with experiments.
 pub(super) fn with_settings(command: Command, model: &AnyModel) -> Command {
     let defaults = &model.settings;
@@ -179,9 +184,9 @@ impl Request {
         let defaults = model.settings.params.clone();
         let flag = |name| matches.get_flag(name);
         Ok(Self {
-            model: share_cores(self::model(model, matches)?, ranks),
+            model: share_cores(self::model(model, matches, data::inputs(matches))?, ranks),
             communicator: ranks.cloned(),
-            outputs: data::outputs(matches),
+            outputs: data::outputs(matches, matches.contains_id("out")),
             pictures: pictures::pictures(matches),
             view: number(matches, &["view"]).map(|port| port as u16),
             defaults,
@@ -196,10 +201,14 @@ impl Request {
     }
 }
 
-/// Applies the arguments to `model`, including the input files that they name.
-pub(super) fn model(model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
+/// Applies the arguments to `model`, with the `inputs` that they name.
+pub(super) fn model(
+    model: AnyModel,
+    matches: &ArgMatches,
+    inputs: Inputs,
+) -> Result<AnyModel, Error> {
     let agents = number(matches, &AGENTS).map(|count| count as usize);
-    let inputs = agents.into_iter().fold(data::inputs(matches), Inputs::nodes);
+    let inputs = agents.into_iter().fold(inputs, Inputs::nodes);
     // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
     let model = if matches.contains_id("resume") {
         configured(inputs.apply_any(model)?, matches)?
@@ -243,7 +252,7 @@ fn require_sizes(settings: &Settings<AnyParams>, matches: &ArgMatches) -> Result
     Ok(())
 }
 
-fn configured(mut model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
+pub(super) fn configured(mut model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
     let settings = &mut model.settings;
     for path in matches.get_many::<PathBuf>("params").into_iter().flatten() {
         read_any_params(path, &mut settings.params)?;

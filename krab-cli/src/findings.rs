@@ -27,6 +27,14 @@ impl Findings {
         }
     }
 
+    /// A message about the runs that failed, if any did.
+    pub(super) fn failures(&self) -> Option<String> {
+        let Tally { planned, failed, first_failure, .. } = self.tally();
+        first_failure.as_ref().map(|(run, error)| {
+            format!("{failed} of {planned} runs failed; the column `error` of runs.csv says why. The first is run {run}: {error}")
+        })
+    }
+
     pub(super) fn summary(&self, title: &str, time: Duration) -> String {
         let &Tally { planned, made, stopped_early, ref files, .. } = self.tally();
         let mut lines =

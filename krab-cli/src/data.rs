@@ -117,12 +117,13 @@ fn split_name(argument: &Path) -> (&str, &OsStr) {
     split.map_or(("", argument.as_os_str()), |(name, path)| (name.trim(), path.as_ref()))
 }
 
-pub(super) fn outputs(matches: &ArgMatches) -> Outputs {
+/// Unless the run `has_tables`, `--every` is only for its pictures.
+pub(super) fn outputs(matches: &ArgMatches, has_tables: bool) -> Outputs {
     let (path, steps) =
         (|name| matches.get_one::<PathBuf>(name), |name| matches.get_one::<u64>(name).copied());
     let mut outputs = Outputs::new();
     outputs = path("out").into_iter().fold(outputs, Outputs::folder);
-    outputs = path("out").and(steps("every")).into_iter().fold(outputs, Outputs::every);
+    outputs = steps("every").filter(|_| has_tables).into_iter().fold(outputs, Outputs::every);
     outputs = steps("agents-every").into_iter().fold(outputs, Outputs::agents_every);
     outputs = steps("fields-every").into_iter().fold(outputs, Outputs::fields_every);
     outputs = format(matches).into_iter().fold(outputs, Outputs::format);

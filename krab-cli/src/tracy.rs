@@ -21,7 +21,7 @@ const FRAMEWORK: &str = "krab";
 /// Tracy's texts have less than 64 KiB.
 const MAX_TEXT_BYTES: usize = 60_000;
 
-/// Streams this process's simulations to Tracy. [`run`](crate::run) starts one by itself.
+/// Streams this process's simulations to Tracy. `krab::run` starts one by itself.
 ///
 /// Keep the value until the end of `main`. Dropping it gives a waiting profiler time to connect, and the
 /// process then does not exit before that profiler has all its data.

@@ -14,13 +14,14 @@ use krab_lab::plugin::share_among;
 use krab_lab::{Analysis, Experiment, Goal, Tally};
 
 use super::args::{self, number};
+use super::data;
 use super::experiment_options::{ANALYSES, SEARCHES, design, experiment, method};
 use super::findings::Findings;
 use super::interrupt::Interrupt;
+use super::output::{Failure, INTERRUPTED, print, progress_bar, warn};
 use super::ranks::{Ranks, is_leader, share_cores};
-use super::{Failure, INTERRUPTED, print, progress_bar, warn};
 
-fn run_method(
+pub(super) fn run_method(
     experiment: &Experiment,
     command: &str,
     matches: &ArgMatches,
@@ -49,7 +50,10 @@ pub(super) fn run(
     matches: &ArgMatches,
     ranks: Ranks<'_>,
 ) -> Result<(), Failure> {
-    let model = share_cores(args::model(model, matches).map_err(Failure::before_the_run)?, ranks);
+    let model = share_cores(
+        args::model(model, matches, data::inputs(matches)).map_err(Failure::before_the_run)?,
+        ranks,
+    );
     let experiment = experiment(&model, matches).map_err(Failure::before_the_run)?;
     let experiment = ranks.cloned().into_iter().fold(experiment, share_among);
     if is_leader(ranks) {
@@ -104,7 +108,7 @@ fn run_and_report(
     let findings = run_method(&experiment.watch(watcher), command, matches);
     progress.finish_and_clear();
     let findings = findings.map_err(Failure::before_the_run)?;
-    let tally @ &Tally { planned, finished, failed, .. } = findings.tally();
+    let tally @ &Tally { planned, finished, .. } = findings.tally();
     warn_new(tally);
     if tally.is_broken_off {
         let message =
@@ -117,10 +121,5 @@ fn run_and_report(
     } else {
         findings.summary(&title, time)
     })?;
-    match &tally.first_failure {
-        Some((run, error)) => Err(Failure::new(format!(
-            "{failed} of {planned} runs failed; the column `error` of runs.csv says why. The first is run {run}: {error}"
-        ))),
-        None => Ok(()),
-    }
+    findings.failures().map_or(Ok(()), |message| Err(Failure::new(message)))
 }

@@ -1,70 +1,26 @@
-//! The command line that every model gets. [`run`] parses the arguments, and then starts one run, a
-//! check, the live page or an experiment.
+//! The program's `main`. It parses the arguments, and then starts one run, a check, the live page or an experiment.
 
-mod args;
-mod data;
-mod experiment;
-mod experiment_options;
-mod findings;
-mod interrupt;
-mod panics;
-mod pictures;
-mod profile;
-mod ranks;
-mod report;
-
-use std::io::{self, Write};
-use std::process::ExitCode;
+use std::ffi::OsString;
 use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use krab_core::Simulation;
 use krab_core::plugin::front_end::AnyModel;
-use krab_core::{Error, ErrorKind, Model, Parameters, Simulation};
 use krab_io::plugin::provenance::job_identity;
 use krab_io::plugin::runs::RecordedRun;
 use krab_mpi::Job;
 use krab_view::Viewer;
 
-use self::args::Request;
-use self::interrupt::Interrupt;
-use self::report::{Report, RunStart};
+use super::args::{self, Request};
+use super::interrupt::Interrupt;
+use super::output::{
+    BAD_ARGUMENTS, Failure, INTERRUPTED, print, progress_bar, report_failure, warn,
+};
+use super::report::{self, Report, RunStart};
+use super::{experiment, panics, ranks};
 
-const FAILED: u8 = 1;
-const BAD_ARGUMENTS: u8 = 2;
-const INTERRUPTED: u8 = 130;
-
-/// Why the program ends early, and with which exit code.
-struct Failure {
-    code: u8,
-    message: String,
-}
-
-impl Failure {
-    /// An error before the first step. It counts as bad arguments, unless the model or the output
-    /// is at fault.
-    fn before_the_run(error: Error) -> Self {
-        let is_model_or_output = matches!(error.kind(), ErrorKind::Model | ErrorKind::Output);
-        let code = if is_model_or_output { FAILED } else { BAD_ARGUMENTS };
-        Self { code, message: error.to_string() }
-    }
-
-    fn new(cause: impl ToString) -> Self {
-        Self { code: FAILED, message: cause.to_string() }
-    }
-}
-
-/// Runs `model` as the program's arguments say, and prints the results. Return its value from `main`.
-///
-/// ```text
-/// MODEL [NUM_THREADS] [NUM_AGENTS] [DIM_X] [STEPS] [OPTIONS]
-/// MODEL sweep|sensitivity|calibrate|infer [OPTIONS]
-/// ```
-#[doc(alias = "doLoop")]
-pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
-    run_any(AnyModel::new(&model))
-}
-
-fn run_any(model: AnyModel) -> ExitCode {
+/// Runs `model` as the `arguments` say, prints the results, and gives the exit code. The first argument is
+/// the program's name.
+pub fn main(model: AnyModel, arguments: &[OsString]) -> u8 {
     // The job is dropped last, so that no rank exits before rank 0 has printed.
     let job = match Job::join() {
         Ok(job) => job,
@@ -73,31 +29,33 @@ fn run_any(model: AnyModel) -> ExitCode {
     warn(krab_mpi::unjoined_warning().filter(|_| job.is_none()).as_slice());
     let ranks =
         job.as_ref().map(|job| &job.communicator).filter(|communicator| communicator.ranks() > 1);
-    let matches = match args::command(&model).try_get_matches() {
+    let matches = match args::command(&model).try_get_matches_from(arguments) {
         Ok(matches) => matches,
         Err(usage) => {
             let code = if usage.use_stderr() { BAD_ARGUMENTS } else { 0 };
             // The other ranks may have accepted their arguments, and must not wait for this rank.
-            let message = usage.to_string().trim_start_matches("error: ").trim_end().to_owned();
+            let message = args::usage_message(&usage);
             _ = ranks
                 .map(|communicator| ranks::conclude(communicator, Err(Failure { code, message })));
             if !ranks::is_leader(ranks) {
-                return ExitCode::SUCCESS;
+                return 0;
             }
             _ = usage.print();
-            return ExitCode::from(code);
+            return code;
         }
     };
     let panics = panics::PanicRecorder::start();
     let outcome = ranks::require_files(ranks, &matches).and_then(|()| match matches.subcommand() {
         // Options before the subcommand would be parsed as options of a single run, and ignored.
-        Some((command, _)) if std::env::args_os().nth(1).is_none_or(|first| first != command) => {
+        Some((command, _)) if arguments.get(1).is_none_or(|first| first != command) => {
             let message = format!("`{command}` comes after other arguments; put it first");
             Err(Failure { code: BAD_ARGUMENTS, message })
         }
         Some((command, matches)) => experiment::run(model, command, matches, ranks),
         None => {
-            Request::new(model, &matches, ranks).map_err(Failure::before_the_run).and_then(dispatch)
+            let request = Request::new(model, &matches, ranks).map_err(Failure::before_the_run)?;
+            let program = arguments.first().map(|path| path.display().to_string());
+            dispatch(request, &program.unwrap_or_default())
         }
     });
     let mut outcome =
@@ -105,17 +63,11 @@ fn run_any(model: AnyModel) -> ExitCode {
     if let Some(communicator) = ranks {
         outcome = ranks::conclude(communicator, outcome);
     }
-    outcome.map_or_else(report_failure, |()| ExitCode::SUCCESS)
-}
-
-fn report_failure(Failure { code, message }: Failure) -> ExitCode {
-    let label = if code == INTERRUPTED { "interrupted" } else { "error" };
-    _ = writeln!(io::stderr(), "{label}: {message}");
-    ExitCode::from(code)
+    outcome.map_or_else(report_failure, |()| 0)
 }
 
 /// Carries out a request that is not an experiment.
-fn dispatch(request: Request) -> Result<(), Failure> {
+fn dispatch(request: Request, program: &str) -> Result<(), Failure> {
     #[cfg(feature = "trace_tracy")]
     let _tracy = crate::Tracy::start();
     if let Some(communicator) = &request.communicator {
@@ -124,7 +76,7 @@ fn dispatch(request: Request) -> Result<(), Failure> {
             .map_err(Failure::before_the_run)?;
     }
     match request.view {
-        Some(port) => view(request, port),
+        Some(port) => view(request, port, program),
         None if let Some(communicator) =
             request.communicator.as_ref().filter(|communicator| communicator.rank() > 0) =>
         {
@@ -180,18 +132,14 @@ fn simulate(request: &Request) -> Result<(), Failure> {
     print(&results)
 }
 
-fn view(request: Request, port: u16) -> Result<(), Failure> {
+fn view(request: Request, port: u16, program: &str) -> Result<(), Failure> {
     let viewer = Viewer::bind(port).map_err(Failure::before_the_run)?;
     let address = viewer.address();
     let ready = |warnings: &[String]| {
         warn(warnings);
         _ = print(&format!("Open http://{address}/ in a browser. Ctrl-C ends the program."));
     };
-    viewer.serve(request.model, &request.defaults, ready).map_err(Failure::before_the_run)
-}
-
-fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| _ = writeln!(io::stderr(), "warning: {warning}"));
+    viewer.serve(program, request.model, &request.defaults, ready).map_err(Failure::before_the_run)
 }
 
 /// Prints each of a simulation's warnings once, as they come.
@@ -223,23 +171,5 @@ fn check(request: &Request) -> Result<(), Failure> {
         Some(_) => Err(Failure::new(verdict)),
         None if request.json => Ok(()),
         None => print(&verdict),
-    }
-}
-
-/// A progress bar on standard error, which shows only on a terminal.
-fn progress_bar(template: &str, count: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template(&format!("{{wide_bar}} {template}"));
-    ProgressBar::new(count)
-        .with_style(style.expect("the template is valid"))
-        .with_finish(ProgressFinish::AndClear)
-}
-
-fn print(text: &str) -> Result<(), Failure> {
-    match writeln!(io::stdout(), "{text}") {
-        // A reader such as `head` has all it wanted.
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Failure::new(format!("cannot write the results to standard output: {cause}")))
-        }
-        _ => Ok(()),
     }
 }

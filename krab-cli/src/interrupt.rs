@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag::{register, register_conditional_shutdown};
 
-use super::INTERRUPTED;
+use super::output::INTERRUPTED;
 
 /// The signals that end a run. Open MPI kills its ranks soon after the first two, and passes the third on.
 #[cfg(unix)]

@@ -1,0 +1,140 @@
+//! A table as typed columns in memory.
+
+use krab_core::plugin::memory::Memory;
+use krab_core::plugin::state::Block;
+use krab_core::plugin::tasks::reduce_tasks;
+use krab_core::{Error, ErrorKind};
+
+use super::column::{CellType, ColumnRows, MemoryColumn};
+use crate::layout::{Datum, Layout};
+
+/// One of a run's tables, as [`Outputs::run_in_memory`](crate::Outputs::run_in_memory) gives it.
+/// It has the rows and columns of the table's file.
+#[derive(Clone, Debug, PartialEq)]
+#[doc(alias = "DataFrame")]
+pub struct MemoryTable {
+    columns: Vec<MemoryColumn>,
+    rows: usize,
+}
+
+/// The values of one column, in the order of the rows. `None` is an empty cell.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum ColumnValues {
+    /// `bool`.
+    Flags(Vec<Option<bool>>),
+    /// `step`, whole-number metrics, and each integer type that fits in an `i64`.
+    Integers(Vec<Option<i64>>),
+    /// Ids, `u64` and `usize`.
+    Unsigned(Vec<Option<u64>>),
+    /// `f32` and `f64`.
+    Floats(Vec<Option<f64>>),
+    /// Text and the names of variants. All else is here as JSON.
+    Texts(Vec<Option<String>>),
+}
+
+impl MemoryTable {
+    pub(crate) fn new(layout: &Layout) -> Self {
+        Self { columns: layout.columns.iter().map(MemoryColumn::new).collect(), rows: 0 }
+    }
+
+    /// How many rows it has.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The names of its columns, in order.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// A copy of the values of the column with this name.
+    pub fn column(&self, name: &str) -> Option<ColumnValues> {
+        self.columns.iter().find(|column| column.name == name).map(ColumnValues::of)
+    }
+
+    /// Its columns as they are stored.
+    #[doc(hidden)]
+    pub fn into_columns(self) -> Vec<MemoryColumn> {
+        self.columns
+    }
+
+    /// Adds the rows of `blocks`, on all threads. Each row begins with the cells `first`.
+    pub(crate) fn append(
+        &mut self,
+        name: &str,
+        layout: &Layout,
+        first: &[Datum<'_>],
+        blocks: &[Block],
+        memory: &Memory,
+    ) -> Result<(), Error> {
+        let rows = blocks.iter().map(|block| block.rows).sum();
+        // No text is longer than it is packed.
+        let packed: usize = blocks.iter().flat_map(|block| &block.parts).map(Vec::len).sum();
+        let row_bytes: usize = self.columns.iter().map(MemoryColumn::row_bytes).sum();
+        memory.claim(rows * row_bytes + packed, 1, || format!("the table `{name}`"))?;
+        self.rows += rows;
+        let mut added = Vec::from_iter(self.columns.iter_mut().map(|column| column.grow(rows)));
+        let tasks = blocks
+            .iter()
+            .map(|block| Vec::from_iter(added.iter_mut().map(|column| column.take(block.rows))));
+        let has_failed = |nth: usize, mut columns: Vec<_>| {
+            fill(&mut columns, layout, first, &blocks[nth]).is_none()
+        };
+        if reduce_tasks("unpack", Vec::from_iter(tasks), has_failed, |a, b| a || b) {
+            let message = format!(
+                "a value of `{name}` does not fit its column in memory; write CSV, or change the type"
+            );
+            return Err(Error::new(ErrorKind::Output, message));
+        }
+        Ok(())
+    }
+}
+
+fn fill(
+    columns: &mut [ColumnRows<'_>],
+    layout: &Layout,
+    first: &[Datum<'_>],
+    block: &Block,
+) -> Option<()> {
+    for (column, datum) in columns.iter_mut().zip(first) {
+        (0..block.rows).try_for_each(|row| column.set(row, datum.clone()))?;
+    }
+    layout.unpack_block(
+        block,
+        #[inline(always)]
+        |row, column, datum| columns[column].set(row, datum),
+    )
+}
+
+impl ColumnValues {
+    fn of(column: &MemoryColumn) -> Self {
+        let cells = (0..column.is_filled.len()).map(|row| column.cell(row));
+        let integer = |cell| if let Datum::Integer(number) = cell { Some(number) } else { None };
+        match column.cell_type {
+            CellType::Flag => Self::Flags(
+                cells
+                    .map(|cell| if let Datum::Flag(flag) = cell { Some(flag) } else { None })
+                    .collect(),
+            ),
+            CellType::Integer(8, false) => {
+                Self::Unsigned(cells.map(|cell| Some(integer(cell)? as u64)).collect())
+            }
+            CellType::Integer(..) => {
+                Self::Integers(cells.map(|cell| Some(integer(cell)? as i64)).collect())
+            }
+            CellType::F32 | CellType::F64 => {
+                Self::Floats(Vec::from_iter(cells.map(|cell| match cell {
+                    Datum::F32(real) => Some(real.into()),
+                    Datum::F64(real) => Some(real),
+                    _ => None,
+                })))
+            }
+            _ => Self::Texts(Vec::from_iter(cells.map(|cell| match cell {
+                Datum::Text(text) => Some(text.to_owned()),
+                Datum::Json(json) => Some(serde_json::from_str(&json).unwrap_or(json)),
+                _ => None,
+            }))),
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! A run that a front end steps, reads and changes.
+//!
+//! A change saves the state in memory, and builds the model again from that. So it has just the effect of a
+//! branch from a checkpoint, every space checks the new state, and a change that is refused leaves the run as it was.
+
+mod agents;
+mod tables;
+
+use std::collections::BTreeMap;
+use std::io::Cursor;
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+
+use krab_core::plugin::front_end::{AnyModel, AnyParams, tables, view_of, warn};
+use krab_core::plugin::state::{Block, Hasher, Role};
+use krab_core::{Error, Simulation};
+
+pub use self::tables::empty_tables;
+use self::tables::find_table;
+use crate::base::file_error;
+use crate::checkpoint::{Resumed, Saver, own_checkpoint, write_checkpoint};
+use crate::inputs::{agent_names, layer_from_array, recipe_of};
+use crate::memory::{GivenTable, MemoryTable};
+use crate::param_files::param_files;
+use crate::recipe::{Edits, Recipe, params_json};
+use crate::record::{MemoryRecorder, Outputs};
+
+/// A simulation, with all that it takes to save it or to build it again.
+pub struct SteeredRun {
+    /// A change puts another simulation here, which has warnings of its own.
+    pub sim: Simulation,
+    /// It has no initial state.
+    model: AnyModel,
+    recipe: Recipe,
+    names: Vec<(u64, String)>,
+}
+
+impl SteeredRun {
+    /// Builds `model`.
+    pub fn start(model: AnyModel) -> Result<Self, Error> {
+        param_files(&model.settings.params).try_for_each(|file| file.map(drop))?;
+        Self::new(model.build()?, model)
+    }
+
+    /// Takes over `sim`, which has been built from `model`.
+    pub fn new(mut sim: Simulation, mut model: AnyModel) -> Result<Self, Error> {
+        let (recipe, names) = (recipe_of(&model), agent_names(&model));
+        model.clear_initial_state();
+        sim.keep_logs().map(|()| Self { sim, model, recipe, names })
+    }
+
+    /// Goes on from what [`to_bytes`](Self::to_bytes) has given.
+    pub fn from_bytes(mut model: AnyModel, bytes: Vec<u8>) -> Result<Self, Error> {
+        let resumed = Resumed::from_bytes(Path::new("the saved simulation"), bytes, &mut model)?;
+        model.set_initial_state(resumed);
+        Self::start(model)
+    }
+
+    /// The model, with its present settings.
+    pub fn model(&self) -> &AnyModel {
+        &self.model
+    }
+
+    /// Makes `steps` more steps unless `watch` ends them, and gives the tables that `outputs` ask for.
+    pub fn record(
+        &mut self,
+        steps: u64,
+        outputs: &Outputs,
+        watch: &(dyn Fn(&Simulation) -> ControlFlow<()> + Sync),
+    ) -> Result<BTreeMap<String, MemoryTable>, Error> {
+        let (options, _) = outputs.checked(true)?;
+        let mut recorder = MemoryRecorder::start(
+            &mut self.sim,
+            &options,
+            &self.names,
+            self.model.memory_budget(),
+        )?;
+        self.sim.run_with(steps, |sim| recorder.record(sim).map(|()| watch(sim)))?;
+        recorder.finish(&mut self.sim)
+    }
+
+    /// A checkpoint in memory.
+    pub fn to_bytes(&mut self) -> Result<Vec<u8>, Error> {
+        Saver::require_savable(&self.sim)?;
+        let (label, recipe, mut out) =
+            (self.label(), self.recipe_so_far(), Cursor::new(Vec::new()));
+        write_checkpoint(&label, &mut out, &mut self.sim, recipe, &self.names, None)?;
+        Ok(out.into_inner())
+    }
+
+    /// Saves a checkpoint. Unless it may `overwrite`, the checkpoint of another run is refused.
+    pub fn save(&mut self, path: &Path, overwrite: bool) -> Result<(), Error> {
+        let (saver, recipe) = (Saver::new(path, self.names.clone())?, self.recipe_so_far());
+        if !overwrite {
+            own_checkpoint(path, &recipe)?;
+        }
+        Saver::require_savable(&self.sim)?;
+        saver.save(&mut self.sim, &recipe, None)
+    }
+
+    /// Gives the following steps other parameters.
+    pub fn set_params(&mut self, params: AnyParams) -> Result<(), Error> {
+        if params_json(&params) == self.recipe.params {
+            return Ok(());
+        }
+        self.rebuild(params, None)
+    }
+
+    /// Writes the columns of `given` to the agents of this kind whose ids it lists.
+    pub fn write_agents(&mut self, kind: &str, given: &GivenTable) -> Result<(), Error> {
+        let (index, table) = find_table(tables(&self.sim), kind, &[Role::Agents], "kind")?;
+        let blocks = view_of(&mut self.sim, |view| agents::edited(view, index, &table, given))??;
+        self.replace(index, blocks, given)
+    }
+
+    /// Writes all cells of a layer.
+    pub fn write_layer(&mut self, name: &str, given: &GivenTable) -> Result<(), Error> {
+        let (index, layer) =
+            find_table(tables(&self.sim), name, &[Role::Layer, Role::SparseLayer], "layer")?;
+        let (mut warnings, &Recipe { dim, dim_y, .. }) = (Vec::new(), &self.recipe);
+        let ((width, height), blocks) =
+            layer_from_array(given, &layer, &self.model.memory_budget(), &mut warnings)?;
+        let [dim, dim_y] = [("width", dim), ("height", dim_y)]
+            .map(|(name, side)| layer.attributes.get(name).map_or(side, |&side| side as u32));
+        if (width, height) != (dim, dim_y) {
+            let cause = format!(
+                "it has {height} rows of {width} cells; give {dim_y} rows of {dim}, as the world has"
+            );
+            return Err(file_error(&given.label, cause));
+        }
+        self.replace(index, blocks, given)?;
+        warnings.into_iter().for_each(|warning| warn(&mut self.sim, warning));
+        Ok(())
+    }
+
+    fn replace(
+        &mut self,
+        table: usize,
+        blocks: Vec<Block>,
+        given: &GivenTable,
+    ) -> Result<(), Error> {
+        self.rebuild(self.model.settings.params.clone(), Some((table, blocks)))?;
+        let (last_step, earlier) = (self.sim.steps_done(), self.recipe.edited.unwrap_or_default());
+        let checksum =
+            Hasher::of(last_step, &(earlier.checksum, table, given.fingerprint())) as u32;
+        self.recipe.edited = Some(Edits { last_step, checksum });
+        Ok(())
+    }
+
+    fn rebuild(
+        &mut self,
+        params: AnyParams,
+        replacement: Option<(usize, Vec<Block>)>,
+    ) -> Result<(), Error> {
+        // Copying the earlier settings would take longer with each change.
+        let earlier = std::mem::take(&mut self.recipe.earlier);
+        let bytes = self.to_bytes();
+        self.recipe.earlier = earlier;
+        let (mut model, step) = (self.model.clone(), self.sim.steps_done());
+        let mut resumed = Resumed::from_bytes(&self.label(), bytes?, &mut model)?;
+        (resumed.replacement, model.settings.params) = (replacement, params);
+        model.set_initial_state(resumed);
+        let mut rebuilt = Self::start(model)?;
+        let mut earlier = std::mem::take(&mut self.recipe.earlier);
+        // Settings that have been changed again at the same step have decided nothing.
+        if earlier.last().is_none_or(|last| last.until_step < step) {
+            earlier.append(&mut rebuilt.recipe.earlier);
+        }
+        rebuilt.recipe.earlier = earlier;
+        *self = rebuilt;
+        Ok(())
+    }
+
+    /// The recipe, with STEPS raised to the steps that have been made.
+    fn recipe_so_far(&self) -> Recipe {
+        Recipe { steps: self.recipe.steps.max(self.sim.steps_done()), ..self.recipe.clone() }
+    }
+
+    fn label(&self) -> PathBuf {
+        format!("the state at step {}", self.sim.steps_done()).into()
+    }
+}

@@ -1,0 +1,86 @@
+//! The present state of a run, as tables in memory.
+
+use krab_core::Error;
+use krab_core::plugin::errors::suggest;
+use krab_core::plugin::front_end::{
+    AnyModel, distribution_rows, distribution_tables, save, tables,
+};
+use krab_core::plugin::state::{Block, Part, Role, StateTable};
+
+use super::SteeredRun;
+use crate::base::{input_error, require_unambiguous};
+use crate::layout::Layout;
+use crate::memory::MemoryTable;
+
+/// The table that has this `name` and one of the `roles`, with its index. The name may be empty if there is only one.
+pub(super) fn find_table(
+    tables: Vec<StateTable>,
+    name: &str,
+    roles: &[Role],
+    noun: &str,
+) -> Result<(usize, StateTable), Error> {
+    let mut ours = Vec::from_iter(
+        tables.into_iter().enumerate().filter(|(_, table)| roles.contains(&table.role)),
+    );
+    match ours
+        .iter()
+        .position(|(_, table)| table.name == name || (name.is_empty() && ours.len() == 1))
+    {
+        Some(found) => Ok(ours.swap_remove(found)),
+        None => Err(unknown(name, noun, ours.iter().map(|(_, table)| &*table.name))),
+    }
+}
+
+fn unknown<'a>(name: &str, noun: &str, known: impl Iterator<Item = &'a str> + Clone) -> Error {
+    let hint = suggest(name, known);
+    input_error(if name.is_empty() {
+        format!("say which {noun}; {hint}")
+    } else {
+        format!("there is no {noun} `{name}`; {hint}")
+    })
+}
+
+/// Each table that `model` declares, without rows.
+pub fn empty_tables(model: &AnyModel) -> Result<Vec<(String, MemoryTable)>, Error> {
+    let empty =
+        |table: StateTable| (table.name, MemoryTable::new(&Layout::new(Vec::new(), &table.parts)));
+    model.outline(|tables, _| Ok(tables.into_iter().map(empty).collect()))
+}
+
+impl SteeredRun {
+    /// The rows of the table with this `name` and `role`, which messages call `noun`. A dense layer has a row for each cell.
+    pub fn rows_of(
+        &mut self,
+        name: &str,
+        role: Role,
+        noun: &str,
+    ) -> Result<(StateTable, MemoryTable), Error> {
+        let (index, table) = find_table(tables(&self.sim), name, &[role], noun)?;
+        require_unambiguous(&table)?;
+        let mut blocks = Vec::new();
+        save(&mut self.sim, index, &mut |block| blocks.push(block))?;
+        self.unpacked(&table.name, &table.parts, &blocks).map(|rows| (table, rows))
+    }
+
+    /// The rows of anything that the model has declared under this `name`, histograms and quantiles included.
+    pub fn table(&mut self, name: &str) -> Result<MemoryTable, Error> {
+        let (declared, distributions) = (tables(&self.sim), distribution_tables(&self.sim));
+        if let Some(index) = distributions.iter().position(|one| one.0 == name) {
+            let block = distribution_rows(&mut self.sim, index)?;
+            return self.unpacked(name, &distributions[index].1, &[block]);
+        }
+        match declared.iter().find(|table| table.name == name) {
+            Some(table) => self.rows_of(name, table.role, "table").map(|(_, rows)| rows),
+            None => {
+                let names = declared.iter().map(|table| &*table.name);
+                Err(unknown(name, "table", names.chain(distributions.iter().map(|one| &*one.0))))
+            }
+        }
+    }
+
+    fn unpacked(&self, name: &str, parts: &[Part], blocks: &[Block]) -> Result<MemoryTable, Error> {
+        let layout = Layout::new(Vec::new(), parts);
+        let mut table = MemoryTable::new(&layout);
+        table.append(name, &layout, &[], blocks, &self.model.memory_budget()).map(|()| table)
+    }
+}

@@ -1,0 +1,1 @@
+//! Makes a model a Python package.
