@@ -252,7 +252,7 @@ fn require_sizes(settings: &Settings<AnyParams>, matches: &ArgMatches) -> Result
     Ok(())
 }
 
-pub(super) fn configured(mut model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
+fn configured(mut model: AnyModel, matches: &ArgMatches) -> Result<AnyModel, Error> {
     let settings = &mut model.settings;
     for path in matches.get_many::<PathBuf>("params").into_iter().flatten() {
         read_any_params(path, &mut settings.params)?;

@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use clap::ArgMatches;
 use clap::builder::Resettable;
-use krab_core::plugin::front_end::{AnyModel, AnyParams, warn};
-use krab_core::{Error, Simulation};
+use krab_core::Error;
+use krab_core::plugin::front_end::AnyModel;
 use krab_io::MemoryTable;
 use krab_io::plugin::errors::input_error;
 use krab_io::plugin::inputs::GivenTable;
@@ -22,8 +22,7 @@ use super::{args, data, pictures};
 
 /// Arguments that have been parsed.
 ///
-/// All but [`threads`](Self::threads) must be called in a pool of that many threads, and so must the
-/// simulations that they give.
+/// All but [`threads`](Self::threads) must be called in a pool of that many threads.
 pub struct Call {
     model: AnyModel,
     /// The experiment's command, or nothing for one run.
@@ -36,12 +35,12 @@ pub struct Call {
 pub struct FinishedCall {
     /// The model, with the arguments applied.
     pub model: AnyModel,
-    /// The simulation at its last step.
-    pub sim: Simulation,
     /// The run's tables by name, unless they went to a folder.
     pub tables: BTreeMap<String, MemoryTable>,
     /// What `--json` would print.
     pub json: String,
+    /// What the command line would warn of.
+    pub warnings: Vec<String>,
 }
 
 impl Call {
@@ -70,11 +69,6 @@ impl Call {
             .map(|count| count as usize)
             .or(self.model.settings.threads)
             .unwrap_or(0)
-    }
-
-    /// The model's parameters, with those that the arguments set.
-    pub fn params(&self) -> Result<AnyParams, Error> {
-        args::configured(self.model.clone(), &self.matches).map(|model| model.settings.params)
     }
 
     /// The model, with all arguments applied and its input files read.
@@ -106,9 +100,9 @@ impl Call {
         let RecordedRun { mut sim, hash, tables } = recording
             .run_to_end(&mut |sim| filming.record(sim).map(|()| watch(sim.steps_done(), steps)))?;
         let stepping = began.elapsed();
-        filming.finish(&mut sim)?.into_iter().for_each(|note| warn(&mut sim, note));
+        let notes = filming.finish(&mut sim)?;
         let json = Report::new(&model, &mut sim, hash, start, stepping)?.json();
-        Ok(FinishedCall { model, sim, tables, json })
+        Ok(FinishedCall { model, tables, json, warnings: [sim.warnings(), &notes].concat() })
     }
 
     /// Makes the experiment on `model`, which [`model`](Self::model) has given. `watch` gets the runs that are done

@@ -6,14 +6,18 @@
 #[macro_export]
 macro_rules! __python_module {
     ($name:ident, $model:expr) => {
-        const _: () = {
-            use $crate::__python::pyo3;
+        mod __python_module {
+            use $crate::__python::pyo3::prelude::*;
 
-            #[pyo3::pymodule(crate = "pyo3")]
-            fn $name(module: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
-                $crate::__python::fill_module(module, &$model)
+            #[pymodule(crate = "::krab::__python::pyo3")]
+            fn $name(module: &Bound<'_, PyModule>) -> PyResult<()> {
+                $crate::__python::fill_module(module, &super::__python_model())
             }
-        };
+        }
+
+        fn __python_model() -> $crate::Model<impl $crate::Parameters> {
+            $model
+        }
     };
 }
 

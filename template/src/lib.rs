@@ -22,6 +22,8 @@ pub fn model() -> Model<Params> {
     Model::new("rumour", build).agents(10_000).dim(100).steps(50)
 }
 
+krab::python_module!(model());
+
 fn build(sim: &mut Builder, _: &Params) {
     sim.grid(Edges::Torus).agents::<Person>("people").bag_grid::<Person>();
     sim.double_buffer::<Person, Informed>();

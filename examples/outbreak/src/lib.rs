@@ -118,6 +118,8 @@ pub fn model() -> Model<Params> {
     Model::new("outbreak", build).looks(looks).agents(100_000).steps(180)
 }
 
+krab::python_module!(model());
+
 fn looks(looks: &mut Looks) {
     let is = |state| move |health: &Health| *health == state;
     let people =

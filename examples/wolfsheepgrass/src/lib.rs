@@ -91,6 +91,8 @@ pub fn model() -> Model<Params> {
     Model::new("wolfsheepgrass", build).looks(looks).agents(32_000).dim(565).steps(200)
 }
 
+krab::python_module!(model());
+
 fn looks(looks: &mut Looks) {
     looks.layer(|grass: &Grass| grass.0).tint(Colour::GREEN);
     looks.agents::<Sheep>().colour(Colour::BLUE);

@@ -78,12 +78,13 @@ impl MemoryTable {
         let tasks = blocks
             .iter()
             .map(|block| Vec::from_iter(added.iter_mut().map(|column| column.take(block.rows))));
-        let has_failed = |nth: usize, mut columns: Vec<_>| {
-            fill(&mut columns, layout, first, &blocks[nth]).is_none()
+        let misfit = |nth: usize, mut columns: Vec<_>| {
+            first_misfit(&mut columns, layout, first, &blocks[nth])
         };
-        if reduce_tasks("unpack", Vec::from_iter(tasks), has_failed, |a, b| a || b) {
+        if let Some(column) = reduce_tasks("unpack", Vec::from_iter(tasks), misfit, Option::or) {
             let message = format!(
-                "a value of `{name}` does not fit its column in memory; write CSV, or change the type"
+                "a value of `{}` in `{name}` does not fit its column in memory; write CSV, or change the type",
+                layout.columns[column].name
             );
             return Err(Error::new(ErrorKind::Output, message));
         }
@@ -91,20 +92,28 @@ impl MemoryTable {
     }
 }
 
-fn fill(
+/// Fills `columns` from `block`, up to the first cell that does not fit. Gives the column of that cell.
+fn first_misfit(
     columns: &mut [ColumnRows<'_>],
     layout: &Layout,
     first: &[Datum<'_>],
     block: &Block,
-) -> Option<()> {
-    for (column, datum) in columns.iter_mut().zip(first) {
-        (0..block.rows).try_for_each(|row| column.set(row, datum.clone()))?;
+) -> Option<usize> {
+    for (column, datum) in first.iter().enumerate() {
+        if !(0..block.rows).all(|row| columns[column].set(row, datum.clone()).is_some()) {
+            return Some(column);
+        }
     }
-    layout.unpack_block(
+    let mut latest = 0;
+    let filled = layout.unpack_block(
         block,
         #[inline(always)]
-        |row, column, datum| columns[column].set(row, datum),
-    )
+        |row, column, datum| {
+            latest = column;
+            columns[column].set(row, datum)
+        },
+    );
+    filled.is_none().then_some(latest)
 }
 
 impl ColumnValues {

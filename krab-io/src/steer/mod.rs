@@ -12,7 +12,7 @@ use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
 use krab_core::plugin::front_end::{AnyModel, AnyParams, tables, view_of, warn};
-use krab_core::plugin::state::{Block, Hasher, Role};
+use krab_core::plugin::state::{Block, Hasher, Role, StateTable};
 use krab_core::{Error, Simulation};
 
 pub use self::tables::empty_tables;
@@ -37,13 +37,9 @@ pub struct SteeredRun {
 
 impl SteeredRun {
     /// Builds `model`.
-    pub fn start(model: AnyModel) -> Result<Self, Error> {
+    pub fn start(mut model: AnyModel) -> Result<Self, Error> {
         param_files(&model.settings.params).try_for_each(|file| file.map(drop))?;
-        Self::new(model.build()?, model)
-    }
-
-    /// Takes over `sim`, which has been built from `model`.
-    pub fn new(mut sim: Simulation, mut model: AnyModel) -> Result<Self, Error> {
+        let mut sim = model.build()?;
         let (recipe, names) = (recipe_of(&model), agent_names(&model));
         model.clear_initial_state();
         sim.keep_logs().map(|()| Self { sim, model, recipe, names })
@@ -117,11 +113,10 @@ impl SteeredRun {
     pub fn write_layer(&mut self, name: &str, given: &GivenTable) -> Result<(), Error> {
         let (index, layer) =
             find_table(tables(&self.sim), name, &[Role::Layer, Role::SparseLayer], "layer")?;
-        let (mut warnings, &Recipe { dim, dim_y, .. }) = (Vec::new(), &self.recipe);
+        let mut warnings = Vec::new();
         let ((width, height), blocks) =
             layer_from_array(given, &layer, &self.model.memory_budget(), &mut warnings)?;
-        let [dim, dim_y] = [("width", dim), ("height", dim_y)]
-            .map(|(name, side)| layer.attributes.get(name).map_or(side, |&side| side as u32));
+        let [dim, dim_y] = self.size_of(&layer);
         if (width, height) != (dim, dim_y) {
             let cause = format!(
                 "it has {height} rows of {width} cells; give {dim_y} rows of {dim}, as the world has"
@@ -131,6 +126,11 @@ impl SteeredRun {
         self.replace(index, blocks, given)?;
         warnings.into_iter().for_each(|warning| warn(&mut self.sim, warning));
         Ok(())
+    }
+
+    fn size_of(&self, layer: &StateTable) -> [u32; 2] {
+        [("width", self.recipe.dim), ("height", self.recipe.dim_y)]
+            .map(|(name, side)| layer.attributes.get(name).map_or(side, |&side| side as u32))
     }
 
     fn replace(

@@ -48,18 +48,30 @@ pub fn empty_tables(model: &AnyModel) -> Result<Vec<(String, MemoryTable)>, Erro
 }
 
 impl SteeredRun {
-    /// The rows of the table with this `name` and `role`, which messages call `noun`. A dense layer has a row for each cell.
-    pub fn rows_of(
-        &mut self,
-        name: &str,
-        role: Role,
-        noun: &str,
-    ) -> Result<(StateTable, MemoryTable), Error> {
+    /// The rows of the table with this `name` and `role`, which messages call `noun`.
+    pub fn rows_of(&mut self, name: &str, role: Role, noun: &str) -> Result<MemoryTable, Error> {
         let (index, table) = find_table(tables(&self.sim), name, &[role], noun)?;
-        require_unambiguous(&table)?;
+        self.rows_at(index, &table)
+    }
+
+    /// The width of a dense layer, and its cells, row by row from y = 0.
+    pub fn layer(&mut self, name: &str) -> Result<(u32, MemoryTable), Error> {
+        let (index, layer) =
+            find_table(tables(&self.sim), name, &[Role::Layer, Role::SparseLayer], "layer")?;
+        if layer.role == Role::SparseLayer {
+            return Err(input_error(format!(
+                "`{0}` is a sparse layer; read its cells with `table(\"{0}\")`",
+                layer.name
+            )));
+        }
+        Ok((self.size_of(&layer)[0], self.rows_at(index, &layer)?))
+    }
+
+    fn rows_at(&mut self, index: usize, table: &StateTable) -> Result<MemoryTable, Error> {
+        require_unambiguous(table)?;
         let mut blocks = Vec::new();
         save(&mut self.sim, index, &mut |block| blocks.push(block))?;
-        self.unpacked(&table.name, &table.parts, &blocks).map(|rows| (table, rows))
+        self.unpacked(&table.name, &table.parts, &blocks)
     }
 
     /// The rows of anything that the model has declared under this `name`, histograms and quantiles included.
@@ -69,8 +81,8 @@ impl SteeredRun {
             let block = distribution_rows(&mut self.sim, index)?;
             return self.unpacked(name, &distributions[index].1, &[block]);
         }
-        match declared.iter().find(|table| table.name == name) {
-            Some(table) => self.rows_of(name, table.role, "table").map(|(_, rows)| rows),
+        match declared.iter().position(|table| table.name == name) {
+            Some(index) => self.rows_at(index, &declared[index]),
             None => {
                 let names = declared.iter().map(|table| &*table.name);
                 Err(unknown(name, "table", names.chain(distributions.iter().map(|one| &*one.0))))

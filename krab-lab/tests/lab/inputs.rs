@@ -108,9 +108,10 @@ fn a_file_counts_by_its_content() {
     );
 
     let [file, _] = files;
-    let edited = fixed(file.clone())
-        .replicates(9)
-        .watch(move |_| ControlFlow::Continue(std::fs::write(&file, "0\n").unwrap()));
+    let edited = fixed(file.clone()).replicates(9).watch(move |_| {
+        std::fs::write(&file, "0\n").unwrap();
+        ControlFlow::Continue(())
+    });
     assert_refused(edited.sweep(&Design::Product), &["changed during the experiment"]);
     assert_eq!(
         fixed(scratch.path("moved.csv")).replicates(9).sweep(&Design::Product).unwrap().made,
