@@ -115,7 +115,7 @@ impl Call {
         let began = Instant::now();
         let experiment = experiment(model, &self.matches)?
             .watch(move |tally: &Tally| watch(tally.finished, tally.planned));
-        let findings = run_method(&experiment, &self.command, &self.matches)?;
+        let findings = run_method(experiment, &self.command, &self.matches, &self.tables)?;
         let warnings =
             findings.tally().warnings.iter().cloned().chain(findings.failures()).collect();
         Ok((findings.json(model.name(), &self.command, began.elapsed()), warnings))

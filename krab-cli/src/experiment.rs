@@ -10,7 +10,8 @@ use clap::ArgMatches;
 use indicatif::HumanDuration;
 use krab_core::Error;
 use krab_core::plugin::front_end::AnyModel;
-use krab_lab::plugin::share_among;
+use krab_io::plugin::inputs::GivenTable;
+use krab_lab::plugin::{share_among, with_tables};
 use krab_lab::{Analysis, Experiment, Goal, Tally};
 
 use super::args::{self, number};
@@ -21,15 +22,18 @@ use super::interrupt::Interrupt;
 use super::output::{Failure, INTERRUPTED, print, progress_bar, warn};
 use super::ranks::{Ranks, is_leader, share_cores};
 
+/// The arguments may name one of the `tables` in place of a file.
 pub(super) fn run_method(
-    experiment: &Experiment,
+    experiment: Experiment,
     command: &str,
     matches: &ArgMatches,
+    tables: &[GivenTable],
 ) -> Result<Findings, Error> {
+    let experiment = with_tables(experiment, tables);
     let target = || matches.get_one::<PathBuf>("target").expect("it is required").clone();
     let budget = || number(matches, &["budget"]).expect("it has a default");
     match command {
-        "sweep" => experiment.sweep(&design(matches)?).map(Findings::Sweep),
+        "sweep" => experiment.sweep(&design(matches, tables)?).map(Findings::Sweep),
         "sensitivity" => {
             let analysis = method(&ANALYSES, matches);
             let default_samples = if analysis == Analysis::Sobol { 256 } else { 20 };
@@ -61,7 +65,7 @@ pub(super) fn run(
     }
     let interrupt = Interrupt::default();
     interrupt.listen_once_polled().map_err(Failure::new)?;
-    run_method(&experiment.watch(move |_| interrupt.control_flow()), command, matches)
+    run_method(experiment.watch(move |_| interrupt.control_flow()), command, matches, &[])
         .map(drop)
         .map_err(Failure::before_the_run)
 }
@@ -105,7 +109,7 @@ fn run_and_report(
             interrupt.control_flow()
         }
     };
-    let findings = run_method(&experiment.watch(watcher), command, matches);
+    let findings = run_method(experiment.watch(watcher), command, matches, &[]);
     progress.finish_and_clear();
     let findings = findings.map_err(Failure::before_the_run)?;
     let tally @ &Tally { planned, finished, .. } = findings.tally();

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Arg, ArgAction, ArgMatches, Command};
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::{Error, ErrorKind};
+use krab_io::plugin::inputs::GivenTable;
 use krab_lab::plugin::{MAX_RUNS, protect_settings_file};
 use krab_lab::{Analysis, Design, Experiment, Search};
 
@@ -163,7 +164,7 @@ pub(super) fn experiment(model: &AnyModel, matches: &ArgMatches) -> Result<Exper
         .fold(experiment, |experiment, (_, set)| set(experiment)))
 }
 
-pub(super) fn design(matches: &ArgMatches) -> Result<Design, Error> {
+pub(super) fn design(matches: &ArgMatches, tables: &[GivenTable]) -> Result<Design, Error> {
     let given = matches.get_one::<PathBuf>("design");
     let refuse = |message| Err(Error::new(ErrorKind::Input, message));
     match (given.map(|path| path.to_str().unwrap_or_default()), number(matches, &["samples"])) {
@@ -176,7 +177,9 @@ pub(super) fn design(matches: &ArgMatches) -> Result<Design, Error> {
         ),
         (Some("product") | None, _) => Ok(Design::Product),
         (Some("matched"), _) => Ok(Design::Matched),
-        (Some(word), _) => match given.filter(|path| path.exists()) {
+        (Some(word), _) => match given
+            .filter(|&path| path.exists() || tables.iter().any(|table| table.label == *path))
+        {
             Some(path) => Ok(Design::Table(path.clone())),
             None => refuse(format!(
                 "--design cannot be `{word}`; give `product`, `matched`, `latin`, or a file that exists"

@@ -9,6 +9,7 @@ use krab_core::plugin::ranks::Communicator;
 use krab_core::{Error, Model, Parameters};
 use krab_io::Format;
 use krab_io::plugin::errors::input_error;
+use krab_io::plugin::inputs::GivenTable;
 use krab_io::plugin::runs::KeepOptions;
 
 use crate::finished_run::FinishedRun;
@@ -72,6 +73,8 @@ pub struct Experiment {
     pub(crate) watcher: Arc<Watcher>,
     /// Files that the model's settings came from, and that must not be overwritten.
     pub(crate) settings_files: Vec<PathBuf>,
+    /// What stands in for the files whose paths are these tables' labels.
+    pub(crate) tables: Vec<GivenTable>,
     /// The ranks that share the runs.
     pub(crate) communicator: Option<Arc<Communicator>>,
 }
@@ -107,6 +110,11 @@ impl Experiment {
         Self::on_any(AnyModel::new(model), folder.as_ref())
     }
 
+    /// The table that stands in for the file at `path`, if any does.
+    pub(crate) fn table_for(&self, path: &Path) -> Option<&GivenTable> {
+        self.tables.iter().find(|table| table.label == path)
+    }
+
     /// [`new`](Self::new) for a model whose type is erased.
     #[doc(hidden)]
     pub fn on_any(model: AnyModel, folder: &Path) -> Self {
@@ -131,6 +139,7 @@ impl Experiment {
             rebuilt: false,
             watcher: Arc::new(|_| ControlFlow::Continue(())),
             settings_files: Vec::new(),
+            tables: Vec::new(),
             communicator: None,
         }
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use krab_core::plugin::ranks::Communicator;
+use krab_io::plugin::inputs::GivenTable;
 
 use crate::experiment::Experiment;
 pub use crate::study::MAX_RUNS;
@@ -19,4 +20,9 @@ pub fn share_among(mut experiment: Experiment, communicator: Arc<Communicator>) 
 pub fn protect_settings_file(mut experiment: Experiment, file: PathBuf) -> Experiment {
     experiment.settings_files.push(file);
     experiment
+}
+
+/// Puts each of `tables` in place of the design, target or posterior whose path is its label.
+pub fn with_tables(experiment: Experiment, tables: &[GivenTable]) -> Experiment {
+    Experiment { tables: tables.to_vec(), ..experiment }
 }

@@ -82,8 +82,9 @@ fn read(path: &Path, setup: &mut Setup<'_>) -> Result<Vec<Observed>, Error> {
             .collect(),
         &[],
     );
-    let rows = Table::count_rows(path, &layout, MAX_ROWS)?;
-    let mut table = Table::open(path, &layout)?;
+    let given = setup.experiment.table_for(path);
+    let rows = Table::count_rows(path, given, &layout, MAX_ROWS)?;
+    let mut table = Table::open_or_given(path, given, &layout)?;
     let has = |column| table.file_column(column).is_some();
     let is_fitted = |metric: usize| {
         setup.asked.contains(&metric) || setup.asked.iter().all(|&asked| asked >= declared.len())
@@ -98,7 +99,10 @@ fn read(path: &Path, setup: &mut Setup<'_>) -> Result<Vec<Observed>, Error> {
             "it has dates, and the runs have none; give --start-date with the date of step 0",
         ));
     }
-    let order = calendar.map(|_| date_order(Table::open(path, &layout)?)).transpose()?.flatten();
+    let order = calendar
+        .map(|_| date_order(Table::open_or_given(path, given, &layout)?))
+        .transpose()?
+        .flatten();
     let times = Times { measures, has_steps: has(STEP), calendar, order };
 
     let column = |(metric, name): (usize, &String)| Observed {

@@ -7,7 +7,7 @@ AWKWARD_TEXTS = ["=1+1", "NA", "", " padded ", 'a "quote", and a comma', "007", 
 
 
 def command_line(*arguments):
-    return subprocess.run([sys.executable, "-m", "village", *map(str, arguments)], capture_output=True, text=True)
+    return python("-m", "village", *map(str, arguments))
 
 
 def report(*arguments):
@@ -16,8 +16,7 @@ def report(*arguments):
     return json.loads(done.stdout)
 
 
-def python(code, timeout=60):
-    """What `code` prints in an interpreter of its own."""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=timeout)
-    assert done.returncode == 0, done.stderr
-    return done.stdout + done.stderr
+def python(*arguments, **options):
+    return subprocess.run(
+        [sys.executable, *arguments], capture_output=True, text=True, timeout=60, check=False, **options
+    )

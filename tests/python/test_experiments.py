@@ -1,8 +1,6 @@
 import os
 import pickle
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +8,7 @@ import pandas as pd
 import pytest
 import village
 from pandas.testing import assert_frame_equal
-from support import AWKWARD_TEXTS, report
+from support import AWKWARD_TEXTS, python, report
 
 
 def test_each_row_of_run_many_can_be_repeated_alone():
@@ -29,6 +27,7 @@ def test_an_index_that_is_named_after_a_parameter_sets_it():
     assert runs.wealth["high", 1] - runs.wealth["low", 0] == pytest.approx(6)
 
 
+@pytest.mark.filterwarnings("ignore:every point ends in the same state")
 def test_varied_values_keep_their_types():
     runs = village.sweep(vary={"motto": AWKWARD_TEXTS}).runs
     assert runs.motto.tolist() == AWKWARD_TEXTS
@@ -44,7 +43,7 @@ def test_a_sweep_is_that_of_the_command_line():
     found = village.sweep(vary={"wage": [1, 2], "lambda_": "0:1:0.5"}, replicates=3, series=True, keep_logs=True)
     report("sweep", "--vary=wage=1,2", "--vary=lambda=0:1:0.5", "--replicates=3", "--series", "--keep-logs", "--out=o")
     for name in "summary", "series", "bands", "tables/sales":
-        expected = pd.read_csv(f"o/{name}.csv", float_precision="round_trip")
+        expected = pd.read_csv(f"o/{name}.csv")
         assert_frame_equal(found.tables[name], expected, check_dtype=False, obj=name)
     assert found.tables["tables/changes"].health.dtype == "category"
     assert found._repr_svg_() == Path("o/plot.svg").read_text()
@@ -110,8 +109,7 @@ def test_a_folder_is_finished_by_the_same_build_and_refuses_another():
 
     def sweep_with_the_copy():
         code = "import village; village.sweep(vary={'wage': [1]}, out='p')"
-        environment = os.environ | {"PYTHONPATH": "copy"}
-        return subprocess.run([sys.executable, "-c", code], env=environment, capture_output=True, text=True).stderr
+        return python("-c", code, env=os.environ | {"PYTHONPATH": "copy"}).stderr
 
     assert sweep_with_the_copy() == ""
     with Path("copy/village", Path(village.village.__file__).name).open("ab") as library:

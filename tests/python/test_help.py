@@ -32,11 +32,13 @@ def test_each_option_of_the_command_line_is_a_documented_keyword(command):
     assert {name for name in keywords if not re.search(rf"\b{name}\b", function.__doc__)} == set()
 
 
-@pytest.mark.parametrize(("package", "folder"), [(village, "tests/python"), (wolfsheepgrass, "examples/wolfsheepgrass")])
+@pytest.mark.parametrize(
+    ("package", "folder"), [(village, "tests/python"), (wolfsheepgrass, "examples/wolfsheepgrass")]
+)
 def test_the_stub_is_up_to_date_and_has_all_names(package, folder):
     stub = (ROOT / folder / f"{package.__name__}.pyi").read_text()
     assert stub == package._stub.stub()
-    assert sorted(re.findall(r"(?: as |^class )(\w+)", stub, re.MULTILINE)) == package.__all__
+    assert sorted(re.findall(r"^(?:from .* as|class) (\w+)", stub, re.MULTILINE)) == package.__all__
 
 
 def test_an_outdated_stub_gets_a_warning(monkeypatch):

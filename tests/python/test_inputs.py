@@ -77,7 +77,7 @@ def test_a_table_of_another_library_is_taken():
         ({"init": {"goats": pd.DataFrame({"x": [1.5], "y": [1]})}}, "row 0.*1.5"),
         ({"init": {"goats": pd.DataFrame({"x": [1, None], "y": [1, 1]})}}, "row 1.*empty"),
         ({"init": {"goats": pd.DataFrame({"x": [1]})}}, "`y`"),
-        ({"init": {"goats": pd.DataFrame({"id": [7, 7], "x": [1, 1], "y": [1, 1]})}}, "id 7"),
+        ({"init": {"goats": pd.DataFrame({"id": [7, 7], "x": [1, 1], "y": [1, 1]})}}, "row 1.*`7` is also on row 0"),
         ({"init": pd.DataFrame({"x": [1], "y": [1]})}, "villagers.*goats"),
         ({"layer": {"grain": [[1, 2], [3, -4]]}}, r"<layer grain>, cell \[1, 1\].*-4"),
         ({"layer": {"grain": np.zeros(4)}}, r"shape \(4,\)"),

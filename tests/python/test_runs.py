@@ -23,7 +23,7 @@ def test_a_run_is_that_of_the_command_line(threads):
     printed = report(2, 40, 9, 7, "--dim-y=5", f"--seed={2**63 + 1}", "--set=wage=2.25", "--set=lambda=0.5", "--out=o")
     assert (run.state_hash, run.final, run.params) == (printed["state_hash"], printed["metrics"], printed["params"])
     assert (run.steps, run.seed) == (7, 2**63 + 1)
-    assert_frame_equal(run.metrics, pd.read_csv("o/metrics.csv", float_precision="round_trip"), check_exact=True)
+    assert_frame_equal(run.metrics, pd.read_csv("o/metrics.csv"), check_exact=True)
 
 
 def test_columns_keep_their_types():
@@ -69,7 +69,7 @@ def test_a_table_that_another_run_has_replaced_is_refused():
     first = village.run(out="study")
     village.run(out="study", seed=1, overwrite=True)
     with pytest.raises(OSError, match="has changed since"):
-        first.metrics
+        first.tables["metrics"]
 
 
 def test_values_of_every_sort_reach_the_model():

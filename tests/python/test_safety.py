@@ -102,7 +102,7 @@ def test_simulations_travel_to_other_processes(method):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it forks")
 def test_a_child_can_use_what_it_inherits_while_its_parent_is_busy():
-    printed = python("""
+    code = """
 import os, threading, warnings, village
 warnings.simplefilter("ignore", DeprecationWarning)
 sim, busy = village.Simulation(agents=5000), village.Simulation(agents=5000)
@@ -116,8 +116,8 @@ for _ in range(10):
         del sim
         os._exit(0)
     os.wait()
-""")
-    assert printed == f"{village.run(agents=5000, steps=2).state_hash} 5000 2\n" * 10
+"""
+    assert python("-c", code).stdout == f"{village.run(agents=5000, steps=2).state_hash} 5000 2\n" * 10
 
 
 def test_a_long_call_shows_progress_only_on_request_or_to_a_person(capsys):

@@ -26,6 +26,7 @@ pub(super) struct AgentFile {
     /// The rows. [`assign_ids`] fills in the part that holds their ids.
     block: Block,
     lines: Vec<u64>,
+    row_noun: &'static str,
     ids: Ids,
     step: Option<i128>,
 }
@@ -74,6 +75,7 @@ pub(super) fn read(
         path: argument.path.clone(),
         block: content.block,
         lines: content.lines,
+        row_noun: table.row_noun(),
         ids,
         step: content.step,
     })
@@ -166,12 +168,13 @@ pub(super) fn assign_ids(tables: Vec<AgentFile>, loaded: &mut LoadedInputs) -> R
     }
     explicit_ids.sort_unstable();
     let refuse = |table: &AgentFile, line, cause| {
-        file_error_at(&table.path, format!("line {line}, column `id`"), cause)
+        file_error_at(&table.path, format!("{} {line}, column `id`", table.row_noun), cause)
     };
     if let Some(&[(id, first, first_line), (_, second, line)]) =
         explicit_ids.array_windows().find(|[a, b]| a.0 == b.0)
     {
-        let location = format!("line {first_line} of {}", tables[first].path.display());
+        let location =
+            format!("{} {first_line} of {}", tables[first].row_noun, tables[first].path.display());
         return Err(refuse(&tables[second], line, duplicate_id(&id.to_string(), &location)));
     }
     loaded.ids = explicit_ids.into_iter().map(|(id, ..)| id).collect();

@@ -154,7 +154,7 @@ fn from_table(
     }
     if loaded_file.role == Role::SparseLayer {
         loaded_file.blocks.extend((content.block.rows > 0).then(|| content.block.clone()));
-        loaded_file.lines = content.lines.clone();
+        (loaded_file.lines, loaded_file.row_noun) = (content.lines.clone(), table.row_noun());
         return Ok(None);
     }
     let width = cells.iter().map(|cell| i64::from(cell.0.0.1) + 1).max().unwrap_or(0).max(1);

@@ -21,8 +21,9 @@ pub(super) struct LoadedFile {
     pub(super) path: PathBuf,
     pub(super) attributes: Attributes,
     pub(super) blocks: Vec<Block>,
-    /// For a sparse layer, the line of each row.
+    /// For a sparse layer, the line of each row, and what messages call it.
     pub(super) lines: Vec<u64>,
+    pub(super) row_noun: &'static str,
     /// For a network or groups, the number of agents that must have been born before it is loaded.
     pub(super) agents_needed: u64,
 }
@@ -50,6 +51,7 @@ impl LoadedFile {
             attributes: table.attributes.clone(),
             blocks: Vec::new(),
             lines: Vec::new(),
+            row_noun: "line",
         }
     }
 
@@ -117,7 +119,7 @@ impl LoadedInputs {
         {
             let first_misplaced = Placement::of::<Cell>().first_misplaced;
             if let Some((row, misplaced)) = first_misplaced(&loaded_file.blocks[0], 0, world) {
-                let line = format!("line {}", loaded_file.lines[row]);
+                let line = format!("{} {}", loaded_file.row_noun, loaded_file.lines[row]);
                 return Err(file_error_at(&loaded_file.path, line, misplaced.cause));
             }
         }

@@ -58,6 +58,7 @@ pub(super) struct EdgeList {
     /// The two ends of each edge in turn, as indices into `names`.
     ends: Vec<u32>,
     lines: Vec<u64>,
+    row_noun: &'static str,
     data: Vec<u8>,
 }
 
@@ -107,7 +108,15 @@ pub(super) fn read(
     ends.truncate(2 * content.lines.len());
     warnings.extend(counts.map_or(Ok(None), |counts| counts.check(path, &names, &ends))?);
     let data = content.block.parts.remove(0);
-    let list = EdgeList { path: path.to_owned(), names, nodes, ends, lines: content.lines, data };
+    let list = EdgeList {
+        path: path.to_owned(),
+        names,
+        nodes,
+        ends,
+        lines: content.lines,
+        row_noun: table.row_noun(),
+        data,
+    };
     warnings.extend(list.second_header_note());
     Ok(list)
 }
@@ -147,15 +156,21 @@ impl EdgeList {
             .filter(|_| suspects.len() > 1 && self.nodes == NodeListing::Ends);
         let edge = edges.position(|ends| ends.iter().all(|end| suspects.contains(end)))?;
         let cause = "it is read as an edge; if it is the header of another file, give each file its own --network";
-        Some(file_error_at(&self.path, format!("line {}", self.lines[edge]), cause).to_string())
+        Some(file_error_at(&self.path, self.position(edge), cause).to_string())
     }
+
+    /// What messages call the row of this edge.
+    fn position(&self, edge: usize) -> String {
+        format!("{} {}", self.row_noun, self.lines[edge])
+    }
+
     /// The error for the name at this index, which points to the first edge that has the name.
     pub(super) fn refuse(&self, name: usize, cause: &str) -> Error {
         let Some(index) = self.ends.iter().position(|&end| end as usize == name) else {
             return file_error(&self.path, cause);
         };
-        let (line, column) = (self.lines[index / 2], ENDS[index % 2][0]);
-        file_error_at(&self.path, format!("line {line}, column `{column}`"), cause)
+        let (line, column) = (self.position(index / 2), ENDS[index % 2][0]);
+        file_error_at(&self.path, format!("{line}, column `{column}`"), cause)
     }
 }
 
@@ -183,17 +198,16 @@ pub(super) fn merge(
     {
         let [(first_path, first_line), (path, line)] = [first, second].map(|&(file, row)| {
             let list = lists[file as usize].0;
-            (&list.path, list.lines[row as usize])
+            (&list.path, list.position(row as usize))
         });
         let other_file = if first.0 == second.0 {
             String::new()
         } else {
             format!(" of {}", first_path.display())
         };
-        let cause = format!(
-            "the edge is also on line {first_line}{other_file}, with other data; merge the two"
-        );
-        return Err(file_error_at(path, format!("line {line}"), cause));
+        let cause =
+            format!("the edge is also on {first_line}{other_file}, with other data; merge the two");
+        return Err(file_error_at(path, line, cause));
     }
     edges.dedup_by_key(|edge| edge.0.0);
     if edges.len() < row_count {

@@ -22,7 +22,8 @@ impl GivenTable {
         self.columns.first().map_or(0, |column| column.is_filled.len())
     }
 
-    pub(crate) fn fingerprint(&self) -> Fingerprint {
+    /// What tells whether it has changed.
+    pub fn fingerprint(&self) -> Fingerprint {
         let (mut checksum, mut bytes) = (crc32fast::Hasher::new(), 0);
         let mut add = |part: &[u8]| {
             checksum.update(&(part.len() as u64).to_le_bytes());

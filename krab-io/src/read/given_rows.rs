@@ -28,6 +28,10 @@ impl GivenRows {
 }
 
 impl RowSource for GivenRows {
+    fn row_noun(&self) -> &'static str {
+        "row"
+    }
+
     /// Rows count from 0, as they do in the languages that give them.
     fn position(&self, row: u64) -> String {
         match self.table.width {

@@ -69,8 +69,8 @@ impl ParquetRows {
 }
 
 impl RowSource for ParquetRows {
-    fn position(&self, row: u64) -> String {
-        format!("row {row}")
+    fn row_noun(&self) -> &'static str {
+        "row"
     }
 
     fn next(&mut self, row: &mut Row) -> Result<bool, Error> {

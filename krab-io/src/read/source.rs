@@ -14,9 +14,14 @@ pub(super) trait RowSource {
     /// Reads the next row, and says whether there was one.
     fn next(&mut self, row: &mut Row) -> Result<bool, Error>;
 
+    /// What messages call its rows.
+    fn row_noun(&self) -> &'static str {
+        "line"
+    }
+
     /// What messages call the row with this number.
     fn position(&self, line: u64) -> String {
-        format!("line {line}")
+        format!("{} {line}", self.row_noun())
     }
 
     fn decimals(&self) -> DecimalMarks {

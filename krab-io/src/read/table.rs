@@ -61,7 +61,7 @@ impl<'a> Table<'a> {
     }
 
     /// Opens the table that is `given` in place of the file, if there is one.
-    pub(crate) fn open_or_given(
+    pub fn open_or_given(
         path: &Path,
         given: Option<&GivenTable>,
         layout: &'a Layout,
@@ -73,10 +73,15 @@ impl<'a> Table<'a> {
     }
 
     /// Counts the rows of a table without keeping them, and refuses it as soon as they are over `limit`.
-    pub fn count_rows(path: &Path, layout: &'a Layout, limit: usize) -> Result<usize, Error> {
-        require_plain_file(path)?;
+    pub fn count_rows(
+        path: &Path,
+        given: Option<&GivenTable>,
+        layout: &'a Layout,
+        limit: usize,
+    ) -> Result<usize, Error> {
+        given.map_or_else(|| require_plain_file(path), |_| Ok(()))?;
         let (mut source, mut row, mut count) =
-            (Self::open(path, layout)?.source, Row::default(), 0);
+            (Self::open_or_given(path, given, layout)?.source, Row::default(), 0);
         while source.next(&mut row)? {
             count += 1;
             if count > limit {
@@ -127,7 +132,10 @@ impl<'a> Table<'a> {
                 Some(column) => {
                     let name = &layout.columns[column].name;
                     let cause = format!("two columns stand for `{name}`; keep one");
-                    return Err(file_error_at(path, format!("line {}", header.line), cause));
+                    return Err(match source.row_noun() {
+                        "line" => file_error_at(path, source.position(header.line), cause),
+                        _ => file_error(path, cause),
+                    });
                 }
             }
         }
@@ -199,6 +207,11 @@ impl<'a> Table<'a> {
             .file_column(column)
             .map_or(&*self.layout.columns[column].name, |index| self.header.cell(index));
         file_error_at(&self.path, format!("{}, column `{}`", self.line(line), excerpt(name)), cause)
+    }
+
+    /// What messages call its rows.
+    pub(crate) fn row_noun(&self) -> &'static str {
+        self.source.row_noun()
     }
 
     /// What to call a line in a message.

@@ -9,6 +9,7 @@ use krab_core::plugin::state::{Block, Part, Role, StateTable};
 
 use super::SteeredRun;
 use crate::base::{input_error, require_unambiguous};
+use crate::inputs::table_parts;
 use crate::layout::Layout;
 use crate::memory::MemoryTable;
 
@@ -40,10 +41,13 @@ fn unknown<'a>(name: &str, noun: &str, known: impl Iterator<Item = &'a str> + Cl
     })
 }
 
-/// Each table that `model` declares, without rows.
+/// Each table that `model` declares, with the columns of its file and no rows.
 pub fn empty_tables(model: &AnyModel) -> Result<Vec<(String, MemoryTable)>, Error> {
-    let empty =
-        |table: StateTable| (table.name, MemoryTable::new(&Layout::new(Vec::new(), &table.parts)));
+    let empty = |table: StateTable| {
+        let parts =
+            if table.role == Role::Layer { table_parts(&table).into() } else { table.parts };
+        (table.name, MemoryTable::new(&Layout::new(Vec::new(), &parts)))
+    };
     model.outline(|tables, _| Ok(tables.into_iter().map(empty).collect()))
 }
 

@@ -46,7 +46,11 @@ pub(super) fn identity(
         paths.push(resumed.path.clone());
     }
     for (option, path) in &study_spec.files {
-        files.insert(format!("--{option}"), json!(Fingerprint::of_file(path)?));
+        let given = experiment.table_for(path).map(|table| Ok(table.fingerprint()));
+        files.insert(
+            format!("--{option}"),
+            json!(given.unwrap_or_else(|| Fingerprint::of_file(path))?),
+        );
         paths.push(path.clone());
     }
     let factors = &setup.runner.factors;

@@ -57,17 +57,17 @@ impl<'a> Points<'a> {
         axes: &'a [Axis],
         warnings: &mut Vec<String>,
     ) -> Result<Self, Error> {
-        let (model, seed) = (&experiment.model, experiment.model.settings.seed);
+        let seed = experiment.model.settings.seed;
         let varied = Vec::from_iter(axes.iter().map(|axis| axis.factor.clone()));
         let table = match design {
-            Design::Table(path) => ParamTable::read(path, model, &varied, false, warnings)?,
+            Design::Table(path) => ParamTable::read(path, experiment, &varied, false, warnings)?,
             _ => ParamTable { rows: vec![Vec::new()], ..ParamTable::default() },
         };
         let factors = [&table.factors[..], &varied].concat();
         let posterior = experiment
             .posterior
             .as_ref()
-            .map(|path| ParamTable::read(path, model, &factors, true, warnings));
+            .map(|path| ParamTable::read(path, experiment, &factors, true, warnings));
         let posterior = posterior.transpose()?.unwrap_or_default();
         let (count, source) = match *design {
             Design::Latin(0) => return Err(input_error("--samples cannot be 0; give 1 or more")),

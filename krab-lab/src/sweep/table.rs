@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use krab_core::Error;
-use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::state::Shape;
 use krab_io::plugin::errors::{excerpt, file_error};
 use krab_io::plugin::tables::{Column, Layout, Table};
 
 use crate::axis::extremes;
+use crate::experiment::Experiment;
 use crate::factor::{Factor, factors_of};
 use crate::study::MAX_RUNS;
 
@@ -28,11 +28,12 @@ impl ParamTable {
     /// None of its columns may be among the `varied`. If it `is_weighted`, it must have a column `weight`.
     pub(super) fn read(
         path: &Path,
-        model: &AnyModel,
+        experiment: &Experiment,
         varied: &[Factor],
         is_weighted: bool,
         warnings: &mut Vec<String>,
     ) -> Result<Self, Error> {
+        let (model, given) = (&experiment.model, experiment.table_for(path));
         let factors = factors_of(model);
         let columns = factors.iter().map(|factor| {
             let name =
@@ -41,8 +42,8 @@ impl ParamTable {
         });
         let weight = is_weighted.then(|| Column::new("weight", Shape::F64));
         let layout = Layout::new(columns.chain(weight).collect(), &[]);
-        let count = Table::count_rows(path, &layout, MAX_RUNS as usize)?;
-        let mut table = Table::open(path, &layout)?;
+        let count = Table::count_rows(path, given, &layout, MAX_RUNS as usize)?;
+        let mut table = Table::open_or_given(path, given, &layout)?;
         if let Some(name) = table.unknown.first() {
             Factor::named(model, name).map_err(|error| file_error(path, error))?;
         }

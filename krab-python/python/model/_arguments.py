@@ -37,6 +37,9 @@ class Arguments:
         for option, value in sorted(options.items(), key=lambda item: item[0] in _INPUTS):
             if option in _INPUTS:
                 self._add_inputs(option, value)
+            elif option in ("design", "target", "posterior") and not is_text(value):
+                self.tables.append(_inputs.rows(f"<{option}>", value))
+                self.words.append(f"--{option}=<{option}>")
             elif declared.__annotations__.get(option) is bool and value in (False, True):
                 self.words += [_flag(option)] if value else []
             else:
@@ -71,7 +74,8 @@ def _texts(option: str, value: Any, options: Mapping[str, Any]) -> list[str]:
     if option in ("vary", "prior"):
         if not isinstance(value, Mapping):
             raise TypeError(f"`{option}` cannot be of type {type(value).__name__}; give a dict by parameter")
-        draws = options.get("design") == "latin" or "design" not in options
+        design = options.get("design")
+        draws = design is None or (isinstance(design, str) and design == "latin")
         convert = _prior if option == "prior" else lambda values: _varied(values, draws)
         return [f"{_factor(name)}={convert(values)}" for name, values in value.items()]
     if option in ("params", "metric") and isinstance(value, Iterable) and not is_text(value):

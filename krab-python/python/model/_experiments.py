@@ -1,9 +1,6 @@
 """Sweeps, sensitivity analysis, calibration and inference."""
 
-import csv
 import json
-import os
-import re
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,9 +13,8 @@ from ._arguments import Arguments, split_keywords
 from ._description import PARAMETERS
 from ._files import TEXT, ColumnType, Tables, Types, types_of
 from ._findings import Calibration, Findings, Inference, Sensitivity, Sweep
-from ._inputs import frame_of, with_index_as_columns
+from ._inputs import frame_of
 from ._progress import Progress
-from ._values import is_text, text_of
 
 _F = TypeVar("_F", bound=Findings)
 
@@ -44,10 +40,11 @@ def run_many(table: _options.Table, /, **keywords: Unpack[_options.ReplicatedKey
     only: Computes no metrics but those that `metric` names.
     """
     points = frame_of("the table", table)
-    labels = [name for name in points.index.names if name not in (*PARAMETERS, *_SIZES)]
-    design = points.rename_axis(index=[None if name in labels else name for name in points.index.names])
-    runs = _experiment(Sweep, "sweep", keywords, _options.ReplicatedOptions, design=design).runs
-    return runs.set_axis(points.index.repeat(len(runs) // len(points)))
+    # An index sets a parameter only if it has that name. Any other is a label.
+    levels: list[Any] = [name if name in (*PARAMETERS, *_SIZES) else None for name in points.index.names]
+    runs = _experiment(Sweep, "sweep", keywords, _options.ReplicatedOptions, design=points.rename_axis(levels)).runs
+    point = runs["run"].to_numpy() % len(points)
+    return runs.set_axis(points.index[point]).iloc[point.argsort(kind="stable")]
 
 
 def sweep(**keywords: Unpack[_options.SweepKeywords]) -> Sweep:
@@ -73,9 +70,7 @@ def sensitivity(**keywords: Unpack[_options.SensitivityKeywords]) -> Sensitivity
     return _experiment(Sensitivity, "sensitivity", keywords, _options.SensitivityOptions)
 
 
-def calibrate(
-    target: _options.Path | _options.Table, **keywords: Unpack[_options.CalibrationKeywords]
-) -> Calibration:
+def calibrate(target: _options.Path | _options.Table, **keywords: Unpack[_options.CalibrationKeywords]) -> Calibration:
     """Finds the values that fit `target` best. It has a column `step` or `date`, and one for each metric to fit.
 
     likelihood: How the data scatter: "normal", "poisson", "negbin", "normal:SD" or "negbin:K".
@@ -103,41 +98,18 @@ def infer(target: _options.Path | _options.Table, **keywords: Unpack[_options.In
 def _experiment(result: type[_F], command: str, keywords: Mapping[str, object], declared: type, **others: Any) -> _F:
     given, parameters = split_keywords(keywords, declared)
     with tempfile.TemporaryDirectory() as scratch:
-        options = {"out": os.path.join(scratch, "out"), **others, **given}
-        for option in ("target", "design", "posterior"):
-            if option in options and not is_text(options[option]):
-                options[option] = _written(Path(scratch, f"{option}.csv"), options[option])
-        try:
-            with Progress("run", options.pop("progress", None)) as progress:
-                arguments = Arguments(options, parameters, declared)
-                printed, columns = _native.experiment([command, *arguments.words], arguments.tables, progress)
-        except ValueError as error:
-            raise ValueError(_without_files(str(error), scratch)) from None
+        options = {"out": scratch, **others, **given}
+        with Progress("run", options.pop("progress", None)) as progress:
+            arguments = Arguments(options, parameters, declared)
+            printed, columns = _native.experiment([command, *arguments.words], arguments.tables, progress)
         report = json.loads(printed)
         files = [Path(name) for name in report["files"]]
-        kept = {name: types_of(one) for name, one in columns.items()}
-        tables = _tables(files, Path(options["out"]), kept)
+        tables = _tables(files, Path(options["out"]), {name: types_of(one) for name, one in columns.items()})
         plots = {path.stem: path.read_text("utf-8") for path in files if path.suffix == ".svg"}
         if "out" not in given:
+            # They are read now, before the folder goes.
             tables, report["files"] = Tables(tables), []
     return result(tables, plots, report)
-
-
-def _written(path: Path, table: object) -> Path:
-    """Experiments read these tables from files, and tell by their content whether they have changed."""
-    frame = with_index_as_columns(frame_of(f"`{path.stem}`", table))
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, quoting=csv.QUOTE_ALL)
-        writer.writerow(frame.columns)
-        for row in frame.astype(object).where(frame.notna(), "").itertuples(index=False):
-            writer.writerow(map(text_of, row))
-    return path
-
-
-def _without_files(message: str, scratch: str) -> str:
-    """Names the table and its row, where the message names the file that stood for it and a line."""
-    pattern = re.escape(scratch + os.sep) + r"(\w+)\.csv(?:, line (\d+))?"
-    return re.sub(pattern, lambda at: f"<{at[1]}>" + (f", row {int(at[2]) - 2}" if at[2] else ""), message)
 
 
 def _tables(files: list[Path], folder: Path, kept: Mapping[str, Types]) -> Tables:

@@ -82,7 +82,6 @@ def _read_csv(path: Path, types: Types) -> pd.DataFrame:
         path,
         dtype=dict.fromkeys(texts, "string"),
         dtype_backend="numpy_nullable",
-        float_precision="round_trip",
         keep_default_na=False,
         na_values={name: [] if name in required_texts else [""] if name in texts else ["", "NaN"] for name in names},
         low_memory=False,
@@ -100,9 +99,9 @@ def _typed(values: pd.Series[Any], declared: ColumnType | None, is_escaped: bool
         cells = [None if pd.isna(cell) else cell for cell in values]
         if cell_type == "json":
             return pd.Series([cell and _decoded(cell) for cell in cells], dtype=object)
-        return pd.Categorical(cells, categories) if categories else pd.Series(cells)
+        return pd.Series(cells, dtype=pd.CategoricalDtype(list(categories)) if categories else "str")
     if "float" in cell_type or pd.api.types.is_float_dtype(values):
-        return values.astype(cell_type if "float" in cell_type else "float64")
+        return values.astype("float32") if cell_type == "float32" else values.astype("float64")
     if "int" in cell_type or cell_type == "bool":
         values = values.astype(pd.Series([], dtype=cell_type).convert_dtypes().dtype)
     return values if values.hasnans else values.astype(getattr(values.dtype, "numpy_dtype", values.dtype))

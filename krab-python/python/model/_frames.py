@@ -24,7 +24,7 @@ def _values(column: Column) -> Any:
     cell_type, raw = column["cell_type"], np.asarray(column["values"])
     is_filled = np.asarray(column["is_filled"]).view(bool)
     if cell_type == "text":
-        return pd.Series(column["texts"]).where(is_filled).array
+        return pd.Series(column["texts"], dtype="str").where(is_filled).array
     if cell_type == "json":
         return pd.Series([json.loads(text or "null") for text in column["texts"]], dtype=object).to_numpy()
     values = raw.view({"category": "int16", "date": "datetime64[s]"}.get(cell_type, cell_type))

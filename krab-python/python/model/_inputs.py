@@ -1,6 +1,7 @@
 """DataFrames and arrays as the columns that the extension module takes in place of a file."""
 
 import json
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,7 +62,7 @@ def edges(label: str, pairs: object) -> InputTable:
 
 def cells(label: str, layer: object) -> InputTable:
     """A masked cell has no data."""
-    array = np.ma.asanyarray(layer)
+    array: Any = np.ma.asanyarray(layer)
     if array.ndim != 2:
         raise ValueError(f"{label} has the shape {array.shape}; give an array with a row for each y")
     flat = array.ravel()
@@ -76,8 +77,9 @@ def _columns(frame: pd.DataFrame) -> list[InputColumn]:
 
 def _column(name: str, values: "pd.Series[Any]", is_unmasked: Any = True) -> InputColumn:
     is_filled = values.notna().to_numpy() & is_unmasked
-    dtype = getattr(values.dtype, "numpy_dtype", values.dtype)
-    if isinstance(dtype, np.dtype) and (dtype.kind in "biu" or dtype.name in ("float32", "float64")):
+    # A nullable type says which of NumPy's it holds.
+    dtype: Any = getattr(values.dtype, "numpy_dtype", values.dtype)
+    if re.fullmatch(r"bool|u?int\d+|float(32|64)", dtype.name):
         numbers = values.to_numpy(dtype.newbyteorder("<"), na_value=dtype.type(0))
         return InputColumn(name, dtype.name, numbers.tobytes(), [], is_filled.tobytes())
     texts = [_cell(value) if has_value else "" for value, has_value in zip(values, is_filled, strict=True)]

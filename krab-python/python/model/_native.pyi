@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol, TypedDict
+from typing import Any, Protocol, TypeAlias, TypedDict
 
 from ._inputs import InputTable
 
@@ -22,8 +22,8 @@ class Column(TypedDict):
     is_filled: Buffer
 
 # It gets the steps or runs that are done, and those that are asked for.
-_Progress = Callable[[int, int], None]
-_Tables = dict[str, list[Column]]
+_Progress: TypeAlias = Callable[[int, int], None]
+_Tables: TypeAlias = dict[str, list[Column]]
 
 def run(arguments: list[str], tables: list[InputTable], progress: _Progress) -> tuple[str, _Tables]: ...
 def experiment(arguments: list[str], tables: list[InputTable], progress: _Progress) -> tuple[str, _Tables]: ...

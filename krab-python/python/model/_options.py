@@ -11,7 +11,7 @@ import pandas as pd
 from ._description import PARAMETERS_BY_KEYWORD
 
 if TYPE_CHECKING:
-    from . import Parameters as Parameters
+    from . import Parameters as Parameters  # noqa: PLC0414
 else:
     Parameters = TypedDict(
         "Parameters", {name: one.annotation for name, one in PARAMETERS_BY_KEYWORD.items()}, total=False

@@ -76,6 +76,5 @@ def run(**keywords: Unpack[RunKeywords]) -> Run:
 
 def _tables_in(folder: Path, types: dict[str, Types]) -> Tables:
     types = {"names": {"name": TEXT}, **types}
-    run_file = json.loads((folder / "run.json").read_bytes())
-    suffix = run_file["recording"]["format"] or "csv"
-    return Tables({}, {name: (folder / f"{name}.{suffix}", types.get(name, {})) for name in run_file["tables"]})
+    files = sorted(folder / name for name in json.loads((folder / "run.json").read_bytes())["tables"])
+    return Tables({}, {path.stem: (path, types.get(path.stem, {})) for path in files})

@@ -44,7 +44,7 @@ def assignment(name: str, value: object, others: Iterable[str] = ()) -> tuple[st
         raise TypeError(f"there is no parameter `{name}`; {suggest(name, [*PARAMETERS, *others])}")
     parameter = PARAMETERS[name]
     # These take any text, so nothing else would notice the mistake.
-    if parameter.kind in ("text", "file") and not is_text(value):
-        if value is not None or not parameter.annotation.endswith("None"):
-            raise TypeError(f"`{name}` cannot be of type {type(value).__name__}; give {parameter.accepted}")
+    is_unset = value is None and parameter.annotation.endswith("None")
+    if parameter.kind in ("text", "file") and not is_text(value) and not is_unset:
+        raise TypeError(f"`{name}` cannot be of type {type(value).__name__}; give {parameter.accepted}")
     return parameter.name, text_of(value)

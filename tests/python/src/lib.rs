@@ -91,6 +91,7 @@ struct Litter(i32);
 
 #[derive(Data, Clone, Default)]
 struct Trust {
+    #[serde(default)]
     weight: f64,
 }
 
@@ -123,6 +124,9 @@ fn build(sim: &mut Builder, params: &Params) {
     sim.network::<Trust>("trust", Direction::Directed).groups::<Club>("clubs");
     sim.log::<Sale>("sales").counter::<Change>("changes");
     sim.setup("populate", populate).setup("connect", connect).setup("sow", sow);
+    sim.setup("drop_litter", |mut litter: ResMut<SparseLayer<Litter>>| {
+        litter[Cell::new(1, 0)].0 = -4
+    });
     sim.phase("live", live).phase("misbehave", misbehave);
     sim.stop_when(|clock: Res<Clock>, params: Res<Params>| params.stops && clock.step() == 4);
 
@@ -170,11 +174,10 @@ fn connect(
     clubs.create_by_key(all.iter().map(|(id, cell)| (id, cell.y)), |&row| Club { row });
 }
 
-fn sow(mut grain: ResMut<Layer<Grain>>, mut litter: ResMut<SparseLayer<Litter>>, grid: Res<Grid>) {
+fn sow(mut grain: ResMut<Layer<Grain>>, grid: Res<Grid>) {
     for cell in grid.cells() {
         grain[cell].0 = (100 * (cell.y % 100) + cell.x % 100) as u16;
     }
-    litter[Cell::new(1, 0)].0 = -4;
 }
 
 fn live(
