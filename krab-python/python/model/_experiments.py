@@ -114,7 +114,10 @@ def _experiment(result: type[_F], command: str, keywords: Mapping[str, object], 
 
 def _tables(files: list[Path], folder: Path, kept: Mapping[str, Types]) -> Tables:
     cell_types = {"real": "float64", "choice": "category", "date": "date", "flag": "", "integer": ""}
-    varied = {one.name: ColumnType(cell_types.get(one.kind, "text"), one.choices) for one in PARAMETERS.values()}
+    varied = {
+        one.name: ColumnType(cell_types.get(one.kind, "text"), one.choices, is_optional=False)
+        for one in PARAMETERS.values()
+    }
     found = {}
     for path in (path for path in files if path.suffix in (".csv", ".parquet")):
         name = path.relative_to(folder).with_suffix("").as_posix()
