@@ -42,6 +42,7 @@ pub use self::pages::{prefault, reserve_prefaulted};
 pub(crate) use self::pages::{prepare_bytes, release};
 pub use self::parallel::{CHUNK, Padded, each_task, lock, reduce_pieces, reduce_tasks};
 pub use self::pool::{MAX_THREADS, Pool};
+pub(crate) use self::prefetch::prefetched;
 pub use self::prefetch::{LOOKAHEAD, in_stages, prefetch, prefetch_at};
 pub use self::quantiles::{Gathered, Quantiles, quantiles_from};
 pub use self::radix::{DIGIT_BITS, Keyed, Sorter};

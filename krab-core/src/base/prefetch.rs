@@ -50,3 +50,15 @@ pub fn in_stages<T, A, B>(
     }
     rest.iter().for_each(|item| write(update(read(item))));
 }
+
+/// Each of `indices`, while the items at later ones are prefetched.
+#[inline(always)]
+pub(crate) fn prefetched<T>(indices: &[u32], items: &[T]) -> impl Iterator<Item = usize> {
+    (0..indices.len()).map(
+        #[inline(always)]
+        |nth| {
+            indices.get(nth + LOOKAHEAD).inspect(|&&later| prefetch(items, later as usize));
+            indices[nth] as usize
+        },
+    )
+}

@@ -15,7 +15,7 @@ use crate::context::{Bands, Ranks, Topic, fail_unsplittable};
 use crate::encoding::Block;
 use crate::lifecycle::{Population, PopulationResource, Settler};
 use crate::snapshot::StateRegistry;
-use crate::storage::{AgentId, KindTable, RowSet};
+use crate::storage::{KindTable, RowSet};
 
 /// A rank sends at most this many agents of a kind at once, or a 64th of them if that is more, so
 /// that memory use stays low.
@@ -154,19 +154,9 @@ impl Migration {
             emigrants.truncate(batch_len);
             emigrants.sort_by_key(|emigrant| emigrant.0);
             for group in emigrants.chunk_by(|a, b| a.0 == b.0) {
-                let agents: Vec<_> = group
-                    .iter()
-                    .map(|&(_, row)| {
-                        (kind_table.ids(world).at(row as usize).unwrap_or(AgentId(0)), row)
-                    })
-                    .collect();
-                outgoing[group[0].0 as usize].push((
-                    kind,
-                    Block {
-                        rows: agents.len(),
-                        parts: Population::of(world).store.pack(world, kind, &agents),
-                    },
-                ));
+                let rows = Vec::from_iter(group.iter().map(|&(_, row)| row));
+                let parts = Population::of(world).store.pack_rows(world, kind, &rows);
+                outgoing[group[0].0 as usize].push((kind, Block { rows: rows.len(), parts }));
             }
             emigrants.iter().for_each(|&(_, row)| kind_table.evict(row as usize));
         }

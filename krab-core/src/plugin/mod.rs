@@ -53,8 +53,8 @@ pub mod agents {
 /// State as tables of packed rows, which the state hash, files and checkpoints are made from.
 pub mod state {
     pub use crate::encoding::{
-        BLOCK_ROWS, Block, Blocks, Field, Hasher, MAX_DEPTH, PackRange, Packed, Part, PartKind,
-        Shape, Sink, Token, damaged, pack, pack_rows, unpack_one,
+        BLOCK_ROWS, Block, Blocks, Cells, Field, Hasher, MAX_DEPTH, NumberType, PackRange, Packed,
+        Part, PartKind, Shape, Sink, Slot, Token, damaged, pack, pack_rows, unpack_one,
     };
     pub use crate::snapshot::{Attributes, Role, State, StateTable, attributes};
 }

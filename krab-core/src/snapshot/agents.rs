@@ -1,10 +1,8 @@
 //! A kind as a table: its agents in order of id, and the births and deaths of the last step.
 
 use bevy_ecs::world::World;
-use rayon::slice::ParallelSliceMut;
 
 use super::table::{Attributes, Role, StateTable, TableAdapter, attributes};
-use crate::base::in_parallel;
 use crate::encoding::{Blocks, Sink, damaged};
 use crate::lifecycle::{Population, Turnover};
 
@@ -37,10 +35,11 @@ impl TableAdapter for KindAdapter {
     /// Saving happens between steps, when no row is dead.
     fn save(&self, world: &World, sink: &mut Sink<'_>) {
         let Population { store, context, .. } = Population::of(world);
-        let mut agents: Vec<_> = store.kinds()[self.0].ids(world).with_rows().collect();
-        in_parallel(agents.len(), || agents.par_sort_unstable_by_key(|&(id, _)| id));
-        let parts = |rows| store.pack(world, self.0, &agents[rows]);
-        context.ranks().save_sorted(sink, agents.len(), &|nth| (0, agents[nth].0.get()), &parts);
+        let ids = store.kinds()[self.0].ids(world);
+        let rows = ids.rows_by_id();
+        let id_of = |nth: usize| ids.at(rows[nth] as usize).map_or(0, |id| id.get());
+        let parts = |range| store.pack_rows(world, self.0, &rows[range]);
+        context.ranks().save_sorted(sink, rows.len(), &|nth| (0, id_of(nth)), &parts);
     }
 
     /// Fills a kind that has no agents yet. Each rank takes a share.

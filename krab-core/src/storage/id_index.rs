@@ -12,7 +12,7 @@ use super::column::IdColumns;
 use super::id::AgentId;
 use super::kind_table::{KindTable, TableSpan};
 use crate::base::{
-    CHUNK, Error, each_task, fail, in_parallel, lock, mix, prefetch, reduce_tasks,
+    CHUNK, Error, each_task, fail, in_parallel, lock, mix, prefetch, prefetched, reduce_tasks,
     reserve_prefaulted,
 };
 
@@ -156,6 +156,14 @@ impl<'w> Ids<'w> {
             self.columns.of(self.kind_table, span).iter().copied().zip(span.start as u32..)
         };
         self.kind_table.spans.iter().flat_map(in_table)
+    }
+
+    /// The id in each of `rows`.
+    #[inline]
+    pub(crate) fn in_rows(self, rows: &[u32]) -> impl Iterator<Item = AgentId> {
+        let main = self.ids_from(0);
+        prefetched(rows, main)
+            .map(move |row| main.get(row).copied().unwrap_or_else(|| self.ids_from(row)[0]))
     }
 
     /// The id in `row`, which may be a staged newborn's row.

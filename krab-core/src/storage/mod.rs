@@ -12,6 +12,7 @@ mod fetch;
 mod grow;
 mod id;
 mod id_index;
+mod id_order;
 mod kept_indexes;
 mod kind;
 mod kind_table;

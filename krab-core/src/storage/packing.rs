@@ -12,8 +12,8 @@ use super::kind::{Components, Kind};
 use super::kind_table::KindTable;
 use super::placement::Placement;
 use super::store::{AgentStore, OptionalComponent};
-use crate::base::{Error, Memory, fail, short_name};
-use crate::encoding::{Block, Blocks, Part, PartKind, pack};
+use crate::base::{Error, Memory, fail, prefetched, short_name};
+use crate::encoding::{Block, Blocks, Part, PartKind, Slot, pack, write_columns};
 
 /// The index of the first component among the parts.
 const FIRST_COMPONENT: usize = 2;
@@ -26,6 +26,7 @@ pub(super) struct Packing {
     part: fn() -> Part,
     placement: fn() -> Option<Placement>,
     pack: fn(&World, &KindTable, &[AgentRow]) -> Vec<u8>,
+    write_columns: fn(&World, &KindTable, &[u32], &mut [Slot<'_>]) -> bool,
     /// For an optional component: inserts the values in one part of a block into the entities of
     /// its rows.
     insert: Option<fn(&mut World, &[Entity], &Block, usize)>,
@@ -40,6 +41,7 @@ impl Packing {
             },
             placement: C::placement,
             pack: pack_own::<C>,
+            write_columns: write_own::<C>,
             insert: None,
         }
     }
@@ -54,6 +56,13 @@ impl Packing {
                     &values[..values.len().min(1)]
                 };
                 pack(agents.iter().map(zero_or_one))
+            },
+            write_columns: |world, kind_table, rows, slots| {
+                write_columns(
+                    rows.iter()
+                        .map(|&row| kind_table.values_from::<C>(world, row as usize).first()),
+                    slots,
+                )
             },
             insert: Some(|world, entities, block, part| {
                 for (&entity, zero_or_one) in entities.iter().zip(block.unpack::<Vec<C>>(part)) {
@@ -73,6 +82,18 @@ fn pack_own<C: Component>(world: &World, kind_table: &KindTable, agents: &[Agent
             .or_else(elsewhere)
             .unwrap_or_else(|| fail_lost_component(id, short_name::<C>()))
     }))
+}
+
+fn write_own<C: Component>(
+    world: &World,
+    kind_table: &KindTable,
+    rows: &[u32],
+    slots: &mut [Slot<'_>],
+) -> bool {
+    let (main, mut found) = (values::<C>(world, kind_table.main().table), 0);
+    let own = prefetched(rows, main)
+        .map_while(|row| main.get(row).or_else(|| kind_table.values_from::<C>(world, row).first()));
+    write_columns(own.inspect(|_| found += 1), slots) && found == rows.len()
 }
 
 #[cold]
@@ -139,13 +160,30 @@ impl AgentStore {
     }
 
     /// The packed parts of some agents of one kind.
-    pub(crate) fn pack(&self, world: &World, kind: usize, agents: &[AgentRow]) -> Vec<Vec<u8>> {
+    pub(crate) fn pack_rows(&self, world: &World, kind: usize, rows: &[u32]) -> Vec<Vec<u8>> {
         let kind_table = &self.kinds[kind];
+        let agents = &Vec::from_iter(kind_table.ids(world).in_rows(rows).zip(rows.iter().copied()));
         let ids = pack(agents.iter().map(|(id, _)| id));
         let asleep = pack(agents.iter().map(|&(_, row)| kind_table.asleep.contains(row as usize)));
         let values =
             self.packed_columns(kind).map(|one| (packing(one).pack)(world, kind_table, agents));
         [ids, asleep].into_iter().chain(values).collect()
+    }
+
+    /// Writes one of those parts for the agents in some `rows`, and says whether its values were what the `slots` expect.
+    pub(crate) fn write_columns(
+        &self,
+        world: &World,
+        kind: usize,
+        part: usize,
+        rows: &[u32],
+        slots: &mut [Slot<'_>],
+    ) -> bool {
+        let kind_table = &self.kinds[kind];
+        match part.checked_sub(FIRST_COMPONENT).and_then(|nth| self.packed_columns(kind).nth(nth)) {
+            Some(column) => (packing(column).write_columns)(world, kind_table, rows, slots),
+            None => part == 0 && write_columns(kind_table.ids(world).in_rows(rows), slots),
+        }
     }
 
     /// Adds the agents in `blocks` to a kind, with the ids saved in the blocks.

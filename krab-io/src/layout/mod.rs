@@ -6,6 +6,7 @@ mod escape;
 mod json;
 mod pack;
 mod scalar;
+mod slots;
 mod unpack;
 
 use std::ops::Range;
@@ -130,6 +131,10 @@ impl Layout {
             layout.make_names_unique(start, &name);
         }
         layout
+    }
+
+    pub(crate) fn part_count(&self) -> usize {
+        self.nodes.len()
     }
 
     /// The columns of the part at this index.

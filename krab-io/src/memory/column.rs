@@ -1,6 +1,7 @@
 //! One column in memory, laid out as NumPy has it.
 
-use krab_core::plugin::state::Shape;
+use krab_core::plugin::memory::reserve_prefaulted;
+use krab_core::plugin::state::{Cells, NumberType, Shape, Slot};
 
 use crate::layout::{Column, Datum};
 
@@ -107,11 +108,8 @@ impl MemoryColumn {
     pub(super) fn grow(&mut self, rows: usize) -> ColumnRows<'_> {
         fn added<T: Clone + Default>(all: &mut Vec<T>, count: usize) -> &mut [T] {
             let before = all.len();
-            match before {
-                // Fresh zeros are not written, so the tasks that fill them also fetch their pages.
-                0 => *all = vec![T::default(); count],
-                _ => all.resize(before + count, T::default()),
-            }
+            reserve_prefaulted(all, before + count);
+            all.resize(before + count, T::default());
             &mut all[before..]
         }
         let (bytes, texts) = self.cell_type.size();
@@ -157,6 +155,20 @@ impl ColumnRows<'_> {
             texts: self.texts.split_off_mut(..rows * texts).expect(HAS_ROOM),
             is_filled: self.is_filled.split_off_mut(..rows).expect(HAS_ROOM),
         }
+    }
+
+    /// `None` for a column of texts or dates.
+    pub(super) fn as_slot(&mut self) -> Option<Slot<'_>> {
+        let cells = Cells { bytes: self.bytes, is_filled: self.is_filled };
+        let number_type = match *self.cell_type {
+            CellType::Flag => NumberType::Flag,
+            CellType::Integer(bytes, is_signed) => NumberType::Integer(bytes, is_signed),
+            CellType::F32 => NumberType::Float(4),
+            CellType::F64 => NumberType::Float(8),
+            CellType::Variant(ref names) => return Some(Slot::Variant(names, cells)),
+            CellType::Date | CellType::Text | CellType::Json => return None,
+        };
+        Some(Slot::Number(number_type, cells))
     }
 
     /// `None` if the column cannot hold `datum`.

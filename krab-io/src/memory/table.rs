@@ -1,7 +1,8 @@
 //! A table as typed columns in memory.
 
+use krab_core::plugin::front_end::SimulationView;
 use krab_core::plugin::memory::Memory;
-use krab_core::plugin::state::Block;
+use krab_core::plugin::state::{BLOCK_ROWS, Block};
 use krab_core::plugin::tasks::reduce_tasks;
 use krab_core::{Error, ErrorKind};
 
@@ -68,19 +69,69 @@ impl MemoryTable {
         blocks: &[Block],
         memory: &Memory,
     ) -> Result<(), Error> {
-        let rows = blocks.iter().map(|block| block.rows).sum();
         // No text is longer than it is packed.
-        let packed: usize = blocks.iter().flat_map(|block| &block.parts).map(Vec::len).sum();
-        let row_bytes: usize = self.columns.iter().map(MemoryColumn::row_bytes).sum();
-        memory.claim(rows * row_bytes + packed, 1, || format!("the table `{name}`"))?;
+        let packed = blocks.iter().flat_map(|block| &block.parts).map(Vec::len).sum();
+        memory.claim(packed, 1, || format!("the table `{name}`"))?;
+        let sizes = Vec::from_iter(blocks.iter().map(|block| block.rows));
+        self.grow(name, layout, &sizes, memory, &|nth, columns| {
+            first_misfit(columns, layout, first, &blocks[nth])
+        })
+    }
+
+    /// Adds the agents of the `kind` with this index, in order of id.
+    pub(crate) fn append_agents(
+        &mut self,
+        name: &str,
+        layout: &Layout,
+        view: &SimulationView<'_>,
+        kind: usize,
+        memory: &Memory,
+    ) -> Result<(), Error> {
+        let rows = view.rows_by_id(kind);
+        let tasks = Vec::from_iter(rows.chunks(BLOCK_ROWS));
+        self.grow(
+            name,
+            layout,
+            &Vec::from_iter(tasks.iter().map(|rows| rows.len())),
+            memory,
+            &|nth, columns| {
+                let are_plain = (0..layout.part_count())
+                    .filter(|&part| !layout.columns_of(part).is_empty())
+                    .all(|part| {
+                        let mut own = columns[layout.columns_of(part)].iter_mut();
+                        let slots = layout.slots(part, &mut || own.next()?.as_slot());
+                        slots.is_some_and(|mut slots| {
+                            view.write_columns(kind, part, tasks[nth], &mut slots)
+                        })
+                    });
+                if are_plain {
+                    None
+                } else {
+                    first_misfit(columns, layout, &[], &view.pack(kind, tasks[nth]))
+                }
+            },
+        )
+    }
+
+    /// Adds rows in tasks of these `sizes`. `fill` gets the index of a task and its cells, and gives any column that they do not fit.
+    fn grow(
+        &mut self,
+        name: &str,
+        layout: &Layout,
+        sizes: &[usize],
+        memory: &Memory,
+        fill: &(dyn Fn(usize, &mut [ColumnRows<'_>]) -> Option<usize> + Sync),
+    ) -> Result<(), Error> {
+        let rows = sizes.iter().sum();
+        memory.claim(rows, self.columns.iter().map(MemoryColumn::row_bytes).sum(), || {
+            format!("the table `{name}`")
+        })?;
         self.rows += rows;
         let mut added = Vec::from_iter(self.columns.iter_mut().map(|column| column.grow(rows)));
-        let tasks = blocks
+        let tasks = sizes
             .iter()
-            .map(|block| Vec::from_iter(added.iter_mut().map(|column| column.take(block.rows))));
-        let misfit = |nth: usize, mut columns: Vec<_>| {
-            first_misfit(&mut columns, layout, first, &blocks[nth])
-        };
+            .map(|&size| Vec::from_iter(added.iter_mut().map(|column| column.take(size))));
+        let misfit = |nth: usize, mut columns: Vec<_>| fill(nth, &mut columns);
         if let Some(column) = reduce_tasks("unpack", Vec::from_iter(tasks), misfit, Option::or) {
             let message = format!(
                 "a value of `{}` in `{name}` does not fit its column in memory; write CSV, or change the type",

@@ -3,7 +3,7 @@
 use krab_core::Error;
 use krab_core::plugin::errors::suggest;
 use krab_core::plugin::front_end::{
-    AnyModel, distribution_rows, distribution_tables, save, tables,
+    AnyModel, distribution_rows, distribution_tables, save, tables, view_of,
 };
 use krab_core::plugin::state::{Block, Part, Role, StateTable};
 
@@ -73,6 +73,19 @@ impl SteeredRun {
 
     fn rows_at(&mut self, index: usize, table: &StateTable) -> Result<MemoryTable, Error> {
         require_unambiguous(table)?;
+        if table.role == Role::Agents {
+            let kind = tables(&self.sim)[..index]
+                .iter()
+                .filter(|other| other.role == Role::Agents)
+                .count();
+            let (layout, memory) =
+                (Layout::new(Vec::new(), &table.parts), self.model.memory_budget());
+            let mut agents = MemoryTable::new(&layout);
+            view_of(&mut self.sim, |view| {
+                agents.append_agents(&table.name, &layout, view, kind, &memory)
+            })??;
+            return Ok(agents);
+        }
         let mut blocks = Vec::new();
         save(&mut self.sim, index, &mut |block| blocks.push(block))?;
         self.unpacked(&table.name, &table.parts, &blocks)

@@ -2,6 +2,8 @@
 
 use krab::files::{ColumnValues, MemoryTable, Outputs};
 use krab::prelude::*;
+use krab_core::plugin::front_end::AnyModel;
+use krab_io::plugin::runs::SteeredRun;
 
 use crate::{Scratch, assert_refused, resumed, run, town};
 
@@ -80,4 +82,77 @@ fn what_memory_cannot_hold_is_refused() {
     assert_refused(with_folder.run_in_memory(&town::model()), &["no folder", "`start`"]);
     let vast = Model::new("vast", |sim, _: &NoParams| _ = sim.metric("count", || u64::MAX));
     assert_refused(Outputs::new().run_in_memory(&vast), &["`count`", "write CSV"]);
+}
+
+/// Plain values go to their columns without being packed, and all others as they go to files.
+#[test]
+fn the_present_agents_are_the_last_rows_of_their_table() {
+    #[derive(Data, Clone, Copy)]
+    enum Mood {
+        Calm,
+        #[serde(alias = "Angry")]
+        Cross,
+        Glad,
+    }
+    #[derive(Component)]
+    struct Body {
+        size: (u8, i16),
+        mood: Option<Mood>,
+        weight: f32,
+        is_tall: bool,
+        mate: Option<(AgentId, f64)>,
+    }
+    #[derive(Component)]
+    struct Badge(i64);
+    #[derive(Component)]
+    struct Name(String);
+    #[derive(Kind)]
+    struct Plain(Body, Cell);
+    #[derive(Kind)]
+    struct Named(Body, Name);
+
+    fn body(rng: &mut Stream, mate: Option<AgentId>) -> Body {
+        let mood =
+            *[None, Some(Mood::Calm), Some(Mood::Cross), Some(Mood::Glad)].choose(rng).unwrap();
+        Body {
+            size: rng.random(),
+            mood,
+            weight: rng.random(),
+            is_tall: rng.random(),
+            mate: mate.zip(Some(rng.random())),
+        }
+    }
+    let model = Model::new("bodies", |sim, _: &NoParams| {
+        sim.agents::<Named>("named").agents::<Plain>("plain").optional::<Badge>("badge");
+        sim.setup("start", |mut new: Spawner| {
+            new.spawn_n(20_000, |me| Plain(body(me.rng(), None), Cell::new(1, -2)))
+        });
+        sim.phase("live", |mut all: Agents<Plain>| {
+            all.par_each(|me, ()| {
+                let (id, mut rng) = (me.id(), me.rng().clone());
+                match rng.random_range(0..1000) {
+                    0 => me.spawn(Named(body(&mut rng, Some(id)), Name(id.to_string()))),
+                    1..200 => me.spawn(Plain(body(&mut rng, Some(id)), Cell::new(rng.random(), 3))),
+                    200..400 => me.insert(Badge(rng.random())),
+                    400..500 => me.die(),
+                    _ => {}
+                }
+            });
+        });
+    });
+    let mut run = SteeredRun::start(AnyModel::new(&model)).unwrap();
+    run.sim.run(3).unwrap();
+    let recorded = run
+        .record(0, &Outputs::new().agents_every(1), &|_| std::ops::ControlFlow::Continue(()))
+        .unwrap();
+    for kind in ["plain", "named"] {
+        let present = run.table(kind).unwrap();
+        assert!(present.names().eq(recorded[kind].names().skip(1)) && present.rows() > 20);
+        assert!(
+            present.names().all(|column| present.column(column) == recorded[kind].column(column)),
+            "{kind}"
+        );
+        let Some(ColumnValues::Unsigned(ids)) = present.column("id") else { panic!("no ids") };
+        assert!(ids.is_sorted());
+    }
 }

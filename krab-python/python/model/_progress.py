@@ -23,7 +23,8 @@ class Progress:
             self._bar.total = total
             self._bar.update(done - self._bar.n)
         elif total and time.monotonic() - self._began > _DELAY_SECONDS:
-            is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+            is_notebook = type(sys.stderr).__module__.startswith("ipykernel")
+            is_watched = is_notebook or (sys.stderr is not None and sys.stderr.isatty())
             if is_watched if self._is_wanted is None else self._is_wanted:
                 self._bar = tqdm(initial=done, total=total, unit=self._unit, leave=False)
 

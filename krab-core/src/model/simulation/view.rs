@@ -7,7 +7,7 @@ use bevy_ecs::world::World;
 
 use super::Simulation;
 use crate::base::{Error, catch};
-use crate::encoding::{Block, Sink};
+use crate::encoding::{Block, Sink, Slot};
 use crate::lifecycle::Population;
 use crate::snapshot::{StateRegistry, StateTable};
 use crate::storage::{AgentId, AgentStore, Component, Coordinates, IdColumns, Placement};
@@ -98,10 +98,27 @@ impl SimulationView<'_> {
     pub fn agent(&self, id: AgentId) -> Option<(usize, usize, Block)> {
         let member = self.store().find_living(IdColumns::new(self.world), id)?;
         let kind = member.kind as usize;
-        Some((
-            kind,
-            member.row as usize,
-            Block { rows: 1, parts: self.store().pack(self.world, kind, &[(id, member.row)]) },
-        ))
+        Some((kind, member.row as usize, self.pack(kind, &[member.row])))
+    }
+
+    /// The rows of a kind's agents, in order of id.
+    pub fn rows_by_id(&self, kind: usize) -> Vec<u32> {
+        self.store().kinds()[kind].ids(self.world).rows_by_id()
+    }
+
+    /// The parts of the agents in some `rows`.
+    pub fn pack(&self, kind: usize, rows: &[u32]) -> Block {
+        Block { rows: rows.len(), parts: self.store().pack_rows(self.world, kind, rows) }
+    }
+
+    /// Writes one of those parts to columns, and says whether its values were what the `slots` expect.
+    pub fn write_columns(
+        &self,
+        kind: usize,
+        part: usize,
+        rows: &[u32],
+        slots: &mut [Slot<'_>],
+    ) -> bool {
+        self.store().write_columns(self.world, kind, part, rows, slots)
     }
 }

@@ -1,0 +1,24 @@
+# Written by `python -m rumour --write-stub`.
+import typing
+
+from ._errors import ModelError as ModelError
+from ._errors import ModelWarning as ModelWarning
+from ._experiments import calibrate as calibrate
+from ._experiments import infer as infer
+from ._experiments import run_many as run_many
+from ._experiments import sensitivity as sensitivity
+from ._experiments import sweep as sweep
+from ._files import Tables as Tables
+from ._findings import Calibration as Calibration
+from ._findings import Inference as Inference
+from ._findings import Sensitivity as Sensitivity
+from ._findings import Sweep as Sweep
+from ._run import Run as Run
+from ._run import run as run
+from ._simulation import Simulation as Simulation
+
+class Parameters(typing.TypedDict, total=False):
+    first_share: float
+    """The share that knows the rumour at the start. Takes a number from 0 to 1."""
+    belief: float
+    """The chance that someone who hears it believes it. Takes a number from 0 to 1."""
