@@ -19,7 +19,7 @@ pub(super) fn add_to(command: Command) -> Command {
             steps("every", "thinned")
                 .help("Writes metrics and frames every Nth step, and at the first and last"),
             steps("agents-every", "out").help("Also writes a table for each kind"),
-            steps("fields-every", "out").help("Also writes the layers, networks and groups"),
+            steps("fields-every", "out").help("Also writes the layers, maps, networks and groups"),
             format_option()
                 .requires("out")
                 .help("The format of the tables; Parquet needs the feature `parquet`"),
@@ -32,13 +32,25 @@ pub(super) fn add_to(command: Command) -> Command {
         .args(input_options())
 }
 
-pub(super) fn input_options() -> [Arg; 7] {
+pub(super) fn input_options() -> [Arg; 11] {
     let input = |name, value| path(name, value).action(ArgAction::Append);
     let stated = |name, value| option(name, value).action(ArgAction::Append).requires("network");
+    let by_name = |name, value| {
+        let split = move |text: &str| {
+            text.split_once('=')
+                .map(|(name, value)| [name, value].map(|part| part.trim().to_owned()))
+                .ok_or(format!("write it as {value}"))
+        };
+        option(name, value).action(ArgAction::Append).value_parser(split)
+    };
     [
         input("init", "KIND=FILE").help("Takes a kind's first agents from a table"),
         input("layer", "NAME=FILE")
             .help("Fills a layer from a raster or a matrix, which sets the world's size"),
+        input("map", "NAME=FILE").help("Takes regions or roads from GeoJSON, a shapefile, a GeoPackage or OpenStreetMap"),
+        option("crs", "CRS").help("The projection of the world, such as EPSG:32618 [default: one that suits the maps]"),
+        by_name("map-crs", "NAME=CRS").help("The coordinate system of a map or a layer whose file has none, or a wrong one"),
+        by_name("map-select", "NAME=PART").help("The table, shapefile, OpenStreetMap tag or GeoTIFF bands to take from a file"),
         input("network", "NAME=FILE").help("Fills a network from edge lists, GraphML or Matrix Market"),
         stated("edge-delimiter", "DELIMITER").value_parser(delimiter).help(
             "The delimiter of the --network before it: comma, semicolon, tab, bar, space or a character",
@@ -103,6 +115,13 @@ pub(super) fn inputs(matches: &ArgMatches) -> Inputs {
     let mut inputs = Inputs::new();
     inputs = given("init").fold(inputs, |inputs, (name, path)| inputs.init(name, path));
     inputs = given("layer").fold(inputs, |inputs, (name, path)| inputs.layer(name, path));
+    inputs = given("map").fold(inputs, |inputs, (name, path)| inputs.map(name, path));
+    inputs =
+        matches.get_one::<String>("crs").into_iter().fold(inputs, |inputs, crs| inputs.crs(crs));
+    let stated = |name| matches.get_many::<[String; 2]>(name).into_iter().flatten();
+    inputs = stated("map-crs").fold(inputs, |inputs, [name, crs]| inputs.map_crs(name, crs));
+    inputs =
+        stated("map-select").fold(inputs, |inputs, [name, part]| inputs.map_select(name, part));
     for (nth, (name, path)) in given("network").enumerate() {
         inputs = inputs.network_with(name, path, edge_format(matches, nth));
     }

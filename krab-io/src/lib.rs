@@ -8,6 +8,7 @@
 //! - `base`: errors, the ownership of outputs, and checksums, which all other folders use.
 //! - `layout`: maps a model's types to the columns of a table.
 //! - `memory`: tables as typed columns in memory.
+//! - `maps`: what `krab-geo` implements, so that maps can be read, saved and written.
 //! - `read`: parses tables, rasters, edge lists and parameter files.
 //! - `write`: writes tables and rasters, as CSV or Parquet.
 //! - `recipe.rs`: the settings and files that decide a run's result.
@@ -19,10 +20,14 @@
 //! - `plot`: draws plots as SVG.
 //! - `plugin.rs`: what the other crates of the framework use.
 
+// The derives name the framework `krab`.
+extern crate krab_core as krab;
+
 mod base;
 mod checkpoint;
 mod inputs;
 mod layout;
+mod maps;
 mod memory;
 mod param_files;
 mod plot;

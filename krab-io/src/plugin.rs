@@ -17,9 +17,19 @@ pub mod runs {
     pub use crate::steer::{SteeredRun, empty_tables};
 }
 
-/// Tables in place of input files.
+/// Reading input files, and tables in their place.
 pub mod inputs {
     pub use crate::memory::GivenTable;
+    pub use crate::read::{FileBudget, Tag, XmlFile};
+}
+
+/// Adding maps to the inputs and the outputs.
+pub mod maps {
+    pub use crate::maps::{
+        CellFinder, DeclaredMap, Geography, Georeference, LOCAL_CRS, MapContent, MapFile,
+        MapFormats, MapRequest, MapSummary, MapSupport, PackedMap, WorldMap, pack_attributes,
+        sidecar,
+    };
 }
 
 /// Reading and writing tables of any columns.

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
 use crate::base::{Fingerprint, param_text, serialize_params};
+use crate::maps::{Geography, Georeference, MapSummary};
 use crate::read::EdgeFormat;
 
 /// The [`InputFile::option`] of a file that a parameter names.
@@ -36,11 +37,34 @@ pub struct Recipe {
     pub params: Map<String, Value>,
     /// The files that the run starts from.
     pub inputs: Vec<InputFile>,
+    /// Where the world lies, if the run has map files or options for them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub map: Option<MapRecipe>,
     /// The settings before each branch from a checkpoint, the oldest first.
     pub(crate) earlier: Vec<EarlierSettings>,
     /// What has been written into the state between steps, if anything has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) edited: Option<Edits>,
+}
+
+/// All that decides a run's map, beside the content of its files.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct MapRecipe {
+    world: Option<MapSummary>,
+    grid: Option<Georeference>,
+    pub(crate) options: Vec<String>,
+}
+
+impl MapRecipe {
+    /// `None` if the place of the layers only shows in the outputs.
+    pub(crate) fn of(Geography { grid, map, options, .. }: &Geography) -> Option<Self> {
+        let world = map.as_ref().map(|map| map.summary.clone());
+        (world.is_some() || !options.is_empty()).then(|| Self {
+            world,
+            grid: grid.clone(),
+            options: options.clone(),
+        })
+    }
 }
 
 /// Tells runs apart whose agents or layers a front end has written to.
@@ -67,9 +91,9 @@ impl From<Calendar> for StoredCalendar {
 /// A file that a run starts from.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct InputFile {
-    /// The option that names it: `init`, `layer`, `network`, `groups` or, for a parameter, `set`.
+    /// The option that names it: `init`, `layer`, `map`, `network`, `groups` or, for a parameter, `set`.
     pub option: String,
-    /// The kind, layer, network or groups that it fills, or the parameter.
+    /// The kind, layer, map, network or groups that it fills, or the parameter.
     pub name: String,
     /// Its path, as it was given.
     pub path: String,
@@ -156,6 +180,7 @@ impl Recipe {
             .split(' ')
             .map(str::to_owned)
             .chain(calendar.chain(params).chain(inputs).flatten())
+            .chain(self.map.iter().flat_map(|map| map.options.clone()))
             .collect()
     }
 }

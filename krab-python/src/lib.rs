@@ -16,16 +16,11 @@ mod simulation;
 mod waiting;
 
 use krab_core::plugin::front_end::AnyModel;
-use krab_core::{Model, Parameters};
 pub use pyo3;
 use pyo3::prelude::*;
 
 /// Makes `module` the extension module of the package of `model`.
-pub fn fill_module<P: Parameters>(module: &Bound<'_, PyModule>, model: &Model<P>) -> PyResult<()> {
-    fill(module, AnyModel::new(model))
-}
-
-fn fill(module: &Bound<'_, PyModule>, model: AnyModel) -> PyResult<()> {
+pub fn fill_module(module: &Bound<'_, PyModule>, model: AnyModel) -> PyResult<()> {
     let native = &package::register(module, model)?;
     errors::silence_panics();
     native.add_class::<simulation::Simulation>()?;

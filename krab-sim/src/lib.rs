@@ -9,6 +9,7 @@
 //! | Let agents act all at once | [`Agents`], [`Me`], [`Spawner`], [`Past`], [`Mail`] |
 //! | Let them act one at a time | [`Scene`], its parallel rounds ([`Scene::par_each_shuffled`]), [`Agenda`] |
 //! | Put them on grids, in continuous space or in networks | [`spaces`] |
+//! | Put them on real maps | `maps`, with the feature `gis` |
 //! | Report what happens | [`Builder::metric`], [`Counter`], [`Histogram`], [`Quantiles`], [`Log`] |
 //! | Run it | [`run`] for the command line, [`Simulation`] from code |
 //! | Read and write tables and checkpoints | [`files`] |
@@ -86,9 +87,26 @@ pub use krab_python as __python;
 /// ```
 #[doc(alias = "doLoop")]
 pub fn run<P: Parameters>(model: Model<P>) -> ExitCode {
-    krab_cli::main(AnyModel::new(&model), &Vec::from_iter(std::env::args_os())).into()
+    krab_cli::main(__erased(&model), &Vec::from_iter(std::env::args_os())).into()
 }
 
+/// A model as the command line and Python take it.
+#[doc(hidden)]
+pub fn __erased<P: Parameters>(model: &Model<P>) -> AnyModel {
+    let model = AnyModel::new(model);
+    #[cfg(feature = "gis")]
+    let model = krab_geo::with_geotiff(model);
+    model
+}
+
+/// Regions, roads and rasters on real maps. [`Maps`](maps::Maps) declares them. It needs the feature `gis`.
+#[cfg(feature = "gis")]
+pub mod maps {
+    pub use krab_geo::{
+        ByShape, Map, MapLook, MapLooks, Maps, RoadId, RoadPlace, Roads, Route, ShapeId, Shapes,
+        Sketch, Traffic, Travel,
+    };
+}
 /// Grids, layers, continuous space, networks and groups. [`Fields`](spaces::Fields) declares them.
 pub mod spaces {
     pub use krab_fields::{
@@ -128,6 +146,11 @@ pub mod prelude {
     pub use rand::{Rng, RngExt};
 
     pub use crate::files::ReadFiles;
+    #[cfg(feature = "gis")]
+    pub use crate::maps::{
+        ByShape, Map, MapLooks, Maps, RoadId, RoadPlace, Roads, Route, ShapeId, Shapes, Sketch,
+        Traffic, Travel,
+    };
     pub use crate::spaces::Neighbourhood::{Hex, Moore, VonNeumann};
     pub use crate::spaces::{
         BagGrid, Cell, Direction, Edges, Fields, Grid, GroupId, Groups, Lanes, Layer,

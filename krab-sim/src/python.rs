@@ -11,7 +11,7 @@ macro_rules! __python_module {
 
             #[pymodule(crate = "::krab::__python::pyo3")]
             fn $name(module: &Bound<'_, PyModule>) -> PyResult<()> {
-                $crate::__python::fill_module(module, &super::__python_model())
+                $crate::__python::fill_module(module, $crate::__erased(&super::__python_model()))
             }
         }
 

@@ -29,7 +29,7 @@ impl Colour {
 }
 
 /// Red, green, blue and opacity.
-pub(crate) type Rgba = [u8; 4];
+pub type Rgba = [u8; 4];
 
 pub(crate) const CLEAR: Rgba = [0; 4];
 
@@ -39,7 +39,8 @@ pub(crate) const KIND_COLOURS: [Colour; 6] =
 pub(crate) const LAYER_COLOURS: [Colour; 3] = [Colour::GREEN, Colour::ORANGE, Colour::GREY];
 
 impl Colour {
-    pub(crate) fn opaque(self) -> Rgba {
+    #[doc(hidden)]
+    pub fn opaque(self) -> Rgba {
         let [red, green, blue] = self.0;
         [red, green, blue, 255]
     }
@@ -63,7 +64,7 @@ pub(crate) fn over(top: Rgba, bottom: Rgba) -> Rgba {
 
 /// A colour scale, which maps numbers to colours.
 #[derive(Clone)]
-pub(crate) struct Scale {
+pub struct Scale {
     shades: Vec<Rgba>,
     /// The declared range, or else the range of all numbers seen so far, so that colours keep their
     /// meaning between frames.
@@ -73,7 +74,7 @@ pub(crate) struct Scale {
 
 impl Scale {
     /// Viridis, or from clear to a `tint`. The tint stays pale enough for agents to show on it.
-    pub(crate) fn new(tint: Option<Colour>, range: Option<[f64; 2]>) -> Self {
+    pub fn new(tint: Option<Colour>, range: Option<[f64; 2]>) -> Self {
         let shade = |level: usize| match tint {
             Some(Colour([red, green, blue])) => [red, green, blue, (level * 2 / 3) as u8],
             None => Colour(colorous::VIRIDIS.eval_rational(level, 256).into_array()).opaque(),
@@ -89,8 +90,14 @@ impl Scale {
         }
     }
 
+    /// The same colours, through which the ground shows.
+    pub fn with_opacity(mut self, opacity: u8) -> Self {
+        self.shades.iter_mut().for_each(|shade| shade[3] = opacity);
+        self
+    }
+
     /// Extends the range to include `numbers`, unless the range is fixed.
-    pub(crate) fn widen(&mut self, numbers: impl IntoIterator<Item = f64>) {
+    pub fn widen(&mut self, numbers: impl IntoIterator<Item = f64>) {
         for number in numbers.into_iter().filter(|number| number.is_finite() && !self.is_fixed) {
             self.range = [self.range[0].min(number), self.range[1].max(number)];
         }
@@ -98,7 +105,7 @@ impl Scale {
 
     /// The colour of `number`, or `None` for NaN.
     #[inline]
-    pub(crate) fn of(&self, number: f64) -> Option<Rgba> {
+    pub fn of(&self, number: f64) -> Option<Rgba> {
         let [least, most] = self.range;
         (!number.is_nan())
             .then(|| self.shades[usize::from((255.0 * (number - least) / (most - least)) as u8)])

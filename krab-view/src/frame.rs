@@ -15,8 +15,9 @@ const MAX_PIXELS: u32 = 2048;
 
 /// The part of the world that is shown, and its size in pixels.
 #[derive(Clone, Copy, PartialEq, Deserialize)]
-pub(crate) struct Viewport {
-    pub(crate) rect: Rect,
+pub struct Viewport {
+    /// Left, bottom, right and top.
+    pub rect: Rect,
     pub(crate) pixels: [u32; 2],
 }
 
@@ -41,14 +42,25 @@ impl Viewport {
         self.rect[axis + 2] - self.rect[axis]
     }
 
+    /// The width of a pixel in the world.
+    pub fn pixel_size(&self) -> f64 {
+        self.side(0) / f64::from(self.pixels[0])
+    }
+
+    /// Its lower left and upper right corner, as [local](Self::local) places.
+    pub(crate) fn local_corners(&self) -> [[f32; 2]; 2] {
+        [[0.0; 2], self.local([self.rect[2], self.rect[3]])]
+    }
+
     /// A place relative to the viewport's lower left corner, so that `f32` is precise enough at any
     /// zoom.
-    pub(crate) fn local(&self, [x, y]: [f64; 2]) -> [f32; 2] {
+    pub fn local(&self, [x, y]: [f64; 2]) -> [f32; 2] {
         [(x - self.rect[0]) as f32, (y - self.rect[1]) as f32]
     }
 }
 
 /// One glyph to paint: an agent, or a hexagonal cell.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Mark {
     pub(crate) place: [f32; 2],
     /// In radians from the x axis.
@@ -56,7 +68,19 @@ pub(crate) struct Mark {
     pub(crate) colour: Rgba,
 }
 
+/// A line through some points, or a ring of a polygon.
+#[derive(Clone, PartialEq)]
+pub struct Path {
+    /// They are [local](Viewport::local) to the viewport.
+    pub points: Vec<[f32; 2]>,
+    /// The colour of the line, or of the polygon.
+    pub colour: Rgba,
+    /// Whether it is a hole in the polygon before it.
+    pub is_hole: bool,
+}
+
 /// One drawing command of a frame. All its places are [local](Viewport::local) to the viewport.
+#[derive(Clone, PartialEq)]
 pub(crate) enum Stroke {
     /// A raster, whose rows go from the bottom up.
     Image {
@@ -65,6 +89,11 @@ pub(crate) enum Stroke {
         pixels: Vec<Rgba>,
     },
     Lines(Vec<[[f32; 2]; 2]>),
+    /// Lines whose width is in pixels, or else filled polygons.
+    Paths {
+        line_width: Option<f32>,
+        paths: Vec<Path>,
+    },
     Marks {
         glyph: Glyph,
         size: f32,
@@ -79,6 +108,8 @@ pub(crate) struct Frame {
     pub(crate) legend: Vec<Value>,
     /// Whether agents are drawn as a density image, because they are too many for marks.
     pub(crate) is_dense: bool,
+    /// Whether it shows a map, and so gets a scale bar.
+    pub(crate) is_in_metres: bool,
 }
 
 impl Frame {
@@ -98,6 +129,15 @@ impl Frame {
                 reals(lines.as_flattened().as_flattened(), &mut numbers);
                 json!({ "type": "lines", "count": lines.len() })
             }
+            Stroke::Paths { line_width, paths } => {
+                // Each path starts with its number of points, which is negative for a hole, and its colour.
+                for Path { points, colour, is_hole } in paths {
+                    reals(&[points.len() as f32 * if *is_hole { -1.0 } else { 1.0 }], &mut numbers);
+                    numbers.extend(colour);
+                    reals(points.as_flattened(), &mut numbers);
+                }
+                json!({ "type": "paths", "count": paths.iter().map(|path| path.points.len() + 1).sum::<usize>(), "width": line_width })
+            }
             Stroke::Marks { glyph, size, marks } => {
                 for &Mark { place: [x, y], angle, colour } in marks {
                     reals(&[x, y, angle], &mut numbers);
@@ -109,6 +149,7 @@ impl Frame {
         header["strokes"] = strokes.collect();
         header["origin"] = json!(self.viewport.rect[..2]);
         header["legend"] = json!(self.legend);
+        header["metres"] = json!(self.is_in_metres);
         header["dense"] = json!(self.is_dense);
         let mut text = header.to_string().into_bytes();
         // Padding lets the page read the numbers as a `Float32Array` without copying them.

@@ -6,10 +6,16 @@
 //! list of images, lines and marks that does not depend on where it is shown.
 //!
 //! - `draw` builds a frame from a simulation and its looks.
-//! - `files` paints frames, and writes the PNG, GIF, SVG and HTML files.
+//! - `basemap.rs` lets `krab-geo` add a map to it, through `plugin.rs`.
+//! - `paint` paints a frame as pixels.
+//! - `files` writes the PNG, GIF, SVG and HTML files.
 //! - `live` serves the live page, and runs the model as the page commands.
 //! - `page`, beside `src`, holds the page's HTML, CSS and JavaScript, which `page.rs` joins.
 
+// The derives name the framework `krab`.
+extern crate krab_core as krab;
+
+mod basemap;
 mod colour;
 mod draw;
 mod files;
@@ -18,6 +24,8 @@ mod history;
 mod live;
 mod looks;
 mod page;
+mod paint;
+pub mod plugin;
 mod samples;
 mod thinning;
 

@@ -1,6 +1,6 @@
 //! How a model says what its kinds and layers look like.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 
 use krab_core::plugin::errors::short_name;
 use krab_core::plugin::front_end::{SimulationView, attach};
@@ -61,7 +61,8 @@ impl<P> WithLooks for Model<P> {
     const SEAL: Seal = Seal;
 
     fn looks(self, describe: impl FnOnce(&mut Looks)) -> Self {
-        let mut looks = Looks { kinds: Vec::new(), layers: Vec::new(), is_hexagonal: false };
+        let mut looks =
+            Looks { kinds: Vec::new(), layers: Vec::new(), is_hexagonal: false, extension: None };
         describe(&mut looks);
         attach(self, looks)
     }
@@ -75,6 +76,22 @@ pub struct Looks {
     pub(crate) kinds: Vec<KindLook>,
     pub(crate) layers: Vec<LayerLook>,
     pub(crate) is_hexagonal: bool,
+    /// The looks of the map, which only `krab-geo` understands.
+    extension: Option<Box<dyn Any + Send + Sync>>,
+}
+
+/// What [`extension_mut`] has added to `looks`.
+pub fn extension<T: Any>(looks: &Looks) -> Option<&T> {
+    looks.extension.as_ref()?.downcast_ref()
+}
+
+/// Lets one other crate keep its own looks in `looks`.
+pub fn extension_mut<T: Any + Default + Send + Sync>(looks: &mut Looks) -> &mut T {
+    looks
+        .extension
+        .get_or_insert_with(|| Box::new(T::default()))
+        .downcast_mut()
+        .expect("only one crate extends the looks")
 }
 
 /// Reads one component for a chunk of agents, and sets the colour, shade or heading of their

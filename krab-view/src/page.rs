@@ -1,10 +1,11 @@
 //! Joins the page's HTML, CSS and JavaScript into one file that loads nothing else.
 
 /// The script's modules, each listed after the modules that it imports.
-const MODULES: [&str; 10] = [
+const MODULES: [&str; 11] = [
     include_str!("../page/src/dom.js"),
     include_str!("../page/src/frame.js"),
     include_str!("../page/src/paint.js"),
+    include_str!("../page/src/scalebar.js"),
     include_str!("../page/src/stage.js"),
     include_str!("../page/src/charts.js"),
     include_str!("../page/src/panels.js"),

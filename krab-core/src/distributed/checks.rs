@@ -21,6 +21,7 @@ pub(super) fn require_splittable_table(table: &StateTable) {
         Role::SparseLayer => "sparse layer",
         Role::Network => "network",
         Role::Hypergraph => "set of groups",
+        Role::Map => "map",
         Role::Space => "space",
         Role::Mail => "mail",
         Role::Event => fail_unsplittable("it has events, which happen one at a time", ""),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bevy_ecs::world::World;
 
+use super::attachments::Attachments;
 use super::builder::Builder;
 use super::params::{AnyParams, Parameters};
 use super::settings::Settings;
@@ -52,8 +53,7 @@ pub(super) struct Definition {
     build_id: BuildId,
     /// The files or the checkpoint that it starts from.
     initial_state: Option<Arc<dyn InitialState>>,
-    /// Data that only another crate understands, such as how the model is drawn.
-    attachment: Option<Arc<dyn Any + Send + Sync>>,
+    attachments: Attachments,
     /// The ranks that it is split over.
     communicator: Option<Arc<Communicator>>,
     /// Whether to warn if the model cannot be reading NUM_AGENTS.
@@ -68,7 +68,7 @@ impl Definition {
             declare,
             build_id,
             initial_state: None,
-            attachment: None,
+            attachments: Attachments::default(),
             communicator: None,
             expects_agents_read: false,
         }
@@ -76,9 +76,9 @@ impl Definition {
 }
 
 /// Attaches data that only another crate understands to `model`, in place of any earlier
-/// attachment.
+/// attachment of its type.
 pub fn attach<P>(mut model: Model<P>, attachment: impl Any + Send + Sync) -> Model<P> {
-    model.definition.attachment = Some(Arc::new(attachment));
+    model.definition.attachments.insert(attachment);
     model
 }
 
@@ -131,9 +131,14 @@ impl AnyModel {
         self.definition.initial_state = None;
     }
 
-    /// What was given to [`attach`], if that is a `T`.
+    /// Like the function [`attach`].
+    pub fn attach(&mut self, attachment: impl Any + Send + Sync) {
+        self.definition.attachments.insert(attachment);
+    }
+
+    /// The `T` that was given to [`attach`].
     pub fn attachment<T: Any + Send + Sync>(&self) -> Option<Arc<T>> {
-        self.definition.attachment.clone()?.downcast().ok()
+        self.definition.attachments.get()
     }
 
     /// Splits its world over the ranks of `communicator`. Each rank builds the model, and all but
@@ -201,7 +206,7 @@ impl AnyModel {
     ) -> Result<T, Error> {
         let size = self.settings.size()?;
         self.settings.params.check()?;
-        self.definition.initial_state.iter().try_for_each(|state| state.check(self))?;
+        self.definition.initial_state.iter().try_for_each(|state| state.check(&self.settings))?;
         let pool = Pool::new(self.settings.threads)?;
         pool.clone().enter(|| then(self.run_build_function(size)?, pool))
     }
@@ -215,7 +220,7 @@ impl AnyModel {
         *builder.may_ignore_agents.get_mut() = self.definition.expects_agents_read;
         catch(|| {
             params.declare(&mut builder);
-            builder.constant(*vector_width);
+            builder.constant(*vector_width).constant(self.definition.attachments.clone());
             (self.definition.declare)(&mut builder, params.as_any());
             Ok(())
         })?;

@@ -1,6 +1,7 @@
 //! The top-level API: a [`Model`] is declared on a [`Builder`], and built into a [`Simulation`]
 //! that can be stepped and inspected.
 
+mod attachments;
 mod builder;
 mod check;
 mod distribution;
@@ -10,10 +11,11 @@ mod settings;
 mod simulation;
 mod typed;
 
+pub use self::attachments::attachment_in;
 pub use self::builder::{
-    Builder, PhaseOptions, context, declare_incremental_index, declare_index, declare_partition,
-    declare_partitioned_resource, declare_request_handler, declare_row_order, declare_state,
-    declared, warn_of_declaration,
+    Builder, PhaseOptions, attachment, context, declare_incremental_index, declare_index,
+    declare_partition, declare_partitioned_resource, declare_request_handler, declare_row_order,
+    declare_state, declared, warn_of_declaration,
 };
 pub use self::check::Check;
 pub use self::erased::{AnyModel, BuildId, attach};
@@ -24,7 +26,7 @@ pub use self::params::{
 pub use self::settings::{MAX_DIM, Settings, VectorWidth};
 pub use self::simulation::{
     InitialState, Initializer, Profile, Progress, Simulation, SimulationView, calendar_of,
-    distribution_rows, distribution_tables, follow, has_counters, metric_columns, profile_of,
-    progress, save, tables, view_of, warn, with_counters_at_zero,
+    constants_of, distribution_rows, distribution_tables, follow, has_counters, metric_columns,
+    profile_of, progress, save, tables, view_of, warn, with_counters_at_zero,
 };
 pub use self::typed::Model;

@@ -25,7 +25,7 @@ pub mod space {
     pub use crate::context::Context;
     pub use crate::lifecycle::{PhaseEffects, Request, RequestBody, sort_requests};
     pub use crate::model::{
-        context, declare_incremental_index, declare_index, declare_request_handler,
+        attachment, context, declare_incremental_index, declare_index, declare_request_handler,
         declare_row_order, declare_state, declared,
     };
     pub use crate::storage::{Coordinates, Misplaced, Place, Placement};
@@ -71,9 +71,10 @@ pub mod front_end {
     pub use crate::base::TimeSpent;
     pub use crate::model::{
         AnyModel, AnyParams, BuildId, InitialState, Initializer, MAX_DIM, Param, ParamShape,
-        ParamValue, Profile, Progress, SimulationView, attach, distribution_rows,
-        distribution_tables, has_counters, list_item, metric_columns, profile_of, progress, save,
-        split_list, tables, view_of, warn, warn_of_declaration, with_counters_at_zero,
+        ParamValue, Profile, Progress, SimulationView, attach, attachment_in, constants_of,
+        distribution_rows, distribution_tables, has_counters, list_item, metric_columns,
+        profile_of, progress, save, split_list, tables, view_of, warn, warn_of_declaration,
+        with_counters_at_zero,
     };
 }
 

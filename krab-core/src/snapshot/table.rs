@@ -61,6 +61,8 @@ pub enum Role {
     SparseLayer,
     Network,
     Hypergraph,
+    /// The shapes or the roads of a map.
+    Map,
     /// Any other space. Its rows are written and saved as they are.
     Space,
     Mail,

@@ -25,6 +25,13 @@ impl Fingerprint {
         Ok(Self { bytes: io::copy(&mut source, &mut io::sink())?, crc32: source.crc().sum() })
     }
 
+    /// The fingerprint of the bytes of both.
+    pub(crate) fn followed_by(self, next: Self) -> Self {
+        let mut checksum = crc32fast::Hasher::new_with_initial_len(self.crc32, self.bytes);
+        checksum.combine(&crc32fast::Hasher::new_with_initial_len(next.crc32, next.bytes));
+        Self { bytes: self.bytes + next.bytes, crc32: checksum.finalize() }
+    }
+
     /// The fingerprint of the file that holds a model's code, if it can be read.
     pub fn of_build(build: BuildId) -> Option<Self> {
         // Read once, as a later build may replace the file while this program still runs.

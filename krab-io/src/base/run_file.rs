@@ -18,6 +18,8 @@ pub(crate) struct PreviousRun {
     pub(crate) has_checkpoint: bool,
     pub(crate) tables: Vec<String>,
     pub(crate) rasters: Vec<String>,
+    #[serde(default)]
+    pub(crate) maps: Vec<String>,
 }
 
 impl PreviousRun {

@@ -15,6 +15,7 @@ pub(crate) use self::recording_state::{RecordedTable, RecordingOptions, Recordin
 pub use self::resume::Resumed;
 pub(crate) use self::resume::own_checkpoint;
 pub(crate) use self::save::{Saver, write_checkpoint};
+use crate::maps::Geography;
 use crate::recipe::Recipe;
 
 /// The first value of the body. The blocks of each state table follow, with a nil after each table.
@@ -28,6 +29,9 @@ pub(crate) struct Header {
     pub(crate) names: Vec<(u64, String)>,
     /// How far the run's output tables had been written.
     pub(crate) ledger: Option<RecordingState>,
+    /// The maps, and the place of the layers.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    geography: Option<Geography>,
 }
 
 #[derive(Serialize, Deserialize)]

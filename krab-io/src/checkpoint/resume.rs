@@ -4,9 +4,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use krab_core::plugin::errors::catch;
-use krab_core::plugin::front_end::{AnyModel, InitialState, Initializer, Progress};
+use krab_core::plugin::front_end::{AnyModel, AnyParams, InitialState, Initializer, Progress};
 use krab_core::plugin::state::{BLOCK_ROWS, Block, MAX_DEPTH, Packed, Role, damaged};
-use krab_core::{Error, ErrorKind};
+use krab_core::{Error, ErrorKind, Settings};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -76,7 +76,7 @@ impl Resumed {
     pub(crate) fn apply(
         path: &Path,
         mut model: AnyModel,
-        check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
+        check_inputs: impl FnOnce(&Recipe) -> Result<(), Error>,
     ) -> Result<AnyModel, Error> {
         let resumed = Self::new(path, open_checkpoint(path)?, &mut model, check_inputs)?;
         model.set_initial_state(resumed);
@@ -99,9 +99,9 @@ impl Resumed {
 
     fn new(
         path: &Path,
-        (file, header): (envelope::Source, Header),
+        (file, mut header): (envelope::Source, Header),
         model: &mut AnyModel,
-        check_inputs: impl FnOnce(&[InputFile]) -> Result<(), Error>,
+        check_inputs: impl FnOnce(&Recipe) -> Result<(), Error>,
     ) -> Result<Self, Error> {
         let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
         if step.max(next_id).max(agent_steps) > MAX_COUNT {
@@ -114,7 +114,7 @@ impl Resumed {
                 format!("it is of the model `{saved}`, not `{ours}`; resume it with that one"),
             ));
         }
-        check_inputs(&recipe.inputs)?;
+        check_inputs(recipe)?;
         let (settings, mut notes) = (&mut model.settings, Vec::new());
         for (name, value) in &recipe.params {
             if settings.params.declared().iter().any(|param| param.name() == name) {
@@ -133,6 +133,7 @@ impl Resumed {
             (settings.start_date, settings.step_length) = (Some(start_date), step_length);
         }
         let params = params_json(&settings.params);
+        header.geography.take().into_iter().for_each(|geography| model.attach(geography));
         Ok(Self { path: path.to_owned(), file, header, params, notes, replacement: None })
     }
 
@@ -218,9 +219,9 @@ fn next_block(body: &mut dyn Read, table: &SavedTable) -> Option<Block> {
 }
 
 impl InitialState for Resumed {
-    fn check(&self, model: &AnyModel) -> Result<(), Error> {
+    fn check(&self, settings: &Settings<AnyParams>) -> Result<(), Error> {
         let saved = &self.header.recipe;
-        let ours = model.settings.calendar()?.map(StoredCalendar::from);
+        let ours = settings.calendar()?.map(StoredCalendar::from);
         if let Some(StoredCalendar { start_date, step_length }) =
             saved.calendar.as_ref().filter(|_| saved.calendar != ours)
         {
@@ -229,7 +230,7 @@ impl InitialState for Resumed {
             );
             return Err(file_error(&self.path, cause));
         }
-        for (name, path) in model.settings.params.files() {
+        for (name, path) in settings.params.files() {
             let is_it = |file: &&InputFile| {
                 file.is_parameter() && (&*file.name, &file.path) == (name, &path)
             };
@@ -245,6 +246,7 @@ impl InitialState for Resumed {
         }
         Ok(())
     }
+
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {
         let (mut notes, path) = (self.notes.clone(), self.path.display());
         let loaded = catch(|| self.load(initializer, &mut notes));

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use krab_core::plugin::errors::fail;
-use krab_core::plugin::front_end::{progress, save, tables};
+use krab_core::plugin::front_end::{attachment_in, constants_of, progress, save, tables};
 use krab_core::plugin::state::{Block, MAX_DEPTH, Packed, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 use rmp_serde::encode::{write, write_named};
@@ -12,6 +12,7 @@ use rmp_serde::encode::{write, write_named};
 use super::recording_state::RecordingState;
 use super::{Header, SavedPart, SavedTable, envelope};
 use crate::base::{Claim, file_error, require_unambiguous, write_error};
+use crate::maps::Geography;
 use crate::recipe::Recipe;
 
 /// Writes a run's checkpoints to one path.
@@ -61,6 +62,7 @@ impl Saver {
             recipe.clone(),
             &self.names,
             recording,
+            true,
         )?;
         replacement.finish().map_err(|cause| write_error(path, &cause))
     }
@@ -74,11 +76,23 @@ pub(crate) fn write_checkpoint(
     recipe: Recipe,
     names: &[(u64, String)],
     ledger: Option<RecordingState>,
+    with_geography: bool,
 ) -> Result<(), Error> {
     let write_error = |cause: io::Error| write_error(path, &cause);
     let to_save = tables_to_save(sim);
     let pieces = to_save.iter().map(|(_, table)| describe(table)).collect();
-    let header = Header { recipe, progress: progress(sim)?, pieces, names: names.to_vec(), ledger };
+    let geography = attachment_in::<Geography>(constants_of(sim))
+        .filter(|_| with_geography)
+        .as_deref()
+        .cloned();
+    let header = Header {
+        recipe,
+        progress: progress(sim)?,
+        pieces,
+        names: names.to_vec(),
+        ledger,
+        geography,
+    };
     let mut body = envelope::begin(out).map_err(write_error)?;
     write_named(&mut body, &header).map_err(cause_of).map_err(write_error)?;
     for (index, table) in &to_save {

@@ -10,8 +10,9 @@ use krab_core::plugin::state::{Block, Part, PartKind, Role, Shape, StateTable, p
 use super::argument::InputArgument;
 use super::loaded::LoadedInputs;
 use super::names::numbers;
-use crate::base::{excerpt, file_error_at};
+use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{Column, Layout};
+use crate::maps::DegreeColumns;
 use crate::read::{DistinctNames, FileBudget, NameList, ReadPlan, Table};
 
 /// R and spreadsheets lose whole numbers from 2^53 up, and newborns need ids above the file's.
@@ -45,16 +46,26 @@ pub(super) fn read(
     warnings: &mut Vec<String>,
 ) -> Result<AgentFile, Error> {
     let is_position = |index| kind_table.placements.iter().any(|position| position.0 == index);
-    let parts: Vec<_> = kind_table
+    let mut parts: Vec<_> = kind_table
         .parts
         .iter()
         .enumerate()
         .map(|(index, part)| part_to_read(part, is_position(index)))
         .collect();
-    let layout = Layout::new(vec![Column::step(), Column::new("id", Shape::Text)], &parts);
+    let mut layout = layout_of(&parts);
+    let degrees = DegreeColumns::of(kind_table, world)
+        .map(|degrees| read_degrees_too(argument, degrees, &mut parts, &mut layout));
+    let degrees = degrees.transpose()?.flatten();
     let mut table = argument.open(&layout)?;
     let names = (&[ID][..], "give every row an id, or drop the column");
-    let content = table.read(ReadPlan { names, ..ReadPlan::new(&parts, Some(STEP), memory) })?;
+    let mut content =
+        table.read(ReadPlan { names, ..ReadPlan::new(&parts, Some(STEP), memory) })?;
+    if let Some((degrees, has_position)) = degrees {
+        let taken = degrees.take_from(&mut content.block, has_position);
+        taken.map_err(|(row, cause)| {
+            file_error_at(&argument.path, table.line(content.lines[row]), cause)
+        })?;
+    }
     for (part, placement) in
         kind_table.placements.iter().filter(|one| parts[one.0].kind == PartKind::Value)
     {
@@ -79,6 +90,38 @@ pub(super) fn read(
         ids,
         step: content.step,
     })
+}
+
+fn layout_of(parts: &[Part]) -> Layout {
+    Layout::new(vec![Column::step(), Column::new("id", Shape::Text)], parts)
+}
+
+/// If the file has longitudes and latitudes, adds them to `parts` and `layout`, and says whether it has x and y too.
+fn read_degrees_too(
+    argument: &InputArgument,
+    degrees: DegreeColumns,
+    parts: &mut Vec<Part>,
+    layout: &mut Layout,
+) -> Result<Option<(DegreeColumns, bool)>, Error> {
+    let wider_parts = degrees.parts_to_read(parts);
+    let mut wider_layout = layout_of(&wider_parts);
+    let columns = DegreeColumns::name_columns(&mut wider_layout);
+    let table = argument.open(&wider_layout)?;
+    let has = |column| table.file_column(column).is_some();
+    let (has_degrees, has_position) =
+        (columns.into_iter().all(has), wider_layout.columns_of(degrees.part).all(has));
+    drop(table);
+    match (has_degrees, degrees.map.is_on_earth()) {
+        (true, true) => (*parts, *layout) = (wider_parts, wider_layout),
+        (true, false) if !has_position => {
+            return Err(file_error(
+                &argument.path,
+                "it has longitudes and latitudes, and the run's map has no place on Earth; give map files with --map, or the columns `x` and `y`",
+            ));
+        }
+        _ => return Ok(None),
+    }
+    Ok(Some((degrees, has_position)))
 }
 
 /// Adapts a part for reading. Ids are read separately, and all agents start awake. A position has

@@ -3,17 +3,19 @@
 use std::path::PathBuf;
 
 use krab_core::plugin::errors::suggest;
+use krab_core::plugin::front_end::InitialState;
 use krab_core::plugin::state::{Role, StateTable};
 use krab_core::{Error, ErrorKind};
 
 use super::loaded::LoadedInputs;
 use crate::base::{Fingerprint, file_error};
 use crate::layout::Layout;
+use crate::maps::{MapContent, MapFile, MapOptions, sidecar};
 use crate::memory::GivenTable;
 use crate::read::{EdgeFormat, Table};
 use crate::recipe::InputFile;
 
-/// One input file, as `--init`, `--layer`, `--network` or `--groups` names it.
+/// One input file, as `--init`, `--layer`, `--map`, `--network` or `--groups` names it.
 #[derive(Clone, Debug)]
 pub(super) struct InputArgument {
     pub(super) target: InputTarget,
@@ -28,6 +30,7 @@ pub(super) struct InputArgument {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum InputTarget {
     Layer,
+    Map,
     Kind,
     Network,
     Groups,
@@ -42,6 +45,7 @@ impl InputArgument {
     ) -> Result<&'a StateTable, Error> {
         let (roles, noun): (&[_], _) = match self.target {
             InputTarget::Layer => (&[Role::Layer, Role::SparseLayer], "layer"),
+            InputTarget::Map => (&[Role::Map], "map"),
             InputTarget::Kind => (&[Role::Agents], "kind"),
             InputTarget::Network => (&[Role::Network], "network"),
             InputTarget::Groups => (&[Role::Hypergraph], "set of groups"),
@@ -56,7 +60,7 @@ impl InputArgument {
             };
             return Err(file_error(&self.path, cause));
         };
-        if loaded.files.iter().any(|loaded_file| loaded_file.is_for(table)) {
+        if loaded.fills(table) {
             let message = format!("the {noun} `{}` is given two files; keep one", table.name);
             return Err(Error::new(ErrorKind::Input, message));
         }
@@ -68,13 +72,45 @@ impl InputArgument {
         Table::open_or_given(&self.path, self.given.as_ref(), layout)
     }
 
+    /// The file as the readers of maps and rasters take it, for the table of this `name`.
+    pub(super) fn map_file(
+        &self,
+        name: &str,
+        content: MapContent,
+        options: &MapOptions,
+    ) -> MapFile {
+        let [crs, select] = options.of(name);
+        MapFile {
+            name: name.to_owned(),
+            path: self.path.clone(),
+            content,
+            given: self.given.clone(),
+            crs,
+            select,
+        }
+    }
+
+    /// A shapefile counts with the files beside it.
     pub(super) fn fingerprint(&self, name: &str) -> Result<InputFile, Error> {
         let Fingerprint { bytes, crc32 } = match &self.given {
             Some(given) => given.fingerprint(),
+            None if self
+                .path
+                .extension()
+                .is_some_and(|ending| ending.eq_ignore_ascii_case("shp")) =>
+            {
+                let mut others = ["dbf", "prj", "cpg"]
+                    .into_iter()
+                    .filter_map(|ending| sidecar(&self.path, ending));
+                others.try_fold(Fingerprint::of_file(&self.path)?, |all, path| {
+                    Fingerprint::of_file(&path).map(|next| all.followed_by(next))
+                })?
+            }
             None => Fingerprint::of_file(&self.path)?,
         };
         let option = match self.target {
             InputTarget::Layer => "layer",
+            InputTarget::Map => "map",
             InputTarget::Kind => "init",
             InputTarget::Network => "network",
             InputTarget::Groups => "groups",

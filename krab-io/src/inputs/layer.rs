@@ -9,10 +9,13 @@ use krab_fields::Cell;
 
 use super::argument::InputArgument;
 use super::loaded::{LoadedFile, LoadedInputs};
-use crate::base::{file_error, name_list};
+use super::raster::{RasterReader, is_geotiff};
+use crate::base::file_error;
 use crate::layout::{Column, Layout};
+use crate::maps::MapFile;
 use crate::memory::GivenTable;
 use crate::read::{Matrix, ReadPlan, Table};
+
 const STEP: usize = 0;
 const X: usize = 1;
 
@@ -21,16 +24,19 @@ type Size = (u32, u32);
 /// Reads the layer into `loaded`. Gives the size of the world, if the file decides it.
 pub(super) fn read(
     argument @ InputArgument { path, given, .. }: &InputArgument,
+    file: MapFile,
     layer: &StateTable,
-    memory: &Memory,
+    rasters: &mut RasterReader<'_>,
     loaded: &mut LoadedInputs,
 ) -> Result<Option<Size>, Error> {
+    let memory = rasters.memory;
     let mut loaded_file = LoadedFile::new(layer, path);
     let parts = table_parts(layer);
     let layout = Layout::new(vec![Column::step()], &parts);
     let table = match given {
         Some(GivenTable { width: Some(_), .. }) => None,
         Some(_) => Some(argument.open(&layout)?),
+        None if is_geotiff(path) => None,
         None => Table::with_header(path, &layout, X..X + 2)?,
     };
     let size = match table {
@@ -38,7 +44,9 @@ pub(super) fn read(
         None => {
             let (size, blocks) = match given {
                 Some(given) => layer_from_array(given, layer, memory, &mut loaded.warnings)?,
-                None => from_matrix(path, layer, memory, &mut loaded.warnings)?,
+                None => {
+                    into_blocks(path, rasters.read(file, &parts[1])?, layer, &mut loaded.warnings)
+                }
             };
             loaded_file.blocks = blocks;
             Some(size)
@@ -70,24 +78,6 @@ pub(crate) fn table_parts(layer: &StateTable) -> [Part; 2] {
     [Part::named::<Cell>("cell", PartKind::Key), value]
 }
 
-fn from_matrix(
-    path: &Path,
-    layer: &StateTable,
-    memory: &Memory,
-    warnings: &mut Vec<String>,
-) -> Result<(Size, Vec<Block>), Error> {
-    let [_, part] = table_parts(layer);
-    let mut matrix = Matrix::read(path, &part, memory)?;
-    let columns = Layout::new(Vec::new(), &[part]).columns;
-    if columns.len() > 1 {
-        let names = name_list(columns.iter().map(|column| &*column.name));
-        matrix.warnings.push(format!("{}: each number sets all of {names}, whatever the set-up writes there; keep what it works out in another layer", path.display()));
-    }
-    // The first row is the top, and y counts from the bottom.
-    matrix.rows.reverse();
-    Ok(into_blocks(path, matrix, layer, warnings))
-}
-
 /// The size and the rows of a layer whose cells are `given`.
 pub(crate) fn layer_from_array(
     given: &GivenTable,
@@ -106,7 +96,7 @@ fn into_blocks(
     layer: &StateTable,
     warnings: &mut Vec<String>,
 ) -> (Size, Vec<Block>) {
-    let Matrix { width, rows, missing_cells, warnings: notes } = matrix;
+    let Matrix { width, rows, missing_cells, warnings: notes, .. } = matrix;
     warnings.extend(notes);
     if missing_cells > 0 {
         warnings.push(format!(

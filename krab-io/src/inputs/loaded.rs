@@ -32,6 +32,8 @@ pub(super) struct LoadedFile {
 #[derive(Default)]
 pub(super) struct LoadedInputs {
     pub(super) files: Vec<LoadedFile>,
+    /// The names of the maps that have files. Their content is attached to the model.
+    pub(super) maps: Vec<String>,
     /// What `run.json` says of each file.
     pub(super) sources: Vec<InputFile>,
     pub(super) warnings: Vec<String>,
@@ -130,6 +132,7 @@ impl LoadedInputs {
 impl InitialState for LoadedInputs {
     fn fills(&self, table: &StateTable) -> bool {
         self.files.iter().any(|loaded_file| loaded_file.is_for(table))
+            || (table.role == Role::Map && self.maps.contains(&table.name))
     }
 
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error> {

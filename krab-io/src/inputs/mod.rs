@@ -1,8 +1,9 @@
-//! Starts a model from files: tables of agents, layers, networks and groups that replace what its
+//! Starts a model from files: tables of agents, layers, maps, networks and groups that replace what its
 //! set-up would make, or a checkpoint. The parsing is in `read`.
 
 mod agents;
 mod argument;
+mod geography;
 mod groups;
 mod layer;
 mod loaded;
@@ -10,6 +11,7 @@ mod names;
 mod network;
 mod nodes;
 mod provenance;
+mod raster;
 
 use std::path::{Path, PathBuf};
 
@@ -26,11 +28,12 @@ pub(crate) use self::provenance::agent_names;
 pub use self::provenance::{arguments, job_identity, loaded_files, recipe_of};
 use crate::base::file_error;
 use crate::checkpoint::Resumed;
+use crate::maps::MapOptions;
 use crate::memory::GivenTable;
 use crate::read::EdgeFormat;
-use crate::recipe::InputFile;
+use crate::recipe::{InputFile, Recipe};
 
-/// The files that a run starts from, as `--init`, `--layer`, `--network`, `--groups` and `--resume`
+/// The files that a run starts from, as `--init`, `--layer`, `--map`, `--network`, `--groups` and `--resume`
 /// name them.
 ///
 /// ```
@@ -55,6 +58,7 @@ pub struct Inputs {
     files: Vec<InputArgument>,
     nodes: Option<usize>,
     checkpoint: Option<PathBuf>,
+    map_options: MapOptions,
 }
 
 impl Inputs {
@@ -74,6 +78,32 @@ impl Inputs {
     /// Fills a layer from a raster, a matrix or a table of cells, which sets the world's size.
     pub fn layer(self, name: &str, raster: impl AsRef<Path>) -> Self {
         self.with(InputTarget::Layer, name, raster.as_ref(), EdgeFormat::new())
+    }
+
+    /// Gives a map its shapes or roads, from GeoJSON, a shapefile, a GeoPackage or OpenStreetMap. Only a model with the
+    /// feature `gis` has maps.
+    pub fn map(self, name: &str, file: impl AsRef<Path>) -> Self {
+        self.with(InputTarget::Map, name, file.as_ref(), EdgeFormat::new())
+    }
+
+    /// Names the projection of the world, such as `EPSG:32618`, in place of one that suits the maps.
+    pub fn crs(mut self, crs: &str) -> Self {
+        self.map_options.crs = Some(crs.to_owned());
+        self
+    }
+
+    /// States the coordinate system of the file for the map or the layer of this name, where it has none or a wrong one.
+    /// `local` stands for plain metres.
+    pub fn map_crs(mut self, name: &str, crs: &str) -> Self {
+        self.map_options.file_crs.push((name.to_owned(), crs.to_owned()));
+        self
+    }
+
+    /// Chooses a part of the file for the map or the layer of this name: a table of a GeoPackage, a shapefile in a zip
+    /// archive, a tag of OpenStreetMap, or the bands of a GeoTIFF.
+    pub fn map_select(mut self, name: &str, part: &str) -> Self {
+        self.map_options.select.push((name.to_owned(), part.to_owned()));
+        self
     }
 
     /// Adds the edges in an edge list, a GraphML file or a Matrix Market file to a network, in place of
@@ -140,19 +170,15 @@ impl Inputs {
     #[doc(hidden)]
     pub fn apply_any(&self, mut model: AnyModel) -> Result<AnyModel, Error> {
         if let Some(checkpoint) = &self.checkpoint {
-            return Resumed::apply(checkpoint, model, |saved| self.require_among(saved));
+            return Resumed::apply(checkpoint, model, |saved| {
+                self.require_among(saved, checkpoint)
+            });
         }
-        if self.files.is_empty() {
+        if self.files.is_empty() && self.map_options.arguments().is_empty() {
             return Ok(model);
         }
         let (mut loaded, memory) = (LoadedInputs::default(), model.memory_budget());
-        let tables = model.outline(|tables, _| Ok(tables))?;
-        for argument in self.of(InputTarget::Layer) {
-            let table = argument.register(&tables, &mut loaded)?;
-            if let Some((width, height)) = layer::read(argument, table, &memory, &mut loaded)? {
-                (model.settings.dim, model.settings.dim_y) = (width, Some(height));
-            }
-        }
+        let tables = self.read_geography(&mut model, &memory, &mut loaded)?;
         // Declares the model again, as the grid and the plane now have their size.
         model.outline(|declared, world| {
             loaded.check_sparse_layers(world)?;
@@ -222,7 +248,20 @@ impl Inputs {
     }
 
     /// A resumed run may be given its own files again, and no others.
-    fn require_among(&self, saved: &[InputFile]) -> Result<(), Error> {
+    fn require_among(&self, saved: &Recipe, checkpoint: &Path) -> Result<(), Error> {
+        let (options, saved_options) =
+            (self.map_options.arguments(), saved.map.as_ref().map_or(&[][..], |map| &map.options));
+        if let Some([option, _]) = options
+            .as_chunks()
+            .0
+            .iter()
+            .find(|&given| !saved_options.as_chunks::<2>().0.contains(given))
+        {
+            return Err(file_error(
+                checkpoint,
+                format!("its run did not have this {option}; leave it out, or start a new run"),
+            ));
+        }
         self.files.iter().try_for_each(|argument| {
             let ours = argument.fingerprint(&argument.name)?;
             let is_same = |one: &InputFile| {
@@ -231,7 +270,11 @@ impl Inputs {
                     && (one.name == ours.name || ours.name.is_empty())
             };
             let cause = "the saved run did not start from it; leave it out, or start a new run";
-            if saved.iter().any(is_same) { Ok(()) } else { Err(file_error(&argument.path, cause)) }
+            if saved.inputs.iter().any(is_same) {
+                Ok(())
+            } else {
+                Err(file_error(&argument.path, cause))
+            }
         })
     }
 }

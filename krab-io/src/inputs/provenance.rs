@@ -1,6 +1,8 @@
 //! Describes a run by everything that decides its result: its settings, and the files that it
 //! starts from.
 
+use std::sync::Arc;
+
 use krab_core::Error;
 use krab_core::plugin::front_end::AnyModel;
 use krab_core::plugin::state::Hasher;
@@ -9,8 +11,9 @@ use serde_json::{Map, Value, json};
 use super::loaded::LoadedInputs;
 use crate::base::Fingerprint;
 use crate::checkpoint::Resumed;
+use crate::maps::Geography;
 use crate::param_files::param_files;
-use crate::recipe::{EarlierSettings, InputFile, Recipe, params_json};
+use crate::recipe::{EarlierSettings, InputFile, MapRecipe, Recipe, params_json};
 
 /// The recipe of the run that `model` would make. It reads the files that parameters name, and leaves
 /// out any that it cannot.
@@ -26,6 +29,7 @@ pub fn recipe_of(model: &AnyModel) -> Recipe {
         calendar: settings.calendar().ok().flatten().map(Into::into),
         params: params_json(&settings.params),
         inputs: loaded_files(model),
+        map: model.attachment().and_then(|geography: Arc<Geography>| MapRecipe::of(&geography)),
         earlier: Vec::new(),
         edited: None,
     };
@@ -86,6 +90,6 @@ pub fn arguments(model: &AnyModel, defaults: &Map<String, Value>) -> Vec<String>
         recipe.params.retain(|name, value| defaults.get(name) != Some(value));
         return recipe.arguments();
     };
-    recipe.inputs.clear();
+    (recipe.inputs, recipe.map) = (Vec::new(), None);
     [recipe.arguments(), vec!["--resume".to_owned(), resumed.path.display().to_string()]].concat()
 }

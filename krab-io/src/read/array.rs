@@ -46,6 +46,6 @@ impl Matrix {
             bytes += out.len() - before;
             budget.cover(3 * bytes)
         })?;
-        Ok(Self { width, rows, missing_cells, warnings: table.warnings })
+        Ok(Self { width, rows, missing_cells, georeference: None, warnings: table.warnings })
     }
 }

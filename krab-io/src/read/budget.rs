@@ -6,20 +6,21 @@ use krab_core::Error;
 use krab_core::plugin::memory::Memory;
 
 /// The share of the memory budget that the content of one file has claimed.
-pub(crate) struct FileBudget<'a> {
+pub struct FileBudget<'a> {
     memory: &'a Memory,
     path: PathBuf,
     claimed: usize,
 }
 
 impl<'a> FileBudget<'a> {
-    pub(crate) fn new(memory: &'a Memory, path: &Path) -> Self {
+    /// An empty share for the file at `path`.
+    pub fn new(memory: &'a Memory, path: &Path) -> Self {
         Self { memory, path: path.to_owned(), claimed: 0 }
     }
 
     /// Grows the share to `bytes`.
     #[inline]
-    pub(crate) fn cover(&mut self, bytes: usize) -> Result<(), Error> {
+    pub fn cover(&mut self, bytes: usize) -> Result<(), Error> {
         if bytes > self.claimed { self.grow(bytes) } else { Ok(()) }
     }
 

@@ -15,6 +15,7 @@ use super::source::RowSource;
 use super::text_rows::TextRows;
 use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{DecimalMarks, Layout, RowPacker};
+use crate::maps::Georeference;
 
 /// The memory of a row apart from its values, as a list and then as a block.
 const BYTES_PER_ROW: usize = 160;
@@ -28,6 +29,7 @@ pub(crate) struct Matrix {
     pub(crate) rows: Vec<Vec<u8>>,
     /// How many cells have no data, and hold the default.
     pub(crate) missing_cells: u64,
+    pub(crate) georeference: Option<Georeference>,
     pub(crate) warnings: Vec<String>,
 }
 
@@ -37,8 +39,13 @@ impl Matrix {
     pub(crate) fn read(path: &Path, part: &Part, memory: &Memory) -> Result<Self, Error> {
         let mut source = TextRows::new(Lines::open(path)?, None);
         let (mut budget, mut bytes) = (FileBudget::new(memory, path), 0);
-        let mut matrix =
-            Self { width: 0, rows: Vec::new(), missing_cells: 0, warnings: Vec::new() };
+        let mut matrix = Self {
+            width: 0,
+            rows: Vec::new(),
+            missing_cells: 0,
+            georeference: None,
+            warnings: Vec::new(),
+        };
         let header = match raster_header(&mut source)? {
             Some(header) => header,
             None => bare_header(&mut source, &mut matrix.warnings),
@@ -113,7 +120,8 @@ impl Matrix {
                 count += 1;
             }
         }
-        check_end(path, &header, count, first_ambiguous, &decimals).map(|()| matrix)
+        check_end(path, &header, count, first_ambiguous, &decimals)
+            .map(|()| Self { georeference: header.georeference, ..matrix })
     }
 }
 

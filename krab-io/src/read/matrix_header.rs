@@ -9,6 +9,7 @@ use super::table_header::{is_index, title_note};
 use super::text_rows::TextRows;
 use crate::base::{excerpt, file_error, file_error_at};
 use crate::layout::{is_blank, is_number, whole_number};
+use crate::maps::Georeference;
 
 /// What ESRI's format takes for NODATA unless the header says.
 const USUAL_NODATA: f64 = -9999.0;
@@ -35,6 +36,8 @@ pub(super) struct MatrixHeader {
     /// The columns and rows of a raster.
     pub(super) size: Option<(usize, usize)>,
     pub(super) nodata: Option<f64>,
+    /// Where a raster lies, if its header has all that this takes.
+    pub(super) georeference: Option<Georeference>,
     /// Whether each row starts with a label.
     pub(super) is_labelled: bool,
 }
@@ -69,6 +72,7 @@ fn real(text: &str) -> Option<f64> {
 pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader>, Error> {
     let path = &source.lines.path;
     let (mut sides, mut nodata, mut end) = ([None; 2], USUAL_NODATA, None);
+    let mut numbers = [None; KEYWORDS.len()];
     for line in &source.lines.head {
         let is_filler = |c: char| c.is_whitespace() || matches!(c, '"' | ',' | ';' | '=' | ':');
         let Some((key, value)) = line.text.trim_matches(is_filler).split_once(is_filler) else {
@@ -93,6 +97,7 @@ pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader
                 .or(is_nodata_word(value).then_some(f64::NAN))
                 .ok_or_else(|| refuse("a number"))?;
         }
+        numbers[key] = real(value).filter(|number| number.is_finite());
         end = Some(line.number);
     }
     let Some(end) = end else { return Ok(None) };
@@ -106,7 +111,23 @@ pub(super) fn raster_header(source: &mut TextRows) -> Result<Option<MatrixHeader
         return Err(file_error(path, cause));
     }
     source.skip_to(end + 1);
-    Ok(Some(MatrixHeader { size: Some((width, height)), nodata: Some(nodata), is_labelled: false }))
+    let georeference = georeference(numbers, [width as u32, height as u32]);
+    Ok(Some(MatrixHeader {
+        size: Some((width, height)),
+        nodata: Some(nodata),
+        georeference,
+        is_labelled: false,
+    }))
+}
+
+/// `numbers` has the value of each of the [`KEYWORDS`].
+fn georeference(numbers: [Option<f64>; KEYWORDS.len()], size: [u32; 2]) -> Option<Georeference> {
+    let [_, _, _, left, bottom, centre_x, centre_y, side, dx, dy] = numbers;
+    let cell_size @ [dx, dy] =
+        [dx.or(side).filter(|&dx| dx > 0.0)?, dy.or(side).filter(|&dy| dy > 0.0)?];
+    let corner =
+        [left.or(centre_x.map(|x| x - dx / 2.0))?, bottom.or(centre_y.map(|y| y - dy / 2.0))?];
+    Some(Georeference { corner, cell_size, size, crs: None })
 }
 
 /// Whether `cell` is a number or stands for a missing one, and so must not pass for a label.

@@ -27,7 +27,7 @@ mod text_rows;
 mod typed;
 mod xml;
 
-pub(crate) use self::budget::FileBudget;
+pub use self::budget::FileBudget;
 pub use self::edge_format::EdgeFormat;
 pub(crate) use self::edge_header::FROM;
 pub(crate) use self::edge_list::{EdgeRequest, open_edges};
@@ -38,3 +38,4 @@ pub use self::params::{read_any_params, read_params};
 pub(crate) use self::source::DeclaredNodes;
 pub use self::table::Table;
 pub use self::typed::{ReadFiles, Rows, read_matrix, read_table};
+pub use self::xml::{Tag, XmlFile};

@@ -20,13 +20,15 @@ pub(super) enum XmlItem {
 }
 
 /// The name of an element, without its namespace, and its attributes.
-pub(super) struct Tag {
-    pub(super) name: String,
+pub struct Tag {
+    /// The name of the element.
+    pub name: String,
     attributes: Vec<(String, String)>,
 }
 
 impl Tag {
-    pub(super) fn attribute(&self, name: &str) -> Option<&str> {
+    /// The value of the attribute of this `name`.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|one| one.0 == name).map(|one| &*one.1)
     }
 
@@ -43,13 +45,19 @@ impl Tag {
     }
 }
 
-pub(super) struct XmlFile {
+/// An XML file that is being read.
+pub struct XmlFile {
     reader: quick_xml::Reader<LineBytes>,
     buffer: Vec<u8>,
     depth: usize,
 }
 
 impl XmlFile {
+    /// Opens a file, which may be packed with gzip.
+    pub fn open(path: &std::path::Path) -> Result<Self, Error> {
+        Lines::open(path).map(Self::new)
+    }
+
     pub(super) fn new(lines: Lines) -> Self {
         let source = LineBytes { lines, line: Line::default(), consumed: 0, item_bytes: 0 };
         let mut reader = quick_xml::Reader::from_reader(source);
@@ -61,7 +69,8 @@ impl XmlFile {
         self.reader.get_ref().line.number
     }
 
-    pub(super) fn refuse(&self, cause: &str) -> Error {
+    /// The error for a fault on the present line.
+    pub fn refuse(&self, cause: &str) -> Error {
         file_error_at(&self.reader.get_ref().lines.path, format!("line {}", self.line()), cause)
     }
 
@@ -93,7 +102,7 @@ impl XmlFile {
     }
 
     /// Reads to the end of the element that has just started, and gives its own text.
-    pub(super) fn rest_of_element(&mut self) -> Result<String, Error> {
+    pub fn rest_of_element(&mut self) -> Result<String, Error> {
         let (depth, mut all) = (self.depth, String::new());
         while self.depth >= depth
             && let Some(item) = self.next()?
@@ -111,7 +120,7 @@ impl XmlFile {
     }
 
     /// The next child of the element that is open; `None` at its end.
-    pub(super) fn next_child(&mut self) -> Result<Option<Tag>, Error> {
+    pub fn next_child(&mut self) -> Result<Option<Tag>, Error> {
         loop {
             match self.next()? {
                 Some(XmlItem::Start(tag)) => return Ok(Some(tag)),

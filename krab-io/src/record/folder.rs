@@ -9,7 +9,7 @@ use super::plan::PlannedTable;
 use crate::base::{Claim, PreviousRun, RUN_FILE, file_error};
 use crate::checkpoint::RecordingState;
 use crate::recipe::Recipe;
-use crate::write::written_rasters;
+use crate::write::FileSeries;
 
 const RUN_FILE_VERSION: u32 = 1;
 
@@ -47,8 +47,10 @@ impl RunFolder {
         self.earlier.as_ref().is_some_and(|earlier| {
             self.belongs_to(state)
                 && (earlier.steps, earlier.last_step) == (Some(steps), None)
-                && names(plan, false).eq(&earlier.tables)
-                && names(plan, true).eq(&earlier.rasters)
+                && names(plan, None).eq(&earlier.tables)
+                && FileSeries::ALL
+                    .into_iter()
+                    .all(|series| names(plan, Some(series)).eq(names_in(earlier, series)))
         })
     }
 
@@ -70,20 +72,25 @@ impl RunFolder {
     pub(super) fn conflicting_files(&self, plan: &[PlannedTable]) -> Vec<PathBuf> {
         let earlier = self.earlier.as_ref();
         let tables = earlier.into_iter().flat_map(|run| &run.tables).map(String::as_str);
-        let layers = earlier.into_iter().flat_map(|run| &run.rasters).map(String::as_str);
         // A `run.json` that was edited must not lead out of the folder.
         let is_plain =
             |name: &&str| Path::new(name).file_name().is_some_and(|plain| plain == *name);
         let tables = tables
             .filter(is_plain)
-            .chain(names(plan, false))
+            .chain(names(plan, None))
             .chain([RUN_FILE])
             .map(|name| self.path().join(name));
-        let rasters = layers
-            .filter(is_plain)
-            .chain(names(plan, true))
-            .flat_map(|layer| written_rasters(self.path(), layer));
-        rasters
+        let step_files = FileSeries::ALL.into_iter().flat_map(|series| {
+            let of_earlier = earlier
+                .into_iter()
+                .flat_map(move |run| names_in(run, series))
+                .map(String::as_str)
+                .filter(is_plain);
+            of_earlier
+                .chain(names(plan, Some(series)))
+                .flat_map(move |name| series.written(self.path(), name))
+        });
+        step_files
             .map(|(_, path)| path)
             .chain(tables)
             .filter(|path| path.symlink_metadata().is_ok())
@@ -96,7 +103,7 @@ impl RunFolder {
         state: &RecordingState,
         plan: &[PlannedTable],
     ) -> Result<(), Error> {
-        let tables = || plan.iter().filter(|file| !file.is_raster());
+        let tables = || plan.iter().filter(|file| file.series().is_none());
         for file in tables() {
             let (path, names) =
                 (self.path().join(&file.name), file.layout.columns.iter().map(|one| &one.name));
@@ -134,11 +141,14 @@ impl RunFolder {
             "last_step": end.map(|end| end.0),
             "state_hash": end.map(|end| end.1.to_string()),
             "recording": state.options,
-            "tables": Value::from_iter(names(plan, false)),
-            "rasters": Value::from_iter(names(plan, true)),
+            "tables": Value::from_iter(names(plan, None)),
+            "rasters": Value::from_iter(names(plan, Some(FileSeries::Rasters))),
         });
         for (name, value) in [json!(recipe), rest].iter().filter_map(Value::as_object).flatten() {
             run[name] = value.clone();
+        }
+        if names(plan, Some(FileSeries::Maps)).next().is_some() {
+            run["maps"] = Value::from_iter(names(plan, Some(FileSeries::Maps)));
         }
         if let RunStage::Saved = stage {
             run["has_checkpoint"] = true.into();
@@ -147,7 +157,14 @@ impl RunFolder {
     }
 }
 
-/// The names of the plan's rasters, or of its tables.
-fn names(plan: &[PlannedTable], is_raster: bool) -> impl Iterator<Item = &str> {
-    plan.iter().filter(move |file| file.is_raster() == is_raster).map(|file| &*file.name)
+/// The names of the plan's files of one series, or of its tables.
+fn names(plan: &[PlannedTable], series: Option<FileSeries>) -> impl Iterator<Item = &str> {
+    plan.iter().filter(move |file| file.series() == series).map(|file| &*file.name)
+}
+
+fn names_in(run: &PreviousRun, series: FileSeries) -> &[String] {
+    match series {
+        FileSeries::Rasters => &run.rasters,
+        FileSeries::Maps => &run.maps,
+    }
 }

@@ -19,3 +19,4 @@ pub(crate) use self::memory::MemoryRecorder;
 pub use self::outputs::Outputs;
 pub use self::prepared::PreparedRun;
 pub use self::recording::{RecordedRun, Recording};
+pub(crate) use self::sampler::all_rows;

@@ -1,9 +1,13 @@
 //! Which tables a run records, and with which columns.
 
 use std::num::NonZeroU64;
+use std::sync::Arc;
 
+use bevy_ecs::world::World;
 use krab_core::plugin::dates::{Calendar, calendar_of};
-use krab_core::plugin::front_end::{distribution_tables, metric_columns, tables};
+use krab_core::plugin::front_end::{
+    attachment_in, constants_of, distribution_tables, metric_columns, tables,
+};
 use krab_core::plugin::state::{Block, Part, PartKind, Role, StateTable};
 use krab_core::{Error, ErrorKind, Simulation};
 
@@ -11,7 +15,8 @@ use crate::base::require_unambiguous;
 use crate::checkpoint::RecordingOptions;
 use crate::inputs::table_parts;
 use crate::layout::{Column, Datum, Layout, RowUnpacker, StepDate};
-use crate::write::suits_raster;
+use crate::maps::{DeclaredMap, DegreeColumns, Geography, Georeference, WorldMap};
+use crate::write::{FileSeries, suits_raster};
 
 /// Where the tables go.
 #[derive(Clone, Copy, PartialEq)]
@@ -34,26 +39,43 @@ pub(super) enum TableSource {
     Rows(usize),
     /// The index and the width of a dense layer, written as a table with columns for the cell.
     Cells(usize, usize),
-    /// The index and the size of a dense layer, written as a raster file for each step.
-    Raster(usize, [usize; 2]),
+    /// The index of a dense layer and one of its columns, written as a raster file for each step.
+    Raster(usize, usize),
+    /// The index of a map, written as a GeoJSON file for each step.
+    GeoJson(usize),
 }
 
-/// One table or series of rasters that a run records.
+/// One table or series of files that a run records.
 #[derive(Clone)]
 pub(super) struct PlannedTable {
-    /// The table's name, with the format's extension if it goes to a folder. For rasters, the
-    /// layer's name.
+    /// The table's name, with the format's extension if it goes to a folder. For a series of
+    /// files, the start of their names.
     pub(super) name: String,
     pub(super) source: TableSource,
     pub(super) layout: Layout,
     pub(super) every: NonZeroU64,
     /// `None` unless the table has a column `date`.
     calendar: Option<Calendar>,
+    pub(super) place: Place,
+}
+
+/// What ties a table to the Earth.
+#[derive(Clone)]
+pub(super) enum Place {
+    None,
+    Agents(DegreeColumns),
+    Grid(Georeference),
+    Shapes(Arc<dyn WorldMap>),
 }
 
 impl PlannedTable {
-    pub(super) fn is_raster(&self) -> bool {
-        matches!(self.source, TableSource::Raster(..))
+    /// `None` for a table in one file.
+    pub(super) fn series(&self) -> Option<FileSeries> {
+        match self.source {
+            TableSource::Raster(..) => Some(FileSeries::Rasters),
+            TableSource::GeoJson(_) => Some(FileSeries::Maps),
+            _ => None,
+        }
     }
 
     pub(super) fn date_of(&self, step: u64) -> Option<StepDate> {
@@ -107,6 +129,7 @@ pub(super) fn plan(
             layout: Layout::new(first, parts),
             every,
             calendar,
+            place: Place::None,
         }
     };
     let metrics = metric_columns(sim).into_iter().map(|(name, is_whole)| match is_whole {
@@ -127,40 +150,96 @@ pub(super) fn plan(
             Role::Counter if Layout::new(Vec::new(), &state_table.parts).columns.len() == 1 => None,
             Role::Log | Role::Counter => Some(NonZeroU64::MIN),
             Role::Agents => options.agents_every,
-            Role::Layer | Role::SparseLayer | Role::Network | Role::Hypergraph | Role::Space => {
-                options.fields_every
-            }
+            Role::Layer
+            | Role::SparseLayer
+            | Role::Network
+            | Role::Hypergraph
+            | Role::Map
+            | Role::Space => options.fields_every,
             Role::Resource | Role::Mail | Role::Event => None,
         };
         let Some(every) = every else { continue };
         require_unambiguous(state_table)?;
-        let file = match (state_table.role, Layout::new(Vec::new(), &state_table.parts)) {
-            (Role::Layer, layout) if target == OutputTarget::Folder && suits_raster(&layout) => {
-                PlannedTable {
-                    name: state_table.name.clone(),
-                    source: TableSource::Raster(
-                        index,
-                        [width(state_table), state_table.attributes["height"] as usize],
-                    ),
-                    layout,
-                    every,
-                    calendar: None,
-                }
-            }
-            (Role::Layer, _) => table(
-                &state_table.name,
-                TableSource::Cells(index, width(state_table)),
+        let (name, world) = (&state_table.name, constants_of(sim));
+        let series = if target == OutputTarget::Folder {
+            file_series(index, state_table, every, world)
+        } else {
+            Vec::new()
+        };
+        let file = match (state_table.role, DegreeColumns::to_write(state_table, world)) {
+            (Role::Layer, _) if series.iter().any(|raster| raster.name == *name) => None,
+            (Role::Layer, _) => Some(table(
+                name,
+                TableSource::Cells(index, size(state_table)[0] as usize),
                 &table_parts(state_table),
                 every,
-            ),
-            _ => table(&state_table.name, TableSource::Rows(index), &state_table.parts, every),
+            )),
+            (_, Some(degrees)) => Some(PlannedTable {
+                place: Place::Agents(degrees),
+                ..table(
+                    name,
+                    TableSource::Rows(index),
+                    &DegreeColumns::parts_with(&state_table.parts),
+                    every,
+                )
+            }),
+            _ => Some(table(name, TableSource::Rows(index), &state_table.parts, every)),
         };
-        add(&mut files, file, &state_table.name)?;
+        file.into_iter().chain(series).try_for_each(|file| add(&mut files, file, name))?;
     }
     for (index, (name, parts)) in distribution_tables(sim).iter().enumerate() {
         add(&mut files, table(name, TableSource::Distribution(index), parts, every), name)?;
     }
     Ok(files)
+}
+
+/// The rasters or the GeoJSON files of the state table with this `index`. A layer of several fields has rasters only on a map.
+fn file_series(
+    index: usize,
+    table: &StateTable,
+    every: NonZeroU64,
+    world: &World,
+) -> Vec<PlannedTable> {
+    let (layout, map) =
+        (Layout::new(Vec::new(), &table.parts), world.get_resource().map(|DeclaredMap(map)| map));
+    let series = |name, source, place| PlannedTable {
+        name,
+        source,
+        layout: layout.clone(),
+        every,
+        calendar: None,
+        place,
+    };
+    match (table.role, map) {
+        (Role::Map, Some(map)) => vec![series(
+            table.name.clone(),
+            TableSource::GeoJson(index),
+            Place::Shapes(map.clone()),
+        )],
+        (Role::Layer, _) if layout.columns.len() == 1 || map.is_some() => {
+            let grid = map
+                .and_then(|map| map.grid().cloned())
+                .or_else(|| attachment_in::<Geography>(world)?.grid.clone());
+            let grid = grid
+                .filter(|grid| grid.size == size(table))
+                .unwrap_or_else(|| Georeference::plain(size(table)));
+            let numbers =
+                layout.columns.iter().enumerate().filter(|(_, column)| suits_raster(column));
+            let name = |column: &Column| {
+                if layout.columns.len() == 1 {
+                    table.name.clone()
+                } else {
+                    format!("{}_{}", table.name, column.name)
+                }
+            };
+            numbers
+                .map(|(nth, column)| {
+                    series(name(column), TableSource::Raster(index, nth), Place::Grid(grid.clone()))
+                })
+                .collect()
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// Adds the `file` for what the model has declared as `name`.
@@ -174,8 +253,8 @@ fn add(files: &mut Vec<PlannedTable>, file: PlannedTable, name: &str) -> Result<
     Ok(())
 }
 
-fn width(layer: &StateTable) -> usize {
-    layer.attributes["width"] as usize
+fn size(layer: &StateTable) -> [u32; 2] {
+    ["width", "height"].map(|side| layer.attributes[side] as u32)
 }
 
 fn mismatch(file: &str) -> Error {

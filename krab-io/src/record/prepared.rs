@@ -46,7 +46,7 @@ impl<'a> PreparedRun<'a> {
         let (recipe, resumed) = (recipe_of(model), model.initial_state::<Resumed>());
         let (checkpoint, overwrite) = (outputs.checkpoint.as_deref(), outputs.overwrite);
         if let Some(resumed) = resumed {
-            resumed.check(model)?;
+            resumed.check(&model.settings)?;
             check_resumed(resumed, &recipe, checkpoint)?;
         }
         let names = agent_names(model);

@@ -14,7 +14,6 @@ use super::writer_thread::WriterThread;
 use crate::base::{file_error, is_same_file};
 use crate::checkpoint::{RecordedTable, RecordingOptions, RecordingState, Resumed};
 use crate::recipe::Recipe;
-use crate::write::written_rasters;
 
 /// What a [`FolderRecorder`] starts from.
 pub(crate) struct FolderSetup<'a> {
@@ -78,7 +77,7 @@ impl FolderRecorder {
 
     /// Waits until the rows so far are on the disk, and gives the state for a checkpoint to store.
     pub(crate) fn sync(&mut self) -> Result<RecordingState, Error> {
-        let tables = self.sampler.plan.iter().filter(|file| !file.is_raster());
+        let tables = self.sampler.plan.iter().filter(|file| file.series().is_none());
         let tables = tables.zip(self.writer.sync()?).map(|(file, mark)| {
             let columns = file.layout.columns.iter().map(|column| column.name.clone()).collect();
             (file.name.clone(), RecordedTable { columns, mark })
@@ -140,13 +139,12 @@ impl FolderSetup<'_> {
             let (path, steps) = (folder.path().display(), self.recipe.steps);
             warn(sim, format!("{path}: its tables went to step {last}, and now end at {steps}"));
         }
-        for layer in plan.iter().filter(|file| file.is_raster()) {
+        for (file, series) in plan.iter().filter_map(|file| Some((file, file.series()?))) {
             let is_kept = |step: u64| {
-                step <= saved_step && (step % layer.every == 0 || step == state.first_step)
+                step <= saved_step && (step % file.every == 0 || step == state.first_step)
             };
-            let later = written_rasters(folder.path(), &layer.name)
-                .into_iter()
-                .filter(|one| !is_kept(one.0));
+            let later =
+                series.written(folder.path(), &file.name).into_iter().filter(|one| !is_kept(one.0));
             folder.claim.remove(later.map(|(_, path)| path))?;
         }
         Ok(plan)

@@ -6,7 +6,7 @@ use krab_core::plugin::state::{Block, pack};
 use krab_core::{Error, Metric, Simulation};
 use krab_fields::Cell;
 
-use super::plan::{PlannedTable, TableSource};
+use super::plan::{Place, PlannedTable, TableSource};
 
 /// A function that receives rows: the index of their table in the plan, their step, and their
 /// block.
@@ -81,7 +81,15 @@ impl Sampler {
                 TableSource::Metrics => write(index, step, metrics(sim, &self.is_whole)?)?,
                 TableSource::Distribution(nth) => write(index, step, distribution_rows(sim, nth)?)?,
                 TableSource::Rows(table) | TableSource::Raster(table, _) => {
-                    save(sim, table, &mut write_or_fail)?
+                    save(sim, table, &mut |mut block| {
+                        if let Place::Agents(degrees) = &planned.place {
+                            degrees.add_to(&mut block);
+                        }
+                        write_or_fail(block);
+                    })?
+                }
+                TableSource::GeoJson(table) => {
+                    write(index, step, all_rows(sim, table, planned.layout.part_count())?)?
                 }
                 TableSource::Cells(table, width) => {
                     let mut cells =
@@ -95,6 +103,16 @@ impl Sampler {
         }
         Ok(())
     }
+}
+
+/// All rows of the state table with this index, which has so many `parts`, in one block.
+pub(crate) fn all_rows(sim: &mut Simulation, table: usize, parts: usize) -> Result<Block, Error> {
+    let mut all = Block { rows: 0, parts: vec![Vec::new(); parts] };
+    save(sim, table, &mut |block| {
+        all.rows += block.rows;
+        all.parts.iter_mut().zip(block.parts).for_each(|(all, more)| all.extend(more));
+    })?;
+    Ok(all)
 }
 
 fn metrics(sim: &mut Simulation, is_whole: &[bool]) -> Result<Block, Error> {

@@ -8,6 +8,7 @@ use krab_core::plugin::state::{Block, PartKind, StateTable};
 use crate::base::{excerpt, file_error};
 use crate::inputs::each_value;
 use crate::layout::{DecimalMarks, Layout, RowPacker, RowUnpacker, whole_number};
+use crate::maps::DegreeColumns;
 use crate::memory::GivenTable;
 use crate::read::Table;
 use crate::write::format_cell;
@@ -23,7 +24,13 @@ pub(super) fn edited(
 ) -> Result<Vec<Block>, Error> {
     let layout = Layout::new(Vec::new(), &kind.parts);
     let table = Table::open_or_given(&given.label, Some(given), &layout)?;
-    if let Some(name) = table.unknown.first() {
+    // The degrees of a table that was read follow from its x and y.
+    let has_position = DegreeColumns::to_write(kind, view.world()).is_some_and(|degrees| {
+        layout.columns_of(degrees.part).all(|column| table.file_column(column).is_some())
+    });
+    if let Some(name) =
+        table.unknown.iter().find(|name| !(has_position && DegreeColumns::is_one(name)))
+    {
         let hint = suggest(name, layout.columns.iter().map(|column| &*column.name));
         return Err(file_error(
             &given.label,

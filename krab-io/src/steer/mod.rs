@@ -77,10 +77,22 @@ impl SteeredRun {
 
     /// A checkpoint in memory.
     pub fn to_bytes(&mut self) -> Result<Vec<u8>, Error> {
+        self.checkpoint(true)
+    }
+
+    fn checkpoint(&mut self, with_geography: bool) -> Result<Vec<u8>, Error> {
         Saver::require_savable(&self.sim)?;
         let (label, recipe, mut out) =
             (self.label(), self.recipe_so_far(), Cursor::new(Vec::new()));
-        write_checkpoint(&label, &mut out, &mut self.sim, recipe, &self.names, None)?;
+        write_checkpoint(
+            &label,
+            &mut out,
+            &mut self.sim,
+            recipe,
+            &self.names,
+            None,
+            with_geography,
+        )?;
         Ok(out.into_inner())
     }
 
@@ -154,7 +166,8 @@ impl SteeredRun {
     ) -> Result<(), Error> {
         // Copying the earlier settings would take longer with each change.
         let earlier = std::mem::take(&mut self.recipe.earlier);
-        let bytes = self.to_bytes();
+        // The model keeps its maps, with all that has been prepared for them.
+        let bytes = self.checkpoint(false);
         self.recipe.earlier = earlier;
         let (mut model, step) = (self.model.clone(), self.sim.steps_done());
         let mut resumed = Resumed::from_bytes(&self.label(), bytes?, &mut model)?;

@@ -1,17 +1,21 @@
 //! The present state of a run, as tables in memory.
 
+use bevy_ecs::world::World;
 use krab_core::Error;
 use krab_core::plugin::errors::suggest;
 use krab_core::plugin::front_end::{
-    AnyModel, distribution_rows, distribution_tables, save, tables, view_of,
+    AnyModel, constants_of, distribution_rows, distribution_tables, save, tables, view_of,
 };
 use krab_core::plugin::state::{Block, Part, Role, StateTable};
 
 use super::SteeredRun;
-use crate::base::{input_error, require_unambiguous};
+use crate::base::{input_error, require_unambiguous, write_error};
 use crate::inputs::table_parts;
 use crate::layout::Layout;
+use crate::maps::{DeclaredMap, DegreeColumns};
 use crate::memory::MemoryTable;
+use crate::record::all_rows;
+use crate::write::write_geojson;
 
 /// The table that has this `name` and one of the `roles`, with its index. The name may be empty if there is only one.
 pub(super) fn find_table(
@@ -43,12 +47,17 @@ fn unknown<'a>(name: &str, noun: &str, known: impl Iterator<Item = &'a str> + Cl
 
 /// Each table that `model` declares, with the columns of its file and no rows.
 pub fn empty_tables(model: &AnyModel) -> Result<Vec<(String, MemoryTable)>, Error> {
-    let empty = |table: StateTable| {
-        let parts =
-            if table.role == Role::Layer { table_parts(&table).into() } else { table.parts };
+    let empty = |table: StateTable, world: &World| {
+        let parts = match table.role {
+            Role::Layer => table_parts(&table).into(),
+            _ if DegreeColumns::to_write(&table, world).is_some() => {
+                DegreeColumns::parts_with(&table.parts)
+            }
+            _ => table.parts,
+        };
         (table.name, MemoryTable::new(&Layout::new(Vec::new(), &parts)))
     };
-    model.outline(|tables, _| Ok(tables.into_iter().map(empty).collect()))
+    model.outline(|tables, world| Ok(tables.into_iter().map(|table| empty(table, world)).collect()))
 }
 
 impl SteeredRun {
@@ -73,7 +82,8 @@ impl SteeredRun {
 
     fn rows_at(&mut self, index: usize, table: &StateTable) -> Result<MemoryTable, Error> {
         require_unambiguous(table)?;
-        if table.role == Role::Agents {
+        let degrees = DegreeColumns::to_write(table, constants_of(&self.sim));
+        if table.role == Role::Agents && degrees.is_none() {
             let kind = tables(&self.sim)[..index]
                 .iter()
                 .filter(|other| other.role == Role::Agents)
@@ -88,9 +98,28 @@ impl SteeredRun {
         }
         let mut blocks = Vec::new();
         save(&mut self.sim, index, &mut |block| blocks.push(block))?;
-        self.unpacked(&table.name, &table.parts, &blocks)
+        let Some(degrees) = degrees else {
+            return self.unpacked(&table.name, &table.parts, &blocks);
+        };
+        blocks.iter_mut().for_each(|block| degrees.add_to(block));
+        self.unpacked(&table.name, &DegreeColumns::parts_with(&table.parts), &blocks)
     }
 
+    /// The shapes or the roads of a map, with their data, as GeoJSON.
+    pub fn geojson(&mut self, name: &str) -> Result<String, Error> {
+        let (index, table) = find_table(tables(&self.sim), name, &[Role::Map], "map")?;
+        let (block, mut out) = (all_rows(&mut self.sim, index, table.parts.len())?, Vec::new());
+        let DeclaredMap(map) = constants_of(&self.sim).resource();
+        write_geojson(
+            &mut out,
+            &**map,
+            &table.name,
+            &Layout::new(Vec::new(), &table.parts),
+            &block,
+        )
+        .map_err(|cause| write_error(table.name.as_ref(), &cause))?;
+        Ok(String::from_utf8_lossy(&out).into_owned())
+    }
     /// The rows of anything that the model has declared under this `name`, histograms and quantiles included.
     pub fn table(&mut self, name: &str) -> Result<MemoryTable, Error> {
         let (declared, distributions) = (tables(&self.sim), distribution_tables(&self.sim));

@@ -1,11 +1,13 @@
-//! Writes tables and rasters. A table goes to CSV or to Parquet.
+//! Writes tables, rasters and maps. A table goes to CSV or to Parquet.
 
 mod atomic;
 mod csv;
 mod format;
+mod geojson;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod raster;
+mod series;
 mod values;
 
 use std::io;
@@ -13,7 +15,9 @@ use std::io;
 pub use self::atomic::AtomicTable;
 pub(crate) use self::csv::format_cell;
 pub use self::format::Format;
-pub(crate) use self::raster::{RasterWriter, raster_path, suits_raster, written_rasters};
+pub(crate) use self::geojson::write_geojson;
+pub(crate) use self::raster::{RasterWriter, suits_raster};
+pub(crate) use self::series::FileSeries;
 pub use self::values::{FirstNumbers, first_row_as_text};
 use crate::base::{AppendFile, OwnedFile, SyncPoint};
 use crate::layout::{Column, Datum};

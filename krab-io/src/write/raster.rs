@@ -1,44 +1,21 @@
 //! A layer of numbers at one step, as an ESRI ASCII raster.
 
-use std::fs;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use krab_core::plugin::state::{Block, Shape};
 
 use super::csv::format_cell;
 use crate::base::{Claim, Replacement};
-use crate::layout::{Datum, Layout, RowUnpacker};
+use crate::layout::{Column, Datum, Layout, RowUnpacker};
+use crate::maps::Georeference;
 
-/// Within the run's folder.
-const FOLDER: &str = "rasters";
-
-/// Whether a layer's values are one number or flag each.
-pub(crate) fn suits_raster(layout: &Layout) -> bool {
-    let [only] = &layout.columns[..] else { return false };
-    let is_number = matches!(
-        only.shape,
+/// Whether each value of a column is a number or a flag.
+pub(crate) fn suits_raster(column: &Column) -> bool {
+    matches!(
+        column.shape,
         Shape::Flag | Shape::Integer { bits: ..=64, .. } | Shape::F32 | Shape::F64
-    );
-    is_number && !only.is_optional
-}
-
-pub(crate) fn raster_path(folder: &Path, layer: &str, step: u64) -> PathBuf {
-    folder.join(FOLDER).join(format!("{layer}_{step:06}.asc"))
-}
-
-/// The step and the path of each raster of `layer` in a run's folder, with the temporary files of a
-/// run that was killed.
-pub(crate) fn written_rasters(folder: &Path, layer: &str) -> Vec<(u64, PathBuf)> {
-    let entries = fs::read_dir(folder.join(FOLDER)).into_iter().flatten().flatten();
-    let step_of = |name: &str| {
-        let name = name.trim_end_matches(".partial").trim_end_matches(".rows");
-        let step = name.strip_suffix(".asc")?.rsplit_once('_')?.1.parse().ok()?;
-        raster_path(folder, layer, step).ends_with(name).then_some(step)
-    };
-    entries
-        .filter_map(|entry| Some((step_of(entry.file_name().to_str()?)?, entry.path())))
-        .collect()
+    ) && !column.is_optional
 }
 
 /// Writes one raster. Cells arrive from the bottom row up and the file starts at the top, so the
@@ -46,7 +23,7 @@ pub(crate) fn written_rasters(folder: &Path, layer: &str) -> Vec<(u64, PathBuf)>
 pub(crate) struct RasterWriter {
     new: Replacement,
     spool: Replacement,
-    size: [usize; 2],
+    grid: Georeference,
     line: String,
     cells_in_line: usize,
     line_lengths: Vec<usize>,
@@ -56,12 +33,11 @@ pub(crate) struct RasterWriter {
 }
 
 impl RasterWriter {
-    pub(crate) fn begin(claim: &Claim, path: &Path, size: [usize; 2]) -> io::Result<Self> {
-        claim.verify().and_then(|()| fs::create_dir_all(path.with_file_name("")))?;
+    pub(crate) fn begin(claim: &Claim, path: &Path, grid: &Georeference) -> io::Result<Self> {
         Ok(Self {
             new: claim.begin_replacement(path)?,
             spool: claim.begin_replacement(&path.with_added_extension("rows"))?,
-            size,
+            grid: grid.clone(),
             line: String::new(),
             cells_in_line: 0,
             line_lengths: Vec::new(),
@@ -70,13 +46,17 @@ impl RasterWriter {
         })
     }
 
-    /// Takes the next cells, and says whether they were the last.
-    pub(crate) fn push(&mut self, layout: &Layout, block: &Block) -> io::Result<bool> {
-        let ([width, height], mut cells) = (self.size, RowUnpacker::new(layout, block));
+    /// Takes one `column` of the next cells, and says whether they were the last.
+    pub(crate) fn push(
+        &mut self,
+        layout: &Layout,
+        column: usize,
+        block: &Block,
+    ) -> io::Result<bool> {
+        let ([width, height], mut cells) =
+            (self.grid.size.map(|side| side as usize), RowUnpacker::new(layout, block));
         for _ in 0..block.rows {
-            let Some([datum]) = cells.next_row() else {
-                return Err(io::ErrorKind::InvalidData.into());
-            };
+            let datum = &mut cells.next_row().ok_or(io::ErrorKind::InvalidData)?[column];
             if let Datum::Flag(flag) = *datum {
                 *datum = Datum::Integer(flag.into());
             }
@@ -123,11 +103,19 @@ impl RasterWriter {
 
     /// Writes the file from the top row down. It is not yet synced.
     pub(crate) fn finish(self) -> io::Result<()> {
-        let ([width, height], nodata) = (self.size, self.nodata());
+        let (
+            Georeference {
+                corner: [left, bottom], cell_size: [dx, dy], size: [width, height], ..
+            },
+            nodata,
+        ) = (&self.grid, self.nodata());
+        // GDAL reads cells that are not square. ESRI's own format has none.
+        let cell_size =
+            if dx == dy { format!("cellsize {dx}") } else { format!("dx {dx}\ndy {dy}") };
         let (mut spool, mut out) = (self.spool.file(), BufWriter::new(self.new.file()));
         writeln!(
             out,
-            "ncols {width}\nnrows {height}\nxllcorner 0\nyllcorner 0\ncellsize 1\nNODATA_value {nodata}"
+            "ncols {width}\nnrows {height}\nxllcorner {left}\nyllcorner {bottom}\n{cell_size}\nNODATA_value {nodata}"
         )?;
         let (mut start, mut line) = (self.line_lengths.iter().sum::<usize>(), Vec::new());
         for &length in self.line_lengths.iter().rev() {

@@ -76,6 +76,6 @@ fn counting_rows_stops_at_the_limit() {
         scratch.write("design", "a\n1\n\n2\n3\n"),
         Layout::new(vec![Column::new("a", Shape::F64)], &[]),
     );
-    assert_eq!(Table::count_rows(&path, &layout, 3), Ok(3));
-    assert_refused(Table::count_rows(&path, &layout, 2), &["over 2 rows"]);
+    assert_eq!(Table::count_rows(&path, None, &layout, 3), Ok(3));
+    assert_refused(Table::count_rows(&path, None, &layout, 2), &["over 2 rows"]);
 }

@@ -76,6 +76,7 @@ pub(super) fn identity(
     });
     let mut identity = identity.as_object().cloned().unwrap_or_default();
     identity.extend(recipe.calendar.map(|calendar| ("calendar".to_owned(), json!(calendar))));
+    identity.extend(recipe.map.map(|map| ("map".to_owned(), json!(map))));
     identity.extend(
         (experiment.keep != KeepOptions::default())
             .then(|| ("keep".to_owned(), json!(experiment.keep))),

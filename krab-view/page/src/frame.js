@@ -5,9 +5,10 @@
  * @typedef {[number, number, number, number]} Rect left, bottom, right and top
  * @typedef {"circle" | "square" | "triangle" | "arrow" | "hexagon"} Glyph
  * @typedef {{count: number, start: number} & (
- *   {type: "image", corners: [Place, Place], width: number} | {type: "lines"} | {type: "marks", glyph: Glyph, size: number}
+ *   {type: "image", corners: [Place, Place], width: number} | {type: "lines"} |
+ *   {type: "paths", width: number | null} | {type: "marks", glyph: Glyph, size: number}
  * )} Stroke
- * @typedef {{name: string, colours: string[], glyph?: Glyph, range?: [number | null, number | null]}} LegendEntry
+ * @typedef {{name: string, colours: string[], glyph?: Glyph | null, range?: [number | null, number | null]}} LegendEntry
  * @typedef {{names: string[], rows: [number, (number | null)[]][]}} History
  * @typedef {{id: number, kind?: string, place?: [number | null, number | null] | null, fields?: [string, string][]}} Agent
  * @typedef {object} Frame
@@ -17,6 +18,7 @@
  * @property {Stroke[]} strokes
  * @property {LegendEntry[]} legend
  * @property {boolean} dense
+ * @property {boolean} metres whether it shows a map
  * @property {(number | null)[]} metrics
  * @property {History} [history]
  * @property {Agent | null} [agent]
@@ -25,7 +27,7 @@
  * @property {string | null} [hash]
  */
 
-const BYTES_EACH = { image: 4, lines: 16, marks: 16 };
+const BYTES_EACH = { image: 4, lines: 16, paths: 8, marks: 16 };
 
 /**
  * @param {ArrayBuffer} bytes

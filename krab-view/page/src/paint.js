@@ -1,4 +1,4 @@
-// Paints a frame on a canvas. `src/files/paint.rs` does the same for files.
+// Paints a frame on a canvas. `src/paint/mod.rs` does the same for files.
 
 /** @import {Frame, Glyph, Place, Stroke} from "./frame.js" */
 
@@ -55,6 +55,10 @@ export function paintFrame(context, frame, [left, bottom], zoom) {
       context.restore();
       continue;
     }
+    if (stroke.type === "paths") {
+      paintPaths(context, frame, stroke, atX, atY);
+      continue;
+    }
     const reals = new Float32Array(frame.bytes, stroke.start, 4 * stroke.count);
     if (stroke.type === "lines") {
       // The more lines there are, the fainter each line is.
@@ -71,7 +75,7 @@ export function paintFrame(context, frame, [left, bottom], zoom) {
     const size = Math.max(stroke.size * zoom, MIN_MARK_PIXELS);
     for (let i = 0, last = -1; i < reals.length; i += 4) {
       const [x, y, colour] = [atX(reals[i]), atY(reals[i + 1]), view.getUint32(4 * i + 12)];
-      if (colour !== last) context.fillStyle = `#${colour.toString(16).padStart(8, "0")}`;
+      if (colour !== last) context.fillStyle = cssColour(colour);
       last = colour;
       if (stroke.glyph === "square") {
         // On whole pixels, or there would be seams between cells.
@@ -94,4 +98,35 @@ function imageOf(frame, { start, count, width }) {
   const image = new OffscreenCanvas(width, count / width);
   image.getContext("2d")?.putImageData(new ImageData(new Uint8ClampedArray(frame.bytes, start, 4 * count), width), 0, 0);
   return image;
+}
+
+/** @param {number} rgba */
+function cssColour(rgba) {
+  return `#${rgba.toString(16).padStart(8, "0")}`;
+}
+
+/**
+ * Each path starts with its number of points, which is negative for a hole, and its colour.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Frame} frame
+ * @param {Stroke & {type: "paths"}} stroke
+ * @param {(x: number) => number} atX
+ * @param {(y: number) => number} atY
+ */
+function paintPaths(context, frame, { start, count, width }, atX, atY) {
+  const [reals, view] = [new Float32Array(frame.bytes, start, 2 * count), new DataView(frame.bytes, start)];
+  context.save();
+  [context.lineWidth, context.lineJoin] = [width ?? 1, "bevel"];
+  context.beginPath();
+  for (let i = 0; i < reals.length; ) {
+    const end = i + 2 + 2 * Math.abs(reals[i]);
+    context.fillStyle = context.strokeStyle = cssColour(view.getUint32(4 * i + 4));
+    context.moveTo(atX(reals[i + 2]), atY(reals[i + 3]));
+    for (i += 4; i < end; i += 2) context.lineTo(atX(reals[i]), atY(reals[i + 1]));
+    if (reals[end] < 0) continue;
+    if (width === null) context.fill("evenodd");
+    else context.stroke();
+    context.beginPath();
+  }
+  context.restore();
 }

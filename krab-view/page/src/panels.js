@@ -26,7 +26,8 @@ function legendEntry({ name, colours, glyph, range }) {
   const swatch = make("canvas", "");
   const context = contextOf(swatch, 14, 14);
   context.fillStyle = colours[0];
-  fillGlyph(context, glyph ?? "circle", 7, 7, 11);
+  if (glyph) fillGlyph(context, glyph, 7, 7, 11);
+  else context.fillRect(0, 6, 14, 2);
   return make("li", "", swatch, name);
 }
 

@@ -2,6 +2,7 @@
 
 import { contextOf, find, onKeys, part } from "./dom.js";
 import { paintFrame } from "./paint.js";
+import { paintScaleBar } from "./scalebar.js";
 /** @import {Frame, Place, Rect} from "./frame.js" */
 
 /** In pixels. */
@@ -149,6 +150,7 @@ export class Stage {
     context.clip();
     if (this.frame) paintFrame(context, this.frame, this.pixelOf(this.frame.origin), zoom);
     context.restore();
+    if (this.frame?.metres) paintScaleBar(context, this.size[1], zoom, { ink: style.color, ground: style.borderColor });
     if (!this.selectedPlace) return;
     context.beginPath();
     context.arc(...this.pixelOf(this.selectedPlace), 13, 0, 2 * Math.PI);

@@ -80,22 +80,25 @@ impl KindRenderer {
     pub(super) fn size(&self, geometry: &Geometry, total: usize) -> f64 {
         let [left, bottom, right, top] = geometry.bounds;
         let room = ((right - left) * (top - bottom) / total.max(200) as f64).sqrt();
-        let default = match (
-            self.position.is_some_and(|position| position.placement.is_cell),
-            self.glyph(),
-        ) {
+        let is_cell = self.position.is_some_and(|position| position.placement.is_cell);
+        let default = match (is_cell, self.glyph()) {
             (true, Glyph::Square | Glyph::Hexagon) => 1.0,
             (true, Glyph::Arrow) => 1.3,
             (true, _) => 0.9,
             (false, Glyph::Square) if self.position.is_none() => 0.9 * room,
             (false, Glyph::Arrow) => 0.6 * room,
             (false, _) if self.position.is_none() => 0.35 * room,
+            // Larger marks would hide the roads.
+            (false, _) if geometry.map.is_some() => {
+                (0.25 * room).min(0.006 * (right - left).max(top - bottom))
+            }
             (false, _) => 0.5 * room,
         };
-        self.look()
-            .and_then(|look| look.size)
-            .filter(|size| size.is_normal() && *size > 0.0)
-            .map_or(default, |size| if self.position.is_none() { size * room } else { size })
+        let given =
+            self.look().and_then(|look| look.size).filter(|size| size.is_normal() && *size > 0.0);
+        let size =
+            given.map_or(default, |size| if self.position.is_none() { size * room } else { size });
+        if is_cell { size * geometry.cell_size() } else { size }
     }
 
     /// The samples of the agents in one chunk of rows.

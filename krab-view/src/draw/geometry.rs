@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use krab_core::plugin::front_end::SimulationView;
 use krab_core::plugin::space::{Coordinates, Placement};
@@ -9,6 +10,7 @@ use krab_core::plugin::state::StateTable;
 use krab_fields::Cell;
 
 use super::agents::KindRenderer;
+use crate::basemap::{Basemap, DeclaredBasemap};
 use crate::frame::Rect;
 
 /// The distance between rows of hexagons of width 1.
@@ -23,6 +25,7 @@ pub(super) struct Geometry {
     /// The lines that the spaces draw beneath the agents.
     pub(super) background: Vec<[[f64; 2]; 2]>,
     pub(super) is_hexagonal: bool,
+    pub(super) map: Option<Arc<dyn Basemap>>,
 }
 
 /// The component that says where the agents of a kind are.
@@ -51,7 +54,12 @@ fn project([x, y, z]: [f64; 3]) -> [f64; 2] {
 impl Geometry {
     /// The square around the unit disc, in which a `Layout` puts agents.
     pub(super) fn unit() -> Self {
-        Self { bounds: [-1.05, -1.05, 1.05, 1.05], background: Vec::new(), is_hexagonal: false }
+        Self {
+            bounds: [-1.05, -1.05, 1.05, 1.05],
+            background: Vec::new(),
+            is_hexagonal: false,
+            map: None,
+        }
     }
 
     /// The geometry that spans all spaces in use, or `None` if nothing lies on a grid or in a
@@ -62,6 +70,9 @@ impl Geometry {
         has_layers: bool,
         is_hexagonal: bool,
     ) -> Option<Self> {
+        if let Some(DeclaredBasemap(map)) = view.resource() {
+            return Some(Self { bounds: map.bounds(), map: Some(map.clone()), ..Self::unit() });
+        }
         let positions = kind_renderers.iter().filter_map(|renderer| renderer.position);
         let mut positions: Vec<_> =
             positions.chain(has_layers.then(PositionComponent::cell)).collect();
@@ -83,6 +94,7 @@ impl Geometry {
             bounds,
             background: lines.map(|ends| ends.map(project)).collect(),
             is_hexagonal,
+            map: None,
         })
     }
 
@@ -94,10 +106,22 @@ impl Geometry {
         coordinates @ [x, y, _]: Coordinates,
     ) -> [f64; 2] {
         if placement.is_cell {
-            self.middle_of(Cell::new(x as i32, y as i32))
+            let middle = self.middle_of(Cell::new(x as i32, y as i32));
+            self.map.as_ref().and_then(|map| map.to_world(middle)).unwrap_or(middle)
         } else {
             project(coordinates)
         }
+    }
+
+    /// The width of a cell in the picture.
+    pub(super) fn cell_size(&self) -> f64 {
+        let on_map = |map: &Arc<dyn Basemap>| {
+            let [left, bottom, right, top] = self.bounds;
+            let [x, y] = map.to_grid([left.midpoint(right), bottom.midpoint(top)])?;
+            let (from, to) = (map.to_world([x, y])?, map.to_world([x + 1.0, y])?);
+            Some((to[0] - from[0]).hypot(to[1] - from[1]))
+        };
+        self.map.as_ref().and_then(on_map).unwrap_or(1.0)
     }
 
     pub(super) fn row_height(&self) -> f64 {

@@ -8,7 +8,7 @@ use krab_fields::{Cell, Grid};
 use krab_io::plugin::tables::FirstNumbers;
 
 use super::geometry::Geometry;
-use super::reject_looks;
+use super::{reject_looks, warp};
 use crate::colour::{CLEAR, LAYER_COLOURS, Scale, over};
 use crate::frame::{Frame, Mark, Stroke, Viewport};
 use crate::looks::{Glyph, Looks};
@@ -69,7 +69,11 @@ impl LayerRenderer {
         frame: &mut Frame,
     ) {
         let Some(grid) = view.resource::<Grid>().filter(|_| !self.is_empty()) else { return };
-        let (viewport, sampling) = (frame.viewport, sampling_for(grid, geometry, &frame.viewport));
+        let viewport = frame.viewport;
+        let on_map =
+            geometry.map.as_deref().and_then(|map| Some((map, warp::on_grid(map, &viewport)?)));
+        let sampling =
+            sampling_for(grid, geometry, on_map.as_ref().map_or(&viewport, |(_, on_grid)| on_grid));
         let mut pixels = vec![CLEAR; sampling.len()];
         for (name, source, scale) in &mut self.0 {
             let numbers =
@@ -81,7 +85,9 @@ impl LayerRenderer {
             frame.legend.push(scale.legend(name));
         }
         let [width, height] = sampling.counts;
-        if geometry.is_hexagonal && sampling.stride == 1 && pixels.len() <= MAX_HEXAGONS {
+        if let Some((map, _)) = on_map.filter(|_| !pixels.is_empty()) {
+            frame.strokes.push(warp::warped(map, &viewport, &sampling, pixels));
+        } else if geometry.is_hexagonal && sampling.stride == 1 && pixels.len() <= MAX_HEXAGONS {
             let marks = pixels.into_iter().enumerate().map(|(index, colour)| {
                 let place =
                     viewport.local(geometry.middle_of(sampling.cell(index % width, index / width)));

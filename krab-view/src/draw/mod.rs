@@ -1,4 +1,4 @@
-//! Builds a frame from a simulation and its looks. [`FrameBuilder`] draws the layers, then the
+//! Builds a frame from a simulation and its looks. [`FrameBuilder`] draws the layers, then the map and the
 //! lines, then the agents. It also finds the agent under a click.
 
 mod agents;
@@ -6,6 +6,8 @@ mod density;
 mod geometry;
 mod layers;
 mod layout;
+mod map;
+mod warp;
 
 use std::sync::Arc;
 
@@ -21,6 +23,7 @@ use self::agents::KindRenderer;
 use self::geometry::Geometry;
 use self::layers::LayerRenderer;
 use self::layout::Layout;
+use self::map::MapRenderer;
 use crate::frame::{Frame, Rect, Stroke, Viewport};
 use crate::looks::Looks;
 use crate::samples::AgentSample;
@@ -38,10 +41,20 @@ pub(crate) struct FrameBuilder {
     geometry: Geometry,
     kind_renderers: Vec<KindRenderer>,
     layer_renderer: LayerRenderer,
+    map_renderer: MapRenderer,
+    looks: Option<Arc<Looks>>,
     /// The indices, among the state tables, of the networks that are still small enough to draw.
     networks: Vec<usize>,
     /// Computed places, for a model whose agents have no positions.
     layout: Option<Layout>,
+}
+
+/// What a click has picked.
+#[derive(Clone, PartialEq)]
+pub(crate) enum Picked {
+    Agent(AgentId),
+    /// The name of a map, and the row of a shape or a road.
+    Shape(String, usize),
 }
 
 fn reject_looks(cause: String) -> ! {
@@ -65,7 +78,7 @@ impl FrameBuilder {
                 looks.as_ref(),
             );
             let layer_renderer = LayerRenderer::new(&tables, looks.as_ref());
-            let is_hexagonal = looks.is_some_and(|looks| looks.is_hexagonal);
+            let is_hexagonal = looks.as_ref().is_some_and(|looks| looks.is_hexagonal);
             let geometry =
                 Geometry::of(view, &kind_renderers, !layer_renderer.is_empty(), is_hexagonal);
             let layout = geometry.is_none().then(Layout::default);
@@ -74,6 +87,8 @@ impl FrameBuilder {
                 geometry: geometry.unwrap_or_else(Geometry::unit),
                 kind_renderers,
                 layer_renderer,
+                map_renderer: MapRenderer::default(),
+                looks: looks.clone(),
                 networks,
                 layout,
             }
@@ -91,13 +106,21 @@ impl FrameBuilder {
         viewport: Viewport,
     ) -> Result<Frame, Error> {
         view_of(sim, |view| {
-            let mut frame =
-                Frame { viewport, strokes: Vec::new(), legend: Vec::new(), is_dense: false };
+            let mut frame = Frame {
+                viewport,
+                strokes: Vec::new(),
+                legend: Vec::new(),
+                is_dense: false,
+                is_in_metres: self.geometry.map.is_some(),
+            };
             let edges = self.edges(view);
             if let Some(layout) = &mut self.layout {
                 layout.update(view, self.kind_renderers.len(), &edges);
             }
             self.layer_renderer.draw(view, &self.geometry, &mut frame);
+            if let Some(map) = &self.geometry.map {
+                self.map_renderer.draw(&**map, view, self.looks.as_deref(), &mut frame);
+            }
             let (geometry, layout) = (&self.geometry, self.layout.as_ref());
             self.kind_renderers
                 .iter_mut()
@@ -198,13 +221,14 @@ impl FrameBuilder {
         }
     }
 
-    /// The agent nearest to `place`, if the agent is within `reach` or its mark covers `place`.
+    /// The agent nearest to `place`, if the agent is within `reach` or its mark covers `place`. Else what the map has there.
     pub(crate) fn pick(
         &self,
         sim: &mut Simulation,
         place: [f64; 2],
         reach: f64,
-    ) -> Result<Option<AgentId>, Error> {
+    ) -> Result<Option<Picked>, Error> {
+        let on_map = self.geometry.map.iter().flat_map(|map| map.pick(place, reach / 2.0)).next();
         let total = self.slot_count(sim.agent_count());
         let reach = self
             .kind_renderers
@@ -216,12 +240,19 @@ impl FrameBuilder {
         };
         let near =
             view_of(sim, |view| self.samples(view, |sample| distance(sample) <= reach * reach))?;
-        Ok(near.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).map(|sample| sample.id))
+        let agent = near.iter().min_by(|a, b| distance(a).total_cmp(&distance(b)));
+        Ok(agent
+            .map(|sample| Picked::Agent(sample.id))
+            .or(on_map.map(|(name, row)| Picked::Shape(name, row))))
     }
 
     /// An agent's kind, place and fields, as JSON. For a dead agent, only the id.
-    pub(crate) fn describe(&self, sim: &mut Simulation, id: AgentId) -> Result<Value, Error> {
+    pub(crate) fn describe(&self, sim: &mut Simulation, picked: &Picked) -> Result<Value, Error> {
         view_of(sim, |view| {
+            let id = match picked {
+                Picked::Agent(id) => *id,
+                Picked::Shape(name, row) => return map::describe(view, name, *row),
+            };
             let Some((kind, row, block)) = view.agent(id) else { return json!({ "id": id }) };
             let renderer = &self.kind_renderers[kind];
             let samples = renderer.chunk(view, &self.geometry, self.layout.as_ref(), row / CHUNK);

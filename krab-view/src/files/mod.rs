@@ -1,8 +1,6 @@
 //! Writes pictures of a run as files. [`Pictures`] says which files to write, and [`Filming`]
 //! collects their frames during the run.
 
-mod paint;
-
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -15,11 +13,11 @@ use krab_io::plugin::errors::write_error;
 use krab_io::plugin::files::Claim;
 use serde_json::json;
 
-use self::paint::paint;
 use crate::draw::FrameBuilder;
 use crate::frame::Viewport;
 use crate::history::{History, metric_values};
 use crate::page::page;
+use crate::paint::paint;
 use crate::thinning::ThinnedSeries;
 
 /// The pixels along a picture's longer side.

@@ -5,10 +5,10 @@ use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use krab_core::plugin::front_end::AnyModel;
-use krab_core::{AgentId, Error, Simulation, StateHash};
+use krab_core::{Error, Simulation, StateHash};
 use serde_json::{Value, json};
 
-use crate::draw::FrameBuilder;
+use crate::draw::{FrameBuilder, Picked};
 use crate::frame::Viewport;
 use crate::history::{History, metric_values};
 
@@ -150,7 +150,7 @@ impl Run {
     pub(super) fn frame(
         &mut self,
         viewport: Viewport,
-        selected: Option<AgentId>,
+        selected: Option<&Picked>,
         mut header: Value,
     ) -> Result<Vec<u8>, Error> {
         let frame = self.frame_builder.frame(&mut self.sim, viewport)?;

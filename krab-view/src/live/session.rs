@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use krab_core::plugin::front_end::{AnyModel, AnyParams, ParamShape, ParamValue};
-use krab_core::{AgentId, Error, ErrorKind};
+use krab_core::{Error, ErrorKind};
 use krab_io::plugin::provenance::{arguments, params_json};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -14,6 +14,7 @@ use serde_json::{Map, Value, json};
 use super::controls::{command_line, controls};
 use super::run::{Run, TimeBudget};
 use super::server::{ClientEvent, Outbox};
+use crate::draw::Picked;
 use crate::frame::Viewport;
 
 /// At full speed, the session checks for commands this often.
@@ -58,7 +59,7 @@ struct Page {
     is_ready: bool,
     /// Whether anything has changed since the page's last frame.
     is_stale: bool,
-    selected: Option<AgentId>,
+    selected: Option<Picked>,
 }
 
 /// The run and its playback state, which all open pages share.
@@ -272,7 +273,7 @@ impl Session {
             let header = json!({ "command": command, "hash": hash.map(|hash| hash.to_string()) });
             for page in pages.values_mut().filter(|page| is_due(page)) {
                 let Some(viewport) = page.viewport else { continue };
-                page.outbox.frame(run.frame(viewport, page.selected, header.clone())?);
+                page.outbox.frame(run.frame(viewport, page.selected.as_ref(), header.clone())?);
                 (page.is_ready, page.is_stale) = (false, false);
             }
             Ok::<_, Error>(())

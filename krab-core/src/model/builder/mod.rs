@@ -16,7 +16,7 @@ use bevy_ecs::world::World;
 
 pub use self::phase_options::PhaseOptions;
 pub use self::spaces::{
-    context, declare_incremental_index, declare_index, declare_partition,
+    attachment, context, declare_incremental_index, declare_index, declare_partition,
     declare_partitioned_resource, declare_request_handler, declare_row_order, declare_state,
     declared,
 };

@@ -5,7 +5,7 @@ use crate::base::{Error, suggest};
 use crate::snapshot::{Role, StateTable};
 
 impl Builder {
-    /// Refuses to run unless a file fills the kind, layer, network or groups of this name. Use it where the
+    /// Refuses to run unless a file fills the kind, layer, network, groups or map of this name. Use it where the
     /// set-up generates nothing, so that a forgotten `--layer` is an error and not a run on zeros. A run
     /// from a checkpoint needs no files.
     ///
@@ -59,6 +59,7 @@ fn option_for(role: Role) -> Option<&'static str> {
         Role::Layer | Role::SparseLayer => Some("layer"),
         Role::Network => Some("network"),
         Role::Hypergraph => Some("groups"),
+        Role::Map => Some("map"),
         _ => None,
     }
 }

@@ -1,6 +1,7 @@
 //! What a space declares on the builder. These are free functions, because methods of [`Builder`]
 //! would be visible to models.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use bevy_ecs::resource::Resource;
@@ -11,6 +12,7 @@ use super::Builder;
 use crate::access::{IncrementalIndex, IndexSlot};
 use crate::context::{Bands, Context};
 use crate::lifecycle::{Population, RequestBody};
+use crate::model::attachments::attachment_in;
 use crate::schedule::boxed;
 use crate::snapshot::State;
 use crate::storage::{Component, Kinds};
@@ -23,6 +25,11 @@ pub fn context(builder: &Builder) -> Arc<Context> {
 /// A resource or a constant that has been declared.
 pub fn declared<R: Resource>(builder: &Builder) -> Option<&R> {
     builder.world.get_resource()
+}
+
+/// The `T` that was attached to the model.
+pub fn attachment<T: Any + Send + Sync>(builder: &Builder) -> Option<Arc<T>> {
+    attachment_in(&builder.world)
 }
 
 /// Declares a resource that is state. It is then hashed, saved in checkpoints and written as a table.

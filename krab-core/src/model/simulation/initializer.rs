@@ -11,7 +11,8 @@ use crate::base::{Error, catch, in_parallel};
 use crate::context::Size;
 use crate::encoding::Blocks;
 use crate::lifecycle::{Population, Settler};
-use crate::model::erased::AnyModel;
+use crate::model::params::AnyParams;
+use crate::model::settings::Settings;
 use crate::schedule::Phase;
 use crate::snapshot::{Attributes, Role, StateTable};
 use crate::storage::AgentId;
@@ -21,8 +22,8 @@ pub trait InitialState: Any + Send + Sync {
     /// Loads the state, and runs whichever set-up phases are still needed.
     fn start(&self, initializer: &mut Initializer<'_, '_>) -> Result<(), Error>;
 
-    /// An error if `model` cannot start from it. It is called before the model is declared.
-    fn check(&self, _model: &AnyModel) -> Result<(), Error> {
+    /// An error if a model with these settings cannot start from it. It is called before the model is declared.
+    fn check(&self, _settings: &Settings<AnyParams>) -> Result<(), Error> {
         Ok(())
     }
 

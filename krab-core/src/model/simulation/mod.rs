@@ -24,7 +24,7 @@ pub use self::ranks::follow;
 pub use self::reports::{
     distribution_rows, distribution_tables, has_counters, with_counters_at_zero,
 };
-pub use self::stored::{calendar_of, metric_columns, progress, save, tables, warn};
+pub use self::stored::{calendar_of, constants_of, metric_columns, progress, save, tables, warn};
 pub use self::view::{SimulationView, view_of};
 use self::warnings::PositionsChecked;
 use super::distribution::{Distribution, DistributionKind};

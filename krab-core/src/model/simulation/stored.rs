@@ -1,5 +1,7 @@
 //! What tables and checkpoints take from a simulation between steps.
 
+use bevy_ecs::world::World;
+
 use super::Simulation;
 use super::initializer::Progress;
 use super::ranks::Command;
@@ -39,6 +41,11 @@ pub fn progress(sim: &Simulation) -> Result<Progress, Error> {
         next_id: population.store.next_id,
         agent_steps: sim.agent_steps,
     })
+}
+
+/// The world, for reading its constants. Unlike a [view](super::view_of), it is there in a split world too.
+pub fn constants_of(sim: &Simulation) -> &World {
+    &sim.world
 }
 
 /// The run's calendar, if it has a start date.
