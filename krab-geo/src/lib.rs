@@ -34,3 +34,7 @@ pub use self::place::Map;
 pub use self::roads::{RoadId, RoadPlace, Roads, Route, Traffic, Travel};
 pub use self::shapes::{ByShape, ShapeId, Shapes};
 pub use self::world::{MapLook, MapLooks, Maps, Sketch};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/maps.md")]
+struct Guide;

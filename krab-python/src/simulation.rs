@@ -197,6 +197,10 @@ impl Simulation {
         self.rows(py, name, Role::Hypergraph, "set of groups")
     }
 
+    fn geojson(&self, py: Python<'_>, name: &str) -> PyResult<String> {
+        self.with(py, |run| run.geojson(name))
+    }
+
     fn layer(&self, py: Python<'_>, name: &str) -> PyResult<(u32, Vec<Column>)> {
         self.with(py, |run| run.layer(name)).map(|(width, cells)| (width, columns_of(cells)))
     }

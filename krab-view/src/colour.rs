@@ -90,12 +90,6 @@ impl Scale {
         }
     }
 
-    /// The same colours, through which the ground shows.
-    pub fn with_opacity(mut self, opacity: u8) -> Self {
-        self.shades.iter_mut().for_each(|shade| shade[3] = opacity);
-        self
-    }
-
     /// Extends the range to include `numbers`, unless the range is fixed.
     pub fn widen(&mut self, numbers: impl IntoIterator<Item = f64>) {
         for number in numbers.into_iter().filter(|number| number.is_finite() && !self.is_fixed) {

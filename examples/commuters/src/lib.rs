@@ -21,11 +21,13 @@ pub struct Params {
     pub capacity: f64,
 }
 
-/// Workplaces per square kilometre.
 #[derive(Data)]
 struct Zone {
     #[serde(default)]
-    job_density: f64,
+    name: Option<String>,
+    /// How many people can be expected to work here.
+    #[serde(default)]
+    jobs: f64,
 }
 
 #[derive(Data, Clone)]
@@ -40,13 +42,13 @@ struct Person(Point, Route, Trip);
 
 /// The model, with its default sizes.
 pub fn model() -> Model<Params> {
-    Model::new("commuters", build).looks(looks).agents(1500).dim(16).steps(120)
+    Model::new("commuters", build).looks(looks).agents(1500).dim(14).steps(120)
 }
 
 krab::python_module!(model());
 
 fn looks(looks: &mut Looks) {
-    looks.map::<Zone>().shade("jobs per km²", |zone| zone.job_density);
+    looks.map::<Zone>().shade("jobs", |zone| zone.jobs);
     looks.agents::<Person>().label("travelling").colour(Colour::RED);
     looks.agents::<Person>().colour_if("at work", Colour::BLACK, Route::is_finished);
     looks.agents::<Person>().colour_if("stranded", Colour::PINK, |trip: &Trip| trip.0.is_none());
@@ -96,7 +98,8 @@ fn draw_town(town: &mut Sketch, blocks: u32) {
 /// The chance of each zone to hold a home or a workplace; `None` if there are no zones.
 fn chances(zones: &Shapes<Zone>, params: &Params) -> Result<Option<WeightedIndex<f64>>, Error> {
     let areas = zones.ids().map(|zone| zones.area(zone));
-    let weights = if params.weight.is_empty() { areas.collect() } else { zones.numbers(&params.weight)? };
+    let weights =
+        if params.weight.is_empty() { areas.collect() } else { zones.numbers(&params.weight)? };
     let refuse =
         |_| Error::new(ErrorKind::Input, "give zones whose weights are 0 or more, and not all 0");
     (!zones.is_empty()).then(|| WeightedIndex::new(weights).map_err(refuse)).transpose()
@@ -140,7 +143,7 @@ fn plan(
         .ids()
         .zip(chances.iter().flat_map(|all| all.weights().map(|one| one / all.total_weight())))
     {
-        zones[zone].job_density = weight * people.len() as f64 * 1e6 / zones.area(zone);
+        zones[zone].jobs = weight * people.len() as f64;
     }
     Ok(())
 }

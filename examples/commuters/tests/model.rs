@@ -12,9 +12,9 @@ fn metric(sim: &mut Simulation, name: &str) -> f64 {
 fn everyone_arrives_by_a_route_of_the_expected_length() {
     let mut sim = model().build().unwrap();
     assert_eq!((metric(&mut sim, "stranded"), sim.warnings().len()), (0.0, 0));
-    let side = 16.0 * 150.0;
+    let side = 14.0 * 150.0;
     assert!((metric(&mut sim, "zone_area") / (side * side) - 1.0).abs() < 0.01);
-    assert!((1.0..1.02).contains(&(metric(&mut sim, "road_length") / (2.0 * 17.0 * side))));
+    assert!((1.0..1.02).contains(&(metric(&mut sim, "road_length") / (2.0 * 15.0 * side))));
     assert!((1.0..1.1).contains(&(metric(&mut sim, "mean_trip") / (2.0 / 3.0 * side))));
     sim.run(200).unwrap();
     assert_eq!(metric(&mut sim, "arrived"), 1500.0);

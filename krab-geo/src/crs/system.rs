@@ -10,6 +10,35 @@ use crate::geometry::Xy;
 
 const WGS_84: &str = "EPSG:4326";
 
+/// What ESRI's `.prj` files call some projections, and the names that `proj-wkt` knows.
+const ESRI_NAMES: [[&str; 2]; 2] = [
+    [r#"PROJECTION["Gauss_Kruger"]"#, r#"PROJECTION["Transverse_Mercator"]"#],
+    [
+        r#"PROJECTION["Hotine_Oblique_Mercator_Azimuth_Center"]"#,
+        r#"PROJECTION["Hotine_Oblique_Mercator_Variant_B"]"#,
+    ],
+];
+
+/// The prime meridians that the names of old systems have. `proj-core` would take each for Greenwich.
+const MERIDIANS: [&str; 13] = [
+    "Athens",
+    "Bern",
+    "Bogota",
+    "Brussels",
+    "Ferro",
+    "Jakarta",
+    "Lisbon",
+    "Madrid",
+    "Oslo",
+    "Paris",
+    "Rome",
+    "Stockholm",
+    "Paris RGS",
+];
+
+/// No datum is further from WGS 84, in metres. `proj-core` misreads the rotations of a few shifts, which then go far beyond it.
+const MAX_DATUM_SHIFT: f64 = 2500.0;
+
 /// The length of a degree of latitude, roughly.
 const METRES_PER_DEGREE: f64 = 111_000.0;
 
@@ -36,15 +65,24 @@ impl Crs {
             format!(
                 "`{}` is no coordinate system that krab knows ({})",
                 excerpt(text.trim()),
-                excerpt(cause)
+                cause
             )
         };
-        let parsed =
-            proj_wkt::parse_crs(text.trim()).map_err(|cause| unknown(&cause.to_string()))?;
+        let text = &ESRI_NAMES
+            .iter()
+            .fold(text.to_owned(), |text, [esri, usual]| text.replace(esri, usual));
+        let parsed = proj_wkt::parse_crs(text.trim()).map_err(|cause| {
+            unknown(&excerpt(cause.to_string().trim_start_matches("failed to parse CRS string: ")))
+        })?;
         let definition = parsed
             .horizontal_crs()
             .filter(|crs| !crs.is_geocentric())
             .ok_or_else(|| unknown("it is not flat"))?;
+        if MERIDIANS.iter().any(|meridian| definition.name().contains(&format!("({meridian})"))) {
+            return Err(unknown(
+                "it does not count longitudes from Greenwich, so export the file in another",
+            ));
+        }
         let is_north_first = definition.axis_order() == Some(AxisOrder::NorthEast);
         Ok(Self {
             text: text.trim().to_owned(),
@@ -116,17 +154,41 @@ impl Crs {
     }
 
     /// The way to WGS 84 that is best `near` these degrees. `None` if no way from its datum is known.
-    pub(super) fn on_wgs_84(&self, [lon, lat]: Xy) -> Option<Projection> {
+    fn on_wgs_84(&self, near @ [lon, lat]: Xy) -> Option<Projection> {
         let options = SelectionOptions::new()
             .with_area_of_interest(AreaOfInterest::geographic_point(Coord::new(lon, lat)));
-        let transform = proj_wkt::transform_from_crs_strings_horizontal_with_selection_options(
-            &self.text, WGS_84, options,
-        );
-        let transforms = Some(both_ways(transform.ok()?).ok()?);
-        Some(Projection {
-            transforms,
-            is_north_first: self.is_north_first,
-            is_geographic: self.is_geographic(),
+        let (point, wgs_84) =
+            (self.on_own_datum().ok()?.project(near), proj_core::lookup_epsg(4326)?);
+        let with = |options: SelectionOptions| {
+            let transform = proj_wkt::transform_from_crs_strings_horizontal_with_selection_options(
+                &self.text, WGS_84, options,
+            );
+            let projection = Projection {
+                transforms: Some(both_ways(transform.ok()?).ok()?),
+                is_north_first: self.is_north_first,
+                is_geographic: self.is_geographic(),
+            };
+            let shift = |[east, north]: Xy| {
+                libm::hypot(
+                    (east - lon + 540.0) % 360.0 - 180.0,
+                    (north - lat) / libm::cos(lat.to_radians()),
+                ) * libm::cos(lat.to_radians())
+            };
+            let is_sound = point.is_none_or(|point| {
+                projection
+                    .to_degrees(point)
+                    .is_some_and(|degrees| shift(degrees) * METRES_PER_DEGREE < MAX_DATUM_SHIFT)
+            });
+            is_sound.then_some(projection)
+        };
+        with(options.clone()).or_else(|| {
+            let others = proj_core::registry::operation_candidates_between_with_selection_options(
+                &self.definition,
+                &wgs_84,
+                &options,
+            )
+            .ok()?;
+            others.into_iter().find_map(|other| with(options.clone().with_operation(other.id?)))
         })
     }
 

@@ -88,7 +88,7 @@ impl Slabs {
     }
 
     /// Where the line at height `y` enters and leaves the polygon, from the left.
-    fn cut(&self, y: f64) -> SmallVec<[f64; 8]> {
+    pub(crate) fn cut(&self, y: f64) -> SmallVec<[f64; 8]> {
         let crossed = self.edges_at(y).iter().filter(|[low, high]| (low[1]..high[1]).contains(&y));
         let mut cut: SmallVec<_> = crossed
             .map(|&[low, high]| on_segment([low, high], (y - low[1]) / (high[1] - low[1]))[0])

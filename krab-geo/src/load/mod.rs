@@ -39,6 +39,8 @@ pub(crate) fn read_maps(
         let FileContent { mut set, crs, warnings: notes } = read_features(file, request.memory)?;
         warnings.extend(notes);
         let crs = crs_of(file, crs.as_deref())?;
+        // Wrong coordinates are the first thing to mend, and would mislead the repairs.
+        Source::of_features(file, crs.clone(), &set)?;
         clean(&mut set, file.content, crs.as_ref(), warnings)?;
         sources.push(Source::of_features(file, crs, &set)?);
         sets.push(set);
@@ -134,7 +136,21 @@ impl<'a> Source<'a> {
             vertices().max_by(|a, b| (sign * a.0[axis]).total_cmp(&(sign * b.0[axis])))
         });
         let spread = vertices().step_by(vertices().count().div_ceil(SAMPLES).max(1));
-        let (samples, numbers): (_, Vec<_>) = spread.chain(extremes.into_iter().flatten()).unzip();
+        // The corners of a box around the whole Earth all lie on one meridian.
+        let boxes = set.features.iter().flat_map(|feature| {
+            feature
+                .shape
+                .paths()
+                .filter(|_| feature.shape.dimension() > 0)
+                .filter_map(|path| Some((Bounds::of(path.iter().copied())?, feature.number)))
+        });
+        let widest = boxes
+            .filter(|one| crs.as_ref().is_some_and(Crs::is_geographic) && one.0.sides()[0] > 180.0)
+            .take(1);
+        let inside =
+            widest.flat_map(|(bounds, number)| bounds.lattice().map(move |point| (point, number)));
+        let (samples, numbers): (_, Vec<_>) =
+            spread.chain(extremes.into_iter().flatten()).chain(inside).unzip();
         let locate = |nth: usize| format!(", {} {}", set.noun(), numbers[nth]);
         Ok(Self {
             file,

@@ -56,16 +56,19 @@ pub(super) fn read(collector: &mut Collector<'_>) -> Result<Option<String>, Erro
             attributes,
         )?;
     }
-    Ok(Some(stated_crs(members).unwrap_or_else(|| "EPSG:4326".to_owned())))
+    let is_unknown =
+        members.as_ref().is_some_and(|members| members.get("crs") == Some(&Value::Null));
+    Ok((!is_unknown).then(|| stated_crs(members).unwrap_or_else(|| "EPSG:4326".to_owned())))
 }
 
-/// The standard allows only degrees, but GIS programs still write the member `crs` of its first version.
+/// The standard allows only degrees, but GIS programs still write the member `crs` of its first version. There,
+/// `null` says that the system is unknown.
 fn stated_crs(members: Option<JsonObject>) -> Option<String> {
     let members = members?;
     let properties = members.get("crs")?.get("properties")?;
     let code =
         properties.get("code").map(|code| format!("EPSG:{}", code.to_string().trim_matches('"')));
-    properties["name"].as_str().map(str::to_owned).or(code)
+    properties.get("name").and_then(Value::as_str).map(str::to_owned).or(code)
 }
 
 fn shape_of(geometry: &GeometryValue) -> Shape {

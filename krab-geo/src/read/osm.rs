@@ -74,7 +74,7 @@ pub(super) fn read(
     collector.warnings.extend(collector.set.warning(
         &cut,
         "is a way with nodes that the file lacks",
-        "is cut at those nodes",
+        "is cut at those nodes, or left out if no two nodes in a row remain",
     ));
     collector.warnings.extend(collector.set.warning(
         &open,

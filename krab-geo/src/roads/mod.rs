@@ -17,7 +17,7 @@ use krab_fields::Point;
 use rand::{Rng, RngExt};
 
 pub(crate) use self::network::RoadNetwork;
-use self::network::{metres, micrometres};
+use self::network::metres;
 pub use self::route::{RoadId, RoadPlace, Route};
 use self::routing::Metrics;
 pub use self::rules::Travel;
@@ -244,9 +244,8 @@ impl<T: Data> Roads<T> {
 
     /// Where a place on a road lies in the world.
     pub fn point(&self, place: RoadPlace) -> Point {
-        to_point(
-            self.state.network.point_at(self.state.index(place.road), micrometres(place.offset)),
-        )
+        let (road, offset) = self.state.checked(place);
+        to_point(self.state.network.point_at(road, offset))
     }
 }
 

@@ -112,7 +112,7 @@ impl RoadsState {
         })
     }
 
-    fn checked(&self, place: RoadPlace) -> Place {
+    pub(super) fn checked(&self, place: RoadPlace) -> Place {
         let road = self.index(place.road);
         (road, micrometres(place.offset).min(self.network.roads[road].length))
     }

@@ -8,6 +8,7 @@ use rstar::primitives::{GeomWithData, Rectangle};
 use rstar::{AABB, RTree};
 
 use super::adjacency::{Adjacent, adjacency};
+use super::lookup::Lookup;
 use crate::features::FeatureSet;
 use crate::geometry::{Bounds, Location, Shape, Slabs, Xy, distance, nearest_on, on_segment};
 
@@ -19,6 +20,7 @@ pub(crate) struct ShapeIndex {
     /// Empty for all but polygons.
     slabs: Vec<Slabs>,
     boxes: RTree<GeomWithData<Rectangle<Xy>, usize>>,
+    lookup: OnceLock<Lookup>,
     adjacency: OnceLock<Vec<Vec<Adjacent>>>,
 }
 
@@ -45,6 +47,7 @@ impl ShapeIndex {
                 })
                 .collect(),
             boxes: RTree::bulk_load(boxes.collect()),
+            lookup: OnceLock::new(),
             adjacency: OnceLock::new(),
             bounds,
             set,
@@ -55,7 +58,16 @@ impl ShapeIndex {
         &self.set.features[index].shape
     }
 
+    #[inline]
     pub(crate) fn containing(&self, point: Xy) -> Option<usize> {
+        let shapes = || {
+            (0..self.bounds.len())
+                .map(|index| (self.shape(index), self.bounds[index], &self.slabs[index]))
+        };
+        self.lookup.get_or_init(|| Lookup::new(shapes())).containing(point, || self.search(point))
+    }
+
+    fn search(&self, point: Xy) -> Option<usize> {
         let mut first = None;
         _ = self.boxes.locate_in_envelope_intersecting_int(AABB::from_point(point), |candidate| {
             if first.is_none_or(|first| candidate.data < first)

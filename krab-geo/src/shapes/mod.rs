@@ -4,6 +4,7 @@ mod adjacency;
 mod agents;
 mod cells;
 mod index;
+mod lookup;
 mod stored;
 
 use std::fmt;

@@ -19,10 +19,8 @@ const LINE_WIDTH: f32 = 1.3;
 const SHADED_LINE_WIDTH: f32 = 2.5;
 const POINT_WIDTH: f64 = 6.0;
 
-/// Fills stay pale enough for agents to show on them.
 const TINT_OPACITY: u8 = 28;
-const SHADE_OPACITY: u8 = 150;
-const BORDER_OPACITY: u8 = 150;
+const BORDER_OPACITY: u8 = 200;
 
 impl Basemap for RunMap {
     fn bounds(&self) -> [f64; 4] {
@@ -142,10 +140,10 @@ impl<'a> Painter<'a> {
             style.and_then(|style| style.colour).unwrap_or(default).opaque(),
             vec![f64::NAN; table.len()],
         );
-        let mut scale = Scale::new(None, style.and_then(|style| style.range));
-        if table.dimension() == 2 {
-            scale = scale.with_opacity(SHADE_OPACITY);
-        }
+        // Regions stay pale enough for roads and agents to show on them.
+        let tint = (table.dimension() == 2)
+            .then(|| style.and_then(|style| style.colour).unwrap_or(Colour::SKY));
+        let mut scale = Scale::new(tint, style.and_then(|style| style.range));
         match style.and_then(|style| style.shade.as_ref()) {
             Some((label, shader)) => {
                 shader(view, &mut numbers);

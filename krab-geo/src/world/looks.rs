@@ -70,14 +70,14 @@ fn chunks_of<'a, K: Kind, C: Component>(
 }
 
 impl<T: Data> MapLook<'_, T> {
-    /// Sets the colour of all that has no shade. Regions are filled with a pale tint of it.
+    /// Sets the colour of lines, points and borders. Regions are filled with a tint of it.
     #[doc(alias = "color")]
     pub fn colour(self, colour: Colour) -> Self {
         self.0.colour = Some(colour);
         self
     }
 
-    /// Colours each shape or road by a number.
+    /// Colours each shape or road by a number: regions from clear to their colour, and all else on the viridis colour scale.
     #[doc(alias = "choropleth")]
     pub fn shade<N: Number>(
         self,

@@ -6,6 +6,7 @@ use krab_fields::{Cell, Point};
 use krab_io::plugin::maps::{Georeference, MapContent, MapFormats, WorldMap};
 
 use super::{Rows, RunMap};
+use crate::crs::Frame;
 use crate::formats::Formats;
 use crate::geometry::{Shape, Xy};
 use crate::place::rounded_degrees;
@@ -63,7 +64,7 @@ impl WorldMap for RunMap {
                 true => {
                     *path = continuous(
                         path.iter()
-                            .filter_map(|&place| frame.degrees_at(place))
+                            .filter_map(|&place| vertex_degrees(frame, place))
                             .map(rounded_degrees)
                             .collect(),
                     )
@@ -87,8 +88,18 @@ impl WorldMap for RunMap {
     }
 }
 
-/// Rounding may put a vertex on the wrong side of 180°. A path that crosses that meridian goes on beyond it, as it does in
-/// most files.
+/// Rounding may take a vertex on the left edge of a world map to the right edge, or the other way.
+fn vertex_degrees(frame: &Frame, place @ [x, y]: Xy) -> Option<Xy> {
+    let degrees @ [lon, lat] = frame.degrees_at(place)?;
+    if lon.abs() < 179.999 {
+        return Some(degrees);
+    }
+    let middle = frame.stored.bounds.min[0].midpoint(frame.stored.bounds.max[0]);
+    let [inward, _] = frame.degrees_at([x + 0.001 * (middle - x), y])?;
+    Some([if inward * lon < 0.0 { lon + 360.0_f64.copysign(inward) } else { lon }, lat])
+}
+
+/// Lets a path that crosses 180° go on beyond it, so that it is not drawn around the world.
 fn continuous(mut path: Vec<Xy>) -> Vec<Xy> {
     let original = path.clone();
     let Some(start) = path.iter().position(|vertex| vertex[0].abs() < 179.999) else { return path };

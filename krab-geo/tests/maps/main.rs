@@ -47,8 +47,14 @@ impl Scratch {
 
     /// A GeoJSON file of geometries without attributes.
     fn geojson(&self, name: &str, geometries: impl IntoIterator<Item = Value>) -> PathBuf {
-        let features = geometries.into_iter().map(|geometry| json!({ "type": "Feature", "properties": {}, "geometry": geometry }));
-        self.write(name, json!({ "type": "FeatureCollection", "features": Value::from_iter(features) }).to_string())
+        let features = geometries
+            .into_iter()
+            .map(|geometry| json!({ "type": "Feature", "properties": {}, "geometry": geometry }));
+        self.write(
+            name,
+            json!({ "type": "FeatureCollection", "features": Value::from_iter(features) })
+                .to_string(),
+        )
     }
 }
 
@@ -62,7 +68,9 @@ fn rectangle(sides: [f64; 4]) -> Value {
 
 /// A model of which each map may be given or left out.
 fn any_maps() -> Model {
-    Model::new("maps", |sim, _| _ = sim.map_or(|_| {}).regions::<Plain>("zones").roads::<Street>("roads", Travel::Driving))
+    Model::new("maps", |sim, _| {
+        _ = sim.map_or(|_| {}).regions::<Plain>("zones").roads::<Street>("roads", Travel::Driving)
+    })
 }
 
 fn build(inputs: Inputs, model: Model) -> Simulation {
@@ -86,7 +94,8 @@ fn assert_refused(inputs: Inputs, model: Model, parts: &[&str]) {
 }
 
 fn areas(sim: &mut Simulation) -> Vec<f64> {
-    sim.inspect(|zones: Res<Shapes<Plain>>| zones.ids().map(|zone| zones.area(zone)).collect()).unwrap()
+    sim.inspect(|zones: Res<Shapes<Plain>>| zones.ids().map(|zone| zones.area(zone)).collect())
+        .unwrap()
 }
 
 fn distance(a: Point, b: Point) -> f64 {

@@ -129,7 +129,8 @@ fn the_present_agents_are_the_last_rows_of_their_table() {
         });
         sim.phase("live", |mut all: Agents<Plain>| {
             all.par_each(|me, ()| {
-                let (id, mut rng) = (me.id(), krab_core::plugin::random::stream(me.rng().random(), "body", 0));
+                let (id, mut rng) =
+                    (me.id(), krab_core::plugin::random::stream(me.rng().random(), "body", 0));
                 match rng.random_range(0..1000) {
                     0 => me.spawn(Named(body(&mut rng, Some(id)), Name(id.to_string()))),
                     1..200 => me.spawn(Plain(body(&mut rng, Some(id)), Cell::new(rng.random(), 3))),

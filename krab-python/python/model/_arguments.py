@@ -8,7 +8,7 @@ from ._description import PARAMETERS
 from ._inputs import InputTable
 from ._values import assignment, is_text, items_of, text_of
 
-_INPUTS = ("init", "layer", "network", "groups")
+_INPUTS = ("init", "layer", "map", "network", "groups")
 
 
 def option_keyword(option: str) -> str:
@@ -64,6 +64,8 @@ def _flag(option: str) -> str:
 def _table(option: str, label: str, source: object) -> InputTable:
     if option == "network":
         return _inputs.edges(label, source)
+    if option == "map":
+        return _inputs.shapes(label, source)
     if option == "layer" and not _inputs.is_table(source):
         return _inputs.cells(label, source)
     return _inputs.rows(label, source)
@@ -78,6 +80,12 @@ def _texts(option: str, value: Any, options: Mapping[str, Any]) -> list[str]:
         draws = design is None or (isinstance(design, str) and design == "latin")
         convert = _prior if option == "prior" else lambda values: _varied(values, draws)
         return [f"{_factor(name)}={convert(values)}" for name, values in value.items()]
+    if option in ("map_crs", "map_select"):
+        if not isinstance(value, Mapping):
+            raise TypeError(f"`{option}` cannot be of type {type(value).__name__}; give a dict by map or layer")
+        return [f"{name}={part}" for name, part in value.items()]
+    if option == "crs":
+        return [str(value)]
     if option in ("params", "metric") and isinstance(value, Iterable) and not is_text(value):
         return [text_of(item) for item in value]
     return [text_of(value)]

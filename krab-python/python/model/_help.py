@@ -15,6 +15,8 @@ start_date, step_length: The date of step 0, and how long a step lasts, such as 
 params: Parameters as a dict, or from a JSON or TOML file. Keywords win over it.
 init, layer, network, groups: What to start from in place of the set-up's, as a dict by name: files, DataFrames,
     arrays of cells or arrays of pairs. If the model has only one of that sort, the dict may be left out.
+map: The regions and roads of a model with maps, as a dict by name: files or GeoDataFrames.
+crs, map_crs, map_select: The world's projection; and by name, a file's coordinate system and the part of it to read.
 edge_delimiter, edge_columns: How to read edge lists, such as "tab" and "from=2,to=3".
 resume: Goes on from this checkpoint.
 vectors: Caps the vector instructions of neighbour searches. Results stay the same.

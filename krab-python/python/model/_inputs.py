@@ -2,7 +2,7 @@
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -58,6 +58,16 @@ def edges(label: str, pairs: object) -> InputTable:
     if array.ndim != 2 or array.shape[1] != 2:
         raise ValueError(f"{label} has the shape {array.shape}; give a pair for each edge, or a DataFrame")
     return rows(label, pd.DataFrame(array, columns=["from", "to"]))
+
+
+def shapes(label: str, table: Any) -> InputTable:
+    """A GeoDataFrame, as GeoJSON in one cell."""
+    if not hasattr(table, "crs") or not hasattr(table, "to_geo_dict"):
+        raise TypeError(f"{label} cannot be of type {type(table).__name__}; give a path or a GeoDataFrame")
+    document: dict[str, object] = {"type": "FeatureCollection"}
+    document["features"] = cast(Any, with_index_as_columns(table)).to_geo_dict(drop_id=True)["features"]
+    document["crs"] = table.crs and {"type": "name", "properties": {"name": table.crs.to_string()}}
+    return InputTable(label, [InputColumn("geojson", "text", b"", [json.dumps(document, default=text_of)], b"\1")])
 
 
 def cells(label: str, layer: object) -> InputTable:

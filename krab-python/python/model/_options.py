@@ -28,6 +28,8 @@ Path = str | os.PathLike[str]
 Table = pd.DataFrame | OtherTable
 Edges = Path | Sequence[Path] | Table | npt.ArrayLike
 Cells = Path | Table | npt.ArrayLike
+# A GeoDataFrame is a DataFrame.
+Shapes = Path | pd.DataFrame
 
 
 class Settings(TypedDict, total=False):
@@ -43,6 +45,10 @@ class Settings(TypedDict, total=False):
     vectors: Literal["scalar", "128", "256", "widest"]
     init: Path | Table | Mapping[str, Path | Table]
     layer: Cells | Mapping[str, Cells]
+    map: Shapes | Mapping[str, Shapes]
+    crs: object
+    map_crs: Mapping[str, object]
+    map_select: Mapping[str, str | int]
     network: Edges | Mapping[str, Edges]
     edge_delimiter: str
     edge_columns: str

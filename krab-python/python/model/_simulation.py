@@ -86,6 +86,11 @@ class Simulation:
         """A copy of the agents of a kind, in order of their ids, which are the index."""
         return frame(self._native.agents(kind), index="id")
 
+    def map(self, name: str = "") -> dict[str, Any]:
+        """The shapes or the roads of a map with their data, as GeoJSON. `geopandas.GeoDataFrame.from_features` takes it."""
+        document: dict[str, Any] = json.loads(self._native.geojson(name))
+        return document
+
     def layer(self, name: str = "") -> npt.NDArray[Any]:
         """A copy of a dense layer, indexed as `[y, x]`. A layer with several fields gives a structured array."""
         width, columns = self._native.layer(name)

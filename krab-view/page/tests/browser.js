@@ -3,6 +3,8 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
@@ -38,3 +40,9 @@ export async function view(test, name, options) {
 
 export const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 export const atStep = (page, step) => shows(page, "#step-count", new RegExp(`^${step}$`));
+
+export function scratch(test) {
+  const folder = mkdtempSync(`${tmpdir()}/krab-`);
+  test.after(() => rmSync(folder, { recursive: true }));
+  return folder;
+}

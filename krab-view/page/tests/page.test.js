@@ -1,16 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync, execSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { atStep, open, program, shows, view } from "./browser.js";
-
-function scratch(t) {
-  const folder = mkdtempSync(`${tmpdir()}/krab-`);
-  t.after(() => rmSync(folder, { recursive: true }));
-  return folder;
-}
+import { atStep, open, program, scratch, shows, view } from "./browser.js";
 
 const picture = (page) => page.locator("#stage").screenshot();
 
