@@ -60,7 +60,7 @@ fn build(sim: &mut Builder, params: &Params) {
     sim.roads::<Street>("roads", params.travel)
         .agents::<Person>("people")
         .traffic::<Person, Street>();
-    sim.setup("populate", populate).setup("plan", plan).phase("travel", travel);
+    sim.setup("populate", populate).phase("travel", travel);
     sim.metric("road_length", |roads: Res<Roads<Street>>| {
         roads.ids().fold(0.0, |sum, id| sum + roads.length(id))
     });
@@ -107,43 +107,23 @@ fn chances(zones: &Shapes<Zone>, params: &Params) -> Result<Option<WeightedIndex
 
 fn populate(
     mut spawner: Spawner,
-    zones: Res<Shapes<Zone>>,
-    plane: Res<Plane>,
-    size: Res<Size>,
-    params: Res<Params>,
+    (mut zones, roads): (ResMut<Shapes<Zone>>, Res<Roads<Street>>),
+    (plane, size, params): (Res<Plane>, Res<Size>, Res<Params>),
 ) -> Result<(), Error> {
     let chances = chances(&zones, &params)?;
     spawner.spawn_n(size.agents, |me| {
-        let zone = chances.as_ref().map(|chances| ShapeId::new(me.rng().sample(chances)));
-        let home = zone.map(|zone| zones.random_point(zone, me.rng()));
-        Person(home.unwrap_or_else(|| plane.random_point(me.rng())), Route::default(), Trip(None))
+        let [home, work] = [(); 2].map(|()| match &chances {
+            Some(all) => zones.random_point(ShapeId::new(me.rng().sample(all)), me.rng()),
+            None => plane.random_point(me.rng()),
+        });
+        let ends = roads.nearest(home).zip(roads.nearest(work));
+        let route = ends.and_then(|(from, to)| roads.quickest_route(from, to));
+        let trip = Trip(route.as_ref().map(|route| roads.remaining_length(route)));
+        Person(home, route.unwrap_or_default(), trip)
     });
-    Ok(())
-}
-
-fn plan(
-    mut people: Agents<Person, (&Point, &mut Route, &mut Trip)>,
-    (mut zones, roads): (ResMut<Shapes<Zone>>, Res<Roads<Street>>),
-    (plane, params): (Res<Plane>, Res<Params>),
-) -> Result<(), Error> {
-    let chances = chances(&zones, &params)?;
-    people.par_each(|me, (&home, route, trip)| {
-        let zone = chances.as_ref().map(|chances| ShapeId::new(me.rng().sample(chances)));
-        let work = zone
-            .map(|zone| zones.random_point(zone, me.rng()))
-            .unwrap_or_else(|| plane.random_point(me.rng()));
-        let found = roads
-            .nearest(home)
-            .zip(roads.nearest(work))
-            .and_then(|(from, to)| roads.quickest_route(from, to));
-        trip.0 = found.as_ref().map(|route| roads.remaining_length(route));
-        *route = found.unwrap_or_default();
-    });
-    for (zone, weight) in zones
-        .ids()
-        .zip(chances.iter().flat_map(|all| all.weights().map(|one| one / all.total_weight())))
-    {
-        zones[zone].jobs = weight * people.len() as f64;
+    let shares = chances.iter().flat_map(|all| all.weights().map(|one| one / all.total_weight()));
+    for (zone, share) in zones.ids().zip(shares) {
+        zones[zone].jobs = share * size.agents as f64;
     }
     Ok(())
 }

@@ -252,3 +252,14 @@ fn an_image_is_refused_as_one() {
     let image = scratch.write("plan.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR");
     assert_refused(read_matrix(image), &["not text", "ASCII raster"]);
 }
+
+#[test]
+fn a_raster_keeps_its_place_without_the_feature_gis() {
+    let (scratch, crs) = (Scratch::new(), "LOCAL_CS[\"site\",UNIT[\"metre\",1]]");
+    scratch.write("land.prj", crs);
+    let inputs = Inputs::new().layer("height", scratch.write("land.asc", RASTER));
+    run(&scratch.everything("out"), &inputs.apply(land().steps(0)).unwrap());
+    let written = scratch.read("out/rasters/height_000000.asc");
+    assert!(written.contains("xllcorner 10.5\nyllcorner -4\ncellsize 30\n"), "{written}");
+    assert_eq!(scratch.read("out/rasters/height_000000.prj").trim(), crs);
+}
