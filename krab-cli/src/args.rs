@@ -6,11 +6,14 @@ use std::sync::Arc;
 use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use krab_core::plugin::agents::MAX_AGENTS;
-use krab_core::plugin::front_end::{AnyModel, AnyParams, MAX_DIM, Param, ParamShape, ParamValue};
+use krab_core::plugin::front_end::{
+    AnyModel, AnyParams, MAX_DIM, Param, ParamChange, ParamShape, ParamValue,
+};
 use krab_core::plugin::ranks::Communicator;
 use krab_core::plugin::tasks::MAX_THREADS;
 use krab_core::{Date, Error, ErrorKind, Settings, VectorWidth};
 use krab_io::plugin::provenance::read_any_params;
+use krab_io::plugin::runs::add_changes;
 use krab_io::{Inputs, Outputs};
 use krab_view::Pictures;
 
@@ -52,12 +55,30 @@ pub(super) fn command(model: &AnyModel) -> Command {
         .subcommands(experiment_options::commands(model))
         .disable_help_subcommand(true)
         .args([
+            option("set-at", "STEP:NAME=VALUE")
+                .action(ArgAction::Append)
+                .value_parser(change)
+                .help("Changes a parameter once so many steps have been made"),
             flag("profile").help("Adds a table of time per phase"),
             flag("check").help(
                 "Runs on one thread and on several, and names the first phase after which they differ",
             ),
         ]);
     pictures::add_to(data::add_to(command))
+}
+
+fn change(text: &str) -> Result<ParamChange, &'static str> {
+    let parts = text.split_once(':').and_then(|(step, rest)| {
+        Some((ParamShape::Integer(0, u64::MAX.into()).parse(step)?, rest.split_once('=')?))
+    });
+    match parts {
+        Some((ParamValue::Integer(step), (name, value))) => Ok(ParamChange {
+            step: step as u64,
+            name: name.trim().to_owned(),
+            value: value.to_owned(),
+        }),
+        _ => Err("write it as STEP:NAME=VALUE, such as `50:rate=0.2`"),
+    }
 }
 
 /// Why the parser has refused the arguments, and then its advice on usage.
@@ -181,6 +202,9 @@ impl Request {
             }
             model.split_over(communicator.clone());
         }
+        if !matches.contains_id("out") {
+            model.let_changes_declare();
+        }
         let defaults = model.settings.params.clone();
         let flag = |name| matches.get_flag(name);
         Ok(Self {
@@ -210,7 +234,7 @@ pub(super) fn model(
     let agents = number(matches, &AGENTS).map(|count| count as usize);
     let inputs = agents.into_iter().fold(inputs, Inputs::nodes);
     // Arguments win over a checkpoint's settings, and must agree with the sizes of other files.
-    let model = if matches.contains_id("resume") {
+    let mut model = if matches.contains_id("resume") {
         configured(inputs.apply_any(model)?, matches)?
     } else {
         // 0 and the default may have been given only to reach the argument DIM_X.
@@ -225,7 +249,11 @@ pub(super) fn model(
         }
         model
     };
-    require_sizes(&model.settings, matches).map(|()| model)
+    require_sizes(&model.settings, matches)?;
+    if let Ok(Some(changes)) = matches.try_get_many("set-at") {
+        add_changes(&mut model, changes.cloned().collect())?;
+    }
+    model.check_changes().map(|()| model)
 }
 
 /// The value of the first of `names` that was given. Its parser has checked the range, so callers

@@ -92,7 +92,7 @@ impl Call {
             true => outputs.prepare(&model)?,
             false => outputs.prepare_in_memory(&model)?,
         };
-        let mut filming = pictures.start_any(&model, prepared.simulation())?;
+        let mut filming = pictures.start_any(model.name(), &model, prepared.simulation())?;
         let mut recording = prepared.start()?;
         let (start, began) =
             (RunStart::of(recording.simulation(), began.elapsed(), None), Instant::now());

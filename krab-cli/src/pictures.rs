@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{ArgGroup, ArgMatches, Command};
 use krab_view::Pictures;
 
-use super::args::{option, path, whole_number};
+use super::args::{flag, option, path, whole_number};
 
 const FILES: [&str; 4] = ["png", "gif", "plot", "replay"];
 
@@ -22,10 +22,13 @@ pub(super) fn add_to(command: Command) -> Command {
             ),
         file("png", "FILE.png").help("Draws the last step"),
         file("gif", "FILE.gif").help("Draws the run, a frame per --every"),
+        flag("legend").requires("drawn").help("Adds the legend and the step to --png and --gif"),
         file("plot", "FILE.svg").help("Plots the metrics over time"),
         file("replay", "FILE.html").help("Writes one page that plays the run back"),
     ]);
-    command.group(ArgGroup::new("thinned").args(["out", "gif", "replay"]).multiple(true))
+    command
+        .group(ArgGroup::new("thinned").args(["out", "gif", "replay"]).multiple(true))
+        .group(ArgGroup::new("drawn").args(["png", "gif"]).multiple(true))
 }
 
 pub(super) fn any_requested(matches: &ArgMatches) -> bool {
@@ -38,5 +41,6 @@ pub(super) fn pictures(matches: &ArgMatches) -> Pictures {
     pictures = path("png").fold(pictures, Pictures::png);
     pictures = path("gif").fold(pictures, Pictures::gif);
     pictures = path("plot").fold(pictures, Pictures::plot);
-    path("replay").fold(pictures, Pictures::replay)
+    pictures = path("replay").fold(pictures, Pictures::replay);
+    if matches.get_flag("legend") { pictures.legend() } else { pictures }
 }

@@ -83,16 +83,16 @@ fn dispatch(request: Request, program: &str) -> Result<(), Failure> {
             ranks::run_follower(&request, communicator)
         }
         None if request.check => check(&request),
-        None => simulate(&request),
+        None => simulate(&request, program),
     }
 }
 
-fn simulate(request: &Request) -> Result<(), Failure> {
+fn simulate(request: &Request, program: &str) -> Result<(), Failure> {
     let (model, interrupt) = (&request.model, Interrupt::default());
     let began = Instant::now();
     request.pictures.check().map_err(Failure::before_the_run)?;
     let mut prepared = request.outputs.prepare(model).map_err(Failure::before_the_run)?;
-    let filming = request.pictures.start_any(model, prepared.simulation());
+    let filming = request.pictures.start_any(program, model, prepared.simulation());
     let mut filming = filming.map_err(Failure::before_the_run)?;
     let mut recording = prepared.start().map_err(Failure::before_the_run)?;
     let start = RunStart::of(recording.simulation(), began.elapsed(), request.communicator.clone());

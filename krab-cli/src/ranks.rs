@@ -13,7 +13,7 @@ use super::interrupt::Interrupt;
 use super::output::{BAD_ARGUMENTS, Failure, INTERRUPTED, warn};
 
 /// The options that need the whole world in one process.
-pub(super) const NEED_ONE_PROCESS: [&str; 5] = ["check", "view", "png", "gif", "replay"];
+pub(super) const NEED_ONE_PROCESS: [&str; 6] = ["check", "set-at", "view", "png", "gif", "replay"];
 
 /// The ranks, if there are several.
 pub(super) type Ranks<'a> = Option<&'a Arc<Communicator>>;

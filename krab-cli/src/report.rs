@@ -40,7 +40,8 @@ impl RunStart {
 }
 
 pub(super) struct Report<'a> {
-    model: &'a AnyModel,
+    /// With the parameters that the run has ended with.
+    model: AnyModel,
     sim: &'a Simulation,
     start: RunStart,
     stepping: Duration,
@@ -51,7 +52,7 @@ pub(super) struct Report<'a> {
 
 impl<'a> Report<'a> {
     pub(super) fn new(
-        model: &'a AnyModel,
+        model: &AnyModel,
         sim: &'a mut Simulation,
         known_hash: Option<StateHash>,
         start: RunStart,
@@ -67,6 +68,8 @@ impl<'a> Report<'a> {
             profile_of(sim).since_setup,
             known_hash.is_some(),
         );
+        let mut model = model.clone();
+        model.apply_changes_up_to(sim.steps_done())?;
         Ok(Self { model, sim, start, stepping, state_hash, metrics, times })
     }
 

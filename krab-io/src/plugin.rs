@@ -5,7 +5,7 @@
 pub mod provenance {
     pub use crate::base::Fingerprint;
     pub use crate::checkpoint::Resumed;
-    pub use crate::inputs::{arguments, job_identity, loaded_files, recipe_of};
+    pub use crate::inputs::{command_line, job_identity, loaded_files, recipe_of};
     pub use crate::param_files::param_file;
     pub use crate::read::read_any_params;
     pub use crate::recipe::{InputFile, Recipe, params_json};
@@ -13,6 +13,7 @@ pub mod provenance {
 
 /// Running any model with its tables and checkpoints.
 pub mod runs {
+    pub use crate::checkpoint::add_changes;
     pub use crate::record::{KeepOptions, KeptTable, PreparedRun, RecordedRun, TableKeeper};
     pub use crate::steer::{SteeredRun, empty_tables};
 }

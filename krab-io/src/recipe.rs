@@ -2,7 +2,7 @@
 
 use krab_core::Date;
 use krab_core::plugin::dates::Calendar;
-use krab_core::plugin::front_end::{AnyParams, ParamValue};
+use krab_core::plugin::front_end::{AnyModel, AnyParams, ParamChange, ParamValue};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Number, Value, json};
 
@@ -32,7 +32,7 @@ pub struct Recipe {
     /// The calendar, if the run has one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub calendar: Option<StoredCalendar>,
-    /// Each parameter's value, by name.
+    /// Each parameter's last value, by name.
     #[serde(serialize_with = "serialize_params")]
     pub params: Map<String, Value>,
     /// The files that the run starts from.
@@ -40,7 +40,7 @@ pub struct Recipe {
     /// Where the world lies, if the run has map files or options for them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub map: Option<MapRecipe>,
-    /// The settings before each branch from a checkpoint, the oldest first.
+    /// The settings before each change and each branch from a checkpoint, the oldest first.
     pub(crate) earlier: Vec<EarlierSettings>,
     /// What has been written into the state between steps, if anything has.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -104,8 +104,8 @@ pub struct InputFile {
     pub format: EdgeFormat,
 }
 
+/// The seed and the parameters of a run up to a step at which they changed.
 #[derive(Clone, Serialize, Deserialize)]
-/// The seed and the parameters of a run up to a step at which it was branched.
 pub(crate) struct EarlierSettings {
     pub(crate) until_step: u64,
     pub(crate) seed: u64,
@@ -129,6 +129,72 @@ impl InputFile {
 }
 
 impl Recipe {
+    /// A recipe with the settings of `model`, and none of its files or changes.
+    pub(crate) fn of_settings(model: &AnyModel) -> Self {
+        let settings = &model.settings;
+        Self {
+            model: model.name().to_owned(),
+            seed: settings.seed,
+            agents: settings.agents,
+            dim: settings.dim,
+            dim_y: settings.dim_y.unwrap_or(settings.dim),
+            steps: settings.steps,
+            calendar: settings.calendar().ok().flatten().map(Into::into),
+            params: params_json(&settings.params),
+            inputs: Vec::new(),
+            map: None,
+            earlier: Vec::new(),
+            edited: None,
+        }
+    }
+
+    /// Puts in other parameters with their `files`, and gives back the old ones.
+    pub(crate) fn replace_params(
+        &mut self,
+        params: Map<String, Value>,
+        files: Vec<InputFile>,
+    ) -> (Map<String, Value>, Vec<InputFile>) {
+        let old_files = self.inputs.extract_if(.., |file| file.is_parameter()).collect();
+        self.inputs.extend(files);
+        (std::mem::replace(&mut self.params, params), old_files)
+    }
+
+    /// Takes out the changes of parameters at `first_step` and later.
+    pub(crate) fn split_off_changes(&mut self, first_step: u64) -> Vec<ParamChange> {
+        let mut changes = Vec::new();
+        while let Some(before) = self.earlier.pop_if(|before| before.until_step >= first_step) {
+            let (after, _) = self.replace_params(before.params, before.inputs);
+            let changed = after
+                .into_iter()
+                .rev()
+                .filter(|(name, value)| self.params.get(name) != Some(value));
+            changes.extend(changed.map(|(name, value)| ParamChange {
+                step: before.until_step,
+                name,
+                value: param_text(&value),
+            }));
+        }
+        changes.reverse();
+        changes
+    }
+
+    /// The parameters of the step that follows `step`.
+    pub(crate) fn params_after(&self, step: u64) -> &Map<String, Value> {
+        self.earlier
+            .iter()
+            .find(|before| before.until_step > step)
+            .map_or(&self.params, |before| &before.params)
+    }
+
+    /// The arguments that repeat a run whose tables start at `first_step`; `None` for a branch, and after edits.
+    pub(crate) fn repeating_arguments(&self, first_step: u64) -> Option<Vec<String>> {
+        let is_change = |before: &EarlierSettings| {
+            before.seed == self.seed && (first_step == 0 || before.until_step > first_step)
+        };
+        (self.earlier.iter().all(is_change) && self.edited.is_none())
+            .then(|| self.clone().into_arguments(0, &Map::new()))
+    }
+
     /// Whether the two differ at most in their number of steps and in the paths of their input
     /// files.
     pub(crate) fn is_same_run(&self, other: &Self) -> bool {
@@ -150,8 +216,17 @@ impl Recipe {
         own.map(InputFile::fingerprint).collect()
     }
 
-    /// The command-line arguments that repeat this run from its start, unless it is a branch.
-    pub(crate) fn arguments(&self) -> Vec<String> {
+    /// Its command-line arguments, with the changes from `first_step` on. Parameters at their `defaults` are left out.
+    pub(crate) fn into_arguments(
+        mut self,
+        first_step: u64,
+        defaults: &Map<String, Value>,
+    ) -> Vec<String> {
+        let changes = self.split_off_changes(first_step).into_iter();
+        let changes = changes.map(|ParamChange { step, name, value }| {
+            ["--set-at".to_owned(), format!("{step}:{name}={value}")]
+        });
+        self.params.retain(|name, value| defaults.get(name) != Some(value));
         let Self { seed, agents, dim, dim_y, steps, .. } = self;
         let sizes =
             format!("--agents {agents} --dim {dim} --dim-y {dim_y} --steps {steps} --seed {seed}");
@@ -179,7 +254,7 @@ impl Recipe {
         sizes
             .split(' ')
             .map(str::to_owned)
-            .chain(calendar.chain(params).chain(inputs).flatten())
+            .chain(calendar.chain(params).chain(changes).chain(inputs).flatten())
             .chain(self.map.iter().flat_map(|map| map.options.clone()))
             .collect()
     }

@@ -18,7 +18,7 @@ use serde_json::json;
 
 use crate::calls::parse;
 use crate::columns::{Column, InputTable, Tables, columns_of, tables_of};
-use crate::errors::warn;
+use crate::errors::{exception, warn};
 use crate::package::model;
 use crate::waiting::{Watch, wait_for};
 
@@ -156,9 +156,10 @@ impl Simulation {
         Ok(self.state()?.run.sim.is_stopped())
     }
 
-    fn status(&self) -> PyResult<String> {
+    fn status(&self, py: Python<'_>) -> PyResult<String> {
         let run = &self.state()?.run;
-        let (settings, sim) = (&run.model().settings, &run.sim);
+        let (settings, sim) =
+            (run.model().map_err(|error| exception(py, error))?.settings, &run.sim);
         let date = calendar_of(sim)
             .and_then(|calendar| Some(calendar.label(calendar.moment_of(sim.steps_done())?)));
         let status = json!({
@@ -210,12 +211,12 @@ impl Simulation {
     }
 
     fn png(&self, py: Python<'_>, pixels: u32) -> PyResult<Vec<u8>> {
-        self.with(py, |run| krab_view::png_of(&run.model().clone(), &mut run.sim, pixels))
+        self.with(py, |run| krab_view::png_of(&run.model()?, &mut run.sim, pixels))
     }
 
     fn set_params(&self, py: Python<'_>, values: Vec<(String, String)>) -> PyResult<()> {
         self.with(py, |run| {
-            let mut params = run.model().settings.params.clone();
+            let mut params = run.model()?.settings.params;
             values.iter().try_for_each(|(name, text)| params.set(name, text))?;
             run.set_params(params)
         })

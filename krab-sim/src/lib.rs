@@ -136,6 +136,7 @@ pub mod experiments {
 
 /// How a model looks, and pictures of a run from code.
 pub mod view {
+    pub use krab_core::plugin::front_end::{Awake, LookInput};
     pub use krab_view::{Colour, Filming, Glyph, KindLook, LayerLook, Looks, Pictures, WithLooks};
 }
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use krab_core::Constant;
 use krab_core::plugin::front_end::SimulationView;
-use serde_json::{Value, json};
 
-use crate::colour::{Rgba, Scale, css};
+use crate::colour::{Rgba, Scale};
 use crate::frame::{Mark, Path, Stroke, Viewport};
+use crate::legend::LegendEntry;
 use crate::looks::{Glyph, Looks};
 
 /// The map of a model, in metres.
@@ -41,7 +41,7 @@ pub struct DeclaredBasemap(pub Arc<dyn Basemap>);
 #[derive(Default)]
 pub struct Drawing {
     pub(crate) strokes: Vec<Stroke>,
-    pub(crate) legend: Vec<Value>,
+    pub(crate) legend: Vec<LegendEntry>,
 }
 
 impl Drawing {
@@ -69,16 +69,17 @@ impl Drawing {
             glyph: Glyph::Square,
             size: size as f32,
             marks,
+            ids: Vec::new(),
         }));
     }
 
     /// Adds a colour to the legend, as a `glyph` or else as a line.
     pub fn add_key(&mut self, name: &str, colour: Rgba, glyph: Option<Glyph>) {
-        self.legend.push(json!({ "name": name, "colours": [css(colour)], "glyph": glyph }));
+        self.legend.push(LegendEntry::key(name, colour, glyph));
     }
 
     /// Adds a colour scale to the legend.
     pub fn add_scale(&mut self, name: &str, scale: &Scale) {
-        self.legend.push(scale.legend(name));
+        self.legend.push(LegendEntry::scale(name, scale));
     }
 }

@@ -62,38 +62,55 @@ pub(crate) fn over(top: Rgba, bottom: Rgba) -> Rgba {
     [mix(0), mix(1), mix(2), ((above + below) / 255) as u8]
 }
 
-/// A colour scale, which maps numbers to colours.
-#[derive(Clone)]
+/// The least and the greatest of some finite numbers.
+#[derive(Clone, Copy)]
+pub struct Span(pub(crate) [f64; 2]);
+
+impl Default for Span {
+    /// That of no numbers.
+    fn default() -> Self {
+        Self([f64::INFINITY, f64::NEG_INFINITY])
+    }
+}
+
+impl Span {
+    /// Passes over NaN and infinities.
+    pub fn of(numbers: impl IntoIterator<Item = f64>) -> Self {
+        numbers
+            .into_iter()
+            .filter(|number| number.is_finite())
+            .fold(Self::default(), |span, number| span.join(Self([number; 2])))
+    }
+
+    #[inline]
+    pub(crate) fn join(self, Self([least, most]): Self) -> Self {
+        Self([self.0[0].min(least), self.0[1].max(most)])
+    }
+}
+
+/// A colour scale, which maps numbers to colours. Each frame makes its own, so no frame depends on earlier ones.
 pub struct Scale {
     shades: Vec<Rgba>,
-    /// The declared range, or else the range of all numbers seen so far, so that colours keep their
-    /// meaning between frames.
-    range: [f64; 2],
-    pub(crate) is_fixed: bool,
+    pub(crate) range: [f64; 2],
+    pub(crate) takes_square_root: bool,
 }
 
 impl Scale {
     /// Viridis, or from clear to a `tint`. The tint stays pale enough for agents to show on it.
-    pub fn new(tint: Option<Colour>, range: Option<[f64; 2]>) -> Self {
+    ///
+    /// Without a declared `range`, it covers the `span` of the numbers.
+    pub fn new(tint: Option<Colour>, range: Option<[f64; 2]>, span: Span) -> Self {
         let shade = |level: usize| match tint {
             Some(Colour([red, green, blue])) => [red, green, blue, (level * 2 / 3) as u8],
             None => Colour(colorous::VIRIDIS.eval_rational(level, 256).into_array()).opaque(),
         };
-        // A tint's lowest value is transparent, so its range starts at 0. Otherwise a layer with
+        // A tint's lowest value is transparent, so its range includes 0. Otherwise a layer with
         // the same value everywhere would not show.
-        let nothing_yet =
-            if tint.is_some() { [0.0; 2] } else { [f64::INFINITY, f64::NEG_INFINITY] };
+        let Span(own_range) = span.join(Span::of(tint.map(|_| 0.0)));
         Self {
             shades: (0..256).map(shade).collect(),
-            range: range.unwrap_or(nothing_yet),
-            is_fixed: range.is_some(),
-        }
-    }
-
-    /// Extends the range to include `numbers`, unless the range is fixed.
-    pub fn widen(&mut self, numbers: impl IntoIterator<Item = f64>) {
-        for number in numbers.into_iter().filter(|number| number.is_finite() && !self.is_fixed) {
-            self.range = [self.range[0].min(number), self.range[1].max(number)];
+            range: range.unwrap_or(own_range),
+            takes_square_root: false,
         }
     }
 
@@ -101,13 +118,14 @@ impl Scale {
     #[inline]
     pub fn of(&self, number: f64) -> Option<Rgba> {
         let [least, most] = self.range;
-        (!number.is_nan())
-            .then(|| self.shades[usize::from((255.0 * (number - least) / (most - least)) as u8)])
+        (!number.is_nan()).then(|| self.at_level(255.0 * (number - least) / (most - least)))
     }
 
-    pub(crate) fn legend(&self, name: &str) -> serde_json::Value {
-        let colours: Vec<_> = self.shades.iter().step_by(51).copied().map(css).collect();
-        serde_json::json!({ "name": name, "colours": colours, "range": self.range })
+    /// The `level` runs from 0 to 255.
+    #[inline]
+    pub(crate) fn at_level(&self, level: f64) -> Rgba {
+        self.shades
+            [usize::from(if self.takes_square_root { (255.0 * level).sqrt() } else { level } as u8)]
     }
 }
 
@@ -117,8 +135,7 @@ mod tests {
 
     #[test]
     fn a_tint_shows_a_layer_that_is_the_same_everywhere() {
-        let mut scale = Scale::new(Some(Colour::GREEN), None);
-        scale.widen([1.0, f64::NAN, 1.0]);
+        let scale = Scale::new(Some(Colour::GREEN), None, Span::of([1.0, f64::NAN, 1.0]));
         assert_eq!([0.0, 1.0].map(|number| scale.of(number).unwrap()[3]), [0, 170]);
     }
 }

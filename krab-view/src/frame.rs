@@ -1,10 +1,12 @@
 //! A frame: what one picture shows, whether it is painted to a file or in a browser.
 //! `page/src/frame.js` decodes its bytes.
 
+use krab_core::AgentId;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::colour::Rgba;
+use crate::legend::LegendEntry;
 use crate::looks::Glyph;
 
 /// Left, bottom, right and top.
@@ -83,21 +85,17 @@ pub struct Path {
 #[derive(Clone, PartialEq)]
 pub(crate) enum Stroke {
     /// A raster, whose rows go from the bottom up.
-    Image {
-        corners: [[f32; 2]; 2],
-        width: usize,
-        pixels: Vec<Rgba>,
-    },
-    Lines(Vec<[[f32; 2]; 2]>),
+    Image { corners: [[f32; 2]; 2], width: usize, pixels: Vec<Rgba> },
+    /// Thin grey lines.
+    Lines { opacity: f32, lines: Vec<[[f32; 2]; 2]> },
     /// Lines whose width is in pixels, or else filled polygons.
-    Paths {
-        line_width: Option<f32>,
-        paths: Vec<Path>,
-    },
+    Paths { line_width: Option<f32>, paths: Vec<Path> },
     Marks {
         glyph: Glyph,
         size: f32,
         marks: Vec<Mark>,
+        /// The agent of each mark; empty if the marks are no agents.
+        ids: Vec<AgentId>,
     },
 }
 
@@ -105,7 +103,7 @@ pub(crate) struct Frame {
     pub(crate) viewport: Viewport,
     /// In painting order: later strokes cover earlier ones.
     pub(crate) strokes: Vec<Stroke>,
-    pub(crate) legend: Vec<Value>,
+    pub(crate) legend: Vec<LegendEntry>,
     /// Whether agents are drawn as a density image, because they are too many for marks.
     pub(crate) is_dense: bool,
     /// Whether it shows a map, and so gets a scale bar.
@@ -113,10 +111,10 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
-    /// Encodes the frame for the page: the length of a JSON header, the header, and then the
-    /// strokes' numbers. The frame's own keys are added to `header`.
-    pub(crate) fn encode(&self, mut header: Value) -> Vec<u8> {
-        let mut numbers = Vec::new();
+    /// Encodes the frame for the page: the length of a JSON header, the header, the strokes' numbers, and then
+    /// the agents' ids if the page is to pick them. The frame's own keys are added to `header`.
+    pub(crate) fn encode(&self, mut header: Value, with_ids: bool) -> Vec<u8> {
+        let (mut numbers, mut all_ids) = (Vec::new(), Vec::new());
         let reals = |all: &[f32], out: &mut Vec<u8>| {
             out.extend(all.iter().flat_map(|real| real.to_le_bytes()))
         };
@@ -125,9 +123,9 @@ impl Frame {
                 numbers.extend(pixels.as_flattened());
                 json!({ "type": "image", "count": pixels.len(), "corners": corners, "width": width })
             }
-            Stroke::Lines(lines) => {
+            Stroke::Lines { opacity, lines } => {
                 reals(lines.as_flattened().as_flattened(), &mut numbers);
-                json!({ "type": "lines", "count": lines.len() })
+                json!({ "type": "lines", "count": lines.len(), "opacity": opacity })
             }
             Stroke::Paths { line_width, paths } => {
                 // Each path starts with its number of points, which is negative for a hole, and its colour.
@@ -138,22 +136,24 @@ impl Frame {
                 }
                 json!({ "type": "paths", "count": paths.iter().map(|path| path.points.len() + 1).sum::<usize>(), "width": line_width })
             }
-            Stroke::Marks { glyph, size, marks } => {
+            Stroke::Marks { glyph, size, marks, ids } => {
+                let ids = if with_ids { &ids[..] } else { &[] };
+                all_ids.extend(ids.iter().flat_map(|id| id.get().to_le_bytes()));
                 for &Mark { place: [x, y], angle, colour } in marks {
                     reals(&[x, y, angle], &mut numbers);
                     numbers.extend(colour);
                 }
-                json!({ "type": "marks", "count": marks.len(), "glyph": glyph, "size": size })
+                json!({ "type": "marks", "count": marks.len(), "glyph": glyph, "size": size, "ids": ids.len() })
             }
         });
         header["strokes"] = strokes.collect();
         header["origin"] = json!(self.viewport.rect[..2]);
-        header["legend"] = json!(self.legend);
+        header["legend"] = self.legend.iter().map(LegendEntry::json).collect();
         header["metres"] = json!(self.is_in_metres);
         header["dense"] = json!(self.is_dense);
         let mut text = header.to_string().into_bytes();
         // Padding lets the page read the numbers as a `Float32Array` without copying them.
         text.resize(text.len().next_multiple_of(4), b' ');
-        [&(text.len() as u32).to_le_bytes()[..], &text, &numbers].concat()
+        [&(text.len() as u32).to_le_bytes()[..], &text, &numbers, &all_ids].concat()
     }
 }

@@ -5,9 +5,11 @@
 //! A model's [`Looks`] say how to draw it. Each picture is first built as a frame (`frame.rs`): a
 //! list of images, lines and marks that does not depend on where it is shown.
 //!
+//! - `looks` holds what the model says.
 //! - `draw` builds a frame from a simulation and its looks.
 //! - `basemap.rs` lets `krab-geo` add a map to it, through `plugin.rs`.
 //! - `paint` paints a frame as pixels.
+//! - `history` records the metrics of each step, for charts.
 //! - `files` writes the PNG, GIF, SVG and HTML files.
 //! - `live` serves the live page, and runs the model as the page commands.
 //! - `page`, beside `src`, holds the page's HTML, CSS and JavaScript, which `page.rs` joins.
@@ -21,13 +23,12 @@ mod draw;
 mod files;
 mod frame;
 mod history;
+mod legend;
 mod live;
 mod looks;
 mod page;
 mod paint;
 pub mod plugin;
-mod samples;
-mod thinning;
 
 pub use self::colour::Colour;
 pub use self::files::{Filming, Pictures, png_of};

@@ -2,6 +2,6 @@
 //! any version.
 
 pub use crate::basemap::{Basemap, DeclaredBasemap, Drawing};
-pub use crate::colour::{Rgba, Scale};
+pub use crate::colour::{Rgba, Scale, Span};
 pub use crate::frame::{Path, Viewport};
 pub use crate::looks::{extension, extension_mut};

@@ -62,6 +62,7 @@ fn looks(looks: &mut Looks) {
     people.colour_if("cop", Colour::BLUE, |status: &Status| *status == Status::Cop);
     people.colour_if("active", Colour::RED, |status: &Status| *status == Status::Active);
     people.colour_if("jailed", Colour::GREY, |status: &Status| *status == Status::Jailed);
+    looks.chart("citizens", &["quiet", "active", "jailed"]);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

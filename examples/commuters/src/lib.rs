@@ -50,7 +50,7 @@ krab::python_module!(model());
 fn looks(looks: &mut Looks) {
     looks.map::<Zone>().shade("jobs", |zone| zone.jobs);
     looks.agents::<Person>().label("travelling").colour(Colour::RED);
-    looks.agents::<Person>().colour_if("at work", Colour::BLACK, Route::is_finished);
+    looks.agents::<Person>().colour_if("at work", Colour::GREEN, Route::is_finished);
     looks.agents::<Person>().colour_if("stranded", Colour::PINK, |trip: &Trip| trip.0.is_none());
 }
 

@@ -1,6 +1,7 @@
 //! Forest fire: trees sleep until a neighbour catches fire, so a step costs only the front.
 
 use krab::prelude::*;
+use krab::view::Awake;
 
 /// How the forest stands.
 #[derive(Parameters, Clone)]
@@ -25,9 +26,12 @@ pub fn model() -> Model<Params> {
 }
 
 fn looks(looks: &mut Looks) {
-    let trees = looks.agents::<Tree>().glyph(Glyph::Square).colour(Colour::GREEN);
+    let trees = looks.agents::<Tree>().glyph(Glyph::Square).colour(Colour::GREEN).label("unburned");
+    trees.colour_if("burning", Colour::YELLOW, |tree: &(Condition, Awake)| {
+        *tree == (Condition::Green, Awake(true))
+    });
     trees.colour_if("burned", Colour::rgb(110, 48, 20), |tree: &Condition| {
-        matches!(tree, Condition::Burned)
+        *tree == Condition::Burned
     });
 }
 

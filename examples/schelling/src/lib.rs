@@ -28,8 +28,8 @@ pub fn model() -> Model<Params> {
 }
 
 fn looks(looks: &mut Looks) {
-    let residents = looks.agents::<Resident>().glyph(Glyph::Square).label("blue");
-    residents.colour_if("orange", Colour::ORANGE, |group: &Group| *group == Group::Orange);
+    let residents = looks.agents::<Resident>().glyph(Glyph::Square).label("first group");
+    residents.colour_if("second group", Colour::ORANGE, |group: &Group| *group == Group::Orange);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

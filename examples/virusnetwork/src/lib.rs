@@ -75,7 +75,8 @@ pub fn model() -> Model<Params> {
 fn looks(looks: &mut Looks) {
     let people = looks.agents::<Person>().colour(Colour::SKY).label("susceptible");
     people.colour_if("infected", Colour::RED, |health: &Health| *health == Health::Infected);
-    people.colour_if("recovered", Colour::GREY, |health: &Health| *health == Health::Recovered);
+    people.colour_if("recovered", Colour::GREEN, |health: &Health| *health == Health::Recovered);
+    looks.chart("health", &["susceptible", "infected", "recovered"]);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

@@ -97,6 +97,7 @@ fn looks(looks: &mut Looks) {
     looks.layer(|grass: &Grass| grass.0).tint(Colour::GREEN);
     looks.agents::<Sheep>().colour(Colour::BLUE);
     looks.agents::<Wolf>().colour(Colour::RED).glyph(Glyph::Triangle);
+    looks.chart("animals", &["sheep", "wolves"]);
 }
 
 fn build(sim: &mut Builder, params: &Params) {

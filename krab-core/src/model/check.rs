@@ -50,6 +50,10 @@ impl AnyModel {
         let mut varied = varied.build_watched(true, &mut record(&mut second))?;
         loop {
             let step = plain.steps_done();
+            if step < self.settings.steps {
+                plain.make_due_changes()?;
+                varied.make_due_changes()?;
+            }
             let mut differs_after =
                 first.drain(..).zip(second.drain(..)).find(|(a, b)| a != b).map(|(a, _)| a.0);
             if plain.is_stopped() != varied.is_stopped() {

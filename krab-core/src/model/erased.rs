@@ -7,6 +7,7 @@ use bevy_ecs::world::World;
 
 use super::attachments::Attachments;
 use super::builder::Builder;
+use super::changes::Changes;
 use super::params::{AnyParams, Parameters};
 use super::settings::Settings;
 use super::simulation::{InitialState, PhaseWatcher, Simulation};
@@ -24,7 +25,7 @@ use crate::snapshot::StateTable;
 pub struct AnyModel {
     /// The settings that the model runs with.
     pub settings: Settings<AnyParams>,
-    definition: Definition,
+    pub(super) definition: Definition,
 }
 
 /// Tells one compiled version of a model from another, so that an experiment is not continued with
@@ -54,6 +55,7 @@ pub(super) struct Definition {
     /// The files or the checkpoint that it starts from.
     initial_state: Option<Arc<dyn InitialState>>,
     attachments: Attachments,
+    pub(super) changes: Changes,
     /// The ranks that it is split over.
     communicator: Option<Arc<Communicator>>,
     /// Whether to warn if the model cannot be reading NUM_AGENTS.
@@ -69,6 +71,7 @@ impl Definition {
             build_id,
             initial_state: None,
             attachments: Attachments::default(),
+            changes: Changes::default(),
             communicator: None,
             expects_agents_read: false,
         }
@@ -188,9 +191,29 @@ impl AnyModel {
         watcher: &mut PhaseWatcher<'_>,
     ) -> Result<Simulation, Error> {
         let initial_state = self.definition.initial_state.as_deref();
-        self.declare(|builder, pool| {
+        if self.definition.communicator.is_some() && !self.changes().is_empty() {
+            return Err(Error::input(
+                "a change of parameters in mid-run needs the whole world in one process; run without `mpiexec`",
+            ));
+        }
+        let mut sim = self.declare(|builder, pool| {
             self.check_required_inputs(&builder)?;
             Simulation::new(builder, pool, shuffles_rows, initial_state, watcher)
+        })?;
+        if !self.changes().is_empty() {
+            sim.changing_model.insert(self.clone().into()).clear_initial_state();
+        }
+        Ok(sim)
+    }
+
+    /// The names of its tables, metrics, histograms and quantiles.
+    pub(super) fn declared_names(&self) -> Result<Vec<String>, Error> {
+        self.declare(|Builder { registry, world, metrics, distributions, .. }, _| {
+            let reports = metrics
+                .into_iter()
+                .map(|one| one.0)
+                .chain(distributions.into_iter().map(|one| one.0));
+            Ok(registry.tables(&world).into_iter().map(|table| table.name).chain(reports).collect())
         })
     }
 

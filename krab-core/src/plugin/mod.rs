@@ -70,8 +70,9 @@ pub mod ranks {
 pub mod front_end {
     pub use crate::base::TimeSpent;
     pub use crate::model::{
-        AnyModel, AnyParams, BuildId, InitialState, Initializer, MAX_DIM, Param, ParamShape,
-        ParamValue, Profile, Progress, SimulationView, attach, attachment_in, constants_of,
+        AnyModel, AnyParams, Awake, BuildId, CopyState, InitialState, Initializer, LookInput,
+        MAX_DIM, Param, ParamChange, ParamShape, ParamValue, Profile, Progress, SimulationView,
+        attach, attachment_in, constants_of, continue_as, declaration_version, distribution_names,
         distribution_rows, distribution_tables, has_counters, list_item, metric_columns,
         profile_of, progress, save, split_list, tables, view_of, warn, warn_of_declaration,
         with_counters_at_zero,

@@ -3,7 +3,7 @@
 use krab_core::plugin::errors::fail;
 use krab_core::plugin::front_end::SimulationView;
 use krab_core::{Error, ErrorKind};
-use krab_view::plugin::{Basemap, Drawing, Path, Rgba, Scale, Viewport, extension};
+use krab_view::plugin::{Basemap, Drawing, Path, Rgba, Scale, Span, Viewport, extension};
 use krab_view::{Colour, Glyph, Looks};
 
 use super::looks::{Style, Styles};
@@ -143,13 +143,15 @@ impl<'a> Painter<'a> {
         // Regions stay pale enough for roads and agents to show on them.
         let tint = (table.dimension() == 2)
             .then(|| style.and_then(|style| style.colour).unwrap_or(Colour::SKY));
-        let mut scale = Scale::new(tint, style.and_then(|style| style.range));
-        match style.and_then(|style| style.shade.as_ref()) {
-            Some((label, shader)) => {
-                shader(view, &mut numbers);
-                scale.widen(numbers.iter().copied());
-                drawing.add_scale(&format!("{}: {label}", table.name), &scale);
-            }
+        let shade = style.and_then(|style| style.shade.as_ref());
+        shade.into_iter().for_each(|(_, shader)| shader(view, &mut numbers));
+        let scale = Scale::new(
+            tint,
+            style.and_then(|style| style.range),
+            Span::of(numbers.iter().copied()),
+        );
+        match shade {
+            Some((label, _)) => drawing.add_scale(&format!("{}: {label}", table.name), &scale),
             None if table.dimension() == 2 => drawing.add_key(
                 &table.name,
                 with_opacity(colour, 2 * TINT_OPACITY),

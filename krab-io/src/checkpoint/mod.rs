@@ -1,6 +1,7 @@
 //! Checkpoints, which hold all state of a run in one file: saving them, and resuming from them.
 //! `docs/checkpoints.md` describes the format.
 
+mod changes;
 mod envelope;
 mod matching;
 mod recording_state;
@@ -11,6 +12,8 @@ use krab_core::plugin::front_end::Progress;
 use krab_core::plugin::state::{Attributes, Role};
 use serde::{Deserialize, Serialize};
 
+pub use self::changes::add_changes;
+pub(crate) use self::changes::state_label;
 pub(crate) use self::recording_state::{RecordedTable, RecordingOptions, RecordingState};
 pub use self::resume::Resumed;
 pub(crate) use self::resume::own_checkpoint;

@@ -4,13 +4,16 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use krab_core::plugin::errors::catch;
-use krab_core::plugin::front_end::{AnyModel, AnyParams, InitialState, Initializer, Progress};
+use krab_core::plugin::front_end::{
+    AnyModel, AnyParams, InitialState, Initializer, ParamChange, Progress,
+};
 use krab_core::plugin::state::{BLOCK_ROWS, Block, MAX_DEPTH, Packed, Role, damaged};
 use krab_core::{Error, ErrorKind, Settings};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::changes::copy_state;
 use super::matching::PartMapping;
 use super::{Header, SavedTable, envelope};
 use crate::base::{Fingerprint, excerpt, file_error, param_text, read_error};
@@ -25,7 +28,10 @@ pub struct Resumed {
     /// The checkpoint's file.
     pub path: PathBuf,
     file: envelope::Source,
+    /// Its recipe ends at the saved step.
     pub(crate) header: Header,
+    /// The changes of parameters that the saved run had still to make.
+    changes: Vec<ParamChange>,
     /// The saved parameters, as the current model has read them.
     params: Map<String, Value>,
     notes: Vec<String>,
@@ -103,7 +109,9 @@ impl Resumed {
         model: &mut AnyModel,
         check_inputs: impl FnOnce(&Recipe) -> Result<(), Error>,
     ) -> Result<Self, Error> {
-        let (recipe, Progress { step, next_id, agent_steps }) = (&header.recipe, header.progress);
+        let Progress { step, next_id, agent_steps } = header.progress;
+        let changes = header.recipe.split_off_changes(step.saturating_add(1));
+        let recipe = &header.recipe;
         if step.max(next_id).max(agent_steps) > MAX_COUNT {
             return Err(file_error(path, "it is damaged: a counter is out of range"));
         }
@@ -134,7 +142,8 @@ impl Resumed {
         }
         let params = params_json(&settings.params);
         header.geography.take().into_iter().for_each(|geography| model.attach(geography));
-        Ok(Self { path: path.to_owned(), file, header, params, notes, replacement: None })
+        model.set_changes(changes.clone(), copy_state);
+        Ok(Self { path: path.to_owned(), file, header, changes, params, notes, replacement: None })
     }
 
     /// The step at which the checkpoint was saved.
@@ -148,9 +157,14 @@ impl Resumed {
         whole.map_err(|cause| read_error(&self.path, &cause))
     }
 
-    /// Whether `recipe` has another seed or other parameters than the saved run, and so starts a
-    /// branch. A file counts by its content, and not by its path.
+    /// Whether `recipe` goes on in another way than the saved run would have, and so starts a branch.
     pub(crate) fn is_branched_by(&self, recipe: &Recipe) -> bool {
+        let mut now = recipe.clone();
+        now.split_off_changes(self.step() + 1) != self.changes || self.has_other_settings_than(&now)
+    }
+
+    /// Whether the saved run had another seed or other parameters. A file counts by its content, and not by its path.
+    pub(crate) fn has_other_settings_than(&self, recipe: &Recipe) -> bool {
         let saved = &self.header.recipe;
         let differs = |(name, value): (&String, &Value)| match saved.files_of(name) {
             files if files.is_empty() => self.params.get(name) != Some(value),

@@ -25,7 +25,7 @@ pub(crate) use self::layer::{each_value, layer_from_array, table_parts};
 use self::loaded::LoadedFile;
 use self::loaded::LoadedInputs;
 pub(crate) use self::provenance::agent_names;
-pub use self::provenance::{arguments, job_identity, loaded_files, recipe_of};
+pub use self::provenance::{command_line, job_identity, loaded_files, recipe_of};
 use crate::base::file_error;
 use crate::checkpoint::Resumed;
 use crate::maps::MapOptions;

@@ -18,30 +18,31 @@ use crate::recipe::{EarlierSettings, InputFile, MapRecipe, Recipe, params_json};
 /// The recipe of the run that `model` would make. It reads the files that parameters name, and leaves
 /// out any that it cannot.
 pub fn recipe_of(model: &AnyModel) -> Recipe {
-    let settings = &model.settings;
     let mut recipe = Recipe {
-        model: model.name().to_owned(),
-        seed: settings.seed,
-        agents: settings.agents,
-        dim: settings.dim,
-        dim_y: settings.dim_y.unwrap_or(settings.dim),
-        steps: settings.steps,
-        calendar: settings.calendar().ok().flatten().map(Into::into),
-        params: params_json(&settings.params),
         inputs: loaded_files(model),
         map: model.attachment().and_then(|geography: Arc<Geography>| MapRecipe::of(&geography)),
-        earlier: Vec::new(),
-        edited: None,
+        ..Recipe::of_settings(model)
     };
-    recipe.inputs.extend(param_files(&settings.params).flatten());
+    recipe.inputs.extend(param_files(&model.settings.params).flatten());
     if let Some(resumed) = model.initial_state::<Resumed>() {
         let Recipe { seed, params, mut inputs, earlier, edited, .. } =
             resumed.header.recipe.clone();
         (recipe.earlier, recipe.edited) = (earlier, edited);
-        if resumed.is_branched_by(&recipe) {
+        if resumed.has_other_settings_than(&recipe) {
             let until_step = resumed.header.progress.step;
             inputs.retain(InputFile::is_parameter);
             recipe.earlier.push(EarlierSettings { until_step, seed, params, inputs });
+        }
+    }
+    let mut later = model.clone();
+    while let Some(until_step) = later.changes().first().map(|change| change.step) {
+        // A bad value is refused when the run reaches it, if not before.
+        _ = later.apply_changes_up_to(until_step);
+        let (new_params, files) =
+            (params_json(&later.settings.params), param_files(&later.settings.params));
+        if new_params != recipe.params {
+            let (params, inputs) = recipe.replace_params(new_params, files.flatten().collect());
+            recipe.earlier.push(EarlierSettings { until_step, seed: recipe.seed, params, inputs });
         }
     }
     recipe
@@ -82,14 +83,23 @@ pub fn job_identity(model: &AnyModel) -> Result<u64, Error> {
     ))
 }
 
-/// The command-line arguments that repeat the run of `model`. Parameters at their `defaults` are
-/// left out.
-pub fn arguments(model: &AnyModel, defaults: &Map<String, Value>) -> Vec<String> {
+/// The command that repeats the run of `model`, quoted for a POSIX shell. Parameters at their `defaults` are left out.
+pub fn command_line(program: &str, model: &AnyModel, defaults: &Map<String, Value>) -> String {
     let mut recipe = recipe_of(model);
-    let Some(resumed) = model.initial_state::<Resumed>() else {
-        recipe.params.retain(|name, value| defaults.get(name) != Some(value));
-        return recipe.arguments();
+    let arguments = match model.initial_state::<Resumed>() {
+        None => recipe.into_arguments(0, defaults),
+        Some(resumed) => {
+            (recipe.inputs, recipe.map) = (Vec::new(), None);
+            [
+                recipe.into_arguments(resumed.step() + 1, &Map::new()),
+                vec!["--resume".to_owned(), resumed.path.display().to_string()],
+            ]
+            .concat()
+        }
     };
-    (recipe.inputs, recipe.map) = (Vec::new(), None);
-    [recipe.arguments(), vec!["--resume".to_owned(), resumed.path.display().to_string()]].concat()
+    let is_plain = |word: &str| word.chars().all(|c| c.is_alphanumeric() || "-_=./,+:".contains(c));
+    let quoted = |word: String| {
+        if is_plain(&word) { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    };
+    Vec::from_iter([program.to_owned()].into_iter().chain(arguments).map(quoted)).join(" ")
 }

@@ -135,7 +135,7 @@ impl RunFolder {
         let end = if let RunStage::Ended(step, hash) = stage { Some((step, hash)) } else { None };
         let mut run = json!({ "version": RUN_FILE_VERSION, "krab": env!("CARGO_PKG_VERSION") });
         let rest = json!({
-            "arguments": recipe.earlier.is_empty().then(|| recipe.arguments()),
+            "arguments": recipe.repeating_arguments(state.first_step),
             "run_id": state.run_id,
             "first_step": state.first_step,
             "last_step": end.map(|end| end.0),

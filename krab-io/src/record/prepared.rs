@@ -63,8 +63,10 @@ impl<'a> PreparedRun<'a> {
         }
 
         let mut sim = model.build()?;
-        if saver.is_some() {
+        if saver.is_some() || !model.changes().is_empty() {
             Saver::require_savable(&sim)?;
+        }
+        if saver.is_some() {
             // The next checkpoint would lose track of the resumed run's tables.
             let has_tables =
                 |one: &&Resumed| one.header.ledger.is_some() && !one.is_branched_by(&recipe);
@@ -75,6 +77,13 @@ impl<'a> PreparedRun<'a> {
                     format!("{path}: its run wrote tables, which go on only with --out"),
                 );
             }
+        }
+        let last_change = model.changes().last().map(|change| change.step);
+        if let Some(step) = last_change.filter(|&step| step > recipe.steps && saver.is_none()) {
+            warn(
+                &mut sim,
+                format!("the change at step {step} is never made, as STEPS is {}", recipe.steps),
+            );
         }
         let setup = FolderSetup { saved_run_id, options, overwrite, recipe, resumed, names };
         Ok(Self { sim, setup, target, save_every, memory: model.memory_budget(), saver, folder })

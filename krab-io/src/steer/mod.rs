@@ -9,7 +9,7 @@ mod tables;
 use std::collections::BTreeMap;
 use std::io::Cursor;
 use std::ops::ControlFlow;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use krab_core::plugin::front_end::{AnyModel, AnyParams, tables, view_of, warn};
 use krab_core::plugin::state::{Block, Hasher, Role, StateTable};
@@ -18,7 +18,7 @@ use krab_core::{Error, Simulation};
 pub use self::tables::empty_tables;
 use self::tables::find_table;
 use crate::base::file_error;
-use crate::checkpoint::{Resumed, Saver, own_checkpoint, write_checkpoint};
+use crate::checkpoint::{Resumed, Saver, own_checkpoint, state_label, write_checkpoint};
 use crate::inputs::{agent_names, layer_from_array, recipe_of};
 use crate::memory::{GivenTable, MemoryTable};
 use crate::param_files::param_files;
@@ -53,8 +53,9 @@ impl SteeredRun {
     }
 
     /// The model, with its present settings.
-    pub fn model(&self) -> &AnyModel {
-        &self.model
+    pub fn model(&self) -> Result<AnyModel, Error> {
+        let mut model = self.model.clone();
+        model.apply_changes_up_to(self.sim.steps_done()).map(|()| model)
     }
 
     /// Makes `steps` more steps unless `watch` ends them, and gives the tables that `outputs` ask for.
@@ -83,7 +84,7 @@ impl SteeredRun {
     fn checkpoint(&mut self, with_geography: bool) -> Result<Vec<u8>, Error> {
         Saver::require_savable(&self.sim)?;
         let (label, recipe, mut out) =
-            (self.label(), self.recipe_so_far(), Cursor::new(Vec::new()));
+            (state_label(&self.sim), self.recipe_so_far(), Cursor::new(Vec::new()));
         write_checkpoint(
             &label,
             &mut out,
@@ -108,7 +109,7 @@ impl SteeredRun {
 
     /// Gives the following steps other parameters.
     pub fn set_params(&mut self, params: AnyParams) -> Result<(), Error> {
-        if params_json(&params) == self.recipe.params {
+        if params_json(&params) == *self.recipe.params_after(self.sim.steps_done()) {
             return Ok(());
         }
         self.rebuild(params, None)
@@ -151,7 +152,7 @@ impl SteeredRun {
         blocks: Vec<Block>,
         given: &GivenTable,
     ) -> Result<(), Error> {
-        self.rebuild(self.model.settings.params.clone(), Some((table, blocks)))?;
+        self.rebuild(self.model()?.settings.params, Some((table, blocks)))?;
         let (last_step, earlier) = (self.sim.steps_done(), self.recipe.edited.unwrap_or_default());
         let checksum =
             Hasher::of(last_step, &(earlier.checksum, table, given.fingerprint())) as u32;
@@ -165,20 +166,26 @@ impl SteeredRun {
         replacement: Option<(usize, Vec<Block>)>,
     ) -> Result<(), Error> {
         // Copying the earlier settings would take longer with each change.
-        let earlier = std::mem::take(&mut self.recipe.earlier);
+        let step = self.sim.steps_done();
+        let past = self.recipe.earlier.partition_point(|before| before.until_step <= step);
+        let ahead = self.recipe.earlier.split_off(past);
+        let mut earlier = std::mem::replace(&mut self.recipe.earlier, ahead);
         // The model keeps its maps, with all that has been prepared for them.
         let bytes = self.checkpoint(false);
+        earlier.append(&mut self.recipe.earlier);
         self.recipe.earlier = earlier;
-        let (mut model, step) = (self.model.clone(), self.sim.steps_done());
-        let mut resumed = Resumed::from_bytes(&self.label(), bytes?, &mut model)?;
+        let mut model = self.model.clone();
+        let mut resumed = Resumed::from_bytes(&state_label(&self.sim), bytes?, &mut model)?;
         (resumed.replacement, model.settings.params) = (replacement, params);
         model.set_initial_state(resumed);
         let mut rebuilt = Self::start(model)?;
         let mut earlier = std::mem::take(&mut self.recipe.earlier);
+        earlier.truncate(past);
         // Settings that have been changed again at the same step have decided nothing.
-        if earlier.last().is_none_or(|last| last.until_step < step) {
-            earlier.append(&mut rebuilt.recipe.earlier);
-        }
+        let last_step = earlier.last().map(|last| last.until_step);
+        earlier.extend(
+            rebuilt.recipe.earlier.drain(..).filter(|before| Some(before.until_step) != last_step),
+        );
         rebuilt.recipe.earlier = earlier;
         *self = rebuilt;
         Ok(())
@@ -187,9 +194,5 @@ impl SteeredRun {
     /// The recipe, with STEPS raised to the steps that have been made.
     fn recipe_so_far(&self) -> Recipe {
         Recipe { steps: self.recipe.steps.max(self.sim.steps_done()), ..self.recipe.clone() }
-    }
-
-    fn label(&self) -> PathBuf {
-        format!("the state at step {}", self.sim.steps_done()).into()
     }
 }

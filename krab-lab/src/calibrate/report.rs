@@ -3,7 +3,7 @@
 use krab_core::Error;
 use krab_core::plugin::front_end::ParamValue;
 use krab_io::plugin::plots::{LegendEntry, Mark, Panel, PlotAxis, Point, Series};
-use krab_io::plugin::provenance::recipe_of;
+use krab_io::plugin::provenance::params_json;
 use serde_json::Value;
 
 use super::space::Trial;
@@ -31,17 +31,15 @@ pub(super) fn write(
     };
     let values = values_at(axes, &best.coordinates);
     let runner = &study.setup.runner;
-    let recipe = recipe_of(&with_values(&runner.model, &runner.factors, &values)?);
+    let params =
+        params_json(&with_values(&runner.model, &runner.factors, &values)?.settings.params);
     let mut lines =
         vec![format!("# The best of {} points, with a loss of {}.", trials.len(), best.loss)];
     let sizes = runner.factors.iter().zip(&values).filter(|(factor, _)| factor.is_size);
     lines.extend(sizes.map(|(factor, value)| format!("# Give also --{} {value}.", factor.name)));
     // TOML has no null, which may also be an item of a list.
     lines.extend(
-        recipe
-            .params
-            .iter()
-            .map(|(name, value)| format!("{} = {}", key(name), without_nulls(value))),
+        params.iter().map(|(name, value)| format!("{} = {}", key(name), without_nulls(value))),
     );
     let names: Vec<_> = runner.factors.iter().map(|factor| factor.name.to_owned()).collect();
     study.write("best.toml", &(lines.join("\n") + "\n"))?;

@@ -58,6 +58,7 @@ class Settings(TypedDict, total=False):
 
 
 class RunOptions(Settings, total=False):
+    set_at: Mapping[int, Mapping[str, object]]
     every: int
     agents_every: int
     fields_every: int
@@ -68,6 +69,7 @@ class RunOptions(Settings, total=False):
     checkpoint_every: int
     png: Path
     gif: Path
+    legend: bool
     plot: Path
     replay: Path
 

@@ -60,6 +60,8 @@ def run(**keywords: Unpack[RunKeywords]) -> Run:
     out, format, overwrite: Writes the tables to this folder. They are read from there when you use them.
     checkpoint, checkpoint_every: Saves the run to this file at its end, on Ctrl-C, and at every Nth step.
     png, gif, plot, replay: Writes a picture, an animation, a plot or a page to this file.
+    legend: Adds the legend to the picture and the animation.
+    set_at: Changes parameters in mid-run. `{50: {"rate": 0.2}}` gives `rate` that value once 50 steps have been made.
     """
     options, parameters = split_keywords(keywords, RunOptions)
     with Progress("step", options.pop("progress", None)) as progress:

@@ -50,6 +50,12 @@ export function readable(number) {
   return number.toLocaleString("en", size >= 1000 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 4 });
 }
 
+/** @param {number | null} number */
+export function exact(number) {
+  if (number === null || (number !== 0 && Math.abs(number) < 1e-6)) return readable(number);
+  return number.toLocaleString("en", Number.isInteger(number) ? {} : { maximumSignificantDigits: 9 });
+}
+
 /** Shows a notice above everything, or hides it for "". A calm notice is not styled as an error. */
 export function notify(text = "", isCalm = false) {
   const notice = part("notice");
@@ -59,20 +65,36 @@ export function notify(text = "", isCalm = false) {
 }
 
 /**
- * Calls an action for its key, unless the key belongs to the control that has the focus.
+ * Whether a key belongs to the control that has the focus. Space plays or pauses, except in a box for text.
+ * @param {KeyboardEvent} event
+ */
+function isTaken({ key, target, ctrlKey, metaKey, altKey }) {
+  const focus = (/** @type {string} */ selector) => target instanceof Element && target.matches(selector);
+  if (ctrlKey || metaKey || altKey) return true;
+  if (key === " ") return focus(".takes-spaces");
+  return (
+    document.querySelector("dialog[open]") !== null ||
+    focus("input:not([type]), select") ||
+    (key === "Enter" && focus("button, input")) ||
+    (key.startsWith("Arrow") && focus("input, code"))
+  );
+}
+
+/**
+ * Calls an action for its key.
  * @param {Record<string, () => void>} actions
  */
 export function onKeys(actions) {
   addEventListener("keydown", (event) => {
     const action = actions[event.key.length === 1 ? event.key.toLowerCase() : event.key];
-    const target = /** @type {Element} */ (event.target);
-    const isPress = event.key === " " || event.key === "Enter";
-    const isTaken =
-      target.matches("input:not([type]), select") ||
-      (isPress && target.matches("button, [type=checkbox]")) ||
-      (event.key.startsWith("Arrow") && target.matches("[type=range], code"));
-    if (!action || isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (!action || isTaken(event)) return;
     event.preventDefault();
     action();
   });
+}
+
+/** Keeps Space from also pressing the control that has the focus, and lets Enter tick a box in its place. */
+export function reserveSpaceKey() {
+  addEventListener("keyup", (event) => event.key === " " && !isTaken(event) && event.preventDefault());
+  addEventListener("keydown", ({ key, target }) => key === "Enter" && target instanceof HTMLInputElement && target.type === "checkbox" && target.click());
 }

@@ -5,11 +5,11 @@
  * @typedef {[number, number, number, number]} Rect left, bottom, right and top
  * @typedef {"circle" | "square" | "triangle" | "arrow" | "hexagon"} Glyph
  * @typedef {{count: number, start: number} & (
- *   {type: "image", corners: [Place, Place], width: number} | {type: "lines"} |
- *   {type: "paths", width: number | null} | {type: "marks", glyph: Glyph, size: number}
+ *   {type: "image", corners: [Place, Place], width: number} | {type: "lines", opacity: number} |
+ *   {type: "paths", width: number | null} | {type: "marks", glyph: Glyph, size: number, ids: number, idsStart: number}
  * )} Stroke
  * @typedef {{name: string, colours: string[], glyph?: Glyph | null, range?: [number | null, number | null]}} LegendEntry
- * @typedef {{names: string[], rows: [number, (number | null)[]][]}} History
+ * @typedef {{name: string, edges: number[], counts: number[], outside: number}} Histogram
  * @typedef {{id: number, kind?: string, place?: [number | null, number | null] | null, fields?: [string, string][]}} Agent
  * @typedef {object} Frame
  * @property {ArrayBuffer} bytes
@@ -19,8 +19,9 @@
  * @property {LegendEntry[]} legend
  * @property {boolean} dense
  * @property {boolean} metres whether it shows a map
- * @property {(number | null)[]} metrics
- * @property {History} [history]
+ * @property {(number | null)[]} values of each series of the history
+ * @property {Histogram[]} histograms
+ * @property {import("./history.js").Update} [update]
  * @property {Agent | null} [agent]
  * @property {{rate: number, phases: [string, number][]} | null} [pace]
  * @property {string} [command]
@@ -41,6 +42,10 @@ export function decodeFrame(bytes) {
   for (const stroke of frame.strokes) {
     stroke.start = start;
     start += stroke.count * BYTES_EACH[stroke.type];
+  }
+  for (const stroke of frame.strokes.filter((one) => one.type === "marks")) {
+    stroke.idsStart = start;
+    start += 8 * stroke.ids;
   }
   return frame;
 }

@@ -1,104 +1,147 @@
 // The page of a running model. It asks for a frame only after drawing the previous one, so frames never pile up.
 
-import { showCharts } from "./charts.js";
-import { find, notify, onKeys, part } from "./dom.js";
+import { Connection } from "./connection.js";
+import { Controls } from "./controls.js";
+import { find, make, notify, onKeys, part } from "./dom.js";
 import { decodeFrame } from "./frame.js";
-import { showAgent, showPace, showStepAndLegend, showTitle } from "./panels.js";
-import { showParameters } from "./parameters.js";
-/** @import {Frame, Rect} from "./frame.js" */
-/** @import {Control} from "./parameters.js" */
+import { RunHistory } from "./history.js";
+import { showAgent, showFrame, showPace, showTitle } from "./panels.js";
+/** @import {Charts} from "./charts.js" */
+/** @import {Control} from "./field.js" */
+/** @import {Rect} from "./frame.js" */
+/** @import {Update} from "./history.js" */
 /** @import {Stage} from "./stage.js" */
 
 /**
- * @typedef {{type: "setting", title: string, seed: string, steps: number, bounds: Rect, controls: Control[]}} Setting
+ * @typedef {{type: "setting", title: string, run: number, bounds: Rect, start: Control[], controls: Control[], warnings: string[]}} Setting
  * @typedef {{type: "status", playing: boolean, stopped: boolean, rate: number | null, failure: string | null}} Status
- * @typedef {Setting | Status | {type: "refusal", message: string}} Message
+ * @typedef {Setting | Status | {type: "history", update: Update} | {type: "done" | "refusal"}} Message
  */
 
-const RETRY_MILLISECONDS = 1500;
+export class LivePage {
+  play = find("play", HTMLButtonElement);
+  speed = find("speed", HTMLSelectElement);
+  follow = find("follow", HTMLInputElement);
+  start = new Controls("start", "", (name, value) => this.connection.request({ type: "configure", name, value }));
+  parameters = new Controls("parameters", "parameter-", (name, value) => this.connection.request({ type: "set", name, value, mid_run: part("mid-run").matches(":checked") }));
+  /** @type {Connection<Message>} */
+  connection = new Connection({ onMessage: (message) => this.receive(message), onFrame: (bytes) => this.receiveFrame(bytes), onLost: () => this.disconnect() });
+  /** The last status, until it is shown. @type {Status | null} */
+  status = null;
+  run = -1;
 
-/** @param {Stage} stage */
-export function goLive(stage) {
-  const [play, step] = [find("play", HTMLButtonElement), find("step", HTMLButtonElement)];
-  const [speed, seed, follow] = [find("speed", HTMLSelectElement), find("seed", HTMLInputElement), find("follow", HTMLInputElement)];
-  /** @type {WebSocket} */
-  let socket;
-  let isPlaying = false;
-  /** @type {HTMLElement | null} */
-  let lastEdited = null;
-
-  /** @param {object} command */
-  function send(command) {
-    if (socket.readyState === WebSocket.OPEN) socket.send(JSON.stringify(command));
+  /**
+   * @param {Stage} stage
+   * @param {Charts} charts
+   */
+  constructor(stage, charts) {
+    this.stage = stage;
+    this.charts = charts;
+    stage.onDrawn = () => this.connection.send({ type: "look", viewport: stage.viewport, known: charts.history.known });
+    stage.onPick = (pick) => this.command({ type: "pick", ...pick });
+    stage.onPanned = () => this.stopFollowing("you moved the view");
+    this.play.onclick = () => this.setPlaying(this.play.textContent === "Play");
+    part("step").onclick = () => this.command({ type: "step" });
+    part("reset").onclick = () => this.command({ type: "reset" });
+    part("unpick").onclick = () => this.command({ type: "unpick" });
+    this.speed.onchange = () => this.command({ type: "speed", rate: this.speed.value ? Number(this.speed.value) : null });
+    this.follow.onchange = () => {
+      part("follow-note").textContent = "";
+      this.keepFollowing();
+    };
+    onKeys({ r: () => part("reset").click(), f: () => this.follow.click(), Escape: () => this.escape() });
   }
 
-  /** @type {(name: string, value: string) => void} */
-  function set(name, value) {
-    lastEdited = part(`parameter-${name}`);
-    send({ type: "set", name, value });
+  /** @param {object} command that has no field to show its refusal beside */
+  async command(command) {
+    const refusal = await this.connection.request(command);
+    if (refusal) notify(`Refused: ${refusal}`);
   }
 
-  function reset() {
-    lastEdited = seed;
-    send({ type: "reset", seed: seed.value });
+  /** @param {boolean} isPlaying */
+  setPlaying(isPlaying) {
+    this.play.textContent = isPlaying ? "Pause" : "Play";
+    this.command({ type: isPlaying ? "play" : "pause" });
+  }
+
+  escape() {
+    if (!document.querySelector(".refusal:not(:empty)")) return part("unpick").click();
+    this.start.restore();
+    this.parameters.restore();
   }
 
   /** @param {Message} message */
-  function handleMessage(message) {
-    if (message.type === "setting") {
-      showTitle(message.title);
-      showParameters(message.controls, set);
-      [seed.value, seed.ariaInvalid] = [message.seed, "false"];
-      stage.setBounds(message.bounds);
-      stage.redraw();
-    } else if (message.type === "status") {
-      isPlaying = message.playing;
-      play.textContent = isPlaying ? "Pause" : "Play";
-      play.disabled = step.disabled = message.stopped || message.failure !== null;
-      speed.value = String(message.rate ?? "");
-      if (message.failure) notify(`The model has failed: ${message.failure}. Reset starts it again.`);
-      else notify(message.stopped ? "The model has stopped itself. Reset starts it again." : "", true);
-    } else {
-      notify(`Refused: ${message.message}`);
-      if (lastEdited) lastEdited.ariaInvalid = "true";
+  receive(message) {
+    if (message.type === "setting") this.showSetting(message);
+    if (message.type === "status") this.status = message;
+    if (message.type === "history") {
+      this.charts.history.add(message.update);
+      this.charts.redraw();
     }
+    // An earlier status would undo what the user has done since.
+    if (this.status && !this.connection.waiting.size) this.showStatus(this.status);
   }
 
-  /** @param {Frame} frame */
-  function showFrame(frame) {
-    stage.show(frame);
-    if (follow.checked && stage.selectedPlace) stage.moveTo(stage.selectedPlace);
-    showStepAndLegend(frame);
+  /** @param {Setting} setting */
+  showSetting({ title, run, bounds, start, controls, warnings }) {
+    if (this.run < 0) this.charts.history = new RunHistory();
+    if (run !== this.run) this.charts.zoomTo(null);
+    this.run = run;
+    showTitle(title);
+    this.start.update(start);
+    this.parameters.update(controls);
+    part("parameters-section").hidden = !controls.length;
+    part("warnings").replaceChildren(...warnings.map((warning) => make("p", "", `Warning: ${warning}`)));
+    setEnabled(true);
+    this.stage.setBounds(bounds);
+    this.stage.redraw();
+  }
+
+  /** @param {Status} status */
+  showStatus({ playing, stopped, rate, failure }) {
+    this.status = null;
+    this.play.textContent = playing ? "Pause" : "Play";
+    this.play.disabled = find("step", HTMLButtonElement).disabled = stopped || failure !== null;
+    this.speed.value = String(rate ?? "");
+    if (failure) notify(`The model has failed: ${failure}. Reset starts it again.`);
+    else notify(stopped ? "The model has stopped itself. Reset starts it again." : "", true);
+  }
+
+  /** @param {ArrayBuffer} bytes */
+  receiveFrame(bytes) {
+    const frame = decodeFrame(bytes);
+    if (frame.update) this.charts.history.add(frame.update);
+    showFrame(frame, this.stage, this.charts);
     showAgent(frame.agent);
     showPace(frame.pace);
-    if (frame.history) showCharts(frame.history, frame);
     part("command").textContent = frame.command ?? "";
     part("hash").textContent = frame.hash ?? "";
+    this.follow.disabled = !this.stage.selectedPlace;
+    if (this.follow.disabled) this.stopFollowing(frame.agent && !frame.agent.kind ? "the agent has died" : "");
+    if (!frame.agent) part("follow-note").textContent = "";
+    this.keepFollowing();
   }
 
-  function connect() {
-    socket = new WebSocket(`ws://${location.host}/live`);
-    socket.binaryType = "arraybuffer";
-    socket.onmessage = ({ data }) => (typeof data === "string" ? handleMessage(JSON.parse(data)) : showFrame(decodeFrame(data)));
-    socket.onclose = () => {
-      notify("The connection to the model is lost, or too many pages are open. Trying again…");
-      play.disabled = step.disabled = true;
-      setTimeout(connect, RETRY_MILLISECONDS);
-    };
+  keepFollowing() {
+    if (this.follow.checked && this.stage.selectedPlace) this.stage.moveTo(this.stage.selectedPlace);
   }
 
-  connect();
-  stage.onDrawn = () => send({ type: "look", viewport: stage.viewport });
-  stage.onPick = (place, reach) => send({ type: "pick", place, reach });
-  play.onclick = () => send({ type: isPlaying ? "pause" : "play" });
-  step.onclick = () => send({ type: "step" });
-  speed.onchange = () => send({ type: "speed", rate: speed.value ? Number(speed.value) : null });
-  follow.onchange = () => follow.checked && stage.selectedPlace && stage.moveTo(stage.selectedPlace);
-  part("restart").onsubmit = (event) => {
-    event.preventDefault();
-    reset();
-  };
-  part("unpick").onclick = () => send({ type: "unpick" });
-  part("copy").onclick = () => navigator.clipboard.writeText(part("command").textContent ?? "");
-  onKeys({ r: reset, f: () => follow.click(), Escape: () => part("unpick").click() });
+  /** @param {string} reason */
+  stopFollowing(reason) {
+    if (this.follow.checked && reason) part("follow-note").textContent = `No longer following: ${reason}.`;
+    this.follow.checked = false;
+  }
+
+  disconnect() {
+    notify("The connection to the model is lost, or too many pages are open. Trying again…");
+    setEnabled(false);
+    this.start.forget();
+    this.parameters.forget();
+    [this.run, this.status] = [-1, null];
+  }
+}
+
+/** @param {boolean} isEnabled */
+function setEnabled(isEnabled) {
+  for (const group of document.querySelectorAll("fieldset")) group.disabled = !isEnabled;
 }

@@ -1,20 +1,26 @@
-import { onKeys, part } from "./dom.js";
-import { goLive } from "./live.js";
+import { Charts } from "./charts.js";
+import { notify, onKeys, part, reserveSpaceKey } from "./dom.js";
+import { LivePage } from "./live.js";
 import { playBack } from "./replay.js";
+import { setUpSaving } from "./save.js";
 import { Stage } from "./stage.js";
+import { setUpTheme } from "./theme.js";
 
-const theStage = new Stage();
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+const [theStage, theCharts] = [new Stage(), new Charts()];
 
-prefersDark.onchange = () => theStage.redraw();
-part("theme").onclick = () => {
-  const { dataset } = document.documentElement;
-  const isDark = dataset.theme ? dataset.theme === "dark" : prefersDark.matches;
-  dataset.theme = isDark ? "light" : "dark";
+setUpTheme(() => {
   theStage.redraw();
-};
-onKeys({ " ": () => part("play").click(), n: () => part("step").click(), t: () => part("theme").click() });
+  theCharts.redraw();
+});
+setUpSaving(theStage, theCharts);
+part("copy").onclick = () => navigator.clipboard.writeText(part("command").textContent ?? "");
+reserveSpaceKey();
+onKeys({ " ": () => part("play").click(), n: () => part("step").click() });
 
-const recording = part("recording").textContent;
-if (recording) playBack(theStage, recording.split("\n"));
-else goLive(theStage);
+const recording = document.getElementById("recording")?.textContent;
+if (location.protocol === "http:" && recording === "") {
+  notify();
+  new LivePage(theStage, theCharts);
+} else {
+  playBack(theStage, theCharts, recording ?? "");
+}

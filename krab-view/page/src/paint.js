@@ -61,8 +61,7 @@ export function paintFrame(context, frame, [left, bottom], zoom) {
     }
     const reals = new Float32Array(frame.bytes, stroke.start, 4 * stroke.count);
     if (stroke.type === "lines") {
-      // The more lines there are, the fainter each line is.
-      context.strokeStyle = `rgb(128 128 128 / ${Math.min(Math.max(8.6 / Math.sqrt(stroke.count), 0.05), 0.63)})`;
+      context.strokeStyle = `rgb(128 128 128 / ${stroke.opacity})`;
       for (let i = 0; i < reals.length; i += 4) {
         context.beginPath();
         context.moveTo(atX(reals[i]), atY(reals[i + 1]));

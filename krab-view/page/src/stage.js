@@ -2,8 +2,11 @@
 
 import { contextOf, find, onKeys, part } from "./dom.js";
 import { paintFrame } from "./paint.js";
+import { agentsAt } from "./picking.js";
 import { paintScaleBar } from "./scalebar.js";
 /** @import {Frame, Place, Rect} from "./frame.js" */
+
+/** @typedef {{place: Place, reach: number, agents?: number[], again: boolean}} Pick */
 
 /** In pixels. */
 const KEY_PAN = 60;
@@ -20,10 +23,16 @@ export class Stage {
   magnification = 1;
   /** @type {Frame | null} */
   frame = null;
+  /** The frame on the screen, which a newer one replaces only at the next drawing. @type {Frame | null} */
+  drawnFrame = null;
+  /** @type {Place} */
+  lastClick = [NaN, NaN];
   isRedrawPending = false;
+  /** Called when the user moves the view. */
+  onPanned = () => {};
   /** Called after each drawing. */
   onDrawn = () => {};
-  /** @type {(place: Place, reach: number) => void} */
+  /** @type {(pick: Pick) => void} */
   onPick = () => {};
 
   constructor() {
@@ -34,9 +43,11 @@ export class Stage {
       this.zoomBy(Math.exp(-Math.sign(event.deltaY) * Math.min(Math.abs(event.deltaY), 100) / 400), offset(event));
     });
     let travelled = 0;
+    /** The frame that the user has aimed at. @type {Frame | null} */
+    let aimedAt = null;
     this.canvas.onpointerdown = (event) => {
       this.canvas.setPointerCapture(event.pointerId);
-      travelled = 0;
+      [travelled, aimedAt] = [0, this.drawnFrame];
     };
     this.canvas.onpointermove = (event) => {
       if (!this.canvas.hasPointerCapture(event.pointerId)) return;
@@ -44,9 +55,13 @@ export class Stage {
       if (travelled > CLICK_SLACK) this.panBy(-event.movementX, event.movementY);
     };
     this.canvas.onclick = (event) => {
-      if (travelled <= CLICK_SLACK) this.onPick(this.placeAt(offset(event)), PICK_REACH / this.zoom);
+      if (travelled <= CLICK_SLACK) this.pick(aimedAt, offset(event), PICK_REACH);
     };
-    const [closer, further, fit] = [() => this.zoomBy(1.5), () => this.zoomBy(1 / 1.5), () => this.fit()];
+    const [closer, further] = [() => this.zoomBy(1.5), () => this.zoomBy(1 / 1.5)];
+    const fit = () => {
+      this.onPanned();
+      this.fit();
+    };
     [part("zoom-in").onclick, part("zoom-out").onclick, part("fit").onclick] = [closer, further, fit];
     onKeys({
       "+": closer,
@@ -57,8 +72,21 @@ export class Stage {
       ArrowRight: () => this.panBy(KEY_PAN, 0),
       ArrowUp: () => this.panBy(0, KEY_PAN),
       ArrowDown: () => this.panBy(0, -KEY_PAN),
-      Enter: () => this.onPick(this.middle, KEY_PAN / this.zoom),
+      Enter: () => this.pick(this.drawnFrame, this.pixelOf(this.middle), KEY_PAN),
     });
+  }
+
+  /**
+   * @param {Frame | null} frame
+   * @param {Place} pixel
+   * @param {number} reachPixels
+   */
+  pick(frame, pixel, reachPixels) {
+    const [place, reach] = [this.placeAt(pixel), reachPixels / this.zoom];
+    const again = Math.hypot(pixel[0] - this.lastClick[0], pixel[1] - this.lastClick[1]) <= CLICK_SLACK;
+    this.lastClick = pixel;
+    // A density has no marks, so there the model finds the nearest agents.
+    this.onPick({ place, reach, again, agents: frame && !frame.dense ? agentsAt(frame, place, reach) : undefined });
   }
 
   /** @returns {Place} */
@@ -104,7 +132,10 @@ export class Stage {
   }
 
   /** @type {(right: number, up: number) => void} */
-  panBy = (right, up) => this.moveTo([this.middle[0] + right / this.zoom, this.middle[1] + up / this.zoom]);
+  panBy(right, up) {
+    this.onPanned();
+    this.moveTo([this.middle[0] + right / this.zoom, this.middle[1] + up / this.zoom]);
+  }
 
   /**
    * @param {number} factor
@@ -140,17 +171,34 @@ export class Stage {
     });
   }
 
-  draw() {
-    const [context, style, [left, bottom, right, top]] = [contextOf(this.canvas), getComputedStyle(this.canvas), this.bounds];
-    const [[x, y], zoom] = [this.pixelOf([left, top]), this.zoom];
+  /** The part of the canvas that shows the world. */
+  get visibleBox() {
+    const [left, bottom, right, top] = this.bounds;
+    const [from, to] = [this.pixelOf([left, top]), this.pixelOf([right, bottom])].map((corner) => corner.map((along, axis) => Math.round(Math.min(Math.max(along, 0), this.size[axis]))));
+    return new DOMRect(from[0], from[1], to[0] - from[0], to[1] - from[1]);
+  }
+
+  /**
+   * @param {CanvasRenderingContext2D} context
+   * @param {{ink: string, ground: string}} colours
+   */
+  paint(context, colours) {
+    const box = this.visibleBox;
     context.save();
-    context.rect(x, y, (right - left) * zoom, (top - bottom) * zoom);
-    context.fillStyle = style.borderColor;
+    context.beginPath();
+    context.rect(box.left, box.top, box.width, box.height);
+    context.fillStyle = colours.ground;
     context.fill();
     context.clip();
-    if (this.frame) paintFrame(context, this.frame, this.pixelOf(this.frame.origin), zoom);
+    if (this.frame) paintFrame(context, this.frame, this.pixelOf(this.frame.origin), this.zoom);
     context.restore();
-    if (this.frame?.metres) paintScaleBar(context, this.size[1], zoom, { ink: style.color, ground: style.borderColor });
+    if (this.frame?.metres) paintScaleBar(context, box, this.zoom, colours);
+  }
+
+  draw() {
+    const [context, style] = [contextOf(this.canvas), getComputedStyle(this.canvas)];
+    this.paint(context, { ink: style.color, ground: style.borderColor });
+    this.drawnFrame = this.frame;
     if (!this.selectedPlace) return;
     context.beginPath();
     context.arc(...this.pixelOf(this.selectedPlace), 13, 0, 2 * Math.PI);

@@ -4,7 +4,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { fileURLToPath } from "node:url";
 
-import { launch } from "./chromium.js";
+import { launch } from "./launch.js";
 
 const ROUNDS = 5;
 const CASES = { flockers: "2 1000000 3162 100", wolfsheepgrass: "2 1000000 3162 50" };

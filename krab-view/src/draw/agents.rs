@@ -6,15 +6,14 @@ use krab_core::AgentId;
 use krab_core::plugin::front_end::SimulationView;
 use krab_core::plugin::state::StateTable;
 use krab_core::plugin::tasks::reduce_tasks;
-use serde_json::{Value, json};
 
 use super::geometry::{Geometry, PositionComponent};
 use super::layout::Layout;
 use super::reject_looks;
-use crate::colour::{Colour, KIND_COLOURS, Rgba, Scale, css};
+use crate::colour::{Colour, KIND_COLOURS, Rgba, Scale, Span};
 use crate::frame::{Mark, Stroke, Viewport};
-use crate::looks::{Glyph, KindLook, Looks};
-use crate::samples::AgentSample;
+use crate::legend::LegendEntry;
+use crate::looks::{AgentSample, Glyph, KindLook, Looks};
 
 /// Turns the agents of one kind into marks and legend entries.
 pub(super) struct KindRenderer {
@@ -24,6 +23,7 @@ pub(super) struct KindRenderer {
     /// The model's looks and the index of this kind's look among them, if the kind has a look.
     looks: Option<(Arc<Looks>, usize)>,
     colour: Colour,
+    /// That of the frame that is being built.
     scale: Option<Scale>,
 }
 
@@ -52,7 +52,7 @@ impl KindRenderer {
                     "name the kind `{name}`, which is not declared; declare it, or drop its look"
                 ))
             })];
-            let mut read = look.stylers.iter().map(|styler| &styler.0);
+            let mut read = look.components.iter();
             if let Some((_, missing)) =
                 read.find(|read| renderer.table.parts.iter().all(|part| part.type_id != read.0))
             {
@@ -62,7 +62,6 @@ impl KindRenderer {
             }
             renderer.looks = looks.map(|looks| (looks.clone(), index));
             renderer.colour = look.colour.unwrap_or(renderer.colour);
-            renderer.scale = look.shade.as_ref().map(|_| Scale::new(None, look.range));
         }
         kind_renderers
     }
@@ -76,8 +75,10 @@ impl KindRenderer {
     }
 
     /// The width of a mark. Unless the look sets a size, it is about one cell on a grid, and
-    /// elsewhere a fraction of the spacing between `total` evenly spread agents.
-    pub(super) fn size(&self, geometry: &Geometry, total: usize) -> f64 {
+    /// elsewhere a fraction of the spacing between so many evenly spread agents.
+    pub(super) fn size(&self, geometry: &Geometry, layout: Option<&Layout>, living: usize) -> f64 {
+        // Dead agents keep their slots in a layout, so the living do not grow as others die.
+        let total = layout.map_or(0, Layout::slot_count).max(living);
         let [left, bottom, right, top] = geometry.bounds;
         let room = ((right - left) * (top - bottom) / total.max(200) as f64).sqrt();
         let is_cell = self.position.is_some_and(|position| position.placement.is_cell);
@@ -85,9 +86,18 @@ impl KindRenderer {
             (true, Glyph::Square | Glyph::Hexagon) => 1.0,
             (true, Glyph::Arrow) => 1.3,
             (true, _) => 0.9,
-            (false, Glyph::Square) if self.position.is_none() => 0.9 * room,
+            // Gaps between squares in rows would fall on some pixels and not on others, and show as a pattern.
+            (false, Glyph::Square) if self.position.is_none() => {
+                layout.and_then(Layout::spacing).unwrap_or(0.5 * room)
+            }
             (false, Glyph::Arrow) => 0.6 * room,
-            (false, _) if self.position.is_none() => 0.35 * room,
+            (false, _) if self.position.is_none() => {
+                if total > 2000 {
+                    0.7 * room
+                } else {
+                    0.4 * room
+                }
+            }
             // Larger marks would hide the roads.
             (false, _) if geometry.map.is_some() => {
                 (0.25 * room).min(0.006 * (right - left).max(top - bottom))
@@ -123,7 +133,7 @@ impl KindRenderer {
             });
         }
         let stylers = self.look().into_iter().flat_map(|look| &look.stylers);
-        stylers.for_each(|(_, styler)| styler(view, self.kind, chunk, &mut samples));
+        stylers.for_each(|styler| styler(view, self.kind, chunk, &mut samples));
         samples
     }
 
@@ -166,24 +176,22 @@ impl KindRenderer {
         )
     }
 
-    pub(super) fn widen_scale(
+    /// Fits the scale to the numbers of the present step.
+    pub(super) fn fit_scale(
         &mut self,
         view: &SimulationView<'_>,
         geometry: &Geometry,
         layout: Option<&Layout>,
     ) {
-        if self.scale.as_ref().is_some_and(|scale| !scale.is_fixed) {
-            let ends = |samples: &[AgentSample]| {
-                let numbers =
-                    samples.iter().map(|sample| sample.shade).filter(|number| number.is_finite());
-                [f64::min, f64::max]
-                    .into_iter()
-                    .filter_map(|end| numbers.clone().reduce(end))
-                    .collect()
-            };
-            let ends = self.reduce(view, geometry, layout, ends, concatenated);
-            self.scale.iter_mut().for_each(|scale| scale.widen(ends.iter().copied()));
-        }
+        self.scale = self.look().filter(|look| look.shade.is_some()).map(|look| {
+            let of_chunk =
+                |samples: &[AgentSample]| Span::of(samples.iter().map(|sample| sample.shade));
+            let span = look
+                .range
+                .is_none()
+                .then(|| self.reduce(view, geometry, layout, of_chunk, Span::join));
+            Scale::new(None, look.range, span.unwrap_or_default())
+        });
     }
 
     #[inline]
@@ -201,13 +209,18 @@ impl KindRenderer {
             glyph: self.glyph(),
             size: size as f32,
             marks: samples.iter().map(mark).collect(),
+            ids: samples.iter().map(|sample| sample.id).collect(),
         }
     }
 
-    pub(super) fn legend(&self) -> Vec<Value> {
-        let entry = |name: &str, colour: Colour| json!({ "name": name, "colours": [css(colour.opaque())], "glyph": self.glyph() });
+    pub(super) fn legend(&self) -> Vec<LegendEntry> {
+        let entry = |name: &str, colour: Colour| {
+            LegendEntry::key(name, colour.opaque(), Some(self.glyph()))
+        };
         let base = match (&self.scale, self.look().and_then(|look| look.shade.as_ref())) {
-            (Some(scale), Some(label)) => scale.legend(&format!("{}: {label}", self.table.name)),
+            (Some(scale), Some(label)) => {
+                LegendEntry::scale(&format!("{}: {label}", self.table.name), scale)
+            }
             _ => entry(
                 self.look().and_then(|look| look.label.as_ref()).unwrap_or(&self.table.name),
                 self.colour,

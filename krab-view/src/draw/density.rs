@@ -10,17 +10,18 @@ use super::FrameBuilder;
 use super::layout::Layout;
 use crate::colour::CLEAR;
 use crate::frame::{Stroke, Viewport};
-use crate::samples::AgentSample;
+use crate::legend::{LegendEntry, readable};
+use crate::looks::AgentSample;
 
 /// The side of one pixel of the image, in screen pixels.
 const COARSENESS: f64 = 2.0;
 
-/// The density image, or `None` if no agent is in view.
+/// The density image and its scale, or `None` if no agent is in view.
 pub(super) fn image(
     view: &SimulationView<'_>,
     frame_builder: &FrameBuilder,
     viewport: &Viewport,
-) -> Option<Stroke> {
+) -> Option<(Stroke, LegendEntry)> {
     let on_cells = frame_builder
         .kind_renderers
         .iter()
@@ -77,18 +78,25 @@ pub(super) fn image(
         (all + f64::from(count), some + f64::from(count.min(1.0)))
     });
     let mean_count = (agents / occupied) as f32;
+    let opacity = |count: f32| 255.0 * count / (count + 0.5 * mean_count);
+    let most = sums.clone().map(|[.., count]| count).fold(0.0, f32::max);
     let pixels = sums.map(|[red, green, blue, count]| match count > 0.0 {
-        true => {
-            [red / count, green / count, blue / count, 255.0 * count / (count + 0.5 * mean_count)]
-                .map(|part| part as u8)
-        }
+        true => [red / count, green / count, blue / count, opacity(count)].map(|part| part as u8),
         false => CLEAR,
+    });
+    let name = match &frame_builder.layout {
+        Some(_) => "agents in a dot".to_owned(),
+        None => format!(
+            "agents in a square of side {}{}",
+            readable(pitch_x),
+            if frame_builder.geometry.map.is_some() { " m" } else { "" }
+        ),
+    };
+    let scale = LegendEntry::ramp(&name, [0.0, most.into()], |share| {
+        [128, 128, 128, opacity(share as f32 * most) as u8]
     });
     let corners =
         [[left, bottom], [left + pitch_x * width as f64, bottom + pitch_y * height as f64]];
-    (occupied > 0.0).then(|| Stroke::Image {
-        corners: corners.map(|corner| viewport.local(corner)),
-        width,
-        pixels: pixels.collect(),
-    })
+    let corners = corners.map(|corner| viewport.local(corner));
+    (occupied > 0.0).then(|| (Stroke::Image { corners, width, pixels: pixels.collect() }, scale))
 }

@@ -9,10 +9,10 @@ use krab_io::plugin::tables::FirstNumbers;
 
 use super::geometry::Geometry;
 use super::{reject_looks, warp};
-use crate::colour::{CLEAR, LAYER_COLOURS, Scale, over};
+use crate::colour::{CLEAR, Colour, LAYER_COLOURS, Scale, over};
 use crate::frame::{Frame, Mark, Stroke, Viewport};
-use crate::looks::{Glyph, Looks};
-use crate::samples::Sampling;
+use crate::legend::LegendEntry;
+use crate::looks::{Glyph, LayerSample, Looks, Sampling};
 
 /// More hexagons than this are drawn as an image.
 const MAX_HEXAGONS: usize = 40_000;
@@ -22,13 +22,12 @@ enum Source {
     /// A layer with a look, by its index in `Looks::layers`.
     Look(Arc<Looks>, usize),
     /// A layer without a look, by its index among the state tables. The first number in each value
-    /// is drawn.
-    StateTable(usize, FirstNumbers),
+    /// is drawn, in this tint.
+    StateTable(usize, FirstNumbers, Colour),
 }
 
-/// Draws all layers as one stroke. It holds each layer's label, source and colour scale, lowest
-/// layer first.
-pub(super) struct LayerRenderer(Vec<(String, Source, Scale)>);
+/// Draws all layers as one stroke. It holds each layer's label and source, lowest layer first.
+pub(super) struct LayerRenderer(Vec<(String, Source)>);
 
 impl LayerRenderer {
     pub(super) fn new(tables: &[StateTable], looks: Option<&Arc<Looks>>) -> Self {
@@ -40,11 +39,7 @@ impl LayerRenderer {
             .filter_map(|(index, table)| Some((index, table.name.clone(), table.parts.last()?)));
         let Some(looks) = looks.filter(|looks| !looks.layers.is_empty()) else {
             let plain = layers.zip(LAYER_COLOURS).map(|((index, name, value), tint)| {
-                (
-                    name,
-                    Source::StateTable(index, FirstNumbers::new(value)),
-                    Scale::new(Some(tint), None),
-                )
+                (name, Source::StateTable(index, FirstNumbers::new(value), tint))
             });
             return Self(plain.collect());
         };
@@ -53,7 +48,7 @@ impl LayerRenderer {
             let (_, name, _) = layers.clone().find(|layer| layer.2.type_id == *type_id).unwrap_or_else(|| {
                 reject_looks(format!("show a layer of `{type_name}`, which is not declared; declare it, or drop its look"))
             });
-            (look.label.clone().unwrap_or(name), Source::Look(looks.clone(), index), Scale::new(look.tint, look.range))
+            (look.label.clone().unwrap_or(name), Source::Look(looks.clone(), index))
         });
         Self(described.collect())
     }
@@ -62,27 +57,25 @@ impl LayerRenderer {
         self.0.is_empty()
     }
 
-    pub(super) fn draw(
-        &mut self,
-        view: &SimulationView<'_>,
-        geometry: &Geometry,
-        frame: &mut Frame,
-    ) {
+    pub(super) fn draw(&self, view: &SimulationView<'_>, geometry: &Geometry, frame: &mut Frame) {
         let Some(grid) = view.resource::<Grid>().filter(|_| !self.is_empty()) else { return };
         let viewport = frame.viewport;
         let on_map =
             geometry.map.as_deref().and_then(|map| Some((map, warp::on_grid(map, &viewport)?)));
-        let sampling =
+        let mut sampling =
             sampling_for(grid, geometry, on_map.as_ref().map_or(&viewport, |(_, on_grid)| on_grid));
         let mut pixels = vec![CLEAR; sampling.len()];
-        for (name, source, scale) in &mut self.0 {
-            let numbers =
-                if pixels.is_empty() { Vec::new() } else { source.sample(view, grid, &sampling) };
-            scale.widen(numbers.iter().copied());
+        for (name, source) in &self.0 {
+            let (tint, range, takes_square_root) = source.scale_options();
+            sampling.whole_grid =
+                range.is_none().then(|| [grid.width(), grid.height()].map(|side| side as usize));
+            let LayerSample { numbers, span } = source.sample(view, grid, &sampling);
+            let mut scale = Scale::new(tint, range, span);
+            scale.takes_square_root = takes_square_root;
             for (pixel, number) in pixels.iter_mut().zip(numbers) {
                 *pixel = scale.of(number).map_or(*pixel, |colour| over(colour, *pixel));
             }
-            frame.legend.push(scale.legend(name));
+            frame.legend.push(LegendEntry::scale(name, &scale));
         }
         let [width, height] = sampling.counts;
         if let Some((map, _)) = on_map.filter(|_| !pixels.is_empty()) {
@@ -97,6 +90,7 @@ impl LayerRenderer {
                 glyph: Glyph::Hexagon,
                 size: 1.0,
                 marks: marks.collect(),
+                ids: Vec::new(),
             });
         } else if !pixels.is_empty() {
             let corner = |cell: Cell| {
@@ -109,12 +103,23 @@ impl LayerRenderer {
 }
 
 impl Source {
-    fn sample(&self, view: &SimulationView<'_>, grid: &Grid, sampling: &Sampling) -> Vec<f64> {
+    /// The tint, the declared range, and whether the scale takes square roots.
+    fn scale_options(&self) -> (Option<Colour>, Option<[f64; 2]>, bool) {
+        match self {
+            Self::Look(looks, index) => {
+                let look = &looks.layers[*index];
+                (look.tint, look.range, look.has_square_root_scale)
+            }
+            Self::StateTable(.., tint) => (Some(*tint), None, false),
+        }
+    }
+
+    fn sample(&self, view: &SimulationView<'_>, grid: &Grid, sampling: &Sampling) -> LayerSample {
         let (table_index, reader) = match self {
             Self::Look(looks, index) => return (looks.layers[*index].sample)(view, sampling),
-            Self::StateTable(index, reader) => (*index, reader),
+            Self::StateTable(index, reader, _) => (*index, reader),
         };
-        let (mut numbers, mut all_cells) = (vec![f64::NAN; sampling.len()], grid.cells());
+        let (mut sample, mut all_cells) = (sampling.empty_sample(), grid.cells());
         view.save(table_index, &mut |mut block| {
             let values = Block { rows: block.rows, parts: Vec::from_iter(block.parts.pop()) };
             // A sparse layer's block lists its cells. A dense layer's blocks cover all cells in
@@ -123,9 +128,9 @@ impl Source {
                 true => all_cells.by_ref().take(block.rows).collect(),
                 false => block.unpack(0).collect(),
             };
-            sampling.scatter_into(&mut cells.into_iter().zip(reader.of(&values)), &mut numbers);
+            sampling.scatter_into(&mut cells.into_iter().zip(reader.of(&values)), &mut sample);
         });
-        numbers
+        sample
     }
 }
 
@@ -140,5 +145,5 @@ fn sampling_for(grid: &Grid, geometry: &Geometry, viewport: &Viewport) -> Sampli
         let end = ((cells(viewport.rect[axis + 2]) + 2.0) as usize).min(sides[axis]);
         (first, end.saturating_sub(first).div_ceil(stride))
     });
-    Sampling { first: [x, y], counts: [across, up], stride }
+    Sampling { first: [x, y], counts: [across, up], stride, whole_grid: None }
 }

@@ -3,7 +3,7 @@
 use crate::basemap::Basemap;
 use crate::colour::{CLEAR, Rgba};
 use crate::frame::{Rect, Stroke, Viewport};
-use crate::samples::Sampling;
+use crate::looks::Sampling;
 
 /// A projection is slow, so it is computed for every so many pixels, and interpolated between them.
 const KNOT_SPACING: usize = 16;

@@ -1,10 +1,13 @@
 //! The live page of `--view`. `server` talks to browsers on a thread of its own, and passes their
-//! messages to `session`, which carries them out on the current `run`.
+//! `commands` to `session`, which carries them out on the current `run` and sends frames to each `tab`.
 
+mod commands;
 mod controls;
+mod pace;
 mod run;
 mod server;
 mod session;
+mod tab;
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::mpsc::sync_channel;

@@ -5,95 +5,54 @@ use std::collections::BTreeMap;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use krab_core::plugin::front_end::{AnyModel, AnyParams, ParamShape, ParamValue};
-use krab_core::{Error, ErrorKind};
-use krab_io::plugin::provenance::{arguments, params_json};
+use krab_core::Error;
+use krab_core::plugin::front_end::{AnyModel, AnyParams};
+use krab_io::plugin::errors::input_error;
+use krab_io::plugin::provenance::params_json;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::controls::{command_line, controls};
-use super::run::{Run, TimeBudget};
-use super::server::{ClientEvent, Outbox};
-use crate::draw::Picked;
-use crate::frame::Viewport;
+use super::commands::ClientCommand;
+use super::controls::{StartSetting, controls};
+use super::pace::TimeBudget;
+use super::run::Run;
+use super::server::ClientEvent;
+use super::tab::Tab;
 
 /// At full speed, the session checks for commands this often.
 const TIME_SLICE: Duration = Duration::from_millis(20);
 /// At full speed, building frames gets one part in this many of the time.
 const FRAME_TIME_DIVISOR: u32 = 32;
 
-/// A message from a page. `page/src/live.js` sends these.
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "snake_case")]
-enum ClientCommand {
-    /// The page is ready for a frame.
-    Look {
-        viewport: Viewport,
-    },
-    Play,
-    Pause,
-    Step,
-    /// Steps per second; `None` for full speed.
-    Speed {
-        rate: Option<f64>,
-    },
-    Reset {
-        seed: String,
-    },
-    Set {
-        name: String,
-        value: String,
-    },
-    Pick {
-        place: [f64; 2],
-        reach: f64,
-    },
-    Unpick,
-}
-
-/// One open browser tab.
-struct Page {
-    outbox: Outbox,
-    viewport: Option<Viewport>,
-    /// Whether the page has asked for a frame since it was last sent one.
-    is_ready: bool,
-    /// Whether anything has changed since the page's last frame.
-    is_stale: bool,
-    selected: Option<Picked>,
-}
-
 /// The run and its playback state, which all open pages share.
 pub(super) struct Session {
     program: String,
-    model: AnyModel,
     defaults: Map<String, Value>,
     run: Run,
+    /// How many runs there have been before this one.
+    restarts: u64,
     failure: Option<String>,
     /// The step to pause at, or `None` while paused.
     playing_to: Option<u64>,
     rate: Option<f64>,
     next_step: Instant,
     frame_budget: TimeBudget,
-    pages: BTreeMap<u64, Page>,
-}
-
-fn refusal(message: String) -> Error {
-    Error::new(ErrorKind::Input, message)
+    tabs: BTreeMap<u64, Tab>,
 }
 
 impl Session {
     pub(super) fn new(program: &str, model: AnyModel, defaults: &AnyParams) -> Result<Self, Error> {
         Ok(Self {
             program: program.to_owned(),
-            run: Run::new(&model)?,
-            model,
+            run: Run::new(model)?,
+            restarts: 0,
             defaults: params_json(defaults),
             failure: None,
             playing_to: None,
             rate: Some(30.0),
             next_step: Instant::now(),
             frame_budget: TimeBudget::new(FRAME_TIME_DIVISOR),
-            pages: BTreeMap::new(),
+            tabs: BTreeMap::new(),
         })
     }
 
@@ -129,126 +88,154 @@ impl Session {
 
     fn handle_event(&mut self, event: ClientEvent) {
         match event {
-            ClientEvent::Opened(page_id, outbox) => {
+            ClientEvent::Opened(tab_id, outbox) => {
                 outbox.notify(&self.setting_message());
                 outbox.notify(&self.status_message());
-                self.pages.insert(
-                    page_id,
-                    Page {
-                        outbox,
-                        viewport: None,
-                        is_ready: false,
-                        is_stale: true,
-                        selected: None,
-                    },
-                );
+                self.tabs.insert(tab_id, Tab::new(outbox));
             }
-            ClientEvent::Closed(page_id) => _ = self.pages.remove(&page_id),
-            ClientEvent::Received(page_id, text) => {
-                let command = serde_json::from_str(&text)
-                    .map_err(|cause| refusal(format!("the message makes no sense: {cause}")));
-                let refused =
-                    command.and_then(|command| self.handle_command(page_id, command)).err();
-                if let Some((error, page)) = refused.zip(self.pages.get(&page_id)) {
-                    page.outbox.notify(&json!({ "type": "refusal", "message": error.to_string() }));
-                }
+            ClientEvent::Closed(tab_id) => _ = self.tabs.remove(&tab_id),
+            ClientEvent::Received(tab_id, text) => {
+                let message: Value = serde_json::from_str(&text).unwrap_or_default();
+                let command = ClientCommand::deserialize(&message)
+                    .map_err(|cause| input_error(format!("the message makes no sense: {cause}")));
+                let answer = match (
+                    command.and_then(|command| self.handle_command(tab_id, command)),
+                    &message["id"],
+                ) {
+                    (Ok(()), Value::Null) => return,
+                    (Ok(()), id) => json!({ "type": "done", "id": id }),
+                    (Err(error), id) => {
+                        json!({ "type": "refusal", "id": id, "message": error.to_string() })
+                    }
+                };
+                self.tabs.get(&tab_id).into_iter().for_each(|tab| tab.outbox.notify(&answer));
             }
         }
     }
 
-    fn handle_command(&mut self, page_id: u64, command: ClientCommand) -> Result<(), Error> {
-        let Some(page) = self.pages.get_mut(&page_id) else { return Ok(()) };
-        let (step, steps) = (self.run.sim.steps_done(), self.model.settings.steps);
+    fn handle_command(&mut self, tab_id: u64, command: ClientCommand) -> Result<(), Error> {
+        let Some(tab) = self.tabs.get_mut(&tab_id) else { return Ok(()) };
+        let (step, steps) = (self.run.sim.steps_done(), self.run.model.settings.steps);
         match command {
-            ClientCommand::Look { viewport } => {
-                let viewport =
-                    viewport.checked().ok_or_else(|| refusal("the view has no size".to_owned()))?;
-                page.is_stale |= page.viewport.replace(viewport) != Some(viewport);
-                page.is_ready = true;
+            ClientCommand::Look { viewport, known } => {
+                tab.look(
+                    viewport.checked().ok_or_else(|| input_error("the view has no size"))?,
+                    known,
+                );
                 return Ok(());
             }
-            ClientCommand::Pick { place, reach } => {
-                page.selected = self.run.frame_builder.pick(&mut self.run.sim, place, reach)?
+            ClientCommand::Pick { place, reach, agents, again } => {
+                tab.pick(&mut self.run, place, reach, agents, again)?
             }
-            ClientCommand::Unpick => page.selected = None,
+            ClientCommand::Unpick => tab.selected = None,
             ClientCommand::Play => {
-                self.run.start_timing();
+                self.run.pace.restart(&self.run.sim);
                 self.playing_to = Some(if step < steps { steps } else { u64::MAX });
             }
             ClientCommand::Pause => self.pause(),
             ClientCommand::Step => {
                 self.pause();
-                self.run.start_timing();
+                self.run.pace.restart(&self.run.sim);
                 self.advance(Duration::ZERO, step + 1);
             }
             ClientCommand::Speed { rate: Some(rate) } if !(0.01..=1e6).contains(&rate) => {
-                return Err(refusal(format!(
+                return Err(input_error(format!(
                     "the speed cannot be {rate}; give 0.01 to 1000000 steps per second"
                 )));
             }
             ClientCommand::Speed { rate } => (self.rate, self.next_step) = (rate, Instant::now()),
             ClientCommand::Reset { seed } => {
-                match ParamShape::Integer(0, u64::MAX.into()).parse(&seed) {
-                    Some(ParamValue::Integer(seed)) => {
-                        let mut model = self.model.clone();
-                        model.settings.seed = seed as u64;
-                        self.restart(model)?
-                    }
-                    _ => {
-                        return Err(refusal(format!(
-                            "the seed cannot be `{seed}`; give a whole number from 0 to {}",
-                            u64::MAX
-                        )));
-                    }
-                }
-            }
-            ClientCommand::Set { name, value } => {
-                let mut model = self.model.clone();
-                model.settings.params.set(&name, &value)?;
+                let mut model = self.run.present_model()?;
+                seed.iter().try_for_each(|seed| StartSetting::Seed.set(&mut model, seed))?;
                 self.restart(model)?;
             }
+            ClientCommand::Configure { name, value } => {
+                let mut model = self.run.present_model()?;
+                name.set(&mut model, &value)?;
+                if name.get(&model) != name.get(&self.run.model) {
+                    self.restart(model)?;
+                }
+            }
+            ClientCommand::Set { name, value, mid_run } => self.set(name, value, mid_run)?,
         }
         self.broadcast(&self.status_message());
         Ok(())
     }
 
-    /// Starts a new run from the beginning, so that a command line can repeat it. If `model` fails
-    /// to build, the old run is kept.
+    fn set(&mut self, name: String, value: String, is_for_mid_run: bool) -> Result<(), Error> {
+        let mut model = self.run.present_model()?;
+        let before = params_json(&model.settings.params);
+        model.settings.params.set(&name, &value)?;
+        if params_json(&model.settings.params) == before {
+            Ok(())
+        } else if is_for_mid_run && self.run.has_begun() && self.failure.is_none() {
+            self.run.change(name, value).map(|()| self.broadcast(&self.setting_message()))
+        } else {
+            self.restart(model)
+        }
+    }
+
+    /// Starts a new run from the beginning. If `model` fails to build, the old run is kept.
     fn restart(&mut self, model: AnyModel) -> Result<(), Error> {
-        (self.run, self.failure) = (Run::new(&model)?, None);
-        let (step, steps) = (self.run.sim.steps_done(), model.settings.steps);
+        let mut run = Run::new(model)?;
+        // No page may take its rows of the old history for those of the new one.
+        run.history.revision += self.run.history.revision + 1;
+        let (step, steps) = (run.sim.steps_done(), run.model.settings.steps);
         self.playing_to = self.playing_to.and(Some(steps).filter(|&steps| step < steps));
-        self.model = model;
-        self.pages.values_mut().for_each(|page| page.selected = None);
+        (self.run, self.failure, self.restarts) = (run, None, self.restarts + 1);
+        self.tabs.values_mut().for_each(|tab| tab.selected = None);
         self.broadcast(&self.setting_message());
         Ok(())
     }
 
     fn pause(&mut self) {
         self.playing_to = None;
-        self.run.update_pace();
+        self.run.pace.update(&self.run.sim);
     }
 
     fn advance(&mut self, time_slice: Duration, end: u64) {
-        self.failure = self.run.advance(time_slice, end).err().map(|error| error.to_string());
-        self.pages.values_mut().for_each(|page| page.is_stale = true);
-        if self.failure.is_some() || self.run.sim.is_stopped() || self.run.sim.steps_done() == end {
+        let before = (self.run.changes_made(), self.warnings().len());
+        let outcome = self.run.advance(time_slice, end);
+        self.tabs.values_mut().for_each(|tab| tab.is_stale = true);
+        if before != (self.run.changes_made(), self.warnings().len()) {
+            self.broadcast(&self.setting_message());
+        }
+        if let Err(error) = outcome {
+            self.fail(&error);
+        } else if self.run.sim.is_stopped() || self.run.sim.steps_done() == end {
             self.pause();
             self.broadcast(&self.status_message());
         }
     }
 
+    fn fail(&mut self, error: &Error) {
+        self.failure = Some(error.to_string());
+        self.pause();
+        self.tabs.values().for_each(|tab| tab.send_history(&self.run));
+        self.broadcast(&self.status_message());
+    }
+
     fn broadcast(&mut self, message: &Value) {
-        for page in self.pages.values_mut() {
-            page.outbox.notify(message);
-            page.is_stale = true;
+        for tab in self.tabs.values_mut() {
+            tab.outbox.notify(message);
+            tab.is_stale = true;
         }
     }
 
     fn setting_message(&self) -> Value {
-        let (name, settings) = (self.model.name(), &self.model.settings);
-        let (seed, controls) = (settings.seed.to_string(), controls(&settings.params));
-        json!({ "type": "setting", "title": name, "seed": seed, "steps": settings.steps, "bounds": self.run.frame_builder.bounds(), "controls": controls })
+        let Run { model, frame_builder, .. } = &self.run;
+        let present = self.run.present_model();
+        json!({
+            "type": "setting",
+            "title": model.name(),
+            "run": self.restarts,
+            "seed": model.settings.seed.to_string(),
+            "steps": model.settings.steps,
+            "bounds": frame_builder.bounds(),
+            "start": StartSetting::controls(model, frame_builder.has_space()),
+            "controls": controls(&present.as_ref().unwrap_or(model).settings.params),
+            "warnings": self.warnings(),
+        })
     }
 
     fn status_message(&self) -> Value {
@@ -257,31 +244,32 @@ impl Session {
     }
 
     fn send_frames(&mut self) {
-        let is_due = |page: &Page| page.is_ready && page.is_stale;
-        if self.failure.is_some() || !self.pages.values().any(is_due) {
-            return;
+        if self.failure.is_none()
+            && self.tabs.values().any(Tab::wants_frame)
+            && let Err(error) = self.try_send_frames()
+        {
+            self.fail(&error);
         }
-        let mut so_far = self.model.clone();
-        so_far.settings.steps = self.run.sim.steps_done();
+    }
 
-        let command = command_line(
-            [self.program.clone()].into_iter().chain(arguments(&so_far, &self.defaults)),
-        );
-        let Self { run, pages, frame_budget, playing_to, .. } = self;
-        let sent = frame_budget.spend(|| {
-            let hash = playing_to.is_none().then(|| run.state_hash()).transpose()?;
-            let header = json!({ "command": command, "hash": hash.map(|hash| hash.to_string()) });
-            for page in pages.values_mut().filter(|page| is_due(page)) {
-                let Some(viewport) = page.viewport else { continue };
-                page.outbox.frame(run.frame(viewport, page.selected.as_ref(), header.clone())?);
-                (page.is_ready, page.is_stale) = (false, false);
-            }
-            Ok::<_, Error>(())
-        });
-        if let Err(error) = sent {
-            self.failure = Some(error.to_string());
-            self.pause();
-            self.broadcast(&self.status_message());
-        }
+    fn try_send_frames(&mut self) -> Result<(), Error> {
+        let Self { program, defaults, run, tabs, frame_budget, playing_to, .. } = self;
+        let tabs = Vec::from_iter(tabs.values_mut().filter(|tab| tab.wants_frame()));
+        // Sending the history stays outside the budget. It takes longer after a longer wait, so the waits would grow for ever.
+        let (mut header, frames) = frame_budget.spend(|| {
+            Ok::<_, Error>((
+                run.frame_header()?,
+                tabs.iter().map(|tab| tab.draw(run)).collect::<Result<Vec<_>, _>>()?,
+            ))
+        })?;
+        header["command"] = run.command(program, defaults).into();
+        header["hash"] = playing_to
+            .is_none()
+            .then(|| run.state_hash())
+            .transpose()?
+            .map(|hash| hash.to_string())
+            .into();
+        tabs.into_iter().zip(frames).for_each(|(tab, frame)| tab.send(run, frame, header.clone()));
+        Ok(())
     }
 }

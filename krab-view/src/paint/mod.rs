@@ -1,5 +1,6 @@
 //! Paints a frame as pixels. `page/src/paint.js` does the same in a browser.
 
+mod legend;
 mod scale_bar;
 mod text;
 
@@ -7,6 +8,7 @@ use tiny_skia::{
     ColorU8, FillRule, Paint, Path, PathBuilder, Pixmap, PixmapPaint, Rect, Transform,
 };
 
+pub(crate) use self::legend::{legend_height, with_legend};
 use self::scale_bar::paint_scale_bar;
 use crate::colour::Rgba;
 use crate::frame::{self, Frame, Mark, Stroke, Viewport};
@@ -101,14 +103,8 @@ impl Canvas {
     fn paint(&mut self, stroke: &Stroke) {
         match stroke {
             Stroke::Image { corners, width, pixels } => self.image(*corners, *width, pixels),
-            Stroke::Lines(lines) => {
-                // The more lines there are, the fainter each line is.
-                let colour = [
-                    128,
-                    128,
-                    128,
-                    (2200.0 / (lines.len() as f32).sqrt()).clamp(12.0, 160.0) as u8,
-                ];
+            Stroke::Lines { opacity, lines } => {
+                let colour = [128, 128, 128, (255.0 * opacity) as u8];
                 lines.iter().for_each(|ends| self.line(ends, colour, 1.0));
             }
             Stroke::Paths { line_width: Some(width), paths } => {
@@ -117,7 +113,7 @@ impl Canvas {
             Stroke::Paths { line_width: None, paths } => {
                 paths.chunk_by(|_, next| next.is_hole).for_each(|rings| self.polygon(rings))
             }
-            Stroke::Marks { glyph, size, marks } => self.marks(*glyph, *size, marks),
+            Stroke::Marks { glyph, size, marks, .. } => self.marks(*glyph, *size, marks),
         }
     }
 

@@ -83,6 +83,8 @@ impl Simulation {
             failure: None,
             warnings: builder.warnings,
             positions_checked: PositionsChecked::Never,
+            changing_model: None,
+            declaration_version: 0,
         };
         sim.warn_of_idle_phases();
         if builder.may_ignore_agents.into_inner() {

@@ -1,7 +1,9 @@
 //! A built model: step it, and look at it.
 
 mod build;
+mod changes;
 mod initializer;
+mod look_input;
 mod profile;
 mod ranks;
 mod reports;
@@ -16,18 +18,21 @@ use std::sync::Arc;
 
 use bevy_ecs::world::World;
 
+pub use self::changes::{continue_as, declaration_version};
 pub use self::initializer::{InitialState, Initializer, Progress};
+pub use self::look_input::{Awake, LookInput};
 use self::profile::Times;
 pub use self::profile::{Profile, profile_of};
 use self::ranks::Command;
 pub use self::ranks::follow;
 pub use self::reports::{
-    distribution_rows, distribution_tables, has_counters, with_counters_at_zero,
+    distribution_names, distribution_rows, distribution_tables, has_counters, with_counters_at_zero,
 };
 pub use self::stored::{calendar_of, constants_of, metric_columns, progress, save, tables, warn};
 pub use self::view::{SimulationView, view_of};
 use self::warnings::PositionsChecked;
 use super::distribution::{Distribution, DistributionKind};
+use super::erased::AnyModel;
 use crate::base::{Error, Metric, Pool, Stopwatch, catch, suggest};
 use crate::context::Context;
 use crate::distributed::Migration;
@@ -92,6 +97,9 @@ pub struct Simulation {
     failure: Option<Error>,
     warnings: Vec<String>,
     positions_checked: PositionsChecked,
+    /// The model, if it has changes of parameters ahead.
+    pub(super) changing_model: Option<Box<AnyModel>>,
+    declaration_version: u64,
 }
 
 impl Simulation {
@@ -121,6 +129,7 @@ impl Simulation {
     fn run_steps(&mut self, steps: u64, after_step: &mut AfterStep<'_>) -> Result<(), Error> {
         self.in_pool(|sim| {
             for _ in 0..steps {
+                sim.make_due_changes()?;
                 if sim.stopped {
                     break;
                 }

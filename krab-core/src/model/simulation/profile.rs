@@ -84,6 +84,21 @@ impl Simulation {
         handlers.chain(indexes).fold(self.maintenance.time_spent, Add::add)
     }
 
+    /// Goes on counting from the times of the `old` simulation that this one replaces.
+    pub(super) fn take_times_of(&mut self, old: &mut Self) {
+        let earlier = old.step_times();
+        let of = |name: &str| {
+            earlier.iter().find(|row| row.0 == name).map(|row| row.1).unwrap_or_default()
+        };
+        self.phases
+            .iter_mut()
+            .chain(&mut self.handlers)
+            .for_each(|phase| phase.time_spent = of(&phase.name));
+        self.maintenance.indexes.iter_mut().for_each(|index| index.time_spent = of(&index.name));
+        (self.maintenance.time_spent, self.times) =
+            (old.maintenance.time_spent, std::mem::take(&mut old.times));
+    }
+
     /// Clears the times of the steps, so that they leave out the set-up, which took `whole_setup`.
     pub(super) fn start_timing_steps(&mut self, whole_setup: TimeSpent) {
         let setups = std::mem::take(&mut self.times.setups);

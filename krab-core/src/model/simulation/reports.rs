@@ -63,6 +63,13 @@ pub fn distribution_tables(sim: &Simulation) -> Vec<(String, Vec<Part>)> {
     sim.distributions.iter().map(|(name, kind, _)| (name.clone(), kind.parts())).collect()
 }
 
+/// The names of the histograms, and those of the sets of quantiles.
+pub fn distribution_names(sim: &Simulation) -> [Vec<String>; 2] {
+    [DistributionKind::Histogram, DistributionKind::Quantiles].map(|kind| {
+        sim.distributions.iter().filter(|one| one.1 == kind).map(|one| one.0.clone()).collect()
+    })
+}
+
 /// Computes the rows of the table with this index among [`distribution_tables`].
 pub fn distribution_rows(sim: &mut Simulation, index: usize) -> Result<Block, Error> {
     sim.distribution_on_all_ranks(index).map(|distribution| distribution.rows())

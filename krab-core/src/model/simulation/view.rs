@@ -83,6 +83,11 @@ impl SimulationView<'_> {
         self.store().kinds()[kind].chunk_of(self.world, chunk)
     }
 
+    /// Whether the agent in this row of a kind is asleep.
+    pub(super) fn is_asleep(&self, kind: usize, row: usize) -> bool {
+        self.store().kinds()[kind].asleep().get(row) == Some(true)
+    }
+
     /// The coordinates of each agent in a chunk; empty if they lack the position that has this
     /// `placement`.
     pub fn coordinates(

@@ -1,10 +1,10 @@
 //! The values that drawing reads from agents and layers.
 
 use krab_core::AgentId;
-use krab_core::plugin::tasks::each_task;
+use krab_core::plugin::tasks::{each_task, reduce_tasks};
 use krab_fields::Cell;
 
-use crate::colour::Colour;
+use crate::colour::{Colour, Span};
 
 /// What drawing needs to know about one agent.
 #[derive(Clone, Copy)]
@@ -19,11 +19,21 @@ pub(crate) struct AgentSample {
     pub(crate) case: Option<Colour>,
 }
 
+/// What drawing needs to know about one layer.
+pub(crate) struct LayerSample {
+    /// A number for each sampled cell, in row order.
+    pub(crate) numbers: Vec<f64>,
+    /// That of the whole layer, so that a cell's colour does not depend on what else is in view.
+    pub(crate) span: Span,
+}
+
 /// The cells that a picture shows: one of every `stride` along each axis.
 pub(crate) struct Sampling {
     pub(crate) first: [usize; 2],
     pub(crate) counts: [usize; 2],
     pub(crate) stride: usize,
+    /// The width and the height of the grid; `None` if the span of the numbers is not needed.
+    pub(crate) whole_grid: Option<[usize; 2]>,
 }
 
 impl Sampling {
@@ -38,27 +48,40 @@ impl Sampling {
         )
     }
 
-    /// Calls `number` on each sampled cell, in parallel. The results are in row order.
-    pub(crate) fn take(&self, number: &(dyn Fn(Cell) -> f64 + Sync)) -> Vec<f64> {
+    /// Calls `number` on each sampled cell, in parallel.
+    pub(crate) fn take(&self, number: &(dyn Fn(Cell) -> f64 + Sync)) -> LayerSample {
         let mut numbers = vec![0.0; self.len()];
-        each_task("draw", Vec::from_iter(numbers.chunks_mut(self.counts[0])), |row, numbers| {
-            (0..).zip(numbers).for_each(|(column, slot)| *slot = number(self.cell(column, row)));
-        });
-        numbers
+        each_task(
+            "draw",
+            Vec::from_iter(numbers.chunks_mut(self.counts[0].max(1))),
+            |row, numbers| {
+                (0..)
+                    .zip(numbers)
+                    .for_each(|(column, slot)| *slot = number(self.cell(column, row)));
+            },
+        );
+        let [width, height] = self.whole_grid.unwrap_or_default();
+        let of_row =
+            |y: usize, _| Span::of((0..width).map(|x| number(Cell::new(x as i32, y as i32))));
+        LayerSample { numbers, span: reduce_tasks("draw", 0..height, of_row, Span::join) }
     }
 
     /// Like `take`, but from a list of cells. Each sample is the greatest number in its square of
     /// `stride` by `stride` cells.
-    pub(crate) fn scatter(&self, cells: &mut dyn Iterator<Item = (Cell, f64)>) -> Vec<f64> {
-        let mut numbers = vec![f64::NAN; self.len()];
-        self.scatter_into(cells, &mut numbers);
-        numbers
+    pub(crate) fn scatter(&self, cells: &mut dyn Iterator<Item = (Cell, f64)>) -> LayerSample {
+        let mut sample = self.empty_sample();
+        self.scatter_into(cells, &mut sample);
+        sample
+    }
+
+    pub(crate) fn empty_sample(&self) -> LayerSample {
+        LayerSample { numbers: vec![f64::NAN; self.len()], span: Span::default() }
     }
 
     pub(crate) fn scatter_into(
         &self,
         cells: &mut dyn Iterator<Item = (Cell, f64)>,
-        numbers: &mut [f64],
+        LayerSample { numbers, span }: &mut LayerSample,
     ) {
         for (cell, number) in cells {
             let [x, y] = [0, 1].map(|axis| {
@@ -67,6 +90,7 @@ impl Sampling {
             if x < self.counts[0] && y < self.counts[1] {
                 numbers[y * self.counts[0] + x] = number.max(numbers[y * self.counts[0] + x]);
             }
+            *span = span.join(Span::of([number]));
         }
     }
 }

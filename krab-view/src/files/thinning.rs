@@ -1,30 +1,67 @@
-//! Keeps a run of any length in bounded memory, by thinning it out evenly.
+//! Keeps a film of any length in bounded memory, by thinning it out evenly.
+
+use krab_core::{Error, Simulation};
+
+use crate::draw::FrameBuilder;
+use crate::frame::{Frame, Viewport};
+
+/// The pixels along a frame's longer side.
+const FILM_PIXELS: u32 = 600;
+
+/// Whenever a film reaches one of these two limits, it drops every other frame.
+const MAX_FRAMES: usize = 500;
+const MAX_FILM_BYTES: usize = 48 << 20;
+
+/// The frames of a GIF or a replay. Each film has a builder of its own, so that neither changes the other.
+pub(super) struct Film<T> {
+    pub(super) frame_builder: FrameBuilder,
+    pub(super) frames: ThinnedSeries<T>,
+}
+
+impl<T> Film<T> {
+    pub(super) fn new(frame_builder: FrameBuilder, every: u64) -> Self {
+        Self { frame_builder, frames: ThinnedSeries::new(every.max(1), MAX_FRAMES, MAX_FILM_BYTES) }
+    }
+
+    /// The frame of the present step, if the film wants it.
+    pub(super) fn due_frame(
+        &mut self,
+        sim: &mut Simulation,
+        is_last: bool,
+    ) -> Result<Option<Frame>, Error> {
+        let viewport = Viewport::whole(self.frame_builder.bounds(), FILM_PIXELS);
+        self.frames
+            .wants(sim.steps_done(), is_last)
+            .then(|| self.frame_builder.frame(sim, viewport))
+            .transpose()
+    }
+}
 
 /// Items recorded every so many steps. When the series is full, its interval doubles and every
 /// other item is dropped.
-pub(crate) struct ThinnedSeries<T> {
+pub(super) struct ThinnedSeries<T> {
     /// Each item, after its step and its size in bytes.
     kept: Vec<(u64, usize, T)>,
     /// The current interval, in steps.
-    pub(crate) every: u64,
+    pub(super) every: u64,
     max_items: usize,
     max_bytes: usize,
 }
 
 impl<T> ThinnedSeries<T> {
-    pub(crate) fn new(every: u64, max_items: usize, max_bytes: usize) -> Self {
+    fn new(every: u64, max_items: usize, max_bytes: usize) -> Self {
         Self { kept: Vec::new(), every, max_items, max_bytes }
     }
 
     /// Whether to record `step`: true for the first item, for the first step of each interval, and
     /// for the run's last step unless it is recorded already.
-    pub(crate) fn wants(&self, step: u64, is_last: bool) -> bool {
+    fn wants(&self, step: u64, is_last: bool) -> bool {
         self.kept.last().is_none_or(|&(last, ..)| {
             step / self.every > last / self.every || (is_last && step > last)
         })
     }
 
-    pub(crate) fn push(&mut self, step: u64, bytes: usize, item: T) {
+    pub(super) fn push(&mut self, step: u64, bytes: usize, item: T) {
         let is_full = |kept: &[(u64, usize, T)]| {
             kept.len() >= self.max_items
                 || kept.iter().map(|entry| entry.1).sum::<usize>() + bytes > self.max_bytes
@@ -36,7 +73,7 @@ impl<T> ThinnedSeries<T> {
         self.kept.push((step, bytes, item));
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (u64, &T)> {
         self.kept.iter().map(|(step, _, item)| (*step, item))
     }
 }
