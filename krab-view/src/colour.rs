@@ -114,6 +114,11 @@ impl Scale {
         }
     }
 
+    /// Halves the opacity of all its colours.
+    pub fn make_paler(&mut self) {
+        self.shades.iter_mut().for_each(|shade| shade[3] /= 2);
+    }
+
     /// The colour of `number`, or `None` for NaN.
     #[inline]
     pub fn of(&self, number: f64) -> Option<Rgba> {

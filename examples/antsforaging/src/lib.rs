@@ -54,7 +54,7 @@ pub fn model() -> Model<Params> {
 fn looks(looks: &mut Looks) {
     looks.layer(|scent: &Scent| scent.0).tint(Colour::PINK).square_root_scale();
     looks.layer(|food: &Food| food.0).tint(Colour::GREEN);
-    looks.landmarks("nest", Colour::YELLOW, |nest: &Nest| [nest.cell]);
+    looks.landmarks("nest", Colour::ORANGE, |nest: &Nest| [nest.cell]);
     let ants = looks.agents::<Ant>().size(1.8).heading(|heading: &Heading| (heading.0, heading.1));
     ants.label("searching").colour_if("carrying food", Colour::RED, |laden: &Laden| laden.0);
 }

@@ -30,7 +30,7 @@ fn looks(looks: &mut Looks) {
     trees.colour_if("burning", Colour::YELLOW, |tree: &(Condition, Awake)| {
         *tree == (Condition::Green, Awake(true))
     });
-    trees.colour_if("burned", Colour::rgb(110, 48, 20), |tree: &Condition| {
+    trees.colour_if("burned", Colour::rgb(96, 72, 64), |tree: &Condition| {
         *tree == Condition::Burned
     });
 }

@@ -94,7 +94,7 @@ pub fn model() -> Model<Params> {
 krab::python_module!(model());
 
 fn looks(looks: &mut Looks) {
-    looks.layer(|grass: &Grass| grass.0).tint(Colour::GREEN);
+    looks.layer(|grass: &Grass| grass.0).tint(Colour::rgb(140, 200, 130));
     looks.agents::<Sheep>().colour(Colour::BLUE);
     looks.agents::<Wolf>().colour(Colour::RED).glyph(Glyph::Triangle);
     looks.chart("animals", &["sheep", "wolves"]);

@@ -240,7 +240,7 @@ impl AnyModel {
         let ranks = Ranks::new(communicator.map(|all| all as Arc<dyn Distribution>));
         let context = Context::new(*seed, self.settings.calendar()?, self.memory_budget(), ranks);
         let mut builder = Builder::new(context, size);
-        *builder.may_ignore_agents.get_mut() = self.definition.expects_agents_read;
+        builder.expects_agents_read = self.definition.expects_agents_read;
         catch(|| {
             params.declare(&mut builder);
             builder.constant(*vector_width).constant(self.definition.attachments.clone());

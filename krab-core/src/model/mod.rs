@@ -30,6 +30,6 @@ pub use self::simulation::{
     Awake, InitialState, Initializer, LookInput, Profile, Progress, Simulation, SimulationView,
     calendar_of, constants_of, continue_as, declaration_version, distribution_names,
     distribution_rows, distribution_tables, follow, has_counters, metric_columns, profile_of,
-    progress, save, tables, view_of, warn, with_counters_at_zero,
+    progress, reads_size, save, tables, view_of, warn, with_counters_at_zero,
 };
 pub use self::typed::Model;

@@ -140,16 +140,19 @@ impl<'a> Painter<'a> {
             style.and_then(|style| style.colour).unwrap_or(default).opaque(),
             vec![f64::NAN; table.len()],
         );
-        // Regions stay pale enough for roads and agents to show on them.
         let tint = (table.dimension() == 2)
-            .then(|| style.and_then(|style| style.colour).unwrap_or(Colour::SKY));
+            .then(|| style.and_then(|style| style.colour).unwrap_or(Colour::BLUE));
         let shade = style.and_then(|style| style.shade.as_ref());
         shade.into_iter().for_each(|(_, shader)| shader(view, &mut numbers));
-        let scale = Scale::new(
+        let mut scale = Scale::new(
             tint,
             style.and_then(|style| style.range),
             Span::of(numbers.iter().copied()),
         );
+        // Regions stay pale enough for roads and agents to show on them.
+        if tint.is_some() {
+            scale.make_paler();
+        }
         match shade {
             Some((label, _)) => drawing.add_scale(&format!("{}: {label}", table.name), &scale),
             None if table.dimension() == 2 => drawing.add_key(

@@ -31,6 +31,10 @@ export class Chart {
   show(data) {
     this.data = data;
     this.title.textContent = data.title;
+    // The value of a lone line stands beside the title, which names it.
+    const isLone = !this.isLarge && data.lines.length === 1 && data.lines[0].name === data.title;
+    if (isLone) this.position.after(this.values);
+    else this.element.append(this.values);
     this.showValues();
     this.plot.show(data);
   }

@@ -89,6 +89,7 @@ export class Charts {
       this.picked.set(key, boxes.filter((box) => box.checked).map((box) => box.value));
       this.draw();
     };
+    part("zoom-hint").style.visibility = data?.isHistogram ? "hidden" : "";
     this.largeKey = key;
     this.large.values.replaceChildren();
     this.dialog.showModal();

@@ -25,8 +25,8 @@ function sliderFor({ name, sort, value, least, most }) {
   const near = least + 4 * Math.max(Number(value) - least, 1);
   const end = most !== null && most - least <= 25 * (near - least) ? most : near;
   const step = sort === "integer" ? 1 : 10 ** Math.floor(Math.log10((end - least) / 100));
-  const min = Math.ceil(least / step) * step;
-  return Object.assign(make("input", ""), { type: "range", min, max: end, step, id: `slider-${name}`, ariaLabel: `${name}, by slider` });
+  const [min, max] = [Math.ceil(least / step) * step, end].map(String);
+  return Object.assign(make("input", ""), { type: "range", min, max, step: String(step), id: `slider-${name}`, ariaLabel: `${name}, by slider` });
 }
 
 export class Field {

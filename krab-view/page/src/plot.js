@@ -114,7 +114,7 @@ export class Plot {
       cursor: { y: false, points: { show: !isHistogram }, drag: { x: !isHistogram, setScale: false, dist: 4 } },
       scales: {
         x: { time: false, range: () => this.data?.range ?? range },
-        y: { range: (_, least, most) => (least === null ? [0, 1] : uPlot.rangeNum(least, most, 0.05, true)) },
+        y: { range: (_, least, most) => (!least && !most ? [0, 1] : uPlot.rangeNum(least, most, 0.05, true)) },
       },
       axes: [
         { ...axisOf(0), size: 20, space: 55, ...(isHistogram ? {} : { incrs: WHOLE_STEPS }) },

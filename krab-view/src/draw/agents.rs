@@ -15,6 +15,9 @@ use crate::frame::{Mark, Stroke, Viewport};
 use crate::legend::LegendEntry;
 use crate::looks::{AgentSample, Glyph, KindLook, Looks};
 
+/// More nodes than this are drawn larger for their room, or they would be specks.
+const MANY_NODES: usize = 2000;
+
 /// Turns the agents of one kind into marks and legend entries.
 pub(super) struct KindRenderer {
     kind: usize,
@@ -92,11 +95,7 @@ impl KindRenderer {
             }
             (false, Glyph::Arrow) => 0.6 * room,
             (false, _) if self.position.is_none() => {
-                if total > 2000 {
-                    0.7 * room
-                } else {
-                    0.4 * room
-                }
+                if total > MANY_NODES { 0.6 * room } else { 0.4 * room }
             }
             // Larger marks would hide the roads.
             (false, _) if geometry.map.is_some() => {
@@ -121,7 +120,7 @@ impl KindRenderer {
     ) -> Vec<AgentSample> {
         let sample = |&id: &AgentId| {
             let place = layout.map_or([f64::NAN; 2], |layout| layout.place(id));
-            AgentSample { id, place, heading: [0.0; 2], shade: f64::NAN, case: None }
+            AgentSample { id, place, heading: [0.0; 2], shade: f64::NAN, case: None, is_highlighted: false }
         };
         let mut samples: Vec<_> = view.ids(self.kind, chunk).iter().map(sample).collect();
         if let Some(PositionComponent { placement, .. }) =

@@ -31,7 +31,10 @@ use crate::looks::{AgentSample, Looks, looks_error};
 /// Agents are drawn as a density image if more than `MAX_MARKS` are in view, or if each would have
 /// fewer than `PIXELS_PER_MARK` pixels.
 const MAX_MARKS: usize = 80_000;
-const PIXELS_PER_MARK: usize = 2;
+const PIXELS_PER_MARK: usize = 4;
+
+/// The least width of a highlighted agent, as a share of the longer side of the view.
+const HIGHLIGHT_SIZE: f64 = 0.009;
 
 /// Builds the frames of one run. Only the layout of agents without positions depends on earlier frames.
 pub(crate) struct FrameBuilder {
@@ -181,8 +184,8 @@ impl FrameBuilder {
                     && (bottom - margin..top + margin).contains(&y)
             }
         };
-        let max_marks =
-            MAX_MARKS.min((viewport.pixels[0] * viewport.pixels[1]) as usize / PIXELS_PER_MARK);
+        let [width, height] = [0, 1].map(|axis| viewport.side(axis).min(geometry.bounds[axis + 2] - geometry.bounds[axis]) / viewport.pixel_size());
+        let max_marks = MAX_MARKS.min((width * height) as usize / PIXELS_PER_MARK);
         let count = |renderer: &KindRenderer| {
             let count = |samples: &[AgentSample]| {
                 samples.iter().filter(|sample| in_view(renderer)(sample)).count()
@@ -194,16 +197,15 @@ impl FrameBuilder {
         if frame.is_dense {
             let (image, scale) = density::image(view, self, &viewport).unzip();
             frame.strokes.extend(image);
-            return frame.legend.extend(scale);
+            return frame.legend.extend(scale.flatten());
         }
         for renderer in &self.kind_renderers {
             let mut samples = renderer.gather(view, geometry, layout, &in_view(renderer));
-            samples.sort_unstable_by_key(|sample| sample.id);
-            frame.strokes.push(renderer.marks(
-                &samples,
-                &viewport,
-                renderer.size(geometry, layout, total),
-            ));
+            samples.sort_unstable_by_key(|sample| (sample.is_highlighted, sample.id));
+            let (plain, highlighted) = samples.split_at(samples.partition_point(|sample| !sample.is_highlighted));
+            let (size, least) = (renderer.size(geometry, layout, total), HIGHLIGHT_SIZE * viewport.side(0).max(viewport.side(1)));
+            frame.strokes.push(renderer.marks(plain, &viewport, size));
+            frame.strokes.extend((!highlighted.is_empty()).then(|| renderer.marks(highlighted, &viewport, size.max(least))));
         }
     }
 }

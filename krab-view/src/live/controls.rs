@@ -49,11 +49,9 @@ pub(super) enum StartSetting {
 
 impl StartSetting {
     /// The controls of those that the page can set. Input files decide the others.
-    pub(super) fn controls(model: &AnyModel, has_space: bool) -> Vec<Value> {
+    pub(super) fn controls(model: &AnyModel, reads_size: bool, has_space: bool) -> Vec<Value> {
         let sides = [Self::Width, Self::Height].into_iter().filter(|_| has_space);
-        let free = [Self::Seed, Self::Population]
-            .into_iter()
-            .chain(sides)
+        let free = [Self::Seed].into_iter().chain(reads_size.then_some(Self::Population)).chain(sides)
             .filter(|setting| setting.is_free(model));
         free.map(|setting| json!({ "name": setting, "help": setting.help(), "value": setting.get(model).to_string(), "sort": "integer", "choices": [], "least": null, "most": null })).collect()
     }
@@ -107,10 +105,7 @@ impl StartSetting {
         };
         match self {
             Self::Seed => model.settings.seed = number as u64,
-            Self::Population => {
-                model.settings.agents = number as usize;
-                model.expect_agents_to_be_read();
-            }
+            Self::Population => model.settings.agents = number as usize,
             Self::Width => model.settings.dim = number as u32,
             Self::Height => model.settings.dim_y = Some(number as u32),
         }

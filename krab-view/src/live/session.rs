@@ -6,7 +6,7 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use krab_core::Error;
-use krab_core::plugin::front_end::{AnyModel, AnyParams};
+use krab_core::plugin::front_end::{AnyModel, AnyParams, reads_size};
 use krab_io::plugin::errors::input_error;
 use krab_io::plugin::provenance::params_json;
 use serde::Deserialize;
@@ -223,7 +223,7 @@ impl Session {
     }
 
     fn setting_message(&self) -> Value {
-        let Run { model, frame_builder, .. } = &self.run;
+        let Run { model, sim, frame_builder, .. } = &self.run;
         let present = self.run.present_model();
         json!({
             "type": "setting",
@@ -232,7 +232,7 @@ impl Session {
             "seed": model.settings.seed.to_string(),
             "steps": model.settings.steps,
             "bounds": frame_builder.bounds(),
-            "start": StartSetting::controls(model, frame_builder.has_space()),
+            "start": StartSetting::controls(model, reads_size(sim), frame_builder.has_space()),
             "controls": controls(&present.as_ref().unwrap_or(model).settings.params),
             "warnings": self.warnings(),
         })

@@ -17,6 +17,7 @@ pub(crate) struct AgentSample {
     pub(crate) shade: f64,
     /// The colour of the last `colour_if` whose test is true.
     pub(crate) case: Option<Colour>,
+    pub(crate) is_highlighted: bool,
 }
 
 /// What drawing needs to know about one layer.

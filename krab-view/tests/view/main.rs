@@ -5,7 +5,7 @@ mod server;
 
 use krab::prelude::*;
 
-#[derive(Component)]
+#[derive(Component, Clone)]
 struct Fever(f32);
 
 #[derive(Kind)]

@@ -1,5 +1,6 @@
 //! The shared command line, run as a process.
 
+mod changes;
 mod data;
 mod experiments;
 mod failures;

@@ -78,8 +78,10 @@ pub struct Builder {
     pub(super) split_plan: SplitPlan,
     /// The names of the tables that must come from files.
     required_inputs: Vec<String>,
-    /// Whether the user has chosen NUM_AGENTS, and the build function has not asked for the sizes.
-    pub(super) may_ignore_agents: AtomicBool,
+    /// Whether the user has chosen NUM_AGENTS.
+    pub(super) expects_agents_read: bool,
+    /// Whether the build function has asked for the sizes.
+    pub(super) has_read_size: AtomicBool,
     /// The first of the simulation's warnings.
     pub(super) warnings: Vec<String>,
 }
@@ -110,14 +112,15 @@ impl Builder {
             reorderer: Reorderer::default(),
             split_plan: SplitPlan::default(),
             required_inputs: Vec::new(),
-            may_ignore_agents: AtomicBool::new(false),
+            expects_agents_read: false,
+            has_read_size: AtomicBool::new(false),
             warnings: Vec::new(),
         }
     }
 
     /// The sizes this run was asked for.
     pub fn size(&self) -> Size {
-        self.may_ignore_agents.store(false, Ordering::Relaxed);
+        self.has_read_size.store(true, Ordering::Relaxed);
         *self.world.resource()
     }
 

@@ -85,10 +85,13 @@ impl Simulation {
             positions_checked: PositionsChecked::Never,
             changing_model: None,
             declaration_version: 0,
+            reads_size: false,
         };
         sim.warn_of_idle_phases();
-        if builder.may_ignore_agents.into_inner() {
-            sim.warn_unless_size_is_read(&setups);
+        sim.reads_size = builder.has_read_size.into_inner() || sim.any_rule_reads_size(&setups);
+        if builder.expects_agents_read && !sim.reads_size {
+            let warning = "NUM_AGENTS has no effect, as the model never reads `Size::agents`; give 0, or leave it out";
+            sim.warnings.push(warning.to_owned());
         }
         sim.prepare_split(builder.split_plan, &setups)?;
         let mut initializer =

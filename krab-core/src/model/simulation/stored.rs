@@ -95,3 +95,8 @@ impl Simulation {
 pub fn warn(sim: &mut Simulation, warning: String) {
     sim.warnings.push(warning);
 }
+
+/// Whether the model reads its sizes. If it does not, NUM_AGENTS has no effect.
+pub fn reads_size(sim: &Simulation) -> bool {
+    sim.reads_size
+}

@@ -27,7 +27,7 @@ impl Simulation {
     }
 
     /// A model that reads `Size` only for the width cannot be told from one that reads NUM_AGENTS.
-    pub(super) fn warn_unless_size_is_read(&mut self, setups: &[Phase]) {
+    pub(super) fn any_rule_reads_size(&mut self, setups: &[Phase]) -> bool {
         let size = self.world.register_component::<Size>();
         let phases = setups
             .iter()
@@ -37,10 +37,7 @@ impl Simulation {
         let metrics = self.metrics.iter().map(|metric| &metric.2.runner.access);
         let mut all =
             phases.chain(metrics).chain(self.stop_conditions.iter().map(|one| &one.runner.access));
-        if !all.any(|access| access.to_filtered_access_set().combined_access().has_read(size)) {
-            let warning = "NUM_AGENTS has no effect, as the model never reads `Size::agents`; give 0, or leave it out";
-            self.warnings.push(warning.to_owned());
-        }
+        all.any(|access| access.to_filtered_access_set().combined_access().has_read(size))
     }
 
     /// A space refuses an agent outside the world, but only when something reads that space.
