@@ -26,6 +26,14 @@ def test_a_run_is_that_of_the_command_line(threads):
     assert_frame_equal(run.metrics, pd.read_csv("o/metrics.csv"), check_exact=True)
 
 
+def test_changes_in_mid_run_are_those_of_a_simulation():
+    sim = wolfsheepgrass.Simulation(agents=500, dim=40)
+    sim.step(3)
+    sim.set(wolf_gain=2)
+    sim.step(4)
+    assert wolfsheepgrass.run(agents=500, dim=40, steps=7, set_at={3: {"wolf_gain": 2}}).state_hash == sim.state_hash
+
+
 def test_columns_keep_their_types():
     villagers = village.run(agents_every=3, start_date="2026-03-01").tables["villagers"]
     types = {"step": "int64", "date": "datetime64[s]", "id": "uint64", "x": "int32", "health": "category"}

@@ -26,13 +26,11 @@ pub fn model() -> Model<Params> {
 }
 
 fn looks(looks: &mut Looks) {
+    let is_burning = |tree: &(Condition, Awake)| *tree == (Condition::Green, Awake(true));
+    let is_burned = |tree: &Condition| *tree == Condition::Burned;
     let trees = looks.agents::<Tree>().glyph(Glyph::Square).colour(Colour::GREEN).label("unburned");
-    trees.colour_if("burning", Colour::YELLOW, |tree: &(Condition, Awake)| {
-        *tree == (Condition::Green, Awake(true))
-    });
-    trees.colour_if("burned", Colour::rgb(96, 72, 64), |tree: &Condition| {
-        *tree == Condition::Burned
-    });
+    trees.colour_if("burning", Colour::ORANGE, is_burning).highlight_if(is_burning);
+    trees.colour_if("burned", Colour::rgb(96, 72, 64), is_burned);
 }
 
 fn build(sim: &mut Builder, _: &Params) {

@@ -76,7 +76,9 @@ fn looks(looks: &mut Looks) {
     let people = looks.agents::<Person>().colour(Colour::SKY).label("susceptible");
     let is_infected = |health: &Health| *health == Health::Infected;
     people.colour_if("infected", Colour::RED, is_infected).highlight_if(is_infected);
-    people.colour_if("recovered", Colour::rgb(120, 70, 170), |health: &Health| *health == Health::Recovered);
+    people.colour_if("recovered", Colour::rgb(120, 70, 170), |health: &Health| {
+        *health == Health::Recovered
+    });
     looks.chart("health", &["susceptible", "infected", "recovered"]);
 }
 

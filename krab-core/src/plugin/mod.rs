@@ -74,8 +74,8 @@ pub mod front_end {
         MAX_DIM, Param, ParamChange, ParamShape, ParamValue, Profile, Progress, SimulationView,
         attach, attachment_in, constants_of, continue_as, declaration_version, distribution_names,
         distribution_rows, distribution_tables, has_counters, list_item, metric_columns,
-        profile_of, progress, reads_size, save, split_list, tables, view_of, warn, warn_of_declaration,
-        with_counters_at_zero,
+        profile_of, progress, reads_size, save, split_list, tables, view_of, warn,
+        warn_of_declaration, with_counters_at_zero,
     };
 }
 

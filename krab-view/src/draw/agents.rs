@@ -95,7 +95,11 @@ impl KindRenderer {
             }
             (false, Glyph::Arrow) => 0.6 * room,
             (false, _) if self.position.is_none() => {
-                if total > MANY_NODES { 0.6 * room } else { 0.4 * room }
+                if total > MANY_NODES {
+                    0.6 * room
+                } else {
+                    0.4 * room
+                }
             }
             // Larger marks would hide the roads.
             (false, _) if geometry.map.is_some() => {
@@ -120,7 +124,14 @@ impl KindRenderer {
     ) -> Vec<AgentSample> {
         let sample = |&id: &AgentId| {
             let place = layout.map_or([f64::NAN; 2], |layout| layout.place(id));
-            AgentSample { id, place, heading: [0.0; 2], shade: f64::NAN, case: None, is_highlighted: false }
+            AgentSample {
+                id,
+                place,
+                heading: [0.0; 2],
+                shade: f64::NAN,
+                case: None,
+                is_highlighted: false,
+            }
         };
         let mut samples: Vec<_> = view.ids(self.kind, chunk).iter().map(sample).collect();
         if let Some(PositionComponent { placement, .. }) =

@@ -81,7 +81,8 @@ pub(super) fn image(
     let most = sums.clone().map(|[.., count]| count).fold(0.0, f32::max);
     // Agents in rows fill their pixels evenly, so there the opacity would say nothing.
     let is_even = frame_builder.layout.as_ref().and_then(Layout::spacing).is_some();
-    let opacity = |count: f32| if is_even { 255.0 } else { 255.0 * count / (count + 0.5 * mean_count) };
+    let opacity =
+        |count: f32| if is_even { 255.0 } else { 255.0 * count / (count + 0.5 * mean_count) };
     let pixels = sums.map(|[red, green, blue, count]| match count > 0.0 {
         true => [red / count, green / count, blue / count, opacity(count)].map(|part| part as u8),
         false => CLEAR,
@@ -100,5 +101,7 @@ pub(super) fn image(
     let corners =
         [[left, bottom], [left + pitch_x * width as f64, bottom + pitch_y * height as f64]];
     let corners = corners.map(|corner| viewport.local(corner));
-    (occupied > 0.0).then(|| (Stroke::Image { corners, width, pixels: pixels.collect() }, (!is_even).then_some(scale)))
+    (occupied > 0.0).then(|| {
+        (Stroke::Image { corners, width, pixels: pixels.collect() }, (!is_even).then_some(scale))
+    })
 }

@@ -184,7 +184,10 @@ impl FrameBuilder {
                     && (bottom - margin..top + margin).contains(&y)
             }
         };
-        let [width, height] = [0, 1].map(|axis| viewport.side(axis).min(geometry.bounds[axis + 2] - geometry.bounds[axis]) / viewport.pixel_size());
+        let [width, height] = [0, 1].map(|axis| {
+            viewport.side(axis).min(geometry.bounds[axis + 2] - geometry.bounds[axis])
+                / viewport.pixel_size()
+        });
         let max_marks = MAX_MARKS.min((width * height) as usize / PIXELS_PER_MARK);
         let count = |renderer: &KindRenderer| {
             let count = |samples: &[AgentSample]| {
@@ -202,10 +205,17 @@ impl FrameBuilder {
         for renderer in &self.kind_renderers {
             let mut samples = renderer.gather(view, geometry, layout, &in_view(renderer));
             samples.sort_unstable_by_key(|sample| (sample.is_highlighted, sample.id));
-            let (plain, highlighted) = samples.split_at(samples.partition_point(|sample| !sample.is_highlighted));
-            let (size, least) = (renderer.size(geometry, layout, total), HIGHLIGHT_SIZE * viewport.side(0).max(viewport.side(1)));
+            let (plain, highlighted) =
+                samples.split_at(samples.partition_point(|sample| !sample.is_highlighted));
+            let (size, least) = (
+                renderer.size(geometry, layout, total),
+                HIGHLIGHT_SIZE * viewport.side(0).max(viewport.side(1)),
+            );
             frame.strokes.push(renderer.marks(plain, &viewport, size));
-            frame.strokes.extend((!highlighted.is_empty()).then(|| renderer.marks(highlighted, &viewport, size.max(least))));
+            frame.strokes.extend(
+                (!highlighted.is_empty())
+                    .then(|| renderer.marks(highlighted, &viewport, size.max(least))),
+            );
         }
     }
 }

@@ -51,7 +51,10 @@ impl StartSetting {
     /// The controls of those that the page can set. Input files decide the others.
     pub(super) fn controls(model: &AnyModel, reads_size: bool, has_space: bool) -> Vec<Value> {
         let sides = [Self::Width, Self::Height].into_iter().filter(|_| has_space);
-        let free = [Self::Seed].into_iter().chain(reads_size.then_some(Self::Population)).chain(sides)
+        let free = [Self::Seed]
+            .into_iter()
+            .chain(reads_size.then_some(Self::Population))
+            .chain(sides)
             .filter(|setting| setting.is_free(model));
         free.map(|setting| json!({ "name": setting, "help": setting.help(), "value": setting.get(model).to_string(), "sort": "integer", "choices": [], "least": null, "most": null })).collect()
     }

@@ -78,7 +78,10 @@ impl KindLook {
     }
 
     /// Draws the agents for which `test` is true above the others, and large enough to be seen in a crowd.
-    pub fn highlight_if<C: LookInput>(&mut self, test: impl Fn(&C) -> bool + Send + Sync + 'static) -> &mut Self {
+    pub fn highlight_if<C: LookInput>(
+        &mut self,
+        test: impl Fn(&C) -> bool + Send + Sync + 'static,
+    ) -> &mut Self {
         self.add_styler(move |input, sample| sample.is_highlighted |= test(input))
     }
 

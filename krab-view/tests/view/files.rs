@@ -176,18 +176,29 @@ fn mistakes_are_refused_before_the_run() {
 #[test]
 fn a_look_reads_several_components_and_resources() {
     let described = ward().looks(|looks| {
-        let is_ill_and_high = |(cell, fever, awake): &(Cell, Fever, Awake)| cell.y == 3 && fever.0 > 38.0 && awake.0;
-        looks.agents::<Person>().size(0.01).colour_if("it", Colour::RED, is_ill_and_high).highlight_if(is_ill_and_high);
+        let is_ill_and_high =
+            |(cell, fever, awake): &(Cell, Fever, Awake)| cell.y == 3 && fever.0 > 38.0 && awake.0;
+        looks
+            .agents::<Person>()
+            .size(0.01)
+            .colour_if("it", Colour::RED, is_ill_and_high)
+            .highlight_if(is_ill_and_high);
         looks.landmarks("corner", Colour::BLUE, |grid: &Grid| grid.cells().last());
     });
     let picture = png(&described, 0);
-    assert_eq!([[8.52, 3.5], [1.52, 1.5], [9.5, 4.5]].map(|place| colour_at(&picture, 10.0, place)), [RED, BACKDROP, BLUE]);
+    assert_eq!(
+        [[8.52, 3.5], [1.52, 1.5], [9.5, 4.5]].map(|place| colour_at(&picture, 10.0, place)),
+        [RED, BACKDROP, BLUE]
+    );
 }
 
 #[test]
 fn a_step_has_the_same_colours_whatever_else_is_drawn() {
-    let fading = ward().looks(|looks| _ = looks.agents::<Person>().shade("x", |cell: &Cell| cell.x));
-    let with_films = |pictures: Pictures, path: std::path::PathBuf| pictures.replay(path.with_extension("html")).gif(path.with_extension("gif")).png(path);
+    let fading =
+        ward().looks(|looks| _ = looks.agents::<Person>().shade("x", |cell: &Cell| cell.x));
+    let with_films = |pictures: Pictures, path: std::path::PathBuf| {
+        pictures.replay(path.with_extension("html")).gif(path.with_extension("gif")).png(path)
+    };
     let picture = Pixmap::decode_png(&drawn(&fading, 4, "a.png", with_films).unwrap().0).unwrap();
     assert_eq!([[1.5, 1.5], [4.5, 3.5]].map(|place| colour_at(&picture, 10.0, place)), VIRIDIS);
     assert!(picture == png(&fading, 4));
@@ -196,7 +207,10 @@ fn a_step_has_the_same_colours_whatever_else_is_drawn() {
 #[test]
 fn a_legend_lies_below_the_same_picture() {
     let model = ward().looks(looks);
-    let (plain, bytes) = (png(&model, 2), drawn(&model, 2, "a.png", |pictures, path| pictures.png(path).legend()).unwrap().0);
+    let (plain, bytes) = (
+        png(&model, 2),
+        drawn(&model, 2, "a.png", |pictures, path| pictures.png(path).legend()).unwrap().0,
+    );
     let with_legend = Pixmap::decode_png(&bytes).unwrap();
     let (picture, legend) = with_legend.data().split_at(plain.data().len());
     assert!(picture == plain.data());
@@ -209,8 +223,11 @@ fn a_legend_lies_below_the_same_picture() {
 
 #[test]
 fn the_plot_of_a_long_run_keeps_a_peak_of_one_step() {
-    let model = Model::new("spike", |sim, _| _ = sim.metric("spike", |clock: Res<Clock>| clock.step() == 4321));
-    let plot = String::from_utf8(drawn(&model, 110_000, "a.svg", Pictures::plot).unwrap().0).unwrap();
+    let model = Model::new("spike", |sim, _| {
+        _ = sim.metric("spike", |clock: Res<Clock>| clock.step() == 4321)
+    });
+    let plot =
+        String::from_utf8(drawn(&model, 110_000, "a.svg", Pictures::plot).unwrap().0).unwrap();
     // The axis has 1 at 30, and runs from 76 to 350.
     assert_eq!(plot.matches("L86.8 30.0L").count(), 1);
     assert!(plot.matches('L').count() <= 2000);

@@ -140,5 +140,8 @@ fn a_page_that_lags_gets_only_the_latest_frame() {
     let (frame, mut unwatched) = (ask(&mut socket, &look, "frame"), ward().build().unwrap());
     let hash = unwatched.run(50).and(unwatched.state_hash()).unwrap();
     assert_eq!((&frame["step"], &frame["hash"]), (&json!(50), &json!(hash.to_string())));
-    assert_eq!((&frame["history"]["names"], &frame["history"]["rows"][3]), (&json!(["people", "inverse"]), &json!([3, [2.0, 1.0]])));
+    assert_eq!(
+        (&frame["history"]["names"], &frame["history"]["rows"][3]),
+        (&json!(["people", "inverse"]), &json!([3, [2.0, 1.0]]))
+    );
 }

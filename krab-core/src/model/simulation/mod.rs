@@ -28,7 +28,9 @@ pub use self::ranks::follow;
 pub use self::reports::{
     distribution_names, distribution_rows, distribution_tables, has_counters, with_counters_at_zero,
 };
-pub use self::stored::{calendar_of, constants_of, metric_columns, progress, reads_size, save, tables, warn};
+pub use self::stored::{
+    calendar_of, constants_of, metric_columns, progress, reads_size, save, tables, warn,
+};
 pub use self::view::{SimulationView, view_of};
 use self::warnings::PositionsChecked;
 use super::distribution::{Distribution, DistributionKind};
