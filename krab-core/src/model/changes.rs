@@ -2,8 +2,10 @@
 //!
 //! The build function reads the parameters too. So a change declares the model again, and loads the run's state into it.
 
+use std::sync::Arc;
+
 use super::erased::AnyModel;
-use super::simulation::Simulation;
+use super::simulation::{NextChange, Simulation};
 use crate::base::Error;
 
 /// A new value of one parameter, as `--set-at` gives it.
@@ -24,17 +26,13 @@ pub type CopyState = fn(&mut Simulation, &mut AnyModel) -> Result<(), Error>;
 #[derive(Clone, Default)]
 pub(super) struct Changes {
     list: Vec<ParamChange>,
-    pub(super) copy_state: Option<CopyState>,
+    copy_state: Option<CopyState>,
     may_declare: bool,
 }
 
 impl Changes {
     /// Given the names of all that the model declares before and after a change.
-    pub(super) fn check_declarations(
-        &self,
-        before: &[String],
-        after: &[String],
-    ) -> Result<(), Error> {
+    fn check_declarations(&self, before: &[String], after: &[String]) -> Result<(), Error> {
         if self.may_declare || before == after {
             return Ok(());
         }
@@ -82,8 +80,40 @@ impl AnyModel {
         }
         Ok(())
     }
+
+    /// Its first change, for a simulation that has just been built.
+    pub(super) fn next_change(&self) -> Option<NextChange> {
+        let (step, mut model) = (self.changes().first()?.step, self.clone());
+        model.clear_initial_state();
+        Some((
+            step,
+            Arc::new(move |sim| {
+                continue_as(sim, model.clone()).map_err(|error| error.within(describe_change(step)))
+            }),
+        ))
+    }
 }
 
-pub(super) fn describe_change(step: u64) -> String {
+/// Gives `sim` the parameters that `model` has after the present step, and the later changes of `model`.
+/// If that fails, `sim` stays as it was.
+pub fn continue_as(sim: &mut Simulation, mut model: AnyModel) -> Result<(), Error> {
+    let copy_state =
+        model.definition.changes.copy_state.expect("only a model with changes is continued");
+    model.apply_changes_up_to(sim.steps_done())?;
+    // The new simulation is built inside the pool of the old one.
+    model.settings.threads = None;
+    sim.in_pool(|old| {
+        copy_state(old, &mut model)?;
+        let new = model.build()?;
+        model
+            .definition
+            .changes
+            .check_declarations(&old.declared_names(), &new.declared_names())?;
+        old.replace_with(new);
+        Ok(())
+    })
+}
+
+fn describe_change(step: u64) -> String {
     format!("the change at step {step}")
 }

@@ -200,9 +200,7 @@ impl AnyModel {
             self.check_required_inputs(&builder)?;
             Simulation::new(builder, pool, shuffles_rows, initial_state, watcher)
         })?;
-        if !self.changes().is_empty() {
-            sim.changing_model.insert(self.clone().into()).clear_initial_state();
-        }
+        sim.next_change = self.next_change();
         Ok(sim)
     }
 

@@ -18,7 +18,7 @@ pub use self::builder::{
     declare_partition, declare_partitioned_resource, declare_request_handler, declare_row_order,
     declare_state, declared, warn_of_declaration,
 };
-pub use self::changes::{CopyState, ParamChange};
+pub use self::changes::{CopyState, ParamChange, continue_as};
 pub use self::check::Check;
 pub use self::erased::{AnyModel, BuildId, attach};
 pub use self::params::{
@@ -28,8 +28,8 @@ pub use self::params::{
 pub use self::settings::{MAX_DIM, Settings, VectorWidth};
 pub use self::simulation::{
     Awake, InitialState, Initializer, LookInput, Profile, Progress, Simulation, SimulationView,
-    calendar_of, constants_of, continue_as, declaration_version, distribution_names,
-    distribution_rows, distribution_tables, follow, has_counters, metric_columns, profile_of,
-    progress, reads_size, save, tables, view_of, warn, with_counters_at_zero,
+    calendar_of, constants_of, declaration_version, distribution_names, distribution_rows,
+    distribution_tables, follow, has_counters, metric_columns, profile_of, progress, reads_size,
+    save, tables, view_of, warn, with_counters_at_zero,
 };
 pub use self::typed::Model;

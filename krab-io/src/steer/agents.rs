@@ -86,8 +86,9 @@ struct Editor<'a> {
 impl Editor<'_> {
     /// Blocks must come in order of id.
     fn edit(&mut self, block: &mut Block, view: &SimulationView<'_>) -> Result<(), Error> {
-        let given_rows =
-            block.unpack::<u64>(ID).map(|id| Some(self.rows.pop_if(|next| next.0 == id.into())?.1));
+        let given_rows = block
+            .unpack::<u64>(ID)
+            .map(|id| Some(self.rows.pop_if(|next| next.0 == i128::from(id))?.1));
         let given_rows = Vec::from_iter(given_rows);
         for part in ID + 1..block.parts.len() {
             if self.layout.columns_of(part).any(|column| self.table.file_column(column).is_some()) {

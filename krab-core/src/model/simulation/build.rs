@@ -83,7 +83,7 @@ impl Simulation {
             failure: None,
             warnings: builder.warnings,
             positions_checked: PositionsChecked::Never,
-            changing_model: None,
+            next_change: None,
             declaration_version: 0,
             reads_size: false,
         };

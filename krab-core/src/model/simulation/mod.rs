@@ -18,7 +18,8 @@ use std::sync::Arc;
 
 use bevy_ecs::world::World;
 
-pub use self::changes::{continue_as, declaration_version};
+pub(crate) use self::changes::NextChange;
+pub use self::changes::declaration_version;
 pub use self::initializer::{InitialState, Initializer, Progress};
 pub use self::look_input::{Awake, LookInput};
 use self::profile::Times;
@@ -34,7 +35,6 @@ pub use self::stored::{
 pub use self::view::{SimulationView, view_of};
 use self::warnings::PositionsChecked;
 use super::distribution::{Distribution, DistributionKind};
-use super::erased::AnyModel;
 use crate::base::{Error, Metric, Pool, Stopwatch, catch, suggest};
 use crate::context::Context;
 use crate::distributed::Migration;
@@ -99,8 +99,7 @@ pub struct Simulation {
     failure: Option<Error>,
     warnings: Vec<String>,
     positions_checked: PositionsChecked,
-    /// The model, if it has changes of parameters ahead.
-    pub(super) changing_model: Option<Box<AnyModel>>,
+    pub(super) next_change: Option<NextChange>,
     declaration_version: u64,
     reads_size: bool,
 }
