@@ -19,16 +19,22 @@ struct Informed(bool);
 struct Person(Cell, Informed);
 
 pub fn model() -> Model<Params> {
-    Model::new("rumour", build).agents(10_000).dim(100).steps(50)
+    Model::new("rumour", build).looks(looks).agents(10_000).dim(100).steps(50)
 }
 
 krab::python_module!(model());
 
 fn build(sim: &mut Builder, _: &Params) {
-    sim.grid(Edges::Torus).agents::<Person>("people").bag_grid::<Person>();
-    sim.double_buffer::<Person, Informed>();
-    sim.setup("populate", populate).phase("walk", walk).phase("listen", listen);
-    sim.metric("informed", |all: Agents<Person, &Informed>| all.mean(|one| u8::from(one.0)));
+    sim.grid(Edges::Torus);
+    sim.agents::<Person>("people").bag_grid::<Person>().double_buffer::<Person, Informed>();
+    sim.setup("populate", populate);
+    sim.phase("walk", walk).phase("listen", listen);
+    sim.metric("informed", informed);
+}
+
+fn looks(looks: &mut Looks) {
+    let people = looks.agents::<Person>().label("unaware");
+    people.colour_if("informed", Colour::ORANGE, |informed: &Informed| informed.0);
 }
 
 fn populate(mut spawner: Spawner, grid: Res<Grid>, size: Res<Size>, params: Res<Params>) {
@@ -55,4 +61,8 @@ fn listen(
             informed.0 = true;
         }
     });
+}
+
+fn informed(people: Agents<Person, &Informed>) -> usize {
+    people.count(|informed| informed.0)
 }

@@ -8,7 +8,7 @@ fn in_one_cell_the_rumour_grows_logistically() -> Result<(), krab::Error> {
     for _ in 0..10 {
         sim.step()?;
         expected += 0.5 * expected * (1.0 - expected);
-        let informed = sim.metric("informed")?.to_f64().expect("there are people");
+        let informed = sim.metric("informed")?.to_f64().expect("it is a count") / 100_000.0;
         assert!((informed - expected).abs() < 0.015, "{informed} against {expected}");
     }
     Ok(())

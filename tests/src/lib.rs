@@ -1,4 +1,4 @@
-//! Runs the models in the README and the manual, and tries those that must not compile.
+//! Runs the models in the manual, and tries those that must not compile.
 
 #[cfg(doctest)]
 mod aliasing;
@@ -6,9 +6,23 @@ mod aliasing;
 macro_rules! pages {
     ($($name:ident $path:literal),*) => {$(
         #[cfg(doctest)]
-        #[doc = include_str!(concat!("../../", $path))]
+        #[doc = include_str!(concat!("../../docs/", $path))]
         struct $name;
     )*};
 }
 
-pages!(Readme "README.md", Calendar "docs/calendar.md", Reports "docs/reports.md", Choosing "docs/choosing-a-schedule.md", Data "docs/data.md", Experiments "docs/experiments.md", Scheduling "docs/scheduling.md", Spaces "docs/spaces.md", Viewing "docs/viewing.md", Writing "docs/writing.md");
+pages!(
+    Agents "agents.md",
+    Calendar "calendar.md",
+    ChoosingASchedule "choosing-a-schedule.md",
+    ContinuousSpace "continuous-space.md",
+    Events "events.md",
+    Experiments "experiments.md",
+    FromMesaAndNetlogo "from-mesa-and-netlogo.md",
+    Grids "grids.md",
+    Networks "networks.md",
+    Passes "passes.md",
+    Reports "reports.md",
+    Rounds "rounds.md",
+    Viewing "viewing.md"
+);

@@ -11,25 +11,29 @@ fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(root().join(path)).unwrap().replace("\r\n", "\n")
 }
 
-/// The code blocks that follow a comment with the file's name, joined.
-fn shown_in_tutorial(file: &str) -> String {
-    let tutorial = read("docs/tutorial.md");
-    let marker = format!("<!-- {file} -->\n```");
-    let blocks = tutorial.split(&marker).skip(1).map(|rest| {
-        let (_language, code) = rest.split_once('\n').unwrap();
-        code.split_once("```").unwrap().0
-    });
-    blocks.collect::<Vec<_>>().join("\n")
+#[test]
+fn what_a_page_shows_of_a_file_is_in_that_file() {
+    let mut blocks = 0;
+    for page in pages() {
+        for rest in read(&page).split("\n<!-- ").skip(1) {
+            let (file, rest) = rest.split_once(" -->\n```").unwrap();
+            let code = rest.split_once('\n').unwrap().1.split_once("```").unwrap().0;
+            assert!(read(file).contains(code), "{}: {file}", page.display());
+            blocks += 1;
+        }
+    }
+    assert!(blocks >= 3);
 }
 
 #[test]
-fn the_tutorial_shows_the_whole_template() {
-    for file in ["template/src/lib.rs", "template/src/main.rs", "template/tests/spread.rs"] {
-        assert_eq!(shown_in_tutorial(file), read(file), "{file}");
+fn every_page_is_in_the_book_and_has_its_code_run() {
+    let (contents, runners) = (read("docs/SUMMARY.md"), ["tests/src/lib.rs", "krab-geo/src/lib.rs", "scripts/tutorial"].map(read).concat());
+    for page in pages() {
+        let Ok(name) = page.strip_prefix(root().join("docs")) else { continue };
+        let name = name.to_str().unwrap().replace('\\', "/");
+        assert!(name == "SUMMARY.md" || contents.contains(&format!("]({name})")), "{name}");
+        assert!(!read(&page).contains("```rust\n") || runners.contains(&format!("{name}\"")), "{name}");
     }
-    let manifest = read("template/Cargo.toml");
-    let tail = &manifest[manifest.find("[features]").unwrap()..];
-    assert_eq!(shown_in_tutorial("template/Cargo.toml"), tail);
 }
 
 #[test]
@@ -40,9 +44,8 @@ fn the_template_is_built_as_the_examples_are() {
 
 fn pages() -> Vec<PathBuf> {
     let within = |folder| fs::read_dir(root().join(folder)).unwrap().map(|one| one.unwrap().path());
-    let readmes = within("examples").chain([root().into()]).map(|folder| folder.join("README.md"));
-    let all = within("docs").chain(readmes).chain([root().join("CONTRIBUTING.md")]);
-    all.filter(|path| path.exists() && path.extension().is_some_and(|end| end == "md")).collect()
+    let all = within("docs").chain(within("docs/examples")).chain(within("."));
+    all.filter(|path| path.extension().is_some_and(|end| end == "md")).collect()
 }
 
 fn has_anchor(page: &Path, anchor: &str) -> bool {

@@ -1,4 +1,4 @@
-//! Runs a script as `docs/scheduling.md` describes, without using the framework.
+//! Runs a script as `docs/concepts.md` describes, without using the framework.
 
 use std::collections::BTreeSet;
 

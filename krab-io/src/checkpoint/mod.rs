@@ -1,5 +1,5 @@
 //! Checkpoints, which hold all state of a run in one file: saving them, and resuming from them.
-//! `docs/checkpoints.md` describes the format.
+//! `docs/file-formats.md` describes the format.
 
 mod changes;
 mod envelope;
