@@ -74,7 +74,7 @@ pub(super) fn commands(model: &AnyModel) -> [Command; 4] {
             count("batch").help("The least runs in a generation; more keep more cores busy"),
         ])
         .mut_arg("replicates", |arg| arg.hide(true))
-        .mut_arg("only", |arg| arg.hide(true)),
+        .mut_arg("only-outputs", |arg| arg.hide(true)),
     ]
 }
 
@@ -88,12 +88,12 @@ fn common_options() -> [Arg; 14] {
         option("metric", "OUTPUT").action(ArgAction::Append).help(
             "An output to study: NAME, or NAME:STATISTIC[:FROM:TO] with sum, mean, min, peak, time_of_peak or present [default: all final values]",
         ),
-        flag("only").help("Computes and writes no metrics but those that --metric names"),
+        flag("only-outputs").help("Computes and writes no metrics but those that --metric names"),
         flag("series").help("Also writes each run's metrics at every step and, in a sweep, their quantiles"),
         count("every").help("The same at every Nth step"),
-        flag("keep-logs").help("Also writes the logs, split counters, histograms and quantiles of all runs"),
+        flag("keep-tables").help("Also writes the logs, split counters, histograms and quantiles of all runs"),
         flag("keep-agents").help("Also writes the agents of all runs at their last step"),
-        flag("with-values").help("Gives the series and the kept tables a column for each varied value"),
+        flag("varied-columns").help("Gives the series and the kept tables a column for each varied value"),
         data::format_option().help("The format of the series and the kept tables; Parquet needs the feature `parquet`"),
         count("agent-limit").help("Ends a run with an error once it has more agents"),
         flag("overwrite").help("Replaces what the folder holds"),
@@ -151,10 +151,10 @@ pub(super) fn experiment(model: &AnyModel, matches: &ArgMatches) -> Result<Exper
         experiment = experiment.prior(name.trim(), prior);
     }
     let flags: [(_, fn(Experiment) -> Experiment); 6] = [
-        ("only", Experiment::only_outputs),
-        ("keep-logs", Experiment::keep_logs),
-        ("keep-agents", Experiment::keep_final_agents),
-        ("with-values", Experiment::with_values),
+        ("only-outputs", Experiment::only_outputs),
+        ("keep-tables", Experiment::keep_tables),
+        ("keep-agents", Experiment::keep_agents),
+        ("varied-columns", Experiment::varied_columns),
         ("overwrite", Experiment::overwrite),
         ("rebuilt", Experiment::rebuilt),
     ];

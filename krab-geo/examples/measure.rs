@@ -49,7 +49,7 @@ fn travel(
     traffic: Traffic<Probe>,
 ) {
     all.par_each(|_, (point, route)| {
-        roads.travel_time_at(route, point, 2.0, |road| {
+        roads.advance_for_at_speed(route, point, 2.0, |road| {
             roads.speed(road) / (1.0 + traffic.count(road) as f64 / 50.0)
         });
     });

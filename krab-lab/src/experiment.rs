@@ -59,7 +59,7 @@ pub struct Experiment {
     pub(crate) outputs: Vec<OutputRequest>,
     pub(crate) series_every: Option<u64>,
     pub(crate) only_outputs: bool,
-    pub(crate) with_values: bool,
+    pub(crate) varied_columns: bool,
     pub(crate) keep: KeepOptions,
     pub(crate) posterior: Option<PathBuf>,
     pub(crate) likelihood: Option<Likelihood>,
@@ -126,7 +126,7 @@ impl Experiment {
             outputs: Vec::new(),
             series_every: None,
             only_outputs: false,
-            with_values: false,
+            varied_columns: false,
             keep: KeepOptions::default(),
             posterior: None,
             likelihood: None,
@@ -193,18 +193,18 @@ impl Experiment {
     }
 
     /// Also writes the logs, split counters, histograms and quantiles of all runs, in the folder `tables`.
-    pub fn keep_logs(self) -> Self {
+    pub fn keep_tables(self) -> Self {
         Self { keep: KeepOptions { logs: true, ..self.keep }, ..self }
     }
 
     /// Also writes the agents of all runs at their last step, in the folder `tables`.
-    pub fn keep_final_agents(self) -> Self {
+    pub fn keep_agents(self) -> Self {
         Self { keep: KeepOptions { final_agents: true, ..self.keep }, ..self }
     }
 
     /// Gives the series and the kept tables a column for each varied value.
-    pub fn with_values(self) -> Self {
-        Self { with_values: true, ..self }
+    pub fn varied_columns(self) -> Self {
+        Self { varied_columns: true, ..self }
     }
 
     /// Makes each replicate of a sweep draw its parameters from a `posterior.csv`, which

@@ -141,6 +141,8 @@ pub mod view {
 }
 
 /// What most models need: `use krab::prelude::*;`.
+///
+/// It leaves out names that a model may well import from elsewhere, such as [`Date`] and [`Counter`].
 pub mod prelude {
     pub use bevy_ecs::system::{Res, ResMut};
     pub use rand::seq::{IndexedRandom, SliceRandom};
@@ -160,9 +162,8 @@ pub mod prelude {
     };
     pub use crate::view::{Colour, Glyph, Looks, WithLooks};
     pub use crate::{
-        Agenda, AgentId, Agents, Bins, Builder, Census, Choice, Clock, Component, Constant,
-        Counter, Data, Date, Event, EventId, EventRng, Histogram, Kind, Log, Mail, Me, Member,
-        Model, ModelRng, Newcomer, NoParams, Parameters, Past, Quantiles, Resource, Scene,
-        SceneAccess, Simulation, Size, Spawner, Stream, When,
+        Agenda, AgentId, Agents, Builder, Census, Choice, Clock, Component, Constant, Data, Event,
+        EventId, EventRng, Kind, Log, Mail, Me, Member, Model, ModelRng, Newcomer, NoParams,
+        Parameters, Past, Resource, Scene, SceneAccess, Simulation, Size, Spawner, Stream, When,
     };
 }

@@ -18,7 +18,7 @@ def test_each_row_of_run_many_can_be_repeated_alone():
     assert runs.wage.tolist() == table.wage.repeat(2).tolist()
     for row in runs.itertuples():
         alone = village.run(wage=row.wage, agents=row.agents, stops=row.stops, seed=row.seed, steps=5)
-        assert (row.state_hash, row.wealth) == (alone.state_hash, alone.final["wealth"])
+        assert (row.state_hash, row.wealth) == (alone.state_hash, alone.final_metrics["wealth"])
 
 
 def test_an_index_that_is_named_after_a_parameter_sets_it():
@@ -40,8 +40,10 @@ def test_varied_values_keep_their_types():
 
 
 def test_a_sweep_is_that_of_the_command_line():
-    found = village.sweep(vary={"wage": [1, 2], "lambda_": "0:1:0.5"}, replicates=3, series=True, keep_logs=True)
-    report("sweep", "--vary=wage=1,2", "--vary=lambda=0:1:0.5", "--replicates=3", "--series", "--keep-logs", "--out=o")
+    found = village.sweep(vary={"wage": [1, 2], "lambda_": "0:1:0.5"}, replicates=3, series=True, keep_tables=True)
+    report(
+        "sweep", "--vary=wage=1,2", "--vary=lambda=0:1:0.5", "--replicates=3", "--series", "--keep-tables", "--out=o"
+    )
     for name in "summary", "series", "bands", "tables/sales":
         expected = pd.read_csv(f"o/{name}.csv")
         assert_frame_equal(found.tables[name], expected, check_dtype=False, obj=name)

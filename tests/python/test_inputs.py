@@ -35,7 +35,7 @@ def test_tables_give_the_run_that_files_give():
     run = village.run(init=init, network=trust, groups=clubs, layer={"grain": grain})
     files = ["--init=goats=goats.csv", "--init=villagers=start/villagers.csv", "--layer=grain=grain.csv"]
     assert run.state_hash == report(*files, "--network=trust.csv", "--groups=clubs.csv")["state_hash"]
-    assert run.final["ties"] == 2
+    assert run.final_metrics["ties"] == 2
 
 
 def test_a_layer_is_indexed_by_y_and_then_x_and_sets_the_size():

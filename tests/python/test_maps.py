@@ -25,7 +25,9 @@ def test_a_frame_without_a_coordinate_system_needs_one_stated():
     zones = gpd.read_file(FILES["zones"]).to_crs(32633).set_crs(None, allow_override=True)
     with pytest.raises(ValueError, match="no coordinate system"):
         commuters.run(map={"zones": zones})
-    assert commuters.run(map={"zones": zones}, map_crs={"zones": 32633}).final["zone_area"] == pytest.approx(232_500)
+    assert commuters.run(map={"zones": zones}, map_crs={"zones": 32633}).final_metrics["zone_area"] == pytest.approx(
+        232_500
+    )
 
 
 def test_results_line_up_with_the_inputs_and_survive_steering():

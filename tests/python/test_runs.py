@@ -21,7 +21,11 @@ def test_two_models_work_side_by_side_and_a_seed_keeps_its_meaning():
 def test_a_run_is_that_of_the_command_line(threads):
     run = village.run(agents=40, dim=9, dim_y=5, steps=7, seed=2**63 + 1, wage=2.25, lambda_=0.5, threads=threads)
     printed = report(2, 40, 9, 7, "--dim-y=5", f"--seed={2**63 + 1}", "--set=wage=2.25", "--set=lambda=0.5", "--out=o")
-    assert (run.state_hash, run.final, run.params) == (printed["state_hash"], printed["metrics"], printed["params"])
+    assert (run.state_hash, run.final_metrics, run.params) == (
+        printed["state_hash"],
+        printed["metrics"],
+        printed["params"],
+    )
     assert (run.steps, run.seed) == (7, 2**63 + 1)
     assert_frame_equal(run.metrics, pd.read_csv("o/metrics.csv"), check_exact=True)
 
@@ -58,7 +62,7 @@ def test_logs_counters_and_histograms_agree_with_the_agents():
 
 def test_an_undefined_metric_is_missing():
     run = village.run(agents=0)
-    assert run.final["wealth"] is None
+    assert run.final_metrics["wealth"] is None
     assert run.metrics.wealth.isna().all()
 
 
@@ -95,7 +99,7 @@ def test_values_of_every_sort_reach_the_model():
     )
     expected = {"wage": 0.5, "stops": True, "every": 3, "motto": " a=b, none ", "fair": "2026-05-01", "lambda": 1}
     assert run.params | expected | {"names": ["x,y", "z"]} == run.params
-    assert (run.final["prices"], run.metrics.step.tolist()) == (10.5, [0, 2, 4])
+    assert (run.final_metrics["prices"], run.metrics.step.tolist()) == (10.5, [0, 2, 4])
     assert village.run(params=run.params).state_hash == run.state_hash
 
 

@@ -15,7 +15,7 @@ def test_steps_make_the_same_run_however_they_are_cut():
     sim.step(0)
     sim.step(5)
     run = village.run(seed=3, start_date="2026-03-01", agents_every=6)
-    assert (sim.steps, sim.state_hash, sim.metrics()) == (6, run.state_hash, run.final)
+    assert (sim.steps, sim.state_hash, sim.metrics()) == (6, run.state_hash, run.final_metrics)
     assert sim.date == pd.Timestamp("2026-03-07")
     last = run.tables["villagers"].query("step == 6").drop(columns=["step", "date"]).set_index("id")
     assert_frame_equal(sim.agents("villagers"), last)

@@ -27,12 +27,18 @@ fn what_a_page_shows_of_a_file_is_in_that_file() {
 
 #[test]
 fn every_page_is_in_the_book_and_has_its_code_run() {
-    let (contents, runners) = (read("docs/SUMMARY.md"), ["tests/src/lib.rs", "krab-geo/src/lib.rs", "scripts/tutorial"].map(read).concat());
+    let (contents, runners) = (
+        read("docs/SUMMARY.md"),
+        ["tests/src/lib.rs", "krab-geo/src/lib.rs", "scripts/tutorial"].map(read).concat(),
+    );
     for page in pages() {
         let Ok(name) = page.strip_prefix(root().join("docs")) else { continue };
         let name = name.to_str().unwrap().replace('\\', "/");
         assert!(name == "SUMMARY.md" || contents.contains(&format!("]({name})")), "{name}");
-        assert!(!read(&page).contains("```rust\n") || runners.contains(&format!("{name}\"")), "{name}");
+        assert!(
+            !read(&page).contains("```rust\n") || runners.contains(&format!("{name}\"")),
+            "{name}"
+        );
     }
 }
 

@@ -5,6 +5,7 @@
 use divan::counter::ItemsCount;
 use divan::{Bencher, bench};
 use krab::prelude::*;
+use krab::{Bins, Counter};
 
 const MILLION: usize = 1_000_000;
 

@@ -56,7 +56,7 @@ fn looks(looks: &mut Looks) {
 
 fn build(sim: &mut Builder, params: &Params) {
     let blocks = sim.size().width.min(1000);
-    sim.map_or(|town| draw_town(town, blocks)).regions::<Zone>("zones");
+    sim.map_or_sketch(|town| draw_town(town, blocks)).regions::<Zone>("zones");
     sim.roads::<Street>("roads", params.travel)
         .agents::<Person>("people")
         .traffic::<Person, Street>();
@@ -98,8 +98,11 @@ fn draw_town(town: &mut Sketch, blocks: u32) {
 /// The chance of each zone to hold a home or a workplace; `None` if there are no zones.
 fn chances(zones: &Shapes<Zone>, params: &Params) -> Result<Option<WeightedIndex<f64>>, Error> {
     let areas = zones.ids().map(|zone| zones.area(zone));
-    let weights =
-        if params.weight.is_empty() { areas.collect() } else { zones.numbers(&params.weight)? };
+    let weights = if params.weight.is_empty() {
+        areas.collect()
+    } else {
+        zones.numeric_attribute(&params.weight)?
+    };
     let refuse =
         |_| Error::new(ErrorKind::Input, "give zones whose weights are 0 or more, and not all 0");
     (!zones.is_empty()).then(|| WeightedIndex::new(weights).map_err(refuse)).transpose()
@@ -135,7 +138,7 @@ fn travel(
     params: Res<Params>,
 ) {
     people.par_each(|_, (point, route)| {
-        roads.travel_time_at(route, point, params.seconds, |road| {
+        roads.advance_for_at_speed(route, point, params.seconds, |road| {
             // On a short road, a queue also fills the junctions.
             let per_km = 1000.0 * traffic.count(road) as f64 / roads.length(road).max(50.0);
             roads.speed(road) / (1.0 + per_km / params.capacity)

@@ -1,5 +1,6 @@
 //! Opinions: neighbours who nearly agree meet halfway, and those who do not may part.
 
+use krab::Bins;
 use krab::prelude::*;
 use krab::spaces::NetworkView;
 

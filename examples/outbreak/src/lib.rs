@@ -6,6 +6,7 @@ mod vaccination;
 use std::path::PathBuf;
 
 use krab::prelude::*;
+use krab::{Counter, Date};
 
 use self::testing::Quarantine;
 

@@ -1,5 +1,6 @@
 //! Testing, contact tracing and quarantine.
 
+use krab::Counter;
 use krab::prelude::*;
 
 use crate::{Health, Household, Params, Person, Workplace};

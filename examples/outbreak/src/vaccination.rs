@@ -1,5 +1,6 @@
 //! Vaccination by age, with a daily limit of doses.
 
+use krab::Date;
 use krab::prelude::*;
 
 use crate::{Age, Health, Params, Person};

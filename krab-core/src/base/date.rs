@@ -20,6 +20,7 @@ const DAYS: std::ops::RangeInclusive<i64> = -719_162..=2_932_896;
 ///
 /// ```
 /// # use krab::prelude::*;
+/// use krab::Date;
 /// let date: Date = "2026-02-27".parse()?;
 /// assert_eq!(date.plus_days(2), Date::new(2026, 3, 1));
 /// assert_eq!((date.weekday(), date.day_of_year()), (5, 58));

@@ -87,6 +87,7 @@ impl Bins {
 ///
 /// ```
 /// # use krab::prelude::*;
+/// use krab::{Bins, Histogram};
 /// let ages = Histogram::of(&Bins::edges([0, 18, 65]), [4, 17, 18, 90]);
 /// assert_eq!((ages.counts(), ages.below(), ages.above()), (&[2, 1][..], 0, 1));
 /// ```

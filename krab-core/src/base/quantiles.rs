@@ -21,6 +21,7 @@ const BYTES_PER_NUMBER: usize = 2 * size_of::<f64>();
 ///
 /// ```
 /// # use krab::prelude::*;
+/// use krab::Quantiles;
 /// let quartiles = Quantiles::of(&[0.25, 0.5, 1.0], [4, 1, 3, 2]);
 /// assert_eq!(*quartiles, [Some(1.75), Some(2.5), Some(4.0)]);
 /// ```

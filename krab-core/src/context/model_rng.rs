@@ -15,6 +15,8 @@ pub(crate) struct ModelStream(Option<(Key, Stream)>);
 /// A random number generator for draws that belong to the model and to no agent: the weather, a
 /// shock, a shuffled list.
 ///
+/// In an event handler, prefer [`EventRng`](crate::EventRng), whose draws do not depend on other events.
+///
 /// Each phase has a fresh stream at each step.
 ///
 /// ```

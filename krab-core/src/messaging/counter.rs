@@ -27,6 +27,7 @@ const FEW_KEYS: usize = 32;
 ///
 /// ```
 /// # use krab::prelude::*;
+/// use krab::Counter;
 /// # #[derive(Kind)] struct Person;
 /// #[derive(Data, PartialEq, Eq, PartialOrd, Ord)]
 /// struct Visit {

@@ -35,6 +35,7 @@ pub struct Settings<P> {
     pub steps: u64,
     pub seed: u64,
     pub start_date: Option<Date>,
+    #[doc(hidden)]
     pub step_length: String,
     pub threads: Option<usize>,
     pub vector_width: VectorWidth,

@@ -20,6 +20,10 @@ use crate::base::{Error, Key, TimeSpent, grown_to, timed};
 use crate::context::Context;
 use crate::lifecycle::{Population, PopulationResource};
 
+/// A component that nothing asks for by name.
+#[derive(bevy_ecs::component::Component)]
+struct Unused;
+
 /// The framework's own systems, which run before and after the model's systems.
 pub(crate) struct Maintenance {
     pub(crate) indexes: Vec<Index>,
@@ -64,13 +68,15 @@ impl Phase {
         let indexes_invalidated =
             (0..indexes.len()).filter(|&i| indexes[i].is_invalidated_by(&runner)).collect();
         let population = world.register_component::<PopulationResource>();
+        // A query of `EntityMut` may write anything, and so would pass for a scene.
+        let writes_anything = runner.may_write(world.register_component::<Unused>());
         let has_scene = !runner.access.is_exclusive() && runner.may_write(population);
         Ok(Self {
             key: Key::new(0).then_name(&plan.name),
             name: plan.name,
             steps: plan.steps,
             has_scene,
-            bypasses_scene: has_scene && runner.agent_writers(population) > 1,
+            bypasses_scene: has_scene && (writes_anything || runner.agent_writers(population) > 1),
             bypasses_states: runner.writes_without_agents(population),
             indexes_read: Index::read_by(&runner, indexes),
             indexes_invalidated,

@@ -29,8 +29,8 @@ impl<T> Default for AliasedVec<T> {
 
 impl<T> AliasedVec<T> {
     /// # Safety
-    /// `self` is not used or dropped while the alias lives, except to make more aliases. No item that one
-    /// alias changes is used through another.
+    /// `self` is not used or dropped until the alias last touches an item, except to make more aliases. No item
+    /// that one alias changes is used through another.
     pub(crate) unsafe fn alias(&self) -> Self {
         Self { start: self.start, len: self.len, owned: None }
     }

@@ -40,14 +40,14 @@ const MAX_COST_FACTOR: f64 = 1e6;
 /// struct Street;
 ///
 /// let mut sim = Model::new("corner", |sim, _: &NoParams| {
-///     sim.map_or(|town| _ = town.line("streets", [[0.0, 0.0], [300.0, 0.0], [300.0, 400.0]], &[]));
+///     sim.map_or_sketch(|town| _ = town.line("streets", [[0.0, 0.0], [300.0, 0.0], [300.0, 400.0]], &[]));
 ///     sim.roads::<Street>("streets", Travel::Walking);
 /// })
 /// .build()?;
 /// let after_400_metres = sim.inspect(|roads: Res<Roads<Street>>| {
 ///     let (mut point, work) = (Point::new(0.0, 0.0), Point::new(310.0, 400.0));
 ///     let mut route = roads.shortest_route(roads.nearest(point)?, roads.nearest(work)?)?;
-///     roads.travel_distance(&mut route, &mut point, 400.0);
+///     roads.advance_by(&mut route, &mut point, 400.0);
 ///     Some((point, roads.remaining_length(&route)))
 /// })?;
 /// assert_eq!(after_400_metres, Some((Point::new(300.0, 100.0), 300.0)));
@@ -161,12 +161,12 @@ impl<T: Data> Roads<T> {
     }
 
     /// Whether a road is in the main network: the largest part in which every road leads to every other, while all are open.
-    pub fn is_connected(&self, road: RoadId) -> bool {
-        self.state.network.is_connected[self.state.index(road)]
+    pub fn is_in_main_network(&self, road: RoadId) -> bool {
+        self.state.network.is_in_main_network[self.state.index(road)]
     }
 
     /// The line that a road is part of: its row in the file from 0, or the id of its way in OpenStreetMap.
-    pub fn feature(&self, road: RoadId) -> i64 {
+    pub fn feature_id(&self, road: RoadId) -> i64 {
         self.state.network.feature_of(self.state.index(road)).number
     }
 
@@ -229,9 +229,9 @@ impl<T: Data> Roads<T> {
         self.state.nearest(point, &|_| true)
     }
 
-    /// Like [`nearest`](Self::nearest), among the roads of the [main network](Self::is_connected).
-    pub fn nearest_connected(&self, point: Point) -> Option<RoadPlace> {
-        self.state.nearest(point, &|road| self.state.network.is_connected[road])
+    /// Like [`nearest`](Self::nearest), among the roads of the [main network](Self::is_in_main_network).
+    pub fn nearest_in_main_network(&self, point: Point) -> Option<RoadPlace> {
+        self.state.nearest(point, &|road| self.state.network.is_in_main_network[road])
     }
 
     /// A place drawn uniformly along all roads; `None` if there are none.

@@ -48,7 +48,7 @@ pub(crate) struct RoadNetwork {
     vertices: Vec<Vertex>,
     junctions: Vec<Xy>,
     pub(super) speeds: Vec<f64>,
-    pub(super) is_connected: Vec<bool>,
+    pub(super) is_in_main_network: Vec<bool>,
     /// The total length before each road, and that of all.
     pub(super) length_before: Vec<u64>,
     /// Each segment, with its road and its first vertex.
@@ -77,7 +77,7 @@ impl RoadNetwork {
             vertices: Vec::new(),
             junctions: Vec::new(),
             speeds: Vec::new(),
-            is_connected: Vec::new(),
+            is_in_main_network: Vec::new(),
             length_before: vec![0],
             segments: OnceLock::new(),
             topology: OnceLock::new(),
@@ -107,7 +107,7 @@ impl RoadNetwork {
             }
             network.speeds.resize(network.roads.len(), rules.speed(feature));
         }
-        network.is_connected = network.main_network();
+        network.is_in_main_network = network.main_network();
         network
     }
 
@@ -157,7 +157,7 @@ impl RoadNetwork {
     pub(crate) fn warning(&self) -> Option<String> {
         let (label, apart) = (
             &self.set.label,
-            Vec::from_iter((0..self.roads.len()).filter(|&road| !self.is_connected[road])),
+            Vec::from_iter((0..self.roads.len()).filter(|&road| !self.is_in_main_network[road])),
         );
         if self.roads.is_empty() && !self.set.features.is_empty() {
             return Some(format!(

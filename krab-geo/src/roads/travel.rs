@@ -12,20 +12,20 @@ impl<T: Data> Roads<T> {
     /// Moves an agent so many metres along its `route`, and sets its `point`. It stops at the end of the route, or in front of
     /// a closed road. Gives the metres that it has moved.
     #[inline]
-    pub fn travel_distance(&self, route: &mut Route, point: &mut Point, distance: f64) -> f64 {
+    pub fn advance_by(&self, route: &mut Route, point: &mut Point, distance: f64) -> f64 {
         require_amount("the distance", distance);
         self.state.travel(route, point, micrometres(distance) as f64, |_| 1.0)
     }
 
-    /// Like [`travel_distance`](Self::travel_distance), for so many seconds at the speed of each road.
+    /// Like [`advance_by`](Self::advance_by), for so many seconds at the speed of each road.
     #[inline]
-    pub fn travel_time(&self, route: &mut Route, point: &mut Point, seconds: f64) -> f64 {
-        self.travel_time_at(route, point, seconds, |road| self.speed(road))
+    pub fn advance_for(&self, route: &mut Route, point: &mut Point, seconds: f64) -> f64 {
+        self.advance_for_at_speed(route, point, seconds, |road| self.speed(road))
     }
 
-    /// Like [`travel_time`](Self::travel_time), at the `speed` that the model gives for each road, such as one slowed by traffic.
+    /// Like [`advance_for`](Self::advance_for), at the `speed` that the model gives for each road, such as one slowed by traffic.
     #[inline]
-    pub fn travel_time_at(
+    pub fn advance_for_at_speed(
         &self,
         route: &mut Route,
         point: &mut Point,

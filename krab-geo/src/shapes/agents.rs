@@ -10,7 +10,7 @@ use krab_core::{AgentId, Agents, Builder, Component, Data, Kind};
 use super::ShapeId;
 
 /// The agents of kind `K` that belong to each of the [`Shapes<T>`](crate::Shapes) when the phase begins.
-/// [`Maps::agents_in`](crate::Maps::agents_in) and [`Maps::agents_of`](crate::Maps::agents_of) declare it.
+/// [`Maps::agents_in`](crate::Maps::agents_in) and [`Maps::shapes_as_agents`](crate::Maps::shapes_as_agents) declare it.
 #[doc(alias("agents in region", "residents"))]
 #[derive(SystemParam)]
 pub struct ByShape<'w, K: Kind, T: Data> {

@@ -61,7 +61,7 @@ impl fmt::Display for ShapeId {
 /// }
 ///
 /// let mut sim = Model::new("farm", |sim, _: &NoParams| {
-///     sim.map_or(|farm| {
+///     sim.map_or_sketch(|farm| {
 ///         farm.polygon("fields", [[0.0, 0.0], [40.0, 0.0], [0.0, 30.0]], &[("crop", "rye")]);
 ///         farm.polygon("fields", [[40.0, 30.0], [40.0, 0.0], [0.0, 30.0]], &[("crop", "oats")]);
 ///     });
@@ -70,7 +70,7 @@ impl fmt::Display for ShapeId {
 /// .build()?;
 /// let found = sim.inspect(|fields: Res<Shapes<Field>>| {
 ///     let field = fields.containing(Point::new(30.0, 20.0))?;
-///     Some((fields[field].crop.clone(), fields.area(field), fields.adjacent(field).len()))
+///     Some((fields[field].crop.clone(), fields.area(field), fields.neighbours(field).len()))
 /// })?;
 /// assert_eq!(found, Some(("oats".to_owned(), 600.0, 1)));
 /// # Ok::<(), krab::Error>(())
@@ -162,7 +162,7 @@ impl<T: Data> Shapes<T> {
 
     /// The shapes whose borders touch or cross this one's, if only at a corner, in order.
     #[doc(alias("neighbours", "queen", "contiguity"))]
-    pub fn adjacent(&self, shape: ShapeId) -> impl ExactSizeIterator<Item = ShapeId> {
+    pub fn neighbours(&self, shape: ShapeId) -> impl ExactSizeIterator<Item = ShapeId> {
         self.index.adjacent(self.checked(shape)).iter().map(|&(other, _)| ShapeId(other))
     }
 
@@ -198,13 +198,13 @@ impl<T: Data> Shapes<T> {
     }
 
     /// A shape's row in its file from 0, or its id in OpenStreetMap. Unlike its [`ShapeId`], it counts the rows that were left out.
-    pub fn feature(&self, shape: ShapeId) -> i64 {
+    pub fn feature_id(&self, shape: ShapeId) -> i64 {
         self.index.set.features[self.checked(shape)].number
     }
 
     /// Any attribute of the file as a number for each shape, for a model that takes its `name` from a parameter. It is an
     /// error if a shape has no number there.
-    pub fn numbers(&self, name: &str) -> Result<Vec<f64>, Error> {
+    pub fn numeric_attribute(&self, name: &str) -> Result<Vec<f64>, Error> {
         self.index.numbers(name)
     }
 }

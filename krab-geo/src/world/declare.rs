@@ -41,7 +41,7 @@ pub trait Maps {
 
     /// Like [`map`](Self::map), but a run without map files gets the one that `draw` makes up. If only some of the sets have
     /// a file, the others are empty.
-    fn map_or(&mut self, draw: impl FnMut(&mut Sketch)) -> &mut Self;
+    fn map_or_sketch(&mut self, draw: impl FnMut(&mut Sketch)) -> &mut Self;
 
     /// Declares the [`Grid`] for layers on the map. It has the cells of the first raster from `--layer`. Without one, square
     /// cells of `cell_size` metres cover the map.
@@ -61,7 +61,7 @@ pub trait Maps {
 
     /// Lets phases read [`ByShape<K, T>`](crate::ByShape), in which an agent belongs to the shape that its [`ShapeId`] names.
     /// With one such agent for each region, the regions are agents.
-    fn agents_of<K: Kind, T: Data>(&mut self) -> &mut Self;
+    fn shapes_as_agents<K: Kind, T: Data>(&mut self) -> &mut Self;
 
     /// Lets phases read the [`Traffic<K>`](crate::Traffic) on the [`Roads<T>`].
     fn traffic<K: Kind, T: Data>(&mut self) -> &mut Self;
@@ -75,7 +75,7 @@ impl Maps for Builder {
         self
     }
 
-    fn map_or(&mut self, mut draw: impl FnMut(&mut Sketch)) -> &mut Self {
+    fn map_or_sketch(&mut self, mut draw: impl FnMut(&mut Sketch)) -> &mut Self {
         or_fail(declare_map(self, Some(&mut draw)));
         self
     }
@@ -128,7 +128,7 @@ impl Maps for Builder {
         self
     }
 
-    fn agents_of<K: Kind, T: Data>(&mut self) -> &mut Self {
+    fn shapes_as_agents<K: Kind, T: Data>(&mut self) -> &mut Self {
         declare_by_shape::<K, T, ShapeId>(
             self,
             require::<Shapes<T>>(self, "regions").len(),

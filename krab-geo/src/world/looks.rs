@@ -72,7 +72,7 @@ fn chunks_of<'a, K: Kind, C: Component>(
 impl<T: Data> MapLook<'_, T> {
     /// Sets the colour of lines, points and borders. Regions are filled with a tint of it.
     #[doc(alias = "color")]
-    pub fn colour(self, colour: Colour) -> Self {
+    pub fn colour(&mut self, colour: Colour) -> &mut Self {
         self.0.colour = Some(colour);
         self
     }
@@ -80,10 +80,10 @@ impl<T: Data> MapLook<'_, T> {
     /// Colours each shape or road by a number: regions from clear to their colour, and all else on the viridis colour scale.
     #[doc(alias = "choropleth")]
     pub fn shade<N: Number>(
-        self,
+        &mut self,
         label: &str,
         number: impl Fn(&T) -> N + Send + Sync + 'static,
-    ) -> Self {
+    ) -> &mut Self {
         self.with_shader(label, move |view, numbers| {
             let data = view
                 .resource::<Shapes<T>>()
@@ -98,10 +98,10 @@ impl<T: Data> MapLook<'_, T> {
 
     /// Colours each shape by the mean `number` of the agents of kind `K` that have its [`ShapeId`].
     pub fn shade_by_agents<K: Kind, C: Component, N: Number>(
-        self,
+        &mut self,
         label: &str,
         number: impl Fn(&C) -> N + Send + Sync + 'static,
-    ) -> Self {
+    ) -> &mut Self {
         self.with_shader(label, move |view, numbers| {
             let mut sums = vec![[0.0; 2]; numbers.len()];
             for (shape, component) in chunks_of::<K, ShapeId>(view)
@@ -119,7 +119,7 @@ impl<T: Data> MapLook<'_, T> {
     }
 
     /// Colours each road by the number of agents of kind `K` that are travelling on it. Empty roads keep their colour.
-    pub fn shade_by_traffic<K: Kind>(self, label: &str) -> Self {
+    pub fn shade_by_traffic<K: Kind>(&mut self, label: &str) -> &mut Self {
         self.with_shader(label, |view, numbers| {
             for place in chunks_of::<K, Route>(view)
                 .flatten()
@@ -135,16 +135,16 @@ impl<T: Data> MapLook<'_, T> {
     }
 
     /// Fixes the ends of the colour scale, which otherwise spans the numbers of the step that is shown.
-    pub fn range(self, least: f64, most: f64) -> Self {
+    pub fn range(&mut self, least: f64, most: f64) -> &mut Self {
         self.0.range = Some([least, most]);
         self
     }
 
     fn with_shader(
-        self,
+        &mut self,
         label: &str,
         shader: impl Fn(&SimulationView<'_>, &mut [f64]) + Send + Sync + 'static,
-    ) -> Self {
+    ) -> &mut Self {
         self.0.shade = Some((label.to_owned(), Box::new(shader)));
         self
     }

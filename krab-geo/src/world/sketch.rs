@@ -7,9 +7,11 @@ use crate::features::{Feature, FeatureSet};
 use crate::geometry::{Bounds, Shape};
 use crate::load::clean;
 
-/// A made-up map in plain metres, which [`Maps::map_or`](crate::Maps::map_or) lets a model draw.
+/// A made-up map in plain metres, which [`Maps::map_or_sketch`](crate::Maps::map_or_sketch) lets a model draw.
 ///
 /// Each method adds a feature to the map of this `name`. Its `attributes` are texts, and are read like those of a file.
+///
+/// Like the coordinates of a file, those of a sketch are not those of the world, whose (0, 0) is the lower left corner of a margin around the map.
 pub struct Sketch {
     sets: Vec<FeatureSet>,
 }

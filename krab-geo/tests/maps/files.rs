@@ -44,7 +44,7 @@ fn each_format_gives_the_same_regions_and_attributes() {
             let (lon, lat) = map.lon_lat(zones.centroid(ShapeId::new(2))).unwrap();
             assert_near(lon, 15.00734114, 1e-7);
             assert_near(lat, 52.35299025, 1e-7);
-            assert_eq!(zones.numbers("People").unwrap(), [120.0, 45.0, 0.0]);
+            assert_eq!(zones.numeric_attribute("People").unwrap(), [120.0, 45.0, 0.0]);
         };
         sim.inspect(check).unwrap();
     }
@@ -105,7 +105,7 @@ fn open_street_map_gives_the_roads_of_each_way_of_travel() {
             let check = move |roads: Res<Roads<Way>>, map: Res<Map>| {
                 assert_eq!(
                     std::collections::BTreeSet::from_iter(
-                        roads.ids().map(|road| roads.feature(road))
+                        roads.ids().map(|road| roads.feature_id(road))
                     )
                     .len(),
                     ways

@@ -69,7 +69,10 @@ fn rectangle(sides: [f64; 4]) -> Value {
 /// A model of which each map may be given or left out.
 fn any_maps() -> Model {
     Model::new("maps", |sim, _| {
-        _ = sim.map_or(|_| {}).regions::<Plain>("zones").roads::<Street>("roads", Travel::Driving)
+        _ = sim
+            .map_or_sketch(|_| {})
+            .regions::<Plain>("zones")
+            .roads::<Street>("roads", Travel::Driving)
     })
 }
 

@@ -17,7 +17,7 @@ struct Pixel {
 fn model() -> Model {
     Model::new("hills", |sim, _| {
         _ = sim
-            .map_or(|_| {})
+            .map_or_sketch(|_| {})
             .regions::<Plain>("zones")
             .map_grid(100.0)
             .layer::<Height>("height")

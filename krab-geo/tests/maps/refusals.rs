@@ -203,7 +203,7 @@ fn absurd_sizes_are_refused_before_they_are_allocated() {
 fn damaged_files_end_in_a_message() {
     let (scratch, mut rng) = (Scratch::new(), krab_core::plugin::random::stream(0, "damage", 0));
     let model = Model::new("all", |sim, _: &NoParams| {
-        sim.map_or(|_| {})
+        sim.map_or_sketch(|_| {})
             .regions::<Plain>("districts")
             .roads::<crate::Street>("roads", Travel::Any)
             .map_grid(1e7)

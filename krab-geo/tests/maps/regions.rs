@@ -26,7 +26,7 @@ fn stars(seed: u64) -> Vec<Vec<[f64; 2]>> {
 
 fn drawn(polygons: Vec<Vec<[f64; 2]>>) -> Simulation {
     let declare = move |sim: &mut Builder, _: &NoParams| {
-        sim.map_or(|map| {
+        sim.map_or_sketch(|map| {
             polygons.iter().for_each(|corners| _ = map.polygon("zones", corners.clone(), &[]))
         })
         .regions::<Plain>("zones");
@@ -66,7 +66,7 @@ fn queries_agree_with_a_test_of_each_polygon() {
                 let touches = |index: usize| {
                     index != zone.index() && all[index].exterior().intersects(polygon.exterior())
                 };
-                assert_eq!(Vec::from_iter(zones.adjacent(zone)), those(&touches));
+                assert_eq!(Vec::from_iter(zones.neighbours(zone)), those(&touches));
                 assert_near(zones.area(zone), polygon.unsigned_area(), 1e-9);
                 assert_near(zones.centroid(zone).x.into(), polygon.centroid().unwrap().x(), 1e-4);
                 assert_near(zones.centroid(zone).y.into(), polygon.centroid().unwrap().y(), 1e-4);
@@ -114,7 +114,7 @@ fn corners_touch_and_distance_joins_more() {
     let check = |zones: Res<Shapes<Plain>>| {
         let [first, corner, apart] = [0, 1, 2].map(ShapeId::new);
         assert_eq!(
-            (Vec::from_iter(zones.adjacent(first)), zones.shared_border(first, corner)),
+            (Vec::from_iter(zones.neighbours(first)), zones.shared_border(first, corner)),
             (vec![corner], 0.0)
         );
         assert_eq!(
@@ -143,7 +143,7 @@ fn a_border_has_no_gap_after_projection() {
             assert!((-50..50).all(|centimetres| across(centimetres as f32 / 100.0).is_some()));
             assert!(across(-3.0) == Some(0) && across(3.0) > Some(0));
         }
-        assert_eq!(zones.adjacent(ShapeId::new(0)).len(), 2);
+        assert_eq!(zones.neighbours(ShapeId::new(0)).len(), 2);
     };
     build(Inputs::new().map("zones", zones), any_maps()).inspect(check).unwrap();
 }
@@ -191,7 +191,10 @@ fn bad_shapes_are_repaired_or_left_out_and_counted() {
     let zones = scratch.geojson("zones.geojson", [json!(null), bow_tie, empty, point, unclosed]);
     let mut sim = build(Inputs::new().map("zones", zones).map_crs("zones", "local"), any_maps());
     assert_eq!(areas(&mut sim), [50.0, 6.0]);
-    assert_eq!(sim.inspect(|zones: Res<Shapes<Plain>>| zones.feature(ShapeId::new(1))).unwrap(), 4);
+    assert_eq!(
+        sim.inspect(|zones: Res<Shapes<Plain>>| zones.feature_id(ShapeId::new(1))).unwrap(),
+        4
+    );
     let expected = [
         "feature 1 is an invalid polygon",
         "feature 0 has an empty shape, and is the first of 2",
@@ -208,14 +211,14 @@ fn agents_are_listed_by_region_as_they_move_and_die() {
     struct District(ShapeId);
 
     let mut sim = Model::new("walkers", |sim, _: &NoParams| {
-        sim.map_or(|map| {
+        sim.map_or_sketch(|map| {
             stars(9).into_iter().for_each(|corners| _ = map.polygon("zones", corners, &[]))
         })
         .regions::<Plain>("zones");
         sim.agents::<Walker>("walkers")
             .agents_in::<Walker, Plain>()
             .agents::<District>("districts")
-            .agents_of::<District, Plain>();
+            .shapes_as_agents::<District, Plain>();
         sim.setup("start", |mut new: Spawner, plane: Res<Plane>, zones: Res<Shapes<Plain>>| {
             new.spawn_n(zones.len(), |me| District(ShapeId::new(me.index())));
             new.spawn_n(6000, |me| Walker(plane.random_point(me.rng())));

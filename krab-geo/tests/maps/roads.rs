@@ -11,7 +11,7 @@ type Line = (Vec<[f64; 2]>, Vec<(&'static str, &'static str)>);
 
 fn drawn(lines: Vec<Line>) -> Model {
     Model::new("drawn", move |sim, _| {
-        sim.map_or(|map| {
+        sim.map_or_sketch(|map| {
             lines.iter().for_each(|(points, tags)| _ = map.line("roads", points.clone(), tags))
         });
         sim.roads::<Street>("roads", Travel::Driving);
@@ -126,11 +126,15 @@ fn check_routes(roads: &Roads<Street>, rng: &mut Stream, count: usize) -> usize 
             // Each metre takes a second for each unit of its cost.
             let (mut point, length, speed) =
                 (roads.point(from), roads.remaining_length(&route), |road| 1.0 / cost(road));
-            let first_part =
-                roads.travel_time_at(&mut route, &mut point, (expected - 0.001).max(0.0), speed);
+            let first_part = roads.advance_for_at_speed(
+                &mut route,
+                &mut point,
+                (expected - 0.001).max(0.0),
+                speed,
+            );
             assert!(expected == 0.0 || !route.is_finished(), "{from:?} to {to:?} is too cheap");
             assert_near(
-                first_part + roads.travel_time_at(&mut route, &mut point, 0.1, speed),
+                first_part + roads.advance_for_at_speed(&mut route, &mut point, 0.1, speed),
                 length,
                 1e-5,
             );
@@ -147,7 +151,7 @@ fn check_routes(roads: &Roads<Street>, rng: &mut Stream, count: usize) -> usize 
 /// Changes some roads in each step.
 fn with_roadworks(lines: Vec<Line>) -> Model {
     Model::new("roadworks", move |sim, _| {
-        sim.map_or(|map| {
+        sim.map_or_sketch(|map| {
             lines.iter().for_each(|(points, tags)| _ = map.line("roads", points.clone(), tags))
         });
         sim.roads::<Street>("roads", Travel::Driving).phase(
@@ -193,7 +197,7 @@ fn the_nearest_place_is_on_the_nearest_open_road() {
         let mut rng = stream(0, "points", 0);
         for point in (0..300).map(|_| plane.random_point(&mut rng)) {
             let open = roads.ids().filter(|&road| !roads.is_closed(road)).map(|road| {
-                geo::LineString::from(segments[roads.feature(road) as usize].0.clone())
+                geo::LineString::from(segments[roads.feature_id(road) as usize].0.clone())
             });
             let least = open.map(|line| {
                 geo::Distance::distance(
@@ -234,9 +238,8 @@ fn one_long_move_and_many_short_ones_end_at_the_same_place() {
             .unwrap();
         let after = |moves: u32, metres: f64| {
             let (mut route, mut point) = (route.clone(), start);
-            (0..moves).for_each(|_| {
-                assert_eq!(roads.travel_distance(&mut route, &mut point, metres), metres)
-            });
+            (0..moves)
+                .for_each(|_| assert_eq!(roads.advance_by(&mut route, &mut point, metres), metres));
             (route, point)
         };
         assert_eq!(after(1, 100_000.0), after(10_000, 10.0));
@@ -262,7 +265,10 @@ fn lines_meet_at_common_vertices_and_loose_ends_but_not_on_bridges() {
     );
     let lengths = |roads: Res<Roads<Street>>| {
         let start = roads.nearest(Point::new(0.0, 0.0)).unwrap();
-        assert_eq!(roads.feature(roads.nearest_connected(Point::new(20.0, 10.0)).unwrap().road), 0);
+        assert_eq!(
+            roads.feature_id(roads.nearest_in_main_network(Point::new(20.0, 10.0)).unwrap().road),
+            0
+        );
         let route = |(x, y)| roads.shortest_route(start, roads.nearest(Point::new(x, y))?);
         [(20.0, 10.0), (60.0, 30.0), (130.0, 35.0)]
             .map(|to| route(to).map(|route| roads.remaining_length(&route).round()))
@@ -299,7 +305,7 @@ fn travellers_wait_at_a_closed_road_and_are_counted_and_found() {
     struct Car(Point, Route);
 
     let mut sim = Model::new("queue", |sim, _: &NoParams| {
-        sim.map_or(|map| {
+        sim.map_or_sketch(|map| {
             (0..3).for_each(|nth| {
                 _ = map.line(
                     "roads",
@@ -331,7 +337,7 @@ fn travellers_wait_at_a_closed_road_and_are_counted_and_found() {
         sim.phase(
             "drive",
             |mut cars: Agents<Car, (&mut Point, &mut Route)>, roads: Res<Roads<Street>>| {
-                cars.par_each(|_, (point, route)| _ = roads.travel_time(route, point, 7.0));
+                cars.par_each(|_, (point, route)| _ = roads.advance_for(route, point, 7.0));
             },
         );
     })

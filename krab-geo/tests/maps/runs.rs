@@ -49,7 +49,7 @@ fn model() -> Model {
                             .and_then(|(from, to)| roads.quickest_route(from, to))
                             .unwrap_or_default();
                     }
-                    roads.travel_time(
+                    roads.advance_for(
                         route,
                         point,
                         9.0 + map

@@ -40,12 +40,12 @@ impl MemoryTable {
     }
 
     /// How many rows it has.
-    pub fn rows(&self) -> usize {
+    pub fn row_count(&self) -> usize {
         self.rows
     }
 
     /// The names of its columns, in order.
-    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub fn column_names(&self) -> impl ExactSizeIterator<Item = &str> {
         self.columns.iter().map(|column| column.name.as_str())
     }
 

@@ -41,6 +41,8 @@ impl<T> Deref for Rows<T> {
 
 /// Reads a table with a column for each field of `T`, in any form that `--init` takes.
 ///
+/// Inside a model, use [`ReadFiles::read_table`], which makes the file one of the run's inputs.
+///
 /// ```
 /// # use krab::prelude::*;
 /// #[derive(Data)]
@@ -68,6 +70,8 @@ pub fn read_table<T: Data>(path: impl AsRef<Path>) -> Result<Rows<T>, Error> {
 }
 
 /// Reads numbers in rows and columns, such as a contact matrix, in any form that `--layer` takes.
+///
+/// Inside a model, use [`ReadFiles::read_matrix`], which makes the file one of the run's inputs.
 ///
 /// Labels above and to the left are passed over. A cell without data is an error.
 pub fn read_matrix(path: impl AsRef<Path>) -> Result<Rows<Vec<f64>>, Error> {

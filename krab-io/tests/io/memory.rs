@@ -42,7 +42,7 @@ fn each_table_has_the_cells_of_its_file() {
     let raster = scratch.read("out/rasters/wear_000012.asc");
     let cells: Vec<_> = raster.lines().skip(6).map(|line| line.split(' ')).collect();
     let cells = cells.into_iter().rev().flatten();
-    assert_eq!(wear.rows(), 3 * 54);
+    assert_eq!(wear.row_count(), 3 * 54);
     let wear = wear.column("wear").unwrap();
     assert!((2 * 54..).zip(cells).all(|(row, text)| is_same(&wear, row, text)));
 
@@ -50,10 +50,10 @@ fn each_table_has_the_cells_of_its_file() {
     assert!(tables.keys().eq(names));
     for (name, table) in &tables {
         let mut file = csv::Reader::from_path(scratch.path(&format!("out/{name}.csv"))).unwrap();
-        assert!(file.headers().unwrap().iter().eq(table.names()));
+        assert!(file.headers().unwrap().iter().eq(table.column_names()));
         let records: Vec<_> = file.records().map(Result::unwrap).collect();
-        assert!(records.len() == table.rows() && table.rows() > 0, "{name}");
-        for (index, column) in table.names().enumerate() {
+        assert!(records.len() == table.row_count() && table.row_count() > 0, "{name}");
+        for (index, column) in table.column_names().enumerate() {
             let values = table.column(column).unwrap();
             for (row, record) in records.iter().enumerate() {
                 assert!(is_same(&values, row, &record[index]), "{name}, {column}, row {row}");
@@ -148,9 +148,14 @@ fn the_present_agents_are_the_last_rows_of_their_table() {
         .unwrap();
     for kind in ["plain", "named"] {
         let present = run.table(kind).unwrap();
-        assert!(present.names().eq(recorded[kind].names().skip(1)) && present.rows() > 20);
         assert!(
-            present.names().all(|column| present.column(column) == recorded[kind].column(column)),
+            present.column_names().eq(recorded[kind].column_names().skip(1))
+                && present.row_count() > 20
+        );
+        assert!(
+            present
+                .column_names()
+                .all(|column| present.column(column) == recorded[kind].column(column)),
             "{kind}"
         );
         let Some(ColumnValues::Unsigned(ids)) = present.column("id") else { panic!("no ids") };

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use krab::Date;
 use krab::files::{Outputs, read_params};
 use krab::prelude::*;
 use serde_json::{Value, json};

@@ -2,6 +2,7 @@
 
 use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
+use krab::{Bins, Counter, Date};
 
 use crate::{Scratch, assert_refused, resumed, run, tables, town};
 

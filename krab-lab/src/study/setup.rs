@@ -191,7 +191,7 @@ impl<'a> Setup<'a> {
     pub(crate) fn record_only_outputs(&mut self, fitted: &[String]) -> Result<(), Error> {
         if fitted.is_empty() && self.experiment.outputs.is_empty() {
             return Err(input_error(
-                "--only would leave out every metric; name some with --metric",
+                "--only-outputs would leave out every metric; name some with --metric",
             ));
         }
         let Measures { metrics, is_whole, .. } = &self.runner.measures;

@@ -54,7 +54,7 @@ impl StepTable {
         prefix: &str,
     ) -> Result<Self, Error> {
         let (experiment, runner) = (study.setup.experiment, &study.setup.runner);
-        let factors = if experiment.with_values { runner.factors.clone() } else { Vec::new() };
+        let factors = if experiment.varied_columns { runner.factors.clone() } else { Vec::new() };
         let calendar = runner.measures.calendar;
         let names = unique_names(columns.iter().map(Column::name), prefix, &["run", "step"]);
         let mut later = vec![Column::new("step", WHOLE)];

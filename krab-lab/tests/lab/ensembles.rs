@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use krab::experiments::{Design, Experiment};
 use krab::files::Outputs;
 use krab::prelude::*;
+use krab::{Counter, Date};
 
 use crate::{Scratch, assert_refused, columns, experiment, model, model_with, numbers, run, town};
 
@@ -30,7 +31,7 @@ fn bands_are_the_quantiles_of_the_series() {
     let (scratch, model) = (Scratch::new(), model_with(&[("noise", "1")]));
     let sweep = experiment(&model, &scratch, "a=-1,2 stop_at=3,9")
         .series_every(2)
-        .with_values()
+        .varied_columns()
         .replicates(21);
     sweep.sweep(&Design::Product).unwrap();
     let (series, bands) = (columns(&scratch, "series.csv"), columns(&scratch, "bands.csv"));
@@ -89,8 +90,8 @@ fn kept_tables_hold_the_rows_of_each_run_alone() {
     let (scratch, model) = (Scratch::new(), town::model().threads(2));
     let sweep = Experiment::new(&model, scratch.path("out"))
         .vary("agents", "20,30")
-        .keep_logs()
-        .keep_final_agents();
+        .keep_tables()
+        .keep_agents();
     sweep.clone().sweep(&Design::Product).unwrap();
     // A power cut may lose the tables of a run whose outcome is there.
     let journal = std::fs::read(scratch.path("out/tables.bin")).unwrap();

@@ -3,6 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use krab::Date;
 use krab::experiments::{Design, Experiment, Goal, Likelihood, Search};
 use krab::files::read_params;
 use krab::prelude::*;

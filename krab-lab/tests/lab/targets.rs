@@ -1,8 +1,8 @@
 //! Dated targets, and likelihoods as the loss of a calibration.
 
-use krab::Error;
 use krab::experiments::{Goal, Likelihood, Search};
 use krab::prelude::*;
+use krab::{Date, Error};
 
 use crate::{Params, Scratch, assert_refused, columns, experiment, model, model_with, numbers};
 

@@ -37,7 +37,7 @@ def run_many(table: _options.Table, /, **keywords: Unpack[_options.ReplicatedKey
     For series and logs too, use `sweep(design=table)`.
 
     replicates: Seeds to run for each row.
-    only: Computes no metrics but those that `metric` names.
+    only_outputs: Computes no metrics but those that `metric` names.
     """
     points = frame_of("the table", table)
     # An index sets a parameter only if it has that name. Any other is a label.
@@ -54,7 +54,7 @@ def sweep(**keywords: Unpack[_options.SweepKeywords]) -> Sweep:
     samples: The points of a Latin hypercube.
     posterior: Draws each replicate's parameters from this result of `infer`.
     replicates: Seeds to run at each point.
-    only: Computes no metrics but those that `metric` names.
+    only_outputs: Computes no metrics but those that `metric` names.
     """
     return _experiment(Sweep, "sweep", keywords, _options.SweepOptions, design="product")
 
@@ -65,7 +65,7 @@ def sensitivity(**keywords: Unpack[_options.SensitivityKeywords]) -> Sensitivity
     method: "sobol" (the default) for shares of the variance, or "morris" for screening with fewer runs.
     samples: Each takes a few more runs than there are parameters. By default 256, or 20 for "morris".
     replicates: Seeds to average at each point.
-    only: Computes no metrics but those that `metric` names.
+    only_outputs: Computes no metrics but those that `metric` names.
     """
     return _experiment(Sensitivity, "sensitivity", keywords, _options.SensitivityOptions)
 
@@ -78,7 +78,7 @@ def calibrate(target: _options.Path | _options.Table, **keywords: Unpack[_option
     budget: How many points to try; 200 by default.
     batch: How many points to try at a time.
     replicates: Seeds to run at each point.
-    only: Computes no metrics but those that `metric` names.
+    only_outputs: Computes no metrics but those that `metric` names.
     """
     return _experiment(Calibration, "calibrate", keywords, _options.CalibrationOptions, target=target)
 
@@ -109,7 +109,7 @@ def _experiment(result: type[_F], command: str, keywords: Mapping[str, object], 
         if "out" not in given:
             # They are read now, before the folder goes.
             tables, report["files"] = Tables(tables), []
-    return result(tables, plots, report)
+    return result(tables=tables, plots=plots, report=report)
 
 
 def _tables(files: list[Path], folder: Path, kept: Mapping[str, Types]) -> Tables:

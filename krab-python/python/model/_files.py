@@ -32,7 +32,10 @@ def types_of(columns: Sequence[Column]) -> dict[str, ColumnType]:
 
 
 class Tables(Mapping[str, pd.DataFrame]):
-    """DataFrames by name. Those that are in files are read when they are first used."""
+    """DataFrames by name. Those that are in files are read when they are first used.
+
+    Runs and experiments give these. The constructor is private, and may change.
+    """
 
     def __init__(self, frames: Mapping[str, pd.DataFrame], files: Mapping[str, tuple[Path, Types]] = {}) -> None:
         self._frames = dict(frames)

@@ -9,7 +9,7 @@ from ._description import PACKAGE
 from ._files import Tables
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Findings:
     """What all experiments give.
 

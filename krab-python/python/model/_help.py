@@ -28,7 +28,7 @@ vary: By parameter or size, a list of values, or a range to draw from: `(low, hi
     None stands for all values of a flag or a choice.
 metric: The outputs to study, such as "sheep", "sheep:peak" or "sheep:mean:100:200". By default all final values.
 series, every: Also keeps each run's metrics at every step, or every Nth.
-keep_logs, keep_agents, with_values: Also keeps the logs, or the last agents, of all runs; with the varied values.
+keep_tables, keep_agents, varied_columns: Also keeps the logs, or the last agents, of all runs; with the varied values.
 agent_limit: Ends a run with an error once it has more agents.
 out, format, overwrite, rebuilt: Keeps the runs in this folder. The same call then makes only those that are missing.
 """

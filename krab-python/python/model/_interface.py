@@ -7,7 +7,7 @@ from ._description import MODEL, PACKAGE, parameter_help
 from ._errors import ModelError, ModelWarning
 from ._experiments import calibrate, infer, run_many, sensitivity, sweep
 from ._files import Tables
-from ._findings import Calibration, Inference, Sensitivity, Sweep
+from ._findings import Calibration, Findings, Inference, Sensitivity, Sweep
 from ._help import EXPERIMENTS, SETTINGS, describe
 from ._options import Parameters
 from ._run import Run, run
@@ -16,6 +16,7 @@ from ._stub import warn_if_outdated
 
 __all__ = [
     "Calibration",
+    "Findings",
     "Inference",
     "ModelError",
     "ModelWarning",

@@ -80,9 +80,9 @@ class ExperimentOptions(Settings, total=False):
     out: Path
     series: bool
     every: int
-    keep_logs: bool
+    keep_tables: bool
     keep_agents: bool
-    with_values: bool
+    varied_columns: bool
     format: Literal["csv", "parquet"]
     agent_limit: int
     overwrite: bool
@@ -91,7 +91,7 @@ class ExperimentOptions(Settings, total=False):
 
 class ReplicatedOptions(ExperimentOptions, total=False):
     replicates: int
-    only: bool
+    only_outputs: bool
 
 
 class SweepOptions(ReplicatedOptions, total=False):

@@ -16,12 +16,12 @@ from ._options import RunKeywords, RunOptions
 from ._progress import Progress
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Run:
     """A run that has ended.
 
     tables: DataFrames by name: the metrics, logs, counters, histograms and quantiles, and any agents and fields.
-    final: The value of each metric at the last step, or None where it is undefined.
+    final_metrics: The value of each metric at the last step, or None where it is undefined.
     state_hash: 16 hexadecimal digits over the last state, as the command line prints them.
     steps: The step that the run has reached.
     seed, params: What it ran with.
@@ -30,7 +30,7 @@ class Run:
     """
 
     tables: Tables
-    final: dict[str, Any]
+    final_metrics: dict[str, Any]
     state_hash: str
     steps: int
     seed: int
@@ -44,7 +44,7 @@ class Run:
         return self.tables["metrics"]
 
     def __repr__(self) -> str:
-        final = ", ".join(f"{name}={value}" for name, value in self.final.items())
+        final = ", ".join(f"{name}={value}" for name, value in self.final_metrics.items())
         return (
             f"<{PACKAGE}.Run: {self.steps} steps in {self.seconds:.3g} s, seed {self.seed}, "
             f"state hash {self.state_hash}\n final: {final}\n tables: {', '.join(self.tables)}>"
@@ -73,7 +73,7 @@ def run(**keywords: Unpack[RunKeywords]) -> Run:
         tables = Tables({name: frame(one) for name, one in columns.items()})
     report = json.loads(printed)
     same = {name: report[name] for name in ("state_hash", "steps", "seed", "params", "phases")}
-    return Run(tables, final=report["metrics"], seconds=report["step_seconds"], **same)
+    return Run(tables=tables, final_metrics=report["metrics"], seconds=report["step_seconds"], **same)
 
 
 def _tables_in(folder: Path, types: dict[str, Types]) -> Tables:

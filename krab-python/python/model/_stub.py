@@ -11,7 +11,7 @@ _EXPORTS = {
     "_errors": ["ModelError", "ModelWarning"],
     "_experiments": ["calibrate", "infer", "run_many", "sensitivity", "sweep"],
     "_files": ["Tables"],
-    "_findings": ["Calibration", "Inference", "Sensitivity", "Sweep"],
+    "_findings": ["Calibration", "Findings", "Inference", "Sensitivity", "Sweep"],
     "_run": ["Run", "run"],
     "_simulation": ["Simulation"],
 }

@@ -167,6 +167,7 @@ impl Looks {
     }
 
     /// Marks the cells or points that a resource or a constant holds, such as a nest or the exits of a room.
+    /// `places` gives a list of `Cell`, `Point` or `Point3`.
     pub fn landmarks<R: Resource, I: IntoIterator<Item: Place>>(
         &mut self,
         label: &str,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use krab::prelude::*;
+use krab::{Bins, Counter, Date};
 
 #[derive(Parameters, Clone)]
 struct Params {

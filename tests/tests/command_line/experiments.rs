@@ -201,7 +201,7 @@ fn an_inference_on_dated_data_survives_being_killed() {
 #[test]
 fn the_options_of_ensembles_and_calendars_reach_the_tables() {
     let folder = TempDir::new().unwrap();
-    let sweep = "sweep 1 3 5 2 --vary stride=1,2 --metric walkers --only --series --with-values --keep-agents --out out";
+    let sweep = "sweep 1 3 5 2 --vary stride=1,2 --metric walkers --only-outputs --series --varied-columns --keep-agents --out out";
     json(within(&folder, sweep).args(["--start-date", "2026-01-31", "--step-length", "1 month"]));
     let text = |name: &str| String::from_utf8(read(&folder, &format!("out/{name}"))).unwrap();
     assert!(text("series.csv").starts_with(

@@ -1,5 +1,6 @@
 //! Counters, against counts that follow from the ids.
 
+use krab::Counter;
 use krab::prelude::*;
 
 use crate::{Ant, Value, ants, assert_mentions, assert_reproducible, failure, run};

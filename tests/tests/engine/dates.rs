@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use krab::Date;
 use krab::prelude::*;
 
 use crate::{Log, ants, assert_mentions, failure, log, run};

@@ -1,6 +1,7 @@
 //! Histograms and quantiles of agents, cells, edges and groups, against sorting and counting.
 
 use krab::prelude::*;
+use krab::{Bins, Histogram, Quantiles};
 
 use crate::{Hare, meadow};
 

@@ -101,7 +101,7 @@ fn components_are_the_agents_that_reach_each_other() {
         let mut expected = reach[..N - 4].to_vec();
         expected.sort_by_key(|component| (N - component.len(), component[0]));
         expected.dedup();
-        assert_eq!(roads.components(&listed), expected);
+        assert_eq!(roads.connected_components(&listed), expected);
     });
 }
 

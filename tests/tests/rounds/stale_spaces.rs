@@ -2,6 +2,9 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use krab::Is;
+use krab::bevy_ecs::prelude::{EntityMut, Or, Query, With};
+use krab::bevy_ecs::resource::IsResource;
 use krab::bevy_ecs::system::ParamSet;
 use krab::prelude::*;
 
@@ -66,5 +69,24 @@ fn a_turn_catches_a_birth_in_a_taken_cell() {
             let twin = Ant(*scene.read(me));
             assert!(catch_unwind(AssertUnwindSafe(|| scene.spawn(twin))).is_err());
         });
+    });
+}
+
+#[test]
+fn a_query_of_whole_entities_moves_agents() {
+    run(false, |mut ants: Query<EntityMut, With<Is<Ant>>>| {
+        for mut ant in &mut ants {
+            let mut cell = ant.get_mut::<Cell>().unwrap();
+            cell.x = (cell.x + 100) % 200;
+        }
+    });
+}
+
+#[test]
+fn a_query_that_passes_for_a_resource_moves_agents() {
+    type Disguise = Or<(With<IsResource>, With<Is<Ant>>)>;
+    run(false, |mut both: ParamSet<(Scene, Query<&mut Cell, Disguise>)>, grid: Res<Grid>| {
+        walk(&mut both.p0(), &grid);
+        both.p1().iter_mut().for_each(|mut cell| cell.x = (cell.x + 100) % 200);
     });
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use krab::StateHash;
 use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
+use krab::{Bins, Counter, Date, StateHash};
 use tempfile::TempDir;
 
 use crate::models::{Params, meadow, sea};

@@ -22,7 +22,7 @@ fn experiment(folder: &TempDir, seed: u64) -> Experiment {
 #[test]
 fn every_rank_works_and_the_tables_are_those_of_one() {
     let methods: [fn(Experiment) -> Result<Tally, Error>; 4] = [
-        |configured| configured.keep_final_agents().sweep(&Design::Product),
+        |configured| configured.keep_agents().sweep(&Design::Product),
         |configured| Ok(configured.replicates(1).batch(20).infer(TARGET, 60)?.tally),
         |configured| Ok(configured.sensitivity(Analysis::Morris, 6)?.tally),
         |configured| {

@@ -17,6 +17,8 @@ const SUMS: &str = "use passes and sums";
 
 impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     /// A pass: calls `act` for every agent that is awake, in parallel. Gives the total of what the calls return.
+    ///
+    /// If only the agents in one state act, [`par_each_in`](Self::par_each_in) is quicker.
     #[doc(alias("ask", "ask-concurrent", "do"))]
     #[inline]
     pub fn par_each<T: Summable>(
@@ -53,6 +55,8 @@ impl<K: Kind, D: Fetch> Agents<'_, K, D> {
     }
 
     /// How many agents `test` holds for.
+    ///
+    /// To count the agents in one state, [`count_in`](Self::count_in) is quicker.
     pub fn count(&self, test: impl Fn(D::Read<'_>) -> bool + Sync) -> usize {
         self.sum(test)
     }

@@ -31,7 +31,8 @@ impl Primitives for ReadAccess<'_> {
         let limits = self.0.limits;
         limits.has_read_components.set(true);
         let (address, _) = limits.address(limits.locate(member)?, ComponentType::of::<C>())?;
-        // SAFETY: the address holds a `C`, and no task writes while turns choose.
+        // SAFETY: the address holds a `C`. With partners, no task writes while turns choose. In space, the
+        // choice reads nothing.
         Some(unsafe { &*address.cast() })
     }
 

@@ -81,7 +81,8 @@ impl Scene<'_> {
     }
 
     /// Like [`par_each_shuffled`](Self::par_each_shuffled), for turns that also write layers, networks
-    /// or logs, or schedule events. `act` gets a view of each thing in `shared`, with the same methods.
+    /// or logs, or schedule events. `act` gets a view of each thing in `shared`, with the methods for single
+    /// cells, edges, rows and events.
     ///
     /// ```
     /// # use krab::prelude::*;

@@ -144,6 +144,7 @@ impl<'r, 'w> Round<'r, 'w> {
     /// Runs a batch of this many `tasks`, which have this many `lanes` between them.
     ///
     /// # Safety
+    /// One task may do anything. With several tasks, the following must hold.
     /// In a round in space, whatever is within reach of one task's turns is at least the
     /// [`clearance`](Self::clearance) from what is within reach of another's. In a round with partners,
     /// either all tasks only choose, or all only act and no agent is among the partners of two tasks.
@@ -184,7 +185,8 @@ impl<'r, 'w> Round<'r, 'w> {
                 end(run(task, TaskIndexes::Common(&self.indexes)), Vec::new())
             }),
             (_, Some(_)) => each_task("turns", 0..tasks, |task, _| {
-                // SAFETY: the indexes are not used until all tasks have ended. Each turn limits the aliases to
+                // SAFETY: `lend` gives only indexes that agree with the positions. They are not used until all tasks
+                // have ended. Each turn limits the aliases to
                 // its area, and the caller keeps those areas apart. `end_lane` removes the newborns again.
                 let mut aliases: Vec<_> =
                     self.indexes.iter().map(|index| unsafe { index.alias() }).collect();

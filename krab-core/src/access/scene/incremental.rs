@@ -35,6 +35,13 @@ pub trait IncrementalIndex: Sized + Send + Sync + 'static {
     /// Asks for what the turn of a member at `place` will read to be brought into the cache.
     fn prefetch(&self, _member: Member, _place: Self::Place) {}
 
+    /// Whether [`has_at`](Self::has_at) can be false, and so must be asked before the index is shared among tasks.
+    const KEEPS_PLACES: bool = false;
+    /// Whether the index has `member` at `place`. It may not, if a model has moved the agent with bevy's own means.
+    fn has_at(&self, _member: Member, _place: Self::Place) -> bool {
+        true
+    }
+
     /// How far apart two places must be, along any one axis, for the index to use no memory for both.
     /// Fails if `reach` is from another world.
     fn clearance(&self, reach: &Reach) -> Coordinates;
@@ -44,10 +51,10 @@ pub trait IncrementalIndex: Sized + Send + Sync + 'static {
     /// A second handle on the same members, for one task of a parallel round.
     ///
     /// # Safety
-    /// While any alias lives, the index itself is not used. Each alias is limited to an area before it
-    /// is used, and changed only within that area. The areas of two aliases are always a
-    /// [`clearance`](Self::clearance) apart. An alias is given only members that were in the index
-    /// already, or that have provisional rows and are removed again.
+    /// The index [has](Self::has_at) each member at its position. Apart from `merge`, the index is not used
+    /// until the last use of any alias. An alias is read and changed only within the areas of its task's turns,
+    /// and the areas of two tasks are a [`clearance`](Self::clearance) apart. An alias is given only members
+    /// that were in the index already, or that have provisional rows and are removed again.
     unsafe fn alias(&self) -> Self;
     /// Takes over the counts of an alias whose task has ended.
     fn merge(&mut self, alias: Self);
@@ -56,6 +63,7 @@ pub trait IncrementalIndex: Sized + Send + Sync + 'static {
 /// An [`IncrementalIndex`] without its type.
 pub(super) trait AnyIndex: Any + Send + Sync {
     fn fill(&mut self, agents: &DirectAccess<'_>, kinds: &[usize]);
+    fn agrees_with(&self, agents: &DirectAccess<'_>, kinds: &[usize]) -> bool;
     fn begin_phase(&mut self);
     fn insert(&mut self, agents: &DirectAccess<'_>, member: Member);
     fn remove(&mut self, agents: &DirectAccess<'_>, member: Member);
@@ -88,6 +96,16 @@ impl<I: IncrementalIndex> AnyIndex for I {
             #[inline(always)]
             |member| AnyIndex::insert(self, agents, member),
         );
+    }
+
+    fn agrees_with(&self, agents: &DirectAccess<'_>, kinds: &[usize]) -> bool {
+        let mut agrees = true;
+        if I::KEEPS_PLACES {
+            agents.shared().each_member(kinds, false, |member| {
+                agrees &= agents.get(member).is_none_or(|&place| self.has_at(member, place))
+            });
+        }
+        agrees
     }
 
     fn begin_phase(&mut self) {

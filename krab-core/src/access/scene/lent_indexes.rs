@@ -35,6 +35,13 @@ impl SceneIndexes {
                 self.slots[place].invalidate();
                 continue;
             }
+            let slot = &mut self.slots[place];
+            // An observer or an unusual query can move agents without the scheduler knowing.
+            if position.is_some()
+                && slot.current.get().is_some_and(|index| !index.agrees_with(agents, &slot.kinds))
+            {
+                slot.invalidate();
+            }
             self.up_to_date(&self.slots[place], agents);
             let slot = &mut self.slots[place];
             let mut index = slot.current.take().expect("it was just built");

@@ -38,6 +38,8 @@ impl FullAccess<'_> {
 impl Scene<'_> {
     /// A round: gives a turn to each waking agent of these kinds, in a fresh random order.
     ///
+    /// It runs on one thread. If a turn keeps to a distance, [`par_each_shuffled`](Self::par_each_shuffled) uses all.
+    ///
     /// `act` gets the scene, the agent and the agent's own random stream. An agent that dies or
     /// falls asleep before its turn is skipped. A round counts as a pass.
     #[doc(alias("shuffle_do", "RandomActivation", "ask", "RandomSequence"))]

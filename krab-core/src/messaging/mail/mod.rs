@@ -56,6 +56,8 @@ impl<M: Data + Clone> Mail<'_, M> {
     /// The sender and content of each message to `agent`. These messages are removed when the phase
     /// ends.
     ///
+    /// If few agents have mail, [`par_each_with_mail`](crate::Agents::par_each_with_mail) is quicker than a full pass.
+    ///
     /// They come in the order (step, phase, pass, sender's id, call).
     #[inline]
     pub fn read(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &M)> {

@@ -23,6 +23,7 @@ impl Builder {
     ///
     /// ```
     /// # use krab::prelude::*;
+    /// use krab::Bins;
     /// # #[derive(Component)] struct Wealth(usize);
     /// # #[derive(Kind)] struct Person(Wealth);
     /// let mut sim = Model::new("town", |sim, _: &NoParams| {

@@ -4,7 +4,7 @@
 use std::any::TypeId;
 
 use super::view::SimulationView;
-use crate::base::{CHUNK, short_name};
+use crate::base::{CHUNK, Seal, short_name};
 use crate::storage::Component;
 
 /// What a function in a model's looks may read of an agent: a component, [`Awake`], or a tuple of two to four of
@@ -14,6 +14,9 @@ use crate::storage::Component;
     note = "take `&Health` for one component, or `&(Health, Age)` for several, which must derive `Clone`"
 )]
 pub trait LookInput: Sized + 'static {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
     /// The type and the name of each component that it reads.
     #[doc(hidden)]
     fn component_types() -> Vec<(TypeId, String)>;
@@ -33,6 +36,8 @@ pub trait LookInput: Sized + 'static {
 pub struct Awake(pub bool);
 
 impl<C: Component> LookInput for C {
+    const SEAL: Seal = Seal;
+
     fn component_types() -> Vec<(TypeId, String)> {
         vec![(TypeId::of::<C>(), short_name::<C>())]
     }
@@ -48,6 +53,8 @@ impl<C: Component> LookInput for C {
 }
 
 impl LookInput for Awake {
+    const SEAL: Seal = Seal;
+
     fn component_types() -> Vec<(TypeId, String)> {
         Vec::new()
     }
@@ -76,6 +83,8 @@ fn copy_of_chunk<T: LookInput + Clone>(
 macro_rules! tuple_input {
     ($($part:ident $index:tt),+) => {
         impl<$($part: LookInput + Clone),+> LookInput for ($($part,)+) {
+const SEAL: Seal = Seal;
+
             fn component_types() -> Vec<(TypeId, String)> {
                 [$($part::component_types()),+].concat()
             }

@@ -53,6 +53,8 @@ impl<G: Data> Groups<G> {
     }
 
     /// Adds a group at once.
+    ///
+    /// For many groups, [`create_all`](Self::create_all) is quicker.
     pub fn create(&mut self, members: impl IntoIterator<Item: Lookup>, data: G) -> GroupId {
         self.set_loaded_groups_aside();
         let (id, (staged, _)) =

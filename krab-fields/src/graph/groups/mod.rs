@@ -155,6 +155,8 @@ impl<G: Data> Groups<G> {
 
     /// The other agents that share a group with `agent`, each once, in order of id. For an agent in several of these groups, it
     /// first merges their members into a list.
+    ///
+    /// To read their components, [`neighbours_among`](Self::neighbours_among) is quicker.
     #[doc(alias = "neighbors")]
     #[inline(always)]
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = AgentId> {

@@ -132,6 +132,8 @@ impl<E: Data + Clone> Network<E> {
     }
 
     /// The agents that `agent` has an edge to, in order of id, each with the edge's data.
+    ///
+    /// To read their components, [`neighbours_among`](Self::neighbours_among) is quicker.
     #[doc(alias("neighbors", "link-neighbors", "out-link-neighbors", "getEdgesOut"))]
     #[inline]
     pub fn neighbours(&self, agent: impl Lookup) -> impl ExactSizeIterator<Item = (AgentId, &E)> {

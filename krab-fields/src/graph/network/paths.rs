@@ -87,8 +87,8 @@ impl<E: Data + Clone> Network<E> {
 
     /// Divides `agents` into the sets that their edges with each other connect, whichever way those lead. The largest set
     /// comes first, sets of one size are in order of their least id, and each is in order of id.
-    #[doc(alias("connected_components", "nw:weak-component-clusters"))]
-    pub fn components(&self, agents: &[AgentId]) -> Vec<Vec<AgentId>> {
+    #[doc(alias("nw:weak-component-clusters"))]
+    pub fn connected_components(&self, agents: &[AgentId]) -> Vec<Vec<AgentId>> {
         let mut unseen = FixedMap::from_iter(agents.iter().map(|&agent| (agent, ())));
         let mut components = Vec::new();
         for agent in agents {

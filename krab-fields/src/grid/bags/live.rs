@@ -162,6 +162,7 @@ impl<K: Kind> LiveBags<K> {
 impl<K: Kind> IncrementalIndex for LiveBags<K> {
     type Kinds = K;
     type Place = Cell;
+    const KEEPS_PLACES: bool = true;
 
     fn undeclared() -> String {
         let kind = short_name::<K>();
@@ -209,6 +210,11 @@ impl<K: Kind> IncrementalIndex for LiveBags<K> {
         self.nodes.prefetch(link_to(member));
     }
 
+    #[inline]
+    fn has_at(&self, member: Member, cell: Cell) -> bool {
+        self.nodes[link_to(member)].cell == cell
+    }
+
     fn clearance(&self, reach: &Reach) -> Coordinates {
         self.grid.require_own_reach(reach, format_args!("the bag grid of `{}`", short_name::<K>()));
         [if self.bags.is_dense() { 0.0 } else { f64::INFINITY }; 3]
@@ -220,7 +226,8 @@ impl<K: Kind> IncrementalIndex for LiveBags<K> {
     }
 
     unsafe fn alias(&self) -> Self {
-        // SAFETY: every query is checked against the limit, and a bag links only the nodes of its own agents.
+        // SAFETY: every query is checked against the limit, and a bag links only the nodes of the agents
+        // that the caller says are in its cell.
         // The clearance is infinite unless the bags are dense.
         let (bags, nodes) = unsafe { (self.bags.alias(), self.nodes.alias()) };
         Self { bags, nodes, ..Self::new(self.grid, self.context.clone()) }

@@ -24,6 +24,14 @@ impl<Ks: Kinds> Occupants<Ks> {
         SetBits { block, rest, item }
     }
 
+    /// How many agents are in the cells around `cell`.
+    #[doc(alias = "count_neighbors")]
+    #[inline(always)]
+    #[track_caller]
+    pub fn count_neighbours(&self, cell: Cell, shape: Neighbourhood) -> usize {
+        self.neighbours(cell, shape).count()
+    }
+
     /// The empty cells around `cell`, in the order of [`Grid::neighbours`](crate::Grid::neighbours).
     #[doc(alias("empty_neighbors", "empties"))]
     #[inline(always)]
