@@ -161,7 +161,7 @@ impl<T: Data> Shapes<T> {
     }
 
     /// The shapes whose borders touch or cross this one's, if only at a corner, in order.
-    #[doc(alias("neighbours", "queen", "contiguity"))]
+    #[doc(alias("adjacent", "queen", "contiguity"))]
     pub fn neighbours(&self, shape: ShapeId) -> impl ExactSizeIterator<Item = ShapeId> {
         self.index.adjacent(self.checked(shape)).iter().map(|&(other, _)| ShapeId(other))
     }

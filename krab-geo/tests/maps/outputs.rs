@@ -139,7 +139,8 @@ fn regions_are_shaded_and_have_a_scale_bar() {
     let shaded = model().looks(|looks| _ = looks.map::<Zone>().shade("people", |zone| zone.people));
     let ([most, pond, least], bar) =
         colours(village(), shaded, [(15.0005, 52.3505), (15.0016, 52.3513), (15.0075, 52.353)]);
-    assert!(most[0] < 160 && least == pond, "{most:?} {least:?}");
+    // Blue at a third of its strength, over the backdrop.
+    assert_eq!((most, least), ([167, 205, 224], pond));
     assert_eq!(pond, [250, 250, 247]);
     // 50 m of about 640, on 1,000 pixels.
     assert_near(bar as f64, 78.0, 2.0);

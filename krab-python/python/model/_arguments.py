@@ -87,7 +87,7 @@ def _texts(option: str, value: Any, options: Mapping[str, Any]) -> list[str]:
     if option == "set_at":
         if not isinstance(value, Mapping) or not all(isinstance(values, Mapping) for values in value.values()):
             raise TypeError('`set_at` takes a dict of parameters for each step, such as {50: {"rate": 0.2}}')
-        changes = ((step, *assignment(*one, {})) for step, values in value.items() for one in values.items())
+        changes = ((step, *assignment(*one)) for step, values in value.items() for one in values.items())
         return [f"{step}:{name}={text}" for step, name, text in changes]
     if option == "crs":
         return [str(value)]
