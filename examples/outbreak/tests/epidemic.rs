@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use krab::Simulation;
 use krab::files::ColumnValues::{Integers, Texts};
 use krab::files::Outputs;
-use krab::prelude::{AgentId, Date};
+use krab::{AgentId, Date};
 use outbreak::{Infection, Params, model};
 
 fn metric(sim: &mut Simulation, name: &str) -> f64 {

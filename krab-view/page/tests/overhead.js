@@ -21,7 +21,7 @@ function play() {
   const button = document.getElementById("play");
   button.click();
   return new Promise((resolve) => {
-    const end = () => button.textContent === "Play" && frames > 0 && resolve([(performance.now() - start) / 1000, frames, stall]);
+    const end = () => button.textContent === "Play" && resolve([(performance.now() - start) / 1000, frames, stall]);
     new MutationObserver(end).observe(button, { childList: true });
   });
 }

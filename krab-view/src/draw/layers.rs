@@ -67,8 +67,7 @@ impl LayerRenderer {
         let mut pixels = vec![CLEAR; sampling.len()];
         for (name, source) in &self.0 {
             let (tint, range, takes_square_root) = source.scale_options();
-            sampling.whole_grid =
-                range.is_none().then(|| [grid.width(), grid.height()].map(|side| side as usize));
+            sampling.needs_span = range.is_none();
             let LayerSample { numbers, span } = source.sample(view, grid, &sampling);
             let mut scale = Scale::new(tint, range, span);
             scale.takes_square_root = takes_square_root;
@@ -145,5 +144,5 @@ fn sampling_for(grid: &Grid, geometry: &Geometry, viewport: &Viewport) -> Sampli
         let end = ((cells(viewport.rect[axis + 2]) + 2.0) as usize).min(sides[axis]);
         (first, end.saturating_sub(first).div_ceil(stride))
     });
-    Sampling { first: [x, y], counts: [across, up], stride, whole_grid: None }
+    Sampling { first: [x, y], counts: [across, up], stride, needs_span: false }
 }

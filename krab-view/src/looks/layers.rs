@@ -8,7 +8,7 @@ use krab_fields::{Cell, Layer, SparseLayer};
 
 use super::samples::{LayerSample, Sampling};
 use super::{to_f64_or_nan, type_and_name};
-use crate::colour::Colour;
+use crate::colour::{Colour, Span};
 
 /// Reads a layer, and gives a number for each sampled cell.
 type LayerSampler = Box<dyn Fn(&SimulationView<'_>, &Sampling) -> LayerSample + Send + Sync>;
@@ -36,7 +36,14 @@ impl LayerLook {
         let sample = move |view: &SimulationView<'_>, sampling: &Sampling| match view
             .resource::<Layer<T>>()
         {
-            Some(layer) => sampling.take(&|cell: Cell| number(&layer[cell])),
+            Some(layer) => {
+                let finite = |value: &T| Some(number(value)).filter(|number| number.is_finite());
+                let ends = sampling.needs_span.then(|| [layer.min(finite), layer.max(finite)]);
+                LayerSample {
+                    numbers: sampling.take(&|cell: Cell| number(&layer[cell])),
+                    span: Span::of(ends.into_iter().flatten().flatten()),
+                }
+            }
             None => {
                 let stored =
                     view.resource::<SparseLayer<T>>().into_iter().flat_map(SparseLayer::iter);

@@ -1,7 +1,7 @@
 //! The values that drawing reads from agents and layers.
 
 use krab_core::AgentId;
-use krab_core::plugin::tasks::{each_task, reduce_tasks};
+use krab_core::plugin::tasks::each_task;
 use krab_fields::Cell;
 
 use crate::colour::{Colour, Span};
@@ -33,8 +33,8 @@ pub(crate) struct Sampling {
     pub(crate) first: [usize; 2],
     pub(crate) counts: [usize; 2],
     pub(crate) stride: usize,
-    /// The width and the height of the grid; `None` if the span of the numbers is not needed.
-    pub(crate) whole_grid: Option<[usize; 2]>,
+    /// Whether the span of the layer's numbers is needed.
+    pub(crate) needs_span: bool,
 }
 
 impl Sampling {
@@ -49,8 +49,8 @@ impl Sampling {
         )
     }
 
-    /// Calls `number` on each sampled cell, in parallel.
-    pub(crate) fn take(&self, number: &(dyn Fn(Cell) -> f64 + Sync)) -> LayerSample {
+    /// Calls `number` on each sampled cell, in parallel. The results are in row order.
+    pub(crate) fn take(&self, number: &(dyn Fn(Cell) -> f64 + Sync)) -> Vec<f64> {
         let mut numbers = vec![0.0; self.len()];
         each_task(
             "draw",
@@ -61,10 +61,7 @@ impl Sampling {
                     .for_each(|(column, slot)| *slot = number(self.cell(column, row)));
             },
         );
-        let [width, height] = self.whole_grid.unwrap_or_default();
-        let of_row =
-            |y: usize, _| Span::of((0..width).map(|x| number(Cell::new(x as i32, y as i32))));
-        LayerSample { numbers, span: reduce_tasks("draw", 0..height, of_row, Span::join) }
+        numbers
     }
 
     /// Like `take`, but from a list of cells. Each sample is the greatest number in its square of
