@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 
 import { launch } from "./launch.js";
 
-const ROUNDS = 5;
+const ROUNDS = 7;
 const CASES = { flockers: "2 1000000 3162 100", wolfsheepgrass: "2 1000000 3162 50" };
 
 const programs = process.env.KRAB_PROGRAMS ?? fileURLToPath(new URL("../../../target/release", import.meta.url));
@@ -43,12 +43,13 @@ async function watched(name, options) {
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[ROUNDS >> 1];
 
-console.log("model,alone_seconds,watched_seconds,frames,longest_stall_ms");
+console.log("model,alone_seconds,watched_seconds,frames,longest_stall_ms,ratio");
 for (const [name, sizes] of Object.entries(CASES)) {
   const [options, rounds] = [sizes.split(" "), []];
   while (rounds.length < ROUNDS) {
     const alone = JSON.parse(execFileSync(`${programs}/${name}`, [...options, "--json"])).step_seconds;
-    rounds.push([alone, ...(await watched(name, options))]);
+    const [seconds, ...rest] = await watched(name, options);
+    rounds.push([alone, seconds, ...rest, seconds / alone]);
   }
   console.log([name, ...rounds[0].map((_, i) => median(rounds.map((round) => round[i])).toFixed(2))].join());
 }

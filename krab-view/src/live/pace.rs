@@ -24,6 +24,11 @@ impl TimeBudget {
         Instant::now() >= self.next
     }
 
+    /// Puts the next turn off until `wait` from now, unless it is later anyway.
+    pub(super) fn wait_at_least(&mut self, wait: Duration) {
+        self.next = self.next.max(Instant::now() + wait);
+    }
+
     pub(super) fn spend<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let outcome = work();

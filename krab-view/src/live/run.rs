@@ -16,7 +16,7 @@ use crate::history::{History, histograms};
 /// A run that has never had more agents than this records every report at every step, whatever that costs.
 const MAX_FULLY_RECORDED: usize = 250_000;
 /// In a larger run at full speed, slow reports get one part in this many of the time.
-const REPORT_TIME_DIVISOR: u32 = 32;
+const REPORT_TIME_DIVISOR: u32 = 64;
 /// A report is slow if it takes more than one part in this many of a step.
 const SLOW_REPORT_DIVISOR: u32 = 200;
 
@@ -28,7 +28,7 @@ pub(super) struct Run {
     pub(super) history: History,
     pub(super) pace: Pace,
     first_step: u64,
-    is_large: bool,
+    pub(super) is_large: bool,
     report_budget: TimeBudget,
     /// The cached state hash and its step, so that panning a paused run does not hash the whole
     /// state again.

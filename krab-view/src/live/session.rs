@@ -23,6 +23,8 @@ use super::tab::Tab;
 const TIME_SLICE: Duration = Duration::from_millis(20);
 /// At full speed, building frames gets one part in this many of the time.
 const FRAME_TIME_DIVISOR: u32 = 32;
+/// The least time between the frames of a large run at full speed. The browser may need the same cores to draw them.
+const LARGE_RUN_FRAME_GAP: Duration = Duration::from_secs(2);
 
 /// The run and its playback state, which all open pages share.
 pub(super) struct Session {
@@ -262,6 +264,9 @@ impl Session {
                 tabs.iter().map(|tab| tab.draw(run)).collect::<Result<Vec<_>, _>>()?,
             ))
         })?;
+        if run.is_large {
+            frame_budget.wait_at_least(LARGE_RUN_FRAME_GAP);
+        }
         header["command"] = run.command(program, defaults).into();
         header["hash"] = playing_to
             .is_none()
