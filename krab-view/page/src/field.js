@@ -88,7 +88,6 @@ export class Field {
   async apply() {
     const value = this.box.type === "checkbox" ? String(this.box.matches(":checked")) : this.box.value;
     this.isEdited = this.hasSliderMoved = false;
-    if (value === this.accepted && !this.unanswered) return this.restore();
     this.unanswered++;
     const refusal = await this.send(value);
     if (--this.unanswered) return;
@@ -102,10 +101,19 @@ export class Field {
     this.accepted = value;
     if (this.isEdited || this.unanswered || this.refusal.textContent) return;
     if (this.box.type === "checkbox") Object.assign(this.box, { checked: value === "true" });
-    else if (this.box.value !== value) this.box.value = value;
+    else if (this.box.value !== value) this.replaceText(value);
     if (!this.slider) return;
     if (Number(value) > Number(this.slider.max)) this.slider.max = value;
     this.slider.value = value;
+  }
+
+  /**
+   * A new value drops the selection. Someone who was about to type over the old value would then add to the new one.
+   * @param {string} value
+   */
+  replaceText(value) {
+    this.box.value = value;
+    if (this.box instanceof HTMLInputElement && this.box === document.activeElement) this.box.select();
   }
 
   /** Drops the user's edit, and shows the model's value. */

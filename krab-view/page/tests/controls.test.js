@@ -16,6 +16,20 @@ test("leaving a box applies it", async (t) => {
   await repeat(page);
 });
 
+test("the height can be typed while it is following the width", async (t) => {
+  const { page } = await view(t, "wolfsheepgrass", "1 600 40 9", 100);
+  await page.fill("#width", "30");
+  await page.keyboard.press("Tab");
+  await shows(page, "#command", "--dim 30 ");
+  await page.keyboard.type("20\n");
+  await shows(page, "#command", "--dim 30 --dim-y 20 ");
+
+  const other = (await view(t, "wolfsheepgrass", "1 600 40 9", 300)).page;
+  await other.fill("#width", "30");
+  await type(other, "#height", "40");
+  await shows(other, "#command", "--dim 30 --dim-y 40 ");
+});
+
 test("over a slow link, no typing, key press or drag is lost", async (t) => {
   const { page } = await view(t, "wolfsheepgrass", "1 600 40 25", 100);
   await page.fill("#parameter-sheep_share", "0.25");
