@@ -1,6 +1,7 @@
 //! The look of one kind of agent.
 
 use std::any::TypeId;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 use krab_core::Number;
 use krab_core::plugin::front_end::{LookInput, SimulationView};
@@ -74,6 +75,23 @@ impl KindLook {
         self.cases.push((label.to_owned(), colour));
         self.add_styler(move |component, sample| {
             sample.case = test(component).then_some(colour).or(sample.case)
+        })
+    }
+
+    /// Gives agents with equal keys one colour, for categories that are too many to name, such as cultures or
+    /// families. Other keys almost always get other colours. [`colour_if`](Self::colour_if) wins over it.
+    #[doc(alias = "color_by")]
+    pub fn colour_by<C: LookInput, K: Hash>(
+        &mut self,
+        label: &str,
+        key: impl Fn(&C) -> K + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.label(&format!("one colour for each {label}")).add_styler(move |input, sample| {
+            let mut hasher = DefaultHasher::new();
+            key(input).hash(&mut hasher);
+            // Neither black nor white, so that it shows in both themes.
+            let [red, green, blue, ..] = hasher.finish().to_le_bytes().map(|byte| 32 + byte % 192);
+            sample.case.get_or_insert(Colour::rgb(red, green, blue));
         })
     }
 

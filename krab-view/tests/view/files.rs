@@ -193,6 +193,23 @@ fn a_look_reads_several_components_and_resources() {
 }
 
 #[test]
+fn equal_keys_have_one_colour_unless_a_test_holds() {
+    let colours = |looks: fn(&mut Looks)| {
+        let picture = png(&ward().looks(looks), 0);
+        [[1.5, 1.5], [8.5, 3.5]].map(|place| colour_at(&picture, 10.0, place))
+    };
+    let [low, high] =
+        colours(|looks| _ = looks.agents::<Person>().colour_by("row", |cell: &Cell| cell.y));
+    assert_ne!(low, high);
+    let with_one_key = colours(|looks| {
+        let people = looks.agents::<Person>();
+        people.colour_if("high", Colour::RED, |cell: &Cell| cell.y == 3);
+        people.colour_by("row", |_: &Cell| 1);
+    });
+    assert_eq!(with_one_key, [low, RED]);
+}
+
+#[test]
 fn a_step_has_the_same_colours_whatever_else_is_drawn() {
     let fading =
         ward().looks(|looks| _ = looks.agents::<Person>().shade("x", |cell: &Cell| cell.x));
