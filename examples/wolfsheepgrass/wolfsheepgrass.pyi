@@ -10,6 +10,7 @@ from ._experiments import sensitivity as sensitivity
 from ._experiments import sweep as sweep
 from ._files import Tables as Tables
 from ._findings import Calibration as Calibration
+from ._findings import Findings as Findings
 from ._findings import Inference as Inference
 from ._findings import Sensitivity as Sensitivity
 from ._findings import Sweep as Sweep

@@ -41,6 +41,12 @@ def test_the_stub_is_up_to_date_and_has_all_names(package, folder):
     assert sorted(re.findall(r"^(?:from .* as|class) (\w+)", stub, re.MULTILINE)) == package.__all__
 
 
+@pytest.mark.parametrize("stub", [*ROOT.glob("examples/*/*.pyi"), ROOT / "template/rumour.pyi"])
+def test_the_stubs_of_other_models_export_the_same_names(stub):
+    exports = re.compile(r"^from \._.*", re.MULTILINE)
+    assert exports.findall(stub.read_text()) == exports.findall(village._stub.stub())
+
+
 def test_an_outdated_stub_gets_a_warning(monkeypatch):
     assert command_line("--write-stub").returncode == 0
     monkeypatch.setattr(village._stub, "stub", lambda: Path("village.pyi").read_text().replace("wage", "pay"))
