@@ -22,7 +22,9 @@ export async function open(test, address) {
   const page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
-  page.on("request", (request) => request.url() === address || /^(blob|data):/.test(request.url()) || faults.push(request.url()));
+  // Firefox reports the WebSocket as a request.
+  const isOwn = (url) => [address, `${address}live`].includes(url) || /^(blob|data):/.test(url);
+  page.on("request", (request) => isOwn(request.url()) || faults.push(request.url()));
   test.after(async () => {
     await page.close();
     assert.deepEqual(faults, []);

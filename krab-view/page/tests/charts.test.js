@@ -106,8 +106,9 @@ test("charts follow the theme and the size, and the theme is remembered", async 
   await page.click("#theme");
   await differsFrom(light);
   await page.setViewportSize({ width: 400, height: 700 });
-  await page.waitForFunction(() => document.querySelector("#charts canvas").width === 372);
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 400);
+  // A scroll bar may take some of the width.
+  await page.waitForFunction(() => document.querySelector("#charts canvas").width === document.documentElement.clientWidth - 28);
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= document.documentElement.clientWidth));
   await page.reload();
   assert.equal(await page.getAttribute("html", "data-theme"), "dark");
 });

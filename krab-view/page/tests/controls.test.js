@@ -33,7 +33,8 @@ test("the height can be typed while it is following the width", async (t) => {
 test("over a slow link, no typing, key press or drag is lost", async (t) => {
   const { page } = await view(t, "wolfsheepgrass", "1 600 40 25", 100);
   await page.fill("#parameter-sheep_share", "0.25");
-  await page.click("#parameter-wolf_gain", { clickCount: 3 });
+  await page.click("#parameter-wolf_gain");
+  await page.keyboard.press("ControlOrMeta+a");
   await page.keyboard.type("35", { delay: 300 });
   assert.equal(await page.inputValue("#parameter-wolf_gain"), "35");
 
