@@ -3,5 +3,6 @@
 
 pub use crate::basemap::{Basemap, DeclaredBasemap, Drawing};
 pub use crate::colour::{Rgba, Scale, Span};
+pub use crate::draw::reject_looks;
 pub use crate::frame::{Path, Viewport};
 pub use crate::looks::{extension, extension_mut};

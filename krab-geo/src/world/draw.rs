@@ -1,9 +1,9 @@
 //! Draws shapes and roads beneath the agents.
 
-use krab_core::plugin::errors::fail;
 use krab_core::plugin::front_end::SimulationView;
-use krab_core::{Error, ErrorKind};
-use krab_view::plugin::{Basemap, Drawing, Path, Rgba, Scale, Span, Viewport, extension};
+use krab_view::plugin::{
+    Basemap, Drawing, Path, Rgba, Scale, Span, Viewport, extension, reject_looks,
+};
 use krab_view::{Colour, Glyph, Looks};
 
 use super::looks::{Style, Styles};
@@ -48,11 +48,10 @@ impl Basemap for RunMap {
             .iter()
             .find(|style| tables.iter().all(|table| table.data_type != style.data_type.0))
         {
-            let message = format!(
-                "the model's looks show a map of `{}`, which is not declared; declare it, or drop its look",
+            reject_looks(format!(
+                "show a map of `{}`, which is not declared; declare it, or drop its look",
                 style.data_type.1
-            );
-            fail(Error::new(ErrorKind::Model, message));
+            ));
         }
         let mut drawing = Drawing::default();
         let mut regions_first = Vec::from_iter(tables.iter().filter(|table| table.len() > 0));

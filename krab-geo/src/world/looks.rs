@@ -7,7 +7,7 @@ use krab_core::plugin::errors::short_name;
 use krab_core::plugin::front_end::SimulationView;
 use krab_core::plugin::space::Seal;
 use krab_core::{Component, Data, Kind, Number};
-use krab_view::plugin::extension_mut;
+use krab_view::plugin::{extension_mut, reject_looks};
 use krab_view::{Colour, Looks};
 
 use crate::roads::{Roads, Route};
@@ -60,13 +60,21 @@ impl MapLooks for Looks {
     }
 }
 
-/// The `C` of each agent of a kind, a chunk at a time.
+/// The `C` of each agent of a kind, a chunk at a time. Fails if the kind is not declared, or its agents have no `C`.
 fn chunks_of<'a, K: Kind, C: Component>(
     view: &'a SimulationView<'_>,
 ) -> impl Iterator<Item = &'a [C]> {
-    view.kind(TypeId::of::<K>())
-        .into_iter()
-        .flat_map(move |kind| (0..view.chunks(kind)).map(move |chunk| view.column(kind, chunk)))
+    let name = short_name::<K>();
+    let Some(kind) = view.kind(TypeId::of::<K>()) else {
+        reject_looks(format!(
+            "name the kind `{name}`, which is not declared; declare it, or drop its look"
+        ))
+    };
+    if view.count(kind) > 0 && view.column::<C>(kind, 0).is_empty() {
+        let missing = short_name::<C>();
+        reject_looks(format!("read a `{missing}`, which no `{name}` has; add it to that kind"));
+    }
+    (0..view.chunks(kind)).map(move |chunk| view.column(kind, chunk))
 }
 
 impl<T: Data> MapLook<'_, T> {

@@ -3,11 +3,11 @@
 use krab::files::{Inputs, Outputs};
 use krab::prelude::*;
 use krab::view::Pictures;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tiny_skia::Pixmap;
 
 use crate::rasters::Height;
-use crate::{Scratch, assert_near, assert_refused, build, fixture};
+use crate::{Scratch, Street, assert_mentions, assert_near, assert_refused, build, fixture};
 
 #[derive(Data)]
 struct Zone {
@@ -144,6 +144,67 @@ fn regions_are_shaded_and_have_a_scale_bar() {
     assert_eq!(pond, [250, 250, 247]);
     // 50 m of about 640, on 1,000 pixels.
     assert_near(bar as f64, 78.0, 2.0);
+}
+
+#[derive(Component)]
+struct Income(u32);
+
+#[derive(Kind)]
+struct Earner(ShapeId, Income);
+
+#[test]
+fn regions_are_shaded_by_the_mean_of_their_agents() {
+    let town = Model::new("town", |sim, _: &NoParams| {
+        sim.map().regions::<Zone>("zones").agents::<Earner>("earners");
+        sim.setup("populate", |mut spawner: Spawner| {
+            for (zone, income) in [(0, 0), (0, 2), (0, 4), (2, 3)] {
+                spawner.spawn(Earner(ShapeId::new(zone), Income(income)));
+            }
+        });
+    });
+    let by_income = town.clone().looks(|looks| {
+        looks
+            .map::<Zone>()
+            .shade_by_agents::<Earner, _, _>("income", |income: &Income| income.0)
+            .range(2.0, 3.0);
+    });
+    let (shades, _) = colours(village(), by_income, [(15.0005, 52.3505), (15.0075, 52.353)]);
+    assert_eq!(shades, [[250, 250, 247], [167, 205, 224]]);
+
+    let mistaken = town.looks(|looks| _ = looks.map::<Zone>().shade_by_traffic::<Earner>("cars"));
+    let (scratch, mistaken) = (Scratch::new(), village().apply(mistaken).unwrap());
+    let mut sim = mistaken.build().unwrap();
+    let pictures = Pictures::new().png(scratch.path("map.png")).start(&mistaken, &mut sim);
+    let error = pictures.and_then(|filming| filming.finish(&mut sim)).unwrap_err();
+    assert_mentions(&error.to_string(), &["`Route`", "no `Earner` has"]);
+}
+
+#[test]
+fn roads_are_shaded_by_their_travellers() {
+    #[derive(Kind)]
+    struct Driver(Route);
+
+    let scratch = Scratch::new();
+    let streets = [52.350, 52.351, 52.352].map(
+        |north| json!({ "type": "LineString", "coordinates": [[15.0, north], [15.01, north]] }),
+    );
+    let town = Model::new("town", |sim, _: &NoParams| {
+        sim.map().roads::<Street>("roads", Travel::Any).agents::<Driver>("drivers");
+        sim.setup("populate", |mut spawner: Spawner, map: Res<Map>, roads: Res<Roads<Street>>| {
+            for north in [52.350, 52.351, 52.351] {
+                let [from, to] = [15.001, 15.002]
+                    .map(|east| roads.nearest(map.point_at(east, north).unwrap()).unwrap());
+                spawner.spawn(Driver(roads.shortest_route(from, to).unwrap()));
+            }
+        });
+    });
+    let town = town.looks(|looks| _ = looks.map::<Street>().shade_by_traffic::<Driver>("cars"));
+    let inputs = Inputs::new().map("roads", scratch.geojson("roads.geojson", streets));
+    let ([one, two, none], _) =
+        colours(inputs, town, [52.350, 52.351, 52.352].map(|north| (15.005, north)));
+    // The published ends of viridis.
+    assert_eq!([one, two], [[0x44, 0x01, 0x54], [0xfd, 0xe7, 0x25]]);
+    assert!(none[0].abs_diff(none[2]) < 10, "{none:?} is not grey");
 }
 
 #[test]

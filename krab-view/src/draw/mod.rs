@@ -50,7 +50,8 @@ pub(crate) struct FrameBuilder {
     declaration_version: u64,
 }
 
-fn reject_looks(cause: String) -> ! {
+/// Ends the drawing with an error. `cause` goes on from "the model's looks".
+pub fn reject_looks(cause: String) -> ! {
     fail(looks_error(&cause))
 }
 
