@@ -144,7 +144,8 @@ impl<'a> Posterior<'a> {
 
     pub(super) fn warnings(&self) -> Vec<String> {
         let size = self.effective_size();
-        if size < LEAST_EFFECTIVE_SIZE {
+        // A sample that was to keep just that size falls short by a rounding error.
+        if size.round() < LEAST_EFFECTIVE_SIZE {
             return vec![format!(
                 "the sample has collapsed to an effective size of {size:.1}, so its intervals cannot be trusted; raise --budget or --particles, or narrow the ranges to where runs have a loss"
             )];
