@@ -44,7 +44,7 @@ def lines(axes: Axes, rows: list[Row], x: str, y: Callable[[Row, Row], float | N
     axes.set(xlabel=x, ylabel=label, ylim=(0, 1.1 * axes.get_ylim()[1]))
     if x == "threads":
         axes.set_xticks(sorted({row[x] for row in rows}))
-    axes.legend(frameon=False, loc="best")
+    axes.legend(frameon=False)
 
 
 def strong(axes: Axes, rows: list[Row]) -> None:
